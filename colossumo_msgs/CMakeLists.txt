@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.20)
+project(colossumo_msgs)
+
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+
+file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" msg/*.msg srv/*.srv)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces})
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

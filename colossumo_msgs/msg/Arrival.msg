@@ -1,0 +1,8 @@
+# A vehicle or roadside station that enters the simulation, and the application that it runs.
+
+string vehicle      # the SUMO id
+string name         # its token in topic and node names, as in vehicles/<name>/
+string kind         # "platoon", "vehicle" or "roadside"
+string application
+string parameters   # a JSON object
+string setup        # a JSON object: step length, begin time, seed, radio and sensor settings

@@ -1,0 +1,19 @@
+# Vehicle commands, in columns of equal length, carried out in order before the next step.
+# A command that cannot be carried out becomes a command_rejected event and a warning.
+#
+# name               arguments
+# set_cruise_speed   [m/s]
+# set_acceleration   [m/s^2]
+# release            []
+# change_lane        [lane index]
+# set_route          [edge, edge, ...]
+# set_safety_checks  [true or false]
+# Platoon cars only:
+# set_controller     ["driver", "acc", "path", "ploeg" or "flatbed"]
+# set_spacing        [m or null, headway in s or null]
+# feed_leader        [speed, acceleration, controller_acceleration, x, y, time]
+# feed_front         the same, of the car in front
+
+string[] vehicle
+string[] name
+string[] arguments   # a JSON array

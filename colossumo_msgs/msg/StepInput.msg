@@ -1,0 +1,14 @@
+# From the bridge to one participant, on each step at which one of its vehicles is due: on its
+# arrival, its departure, its wake-up, or a packet that it listens for.
+# The bridge does not go on until it has the StepOutput with the same step number.
+#
+# Step 0 is the handshake. It is empty, and repeated until it is answered.
+
+uint64 step
+float64 time          # s, on SUMO's clock
+Arrival[] arrivals
+string[] departures
+States states         # of the vehicles that are due, but not of those that depart
+Packets packets       # delivered to them at this step
+Fleet fleet           # for modelling sensors; applications must not learn of others from it
+bool last             # the run is over: answer, then exit

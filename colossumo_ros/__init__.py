@@ -1,0 +1,10 @@
+"""Cooperative driving on SUMO, ROS 2 and the Colosseum wireless testbed.
+
+The names in `__all__` are the public Python API. The sub-packages are internal.
+"""
+
+from colossumo_ros.vehicle.application import Application
+from colossumo_ros.vehicle.v2x import V2XMessage
+
+__all__ = ["Application", "V2XMessage"]
+__version__ = "0.1.0"

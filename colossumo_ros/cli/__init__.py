@@ -1,0 +1,1 @@
+"""The colossumo command: one module for each word, imported when it is called."""

@@ -1,0 +1,42 @@
+"""Flags that several commands share."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+N = TypeVar("N", int, float)
+
+
+def between(kind: Callable[[str], N], low: N, high: N) -> Callable[[str], N]:
+    """An argparse type: a number in a range."""
+
+    def number(text: str) -> N:
+        value = kind(text)
+        if not low <= value <= high:
+            raise argparse.ArgumentTypeError(f"must be from {low:g} to {high:g}")
+        return value
+
+    return number
+
+
+def add_scenario_flags(parser: argparse.ArgumentParser, seed: bool = True) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change a scenario key, such as v2x.message_loss_rate=0.3; may be repeated",
+    )
+    parser.add_argument("--time", type=float, metavar="S", help="simulated seconds to run for")
+    if seed:
+        parser.add_argument("--seed", type=int, metavar="N", help="seed of every random stream")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="the results folder")
+
+
+def scenario_changes(arguments: argparse.Namespace) -> dict[str, Any]:
+    from colossumo_ros.simulation.loading import parse_setting
+
+    flags = {key: getattr(arguments, key, None) for key in ("time", "seed")}
+    given = {key: value for key, value in flags.items() if value is not None}
+    return dict(map(parse_setting, arguments.set)) | given

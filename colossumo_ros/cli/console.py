@@ -1,0 +1,84 @@
+"""What a run shows in the terminal: its progress, then its summary."""
+
+import sys
+import time
+from typing import TYPE_CHECKING
+
+from colossumo_ros.results.summary import Summary
+from colossumo_ros.simulation.run import Attachment, Run
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+EXIT_STATUS = {"completed": 0, "stopped": 0, "interrupted": 130}
+
+
+def say(text: str) -> None:
+    # On a terminal, first wipe the progress line.
+    print("\r\x1b[K" * sys.stderr.isatty() + f"colossumo: {text}", file=sys.stderr, flush=True)
+
+
+def warn(text: str) -> None:
+    say(f"warning: {text}")
+
+
+class Progress(Attachment):
+    """One line that is redrawn on a terminal, and a line every few seconds in a log."""
+
+    folder: "Path"
+
+    def on_start(self, run: Run) -> None:
+        self.folder = run.simulation.folder
+        self._terminal = sys.stderr.isatty()
+        self._next = 0.0
+
+    def on_tick(self, run: Run) -> None:
+        if time.monotonic() < self._next:
+            return
+        self._next = time.monotonic() + (0.1 if self._terminal else 5)
+        simulation = run.simulation
+        done = simulation.time - simulation.clock.begin
+        line = f"{done:.1f} s"
+        if simulation.duration:
+            filled = int(20 * done / simulation.duration)
+            line = f"[{'#' * filled:<20}] {done:.1f} of {simulation.duration:g} s"
+        line += f", {len(simulation.world.vehicles.cars)} vehicles"
+        if run.paused:
+            line += ", paused"
+        elif factor := run.real_time_factor:
+            line += f", {factor:.3g}x real time"
+        sys.stderr.write(f"\r\x1b[K{line}" if self._terminal else f"{line}\n")
+        sys.stderr.flush()
+
+    def on_end(self, run: Run) -> None:
+        sys.stderr.write("\r\x1b[K" * self._terminal)
+
+
+def conclude(name: str, summary: Summary, folder: "Path") -> int:
+    """Prints the summary, and returns the exit status."""
+    pace = f", {summary.real_time_factor:.3g}x real time" if summary.real_time_factor else ""
+    print(f"{name}: {summary.status} after {summary.simulated_time:g} simulated seconds{pace}")
+    delivered = None if summary.delivery_ratio is None else 100 * summary.delivery_ratio
+    rows = [
+        ("vehicles", summary.vehicles, "{}"),
+        ("collisions", summary.collisions, "{}"),
+        ("teleports", summary.teleports or None, "{}"),
+        ("red lights crossed", summary.red_crossings or None, "{}"),
+        ("smallest gap", summary.min_gap, "{:.2f} m"),
+        ("largest gap error", summary.max_gap_error, "{:.2f} m"),
+        ("amplitude ratio", summary.amplitude_ratio, "{:.3f}"),
+        ("packets sent", summary.packets_sent, "{}"),
+        ("delivered", delivered, "{:.1f}%"),
+        ("fallbacks", summary.fallbacks or None, "{}"),
+        ("steps behind pace", summary.overruns or None, "{}"),
+        *[(metric, value, "{:.6g}") for metric, value in summary.metrics.items()],
+        ("repeatable", None if summary.repeatable else "no: it had outside input", "{}"),
+        ("warnings", len(summary.warnings) or None, "{}, above and in summary.json"),
+    ]
+    for label, value, form in rows:
+        if value is not None:
+            print(f"  {label:<19} {form.format(value)}")
+    print(f"Results: {folder}", flush=True)
+    if summary.error:
+        say(summary.error)
+    return EXIT_STATUS.get(summary.status, 1)

@@ -1,0 +1,52 @@
+"""Picks the command, and turns every ending into an exit status."""
+
+import argparse
+import importlib
+import signal
+import sys
+from collections.abc import Sequence
+
+import colossumo_ros
+from colossumo_ros.core.errors import InputError, RunError
+
+# Each word's module, and its line in the help.
+_COMMANDS = {
+    "run": ("run", "run a bundled scenario or a YAML file"),
+    "list": ("listing", "show the bundled scenarios and applications"),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # A shell starts background jobs with SIGINT ignored, and a supervisor ends them with SIGTERM.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _interrupt)
+    try:
+        return _dispatch(arguments)
+    except (InputError, RunError, OSError) as error:
+        print(f"colossumo: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        print("colossumo: interrupted", file=sys.stderr)
+        return 130
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="colossumo", description="Cooperative driving on SUMO, ROS 2 and Colosseum."
+    )
+    parser.add_argument("--version", action="version", version=colossumo_ros.__version__)
+    words = parser.add_subparsers(metavar="COMMAND", required=True)
+    for word, (module_name, summary) in _COMMANDS.items():
+        command = words.add_parser(word, help=summary, description=summary, allow_abbrev=False)
+        if word in arguments[:1]:
+            module = importlib.import_module(f"colossumo_ros.cli.{module_name}")
+            module.add_arguments(command)
+            command.set_defaults(main=module.main)
+    parsed = parser.parse_args(arguments or ["--help"])
+    return int(parsed.main(parsed))
+
+
+def _interrupt(*_: object) -> None:
+    raise KeyboardInterrupt

@@ -1,0 +1,1 @@
+"""Plain types and rules that every other part shares."""

@@ -1,0 +1,24 @@
+"""The failures that users see. Their messages stand alone, with no traceback of ours."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """A scenario, file or flag is wrong. Exit status 2."""
+
+
+class RunError(Exception):
+    """A run broke after it had started. Exit status 1."""
+
+
+class CommandError(ValueError):
+    """A vehicle read or command was refused."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown `name`: the likely one, or else some known ones."""
+    names = sorted(known)
+    if close := difflib.get_close_matches(name, names, n=1):
+        return f"did you mean '{close[0]}'?"
+    return f"known: {', '.join(names[:25]) or 'none'}"

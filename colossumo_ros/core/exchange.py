@@ -1,0 +1,59 @@
+"""The step exchange between the simulation and a participant, the same on every transport."""
+
+from msgspec import Struct
+
+from colossumo_ros.core.clock import Clock
+from colossumo_ros.core.commands import Command, Kind
+from colossumo_ros.core.packets import Link, Listen, Packet
+from colossumo_ros.core.radio_settings import V2XSettings
+from colossumo_ros.core.settings import SensorSettings
+from colossumo_ros.core.state import Fleet, Snapshot
+
+NEVER = 0
+
+
+class Setup(Struct, frozen=True):
+    """What every vehicle of a run is told about it."""
+
+    clock: Clock
+    seed: int = 1
+    v2x: V2XSettings = V2XSettings()
+    sensor: SensorSettings = SensorSettings()
+
+
+class Arrival(Struct, frozen=True):
+    vehicle: str
+    kind: Kind
+    application: str
+    parameters: str  # a JSON object
+    setup: Setup
+
+
+class Record(Struct, frozen=True):
+    """An event with its details as a JSON object or, with no details, a metric and its value."""
+
+    vehicle: str
+    name: str
+    details: str = ""
+    value: float = 0.0
+
+
+class StepInput(Struct):
+    step: int
+    time: float
+    arrivals: list[Arrival] = []
+    departures: list[str] = []
+    states: dict[str, Snapshot] = {}  # of the due vehicles, less those that depart
+    packets: list[Link] = []
+    fleet: Fleet = Fleet()  # for the sensor model alone
+    last: bool = False
+
+
+class StepOutput(Struct):
+    step: int
+    commands: list[Command] = []
+    packets: list[Packet] = []
+    listens: list[Listen] = []
+    records: list[Record] = []
+    wakes: dict[str, int] = {}  # the step at which each vehicle is next due, or NEVER
+    error: str = ""

@@ -1,0 +1,50 @@
+"""V2X packets, and what becomes of them."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+DELIVERED = "delivered"
+ANY_TYPE = ""
+MAX_CONTENT_BYTES = 60_000  # fits one UDP datagram on a testbed node
+
+
+class Packet(Struct, frozen=True, gc=False):
+    sender: str
+    type: str
+    content: str  # JSON
+    sent: float
+    recipient: str = ""  # empty: a broadcast
+    size: int = 0  # bytes on the air
+    from_leader: bool = False
+
+
+class Link(Struct, frozen=True, gc=False):
+    """One packet at one receiver."""
+
+    packet: Packet
+    receiver: str
+    received: float | None  # None: lost
+    fate: str = DELIVERED  # or the cause of the loss
+
+
+class Listen(Struct, frozen=True):
+    """Replaces what the vehicle listened for with this type."""
+
+    vehicle: str
+    type: str  # or ANY_TYPE
+    senders: tuple[str, ...] | None = None  # None: anyone
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):  # numpy's arrays and scalars
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
+
+
+_encode = msgspec.json.Encoder(enc_hook=_plain).encode
+
+
+def to_json(value: Any) -> str:
+    return _encode(value).decode()

@@ -1,0 +1,96 @@
+"""Finds bundled files, and loads users' classes and ours in the same way."""
+
+import hashlib
+import importlib
+import importlib.util
+import sys
+import traceback
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import TypeVar
+
+from colossumo_ros.core.errors import InputError, suggestion
+
+T = TypeVar("T")
+_PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def bundled(folder: str, suffix: str) -> dict[str, Path]:
+    """Bundled files by name. They are installed inside the package, and beside it in a checkout."""
+    home = _PACKAGE / folder if (_PACKAGE / folder).is_dir() else _PACKAGE.parent / folder
+    return {file.stem: file for file in sorted(home.glob(f"[!_]*{suffix}"))}
+
+
+def source_file(name: str) -> Path | None:
+    """The file in a `file.py:Class` name."""
+    file = name.rpartition(":")[0] if ".py:" in name else name
+    return Path(file) if file.endswith(".py") else None
+
+
+def load_class(name: str, base: type[T]) -> type[T]:
+    """Loads `file.py:Class`, `module.Class`, or the one subclass in a bundled or named file."""
+    module, class_name = _locate(name)
+    found = {
+        key: value
+        for key, value in vars(module).items()
+        if isinstance(value, type) and issubclass(value, base) and value is not base
+    }
+    if class_name in found:
+        return found[class_name]
+    own = [value for value in found.values() if value.__module__ == module.__name__]
+    if not class_name and len(own) == 1:
+        return own[0]
+    problem = f"has no subclass of {base.__name__}" if class_name else "needs a class after a colon"
+    raise InputError(f"'{name}' {problem} that can be loaded; {suggestion(class_name, found)}")
+
+
+def _locate(name: str) -> tuple[ModuleType, str]:
+    file = source_file(name)
+    try:
+        if file is not None:
+            return _import_file(file.resolve()), name.rpartition(".py:")[2] * (".py:" in name)
+        if "." not in name:
+            known = bundled("applications", ".py")
+            if name not in known:
+                hint = suggestion(name, known)
+                raise InputError(f"'{name}' is not bundled, file.py:Class or module.Class; {hint}")
+            return _import_file(known[name]), ""
+        module, _, class_name = name.rpartition(".")
+        _make_importable(Path.cwd())
+        return importlib.import_module(module), class_name
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"cannot load '{name}':\n{users_traceback(error)}") from None
+
+
+@cache
+def _import_file(file: Path) -> ModuleType:
+    if not file.is_file():
+        raise InputError(f"there is no file {file}")
+    # Named by its path, so that a user's random.py cannot stand in for Python's.
+    name = f"{file.stem}_{hashlib.sha256(bytes(file)).hexdigest()[:8]}"
+    spec = importlib.util.spec_from_file_location(name, file)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    _make_importable(file.parent)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _make_importable(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def users_traceback(error: BaseException) -> str:
+    """The traceback from the first frame that is neither ours nor the import system's."""
+    frames = error.__traceback__
+    while frames and _is_ours(frames.tb_frame.f_globals.get("__name__", "")):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+
+
+def _is_ours(module: str) -> bool:
+    return module.startswith(("colossumo_ros.", "importlib", "_frozen_importlib"))

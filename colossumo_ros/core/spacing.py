@@ -1,0 +1,11 @@
+"""The gap that each controller aims for."""
+
+STANDSTILL_GAP = 2.0
+DEFAULT_HEADWAY = {"acc": 1.2, "ploeg": 0.5}
+
+
+def spacing_law(controller: str, spacing: float, headway: float | None) -> tuple[float, float]:
+    """(d, h) such that the target gap at speed v is d + h v."""
+    if controller in DEFAULT_HEADWAY:
+        return STANDSTILL_GAP, DEFAULT_HEADWAY[controller] if headway is None else headway
+    return spacing, 0.0

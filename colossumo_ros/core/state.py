@@ -1,0 +1,58 @@
+"""What is known of vehicles at one step."""
+
+from msgspec import Struct
+
+RADAR_RANGE = 250.0
+
+
+class State(Struct, frozen=True, gc=False):
+    """A vehicle's own state, in SI units. x and y are the middle of its front bumper."""
+
+    time: float
+    x: float
+    y: float
+    yaw: float = 0.0
+    speed: float = 0.0
+    acceleration: float = 0.0
+    controller_acceleration: float = 0.0
+    length: float = 0.0
+    edge: str = ""
+    lane: int = -1
+    lane_position: float = 0.0
+    distance: float = 0.0
+
+
+class Radar(Struct, frozen=True, gc=False):
+    """The vehicle ahead: the gap from bumper to bumper, and its speed less ours."""
+
+    gap: float
+    relative_speed: float
+
+
+class Snapshot(Struct, frozen=True, gc=False):
+    state: State
+    radar: Radar | None = None
+
+
+class Fleet(Struct, frozen=True):
+    """Every vehicle on the road and every roadside station, in columns."""
+
+    time: float = 0.0
+    id: list[str] = []
+    x: list[float] = []
+    y: list[float] = []
+    yaw: list[float] = []
+    speed: list[float] = []
+    length: list[float] = []
+    width: list[float] = []
+
+
+class Sample(Struct, frozen=True, gc=False):
+    """One row of vehicles.csv. The ages are those of the data that the controller was fed."""
+
+    vehicle: str
+    snapshot: Snapshot
+    controller: str
+    gap_error: float | None
+    leader_age: float | None
+    front_age: float | None

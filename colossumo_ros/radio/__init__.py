@@ -1,0 +1,1 @@
+"""The simulated radio: who receives each packet, and when."""

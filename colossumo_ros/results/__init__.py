@@ -1,0 +1,1 @@
+"""The results folder: writing it, summing it up and reading it."""

@@ -1,0 +1,147 @@
+"""Writes the results folder as the run goes, so that a run that dies leaves what it had."""
+
+import contextlib
+import hashlib
+import itertools
+import time as wall
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.packets import Link
+from colossumo_ros.core.state import Sample
+from colossumo_ros.results.summary import Summary
+from colossumo_ros.results.text import field, name_field
+
+FORMAT = 1
+COLUMNS = {
+    "vehicles": "time,vehicle,x,y,speed,acceleration,gap,controller,yaw,edge,lane,"
+    "relative_speed,gap_error,leader_age,front_age",
+    "packets": "sent,sender,receiver,type,received,fate",
+    "events": "time,vehicle,event,details",
+}
+
+
+def new_folder(out: Path | None, name: str) -> Path:
+    """Makes the results folder, and never takes one that holds anything."""
+    try:
+        if out is not None:
+            out.mkdir(parents=True, exist_ok=True)
+            if any(out.iterdir()):
+                raise InputError(f"{out} is not empty, and a run never overwrites another")
+            (out / "summary.json").touch(exist_ok=False)  # two runs may have found it empty
+            return out
+        stem = f"results/{name}-{wall.strftime('%Y%m%d-%H%M%S')}"
+        for attempt in itertools.count(1):
+            with contextlib.suppress(FileExistsError):
+                Path("results").mkdir(exist_ok=True)
+            folder = Path(stem if attempt == 1 else f"{stem}-{attempt}")
+            with contextlib.suppress(FileExistsError):
+                folder.mkdir()
+                break
+    except OSError as error:
+        raise InputError(f"cannot make the results folder: {error}") from None
+    return folder
+
+
+def write_json(file: Path, value: Any, indent: int = 2) -> None:
+    """Replaces the file in one move, so that a reader never finds half of it."""
+    partial = file.with_suffix(".partial")
+    try:
+        partial.write_bytes(msgspec.json.format(msgspec.json.encode(value), indent=indent) + b"\n")
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+class _Table:
+    """A CSV file that is written in whole rows."""
+
+    def __init__(self, file: Path, header: str) -> None:
+        self._stream = file.open("wb", buffering=0)
+        self._pending = [header + "\n"]
+        self._size = 0
+        self.hash = hashlib.sha256()
+        self.flush()
+
+    def add(self, rows: list[str]) -> None:
+        self._pending += rows
+        if len(self._pending) > 4000:
+            self.flush()
+
+    def flush(self) -> None:
+        data, self._pending = "".join(self._pending).encode(), []
+        try:
+            if self._stream.write(data) != len(data):
+                raise OSError(28, "No space left on device", self._stream.name)
+        except OSError:
+            self._stream.truncate(self._size)  # half a row would read as a wrong value
+            self._stream.seek(self._size)
+            raise
+        self._size += len(data)
+        self.hash.update(data)
+
+    def close(self) -> None:
+        with self._stream:
+            self.flush()
+
+
+class Recorder:
+    def __init__(self, folder: Path, run: dict[str, Any], road: dict[str, Any]) -> None:
+        self.folder = folder
+        write_json(folder / "summary.json", Summary())
+        write_json(folder / "run.json", {"format": FORMAT, **run})
+        write_json(folder / "road.json", road, indent=-1)
+        self._tables = {name: _Table(folder / f"{name}.csv", COLUMNS[name]) for name in COLUMNS}
+
+    def samples(self, time: float, samples: Iterable[Sample]) -> None:
+        rows = []
+        for sample in samples:
+            state, radar = sample.snapshot.state, sample.snapshot.radar
+            gap, closing = (
+                (f"{radar.gap:.3f}", f"{radar.relative_speed:.3f}") if radar else ("", "")
+            )
+            rows.append(
+                f"{time},{name_field(sample.vehicle)},{state.x:.3f},{state.y:.3f},{state.speed:.4f},"
+                f"{state.acceleration:.4f},{gap},{name_field(sample.controller)},{state.yaw:.4f},"
+                f"{name_field(state.edge)},{state.lane},{closing},{_optional(sample.gap_error)},"
+                f"{_optional(sample.leader_age)},{_optional(sample.front_age)}\n"
+            )
+        self._tables["vehicles"].add(rows)
+
+    def links(self, links: Iterable[Link]) -> None:
+        self._tables["packets"].add(
+            [
+                f"{packet.sent},{name_field(packet.sender)},{name_field(link.receiver)},"
+                f"{name_field(packet.type)},{'' if link.received is None else link.received},"
+                f"{link.fate}\n"
+                for link in links
+                for packet in [link.packet]
+            ]
+        )
+
+    def event(self, time: float, vehicle: str, event: str, details: str) -> None:
+        self._tables["events"].add(
+            [f"{time},{name_field(vehicle)},{field(event)},{field(details)}\n"]
+        )
+
+    def flush(self) -> None:
+        for table in self._tables.values():
+            table.flush()
+
+    def close(self, summary: Summary, sumo_log: str) -> None:
+        """If this cannot finish, summary.json goes on saying `running`."""
+        with contextlib.ExitStack() as tables:
+            for table in self._tables.values():
+                tables.callback(table.close)
+        if sumo_log:
+            (self.folder / "sumo.log").write_text(sumo_log)
+        summary.trajectory_sha256 = self._tables["vehicles"].hash.hexdigest()
+        write_json(self.folder / "summary.json", summary)
+
+
+def _optional(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}"

@@ -1,0 +1,37 @@
+"""summary.json. What does not apply to a run is null."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Status = Literal["running", "completed", "stopped", "interrupted", "failed"]
+
+
+class Summary(Struct):
+    status: Status = "running"
+    error: str | None = None
+    repeatable: bool = True
+    simulated_time: float = 0.0
+    vehicles: int = 0
+    collisions: int = 0
+    teleports: int = 0
+    red_crossings: int = 0
+    min_gap: float | None = None
+    max_gap_error: float | None = None
+    min_time_to_collision: float | None = None
+    amplitude_ratio: float | None = None
+    hard_brakings: int = 0
+    travel_time: float | None = None
+    time_loss: float | None = None
+    throughput: float | None = None
+    packets_sent: int = 0
+    delivery_ratio: float | None = None
+    delay_p50: float | None = None
+    delay_p99: float | None = None
+    fallbacks: int = 0
+    real_time_factor: float | None = None
+    overruns: int | None = None
+    trajectory_sha256: str | None = None
+    formations: dict[str, list[str]] = {}
+    metrics: dict[str, float] = {}
+    warnings: list[str] = []

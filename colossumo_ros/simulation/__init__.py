@@ -1,0 +1,1 @@
+"""The scenario, the step loop, the barrier and the pacing."""

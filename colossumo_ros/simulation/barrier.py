@@ -1,0 +1,145 @@
+"""The lock-step: hands each participant its part of a step, and waits for those that are due."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
+from typing import Protocol
+
+from colossumo_ros.core.errors import RunError
+from colossumo_ros.core.exchange import NEVER, Arrival, StepInput, StepOutput
+from colossumo_ros.core.packets import Link
+from colossumo_ros.core.state import Fleet, Snapshot
+from colossumo_ros.vehicle.host import Host
+
+
+class Participant(Protocol):
+    """Runs some vehicles' applications, in this process or at the far end of a transport."""
+
+    name: str
+
+    def offer(self, given: StepInput) -> None:
+        """Hands over a step without waiting, so that participants work at the same time."""
+
+    def collect(self) -> StepOutput:
+        """The answer to the last offer. Raises RunError once it is clear that none will come."""
+
+
+class Reader(Protocol):
+    def snapshots(self, names: Iterable[str], time: float) -> dict[str, Snapshot]: ...
+
+    def fleet(self, time: float) -> Fleet: ...
+
+
+Assign = Callable[[Arrival], Participant]
+
+
+class LocalHost:
+    """A vehicle host behind a function call."""
+
+    name = "host"
+
+    def __init__(self) -> None:
+        self._host = Host()
+        self._output = StepOutput(0)
+
+    def offer(self, given: StepInput) -> None:
+        self._output = self._host.advance(given)
+
+    def collect(self) -> StepOutput:
+        return self._output
+
+
+def in_turn(participants: Sequence[Participant]) -> Assign:
+    turns = itertools.cycle(participants)
+    return lambda _: next(turns)
+
+
+class Barrier:
+    def __init__(self, assign: Assign, reader: Reader) -> None:
+        self._assign = assign
+        self._reader = reader
+        self._wakes: dict[str, int] = {}
+        self._agenda: defaultdict[int, list[str]] = defaultdict(list)  # may hold outdated wakes
+        self.owners: dict[str, Participant] = {}
+
+    def is_due(self, step: int) -> bool:
+        return step in self._agenda
+
+    def exchange(
+        self,
+        step: int,
+        time: float,
+        arrivals: list[Arrival],
+        departures: list[str],
+        links: list[Link],
+    ) -> StepOutput:
+        """Everyone's output as one, in an order that does not depend on who ran which vehicle."""
+        inputs = self._inputs(step, time, arrivals, departures, links)
+        for participant, given in inputs.items():
+            participant.offer(given)
+        merged = StepOutput(step)
+        for participant in inputs:
+            output = participant.collect()
+            self._check(participant, output, departures)
+            merged.commands += output.commands
+            merged.packets += output.packets
+            merged.listens += output.listens
+            merged.records += output.records
+            merged.error = min(merged.error, output.error) or merged.error or output.error
+            for vehicle, wake in output.wakes.items():
+                self._wake(vehicle, wake and max(wake, step + 1))
+        for vehicle in departures:
+            del self.owners[vehicle]
+            self._wakes.pop(vehicle, None)
+        for rows in (merged.commands, merged.listens, merged.records):
+            rows.sort(key=attrgetter("vehicle"))
+        merged.packets.sort(key=attrgetter("sender"))
+        return merged
+
+    def _inputs(
+        self,
+        step: int,
+        time: float,
+        arrivals: list[Arrival],
+        departures: list[str],
+        links: list[Link],
+    ) -> dict[Participant, StepInput]:
+        owners = self.owners
+        due = {name for name in self._agenda.pop(step, ()) if self._wakes.get(name) == step}
+        due.update([link.receiver for link in links], [arrival.vehicle for arrival in arrivals])
+        due.difference_update(departures)
+        if not (due or departures):
+            return {}
+        fleet = self._reader.fleet(time)
+        inputs: defaultdict[Participant, StepInput] = defaultdict(
+            lambda: StepInput(step, time, fleet=fleet)
+        )
+        for arrival in arrivals:
+            owner = owners[arrival.vehicle] = self._assign(arrival)
+            inputs[owner].arrivals.append(arrival)
+        for name in departures:
+            inputs[owners[name]].departures.append(name)
+        for name, snapshot in self._reader.snapshots(sorted(due), time).items():
+            inputs[owners[name]].states[name] = snapshot
+        for link in links:
+            inputs[owners[link.receiver]].packets.append(link)
+        return inputs
+
+    def _wake(self, vehicle: str, step: int) -> None:
+        if self._wakes.get(vehicle) != step:
+            self._wakes[vehicle] = step
+            if step != NEVER:
+                self._agenda[step].append(vehicle)
+
+    def _check(self, participant: Participant, output: StepOutput, departures: list[str]) -> None:
+        names = {*output.wakes, *[packet.sender for packet in output.packets]}
+        for rows in (output.commands, output.listens, output.records):
+            names.update([row.vehicle for row in rows])
+        for name in names:
+            if self.owners.get(name) is not participant:
+                raise RunError(f"{participant.name} spoke for '{name}', which is not its vehicle")
+        if departures:
+            output.commands = [row for row in output.commands if row.vehicle not in departures]
+            output.listens = [row for row in output.listens if row.vehicle not in departures]
+            output.packets = [row for row in output.packets if row.sender not in departures]

@@ -1,0 +1,42 @@
+"""What can be known to be wrong with a scenario before it runs."""
+
+import difflib
+from collections.abc import Iterator
+from pathlib import Path
+
+from colossumo_ros.core.clock import Clock
+from colossumo_ros.core.plugins import source_file
+from colossumo_ros.simulation.scenario import DEFAULT_PARAMETERS, Scenario
+from colossumo_ros.vehicle.host import load_application
+
+_COARSEST_PLATOON_STEP = 0.1
+
+
+def check_applications(scenario: Scenario) -> None:
+    for name in scenario.applications:
+        load_application(name)
+
+
+def code_files(scenario: Scenario) -> list[Path]:
+    """The users' Python files that the scenario names."""
+    names = [*scenario.applications, scenario.v2x.model, scenario.script or ""]
+    names += [platoon.controller for platoon in scenario.platoons.values()]
+    return sorted({file for name in names if (file := source_file(name))})
+
+
+def doubts(scenario: Scenario, clock: Clock) -> Iterator[str]:
+    """Warnings about settings that will run, but perhaps not as the user means."""
+    step, interval = clock.step_length, scenario.parameters["beacon_interval"]
+    if scenario.applications and interval < step - 1e-9:
+        yield (
+            f"parameters.beacon_interval is {interval:g} s, but a vehicle can send only once in "
+            f"each {step:g} s step; set sumo.step for more"
+        )
+    if step > _COARSEST_PLATOON_STEP and any(p.size > 1 for p in scenario.platoons.values()):
+        yield (
+            f"platoon controllers need steps of {_COARSEST_PLATOON_STEP} s or less, and these are "
+            f"{step:g} s, so their gaps mean little; set sumo.step"
+        )
+    for name in sorted(scenario.parameters.keys() - DEFAULT_PARAMETERS.keys()):
+        for known in difflib.get_close_matches(name, DEFAULT_PARAMETERS, n=1, cutoff=0.85):
+            yield f"parameters.{name} is not read by bundled applications; did you mean {known}?"

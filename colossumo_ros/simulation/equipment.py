@@ -1,0 +1,57 @@
+"""Decides which vehicles have a radio, and what their applications are told."""
+
+from typing import Any
+
+from colossumo_ros.core.commands import Kind
+from colossumo_ros.core.exchange import Arrival, Setup
+from colossumo_ros.core.packets import to_json
+from colossumo_ros.core.settings import derive_seed
+from colossumo_ros.simulation.scenario import Scenario
+from colossumo_ros.traffic.placement import Platoon
+from colossumo_ros.traffic.world import World
+
+
+class Equipment:
+    def __init__(self, scenario: Scenario, world: World, setup: Setup) -> None:
+        self._scenario = scenario
+        self._vehicles = world.vehicles
+        self._setup = setup
+        self._platoons = {car: platoon for platoon in world.platoons for car in platoon.cars}
+
+    def arrival(self, name: str) -> Arrival | None:
+        """What a vehicle or station that has just entered runs, if anything."""
+        scenario = self._scenario
+        if platoon := self._platoons.get(name):
+            return self._arrival(name, "platoon", platoon.settings.application, _told(platoon))
+        if name in scenario.roadside:
+            return self._arrival(name, "roadside", scenario.roadside[name].application, {})
+        if flow := scenario.traffic.get(name.rpartition(".")[0]):
+            share, application = flow.equipped_share, flow.application or "awareness"
+        elif scenario.equipped:
+            share, application = scenario.equipped.share, scenario.equipped.application
+        else:
+            return None
+        # Drawn from the id alone, so that a larger share equips the same cars and some more.
+        if derive_seed(scenario.seed, f"equipped/{name}") / 2**64 >= share:
+            return None
+        kind: Kind = "platoon" if self._vehicles.cars[name].plexe else "vehicle"
+        return self._arrival(name, kind, application, {})
+
+    def _arrival(self, name: str, kind: Kind, application: str, own: dict[str, Any]) -> Arrival:
+        parameters = to_json(self._scenario.parameters | own)
+        return Arrival(name, kind, application, parameters, self._setup)
+
+
+def _told(platoon: Platoon) -> dict[str, Any]:
+    settings = platoon.settings
+    return {
+        "platoon_formation": platoon.cars,  # ColosSUMO's name for it
+        "platoon": {
+            "id": platoon.name,
+            "controller": settings.controller,
+            "spacing": settings.spacing,
+            "headway": settings.law[1] or None,
+            "speed": platoon.speed if settings.speed is None else settings.speed,
+            "profile": platoon.profile,
+        },
+    }

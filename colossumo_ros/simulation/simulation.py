@@ -1,0 +1,221 @@
+"""One run's state, and what happens in a step. It alone touches SUMO, from one thread."""
+
+import platform
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+import colossumo_ros
+from colossumo_ros.core.commands import Command, checked_arguments
+from colossumo_ros.core.errors import CommandError, RunError, suggestion
+from colossumo_ros.core.exchange import Arrival, Setup, StepOutput
+from colossumo_ros.core.packets import Link, to_json
+from colossumo_ros.core.state import Fleet, Snapshot
+from colossumo_ros.radio.medium import Medium
+from colossumo_ros.results.recorder import Recorder, new_folder
+from colossumo_ros.results.summary import Summary
+from colossumo_ros.results.tally import Tally, finite
+from colossumo_ros.simulation.barrier import Assign, Barrier
+from colossumo_ros.simulation.checks import code_files, doubts
+from colossumo_ros.simulation.equipment import Equipment
+from colossumo_ros.simulation.logbook import Logbook
+from colossumo_ros.simulation.scenario import Scenario
+from colossumo_ros.traffic.inputs import sha256_of
+from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.world import World
+
+_USUAL_DURATION = 60.0
+_LONGEST_GUESS = 3600.0  # s, for laying out loops when the run lasts until the road is empty
+
+
+class Options(msgspec.Struct, frozen=True):
+    """How a scenario is run. None of this changes its results."""
+
+    name: str = "run"
+    out: Path | None = None
+    pace: float = 0.0
+    gui: bool = False
+    on_warning: Callable[[str], None] = print
+
+
+class Simulation:
+    """Bad input raises InputError from here, before any results folder is made."""
+
+    def __init__(self, scenario: Scenario, options: Options, assign: Assign) -> None:
+        self.scenario = scenario
+        self.options = options
+        self.step = 0
+        # What the latest step brought.
+        self.arrivals: list[Arrival] = []
+        self.departures: list[str] = []
+        self.links: list[Link] = []
+        fine_steps = bool(scenario.platoons or scenario.script)
+        self._session = Session(scenario.sumo, scenario.seed, fine_steps, options.gui)
+        try:
+            self._set_up(assign)
+        except BaseException:
+            self._session.close()
+            raise
+
+    def _set_up(self, assign: Assign) -> None:
+        scenario, session = self.scenario, self._session
+        self.clock = clock = session.clock
+        self.time = clock.begin
+        self.duration = scenario.time or session.own_duration
+        if not self.duration and (scenario.traffic or not scenario.sumo.config):
+            self.duration = _USUAL_DURATION
+        self._last_step = clock.steps(self.duration) if self.duration else None
+        self._sample_steps = max(round(1 / scenario.sample_rate / clock.step_length), 1)
+        self._loss_steps = clock.steps(1.0)
+        self.world = world = World(
+            session,
+            scenario.platoons,
+            scenario.traffic,
+            scenario.roadside,
+            self.duration or _LONGEST_GUESS,
+            scenario.seed,
+            lambda vehicle, event, details: self.log.event(vehicle, event, details),
+        )
+        self.setup = Setup(clock, scenario.seed, scenario.v2x, scenario.sensor)
+        self.medium = Medium(self.setup)
+        self._equipment = Equipment(scenario, world, self.setup)
+        self.barrier = Barrier(assign, world.vehicles)
+        ends = [(p.cars[0], p.cars[-1]) for p in world.platoons if len(p.cars) > 1]
+        tally = Tally(ends, clock.begin + (self.duration or 0) / 2)
+        self.folder = new_folder(self.options.out, self.options.name)
+        recorder = Recorder(self.folder, self._description(), {"lanes": world.roads.geometry()})
+        self.log = Logbook(recorder, tally, self.options.on_warning)
+        for warning in [*world.warnings, *doubts(scenario, clock)]:
+            self.log.warn(warning)
+
+    @property
+    def finished(self) -> bool:
+        if self._last_step is None:
+            return self.step > 0 and self.world.exhausted
+        return self.step >= self._last_step
+
+    def advance(self) -> None:
+        """Runs a step of SUMO, then the applications that are due in it."""
+        step, log = self.step + 1, self.log
+        log.time = time = self.clock.time(step)
+        entered, left = self.world.advance(step)
+        self.step, self.time = step, time
+        if entered or left or step == 1:
+            self._come_and_go(entered, left)
+        elif self.arrivals or self.departures:
+            self.arrivals, self.departures = [], []
+        self.links = links = self.medium.settle(step)
+        if links:
+            log.links(links)
+        if step % self._sample_steps == 0:
+            log.samples(self.world.watch.samples(time))
+        if step % self._loss_steps == 0:
+            on_road = self.world.vehicles.on_road
+            log.tally.time_losses.update(
+                zip(on_road, map(self.world.time_loss, on_road), strict=True)
+            )
+        if links or self.arrivals or self.departures or self.barrier.is_due(step):
+            delivered = [link for link in links if link.received is not None]
+            self.take(self.barrier.exchange(step, time, self.arrivals, self.departures, delivered))
+        for name in left:
+            log.tally.leave(name, time)
+
+    def take(self, output: StepOutput) -> None:
+        """Carries out what applications asked for."""
+        self.log.records(output.records)
+        if output.error:
+            raise RunError(output.error)
+        for listen in output.listens:
+            self.medium.listen(listen)
+        for command in output.commands:
+            try:
+                self.command(command)
+            except CommandError as error:
+                self.log.event(command.vehicle, "command_rejected", {"reason": str(error)})
+                text = f"a command of {command.vehicle} was rejected at {self.time:g} s: {error}"
+                self.log.warn(f"{text} (events.csv has any others)", command.name)
+        if output.packets:
+            self.log.tally.packets_sent += len(output.packets)
+            self.medium.send(self.step, output.packets, self.fleet())
+
+    def command(self, command: Command) -> None:
+        """Raises CommandError if it cannot be carried out."""
+        if command.vehicle not in self.world.vehicles.cars:
+            self._check_known(command.vehicle)
+            checked_arguments(command, "roadside")
+        self.world.apply(command)
+
+    def call(self, vehicle: str, name: str, arguments: str) -> str:
+        """A read or a command from outside the lock-step. Returns JSON, or raises CommandError."""
+        if name in ("state", "radar"):
+            return to_json(getattr(self.snapshot(vehicle), name))
+        self.command(Command(vehicle, name, arguments or "[]"))
+        self.log.outside(vehicle, "api_call", {"name": name, "arguments": arguments})
+        return "null"
+
+    def snapshot(self, vehicle: str) -> Snapshot:
+        self._check_known(vehicle)
+        return self.world.vehicles.snapshots([vehicle], self.time)[vehicle]
+
+    def fleet(self) -> Fleet:
+        return self.world.vehicles.fleet(self.time)
+
+    def stop_applications(self) -> None:
+        """Calls every `on_stop`, as the run ends in good order."""
+        self.take(
+            self.barrier.exchange(self.step + 1, self.time, [], sorted(self.barrier.owners), [])
+        )
+
+    def close(self) -> Summary:
+        """Ends SUMO and finishes the results, under the status that the summary has been given."""
+        summary, watch = self.log.summary, self.world.watch
+        sumo_log = self._session.close()
+        for sentence in self.world.absent_platoons(self.step) if self.finished_well else ():
+            self.log.warn(sentence)
+        summary.simulated_time = round(self.time - self.clock.begin, 3)
+        summary.min_gap, summary.max_gap_error = finite(watch.min_gap), finite(watch.max_gap_error)
+        self.log.tally.fill(summary)
+        self.log.recorder.close(summary, sumo_log)
+        return summary
+
+    @property
+    def finished_well(self) -> bool:
+        return self.log.summary.status == "completed"
+
+    def _come_and_go(self, entered: list[str], left: list[str]) -> None:
+        for name in entered:
+            self.log.tally.enter(name, self.time)
+        if self.step == 1:
+            entered = sorted([*entered, *self.world.vehicles.stations])
+        self.arrivals = [arrival for name in entered if (arrival := self._equipment.arrival(name))]
+        self.departures = [name for name in left if name in self.barrier.owners]
+        for name in self.departures:
+            self.medium.remove(name)
+        for arrival in self.arrivals:
+            self.medium.add(arrival.vehicle)
+
+    def _check_known(self, vehicle: str) -> None:
+        vehicles = self.world.vehicles
+        if vehicle not in vehicles.cars and vehicle not in vehicles.stations:
+            hint = suggestion(vehicle, [*vehicles.cars, *vehicles.stations])
+            raise CommandError(f"no vehicle '{vehicle}' is on the road; {hint}")
+
+    def _description(self) -> dict[str, Any]:
+        files = [*self._session.inputs.files, *code_files(self.scenario)]
+        return {
+            "name": self.options.name,
+            "scenario": self.scenario,
+            "seed": self.scenario.seed,
+            "begin": self.clock.begin,
+            "step": self.clock.step_length,
+            "platoons": {platoon.name: platoon.cars for platoon in self.world.platoons},
+            "roadside": self.world.vehicles.stations,
+            "versions": {
+                "colossumo_ros": colossumo_ros.__version__,
+                "sumo": self._session.version,
+                "python": platform.python_version(),
+            },
+            "inputs": {str(file): sha256_of(file) for file in files},
+        }

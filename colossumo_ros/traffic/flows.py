@@ -1,0 +1,62 @@
+"""Ordinary traffic: cars that enter at random times, as the scenario's `traffic` section says."""
+
+import math
+import random
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.settings import derive_seed
+from colossumo_ros.traffic.plexe import TRAFFIC_TYPE
+from colossumo_ros.traffic.roads import Roads
+from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.settings import FlowSettings
+
+_RANDOM_TRIPS = 60
+
+
+class Flow:
+    """A Poisson stream. At most one car waits at its start; the later ones keep their turn."""
+
+    def __init__(
+        self, name: str, settings: FlowSettings, session: Session, roads: Roads, seed: int
+    ) -> None:
+        self.name = name
+        self.settings = settings
+        self._sumo = session.sumo
+        self._random = random.Random(derive_seed(seed, f"traffic/{name}"))
+        routes = [roads.way(settings.route).edges] if settings.route else self._trips(roads)
+        if settings.lane is not None:
+            for edge, *_ in routes:
+                if settings.lane not in roads.car_lanes[edge]:
+                    raise InputError(f"edge {edge} has no lane {settings.lane} for cars")
+        self._routes = [f"colossumo.{name}/{number}" for number in range(len(routes))]
+        for route, edges in zip(self._routes, routes, strict=True):
+            self._sumo.route.add(route, edges)
+        self._count = 0
+        self.next_time = self._headway()  # s since the run began
+
+    def add_car(self, pending: set[str]) -> None:
+        """Call when `next_time` has come, with the vehicles that SUMO has yet to find room for."""
+        # Random trips start all over the map, so one that is blocked need not hold up the next.
+        recent = range(self._count - len(self._routes), self._count)
+        if all(f"{self.name}.{number}" in pending for number in recent):
+            return
+        lane = self.settings.lane
+        self._sumo.vehicle.add(
+            f"{self.name}.{self._count}",
+            self._random.choice(self._routes),
+            TRAFFIC_TYPE,
+            departLane="best" if lane is None else str(lane),
+            departSpeed="max",
+        )
+        self._count += 1
+        self.next_time += self._headway()
+
+    def _headway(self) -> float:
+        rate = self.settings.per_hour / 3600
+        return self._random.expovariate(rate) if rate else math.inf
+
+    def _trips(self, roads: Roads) -> list[list[str]]:
+        edges = [edge for edge in roads.car_lanes if roads.length(edge) > 10]
+        pairs = [self._random.choices(edges, k=2) for _ in range(_RANDOM_TRIPS) if edges]
+        trips = [trip for start, end in pairs if (trip := roads.between(start, end)[0])]
+        return trips or [roads.long_way().edges]

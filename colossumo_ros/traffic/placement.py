@@ -1,0 +1,118 @@
+"""Decides where each platoon starts, and which way it goes."""
+
+import math
+
+from msgspec import Struct
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.traffic.plexe import CAR_LENGTH
+from colossumo_ros.traffic.roads import Roads
+from colossumo_ros.traffic.settings import PlatoonSettings
+
+_BETWEEN_COPIES = 3.0  # s, so that a leader's own ACC does not slow it for the platoon ahead
+_MOST_LAPS = 10_000
+
+
+class Platoon(Struct, frozen=True):
+    """One platoon, ready to be put on the road."""
+
+    name: str
+    settings: PlatoonSettings
+    cars: list[str]
+    edges: list[str]
+    lane: int
+    positions: list[float]
+    speed: float  # at the start
+    profile: str
+
+
+def car_names(name: str, settings: PlatoonSettings) -> dict[str, list[str]]:
+    """Each copy's name, with its cars, leader first."""
+    names = [name, *(f"{name}{copy}" for copy in range(2, settings.copies + 1))]
+    return {name: [f"{name}.{place}" for place in range(settings.size)] for name in names}
+
+
+def place(
+    name: str, settings: PlatoonSettings, roads: Roads, duration: float, warnings: list[str]
+) -> list[Platoon]:
+    if settings.loop and not settings.route:
+        raise InputError("a loop needs a route")
+    way = roads.way(settings.route, settings.loop) if settings.route else roads.long_way()
+    edges = way.edges
+    if settings.loop:
+        lap = sum(map(roads.length, edges[1:]))
+        laps = math.ceil(duration * ((settings.speed or 20) + settings.leader.amplitude + 20) / lap)
+        edges = edges + edges[1:] * min(laps, _MOST_LAPS)
+    usual = "driver" if settings.speed is None or roads.has_signals(way.edges) else "constant"
+    profile = settings.leader.profile or usual
+
+    free_to_move = settings.position is None and (way.start is not None or not settings.route)
+    for skipped in range(len(way.edges) if free_to_move else 1):
+        position = way.start if settings.position is None and not skipped else settings.position
+        try:
+            platoons = _line_up(name, settings, roads, edges[skipped:], position, profile)
+        except _TooLong as error:
+            first_error = error if not skipped else first_error
+            continue
+        if skipped and settings.route:
+            warnings.append(
+                f"platoon {name} starts on edge {edges[skipped]}, the first that is long enough"
+            )
+        return platoons
+    raise first_error
+
+
+class _TooLong(InputError):
+    pass
+
+
+def _line_up(
+    name: str,
+    settings: PlatoonSettings,
+    roads: Roads,
+    edges: list[str],
+    position: float | None,
+    profile: str,
+) -> list[Platoon]:
+    edge, road = edges[0], roads.length(edges[0])
+    lanes = roads.car_lanes[edge]
+    if settings.lane is not None and settings.lane not in lanes:
+        raise InputError(f"edge {edge} has no lane {settings.lane} for cars, only {lanes}")
+    first_lane = lanes.index(settings.lane) if settings.lane is not None else 0
+    limit = roads.speed_limit(edge, lanes[first_lane])
+    if profile == "driver":
+        speed = min(settings.speed or 0.0, limit)
+    else:
+        speed = limit if settings.speed is None else settings.speed
+    standstill, headway = settings.law
+    pitch = CAR_LENGTH + standstill + headway * speed
+    length = pitch * (settings.size - 1) + CAR_LENGTH
+    stride = length + 20 + _BETWEEN_COPIES * speed
+    needed = length + stride * ((settings.copies - 1) // len(lanes))
+    if needed > road:
+        what = f"{settings.size} cars" + f" in each of {settings.copies} copies" * (
+            settings.copies > 1
+        )
+        raise _TooLong(
+            f"the platoon is too long for its road: {what} need {needed:.0f} m, "
+            f"and edge {edge} is {road:.0f} m long"
+        )
+    if settings.position is not None and not needed <= settings.position <= road:
+        raise InputError(
+            f"position is where the leader stands on edge {edge}, so for this platoon "
+            f"it must be from {needed:.0f} to {road:.0f} m"
+        )
+    front = max(position or 0.0, min(needed + 0.5, road))
+    return [
+        Platoon(
+            name=copy_name,
+            settings=settings,
+            cars=cars,
+            edges=edges,
+            lane=lanes[(first_lane + copy) % len(lanes)],
+            positions=[front - stride * (copy // len(lanes)) - pitch * i for i in range(len(cars))],
+            speed=speed,
+            profile=profile,
+        )
+        for copy, (copy_name, cars) in enumerate(car_names(name, settings).items())
+    ]

@@ -1,0 +1,93 @@
+"""A typed binding to the Plexe platooning model that ships inside SUMO.
+
+SUMO takes these values as text, accepts unknown keys, and reads what it cannot parse as 0. So this
+is the only place that spells a key, and its callers pass only numbers that have been checked.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+CAR_LENGTH = 4.0
+
+_CONTROLLERS = {"driver": "0", "acc": "1", "path": "2", "ploeg": "4", "flatbed": "6"}
+_NAMES = {number: name for name, number in _CONTROLLERS.items()} | {"3": "faked", "5": "consensus"}
+
+# Each controller's gains: SUMO's key, and the lowest and highest value.
+GAINS: dict[str, dict[str, tuple[str, float, float]]] = {
+    "acc": {},
+    # With xi below 1 SUMO takes the root of a negative number, and gives full throttle.
+    "path": {"xi": ("ccxi", 1, 100), "omega_n": ("ccon", 0, 100), "c1": ("ccc1", 0, 1)},
+    "ploeg": {"kp": ("ccpkp", 0, 100), "kd": ("ccpkd", 0, 100)},
+    "flatbed": {
+        "ka": ("ccfka", 0, 100),
+        "kv": ("ccfkv", 0, 100),
+        "kp": ("ccfkp", 0, 100),
+        "h": ("ccfh", 0, 100),
+    },
+}
+
+_CAR = (
+    f'length="{CAR_LENGTH}" sigma="0" speedDev="0" emergencyDecel="9" maxSpeed="150" '
+    'carFollowModel="CC" ccAccel="1.5" ccDecel="1.5" lanesCount="64" collisionMinGapFactor="0"'
+)
+# A leader that drives like a person is gentle, so that its followers' lag leaves them a margin.
+VEHICLE_TYPES = f"""<additional>
+  <vType id="colossumo.car" minGap="0" accel="2.5" decel="8" speedFactor="2" color="0,110,220" {_CAR}/>
+  <vType id="colossumo.driver" minGap="2.5" accel="1.5" decel="3" speedFactor="1" color="230,60,30" {_CAR}/>
+  <vType id="colossumo.traffic" color="200,200,200"/>
+</additional>
+"""  # noqa: E501
+CAR_TYPE, DRIVER_TYPE, TRAFFIC_TYPE = "colossumo.car", "colossumo.driver", "colossumo.traffic"
+
+
+class Plexe:
+    def __init__(self, sumo: Any) -> None:
+        self._set = sumo.vehicle.setParameter
+        self._get = sumo.vehicle.getParameter
+
+    def set_controller(self, car: str, controller: str) -> None:
+        self._set(car, "carFollowModel.ccac", _CONTROLLERS[controller])
+
+    def controller(self, car: str) -> str:
+        """The active controller. SUMO raises for a vehicle that does not use this model."""
+        return _NAMES[self._get(car, "carFollowModel.ccac")]
+
+    def set_gains(self, car: str, controller: str, gains: Mapping[str, float]) -> None:
+        for name, value in gains.items():
+            self._set_number(car, GAINS[controller][name][0], value)
+
+    def set_engine_lag(self, car: str, lag: float) -> None:
+        self._set_number(car, "cctau", lag)
+
+    def set_cruise_speed(self, car: str, speed: float) -> None:
+        self._set_number(car, "ccds", speed)
+
+    def set_spacing(self, car: str, spacing: float) -> None:
+        self._set_number(car, "ccsp", spacing)
+        self._set_number(car, "ccfd", spacing)
+
+    def set_headway(self, car: str, headway: float, controllers: Sequence[str]) -> None:
+        for controller in controllers:
+            self._set_number(car, {"acc": "ccaht", "ploeg": "ccph"}[controller], headway)
+
+    def fix_acceleration(self, car: str, acceleration: float | None) -> None:
+        """Overrides any controller but `driver`, through the engine's lag. None ends it."""
+        value = "0:0" if acceleration is None else f"1:{acceleration!r}"
+        self._set(car, "carFollowModel.ccfa", value)
+
+    def feed_leader(self, car: str, data: Sequence[float]) -> None:
+        self._set(car, "carFollowModel.cclsa", _neighbour(*data))
+
+    def feed_front(self, car: str, data: Sequence[float]) -> None:
+        self._set(car, "carFollowModel.ccpsa", _neighbour(*data))
+
+    def controller_acceleration(self, car: str) -> float:
+        return float(self._get(car, "carFollowModel.ccsa").split(":", 3)[2])
+
+    def _set_number(self, car: str, key: str, value: float) -> None:
+        self._set(car, f"carFollowModel.{key}", repr(float(value)))
+
+
+def _neighbour(v: float, a: float, u: float, x: float, y: float, t: float) -> str:
+    # The last three, a velocity vector and a heading, serve only prediction, which is off.
+    return f"{v:.6f}:{a:.6f}:{x:.3f}:{y:.3f}:{t:.3f}:{u:.6f}:0:0:0"

@@ -1,0 +1,155 @@
+"""The road network: its shape, and the way from one place on it to another."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from colossumo_ros.core.errors import InputError, suggestion
+from colossumo_ros.core.settings import Place
+from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.settings import Route
+
+_FARTHEST_PLACE = 200.0  # m from a road
+# A place on a street may mean either direction, so roads this much farther than the nearest count.
+_ALSO_NEAR = 8.0
+
+
+class Way(Struct, frozen=True):
+    edges: list[str]
+    start: float | None = None  # m along the first edge, where the route began with a place
+
+
+class Roads:
+    def __init__(self, session: Session) -> None:
+        self._sumo = session.sumo
+        self._inputs = session.inputs
+
+    @cached_property
+    def _shapes(self) -> dict[str, tuple[tuple[float, float], ...]]:
+        return {lane: self._sumo.lane.getShape(lane) for lane in self._sumo.lane.getIDList()}
+
+    @cached_property
+    def car_lanes(self) -> dict[str, list[int]]:
+        """For each edge that cars may use, those lanes' numbers. Junctions' insides are left out."""
+        edges: dict[str, list[int]] = {}
+        for lane in self._sumo.lane.getIDList():
+            if not lane.startswith(":") and "passenger" not in self._sumo.lane.getDisallowed(lane):
+                edge, _, index = lane.rpartition("_")
+                edges.setdefault(edge, []).append(int(index))
+        if not edges:
+            raise InputError(f"{self._inputs.files[0]} has no road that a car may use")
+        return {edge: sorted(lanes) for edge, lanes in sorted(edges.items())}
+
+    def geometry(self) -> list[dict[str, Any]]:
+        """Each lane's id, width and centre line."""
+        width = self._sumo.lane.getWidth
+        return [
+            {"id": lane, "width": width(lane), "shape": shape}
+            for lane, shape in self._shapes.items()
+        ]
+
+    def length(self, edge: str) -> float:
+        return float(self._sumo.lane.getLength(f"{edge}_0"))
+
+    def speed_limit(self, edge: str, lane: int) -> float:
+        return float(self._sumo.lane.getMaxSpeed(f"{edge}_{lane}"))
+
+    def has_signals(self, edges: list[str]) -> bool:
+        lights = self._sumo.trafficlight
+        lanes = (lane for light in lights.getIDList() for lane in lights.getControlledLanes(light))
+        return not {lane.rpartition("_")[0] for lane in lanes}.isdisjoint(edges[:-1])
+
+    def point(self, place: Place) -> tuple[float, float]:
+        if place.x is not None and place.y is not None:
+            return place.x, place.y
+        x, y = self._sumo.simulation.convertGeo(place.lon, place.lat, True)
+        # Without a projection SUMO only shifts the numbers, so a degree comes out a metre long.
+        _, north = self._sumo.simulation.convertGeo(place.lon, (place.lat or 0) - 0.001, True)
+        if abs(y - north) < 1:
+            raise InputError(f"the network has no projection, so give {place} as {{x, y}}")
+        return x, y
+
+    def between(self, start: str, end: str) -> tuple[list[str], float]:
+        """The fastest edges from one edge to another, and their length. None if there is no way."""
+        found = self._sumo.simulation.findRoute(start, end)
+        return list(found.edges), found.length
+
+    def way(self, route: Route, loop: bool = False) -> Way:
+        """The shortest way through the route's edges and places. A loop ends where it began."""
+        stops = [self._candidates(stop) for stop in route]
+        ways = []
+        for first, position in stops[0].items():
+            best: dict[str, tuple[float, list[str]]] = {first: (self.length(first), [first])}
+            for stop in stops[1:] + [{first: position}] * loop:
+                best = self._extend(best, list(stop))
+            ways += [(length, edges, position) for length, edges in best.values()]
+        ways = [way for way in ways if len(way[1]) > 1 or not loop]
+        if not ways:
+            through = " to ".join(map(str, route[:8]))
+            raise InputError(f"no {'loop' if loop else 'way'} for a car leads from {through}")
+        _, edges, position = min(ways, key=lambda way: way[:2])
+        return Way(edges, position)
+
+    def long_way(self) -> Way:
+        """A route for a scenario that names none: from one of the longest roads to a far one."""
+        edges = list(self.car_lanes)
+        starts = sorted(edges, key=self.length, reverse=True)[:4]
+        ends = edges[:: len(edges) // 24 + 1]
+        ways = [self.between(start, end) for start in starts for end in [start, *ends]]
+        return Way(max(ways, key=lambda way: way[1] if way[0] else 0)[0])
+
+    def _extend(
+        self, ways: dict[str, tuple[float, list[str]]], ends: list[str]
+    ) -> dict[str, tuple[float, list[str]]]:
+        extended = {}
+        for end in ends:
+            options = [
+                (length + leg_length - self.length(last), edges + leg[1:])
+                for last, (length, edges) in ways.items()
+                for leg, leg_length in [self.between(last, end)]
+                if leg
+            ]
+            if options:
+                extended[end] = min(options)
+        return extended
+
+    def _candidates(self, stop: str | int | Place) -> dict[str, float | None]:
+        """The edges that a stop may mean, each with the position along it."""
+        if not isinstance(stop, Place):
+            if str(stop) not in self.car_lanes:
+                hint = suggestion(str(stop), self.car_lanes)
+                raise InputError(f"the network has no edge '{stop}' that a car may use; {hint}")
+            return {str(stop): None}
+        edges, segments = self._segments
+        point = np.array(self.point(stop))
+        start, along = segments[:, :2], segments[:, 2:4] - segments[:, :2]
+        squared = np.maximum((along**2).sum(axis=1), 1e-9)
+        share = np.clip(((point - start) * along).sum(axis=1) / squared, 0, 1)
+        distance = np.hypot(*(start + share[:, None] * along - point).T)
+        if not distance.min() <= _FARTHEST_PLACE:
+            raise InputError(
+                f"{stop} is {distance.min():.0f} m from the nearest road; are the two swapped?"
+            )
+        found: dict[str, float | None] = {}
+        for row in np.argsort(distance, kind="stable")[:40]:
+            if distance[row] <= distance.min() + _ALSO_NEAR and len(found) < 4:
+                position = segments[row, 4] + share[row] * np.sqrt(squared[row])
+                found.setdefault(edges[row], min(float(position), self.length(edges[row])))
+        return found
+
+    @cached_property
+    def _segments(self) -> tuple[list[str], NDArray[np.float64]]:
+        """Each straight piece of road: its edge, and its two ends and start along the edge."""
+        edges, rows = [], []
+        for edge, lanes in self.car_lanes.items():
+            for lane in lanes:
+                position = 0.0
+                for (x0, y0), (x1, y1) in pairwise(self._shapes[f"{edge}_{lane}"]):
+                    edges.append(edge)
+                    rows.append((x0, y0, x1, y1, position))
+                    position += ((x1 - x0) ** 2 + (y1 - y0) ** 2) ** 0.5
+        return edges, np.array(rows)

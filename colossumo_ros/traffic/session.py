@@ -1,0 +1,134 @@
+"""Starts and ends SUMO: libsumo in this process, or sumo-gui over traci."""
+
+import contextlib
+import io
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from colossumo_ros.core.clock import Clock
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.settings import derive_seed
+from colossumo_ros.traffic.inputs import SumoInputs, sumo_environment, sumo_errors, sumo_home
+from colossumo_ros.traffic.plexe import VEHICLE_TYPES
+from colossumo_ros.traffic.settings import SumoSettings
+
+_GUI_START_SECONDS = 300
+_GUI_SETTINGS = '<viewsettings><scheme name="real world"/></viewsettings>'
+
+
+class Session:
+    """A running SUMO. `sumo` is the libsumo or the traci module; they have the same functions."""
+
+    def __init__(self, settings: SumoSettings, seed: int, fine_steps: bool, gui: bool) -> None:
+        self.inputs = SumoInputs(settings)
+        self.gui = gui
+        self._scratch = tempfile.TemporaryDirectory(prefix="colossumo-")
+        self._log = Path(self._scratch.name, "sumo.log")
+        self._window: subprocess.Popen[bytes] | None = None
+        self.sumo: Any = None
+        try:
+            self._start(self._arguments(settings, seed, fine_steps))
+        except BaseException:
+            self.close()
+            raise
+        simulation = self.sumo.simulation
+        self.clock = Clock(round(simulation.getDeltaT() * 1000), round(simulation.getTime() * 1000))
+        end = simulation.getEndTime()
+        self.own_duration: float | None = end - self.clock.begin if end >= 0 else None
+        self.version: str = self.sumo.getVersion()[1].removeprefix("SUMO ")
+
+    def close(self) -> str:
+        """Ends SUMO, and returns its warnings and errors."""
+        if self._window:
+            # Killed first: a window that is paused would never answer the goodbye.
+            self._window.kill()
+            self._window.wait(5)
+        if self.sumo:
+            with contextlib.suppress(*self.errors, OSError):
+                self.sumo.close()
+        log = self._log.read_text(errors="replace") if self._log.exists() else ""
+        self._scratch.cleanup()
+        return log
+
+    def _arguments(self, settings: SumoSettings, seed: int, fine_steps: bool) -> list[str]:
+        inputs = self.inputs
+        types = Path(self._scratch.name, "types.add.xml")
+        types.write_text(VEHICLE_TYPES)
+        options: dict[str, object] = {
+            "configuration-file": inputs.config,
+            "net-file": inputs.network,
+            "additional-files": ",".join(map(str, [*inputs.files_of("additional-files"), types])),
+            "step-length": settings.step,
+            "seed": derive_seed(seed, "sumo") % 2**31,
+            "random": "false",
+            "error-log": self._log,
+            "no-warnings": "true",
+            "no-step-log": "true",
+            "verbose": "false",
+            "duration-log.disable": "true",
+            "duration-log.statistics": "false",
+        }
+        if not settings.step and "step-length" not in inputs.options:
+            options["step-length"] = 0.01 if fine_steps or not inputs.config else None
+        if not inputs.config or (fine_steps and "collision.action" not in inputs.options):
+            # SUMO's default would move the crashed car away, and the next gap would look safe.
+            options["collision.action"] = "warn"
+        if self.gui:
+            options |= {"start": "true", "quit-on-end": "true", "delay": 0}
+            if "gui-settings-file" not in inputs.options:
+                options["gui-settings-file"] = view = Path(self._scratch.name, "view.xml")
+                view.write_text(_GUI_SETTINGS)
+        own = [
+            str(item).lower() if isinstance(item, bool) else str(item) for item in settings.options
+        ]
+        # SUMO refuses an option that is given twice, so the user's replaces ours.
+        overridden = {item.removeprefix("--").partition("=")[0] for item in own}
+        ours = {name: value for name, value in options.items() if name not in overridden}
+        return [f"--{name}={value}" for name, value in ours.items() if value is not None] + own
+
+    def _start(self, arguments: list[str]) -> None:
+        os.environ.update(sumo_environment())
+        if self.gui:
+            import traci as sumo
+        else:
+            import libsumo as sumo  # type: ignore[no-redef, unused-ignore]
+        self.errors: tuple[type[Exception], ...] = (sumo.TraCIException, sumo.FatalTraCIError)
+        self.refusal: type[Exception] = sumo.TraCIException
+        output = Path(self._scratch.name, "start.log")
+        try:
+            with _standard_error_to(output):
+                if self.gui:
+                    self._open_window(sumo, arguments)
+                else:
+                    sumo.start(["sumo", *arguments])
+        except self.errors as error:
+            why = sumo_errors(output.read_text(errors="replace")) or error
+            raise InputError(f"SUMO cannot load {self.inputs.files[0]}: {why}") from None
+        self.sumo = sumo
+
+    def _open_window(self, traci: Any, arguments: list[str]) -> None:
+        if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+            raise InputError("--gui needs a screen, and DISPLAY is not set")
+        port = traci.getFreeSocketPort()
+        command = [str(sumo_home() / "bin/sumo-gui"), *arguments, f"--remote-port={port}"]
+        self._window = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
+        with contextlib.redirect_stdout(io.StringIO()):  # it prints every retry
+            traci.init(port, _GUI_START_SECONDS, "127.0.0.1", proc=self._window)
+
+
+@contextlib.contextmanager
+def _standard_error_to(file: Path) -> Iterator[None]:
+    """SUMO gives the reason for a failed start only on the process's standard error."""
+    saved = os.dup(2)
+    with file.open("wb") as stream:
+        os.dup2(stream.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

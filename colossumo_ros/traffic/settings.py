@@ -1,0 +1,100 @@
+"""The scenario's sections that describe the road and what drives on it."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from colossumo_ros.core.commands import Headway, Lane, Spacing, Speed
+from colossumo_ros.core.errors import suggestion
+from colossumo_ros.core.settings import NonNegative, Place, Positive, Section, Share
+from colossumo_ros.core.spacing import spacing_law
+from colossumo_ros.traffic.plexe import GAINS
+
+MOST_PLATOON_CARS = 20_000
+Route = Annotated[list[str | int | Place], Meta(min_length=1, max_length=9999)]
+
+
+class SumoSettings(Section, frozen=True):
+    config: str | None = None
+    network: str | None = None
+    sha256: Annotated[str, Meta(pattern="^[0-9a-fA-F]{64}$")] | None = None
+    step: Annotated[float, Meta(ge=0.001, le=60)] | None = None
+    options: list[str | int | float | bool] = []
+    origin: Place | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.config or self.network):
+            raise ValueError("give a config or a network")
+        if self.step and abs(self.step * 1000 - round(self.step * 1000)) > 1e-6:
+            raise ValueError("step must be a whole number of milliseconds")
+        if self.origin and self.origin.lon is None:
+            raise ValueError("origin is the {lon, lat} of the network's point (0, 0)")
+
+
+class LeaderSettings(Section, frozen=True):
+    profile: Literal["constant", "sine", "square", "brake", "driver"] | None = None
+    start: NonNegative = 5.0
+    frequency: Positive = 0.2
+    amplitude: Speed = 2.78
+    deceleration: Annotated[float, Meta(gt=0, le=8)] = 8.0
+
+
+class PlatoonSettings(Section, frozen=True):
+    size: Annotated[int, Meta(ge=1, le=MOST_PLATOON_CARS)] = 8
+    copies: Annotated[int, Meta(ge=1, le=MOST_PLATOON_CARS)] = 1
+    speed: Speed | None = None
+    route: Route | None = None
+    loop: bool = False
+    lane: Lane | None = None
+    position: NonNegative | None = None
+    depart: NonNegative = 0.0
+    controller: str = "path"
+    gains: dict[str, float] = {}
+    engine_lag: Annotated[float, Meta(ge=0, le=5)] = 0.5
+    spacing: Spacing = 5.0
+    headway: Headway | None = None
+    application: str = "cacc"
+    leader: LeaderSettings = LeaderSettings()
+
+    def __post_init__(self) -> None:
+        gains = GAINS.get(self.controller)
+        if gains is None:
+            hint = suggestion(self.controller, GAINS)
+            raise ValueError(f"unknown controller '{self.controller}'; {hint}")
+        for name, value in self.gains.items():
+            if name not in gains:
+                raise ValueError(
+                    f"{self.controller} has no gain '{name}'; {suggestion(name, gains)}"
+                )
+            _, low, high = gains[name]
+            if not low <= value <= high:
+                raise ValueError(f"the gain {name} must be from {low} to {high}, not {value}")
+        if self.speed is None and self.leader.profile in ("sine", "square"):
+            raise ValueError(f"the {self.leader.profile} profile needs the platoon's speed")
+
+    @property
+    def law(self) -> tuple[float, float]:
+        """(d, h) such that the target gap at speed v is d + h v."""
+        return spacing_law(self.controller, self.spacing, self.headway)
+
+
+class FlowSettings(Section, frozen=True):
+    per_hour: Annotated[float, Meta(ge=0, le=100_000)] = 600.0
+    route: Route | None = None
+    lane: Lane | None = None
+    share: Share | None = None
+    application: str | None = None
+
+    @property
+    def equipped_share(self) -> float:
+        return float(self.application is not None) if self.share is None else self.share
+
+
+class EquippedSettings(Section, frozen=True):
+    share: Share = 1.0
+    application: str = "awareness"
+
+
+class StationSettings(Section, frozen=True):
+    position: Place
+    application: str = "awareness"

@@ -1,0 +1,152 @@
+"""The road and all that drives on it, a step at a time."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+
+from colossumo_ros.core.commands import Command
+from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.traffic.driving import Driving
+from colossumo_ros.traffic.flows import Flow
+from colossumo_ros.traffic.placement import Platoon, place
+from colossumo_ros.traffic.platoons import PlatoonInserter
+from colossumo_ros.traffic.plexe import Plexe
+from colossumo_ros.traffic.profiles import Profiles
+from colossumo_ros.traffic.roads import Roads
+from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.settings import FlowSettings, PlatoonSettings, StationSettings
+from colossumo_ros.traffic.vehicles import Vehicles
+from colossumo_ros.traffic.watch import Report, Watch
+
+_SPEED_COMMANDS = frozenset({"set_cruise_speed", "set_acceleration"})
+_VIEW = "View #0"
+_NO_CHANGE: tuple[list[str], list[str]] = ([], [])
+
+
+class World:
+    def __init__(
+        self,
+        session: Session,
+        platoons: Mapping[str, PlatoonSettings],
+        flows: Mapping[str, FlowSettings],
+        stations: Mapping[str, StationSettings],
+        duration: float,
+        seed: int,
+        report: Report,
+    ) -> None:
+        self.session = session
+        self.roads = Roads(session)
+        self.warnings: list[str] = []
+        self.scripted = False  # whether a script may add, remove or steer vehicles behind our back
+        self.platoons: list[Platoon] = []
+        self.flows: dict[str, Flow] = {}
+        points = {}
+        for name, platoon in platoons.items():
+            with _naming(f"platoons.{name}"):
+                self.platoons += place(name, platoon, self.roads, duration, self.warnings)
+        for name, flow in flows.items():
+            with _naming(f"traffic.{name}"):
+                self.flows[name] = Flow(name, flow, session, self.roads, seed)
+        for name, station in sorted(stations.items()):
+            with _naming(f"roadside.{name}"):
+                points[name] = self.roads.point(station.position)
+        self.vehicles = Vehicles(session, points)
+        self.watch = Watch(session, self.vehicles, report)
+        self._report = report
+        self._simulation = session.sumo.simulation
+        self._driving = Driving(session, self.vehicles, self.roads)
+        self._inserter = PlatoonInserter(session, self.platoons)
+        self._profiles = Profiles(Plexe(session.sumo), session.clock)
+
+    def advance(self, step: int) -> tuple[list[str], list[str]]:
+        """Runs one step, and returns the vehicles that entered and those that left."""
+        simulation, inserter = self._simulation, self._inserter
+        if step > self._profiles.next_step:
+            self._profiles.play(step - 1)
+        if inserter.waiting:
+            inserter.before_step(step)
+        for flow in self.flows.values():
+            if flow.next_time <= step * self.session.clock.step_length:
+                flow.add_car(set(simulation.getPendingVehicles()))
+        try:
+            simulation.step()
+        except self.session.errors as error:
+            raise self._failure(error, step) from None
+        for platoon in inserter.after_step(step) if inserter.waiting else ():
+            self._welcome(platoon)
+        teleports = simulation.getStartingTeleportIDList()
+        for name in teleports:
+            self._report(name, "teleport", {})
+        if collisions := simulation.getCollisions():
+            self.watch.note_collisions(collisions)
+        changes = _NO_CHANGE
+        if (
+            self.scripted
+            or teleports
+            or simulation.getDepartedNumber()
+            or simulation.getArrivedNumber()
+            or simulation.getEndingTeleportNumber()
+        ):
+            changes = self._refresh(step)
+        self.watch.measure_gaps()
+        return changes
+
+    def apply(self, command: Command) -> None:
+        car = self.vehicles.cars[command.vehicle]
+        controller = car.controller
+        self._driving.apply(command)
+        if car.controller != controller:
+            self._report(command.vehicle, "controller", {"from": controller, "to": car.controller})
+        if command.name in _SPEED_COMMANDS:
+            self._profiles.stop(command.vehicle)
+
+    def time_loss(self, name: str) -> float:
+        return float(self.session.sumo.vehicle.getTimeLoss(name))
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether the road is empty, and no more vehicles will come."""
+        expected = self._inserter.waiting or self.flows or self.vehicles.cars
+        return not (expected or self._simulation.getMinExpectedNumber())
+
+    def absent_platoons(self, step: int) -> list[str]:
+        """A sentence for each platoon that is not on the road yet."""
+        elapsed = step * self.session.clock.step_length
+        return [
+            self._inserter.why_waiting(name)
+            if platoon.settings.depart <= elapsed
+            else f"platoon {name} was to depart after the run had ended"
+            for name, (platoon, _) in self._inserter.waiting.items()
+        ]
+
+    def _refresh(self, step: int) -> tuple[list[str], list[str]]:
+        entered, left = self.vehicles.refresh(self.session.clock.time(step))
+        for name in left:
+            self.watch.remove(name)
+            self._profiles.stop(name)
+        if self.scripted:
+            self.vehicles.reread_controllers()
+        return entered, left
+
+    def _welcome(self, platoon: Platoon) -> None:
+        self.watch.add(platoon)
+        self._profiles.start(platoon)
+        if self.session.gui and platoon is self.platoons[0]:
+            gui, half = self.session.sumo.gui, platoon.positions[0] - platoon.positions[-1] + 25
+            x, y = self.session.sumo.vehicle.getPosition(platoon.cars[0])
+            gui.setBoundary(_VIEW, x - half, y - half / 2, x + half, y + half / 2)
+            gui.trackVehicle(_VIEW, platoon.cars[0])
+
+    def _failure(self, error: Exception, step: int) -> Exception:
+        time = self.session.clock.time(step)
+        if self.session.gui:
+            return RunError(f"SUMO's window closed at {time:g} s: {error}")
+        # SUMO reads route files as it goes, so this is where their faults show.
+        return InputError(f"SUMO stopped at {time:g} s: {' '.join(str(error).split())}")
+
+
+@contextlib.contextmanager
+def _naming(key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{key}: {error}") from None

@@ -1,0 +1,1 @@
+"""What runs in a car. It knows neither SUMO nor the transport."""

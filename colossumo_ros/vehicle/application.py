@@ -1,0 +1,60 @@
+"""The class that users subclass."""
+
+import math
+from collections.abc import Callable
+from random import Random
+from typing import Any
+
+from colossumo_ros.core.exchange import Record
+from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.timers import Timer
+from colossumo_ros.vehicle.v2x import V2XManager, V2XMessage
+from colossumo_ros.vehicle.vehicle import Vehicle
+
+
+class Application:
+    """What runs in one vehicle or roadside station.
+
+    Its callbacks run one at a time on simulated time, and must not block. To stay repeatable,
+    use `self.now` and `self.random`, and share nothing between vehicles but packets.
+    """
+
+    vehicle: Vehicle
+    v2x: V2XManager
+    parameters: dict[str, Any]
+    random: Random
+    _context: Context
+
+    def on_start(self) -> None:
+        """Called when the vehicle enters."""
+
+    def on_message(self, message: V2XMessage) -> None:
+        """Called for each packet that is listened for or, if `listen` is never called, for all."""
+
+    def on_stop(self) -> None:
+        """Called when the vehicle leaves or the run ends. Only records and metrics still count."""
+
+    @property
+    def now(self) -> float:
+        """The simulation's clock, in seconds."""
+        return self._context.input.time
+
+    def every(self, interval: float, callback: Callable[[], object], offset: float = 0) -> Timer:
+        """Calls back after `offset` and then every `interval`, at most once a step."""
+        if not 1e-6 <= interval < 1e9:
+            raise ValueError(f"an interval must be more than 0 seconds, not {interval}")
+        return self._context.timers.add(self._context.input.step, offset, interval, callback)
+
+    def after(self, delay: float, callback: Callable[[], object]) -> Timer:
+        """Calls back once, at the first step that is `delay` or more from now."""
+        return self._context.timers.add(self._context.input.step, delay, 0, callback)
+
+    def record(self, event: str, /, **details: Any) -> None:
+        """Adds a row to events.csv."""
+        self._context.record(str(event), details)
+
+    def metric(self, name: str, value: float) -> None:
+        """Reports a number. The summary has the mean, over vehicles, of each one's last value."""
+        if not math.isfinite(value):
+            raise ValueError(f"the metric '{name}' must be a finite number, not {value}")
+        self._context.output.records.append(Record(self._context.id, str(name), "", float(value)))

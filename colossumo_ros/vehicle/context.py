@@ -1,0 +1,33 @@
+"""One vehicle's place in the current step, shared by its application and its interfaces."""
+
+import random
+from typing import Any
+
+import msgspec
+
+from colossumo_ros.core.exchange import Arrival, Record, StepInput, StepOutput
+from colossumo_ros.core.packets import to_json
+from colossumo_ros.core.settings import derive_seed
+from colossumo_ros.core.state import Snapshot
+from colossumo_ros.vehicle.timers import Timers
+
+
+class Context:
+    """The host sets `input`, `output` and `snapshot` before it calls into the application."""
+
+    input: StepInput
+    output: StepOutput
+    snapshot: Snapshot
+
+    def __init__(self, arrival: Arrival) -> None:
+        self.id = arrival.vehicle
+        self.kind = arrival.kind
+        self.setup = arrival.setup
+        self.parameters: dict[str, Any] = msgspec.json.decode(arrival.parameters)
+        self.timers = Timers(arrival.setup.clock)
+
+    def random(self, stream: str) -> random.Random:
+        return random.Random(derive_seed(self.setup.seed, f"{stream}/{self.id}"))
+
+    def record(self, event: str, details: dict[str, Any]) -> None:
+        self.output.records.append(Record(self.id, event, to_json(details)))

@@ -1,0 +1,78 @@
+"""Runs many vehicles' applications: a step's input goes in, and its output comes out."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
+from colossumo_ros.core.packets import Link
+from colossumo_ros.core.plugins import load_class, users_traceback
+from colossumo_ros.vehicle.application import Application
+from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.v2x import V2XManager
+from colossumo_ros.vehicle.vehicle import Vehicle
+
+
+def load_application(name: str) -> type[Application]:
+    return load_class(name, Application)
+
+
+class Host:
+    """The first application that raises ends the step, and the output carries its traceback."""
+
+    def __init__(self, load: Callable[[str], type[Application]] = load_application) -> None:
+        self._load = cache(load)
+        self._applications: dict[str, Application] = {}
+
+    def advance(self, given: StepInput) -> StepOutput:
+        output = StepOutput(given.step)
+        arrivals = {arrival.vehicle: arrival for arrival in given.arrivals}
+        inboxes: defaultdict[str, list[Link]] = defaultdict(list)
+        for link in given.packets:
+            inboxes[link.receiver].append(link)
+        vehicle = ""
+        try:
+            for vehicle in given.departures:
+                self._stop(vehicle, given, output)
+            for vehicle in given.states:
+                if vehicle in arrivals:
+                    self._start(arrivals[vehicle], given, output)
+                self._run(vehicle, inboxes[vehicle], given, output)
+        except (Exception, SystemExit) as error:
+            why = str(error) if isinstance(error, InputError) else users_traceback(error)
+            output.error = f"the application of {vehicle} failed at {given.time:g} s:\n{why}"
+        return output
+
+    def _start(self, arrival: Arrival, given: StepInput, output: StepOutput) -> None:
+        context = Context(arrival)
+        context.input, context.output = given, output
+        context.snapshot = given.states[arrival.vehicle]
+        cls = self._load(arrival.application)
+        # Wired up before __init__, so that a subclass's own may use these and need not call ours.
+        application = self._applications[arrival.vehicle] = cls.__new__(cls)
+        application._context = context
+        application.vehicle = Vehicle(context)
+        application.v2x = V2XManager(context)
+        application.parameters = context.parameters
+        application.random = context.random("application")
+        if cls.on_message is not Application.on_message:
+            application.v2x._hear_everything()
+        cls.__init__(application)
+        application.on_start()
+
+    def _run(self, vehicle: str, inbox: list[Link], given: StepInput, output: StepOutput) -> None:
+        application = self._applications[vehicle]
+        context = application._context
+        context.input, context.output, context.snapshot = given, output, given.states[vehicle]
+        for link in inbox:
+            if message := application.v2x._receive(link):
+                application.on_message(message)
+        output.wakes[vehicle] = context.timers.run(given.step)
+
+    def _stop(self, vehicle: str, given: StepInput, output: StepOutput) -> None:
+        application = self._applications.pop(vehicle)
+        # Nothing that a departed vehicle sends or commands can take effect.
+        application._context.input = given
+        application._context.output = StepOutput(given.step, records=output.records)
+        application.on_stop()

@@ -1,0 +1,86 @@
+"""`self.vehicle`: an application's own car."""
+
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
+from typing import Any
+
+from colossumo_ros.core.commands import FEED_FIELDS, Command, checked_arguments
+from colossumo_ros.core.packets import to_json
+from colossumo_ros.core.state import Radar, State
+from colossumo_ros.vehicle.context import Context
+
+_feed_values = itemgetter(*FEED_FIELDS)
+
+
+class Vehicle:
+    """Reads come from this step's snapshot. Commands take effect before the next step.
+
+    A value out of range raises ValueError at once, and so does a platoon car's command on another
+    vehicle.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    @property
+    def id(self) -> str:
+        return self._context.id
+
+    @property
+    def state(self) -> State:
+        return self._context.snapshot.state
+
+    @property
+    def radar(self) -> Radar | None:
+        """The vehicle ahead on this car's way, within 250 m."""
+        return self._context.snapshot.radar
+
+    def set_cruise_speed(self, speed: float) -> None:
+        """Drives at this speed where the traffic allows."""
+        self._command("set_cruise_speed", (speed,))
+
+    def set_acceleration(self, acceleration: float) -> None:
+        """Holds this acceleration until `release` or `set_cruise_speed`."""
+        self._command("set_acceleration", (acceleration,))
+
+    def release(self) -> None:
+        """Hands speed and lane back to the car's controller or driver."""
+        self._command("release", ())
+
+    def change_lane(self, lane: int) -> None:
+        """Moves to this lane, 0 being the rightmost, and keeps it until `release`."""
+        self._command("change_lane", (lane,))
+
+    def set_route(self, edges: Sequence[str]) -> None:
+        """Drives from here through these edges, by the fastest way between them."""
+        self._command("set_route", edges)
+
+    def set_safety_checks(self, enabled: bool) -> None:
+        """Whether SUMO keeps the car from unsafe speeds and lane changes."""
+        self._command("set_safety_checks", (enabled,))
+
+    def set_controller(self, controller: str) -> None:
+        """Platoon cars: `driver`, `acc`, `path`, `ploeg` or `flatbed`."""
+        self._command("set_controller", (controller,))
+
+    def set_spacing(self, spacing: float | None = None, headway: float | None = None) -> None:
+        """Platoon cars: the gap in m for `path` and `flatbed`, or in s for `acc` and `ploeg`."""
+        self._command("set_spacing", (spacing, headway))
+
+    def feed_leader(self, data: Mapping[str, Any]) -> None:
+        """Platoon cars: gives the controller the leader's data, as in a beacon's content.
+
+        It needs `speed`, `acceleration`, `controller_acceleration`, `x`, `y` and `time`.
+        """
+        self._command("feed_leader", _feed_values(data))
+
+    def feed_front(self, data: Mapping[str, Any]) -> None:
+        """Platoon cars: as `feed_leader`, for the car in front."""
+        self._command("feed_front", _feed_values(data))
+
+    def _command(self, name: str, arguments: Sequence[Any]) -> None:
+        context = self._context
+        command = Command(context.id, name, to_json(arguments))
+        # Checked here as well as in the simulation, so that the traceback shows the caller.
+        checked_arguments(command, context.kind)
+        context.output.commands.append(command)

@@ -1,0 +1,33 @@
+"""The package for colcon and for pip."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+
+def requirements(*names: str) -> list[str]:
+    texts = [Path("requirements", name).read_text() for name in names]
+    return [line for text in texts for line in text.splitlines() if line[:1].isalpha()]
+
+
+# Installed inside the package, so that they take no top-level import name.
+BUNDLED = {f"colossumo_ros.{folder}": folder for folder in ("applications", "scenarios")}
+
+setup(
+    name="colossumo_ros",
+    version="0.1.0",
+    description="Cooperative driving on SUMO, ROS 2 and the Colosseum wireless testbed",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=[*find_packages(include=["colossumo_ros*"]), *BUNDLED],
+    package_dir=BUNDLED,
+    package_data={"": ["py.typed", "*.yaml", "*.xml", "*.csv", "*.html", "*.css", "*.js"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/colossumo_ros"]),
+        ("share/colossumo_ros", ["package.xml"]),
+        ("share/colossumo_ros/launch", [str(file) for file in Path("launch").glob("*.*")]),
+    ],
+    install_requires=requirements("node.in", "run.in"),
+    extras_require={"test": ["pytest"]},
+    entry_points={"console_scripts": ["colossumo = colossumo_ros.cli.main:main"]},
+)

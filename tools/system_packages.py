@@ -1,0 +1,73 @@
+"""Finds the system packages that are missing, and installs them where it has the right to."""
+
+import ctypes
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from importlib.util import find_spec
+from pathlib import Path
+
+# Debian's package for each library that SUMO's wheels load, even with no window.
+_LIBRARIES = {
+    "libgl1": "libGL.so.1",
+    "libx11-6": "libX11.so.6",
+    "libxext6": "libXext.so.6",
+    "libxrender1": "libXrender.so.1",
+    "libexpat1": "libexpat.so.1",
+    "libatomic1": "libatomic.so.1",
+}
+COMPILERS = {"gcc": "gcc", "g++": "g++", "make": "make"}
+BROKER = {"mosquitto": "mosquitto"}
+TEST_PROGRAMS = {
+    **BROKER,
+    "chromium": "chromium",
+    "chromium-driver": "chromedriver",
+    "iproute2": "ip",
+    "openssl": "openssl",
+    "xvfb": "Xvfb",
+}
+
+
+class SetupError(Exception):
+    """Set-up cannot go on; the message says what to do."""
+
+
+def missing(programs: dict[str, str], building: bool) -> list[str]:
+    """The Debian packages that are needed, for SUMO and for `programs`, and are not there."""
+    if sys.platform != "linux":
+        return []
+    path = f"{os.environ.get('PATH', '')}:/usr/sbin:/sbin"
+    names = [package for package, name in programs.items() if not shutil.which(name, path=path)]
+    names += [package for package, name in _LIBRARIES.items() if not _loads(name)]
+    python = f"python{sysconfig.get_python_version()}"
+    if not find_spec("ensurepip"):
+        names.append(f"{python}-venv")
+    if building and not Path(sysconfig.get_path("include"), "Python.h").exists():
+        names.append(f"{python}-dev")
+    return names
+
+
+def install(names: list[str]) -> None:
+    prefix = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    command = ["apt-get", "install", "-y", "-qq", "--no-install-recommends", *names]
+    environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+    try:
+        for step in (["apt-get", "update", "-qq"], command):
+            subprocess.run(
+                [*prefix, *step], env=environment, check=True, capture_output=True, timeout=1800
+            )
+    except (OSError, subprocess.SubprocessError):
+        raise SetupError(
+            "could not install system packages. Paste this, then try again:\n"
+            f"sudo apt-get update && sudo apt-get install -y {' '.join(names)}"
+        ) from None
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,178 @@
+"""Brings the checkout's virtual environment and colcon build up to date.
+
+Each stage leaves a stamp of its inputs once it has finished. So an edit repeats only the stages
+that it touches, and an interrupted set-up resumes at the stage that was cut short.
+"""
+
+import fcntl
+import hashlib
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+import system_packages
+from system_packages import SetupError
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+BUILD = ROOT / "build"
+INSTALL = ROOT / "install"
+_PYTHON = str(VENV / "bin/python")
+_STAGE_SECONDS = 3600
+
+
+def say(text: str) -> None:
+    print(f"colossumo: {text}", file=sys.stderr)
+
+
+def prepare(arguments: list[str]) -> dict[str, str]:
+    """Runs the stages that are out of date, and returns the environment for commands."""
+    testing = arguments[:1] == ["test"]
+    sourced = _sourced_ros()
+    wheels = not sourced and (sys.platform, platform.machine()) == ("linux", "x86_64")
+    building = bool(sourced) or wheels
+    locks = ["run", *["build"] * building, *["ros-wheels"] * wheels, *["test"] * testing]
+    programs = {
+        **(system_packages.COMPILERS if building else {}),
+        **(system_packages.BROKER if arguments[:1] == ["testbed"] else {}),
+        **(system_packages.TEST_PROGRAMS if testing else {}),
+    }
+    BUILD.mkdir(exist_ok=True)
+    with (BUILD / "setup.lock").open("w") as lock:
+        _hold(lock.fileno())
+        if names := system_packages.missing(programs, building):
+            say(f"installing system packages: {' '.join(names)}")
+            system_packages.install(names)
+        identity = f"{sys.version} {sourced} {VENV.resolve()}"
+        _stage(VENV / "made", identity, "making .venv", partial(_make_venv, bool(sourced)))
+        for name in locks:
+            file = ROOT / "requirements" / f"{name}.txt"
+            doing = f"installing requirements/{file.name}"
+            _stage(VENV / f"has-{name}", _digest([file]), doing, partial(_pip_install, file))
+        if building:
+            _build_packages(identity, wheels, testing)
+        live = BUILD / "live"
+        live.mkdir(exist_ok=True)
+        if not (live / "colossumo_ros").is_symlink():
+            (live / "colossumo_ros").symlink_to("../../colossumo_ros")
+    environment = _environment(wheels)
+    # The source comes before its installed copy, so an edit to code needs no build.
+    _prepend(environment, "PYTHONPATH", live)
+    return environment
+
+
+def _build_packages(identity: str, wheels: bool, testing: bool) -> None:
+    identity += _digest([ROOT / "requirements/ros-wheels.txt"]) + str(ROOT)
+    installed = ["setup.py", "setup.cfg", "package.xml", "launch"]
+    if testing:
+        installed += ["colossumo_ros", "applications", "scenarios"]
+    for package, sources in (("colossumo_msgs", ["colossumo_msgs"]), ("colossumo_ros", installed)):
+        stamp = INSTALL / package / ("tested" if testing and len(sources) > 1 else "built")
+        state = identity + _digest(ROOT / source for source in sources)
+        _stage(stamp, state, f"colcon build: {package}", partial(_colcon_build, package, wheels))
+
+
+def _sourced_ros() -> str:
+    """The prefix of a sourced ROS 2 installation, or nothing. Our own wheels are not one."""
+    for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
+        has_rclpy = Path(prefix, "share/rclpy").is_dir()
+        if has_rclpy and not Path(prefix, "has-ros-wheels").exists():
+            return prefix
+    return ""
+
+
+def _hold(descriptor: int) -> None:
+    for second in range(_STAGE_SECONDS * 10):
+        try:
+            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if second == 20:
+                say("waiting for another ./colossumo to finish setting up")
+            time.sleep(0.1)
+    raise SetupError("another ./colossumo has been setting up for an hour; end it and try again")
+
+
+def _stage(stamp: Path, state: str, doing: str, work: Callable[[], None]) -> None:
+    if stamp.exists() and stamp.read_text() == state:
+        return
+    say(doing)
+    stamp.unlink(missing_ok=True)
+    work()
+    stamp.write_text(state)
+
+
+def _digest(paths: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            if file.is_file() and "__pycache__" not in file.parts:
+                digest.update(file.name.encode() + file.read_bytes())
+    return digest.hexdigest()
+
+
+def _make_venv(see_system: bool) -> None:
+    # A sourced ROS 2 imports Python packages that came from the system's package manager.
+    options = ["--clear", *["--system-site-packages"] * see_system]
+    _run([sys.executable, "-m", "venv", *options, str(VENV.resolve())], dict(os.environ))
+
+
+def _pip_install(lock: Path) -> None:
+    options = ["--require-hashes", "--no-deps", "--no-compile", "--disable-pip-version-check"]
+    _run([_PYTHON, "-m", "pip", "install", *options, "-r", str(lock)], dict(os.environ))
+    # The wheels name include folders of the machine that built them, and CMake stops on those.
+    for file in VENV.glob("share/*/cmake/export_*__rosidl_generator_pyExport.cmake"):
+        file.write_text(re.sub(r'(INTERFACE_INCLUDE_DIRECTORIES )".*"', r'\1""', file.read_text()))
+
+
+def _colcon_build(package: str, wheels: bool) -> None:
+    # From nothing, because neither CMake nor setuptools removes what the source no longer has.
+    for folder in (BUILD / package, INSTALL / package):
+        shutil.rmtree(folder, ignore_errors=True)
+    cmake = ["--cmake-args", "-DBUILD_TESTING=OFF", f"-DPython3_EXECUTABLE={_PYTHON}"]
+    command = [_PYTHON, "-m", "colcon", "build", "--packages-select", package, *cmake]
+    _run(command, _environment(wheels, built=False))
+
+
+def _environment(wheels: bool, built: bool = True) -> dict[str, str]:
+    environment = dict(os.environ, VIRTUAL_ENV=str(VENV))
+    environment.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    _prepend(environment, "PATH", VENV / "bin")
+    if wheels:
+        _prepend(environment, "AMENT_PREFIX_PATH", VENV)
+        _prepend(environment, "CMAKE_PREFIX_PATH", VENV)
+    for prefix in [INSTALL / "colossumo_msgs", INSTALL / "colossumo_ros"] * built:
+        _prepend(environment, "AMENT_PREFIX_PATH", prefix)
+        _prepend(environment, "LD_LIBRARY_PATH", prefix / "lib")
+        _prepend(environment, "PATH", prefix / "bin")
+        for packages in prefix.glob("lib/python3*/*-packages"):
+            _prepend(environment, "PYTHONPATH", packages)
+    return environment
+
+
+def _prepend(environment: dict[str, str], name: str, folder: Path) -> None:
+    environment[name] = os.pathsep.join(filter(None, [str(folder), environment.get(name)]))
+
+
+def _run(command: list[str], environment: dict[str, str]) -> None:
+    log = BUILD / "setup.log"
+    with log.open("w") as output:
+        try:
+            subprocess.run(
+                command,
+                cwd=ROOT,
+                env=environment,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                timeout=_STAGE_SECONDS,
+                check=True,
+            )
+        except subprocess.SubprocessError:
+            tail = "\n".join(log.read_text(errors="replace").splitlines()[-15:])
+            raise SetupError(f"that failed; the whole output is in {log}\n{tail}") from None
