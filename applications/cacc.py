@@ -10,7 +10,7 @@ class Cacc(Application):
         self.leader = formation[0] if place else None
         self.front = formation[place - 1] if place else None
         self.sequence = 0
-        self.v2x.listen("beacon", {self.leader, self.front} - {None} if place else [])
+        self.v2x.listen("beacon", {formation[0], formation[place - 1]} if place else [])
         self.every(self.parameters["beacon_interval"], self.send_beacon)
 
     def send_beacon(self) -> None:

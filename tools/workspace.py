@@ -142,6 +142,8 @@ def _colcon_build(package: str, wheels: bool) -> None:
 
 def _environment(wheels: bool, built: bool = True) -> dict[str, str]:
     environment = dict(os.environ, VIRTUAL_ENV=str(VENV))
+    # Libraries are installed uncompiled, for a quick set-up, so Python must keep what it compiles.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     environment.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     _prepend(environment, "PATH", VENV / "bin")
     if wheels:

@@ -2,12 +2,12 @@
 
 import argparse
 import importlib
-import signal
 import sys
 from collections.abc import Sequence
 
 import colossumo_ros
 from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.processes import interrupt_on_signals
 
 # Each word's module, and its line in the help.
 _COMMANDS = {
@@ -18,10 +18,7 @@ _COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    # A shell starts background jobs with SIGINT ignored, and a supervisor ends them with SIGTERM.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _interrupt)
+    interrupt_on_signals()
     try:
         return _dispatch(arguments)
     except (InputError, RunError, OSError) as error:
@@ -46,7 +43,3 @@ def _dispatch(arguments: Sequence[str]) -> int:
             command.set_defaults(main=module.main)
     parsed = parser.parse_args(arguments or ["--help"])
     return int(parsed.main(parsed))
-
-
-def _interrupt(*_: object) -> None:
-    raise KeyboardInterrupt

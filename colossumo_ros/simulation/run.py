@@ -69,8 +69,10 @@ class Run:
         )
 
     def drive(self) -> Summary:
-        """A failure or Ctrl-C is a status in the summary. Only InputError is raised as well."""
+        """A failure or Ctrl-C is a status in the summary. Bad input and bugs are raised too."""
         summary = self.simulation.log.summary
+        failures: tuple[type[Exception], ...] = (RunError, OSError)
+        failures += self.simulation.world.session.errors
         with contextlib.ExitStack() as ending:
             ending.callback(self._close)
             try:
@@ -80,7 +82,7 @@ class Run:
                 summary.status = self._loop()
             except KeyboardInterrupt:
                 summary.status = "interrupted"
-            except (RunError, OSError, *self.simulation.world.session.errors) as error:
+            except failures as error:
                 summary.status, summary.error = "failed", str(error)
             except BaseException as error:
                 summary.status, summary.error = "failed", str(error)

@@ -51,6 +51,7 @@ class Simulation:
         self.arrivals: list[Arrival] = []
         self.departures: list[str] = []
         self.links: list[Link] = []
+        self.sampled = False
         fine_steps = bool(scenario.platoons or scenario.script)
         self._session = Session(scenario.sumo, scenario.seed, fine_steps, options.gui)
         try:
@@ -109,7 +110,8 @@ class Simulation:
         self.links = links = self.medium.settle(step)
         if links:
             log.links(links)
-        if step % self._sample_steps == 0:
+        self.sampled = step % self._sample_steps == 0
+        if self.sampled:
             log.samples(self.world.watch.samples(time))
         if step % self._loss_steps == 0:
             on_road = self.world.vehicles.on_road

@@ -31,15 +31,7 @@ def _check(data: Any, info: inspect.Type, key: str) -> None:
     """Goes inside out, because msgspec names neither a dict's key nor the likely spelling."""
     for option in info.types if isinstance(info, inspect.UnionType) else [info]:
         if isinstance(option, inspect.StructType) and isinstance(data, dict):
-            fields = {field.name: field.type for field in option.fields}
-            for name, value in data.items():
-                if name in fields:
-                    _check(value, fields[name], _join(key, name))
-                elif option.forbid_unknown_fields:
-                    raise InputError(
-                        f"unknown key '{_join(key, name)}'; {suggestion(name, fields)}"
-                    )
-            _convert(data, option.cls, key)
+            _check_section(data, option, key)
         elif isinstance(option, inspect.DictType) and isinstance(data, dict):
             for name, value in data.items():
                 _check(value, option.value_type, _join(key, name))
@@ -52,6 +44,16 @@ def _check(data: Any, info: inspect.Type, key: str) -> None:
                 raise InputError(f"{key} cannot be '{data}'; {hint}")
         elif isinstance(option, inspect.FloatType) and re.fullmatch(r"-?\d+,\d+", str(data)):
             raise InputError(f"{key}: write {data} with a decimal point")
+
+
+def _check_section(data: dict[str, Any], option: inspect.StructType, key: str) -> None:
+    fields = {field.name: field.type for field in option.fields}
+    for name, value in data.items():
+        if name in fields:
+            _check(value, fields[name], _join(key, name))
+        elif option.forbid_unknown_fields:
+            raise InputError(f"unknown key '{_join(key, name)}'; {suggestion(name, fields)}")
+    _convert(data, option.cls, key)
 
 
 def _convert(data: Any, kind: type[T], key: str) -> T:

@@ -24,7 +24,7 @@ _SCALARS = {
 
 
 class _Loader(yaml.SafeLoader):
-    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012 - PyYAML's own interface
+    yaml_implicit_resolvers: dict[Any, Any] = {}
     _depth = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:

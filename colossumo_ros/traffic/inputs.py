@@ -50,7 +50,7 @@ def sha256_of(file: Path) -> str:
 
 
 class SumoInputs:
-    """The config, the options that it sets, and the network, downloaded and converted if need be."""
+    """The config, its options, and the network, downloaded and converted if need be."""
 
     def __init__(self, settings: SumoSettings) -> None:
         self.config = existing(settings.config) if settings.config else None
@@ -123,7 +123,7 @@ def _convert(osm: Path) -> Path:
         return network
     # Built aside and then renamed, so that a second run never reads half a network.
     with tempfile.TemporaryDirectory(dir=network.parent) as scratch:
-        command = [
+        command: list[str | Path] = [
             sumo_home() / "bin/netconvert",
             "--osm-files",
             osm,

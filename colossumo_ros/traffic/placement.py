@@ -47,19 +47,20 @@ def place(
     profile = settings.leader.profile or usual
 
     free_to_move = settings.position is None and (way.start is not None or not settings.route)
+    errors = []
     for skipped in range(len(way.edges) if free_to_move else 1):
         position = way.start if settings.position is None and not skipped else settings.position
         try:
             platoons = _line_up(name, settings, roads, edges[skipped:], position, profile)
         except _TooLong as error:
-            first_error = error if not skipped else first_error
+            errors.append(error)
             continue
         if skipped and settings.route:
             warnings.append(
                 f"platoon {name} starts on edge {edges[skipped]}, the first that is long enough"
             )
         return platoons
-    raise first_error
+    raise errors[0]
 
 
 class _TooLong(InputError):

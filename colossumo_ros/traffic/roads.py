@@ -34,7 +34,7 @@ class Roads:
 
     @cached_property
     def car_lanes(self) -> dict[str, list[int]]:
-        """For each edge that cars may use, those lanes' numbers. Junctions' insides are left out."""
+        """For each edge that cars may use, those lanes' numbers. Junctions are left out."""
         edges: dict[str, list[int]] = {}
         for lane in self._sumo.lane.getIDList():
             if not lane.startswith(":") and "passenger" not in self._sumo.lane.getDisallowed(lane):

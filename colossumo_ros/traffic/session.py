@@ -12,6 +12,7 @@ from typing import Any
 
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.processes import Child, start_child
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.traffic.inputs import SumoInputs, sumo_environment, sumo_errors, sumo_home
 from colossumo_ros.traffic.plexe import VEHICLE_TYPES
@@ -24,13 +25,14 @@ _GUI_SETTINGS = '<viewsettings><scheme name="real world"/></viewsettings>'
 class Session:
     """A running SUMO. `sumo` is the libsumo or the traci module; they have the same functions."""
 
+    sumo: Any = None
+
     def __init__(self, settings: SumoSettings, seed: int, fine_steps: bool, gui: bool) -> None:
         self.inputs = SumoInputs(settings)
         self.gui = gui
         self._scratch = tempfile.TemporaryDirectory(prefix="colossumo-")
         self._log = Path(self._scratch.name, "sumo.log")
-        self._window: subprocess.Popen[bytes] | None = None
-        self.sumo: Any = None
+        self._window: Child | None = None
         try:
             self._start(self._arguments(settings, seed, fine_steps))
         except BaseException:
@@ -116,7 +118,7 @@ class Session:
             raise InputError("--gui needs a screen, and DISPLAY is not set")
         port = traci.getFreeSocketPort()
         command = [str(sumo_home() / "bin/sumo-gui"), *arguments, f"--remote-port={port}"]
-        self._window = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
+        self._window = start_child(command, stdout=subprocess.DEVNULL)
         with contextlib.redirect_stdout(io.StringIO()):  # it prints every retry
             traci.init(port, _GUI_START_SECONDS, "127.0.0.1", proc=self._window)
 

@@ -1,0 +1,64 @@
+"""Child processes that never outlive this one."""
+
+import contextlib
+import ctypes
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+_PR_SET_PDEATHSIG = 1
+_GRACE = 0.7  # s between asking and killing
+
+Child = subprocess.Popen[bytes]
+
+
+def start_child(command: Sequence[str], **options: Any) -> Child:
+    """Call from the main thread. Ctrl-C reaches only us, so we choose the order of the ending."""
+    if sys.platform == "linux":
+        # The kernel then ends the child even if we are killed outright.
+        options["preexec_fn"] = partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGTERM)
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
+
+
+def end_children(children: Sequence[Child]) -> None:
+    for child in children:
+        child.terminate()
+    deadline = time.monotonic() + _GRACE
+    try:
+        for child in children:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                child.wait(max(deadline - time.monotonic(), 0))
+    finally:
+        for child in children:
+            child.kill()
+            child.wait(5)
+
+
+@contextlib.contextmanager
+def children() -> Iterator[list[Child]]:
+    """A list of children that are ended on the way out."""
+    started: list[Child] = []
+    try:
+        yield started
+    finally:
+        end_children(started)
+
+
+def how_it_ended(child: Child) -> str | None:
+    status = child.poll()
+    if status is None:
+        return None
+    return f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+
+
+def interrupt_on_signals() -> None:
+    """Makes every polite request to end a KeyboardInterrupt."""
+    # A shell starts background jobs with SIGINT ignored, and a supervisor ends them with SIGTERM.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)

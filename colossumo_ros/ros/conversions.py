@@ -1,0 +1,190 @@
+"""Between the step exchange and its ROS messages. Rows become columns, which are far cheaper."""
+
+import math
+from array import array
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+from colossumo_msgs import msg
+
+from colossumo_ros.core.commands import Command
+from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepOutput
+from colossumo_ros.core.packets import Link, Listen, Packet, to_json
+from colossumo_ros.core.state import Fleet, Radar, Snapshot, State
+from colossumo_ros.ros.names import Names
+
+_STATE_COLUMNS = State.__struct_fields__[1:]  # the time is the step's
+_NO_RADAR = Radar(math.nan, math.nan)
+
+
+def _floats(values: Iterable[float]) -> "array[float]":
+    return array("d", values)
+
+
+def fleet_message(fleet: Fleet) -> Any:
+    return msg.Fleet(
+        time=fleet.time,
+        id=fleet.id,
+        x=_floats(fleet.x),
+        y=_floats(fleet.y),
+        yaw=_floats(fleet.yaw),
+        speed=_floats(fleet.speed),
+        length=_floats(fleet.length),
+        width=_floats(fleet.width),
+    )
+
+
+def packets_message(links: Sequence[Link]) -> Any:
+    packets = [link.packet for link in links]
+    return msg.Packets(
+        sender=[packet.sender for packet in packets],
+        receiver=[link.receiver for link in links],
+        type=[packet.type for packet in packets],
+        content=[packet.content for packet in packets],
+        sent=_floats([packet.sent for packet in packets]),
+        received=_floats([math.nan if link.received is None else link.received for link in links]),
+        fate=[link.fate for link in links],
+    )
+
+
+def input_message(given: StepInput, names: Names) -> Any:
+    arrivals = [
+        msg.Arrival(
+            vehicle=arrival.vehicle,
+            name=names[arrival.vehicle],
+            kind=arrival.kind,
+            application=arrival.application,
+            parameters=arrival.parameters,
+            setup=to_json(arrival.setup),
+        )
+        for arrival in given.arrivals
+    ]
+    return msg.StepInput(
+        step=given.step,
+        time=given.time,
+        arrivals=arrivals,
+        departures=given.departures,
+        states=_states_message(given.states),
+        packets=packets_message(given.packets),
+        fleet=fleet_message(given.fleet),
+        last=given.last,
+    )
+
+
+def input_from(message: Any) -> StepInput:
+    arrivals = [
+        Arrival(a.vehicle, a.kind, a.application, a.parameters, _setup_from(a.setup))
+        for a in message.arrivals
+    ]
+    rows = message.packets
+    packets = map(Packet, rows.sender, rows.type, rows.content, rows.sent)
+    return StepInput(
+        message.step,
+        message.time,
+        arrivals,
+        message.departures,
+        _states_from(message.states, message.time),
+        list(map(Link, packets, rows.receiver, rows.received)),
+        Fleet(*[getattr(message.fleet, column) for column in Fleet.__struct_fields__]),
+        message.last,
+    )
+
+
+def output_message(output: StepOutput) -> Any:
+    commands, packets = output.commands, output.packets
+    return msg.StepOutput(
+        step=output.step,
+        commands=msg.Commands(
+            vehicle=[command.vehicle for command in commands],
+            name=[command.name for command in commands],
+            arguments=[command.arguments for command in commands],
+        ),
+        packets=msg.Transmissions(
+            sender=[packet.sender for packet in packets],
+            type=[packet.type for packet in packets],
+            content=[packet.content for packet in packets],
+            recipient=[packet.recipient for packet in packets],
+            size=array("I", [packet.size for packet in packets]),
+            from_leader=[packet.from_leader for packet in packets],
+        ),
+        listens=[
+            msg.Listen(
+                vehicle=row.vehicle,
+                type=row.type,
+                from_anyone=row.senders is None,
+                senders=row.senders or (),
+            )
+            for row in output.listens
+        ],
+        records=[msg.Record(**msgspec.structs.asdict(record)) for record in output.records],
+        wake_vehicle=list(output.wakes),
+        wake_step=array("Q", output.wakes.values()),
+        error=output.error,
+    )
+
+
+def output_from(message: Any, time: float) -> StepOutput:
+    """Raises ValueError where columns differ in length."""
+    commands = message.commands
+    rows = zip(commands.vehicle, commands.name, commands.arguments, strict=True)
+    return StepOutput(
+        message.step,
+        [Command(*row) for row in rows],
+        packets_from(message.packets, time),
+        [
+            Listen(row.vehicle, row.type, None if row.from_anyone else tuple(row.senders))
+            for row in message.listens
+        ],
+        [Record(row.vehicle, row.name, row.details, row.value) for row in message.records],
+        dict(zip(message.wake_vehicle, message.wake_step, strict=True)),
+        message.error,
+    )
+
+
+def packets_from(message: Any, time: float) -> list[Packet]:
+    count = len(message.sender)
+    rows = zip(
+        message.sender,
+        message.type,
+        message.content,
+        message.recipient or [""] * count,
+        message.size or [0] * count,
+        message.from_leader or [False] * count,
+        strict=True,
+    )
+    return [
+        Packet(sender, kind, content, time, recipient, size or len(content.encode()), leads)
+        for sender, kind, content, recipient, size, leads in rows
+    ]
+
+
+def _setup_from(text: str) -> Setup:
+    return msgspec.json.decode(text, type=Setup)
+
+
+def _states_message(states: dict[str, Snapshot]) -> Any:
+    if not states:
+        return msg.States()
+    rows = [msgspec.structs.astuple(snapshot.state)[1:] for snapshot in states.values()]
+    columns = {
+        name: column if name == "edge" else array("i" if name == "lane" else "d", column)
+        for name, column in zip(_STATE_COLUMNS, zip(*rows, strict=True), strict=True)
+    }
+    radars = [snapshot.radar or _NO_RADAR for snapshot in states.values()]
+    return msg.States(
+        vehicle=list(states),
+        gap=_floats([radar.gap for radar in radars]),
+        relative_speed=_floats([radar.relative_speed for radar in radars]),
+        **columns,
+    )
+
+
+def _states_from(message: Any, time: float) -> dict[str, Snapshot]:
+    times = [time] * len(message.vehicle)
+    states = map(State, times, *[getattr(message, column) for column in _STATE_COLUMNS])
+    radars = [
+        None if math.isnan(gap) else Radar(gap, relative_speed)
+        for gap, relative_speed in zip(message.gap, message.relative_speed, strict=True)
+    ]
+    return dict(zip(message.vehicle, map(Snapshot, states, radars), strict=True))
