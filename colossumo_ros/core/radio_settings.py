@@ -1,8 +1,89 @@
-"""The scenario's `v2x` section."""
+"""The scenario's `v2x` section. A key that is left out is None where its default depends on
+the model or on another key, and a property gives the value in force."""
 
-from colossumo_ros.core.settings import Section, Share
+import math
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from colossumo_ros.core.settings import NonNegative, Place, Positive, Section, Share
+
+MODELS = ("ideal", "range", "80211p", "cv2x", "trace")
+
+# What the `range` model starts from.
+_RANGE = 35.0
+_LEADER_RANGE = 50.0
+_DELAY = 0.1
+
+
+class Outage(Section, frozen=True):
+    """From `start` until `end`, the radios of these vehicles in this area neither send nor hear."""
+
+    start: NonNegative = 0.0
+    end: NonNegative | None = None
+    vehicles: Annotated[tuple[str, ...], Meta(min_length=1)] | None = None
+    position: Place | None = None
+    radius: Positive | None = None
+
+    def __post_init__(self) -> None:
+        if self.end is not None and self.end < self.start:
+            raise ValueError("an outage cannot end before its start")
+        if (self.position is None) != (self.radius is None):
+            raise ValueError("an outage's area needs both a position and a radius")
+
+
+class PlatoonRadio(Section, frozen=True):
+    leader_range: Positive | None = None
+    update_frequency: Annotated[float, Meta(ge=0, le=1000)] = 10.0  # Hz; 0 is off
 
 
 class V2XSettings(Section, frozen=True):
     model: str = "ideal"
+    communication_range: NonNegative | None = None
     message_loss_rate: Share = 0.0
+    burst_length: Annotated[float, Meta(ge=1, le=1e6)] | None = None  # packets, on average
+    time_delay: Annotated[float, Meta(ge=0, le=60)] | None = None
+    bandwidth_limit: Positive | None = None  # Mbit/s
+    loc_noise: NonNegative = 0.0
+    yaw_noise: NonNegative = 0.0
+    speed_noise: NonNegative | None = None
+    platoon: PlatoonRadio = PlatoonRadio()
+    outages: tuple[Outage, ...] = ()
+    tx_power: Annotated[float, Meta(ge=0, le=33)] = 23.0  # dBm
+    data_rate: Annotated[float, Meta(ge=3, le=27)] = 6.0  # Mbit/s
+    subchannels: Literal[2, 4] = 4
+    trace: str | None = None  # None: a preset with Colosseum's delays
+
+    def __post_init__(self) -> None:
+        loss = self.message_loss_rate
+        # Two bursts have at least one delivered packet between them.
+        if self.burst_length and loss < 1 and loss > (1 - loss) * self.burst_length + 1e-9:
+            raise ValueError(
+                f"a message_loss_rate of {loss:g} needs a burst_length of at least "
+                f"{math.ceil(loss / (1 - loss) * 100 - 1e-6) / 100:g}"
+            )
+
+    @property
+    def reach(self) -> float:
+        """How far an ordinary packet carries, in metres. Infinite if nothing limits it."""
+        if self.communication_range is not None:
+            return self.communication_range
+        return _RANGE if self.model == "range" else math.inf
+
+    @property
+    def leader_reach(self) -> float:
+        """How far a platoon leader's packets carry. It is never less than `reach`."""
+        usual = _LEADER_RANGE if self.model == "range" else 0.0
+        return max(self.reach, self.platoon.leader_range or usual)
+
+    @property
+    def delay(self) -> float:
+        """Seconds added to every packet."""
+        if self.time_delay is not None:
+            return self.time_delay
+        return _DELAY if self.model == "range" else 0.0
+
+    @property
+    def velocity_noise(self) -> float:
+        """The standard deviation of a reported speed, in m/s."""
+        return self.loc_noise / 10 if self.speed_noise is None else self.speed_noise
