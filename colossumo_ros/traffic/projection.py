@@ -1,0 +1,60 @@
+"""Where on Earth the network is: from its x and y to a projected system, and to lon and lat."""
+
+import gzip
+from collections.abc import Sequence
+from pathlib import Path
+from xml.etree import ElementTree
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.settings import Place
+
+Columns = tuple[list[float], list[float]]
+
+
+class Projection:
+    """`crs` is a code such as EPSG:32632 or, for a system that has none, a PROJ string."""
+
+    def __init__(self, definition: str, offset: tuple[float, float] = (0.0, 0.0)) -> None:
+        import pyproj
+
+        try:
+            system = pyproj.CRS(definition)
+            # Without always_xy, EPSG:4326 gives the latitude first.
+            self._transformer = pyproj.Transformer.from_crs(system, "EPSG:4326", always_xy=True)
+        except pyproj.exceptions.ProjError as error:
+            raise InputError(f"cannot use the network's projection: {error}") from None
+        authority = system.to_authority("EPSG")
+        self.crs = ":".join(authority) if authority else definition
+        self._offset = offset
+
+    def projected(self, xs: Sequence[float], ys: Sequence[float]) -> Columns:
+        """Metres east and north in `crs`."""
+        east, north = self._offset
+        return [x - east for x in xs], [y - north for y in ys]
+
+    def lon_lat(self, xs: Sequence[float], ys: Sequence[float]) -> Columns:
+        """Degrees on WGS 84."""
+        return self._transformer.transform(*self.projected(xs, ys))
+
+
+def projection_of(network: Path, origin: Place | None) -> Projection | None:
+    """The network's own projection, or one around `sumo.origin`, or None if it has neither."""
+    location = _location(network)
+    definition = location.get("projParameter", "!")
+    # SUMO's marks for no projection, and for a rough one that PROJ does not know.
+    if definition not in ("!", "-"):
+        if origin:
+            raise InputError("sumo.origin is for a network with no projection; this one has one")
+        east, north = location.get("netOffset", "0,0").split(",")[:2]
+        return Projection(definition, (float(east), float(north)))
+    if origin:
+        return Projection(f"+proj=aeqd +lat_0={origin.lat} +lon_0={origin.lon} +datum=WGS84")
+    return None
+
+
+def _location(network: Path) -> dict[str, str]:
+    with gzip.open(network) if network.suffix == ".gz" else network.open("rb") as stream:
+        for _, element in ElementTree.iterparse(stream, ["start"]):
+            if element.tag in ("location", "edge"):  # the location comes first, or not at all
+                return element.attrib
+    return {}
