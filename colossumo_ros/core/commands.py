@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from colossumo_ros.core.errors import CommandError, suggestion
 
-ControllerName = Literal["driver", "acc", "path", "ploeg", "flatbed"]
+ControllerName = Literal["driver", "acc", "path", "ploeg", "flatbed", "consensus", "custom"]
 
 Speed = Annotated[float, Meta(ge=0, le=150)]
 Acceleration = Annotated[float, Meta(ge=-100, le=100)]

@@ -82,8 +82,12 @@ class Driving:
         self._vehicle.setLaneChangeMode(name, own_changes | _INTO_SAFE_GAPS * enabled)
 
     def set_controller(self, name: str, car: Car, arguments: tuple[str]) -> None:
+        if arguments[0] == "consensus" and not car.consensus_place:
+            raise CommandError("set_controller: consensus is for a platoon that starts with it")
         if car.controller == "driver":
             self._vehicle.setSpeed(name, -1)
+        elif car.controller == "custom":
+            self._plexe.fix_acceleration(name, None)
         car.controller = arguments[0]
         self._plexe.set_controller(name, car.controller)
 
@@ -97,7 +101,11 @@ class Driving:
     def feed_leader(self, name: str, car: Car, data: tuple[float, ...]) -> None:
         self._plexe.feed_leader(name, data)
         car.leader_fed = data[5]
+        if car.consensus_place:
+            self._plexe.feed_member(name, 0, data)
 
     def feed_front(self, name: str, car: Car, data: tuple[float, ...]) -> None:
         self._plexe.feed_front(name, data)
         car.front_fed = data[5]
+        if car.consensus_place:
+            self._plexe.feed_member(name, car.consensus_place - 1, data)

@@ -3,11 +3,13 @@
 import math
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.traffic.plexe import CAR_LENGTH
 from colossumo_ros.traffic.roads import Roads
-from colossumo_ros.traffic.settings import PlatoonSettings
+from colossumo_ros.traffic.settings import LeaderSettings, PlatoonSettings
+from colossumo_ros.traffic.speed_trace import SpeedTrace, read_speed_trace
 
 _BETWEEN_COPIES = 3.0  # s, so that a leader's own ACC does not slow it for the platoon ahead
 _MOST_LAPS = 10_000
@@ -24,6 +26,7 @@ class Platoon(Struct, frozen=True):
     positions: list[float]
     speed: float  # at the start
     profile: str
+    trace: SpeedTrace | None = None
 
 
 def car_names(name: str, settings: PlatoonSettings) -> dict[str, list[str]]:
@@ -39,9 +42,15 @@ def place(
         raise InputError("a loop needs a route")
     way = roads.way(settings.route, settings.loop) if settings.route else roads.long_way()
     edges = way.edges
+    if settings.controller == "consensus" and not roads.runs_east(edges):
+        raise InputError("SUMO's consensus works only on a straight road from west to east")
+    trace = _trace(settings.leader, duration)
+    if trace and settings.speed is None:
+        settings = replace(settings, speed=trace.speeds[0])
     if settings.loop:
+        fastest = max([settings.speed or 20, *(trace.speeds if trace else ())])
         lap = sum(map(roads.length, edges[1:]))
-        laps = math.ceil(duration * ((settings.speed or 20) + settings.leader.amplitude + 20) / lap)
+        laps = math.ceil(duration * (fastest + settings.leader.amplitude + 20) / lap)
         edges = edges + edges[1:] * min(laps, _MOST_LAPS)
     usual = "driver" if settings.speed is None or roads.has_signals(way.edges) else "constant"
     profile = settings.leader.profile or usual
@@ -59,8 +68,18 @@ def place(
             warnings.append(
                 f"platoon {name} starts on edge {edges[skipped]}, the first that is long enough"
             )
-        return platoons
+        return [replace(platoon, trace=trace) for platoon in platoons]
     raise errors[0]
+
+
+def _trace(leader: LeaderSettings, duration: float) -> SpeedTrace | None:
+    trace = read_speed_trace(leader.file) if leader.file else None
+    if trace and trace.times[0] >= duration:
+        raise InputError(
+            f"{leader.file} begins at {trace.times[0]:g} s, after the run's end; "
+            "its times count from the start of the run"
+        )
+    return trace
 
 
 class _TooLong(InputError):

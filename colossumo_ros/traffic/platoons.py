@@ -66,7 +66,7 @@ class PlatoonInserter:
     def _add(self, platoon: Platoon) -> None:
         vehicle, plexe, settings = self._sumo.vehicle, self._plexe, platoon.settings
         driven = platoon.profile == "driver"
-        gains = settings.gains
+        gains = {} if settings.controller_in_sumo == "custom" else settings.gains
         if driven and settings.controller == "path":
             gains = _GAINS_BEHIND_A_DRIVER | gains
         for car, position in zip(platoon.cars, platoon.positions, strict=True):
@@ -83,7 +83,9 @@ class PlatoonInserter:
                 vehicle.setMaxSpeed(car, settings.speed)  # first: it resets the controller
             if not (leads and driven):
                 vehicle.setSpeedMode(car, 0)
-                plexe.set_controller(car, "acc" if leads else settings.controller)
+                plexe.set_controller(car, "acc" if leads else settings.controller_in_sumo)
+            if settings.controller == "consensus" and not leads:
+                plexe.join_consensus(car, platoon.cars.index(car), settings.size, platoon.speed)
             vehicle.setLaneChangeMode(car, _FOR_THE_ROUTE if leads else _KEEP_LANE)
             fastest = platoon.speed if settings.speed or not driven else 40.0
             plexe.set_cruise_speed(car, platoon.speed if leads else fastest + _CRUISE_MARGIN)

@@ -9,12 +9,23 @@ from typing import Any
 
 CAR_LENGTH = 4.0
 
-_CONTROLLERS = {"driver": "0", "acc": "1", "path": "2", "ploeg": "4", "flatbed": "6"}
-_NAMES = {number: name for name, number in _CONTROLLERS.items()} | {"3": "faked", "5": "consensus"}
+_CONTROLLERS = {
+    "driver": "0",
+    "acc": "1",
+    "path": "2",
+    "ploeg": "4",
+    "consensus": "5",
+    "flatbed": "6",
+}
+_NAMES = {number: name for name, number in _CONTROLLERS.items()} | {"3": "faked"}
+# A custom controller sends accelerations. Until the first one, the car is on ACC.
+_CONTROLLERS["custom"] = _CONTROLLERS["acc"]
+MOST_CONSENSUS_CARS = 8
 
 # Each controller's gains: SUMO's key, and the lowest and highest value.
 GAINS: dict[str, dict[str, tuple[str, float, float]]] = {
     "acc": {},
+    "consensus": {},
     # With xi below 1 SUMO takes the root of a negative number, and gives full throttle.
     "path": {"xi": ("ccxi", 1, 100), "omega_n": ("ccon", 0, 100), "c1": ("ccc1", 0, 1)},
     "ploeg": {"kp": ("ccpkp", 0, 100), "kd": ("ccpkd", 0, 100)},
@@ -80,6 +91,22 @@ class Plexe:
 
     def feed_front(self, car: str, data: Sequence[float]) -> None:
         self._set(car, "carFollowModel.ccpsa", _neighbour(*data))
+
+    def join_consensus(self, car: str, place: int, size: int, speed: float) -> None:
+        self._set(car, "carFollowModel.ccps", str(size))
+        self._set(car, "carFollowModel.ccvp", str(place))
+        # It acts once it has a row for every car, but from the others it takes only their length.
+        for other in set(range(size)) - {0, place - 1}:
+            self.feed_member(car, other, (speed, 0, 0, 0, 0, 0))
+
+    def feed_member(self, car: str, place: int, data: Sequence[float]) -> None:
+        v, a, u, x, y, t = data
+        row = f"{place}:{v:.6f}:{a:.6f}:{x:.3f}:{y:.3f}:{t:.3f}:{CAR_LENGTH}:{u:.6f}:{v:.6f}:0:0"
+        self._set(car, "carFollowModel.ccvd", row)
+
+    def acc_acceleration(self, car: str) -> float:
+        """What ACC would command, behind a vehicle."""
+        return float(self._get(car, "carFollowModel.ccacc"))
 
     def controller_acceleration(self, car: str) -> float:
         return float(self._get(car, "carFollowModel.ccsa").split(":", 3)[2])

@@ -2,23 +2,28 @@
 
 import math
 
-from colossumo_ros.core.clock import Clock
 from colossumo_ros.traffic.placement import Platoon
 from colossumo_ros.traffic.plexe import Plexe
+from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.speed_trace import SpeedTrace
+from colossumo_ros.traffic.vehicles import Vehicles
 
 _UPDATE = 0.1  # s between changes of the cruise speed, as in Plexe's own experiments
+_CATCH_UP = 0.5  # s, in which a leader makes up for being off its trace
 
 
 class Profiles:
-    def __init__(self, plexe: Plexe, clock: Clock) -> None:
-        self._plexe = plexe
-        self._clock = clock
+    def __init__(self, session: Session, vehicles: Vehicles) -> None:
+        self._vehicle = session.sumo.vehicle
+        self._plexe = Plexe(session.sumo)
+        self._clock = session.clock
+        self._vehicles = vehicles
         self._playing: dict[str, tuple[Platoon, int]] = {}  # each leader's, with its next step
         self.next_step = math.inf
 
     def start(self, platoon: Platoon) -> None:
         if platoon.profile not in ("constant", "driver"):
-            step = self._clock.steps(platoon.settings.leader.start)
+            step = self._clock.steps(platoon.settings.leader.begins)
             self._playing[platoon.cars[0]] = (platoon, step)
             self.next_step = min(self.next_step, step)
 
@@ -31,15 +36,30 @@ class Profiles:
             if due > step:
                 continue
             leader = platoon.settings.leader
-            if platoon.profile == "brake":
+            elapsed = step * self._clock.step_length - leader.begins
+            self._playing[car] = (platoon, step + self._clock.steps(_UPDATE))
+            if platoon.trace:
+                self._replay(car, platoon.trace, elapsed, platoon.settings.engine_lag)
+            elif platoon.profile == "brake":
                 self._plexe.fix_acceleration(car, -leader.deceleration)
                 self.stop(car)
-                continue
-            cycles = (step * self._clock.step_length - leader.start) * leader.frequency
-            if platoon.profile == "sine":
-                swing = math.sin(2 * math.pi * cycles)
             else:
-                swing = 1 if (cycles + 1e-9) % 1 < 0.5 else -1
-            self._plexe.set_cruise_speed(car, max(platoon.speed + leader.amplitude * swing, 0))
-            self._playing[car] = (platoon, step + self._clock.steps(_UPDATE))
+                cycles = elapsed * leader.frequency
+                if platoon.profile == "sine":
+                    swing = math.sin(2 * math.pi * cycles)
+                else:
+                    swing = 1 if (cycles + 1e-9) % 1 < 0.5 else -1
+                self._plexe.set_cruise_speed(car, max(platoon.speed + leader.amplitude * swing, 0))
         self.next_step = min((due for _, due in self._playing.values()), default=math.inf)
+
+    def _replay(self, car: str, trace: SpeedTrace, elapsed: float, lag: float) -> None:
+        """Not by cruise control, whose limit of 1.5 m/s^2 would smooth a hard stop away."""
+        # The speed that the car will have once its engine has caught up, against the trace's then.
+        coming = self._vehicle.getSpeed(car) + lag * self._vehicle.getAcceleration(car)
+        horizon = max(_CATCH_UP, self._clock.step_length)
+        wanted = trace.speed(elapsed + lag)
+        slope = (trace.speed(elapsed + lag + _UPDATE) - wanted) / _UPDATE
+        acceleration = slope + (wanted - coming) / horizon
+        if self._vehicles.ahead(car):
+            acceleration = min(acceleration, self._plexe.acc_acceleration(car))
+        self._plexe.fix_acceleration(car, acceleration)

@@ -63,6 +63,11 @@ class Roads:
         lanes = (lane for light in lights.getIDList() for lane in lights.getControlledLanes(light))
         return not {lane.rpartition("_")[0] for lane in lanes}.isdisjoint(edges[:-1])
 
+    def runs_east(self, edges: list[str]) -> bool:
+        """Whether the edges head east, to within a degree."""
+        pieces = (pair for edge in set(edges) for pair in pairwise(self._shapes[f"{edge}_0"]))
+        return all(abs(y1 - y0) <= 0.0175 * (x1 - x0) for (x0, y0), (x1, y1) in pieces)
+
     def point(self, place: Place) -> tuple[float, float]:
         if place.x is not None and place.y is not None:
             return place.x, place.y

@@ -8,9 +8,10 @@ from colossumo_ros.core.commands import Headway, Lane, Spacing, Speed
 from colossumo_ros.core.errors import suggestion
 from colossumo_ros.core.settings import NonNegative, Place, Positive, Section, Share
 from colossumo_ros.core.spacing import spacing_law
-from colossumo_ros.traffic.plexe import GAINS
+from colossumo_ros.traffic.plexe import GAINS, MOST_CONSENSUS_CARS
 
 MOST_PLATOON_CARS = 20_000
+_BUNDLED_CONTROLLER = "python_path"
 Route = Annotated[list[str | int | Place], Meta(min_length=1, max_length=9999)]
 
 
@@ -32,11 +33,21 @@ class SumoSettings(Section, frozen=True):
 
 
 class LeaderSettings(Section, frozen=True):
-    profile: Literal["constant", "sine", "square", "brake", "driver"] | None = None
-    start: NonNegative = 5.0
+    profile: Literal["constant", "sine", "square", "brake", "trace", "driver"] | None = None
+    start: NonNegative | None = None
     frequency: Positive = 0.2
     amplitude: Speed = 2.78
     deceleration: Annotated[float, Meta(gt=0, le=8)] = 8.0
+    file: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.profile == "trace") != bool(self.file):
+            raise ValueError("the trace profile and a file go together")
+
+    @property
+    def begins(self) -> float:
+        usual = 0.0 if self.profile == "trace" else 5.0
+        return usual if self.start is None else self.start
 
 
 class PlatoonSettings(Section, frozen=True):
@@ -57,10 +68,17 @@ class PlatoonSettings(Section, frozen=True):
     leader: LeaderSettings = LeaderSettings()
 
     def __post_init__(self) -> None:
-        gains = GAINS.get(self.controller)
-        if gains is None:
-            hint = suggestion(self.controller, GAINS)
+        if self.speed is None and self.leader.profile in ("sine", "square"):
+            raise ValueError(f"the {self.leader.profile} profile needs the platoon's speed")
+        if self.controller == "consensus" and self.size > MOST_CONSENSUS_CARS:
+            raise ValueError(f"SUMO's consensus takes {MOST_CONSENSUS_CARS} cars at most")
+        if self.controller in GAINS:
+            self._check_gains(GAINS[self.controller])
+        elif "." not in self.controller and self.controller != _BUNDLED_CONTROLLER:
+            hint = suggestion(self.controller, [*GAINS, _BUNDLED_CONTROLLER])
             raise ValueError(f"unknown controller '{self.controller}'; {hint}")
+
+    def _check_gains(self, gains: dict[str, tuple[str, float, float]]) -> None:
         for name, value in self.gains.items():
             if name not in gains:
                 raise ValueError(
@@ -69,8 +87,10 @@ class PlatoonSettings(Section, frozen=True):
             _, low, high = gains[name]
             if not low <= value <= high:
                 raise ValueError(f"the gain {name} must be from {low} to {high}, not {value}")
-        if self.speed is None and self.leader.profile in ("sine", "square"):
-            raise ValueError(f"the {self.leader.profile} profile needs the platoon's speed")
+
+    @property
+    def controller_in_sumo(self) -> str:
+        return self.controller if self.controller in GAINS else "custom"
 
     @property
     def law(self) -> tuple[float, float]:

@@ -14,6 +14,7 @@ class Car:
     """What we keep about a vehicle, to spare SUMO the question or because it cannot be asked."""
 
     __slots__ = (
+        "consensus_place",
         "controller",
         "front_fed",
         "leader_fed",
@@ -28,6 +29,7 @@ class Car:
         self.length, self.width, self.min_gap = length, width, min_gap
         self.plexe = controller is not None
         self.controller = controller or "driver"
+        self.consensus_place = 0  # 0: it cannot use that controller
         self.leader_fed: float | None = None  # when the data that it was last fed was measured
         self.front_fed: float | None = None
         self.snapshot = Snapshot(State(0.0, 0.0, 0.0))
@@ -126,7 +128,7 @@ class Vehicles:
     def reread_controllers(self) -> None:
         """For when something other than our commands, such as a script, may have changed them."""
         for name in self.on_road:
-            if self.cars[name].plexe:
+            if self.cars[name].plexe and self.cars[name].controller != "custom":
                 self.cars[name].controller = self._plexe.controller(name)
 
     def _controller_of(self, name: str) -> str | None:

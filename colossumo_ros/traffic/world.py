@@ -9,7 +9,6 @@ from colossumo_ros.traffic.driving import Driving
 from colossumo_ros.traffic.flows import Flow
 from colossumo_ros.traffic.placement import Platoon, place
 from colossumo_ros.traffic.platoons import PlatoonInserter
-from colossumo_ros.traffic.plexe import Plexe
 from colossumo_ros.traffic.profiles import Profiles
 from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.session import Session
@@ -55,7 +54,7 @@ class World:
         self._simulation = session.sumo.simulation
         self._driving = Driving(session, self.vehicles, self.roads)
         self._inserter = PlatoonInserter(session, self.platoons)
-        self._profiles = Profiles(Plexe(session.sumo), session.clock)
+        self._profiles = Profiles(session, self.vehicles)
 
     def advance(self, step: int) -> tuple[list[str], list[str]]:
         """Runs one step, and returns the vehicles that entered and those that left."""
@@ -71,8 +70,7 @@ class World:
             simulation.step()
         except self.session.errors as error:
             raise self._failure(error, step) from None
-        for platoon in inserter.after_step(step) if inserter.waiting else ():
-            self._welcome(platoon)
+        platoons = inserter.after_step(step) if inserter.waiting else ()
         teleports = simulation.getStartingTeleportIDList()
         for name in teleports:
             self._report(name, "teleport", {})
@@ -87,6 +85,8 @@ class World:
             or simulation.getEndingTeleportNumber()
         ):
             changes = self._refresh(step)
+        for platoon in platoons:
+            self._welcome(platoon)
         self.watch.measure_gaps()
         return changes
 
@@ -130,6 +130,10 @@ class World:
     def _welcome(self, platoon: Platoon) -> None:
         self.watch.add(platoon)
         self._profiles.start(platoon)
+        controller = platoon.settings.controller_in_sumo
+        for index, name in enumerate(platoon.cars[1:], 1):
+            car = self.vehicles.cars[name]
+            car.controller, car.consensus_place = controller, index * (controller == "consensus")
         if self.session.gui and platoon is self.platoons[0]:
             gui, half = self.session.sumo.gui, platoon.positions[0] - platoon.positions[-1] + 25
             x, y = self.session.sumo.vehicle.getPosition(platoon.cars[0])
