@@ -31,6 +31,17 @@ class Outage(Section, frozen=True):
         if (self.position is None) != (self.radius is None):
             raise ValueError("an outage's area needs both a position and a radius")
 
+    def lasts_at(self, elapsed: float) -> bool:
+        """`elapsed` is the time since the run began."""
+        elapsed += 1e-9  # it is a difference of two times, so it may fall just short
+        return self.start <= elapsed and (self.end is None or elapsed < self.end)
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        """The area's x and y. The simulation converts a {lon, lat} before anyone asks."""
+        assert self.position and self.position.x is not None and self.position.y is not None
+        return self.position.x, self.position.y
+
 
 class PlatoonRadio(Section, frozen=True):
     leader_range: Positive | None = None
