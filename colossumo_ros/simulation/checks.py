@@ -7,6 +7,7 @@ from pathlib import Path
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.plugins import source_file
 from colossumo_ros.simulation.scenario import DEFAULT_PARAMETERS, Scenario
+from colossumo_ros.vehicle.controller import checked_gains, load_controller
 from colossumo_ros.vehicle.host import load_application
 
 _COARSEST_PLATOON_STEP = 0.1
@@ -15,6 +16,9 @@ _COARSEST_PLATOON_STEP = 0.1
 def check_applications(scenario: Scenario) -> None:
     for name in scenario.applications:
         load_application(name)
+    for platoon in scenario.platoons.values():
+        if platoon.controller_in_sumo == "custom":
+            checked_gains(load_controller(platoon.controller), platoon.gains)
 
 
 def code_files(scenario: Scenario) -> list[Path]:

@@ -8,8 +8,11 @@ from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.plugins import load_class, users_traceback
+from colossumo_ros.core.spacing import IN_SUMO
 from colossumo_ros.vehicle.application import Application
 from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.controlled import ControlledVehicle
+from colossumo_ros.vehicle.controller import Controller, load_controller
 from colossumo_ros.vehicle.v2x import V2XManager
 from colossumo_ros.vehicle.vehicle import Vehicle
 
@@ -21,8 +24,13 @@ def load_application(name: str) -> type[Application]:
 class Host:
     """The first application that raises ends the step, and the output carries its traceback."""
 
-    def __init__(self, load: Callable[[str], type[Application]] = load_application) -> None:
+    def __init__(
+        self,
+        load: Callable[[str], type[Application]] = load_application,
+        load_controller: Callable[[str], type[Controller]] = load_controller,
+    ) -> None:
         self._load = cache(load)
+        self._load_controller = cache(load_controller)
         self._applications: dict[str, Application] = {}
 
     def advance(self, given: StepInput) -> StepOutput:
@@ -52,7 +60,7 @@ class Host:
         # Wired up before __init__, so that a subclass's own may use these and need not call ours.
         application = self._applications[arrival.vehicle] = cls.__new__(cls)
         application._context = context
-        application.vehicle = Vehicle(context)
+        application.vehicle = self._vehicle(context)
         application.v2x = V2XManager(context)
         application.parameters = context.parameters
         application.random = context.random("application")
@@ -60,6 +68,12 @@ class Host:
             application.v2x._hear_everything()
         cls.__init__(application)
         application.on_start()
+
+    def _vehicle(self, context: Context) -> Vehicle:
+        platoon = context.parameters.get("platoon") if context.kind == "platoon" else None
+        if not platoon or platoon["controller"] in IN_SUMO:
+            return Vehicle(context)
+        return ControlledVehicle(context, self._load_controller(platoon["controller"]))
 
     def _run(self, vehicle: str, inbox: list[Link], given: StepInput, output: StepOutput) -> None:
         application = self._applications[vehicle]

@@ -1,0 +1,76 @@
+"""`self.vehicle` in a platoon whose controller is a Python class."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.controller import Controller, make_controller
+from colossumo_ros.vehicle.timers import Timer
+from colossumo_ros.vehicle.vehicle import Vehicle
+
+_STRONGEST = 100.0  # m/s^2; the car's own limits lie well inside this
+
+
+class ControlledVehicle(Vehicle):
+    """Keeps what is fed, and while the controller is in use sends its acceleration every step."""
+
+    def __init__(self, context: Context, cls: type[Controller]) -> None:
+        super().__init__(context)
+        self._platoon = context.parameters["platoon"]
+        self._controller = make_controller(cls, self._platoon, context.setup.clock.step_length)
+        self._leader: Mapping[str, Any] | None = None
+        self._front: Mapping[str, Any] | None = None
+        self._overridden = False
+        self._timer: Timer | None = None
+        self._use_controller(context.id != context.parameters["platoon_formation"][0])
+
+    def set_controller(self, controller: str) -> None:
+        own = controller in (self._platoon["controller"], "custom")
+        super().set_controller("custom" if own else controller)
+        if self._timer and not own and self._overridden:
+            super().set_acceleration(self._held)  # leaving `custom` would drop it
+        self._use_controller(own)
+
+    def set_spacing(self, spacing: float | None = None, headway: float | None = None) -> None:
+        super().set_spacing(spacing, headway)
+        self._controller.spacing = spacing or self._controller.spacing
+        if self._platoon["headway"]:  # else this is meant for ACC alone
+            self._controller.headway = headway or self._controller.headway
+
+    def set_acceleration(self, acceleration: float) -> None:
+        super().set_acceleration(acceleration)
+        self._overridden, self._held = True, acceleration
+
+    def set_cruise_speed(self, speed: float) -> None:
+        super().set_cruise_speed(speed)
+        self._overridden = False
+
+    def release(self) -> None:
+        super().release()
+        self._overridden = False
+
+    def feed_leader(self, data: Mapping[str, Any]) -> None:
+        super().feed_leader(data)
+        self._leader = data
+
+    def feed_front(self, data: Mapping[str, Any]) -> None:
+        super().feed_front(data)
+        self._front = data
+
+    def _use_controller(self, use: bool) -> None:
+        if self._timer:
+            self._timer.cancel()
+        timers, now = self._context.timers, self._context.input.step
+        self._timer = timers.add(now, 0, self._controller.step, self._control) if use else None
+
+    def _control(self) -> None:
+        if self._overridden:
+            return
+        wanted = 0.0  # as SUMO's controllers do until they are fed
+        if self._leader is not None and self._front is not None:
+            wanted = self._controller.acceleration(
+                self.state, self.radar, self._leader, self._front
+            )
+        if wanted is None or wanted != wanted:
+            raise ValueError(f"{type(self._controller).__name__}.acceleration returned {wanted}")
+        super().set_acceleration(min(max(wanted, -_STRONGEST), _STRONGEST))
