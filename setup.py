@@ -12,6 +12,8 @@ def requirements(*names: str) -> list[str]:
 
 # Installed inside the package, so that they take no top-level import name.
 BUNDLED = {f"colossumo_ros.{folder}": folder for folder in ("applications", "scenarios")}
+# Not on any package index, where the name plexe belongs to another project.
+PLEXE = "git+https://github.com/michele-segata/plexe-pyapi@b30d835bb32646c89f78d046a100a96faee344fe"
 
 setup(
     name="colossumo_ros",
@@ -28,6 +30,6 @@ setup(
         ("share/colossumo_ros/launch", [str(file) for file in Path("launch").glob("*.*")]),
     ],
     install_requires=requirements("node.in", "run.in"),
-    extras_require={"test": ["pytest"]},
+    extras_require={"test": ["pytest"], "plexe": [f"PlexeAPI @ {PLEXE}"]},
     entry_points={"console_scripts": ["colossumo = colossumo_ros.cli.main:main"]},
 )

@@ -15,14 +15,17 @@ class Equipment:
     def __init__(self, scenario: Scenario, world: World, setup: Setup) -> None:
         self._scenario = scenario
         self._vehicles = world.vehicles
+        self._script = world.script
         self._setup = setup
         self._platoons = {car: platoon for platoon in world.platoons for car in platoon.cars}
 
     def arrival(self, name: str) -> Arrival | None:
         """What a vehicle or station that has just entered runs, if anything."""
         scenario = self._scenario
-        if platoon := self._platoons.get(name):
-            return self._arrival(name, "platoon", platoon.settings.application, _told(platoon))
+        if platoon := (self._script and self._script.platoon_of(name)) or self._platoons.get(name):
+            application = platoon.settings.application  # a script's cars may have none
+            told = _told(platoon)
+            return self._arrival(name, "platoon", application, told) if application else None
         if name in scenario.roadside:
             return self._arrival(name, "roadside", scenario.roadside[name].application, {})
         if flow := scenario.traffic.get(name.rpartition(".")[0]):

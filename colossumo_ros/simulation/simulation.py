@@ -79,6 +79,8 @@ class Simulation:
             scenario.seed,
             lambda vehicle, event, details: self.log.event(vehicle, event, details),
         )
+        if scenario.script:
+            self._start_script(scenario.script)
         self.setup = Setup(clock, scenario.seed, scenario.v2x, scenario.sensor)
         self.medium = Medium(self.setup)
         self._equipment = Equipment(scenario, world, self.setup)
@@ -90,6 +92,21 @@ class Simulation:
         self.log = Logbook(recorder, tally, self.options.on_warning)
         for warning in [*world.warnings, *doubts(scenario, clock)]:
             self.log.warn(warning)
+
+    def _start_script(self, name: str) -> None:
+        # Here and not in a caller, so that no way of running a scenario can leave its script out.
+        from colossumo_ros.compat.script import Script
+        from colossumo_ros.compat.scripted_cars import ScriptedCars
+
+        scenario = self.scenario
+        cars = ScriptedCars(
+            self.world,
+            scenario.parameters,
+            scenario.equipped.application if scenario.equipped else "",
+            lambda vehicle, event, details: self.log.event(vehicle, event, details),
+            lambda text, topic: self.log.warn(text, topic),
+        )
+        self.world.script = Script(name, self._session, cars, scenario.parameters, scenario.seed)
 
     @property
     def finished(self) -> bool:
@@ -166,6 +183,8 @@ class Simulation:
 
     def stop_applications(self) -> None:
         """Calls every `on_stop`, as the run ends in good order."""
+        if self.world.script:
+            self.world.script.finish()
         self.take(
             self.barrier.exchange(self.step + 1, self.time, [], sorted(self.barrier.owners), [])
         )

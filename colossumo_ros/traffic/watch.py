@@ -18,8 +18,8 @@ class Watch:
         self._vehicles = vehicles
         self._report = report
         self._has_signals = bool(session.sumo.trafficlight.getIDCount())
-        # Each follower's predecessor in the scenario, and its spacing law.
-        self._followers: dict[str, tuple[str, float, float]] = {}
+        # Each follower's predecessor in the scenario, its spacing law, and its type's minGap.
+        self._followers: dict[str, tuple[str, float, float, float]] = {}
         self._platoon_cars: dict[str, tuple[str, int, str] | None] = {}  # with the next signal
         self._crashed: set[frozenset[str]] = set()
         self.min_gap = math.inf
@@ -31,21 +31,24 @@ class Watch:
             self.add_follower(car, front, platoon.settings.law)
 
     def add_follower(self, car: str, front: str, law: tuple[float, float]) -> None:
-        self._followers[car] = (front, *law)
+        self._followers[car] = (front, *law, self._vehicles.cars[car].min_gap)
+
+    def drop_follower(self, car: str) -> None:
+        self._followers.pop(car, None)
 
     def remove(self, car: str) -> None:
-        self._followers.pop(car, None)
+        self.drop_follower(car)
         self._platoon_cars.pop(car, None)
 
     def measure_gaps(self) -> None:
         """Call at every step: the smallest gap may last for only one."""
         leader_of, speed_of = self._sumo.vehicle.getLeader, self._sumo.vehicle.getSpeed
         smallest, worst = self.min_gap, self.max_gap_error
-        for car, (front, standstill, headway) in self._followers.items():
-            found = leader_of(car, RADAR_RANGE)  # a follower's minGap is 0, so this is the gap
+        for car, (front, standstill, headway, min_gap) in self._followers.items():
+            found = leader_of(car, RADAR_RANGE)
             if not found or not found[0]:
                 continue
-            gap = found[1]
+            gap = found[1] + min_gap  # SUMO leaves it out; only a script's cars have one
             if gap < smallest:
                 smallest = gap
             if found[0] == front:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping
+from typing import Protocol
 
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.errors import InputError, RunError
@@ -21,6 +22,22 @@ _VIEW = "View #0"
 _NO_CHANGE: tuple[list[str], list[str]] = ([], [])
 
 
+class Script(Protocol):
+    """Users' code that adds, removes or steers vehicles behind our back."""
+
+    def step(self, step: int) -> None:
+        """Straight after SUMO's step."""
+
+    def review(self, step: int, entered: list[str], left: list[str]) -> None:
+        """Once the vehicles have been read again."""
+
+    def platoon_of(self, car: str) -> Platoon | None:
+        """The platoon of a car that the script added."""
+
+    def finish(self) -> None:
+        """As the run ends in good order."""
+
+
 class World:
     def __init__(
         self,
@@ -35,7 +52,7 @@ class World:
         self.session = session
         self.roads = Roads(session)
         self.warnings: list[str] = []
-        self.scripted = False  # whether a script may add, remove or steer vehicles behind our back
+        self.script: Script | None = None
         self.platoons: list[Platoon] = []
         self.flows: dict[str, Flow] = {}
         points = {}
@@ -77,9 +94,11 @@ class World:
         if collisions := simulation.getCollisions():
             self.watch.note_collisions(collisions)
         changes = _NO_CHANGE
-        if (
-            self.scripted
-            or teleports
+        if self.script:
+            self.script.step(step)
+            changes = self._refresh(step)
+        elif (
+            teleports
             or simulation.getDepartedNumber()
             or simulation.getArrivedNumber()
             or simulation.getEndingTeleportNumber()
@@ -87,6 +106,8 @@ class World:
             changes = self._refresh(step)
         for platoon in platoons:
             self._welcome(platoon)
+        if self.script:
+            self.script.review(step, *changes)
         self.watch.measure_gaps()
         return changes
 
@@ -123,7 +144,7 @@ class World:
         for name in left:
             self.watch.remove(name)
             self._profiles.stop(name)
-        if self.scripted:
+        if self.script:
             self.vehicles.reread_controllers()
         return entered, left
 

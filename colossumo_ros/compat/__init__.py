@@ -1,0 +1,1 @@
+"""ColosSUMO's command line, Scenario classes and Application classes."""

@@ -1,0 +1,83 @@
+"""Runs a class that has ColosSUMO's Scenario interface, inside the simulation's step."""
+
+import random
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, runtime_checkable
+
+from colossumo_ros.compat.lent_traci import LentTraci
+from colossumo_ros.compat.plexe_api import PlexeImport, PlexeMissing
+from colossumo_ros.compat.scripted_cars import ScriptedCars
+from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.packets import to_json
+from colossumo_ros.core.plugins import load_class, users_traceback
+from colossumo_ros.traffic.session import Session
+
+
+@runtime_checkable
+class Scenario(Protocol):
+    """Constructed with (traci, plexe, gui, parameters as JSON). It may have `finish()` too."""
+
+    def step(self, step_number: int) -> None: ...
+
+
+class Script:
+    """A fault in the constructor is bad input, and a later one breaks the run."""
+
+    def __init__(
+        self,
+        name: str,
+        session: Session,
+        cars: ScriptedCars,
+        parameters: Mapping[str, Any],
+        seed: int,
+    ) -> None:
+        self._session = session
+        self._cars = cars
+        self.review, self.platoon_of = cars.review, cars.platoon_of
+        self._traci = LentTraci(session, cars.note)
+        self._plexe = PlexeImport()
+        self._time = session.clock.begin
+        self._scenario: Any = None
+
+        def start(traci: Any) -> None:
+            cls: Any = load_class(name, Scenario)
+            _seed_global_generators(seed)
+            self._scenario = cls(traci, self._plexe.api(), session.gui, to_json(parameters))
+
+        self._run(start)
+
+    def step(self, step: int) -> None:
+        def call(_: Any) -> None:
+            self._traci.listeners.manageStepListeners(0)
+            self._scenario.step(step - 1)  # ColosSUMO counts from 0
+
+        self._time = self._session.clock.time(step)
+        self._run(call)
+
+    def finish(self) -> None:
+        if hasattr(self._scenario, "finish"):
+            self._run(lambda _: self._scenario.finish())
+        self._cars.finish()
+
+    def _run(self, call: Callable[[Any], object]) -> None:
+        try:
+            with self._traci as traci, self._plexe:
+                call(traci)
+        except PlexeMissing as error:
+            raise InputError(f"the script uses Plexe, but {error}") from None
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            failure = InputError if self._scenario is None else RunError
+            why = users_traceback(error)
+            raise failure(f"the script failed at {self._time:g} s:\n{why}") from None
+        if abs(self._session.sumo.simulation.getTime() - self._time) > 1e-4:
+            raise InputError(f"the script moved SUMO's clock at {self._time:g} s; only the run may")
+
+
+def _seed_global_generators(seed: int) -> None:
+    """Scripts draw from these, and have no `self.random`."""
+    random.seed(seed)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(seed % 2**32)

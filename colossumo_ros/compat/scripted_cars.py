@@ -1,0 +1,223 @@
+"""Makes a platoon of the cars that a script adds, and keeps track of what it tells their model."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from msgspec.structs import replace
+
+from colossumo_ros.compat.formation import read_formation
+from colossumo_ros.core.commands import Command
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.packets import to_json
+from colossumo_ros.core.spacing import DEFAULT_HEADWAY, spacing_law
+from colossumo_ros.traffic.placement import Platoon
+from colossumo_ros.traffic.settings import PlatoonSettings
+from colossumo_ros.traffic.watch import Report
+from colossumo_ros.traffic.world import World
+
+Warn = Callable[[str, str], None]  # text, topic
+
+_HOLD = 10.0  # s at each of the leader's two speeds
+_NEED_DATA = ("path", "ploeg", "flatbed", "consensus")
+_SERVED_BY_CACC = ("acc", "path", "ploeg", "flatbed")
+_FEEDS = frozenset({"cclsa", "ccpsa", "ccvd", "cclfd", "ccffd"})
+# The key of each controller's spacing or headway.
+_TARGET_KEYS = {"acc": "ccaht", "path": "ccsp", "ploeg": "ccph", "flatbed": "ccfd"}
+# SUMO cannot be asked for these two: the vehicle type's attribute, and its default.
+_UNREADABLE = {"ccph": ("ploegH", 0.5), "ccfd": ("flatbedD", 5.0)}
+
+
+class ScriptedCars:
+    """A car's target gap is the one that the script chose, whatever its application does later.
+
+    `application` is what the cars of `platoon_formation` run, or empty for nothing. `report` and
+    `warn` are not called before the first step.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        parameters: Mapping[str, Any],
+        application: str,
+        report: Report,
+        warn: Warn,
+    ) -> None:
+        self._world = world
+        self._cars = world.vehicles.cars
+        self._vehicle = world.session.sumo.vehicle
+        self._report = report
+        self._warn = warn
+        self._bypasses: dict[str, str] = {}  # each way round the radio, with its first car
+        self._formation = formation = read_formation(parameters)
+        self._members = members = formation.cars or []
+        self._cacc = application == "cacc"
+        self._own = {car: platoon for platoon in world.platoons for car in platoon.cars}
+        self._check_formation()
+        if members:
+            name = members[0].rpartition(".")[0] or members[0]
+            settings = PlatoonSettings(size=len(members), application=application)
+            self._platoon = Platoon(name, settings, members, [], 0, [], 0.0, "constant")
+            world.platoons.append(self._platoon)
+        self._fronts = {car: front for p in world.platoons for front, car in pairwise(p.cars)}
+        self._told: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        self._changed: set[str] = set()
+        self._controllers: dict[str, str] = {}
+        self._fed_by_script: set[str] = set()
+        self._absent = set(members)
+        self._unfed: dict[str, Any] = {}  # the cars whose controllers need data
+        self._speeds = [formation.max_speed, formation.min_speed]
+        self._next_speed: int | None = None  # a step
+
+    def note(self, car: str, key: str, value: str) -> None:
+        """The script has set a key of Plexe's model."""
+        if key in _FEEDS or (key == "ccaf" and value.startswith("1")):
+            self._fed_by_script.add(car)
+            how = "turns on auto-feed for" if key == "ccaf" else "itself feeds the controller of"
+            self._bypasses.setdefault(how, car)
+        elif key == "ccac" or key in _TARGET_KEYS.values():
+            self._told[car][key] = value
+            self._changed.add(car)
+
+    def review(self, step: int, entered: list[str], left: list[str]) -> None:
+        """After the script's step, once the world knows who is on the road."""
+        for car in left:
+            self._check_was_fed(car)
+            for table in (self._told, self._controllers):
+                table.pop(car, None)
+            self._fed_by_script.discard(car)
+        for how in list(self._bypasses):
+            car = self._bypasses.pop(how)
+            self._warn(f"the script {how} {car}, so the radio has no effect on its driving", how)
+        for car in entered:
+            self._controllers[car] = self._cars[car].controller
+            if car not in self._own:
+                self._welcome(car, step)
+        if self._changed:
+            ready = self._changed & self._cars.keys()  # the others are still waiting to enter
+            self._changed -= ready
+            for car in sorted(ready):
+                self._watch(car)
+        if step == self._next_speed and self._members[0] in self._cars:
+            command = Command(self._members[0], "set_cruise_speed", to_json(self._speeds[:1]))
+            self._world.apply(command)
+            self._speeds.reverse()
+            self._next_speed = step + self._world.session.clock.steps(_HOLD)
+
+    def platoon_of(self, car: str) -> Platoon | None:
+        """The formation, if this car is in it, with the settings that the script gave the car."""
+        if car not in self._members:
+            return None
+        # A leader's own controller says nothing of the platoon's.
+        on_road = [member for member in self._members[1:] if member in self._cars]
+        model = on_road[0] if car == self._members[0] and on_road else car
+        controller = self._controllers[model]
+        settings = self._platoon.settings
+        if controller in _TARGET_KEYS:
+            key = "headway" if controller in DEFAULT_HEADWAY else "spacing"
+            target = {key: self._target(model, controller)}
+            settings = replace(settings, controller=controller, **target)
+        speed = self._vehicle.getSpeed(car)
+        profile = "constant" if self._next_speed is None else "square"
+        return replace(self._platoon, settings=settings, speed=speed, profile=profile)
+
+    def finish(self) -> None:
+        for car in sorted(self._unfed):
+            self._check_was_fed(car)
+        if self._absent:
+            names = ", ".join(sorted(self._absent))
+            self._warn(f"platoon_formation names cars that never entered: {names}", "")
+
+    def _check_formation(self) -> None:
+        formation = self._formation
+        if clash := sorted(self._own.keys() & self._members):
+            raise InputError(
+                f"platoon_formation is for a script's cars, and {clash[0]} is under `platoons`"
+            )
+        if self._cacc and not self._members:
+            raise InputError("cacc needs platoon_formation, the script's cars from front to back")
+        if self._cacc and (formation.min_speed is None) != (formation.max_speed is None):
+            raise InputError("give both min_speed and max_speed, or neither")
+
+    def _welcome(self, car: str, step: int) -> None:
+        member, controller = car in self._members, self._cars[car].controller
+        if not self._cars[car].plexe:
+            if member:
+                raise InputError(
+                    f'{car} is in platoon_formation, so its type needs carFollowModel="CC"'
+                )
+            return
+        self._changed.add(car)
+        if member:
+            self._absent.discard(car)
+            self._world.watch.add(replace(self._platoon, cars=[car]))
+            self._check_order(car)
+        if not self._cacc:
+            return
+        if car == self._members[0] and self._formation.max_speed is not None:
+            self._next_speed = step
+        if car in self._fronts and controller not in _SERVED_BY_CACC:
+            raise InputError(
+                f"{car} enters with the controller '{controller}', and cacc needs the script to "
+                f"give a follower one of: {', '.join(_SERVED_BY_CACC)}"
+            )
+        if not member and controller in _NEED_DATA and car not in self._fed_by_script:
+            raise InputError(
+                f"{car} enters with the controller '{controller}' but is not in "
+                "platoon_formation, so no beacon would reach it"
+            )
+
+    def _check_order(self, car: str) -> None:
+        ahead, front = self._world.vehicles.ahead(car), self._fronts.get(car)
+        if ahead and ahead[0] in self._members and ahead[0] != front:
+            text = f"platoon_formation is not the order on the road: {car} is behind {ahead[0]}"
+            self._warn(text, "order")
+
+    def _watch(self, car: str) -> None:
+        state, watch = self._cars[car], self._world.watch
+        controller = self._controllers[car]
+        if self._told[car].pop("ccac", None) and controller != state.controller:
+            self._report(car, "controller", {"from": controller, "to": state.controller})
+            controller = self._controllers[car] = state.controller
+        if controller == "custom":
+            return
+        front = self._fronts.get(car)
+        if controller in _NEED_DATA:
+            self._unfed[car] = state
+            front = front or (self._world.vehicles.ahead(car) or ("",))[0]
+        if front is None or controller not in (*_NEED_DATA, "acc"):
+            watch.drop_follower(car)
+            return
+        target = self._target(car, controller) if controller in _TARGET_KEYS else 0.0
+        standstill, headway = spacing_law(controller, target, target)
+        # The controller's radar leaves out the type's minGap, so the car keeps that much more.
+        watch.add_follower(car, front, (standstill + state.min_gap, headway))
+
+    def _target(self, car: str, controller: str) -> float:
+        key = _TARGET_KEYS[controller]
+        told = self._told[car]
+        if key not in told and key not in _UNREADABLE:
+            told[key] = self._vehicle.getParameter(car, f"carFollowModel.{key}")
+        if key in told:
+            return float(told[key])
+        if (own := self._own.get(car)) and (key == "ccfd" or own.settings.controller == "ploeg"):
+            return own.settings.spacing if key == "ccfd" else own.settings.law[1]
+        attribute, default = _UNREADABLE[key]
+        kind = self._vehicle.getTypeID(car).partition("@")[0]
+        return float(getattr(self._types.get(kind), attribute, None) or default)
+
+    @cached_property
+    def _types(self) -> dict[str, Any]:
+        from sumolib.xml import parse
+
+        inputs = self._world.session.inputs
+        files = inputs.files_of("route-files") + inputs.files_of("additional-files")
+        return {kind.id: kind for file in files for kind in parse(str(file), "vType")}
+
+    def _check_was_fed(self, car: str) -> None:
+        state = self._unfed.pop(car, None)
+        if state and state.front_fed is None and car not in self._fed_by_script:
+            text = f"{car} had a cooperative controller, but never any data about the car in front"
+            self._warn(text, "unfed")
