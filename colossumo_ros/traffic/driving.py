@@ -10,6 +10,7 @@ from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.vehicles import Car, Vehicles
 
 _FOREVER = 1e7  # s
+_END_BRAKING = frozenset({"set_cruise_speed", "set_acceleration", "release", "set_controller"})
 # SUMO's speed modes and lane-change modes.
 _ALL_CHECKS, _NO_CHECKS = 31, 0
 _INTO_SAFE_GAPS = 512
@@ -25,14 +26,23 @@ class Driving:
         self._plexe = Plexe(session.sumo)
         self._cars = vehicles.cars
         self._roads = roads
+        self._step_length = session.clock.step_length
+        self.braking: dict[str, float] = {}  # drivers that brake, with the speed lost in a step
 
     def apply(self, command: Command) -> None:
         car = self._cars[command.vehicle]
         arguments = checked_arguments(command, "platoon" if car.plexe else "vehicle")
+        if command.name in _END_BRAKING:
+            self.braking.pop(command.vehicle, None)
         try:
             getattr(self, command.name)(command.vehicle, car, arguments)
         except self._refusal as error:
             raise CommandError(f"{command.name}: {error}") from None
+
+    def brake(self) -> None:
+        """Call before each step while anyone is `braking`."""
+        for name, loss in self.braking.items():
+            self._vehicle.setSpeed(name, max(self._vehicle.getSpeed(name) - loss, 0))
 
     def set_cruise_speed(self, name: str, car: Car, arguments: tuple[float]) -> None:
         if car.plexe:
@@ -47,10 +57,8 @@ class Driving:
         elif arguments[0] >= 0:
             self._vehicle.setAcceleration(name, arguments[0], _FOREVER)
         else:
-            # Given a long time, SUMO would stretch the braking over all of it.
-            speed = self._vehicle.getSpeed(name)
-            self._vehicle.setSpeed(name, 0)
-            self._vehicle.slowDown(name, 0, speed / -arguments[0])
+            # Given a long time SUMO stretches the braking over it, and after a short one drives on.
+            self.braking[name] = -arguments[0] * self._step_length
 
     def release(self, name: str, car: Car, _: Any) -> None:
         if car.plexe:

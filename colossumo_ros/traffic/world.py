@@ -78,6 +78,8 @@ class World:
         simulation, inserter = self._simulation, self._inserter
         if step > self._profiles.next_step:
             self._profiles.play(step - 1)
+        if self._driving.braking:
+            self._driving.brake()
         if inserter.waiting:
             inserter.before_step(step)
         for flow in self.flows.values():
@@ -144,6 +146,7 @@ class World:
         for name in left:
             self.watch.remove(name)
             self._profiles.stop(name)
+            self._driving.braking.pop(name, None)
         if self.script:
             self.vehicles.reread_controllers()
         return entered, left

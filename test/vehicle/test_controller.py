@@ -84,9 +84,10 @@ def test_consensus_is_refused_outside_its_limits(simulate, scenario, changes, me
         simulate(scenario, changes | {"platoons.p.controller": "consensus"})
 
 
-@pytest.mark.parametrize(
-    "change", [{"platoons.p.gains": {"omega_n": 1}}, {"platoons.p.engine_lag": 0.1}]
-)
-def test_gains_and_engine_lag_reach_sumo(simulate, change):
-    usual = simulate("sine", SHORT).summary["max_gap_error"]
-    assert abs(simulate("sine", SHORT | change).summary["max_gap_error"] / usual - 1) > 0.1
+def test_gains_and_engine_lag_reach_sumo(simulate):
+    usual = simulate("sine", SHORT)
+    stiff = simulate("sine", SHORT | {"platoons.p.gains": {"omega_n": 1}})
+    quick = simulate("sine", SHORT | {"platoons.p.engine_lag": 0.1})
+    assert stiff.column("p.0", "speed") == usual.column("p.0", "speed")
+    assert stiff.column("p.1", "gap") != usual.column("p.1", "gap")
+    assert quick.column("p.0", "acceleration")[52] > 2 * usual.column("p.0", "acceleration")[52] > 0
