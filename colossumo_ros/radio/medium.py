@@ -1,61 +1,153 @@
 """Carries packets from their senders to the vehicles that listen for them."""
 
-import random
+import itertools
 from collections import defaultdict
+from typing import Any
+
+import numpy as np
 
 from colossumo_ros.core.exchange import Setup
-from colossumo_ros.core.packets import ANY_TYPE, Link, Listen, Packet
-from colossumo_ros.core.settings import derive_seed
-from colossumo_ros.core.state import Fleet
+from colossumo_ros.core.packets import Link, Listen, Packet
+from colossumo_ros.radio import census
+from colossumo_ros.radio.audience import Audience
+from colossumo_ros.radio.batch import FATES, Batch
+from colossumo_ros.radio.layout import Flags, Ints, Layout, Locate, Roster
+from colossumo_ros.radio.models import build_channel, random_stream
+
+_SURVEY = 1.0  # s between readings of the positions, when only delivery.csv needs them
 
 
 class Medium:
-    def __init__(self, setup: Setup) -> None:
+    """`parameters` are the scenario's, and `locate` gives vehicles' positions at this step."""
+
+    def __init__(self, setup: Setup, parameters: dict[str, Any], locate: Locate) -> None:
         self._clock = setup.clock
-        self._loss = setup.v2x.message_loss_rate
-        self._random = random.Random(derive_seed(setup.seed, "radio"))
-        self._listens: dict[str, dict[str, tuple[str, ...] | None]] = {}
-        self._audiences: dict[tuple[str, str], list[str]] = {}
+        self._delay = setup.v2x.delay
+        self._delay_steps = max(setup.clock.steps(self._delay), 1)
+        self._stages, self._horizon = build_channel(setup, parameters)
+        self._locate = locate
+        self._audience = Audience()
+        self._radios: dict[str, int] = {}
+        self._serials = itertools.count()
+        self._roster: Roster | None = None
         self._in_flight: defaultdict[int, list[Link]] = defaultdict(list)
+        self._census = census.Census(random_stream(setup, "census"))
+        # A perfect channel's packets are counted in bulk, against one reading of the positions.
+        self._uncounted: list[Packet] = []
+        self._survey: Layout | None = None
+        self._next_survey = 0
+        self.never_seen = {name for o in setup.v2x.outages for name in o.vehicles or ()}
 
     def add(self, vehicle: str) -> None:
-        self._listens[vehicle] = {}
+        self.never_seen.discard(vehicle)
+        self._radios[vehicle] = next(self._serials)
+        self._note_change()
 
     def remove(self, vehicle: str) -> None:
-        del self._listens[vehicle]
-        self._audiences.clear()
+        del self._radios[vehicle]
+        self._audience.remove(vehicle)
+        self._note_change()
 
     def listen(self, listen: Listen) -> None:
-        self._listens[listen.vehicle][listen.type] = listen.senders
-        self._audiences.clear()
+        self._audience.listen(listen)
 
-    def send(self, step: int, packets: list[Packet], fleet: Fleet) -> None:
+    def send(self, step: int, packets: list[Packet]) -> None:
         """Takes the packets sent at `step`, ordered by sender."""
-        arrival = self._clock.time(step + 1)
-        links = self._in_flight[step + 1]
-        for packet in packets:
-            for receiver in self._audience(packet.sender, packet.type):
-                if packet.recipient in ("", receiver):
-                    lost = self._loss and self._random.random() < self._loss
-                    fate = (None, "loss") if lost else (arrival, "delivered")
-                    links.append(Link(packet, receiver, *fate))
-
-    def settle(self, step: int) -> list[Link]:
-        """The links, delivered or lost, whose fate is decided at `step`."""
-        return [
-            link
-            if link.receiver in self._listens
-            else Link(link.packet, link.receiver, None, "left")
-            for link in self._in_flight.pop(step, ())
+        if self._stages:
+            self._send_impaired(step, packets)
+            return
+        if step >= self._next_survey:
+            self._count()
+            self._survey, self._next_survey = self._layout(), step + self._clock.steps(_SURVEY)
+        self._uncounted += packets
+        arrival = self._clock.time(step + self._delay_steps)
+        everyone, addressed = self._audience.everyone, self._addressed
+        self._in_flight[step + self._delay_steps] += [
+            Link(packet, receiver, arrival)
+            for packet in packets
+            for receiver in (
+                addressed(packet) if packet.recipient else everyone(packet.sender, packet.type)
+            )
         ]
 
-    def _audience(self, sender: str, message_type: str) -> list[str]:
-        audience = self._audiences.get((sender, message_type))
-        if audience is None:
-            audience = self._audiences[sender, message_type] = sorted(
-                receiver
-                for receiver, listens in self._listens.items()
-                for senders in [listens.get(message_type, listens.get(ANY_TYPE, ()))]
-                if receiver != sender and (senders is None or sender in senders)
-            )
-        return audience
+    def settle(self, step: int) -> list[Link]:
+        """The links that arrive at `step`, and the lost ones that would have."""
+        if step not in self._in_flight:
+            return []
+        return [
+            link
+            if link.receiver in self._radios or link.received is None
+            else Link(link.packet, link.receiver, None, "left")
+            for link in self._in_flight.pop(step)
+        ]
+
+    def delivery(self) -> list[tuple[int, int, int]]:
+        """The rows of delivery.csv. It asks nothing of SUMO, which may have gone."""
+        self._count()
+        return self._census.rows()
+
+    def _note_change(self) -> None:
+        self._roster = None
+        if len(self._radios) <= census.EXACT_UP_TO:
+            self._next_survey = 0
+
+    def _layout(self) -> Layout:
+        self._roster = self._roster or Roster(self._radios)
+        return Layout(self._roster, self._locate)
+
+    def _count(self) -> None:
+        if self._survey:
+            self._census.add_delivered(self._survey, self._uncounted)
+        self._uncounted = []
+
+    def _addressed(self, packet: Packet) -> list[str]:
+        hears = self._audience.hears(packet.recipient, packet.sender, packet.type)
+        return [packet.recipient] if hears else []
+
+    def _send_impaired(self, step: int, packets: list[Packet]) -> None:
+        layout = self._layout()
+        listened = self._listened_links(layout, packets)
+        sample, weight = self._census.sample(layout, len(packets))
+        ends = [(packets[place].sender, packets[place].recipient) for place in sample]
+        place, row, _ = census.links_within_radius(layout, ends)
+        counted = (sample.start + place * sample.step) * len(layout.x) + row
+        links = np.concatenate([listened, counted[~_among(counted, listened)]])
+        batch = Batch(step, packets, layout, links, len(listened))
+        for stage in self._stages:
+            stage(batch)
+        keep = (batch.packet % sample.step == sample.start) & (batch.distance <= census.RADIUS)
+        self._census.add(batch.distance[keep], batch.fate[keep] == 0, weight)
+        self._launch(batch)
+
+    def _listened_links(self, layout: Layout, packets: list[Packet]) -> Ints:
+        """In Batch's form, sorted. Listening to anyone reaches no farther than the horizon."""
+        roster, audience, size = layout.roster, self._audience, len(layout.x)
+        named: list[int] = []
+        broadcasts: defaultdict[str, list[int]] = defaultdict(list)
+        for place, packet in enumerate(packets):
+            if packet.recipient:
+                receivers = self._addressed(packet)
+            else:
+                receivers = audience.of(packet.sender, packet.type)
+                broadcasts[packet.type].append(place)
+            named += [place * size + roster.row[name] for name in receivers]
+        links = [np.array(named, np.int64)]
+        for message_type, places in broadcasts.items():
+            if open_to_all := audience.of(None, message_type):
+                senders = roster.rows([packets[place].sender for place in places])
+                which, row, _ = layout.near(senders, roster.rows(open_to_all), self._horizon)
+                links.append(np.array(places)[which] * size + row)
+        return np.sort(np.concatenate(links))
+
+    def _launch(self, batch: Batch) -> None:
+        clock, names, packets = self._clock, batch.layout.roster.names, batch.packets
+        columns = batch.packet, batch.receiver, batch.fate, batch.delay
+        lists = (column[: batch.listened].tolist() for column in columns)
+        for place, row, fate, delay in zip(*lists, strict=True):
+            step = batch.step + (clock.steps(delay + self._delay) or 1)
+            received = None if fate else clock.time(step)
+            self._in_flight[step].append(Link(packets[place], names[row], received, FATES[fate]))
+
+
+def _among(values: Ints, ordered: Ints) -> Flags:
+    return np.searchsorted(ordered, values, "right") > np.searchsorted(ordered, values)

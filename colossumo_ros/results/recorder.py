@@ -21,6 +21,7 @@ COLUMNS = {
     "vehicles": "time,vehicle,x,y,speed,acceleration,gap,controller,yaw,edge,lane,"
     "relative_speed,gap_error,leader_age,front_age",
     "packets": "sent,sender,receiver,type,received,fate",
+    "delivery": "distance,attempted,received",
     "events": "time,vehicle,event,details",
 }
 
@@ -122,6 +123,9 @@ class Recorder:
                 for packet in [link.packet]
             ]
         )
+
+    def delivery(self, rows: list[tuple[int, int, int]]) -> None:
+        self._tables["delivery"].add([",".join(map(str, row)) + "\n" for row in rows])
 
     def event(self, time: float, vehicle: str, event: str, details: str) -> None:
         self._tables["events"].add(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.plugins import source_file
+from colossumo_ros.simulation.radio_setup import check_radio
 from colossumo_ros.simulation.scenario import DEFAULT_PARAMETERS, Scenario
 from colossumo_ros.vehicle.controller import checked_gains, load_controller
 from colossumo_ros.vehicle.host import load_application
@@ -14,6 +15,7 @@ _COARSEST_PLATOON_STEP = 0.1
 
 
 def check_applications(scenario: Scenario) -> None:
+    check_radio(scenario)
     for name in scenario.applications:
         load_application(name)
     for platoon in scenario.platoons.values():

@@ -6,6 +6,7 @@ from typing import Any
 
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.plugins import bundled, source_file
+from colossumo_ros.core.radio_settings import PlatoonRadio, V2XSettings
 from colossumo_ros.simulation.scenario import DEFAULT_PARAMETERS, KnownParameters, Scenario
 from colossumo_ros.simulation.validation import validated
 from colossumo_ros.simulation.yaml_text import MOST_BYTES, parse_yaml
@@ -71,7 +72,16 @@ def build_scenario(data: dict[str, Any], folder: Path, changes: Mapping[str, Any
     return scenario
 
 
+def _nest(data: dict[str, Any], heading: str, keys: tuple[str, ...]) -> None:
+    """Puts keys back under their empty heading. Copied from its web page, the V2XManager
+    document's `v2x` block has no indentation."""
+    if heading in data and data[heading] is None:
+        data[heading] = {key: data.pop(key) for key in keys if key in data}
+
+
 def _fill_in(data: dict[str, Any]) -> None:
+    _nest(data, "platoon", PlatoonRadio.__struct_fields__)
+    _nest(data, "v2x", V2XSettings.__struct_fields__)
     # In YAML a heading with nothing under it is null.
     for section in [*_NAMED_SECTIONS, "parameters", "v2x", "sensor"]:
         if section in data and data[section] is None:

@@ -14,6 +14,7 @@ from colossumo_ros.core.exchange import Arrival, Setup, StepOutput
 from colossumo_ros.core.packets import Link, to_json
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.radio.medium import Medium
+from colossumo_ros.radio.models import channel_files
 from colossumo_ros.results.recorder import Recorder, new_folder
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.tally import Tally, finite
@@ -21,6 +22,7 @@ from colossumo_ros.simulation.barrier import Assign, Barrier
 from colossumo_ros.simulation.checks import code_files, doubts
 from colossumo_ros.simulation.equipment import Equipment
 from colossumo_ros.simulation.logbook import Logbook
+from colossumo_ros.simulation.radio_setup import on_network, radio_doubts
 from colossumo_ros.simulation.scenario import Scenario
 from colossumo_ros.traffic.inputs import sha256_of
 from colossumo_ros.traffic.session import Session
@@ -81,8 +83,10 @@ class Simulation:
         )
         if scenario.script:
             self._start_script(scenario.script)
-        self.setup = Setup(clock, scenario.seed, scenario.v2x, scenario.sensor)
-        self.medium = Medium(self.setup)
+        self.setup = Setup(
+            clock, scenario.seed, on_network(scenario.v2x, world.roads), scenario.sensor
+        )
+        self.medium = Medium(self.setup, scenario.parameters, world.vehicles.positions)
         self._equipment = Equipment(scenario, world, self.setup)
         self.barrier = Barrier(assign, world.vehicles)
         ends = [(p.cars[0], p.cars[-1]) for p in world.platoons if len(p.cars) > 1]
@@ -90,7 +94,11 @@ class Simulation:
         self.folder = new_folder(self.options.out, self.options.name)
         recorder = Recorder(self.folder, self._description(), {"lanes": world.roads.geometry()})
         self.log = Logbook(recorder, tally, self.options.on_warning)
-        for warning in [*world.warnings, *doubts(scenario, clock)]:
+        for warning in [
+            *world.warnings,
+            *doubts(scenario, clock),
+            *radio_doubts(scenario, world.platoons),
+        ]:
             self.log.warn(warning)
 
     def _start_script(self, name: str) -> None:
@@ -157,7 +165,7 @@ class Simulation:
                 self.log.warn(f"{text} (events.csv has any others)", command.name)
         if output.packets:
             self.log.tally.packets_sent += len(output.packets)
-            self.medium.send(self.step, output.packets, self.fleet())
+            self.medium.send(self.step, output.packets)
 
     def command(self, command: Command) -> None:
         """Raises CommandError if it cannot be carried out."""
@@ -197,7 +205,10 @@ class Simulation:
             self.log.warn(sentence)
         summary.simulated_time = round(self.time - self.clock.begin, 3)
         summary.min_gap, summary.max_gap_error = finite(watch.min_gap), finite(watch.max_gap_error)
+        for name in sorted(self.medium.never_seen) if self.finished_well else ():
+            self.log.warn(f"v2x.outages names '{name}', but no such vehicle had a radio")
         self.log.tally.fill(summary)
+        self.log.recorder.delivery(self.medium.delivery())
         self.log.recorder.close(summary, sumo_log)
         return summary
 
@@ -225,6 +236,7 @@ class Simulation:
 
     def _description(self) -> dict[str, Any]:
         files = [*self._session.inputs.files, *code_files(self.scenario)]
+        files += channel_files(self.scenario.v2x)
         return {
             "name": self.options.name,
             "scenario": self.scenario,

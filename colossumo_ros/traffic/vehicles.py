@@ -1,7 +1,7 @@
 """Reads the vehicles on the road."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from colossumo_ros.core.state import RADAR_RANGE, Fleet, Radar, Snapshot, State
 from colossumo_ros.traffic.plexe import Plexe
@@ -106,6 +106,15 @@ class Vehicles:
             radar = Radar(ahead[1], vehicle.getSpeed(ahead[0]) - speed) if ahead else None
             result[name] = car.snapshot = Snapshot(state, radar)
         return result
+
+    def positions(self, names: Sequence[str]) -> Iterable[tuple[float, float]]:
+        """A vehicle that is being teleported is where it was last seen."""
+        read = self._sumo.vehicle.getPosition
+        if not (self.stations or self._off_road):
+            return map(read, names)
+        last = {name: self.cars[name].snapshot.state for name in self._off_road & self.cars.keys()}
+        fixed = self.stations | {name: (state.x, state.y) for name, state in last.items()}
+        return [fixed.get(name) or read(name) for name in names]
 
     def fleet(self, time: float) -> Fleet:
         if self._fleet.time != time:

@@ -1,0 +1,30 @@
+"""`Channel`: the base class of a user's own radio model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # every application imports this module, and most need no numpy
+    import numpy as np
+    from numpy.typing import ArrayLike
+
+    from colossumo_ros.radio.custom import Links
+
+
+class Channel:
+    """Decides the fate of packets. One instance serves a whole run.
+
+    `parameters` and `random` are ready before `__init__` is called.
+    """
+
+    parameters: dict[str, Any]  # the scenario's
+    random: np.random.Generator  # seeded from the run's seed
+
+    def transmit(self, links: Links) -> ArrayLike:
+        """Each link's delay in seconds, or infinity where the packet is lost.
+
+        It is called once for each step in which packets are sent. A link is one packet at one
+        receiver. `links.time` is a number, and these are arrays with one entry a link: `sender`,
+        `receiver`, `type`, `size`, `distance`, `sender_x`, `sender_y`, `receiver_x`, `receiver_y`.
+        """
+        raise NotImplementedError

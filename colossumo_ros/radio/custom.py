@@ -1,0 +1,74 @@
+"""Runs a user's Channel as a stage."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from colossumo_ros.core.errors import RunError
+from colossumo_ros.core.plugins import users_traceback
+from colossumo_ros.radio.batch import LONGEST_DELAY, Batch
+from colossumo_ros.radio.channel import Channel
+from colossumo_ros.radio.layout import Floats
+
+
+class Links:
+    """What a Channel is shown. The arrays are its own, so it may write to them."""
+
+    def __init__(self, batch: Batch) -> None:
+        layout, packets = batch.layout, batch.packets
+        names = np.array(layout.roster.names, object)
+        self.time = packets[0].sent
+        self.sender, self.receiver = names[batch.sender], names[batch.receiver]
+        self.type = np.array([packet.type for packet in packets], object)[batch.packet]
+        self.size = np.array([packet.size for packet in packets])[batch.packet]
+        self.distance = batch.distance.copy()
+        self.sender_x, self.sender_y = layout.x[batch.sender], layout.y[batch.sender]
+        self.receiver_x, self.receiver_y = layout.x[batch.receiver], layout.y[batch.receiver]
+
+    def __len__(self) -> int:
+        return len(self.distance)
+
+
+class Custom:
+    def __init__(
+        self, cls: type[Channel], parameters: dict[str, Any], random: np.random.Generator
+    ) -> None:
+        self._channel = cls.__new__(cls)
+        self._channel.parameters = copy.deepcopy(parameters)
+        self._channel.random = random
+        self._started = False
+
+    def __call__(self, batch: Batch) -> None:
+        if not len(batch):
+            return
+        channel, links = self._channel, Links(batch)
+        failed = f"the channel {type(channel).__name__} failed at {links.time:g} s:"
+        try:
+            if not self._started:  # here, so that a failure is recorded like any other in the run
+                self._started = True
+                type(channel).__init__(channel)
+            answer = channel.transmit(links)
+        except (Exception, SystemExit) as error:
+            raise RunError(f"{failed}\n{users_traceback(error)}") from None
+        delays = _as_delays(answer, len(batch))
+        if delays is None:
+            raise RunError(
+                f"{failed} transmit must return, for each of the {len(batch)} links, a delay "
+                f"from 0 to {LONGEST_DELAY:g} s or inf for a loss, not {answer!r:.200}"
+            )
+        lost = np.isinf(delays)
+        batch.lose(lost, "channel")
+        batch.delay += np.where(lost, 0, delays)
+
+
+def _as_delays(answer: Any, count: int) -> Floats | None:
+    try:
+        delays = np.broadcast_to(answer, count)
+    except ValueError:
+        return None
+    # True and False are refused, since a mask of deliveries would pass for delays of 1 s and 0.
+    if delays.dtype.kind not in "fiu":
+        return None
+    valid = (delays >= 0) & ((delays <= LONGEST_DELAY) | np.isinf(delays))
+    return delays.astype(np.float64) if valid.all() else None

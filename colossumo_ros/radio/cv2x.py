@@ -1,0 +1,70 @@
+"""Delivery on C-V2X mode 4, after Gonzalez-Martin et al., doi:10.1109/TVT.2018.2888704."""
+
+import math
+
+import numpy as np
+
+from colossumo_ros.radio.layout import Floats
+from colossumo_ros.radio.propagation import ROAD, Propagation, spared
+
+PACKET_BYTES = 190  # the only size that the model defines
+_SUBFRAME = 0.001  # s
+_SINR = (-2, 0, 2, 4, 6, 8, 10, 12, 14, 16, 20)  # dB
+# By the number of subchannels.
+_BLOCK_ERRORS = {
+    4: (1, 1, 0.9, 0.7, 0.4, 0.13, 0.045, 0.017, 0.007, 0.001, 0.001),
+    2: (1, 0.9, 0.7, 0.3, 0.09, 0.02, 0.002, 0.001, 0.001, 0.001, 0.001),
+}
+_RESOURCE_BLOCKS = {4: 10, 2: 12}
+_RAISES = np.arange(0, 60, 0.1)  # dB
+_MOST_EXCLUDED = 0.8  # a radio always keeps a fifth of the resources to choose from
+
+
+class Cv2x:
+    def __init__(self, power: float, subchannels: int) -> None:
+        self._subchannels = subchannels
+        self.propagation = path = Propagation(
+            height=1.5,
+            frequency=5.91,
+            power=power,
+            threshold=-90.5,
+            noise=-95 + 10 * math.log10(_RESOURCE_BLOCKS[subchannels] / 50),
+            errors=lambda sinr: np.interp(sinr, _SINR, _BLOCK_ERRORS[subchannels], right=1e-4),
+        )
+        self._sensed_lengths = path.sensed(ROAD, _RAISES[:, None]).sum(axis=1)
+
+    def airtime(self, size: Floats) -> Floats:
+        return np.full_like(size, _SUBFRAME)
+
+    def undisturbed(self, density: float, rate: float, airtime: float) -> Floats:
+        rate = max(rate, 1.0)  # a reservation comes round at least once a second
+        resources = self._subchannels / airtime / rate
+        sensed = density * self._sensed_lengths
+        # A radio first rules out the resources that it senses in use, and then ranks the others.
+        first = float(_excluded(sensed[:1], resources)[0])
+        ranked = _excluded(2 * sensed, resources)
+        raises = min(int((ranked > _MOST_EXCLUDED * resources).sum()), len(_RAISES) - 1)
+        weight = min(max(2 * first / resources - 0.4, 0), 1)
+        by_exclusion = self._spared(density, rate, resources, first, 0.0)
+        by_ranking = self._spared(density, rate, resources, ranked[raises], _RAISES[raises])
+        half_duplex = min(rate * airtime, 1)
+        return (1 - half_duplex) * (weight * by_exclusion + (1 - weight) * by_ranking)
+
+    def _spared(
+        self, density: float, rate: float, resources: float, excluded: float, raised: float
+    ) -> Floats:
+        path = self.propagation
+        excluded = min(excluded, _MOST_EXCLUDED * resources)
+        by_chance = excluded**2 / resources
+        side_by_side = excluded * path.own_length / path.sensed_length
+        by_both = by_chance + path.shared_length / path.own_length * (side_by_side - by_chance)
+        unaware = 1 - (1 - 1 / rate) * path.sensed(path.to_sender, raised)
+        same_choice = (resources - 2 * excluded + by_both) / (resources - excluded) ** 2
+        return spared(path.harm * unaware * same_choice, density)
+
+
+def _excluded(vehicles: Floats, resources: float) -> Floats:
+    """How many resources so many vehicles take up between them."""
+    half = np.minimum(vehicles / 2, resources * (1 - 1e-9))
+    terms = np.floor(np.minimum(half, resources - half))
+    return np.asarray(half + terms - terms * (terms + 1) / (2 * (resources - half)))

@@ -1,0 +1,78 @@
+"""The `trace` model: links play back recorded delays and losses."""
+
+import math
+
+import numpy as np
+
+from colossumo_ros.core.clock import Clock
+from colossumo_ros.radio.batch import Batch
+from colossumo_ros.radio.layout import Floats
+from colossumo_ros.radio.trace_files import Recording
+
+_USUAL_INTERVAL = 0.1  # s between packets, where a recording is too short to tell
+
+# Measured on 3,661 packets of a three-car run over 5G on Colosseum: shares, and delays in ms.
+_SHARES = (0, 0.05, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98, 0.99, 1)
+_DELAYS = (15.3, 19.8, 28.4, 32.6, 39.0, 51.8, 80, 174, 216, 362)
+_LOSS = 2 / 3663
+_PERSISTENCE = 0.86  # of the hidden series, which makes successive delays correlate at 0.77
+_PRESET_PACKETS = 50_000
+
+# Multiples of these fall evenly between 0 and 1, however few are taken. In a platoon, the links
+# from the leader step by the first, and the links between neighbours by the second.
+_GOLDEN, _SILVER = (math.sqrt(5) - 1) / 2, math.sqrt(2) - 1
+
+
+class Replay:
+    """A link that was recorded plays its own packets, in a loop. Any other plays all the recorded
+    links end to end, from a starting point of its own. An empty recording stands for the preset."""
+
+    def __init__(self, recording: Recording, clock: Clock, random: np.random.Generator) -> None:
+        self._clock = clock
+        self._phase = random.random()
+        delays = [delay for packets in recording.values() for _, delay in packets]
+        self._tape = np.array(delays) if delays else colosseum_preset(random)
+        # For each link: its place on the tape, its packets, their interval and the first's time.
+        self._own: dict[tuple[str, str], tuple[int, int, float, float]] = {}
+        origin = min((packets[0][0] for packets in recording.values()), default=0.0)
+        place, duration = 0, 0.0
+        for link, packets in recording.items():
+            span = packets[-1][0] - packets[0][0]
+            interval = span / (len(packets) - 1) if span else _USUAL_INTERVAL
+            self._own[link] = place, len(packets), interval, packets[0][0] - origin
+            place, duration = place + len(packets), duration + len(packets) * interval
+        self._interval = duration / place if place else _USUAL_INTERVAL
+        self._recorded = {name for link in recording for name in link}
+        self._first_step: int | None = None
+
+    def __call__(self, batch: Batch) -> None:
+        self._first_step = self._first_step or batch.step
+        elapsed = (batch.step - self._first_step) * self._clock.step_length
+        roster, length = batch.layout.roster, len(self._tape)
+        sender, receiver = roster.serials[batch.sender], roster.serials[batch.receiver]
+        start = (self._phase + receiver * _GOLDEN + sender * (_SILVER - _GOLDEN)) % 1 * length
+        places = (start.astype(np.int64) + round(elapsed / self._interval)) % length
+        recorded = np.zeros(len(roster.names), np.bool_)
+        recorded[roster.rows(self._recorded & roster.row.keys())] = True
+        for index in np.flatnonzero(recorded[batch.sender] & recorded[batch.receiver]).tolist():
+            link = roster.names[batch.sender[index]], roster.names[batch.receiver[index]]
+            if link in self._own:
+                place, count, interval, first = self._own[link]
+                places[index] = place + round((elapsed - first) / interval) % count
+        delays = self._tape[places]
+        lost = np.isinf(delays)
+        batch.lose(lost, "channel")
+        batch.delay += np.where(lost, 0, delays)
+
+
+def colosseum_preset(random: np.random.Generator) -> Floats:
+    """Delays with Colosseum's distribution, in the order of an autoregressive series."""
+    level, levels = 0.0, []
+    for shock in random.standard_normal(_PRESET_PACKETS).tolist():
+        level = _PERSISTENCE * level + shock
+        levels.append(level)
+    delays = np.empty(_PRESET_PACKETS)
+    shares = np.linspace(0, 1, _PRESET_PACKETS)
+    delays[np.argsort(levels)] = np.exp(np.interp(shares, _SHARES, np.log(_DELAYS))) / 1000
+    delays[random.random(_PRESET_PACKETS) < _LOSS] = math.inf
+    return delays

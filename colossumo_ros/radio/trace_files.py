@@ -1,0 +1,119 @@
+"""Reads the delay and loss of a recorded run: ColosSUMO's logs, or a results folder of ours."""
+
+import csv
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import TextIO
+
+import msgspec
+from msgspec import Struct
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.radio.batch import LONGEST_DELAY
+
+# For each (sender, receiver): when each packet was sent, and its delay, which is inf for a loss.
+Recording = dict[tuple[str, str], list[tuple[float, float]]]
+
+_COLUMNS = ("sent", "sender", "receiver", "received", "fate")
+_CLOCK_ERROR = 0.05  # s by which a packet may seem to arrive before it was sent
+_LONGEST_GAP = 100_000  # packets
+
+
+class _Beacon(Struct):
+    ts: float
+    seqn: int | None = None
+
+
+class _Message(Struct):
+    content: _Beacon
+
+
+def trace_files(trace: str) -> list[Path]:
+    path = Path(trace)
+    if not path.exists():
+        raise InputError(f"there is no folder {path}")
+    for file in (path, path / "packets.csv"):
+        if file.is_file():
+            return [file]
+    if logs := sorted(file for file in path.glob("*.log") if not file.name.startswith(".")):
+        return logs
+    raise InputError(f"{path} holds neither packets.csv nor ColosSUMO's *.log files")
+
+
+def read_recording(trace: str) -> Recording:
+    """The links in order of their names, and each one's packets in order of sending."""
+    recording: Recording = defaultdict(list)
+    for file in trace_files(trace):
+        read = _read_packets if file.suffix == ".csv" else _read_log
+        try:
+            with file.open(encoding="utf-8-sig", newline="") as stream:
+                for link, sent, delay in read(stream, file):
+                    recording[link].append((sent, delay))
+        except (OSError, UnicodeError, csv.Error) as error:
+            raise InputError(f"cannot read {file}: {error}") from None
+    if not recording:
+        raise InputError(f"{trace} records no packets: no RX_MSG lines, or no rows in packets.csv")
+    # By time alone, since ties that were ordered by delay would favour the quick ones.
+    return {link: sorted(recording[link], key=lambda row: row[0]) for link in sorted(recording)}
+
+
+def _read_packets(stream: TextIO, file: Path) -> Iterator[tuple[tuple[str, str], float, float]]:
+    rows = csv.DictReader(stream, restval="")
+    if not set(_COLUMNS) <= set(rows.fieldnames or ()):
+        raise InputError(f"{file} must begin with comma-separated columns {', '.join(_COLUMNS)}")
+    for row in rows:
+        # A receiver that had left the road says nothing about the radio.
+        if row["fate"] == "left" or not any(row.values()):
+            continue
+        try:
+            sent = _finite(row["sent"])
+            if not row["fate"]:
+                raise ValueError("the packet has no fate")
+            arrived = row["fate"] == "delivered"
+            delay = _delay(sent, _finite(row["received"])) if arrived else math.inf
+        except ValueError as error:
+            raise InputError(f"{file}, line {rows.line_num}: {error}") from None
+        yield (row["sender"].removeprefix("'"), row["receiver"].removeprefix("'")), sent, delay
+
+
+def _read_log(stream: TextIO, file: Path) -> Iterator[tuple[tuple[str, str], float, float]]:
+    """A log is one receiver's, and holds only what arrived. A loss is a skipped number."""
+    heard: defaultdict[str, dict[float, tuple[int | None, float]]] = defaultdict(dict)
+    for number, line in enumerate(stream, 1):
+        if not line.lstrip().startswith("RX_MSG"):
+            continue
+        try:
+            _, received, sender, text = line.split(";", 3)
+            beacon = msgspec.json.decode(text, type=_Message).content
+            delay = _delay(beacon.ts, _finite(received))
+        except ValueError as error:
+            if not line.endswith("\n") and not line.rstrip().endswith("}}"):
+                break  # the application was stopped as it wrote
+            raise InputError(
+                f"{file}, line {number}, should be RX_MSG;time;sender;beacon: {error}"
+            ) from None
+        heard[sender].setdefault(beacon.ts, (beacon.seqn, delay))
+    for sender, beacons in heard.items():
+        link, rows = (sender, file.stem), sorted(beacons.items())
+        yield from ((link, sent, delay) for sent, (_, delay) in rows)
+        for (start, (first, _)), (end, (last, _)) in pairwise(rows):
+            gap = 1 if first is None or last is None else last - first
+            if gap > _LONGEST_GAP:
+                raise InputError(f"{file}: the seqn of {sender} jumps from {first} to {last}")
+            yield from ((link, start + (end - start) * n / gap, math.inf) for n in range(1, gap))
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(value := float(text)):
+        raise ValueError(f"{text} is not a time")
+    return value
+
+
+def _delay(sent: float, received: float) -> float:
+    delay = received - sent
+    if not -_CLOCK_ERROR <= delay <= LONGEST_DELAY:
+        raise ValueError(f"the delay is {delay:.3f} s; were the two clocks in step?")
+    return max(delay, 0.0)
