@@ -82,6 +82,7 @@ class Session:
             options["collision.action"] = "warn"
         if self.gui:
             options |= {"start": "true", "quit-on-end": "true", "delay": 0}
+            options["window-size"] = inputs.options.get("window-size", "1100,700")
             if "gui-settings-file" not in inputs.options:
                 options["gui-settings-file"] = view = Path(self._scratch.name, "view.xml")
                 view.write_text(_GUI_SETTINGS)

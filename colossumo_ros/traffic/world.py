@@ -76,15 +76,7 @@ class World:
     def advance(self, step: int) -> tuple[list[str], list[str]]:
         """Runs one step, and returns the vehicles that entered and those that left."""
         simulation, inserter = self._simulation, self._inserter
-        if step > self._profiles.next_step:
-            self._profiles.play(step - 1)
-        if self._driving.braking:
-            self._driving.brake()
-        if inserter.waiting:
-            inserter.before_step(step)
-        for flow in self.flows.values():
-            if flow.next_time <= step * self.session.clock.step_length:
-                flow.add_car(set(simulation.getPendingVehicles()))
+        self._prepare(step)
         try:
             simulation.step()
         except self.session.errors as error:
@@ -140,6 +132,17 @@ class World:
             else f"platoon {name} was to depart after the run had ended"
             for name, (platoon, _) in self._inserter.waiting.items()
         ]
+
+    def _prepare(self, step: int) -> None:
+        if step > self._profiles.next_step:
+            self._profiles.play(step - 1)
+        if self._driving.braking:
+            self._driving.brake()
+        if self._inserter.waiting:
+            self._inserter.before_step(step)
+        for flow in self.flows.values():
+            if flow.next_time <= step * self.session.clock.step_length:
+                flow.add_car(set(self._simulation.getPendingVehicles()))
 
     def _refresh(self, step: int) -> tuple[list[str], list[str]]:
         entered, left = self.vehicles.refresh(self.session.clock.time(step))
