@@ -14,7 +14,7 @@ class Cacc(Application):
         self.every(self.parameters["beacon_interval"], self.send_beacon)
 
     def send_beacon(self) -> None:
-        state = self.vehicle.state
+        state = self.v2x.reported_state()
         beacon = {
             "speed": state.speed,
             "acceleration": state.acceleration,

@@ -12,6 +12,7 @@ from colossumo_ros.core.commands import Command, checked_arguments
 from colossumo_ros.core.errors import CommandError, RunError, suggestion
 from colossumo_ros.core.exchange import Arrival, Setup, StepOutput
 from colossumo_ros.core.packets import Link, to_json
+from colossumo_ros.core.sensor import detect
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.radio.medium import Medium
 from colossumo_ros.radio.models import channel_files
@@ -178,6 +179,9 @@ class Simulation:
         """A read or a command from outside the lock-step. Returns JSON, or raises CommandError."""
         if name in ("state", "radar"):
             return to_json(getattr(self.snapshot(vehicle), name))
+        if name == "detections":
+            self._check_known(vehicle)
+            return to_json(detect(self.fleet(), vehicle, self.scenario.sensor))
         self.command(Command(vehicle, name, arguments or "[]"))
         self.log.outside(vehicle, "api_call", {"name": name, "arguments": arguments})
         return "null"

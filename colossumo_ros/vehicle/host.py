@@ -18,6 +18,7 @@ from colossumo_ros.vehicle.vehicle import Vehicle
 
 
 def load_application(name: str) -> type[Application]:
+    """A bundled application or a user's, by the name that a scenario would give, to subclass."""
     return load_class(name, Application)
 
 
@@ -61,7 +62,7 @@ class Host:
         application = self._applications[arrival.vehicle] = cls.__new__(cls)
         application._context = context
         application.vehicle = self._vehicle(context)
-        application.v2x = V2XManager(context)
+        application.v2x = V2XManager(context, application.vehicle)
         application.parameters = context.parameters
         application.random = context.random("application")
         if cls.on_message is not Application.on_message:

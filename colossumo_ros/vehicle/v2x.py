@@ -1,89 +1,267 @@
-"""`self.v2x`: an application's radio."""
+"""`self.v2x`: all that an application can say and hear. It knows only what arrives in packets."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from random import Random
 from typing import Any
 
 import msgspec
 
-from colossumo_ros.core.packets import ANY_TYPE, MAX_CONTENT_BYTES, Link, Listen, Packet, to_json
+from colossumo_ros.core.sensor import LANE_WIDTH, Detection, fuse
+from colossumo_ros.core.state import State
 from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.formation import new_platoon_id
+from colossumo_ros.vehicle.membership import Membership
+from colossumo_ros.vehicle.messages import Detections, Position, Role, Side, Vector
+from colossumo_ros.vehicle.neighbors import Neighbors
+from colossumo_ros.vehicle.radio import Radio
+from colossumo_ros.vehicle.radio import V2XMessage as V2XMessage
+from colossumo_ros.vehicle.vehicle import Vehicle
 
-_MOST_PACKETS_A_STEP = 1000
-_STATE_TYPES = ("beacon", "position")
-
-
-class V2XMessage(msgspec.Struct, frozen=True):
-    """A received packet. Both times are on the simulation's clock."""
-
-    sender_id: str
-    message_type: str
-    content: Any
-    timestamp: float
-    received_time: float | None = None
+_INTENTION_HORIZON = 3.0  # s
+_SIDESTEPS = {"lane_change_left": LANE_WIDTH, "lane_change_right": -LANE_WIDTH}
 
 
-class V2XManager:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._beacon_bytes = int(context.parameters.get("beacon_bytes", 190))
-        self._hears_everything = False
-        self._step = 0
-        self._sent_this_step = 0
+class V2XManager(Radio):
+    def __init__(self, context: Context, vehicle: Vehicle) -> None:
+        super().__init__(context)
+        self._vehicle = vehicle
+        v2x = context.setup.v2x
+        self._noisy = bool(v2x.loc_noise or v2x.yaw_noise or v2x.velocity_noise)
+
+    # State, neighbours, intentions and emergencies
+
+    def reported_state(self) -> State:
+        """This car's state as it tells others: with the scenario's noise, drawn afresh."""
+        state = self._context.snapshot.state
+        if not self._noisy:
+            return state
+        gauss, v2x = self._noise.gauss, self._context.setup.v2x
+        return msgspec.structs.replace(
+            state,
+            x=gauss(state.x, v2x.loc_noise),
+            y=gauss(state.y, v2x.loc_noise),
+            yaw=gauss(state.yaw, v2x.yaw_noise),
+            speed=gauss(state.speed, v2x.velocity_noise),
+        )
+
+    def update_info(self) -> None:
+        """Broadcasts this car's position, velocity, heading and acceleration now."""
+        self._send("", "position", Position.of(self.reported_state()))
+
+    def search(self) -> dict[str, dict[str, Any]]:
+        """The cars and stations that were heard lately, by id.
+
+        Each has `distance`, `position`, `velocity`, `heading`, `acceleration`, `last_update` and
+        `shared_detections`.
+        """
+        if self._senders("position") == () and self._senders("detections") == ():
+            raise RuntimeError(
+                "neighbours are known from their `position` messages, and this application does "
+                'not listen for them; call self.v2x.listen("position") in on_start'
+            )
+        return self._neighbors.table()
+
+    def get_neighbors(self) -> dict[str, dict[str, Any]]:
+        """The same as `search`."""
+        return self.search()
+
+    def broadcast_intention(
+        self,
+        intention: str,
+        target_location: tuple[float, float] | None = None,
+        confidence: float = 0.9,
+    ) -> None:
+        """The usual target is where the car will be in 3 s, a lane aside for a lane change."""
+        if not 0 <= confidence <= 1:
+            raise ValueError(f"a confidence is from 0 to 1, not {confidence}")
+        if target_location is None:
+            state = self.reported_state()
+            ahead, left = state.speed * _INTENTION_HORIZON, _SIDESTEPS.get(intention, 0.0)
+            cos, sin = math.cos(state.yaw), math.sin(state.yaw)
+            target_location = state.x + ahead * cos - left * sin, state.y + ahead * sin + left * cos
+        target = Vector(*map(float, target_location))
+        content = {"intention": intention, "target_location": target, "confidence": confidence}
+        self.broadcast("intention", content)
+
+    def broadcast_emergency(self, emergency: str, **details: Any) -> None:
+        """Says what is wrong, with this car's state and any details."""
+        where = msgspec.structs.asdict(Position.of(self.reported_state()))
+        self.broadcast("emergency", {"emergency": emergency, **where, **details})
+
+    # Cooperative perception
+
+    def broadcast_detections(self, detections: Iterable[Detection] | None = None) -> None:
+        """Shares these detections, or else all that this car's sensor sees now."""
+        shared = list(self._vehicle.detections if detections is None else detections)
+        if not all(isinstance(detection, Detection) for detection in shared):
+            raise TypeError("detections are Detection objects, as in self.vehicle.detections")
+        where = msgspec.structs.astuple(Position.of(self.reported_state()))
+        self.broadcast("detections", Detections(*where, shared))  # type: ignore[call-arg]
+
+    def fuse_detections(
+        self, local: Iterable[Detection] | None = None, shared: Iterable[Detection] | None = None
+    ) -> list[Detection]:
+        """Every other vehicle once, where it should be now: by default, all seen or told of."""
+        if local is None:
+            local = self._vehicle.detections
+        if shared is None:
+            shared = [car for entry in self.search().values() for car in entry["shared_detections"]]
+        others = [car for car in [*local, *shared] if car.id != self._context.id]
+        return fuse(others, self._context.snapshot.state.time)
+
+    # Platoons
+
+    def join_platoon(
+        self, platoon_id: str, role: Role = "follower", formation: Sequence[str] | None = None
+    ) -> None:
+        """Takes part in a platoon's messages. It does not drive the car there.
+
+        The leader lists each follower that it hears from. Members that already know their
+        `formation` may give it instead.
+        """
+        if role not in ("leader", "follower"):
+            raise ValueError(f"a role is 'leader' or 'follower', not {role!r}")
+        if not platoon_id or not isinstance(platoon_id, str):
+            raise ValueError(f"a platoon's id is a text, not {platoon_id!r}")
+        if formation is not None:
+            self._check_formation(formation, role)
+        self._platoon.join(platoon_id, role, formation)
+
+    def leave_platoon(self) -> None:
+        """Ends the membership. If this car led, the next one does. It does not drive the car."""
+        if self.in_platoon():
+            self._platoon.leave()
+
+    def in_platoon(self) -> bool:
+        return self.platoon_id is not None
+
+    @property
+    def platoon_id(self) -> str | None:
+        return self._platoon.held.platoon_id
+
+    @property
+    def platoon_role(self) -> Role | None:
+        if not self.in_platoon():
+            return None
+        return "leader" if self._platoon.leads else "follower"
+
+    @property
+    def formation(self) -> tuple[str, ...]:
+        """The platoon's cars, leader first, as far as this car knows. Alone, just itself."""
+        return self._platoon.held.formation
+
+    def set_formation(self, formation: Sequence[str], platoon_id: str | None = None) -> None:
+        """Makes this car the leader of these cars, which leave whatever platoon they were in.
+
+        A leader keeps its platoon's id, and a follower's new platoon gets a new one, unless given.
+        """
+        self._check_member()
+        self._check_formation(formation, "leader")
+        fresh = new_platoon_id(self._context.id, self._context.input.time)
+        self._platoon.claim(
+            platoon_id or (self.platoon_id if self._platoon.leads else fresh), formation
+        )
+
+    @property
+    def next_maneuver(self) -> dict[str, Any] | None:
+        """The plan that the leader's commands announce. A leader may set one of its own."""
+        return self._platoon.next_maneuver
+
+    @next_maneuver.setter
+    def next_maneuver(self, plan: dict[str, Any] | None) -> None:
+        if plan is not None and not (self._platoon.leads and isinstance(plan, dict)):
+            raise ValueError("only a platoon's leader announces a manoeuvre, and as a dict")
+        self._platoon.announced = plan
+
+    def update_platoon_coordination(self) -> None:
+        """Sends the leader's command or a follower's status, at most at `update_frequency`.
+
+        The manager does this by itself, unless that frequency is 0.
+        """
+        if self.in_platoon():
+            self._platoon.update()
+
+    def broadcast_to_platoon(self, message_type: str, content: Any) -> None:
+        """Sends one packet to each other member."""
+        self._check_member()
+        for member in self.formation:
+            if member != self._context.id:
+                self.send(member, message_type, content)
+
+    def send_to_platoon_leader(self, message_type: str, content: Any) -> bool:
+        """False if there is none to send to: this car leads, or has not heard its leader yet."""
+        self._check_member()
+        if self._platoon.leader is None or self._platoon.leads:
+            return False
+        self.send(self._platoon.leader, message_type, content)
+        return True
+
+    def has_platoon_command(self) -> bool:
+        return self._platoon.command is not None
+
+    def get_latest_platoon_command(self) -> dict[str, Any] | None:
+        """`target_speed`, `formation`, `next_maneuver`, `platoon_id` and `version`."""
+        command = self._platoon.command
+        if command is None:
+            return None
+        return msgspec.structs.asdict(command) | {"formation": list(command.formation)}
+
+    def get_platoon_status(self) -> dict[str, dict[str, Any]]:
+        """For a leader: each follower's latest status, with its `last_update`."""
+        return {
+            follower: msgspec.structs.asdict(status) | {"last_update": sent}
+            for follower, (status, sent) in self._platoon.statuses.items()
+        }
+
+    def execute_coordinated_lane_change(self, direction: Side) -> bool:
+        """Announces a move in 3 s, which each member then makes by itself.
+
+        False unless this car leads, no other manoeuvre is under way, and there may be a lane there.
+        """
+        if direction not in ("left", "right"):
+            raise ValueError(f"a direction is 'left' or 'right', not {direction!r}")
+        return self._platoon.lane_change.start(direction)
+
+    # Parts that are built when first used, so that a car pays for none that it does without.
+
+    @cached_property
+    def _platoon(self) -> Membership:
+        return Membership(self._context, self._vehicle, self)
+
+    @cached_property
+    def _neighbors(self) -> Neighbors:
+        return Neighbors(self._context)
+
+    @cached_property
+    def _noise(self) -> Random:
+        return self._context.random("noise")
 
     def listen(self, message_type: str, senders: Iterable[str] | None = None) -> None:
-        """Has `on_message` called for this type, from anyone or from these senders.
-
-        A later call for the same type replaces this one, so `senders=[]` stops the listening.
-        """
-        _check_type(message_type)
-        if self._hears_everything:
-            self._hears_everything = False
-            self._listen(ANY_TYPE, ())
-        if isinstance(senders, str):
-            senders = [senders]
-        self._listen(message_type, None if senders is None else tuple(sorted(senders)))
-
-    def broadcast(self, message_type: str, content: Any) -> None:
-        """Sends JSON-like content to whoever can hear it."""
-        self._send("", message_type, content)
-
-    def send(self, recipient: str, message_type: str, content: Any) -> None:
-        """Sends JSON-like content to one vehicle or station. It is not repeated if it is lost."""
-        if not recipient or not isinstance(recipient, str):
-            raise ValueError(f"a recipient is a vehicle's id, not {recipient!r}")
-        self._send(recipient, message_type, content)
+        super().listen(message_type, senders)
+        self._feed_neighbors()
 
     def _hear_everything(self) -> None:
-        self._hears_everything = True
-        self._listen(ANY_TYPE, None)
+        super()._hear_everything()
+        self._feed_neighbors()
 
-    def _listen(self, message_type: str, senders: tuple[str, ...] | None) -> None:
-        self._context.output.listens.append(Listen(self._context.id, message_type, senders))
+    def _feed_neighbors(self) -> None:
+        # Detections come with positions, or `shared_detections` would be empty for no clear cause.
+        positions, detections = self._senders("position"), self._senders("detections")
+        if positions != () or detections != () or "position" in self._handlers:
+            either = None if positions is None or detections is None else positions + detections
+            self._handle("position", positions, self._neighbors.hear)
+            self._handle("detections", either, self._neighbors.hear)
 
-    def _send(self, recipient: str, message_type: str, content: Any) -> None:
-        _check_type(message_type)
-        context = self._context
-        text = to_json(content)
-        size = len(text.encode())
-        if size > MAX_CONTENT_BYTES:
-            raise ValueError(f"the content is {size} bytes; the limit is {MAX_CONTENT_BYTES}")
-        if self._step != context.input.step:
-            self._step, self._sent_this_step = context.input.step, 0
-        self._sent_this_step += 1
-        if self._sent_this_step > _MOST_PACKETS_A_STEP:
-            raise RuntimeError(f"a vehicle may send {_MOST_PACKETS_A_STEP} packets in one step")
-        if message_type in _STATE_TYPES:
-            size = self._beacon_bytes
-        packet = Packet(context.id, message_type, text, context.input.time, recipient, size)
-        context.output.packets.append(packet)
+    def _check_member(self) -> None:
+        if not self.in_platoon():
+            raise RuntimeError("this car is in no platoon; call self.v2x.join_platoon first")
 
-    def _receive(self, link: Link) -> V2XMessage | None:
-        """The message for the application, unless the packet was for this manager alone."""
-        packet = link.packet
-        content = msgspec.json.decode(packet.content)
-        return V2XMessage(packet.sender, packet.type, content, packet.sent, link.received)
-
-
-def _check_type(message_type: str) -> None:
-    if not isinstance(message_type, str) or not 0 < len(message_type) <= 100:
-        raise ValueError(f"a message type is a text of 1 to 100 characters, not {message_type!r}")
+    def _check_formation(self, formation: Sequence[str], role: Role) -> None:
+        cars = list(formation)
+        if not all(isinstance(car, str) for car in cars) or len(set(cars)) < len(cars):
+            raise ValueError(f"a formation lists vehicles' ids, each once, not {formation!r}")
+        if self._context.id not in (cars[:1] if role == "leader" else cars[1:]):
+            place = "first" if role == "leader" else "after the first"
+            raise ValueError(f"as the {role}, {self._context.id} must be {place} in {formation!r}")

@@ -1,15 +1,20 @@
 """`self.vehicle`: an application's own car."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
 from colossumo_ros.core.commands import FEED_FIELDS, Command, checked_arguments
 from colossumo_ros.core.packets import to_json
+from colossumo_ros.core.sensor import LANE_WIDTH, Detection, detect
 from colossumo_ros.core.state import Radar, State
 from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.messages import Side
 
 _feed_values = itemgetter(*FEED_FIELDS)
+# The room that a lane change needs: metres, seconds of headway, and seconds of closing speed.
+_ROOM, _ROOM_HEADWAY, _ROOM_CLOSING = 2.0, 0.3, 2.0
 
 
 class Vehicle:
@@ -21,6 +26,9 @@ class Vehicle:
 
     def __init__(self, context: Context) -> None:
         self._context = context
+        # What was last asked for. The V2X manager tells followers the one, and restores the other.
+        self._cruise_speed: float | None = None
+        self._safety_checks = _starts_with_a_driver(context)
 
     @property
     def id(self) -> str:
@@ -35,13 +43,36 @@ class Vehicle:
         """The vehicle ahead on this car's way, within 250 m."""
         return self._context.snapshot.radar
 
+    @property
+    def detections(self) -> list[Detection]:
+        """The vehicles that this car's sensor sees, nearest first."""
+        return detect(self._context.input.fleet, self._context.id, self._context.setup.sensor)
+
+    def lane_is_clear(self, side: Side, mates: Collection[str] = ()) -> bool:
+        """Whether the sensor shows room on that side. `mates` may be as close as in a platoon."""
+        if side not in ("left", "right"):
+            raise ValueError(f"a side is 'left' or 'right', not {side!r}")
+        state, lane = self.state, LANE_WIDTH if side == "left" else -LANE_WIDTH
+        for car in self.detections:
+            ahead, left = car.seen_from(state)
+            if abs(left - lane) > 0.75 * LANE_WIDTH or math.cos(car.yaw - state.yaw) < 0:
+                continue
+            gap = ahead - car.length if ahead > 0 else -ahead - state.length
+            rear, front = (state.speed, car.speed) if ahead > 0 else (car.speed, state.speed)
+            room = _ROOM / 2 if car.id in mates else _ROOM + _ROOM_HEADWAY * rear
+            if gap < room + _ROOM_CLOSING * max(rear - front, 0):
+                return False
+        return True
+
     def set_cruise_speed(self, speed: float) -> None:
         """Drives at this speed where the traffic allows."""
         self._command("set_cruise_speed", (speed,))
+        self._cruise_speed = float(speed)
 
     def set_acceleration(self, acceleration: float) -> None:
         """Holds this acceleration until `release` or `set_cruise_speed`."""
         self._command("set_acceleration", (acceleration,))
+        self._cruise_speed = None
 
     def release(self) -> None:
         """Hands speed and lane back to the car's controller or driver."""
@@ -58,9 +89,10 @@ class Vehicle:
     def set_safety_checks(self, enabled: bool) -> None:
         """Whether SUMO keeps the car from unsafe speeds and lane changes."""
         self._command("set_safety_checks", (enabled,))
+        self._safety_checks = enabled
 
     def set_controller(self, controller: str) -> None:
-        """Platoon cars: `driver`, `acc`, `path`, `ploeg` or `flatbed`."""
+        """Platoon cars: `driver`, `acc`, `path`, `ploeg`, `flatbed`, or the platoon's own."""
         self._command("set_controller", (controller,))
 
     def set_spacing(self, spacing: float | None = None, headway: float | None = None) -> None:
@@ -84,3 +116,11 @@ class Vehicle:
         # Checked here as well as in the simulation, so that the traceback shows the caller.
         checked_arguments(command, context.kind)
         context.output.commands.append(command)
+
+
+def _starts_with_a_driver(context: Context) -> bool:
+    platoon = context.parameters.get("platoon")
+    if context.kind != "platoon" or not platoon:
+        return True
+    leads = context.parameters["platoon_formation"][0] == context.id
+    return bool(leads and platoon["profile"] == "driver")

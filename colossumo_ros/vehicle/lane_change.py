@@ -1,0 +1,149 @@
+"""A whole platoon changes lane: the leader announces a plan, and each car carries out its part.
+
+The last car goes first, and each waits for the one behind it. That shuts the lane to traffic from
+behind, and lets a car that is alongside pass, where it would otherwise be boxed in.
+"""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from colossumo_ros.core.packets import Packet
+from colossumo_ros.core.sensor import LANE_WIDTH
+from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.messages import LanePlan, Side
+from colossumo_ros.vehicle.radio import Radio, content_of
+from colossumo_ros.vehicle.timers import Timer
+from colossumo_ros.vehicle.vehicle import Vehicle
+
+if TYPE_CHECKING:
+    from colossumo_ros.vehicle.membership import Membership
+
+_NOTICE = 3.0  # s
+_TURN = 0.1  # s between one car and the next
+_PATIENCE = 20.0  # s after the last car's turn, to find room
+_CONFIRMATION = 5.0  # s more, for the leader to hear how it went
+
+
+class LaneChange:
+    """Idle while `plan` is None. Then: wait for the turn, wait for room, move, and report."""
+
+    def __init__(
+        self, context: Context, vehicle: Vehicle, radio: Radio, membership: "Membership"
+    ) -> None:
+        self._context, self._vehicle, self._radio = context, vehicle, radio
+        self._membership = membership
+        self._timer: Timer | None = None
+        self._newest = -math.inf  # when the latest word on a plan was sent
+        self._leads = False
+        self._moving = False
+        self._checks_suspended = False
+        self.plan: LanePlan | None = None
+
+    @property
+    def announcement(self) -> dict[str, Any] | None:
+        if self.plan is None:
+            return None
+        return msgspec.structs.asdict(self.plan) | {"sequence": list(self.plan.sequence)}
+
+    @property
+    def blocked(self) -> bool:
+        plan = self.plan
+        if plan is None or self._vehicle.state.lane == plan.lane:
+            return False
+        return not self._vehicle.lane_is_clear(plan.direction, plan.sequence)
+
+    def start(self, direction: Side) -> bool:
+        membership = self._membership
+        lane = self._vehicle.state.lane + (1 if direction == "left" else -1)
+        if not membership.leads or membership.next_maneuver or lane < 0:
+            return False
+        time = round(self._context.input.time + _NOTICE, 6)
+        self._begin(LanePlan("lane_change", direction, time, membership.held.formation[::-1], lane))
+        self._radio.broadcast("coordinated_maneuver", self.plan)
+        self._context.record("maneuver_started", {"kind": "lane_change"})
+        return True
+
+    def on_plan(self, packet: Packet) -> None:
+        if plan := content_of(packet, LanePlan):
+            self._hear(plan, packet.sent)
+
+    def on_command(self, next_maneuver: dict[str, Any] | None, sent: float) -> None:
+        """Every command repeats the plan, and the first one without it ends it."""
+        try:
+            plan = msgspec.convert(next_maneuver, LanePlan) if next_maneuver else None
+        except msgspec.ValidationError:  # another manoeuvre
+            plan = None
+        self._hear(plan, sent)
+
+    def cancel(self) -> None:
+        if self.plan:
+            self._end("the platoon has another leader")
+
+    def _hear(self, plan: LanePlan | None, sent: float) -> None:
+        # A command from the step in which the plan was made may have gone out just before it.
+        if plan != self.plan and (sent > self._newest or (plan and sent == self._newest)):
+            self._end("")
+            if plan and self._context.id in plan.sequence:
+                self._begin(plan)
+        self._newest = max(self._newest, sent)
+
+    def _begin(self, plan: LanePlan) -> None:
+        self.plan, self._leads = plan, self._membership.leads
+        self._timer = self._context.timers.add(self._context.input.step, 0, _TURN, self._tick)
+
+    def _tick(self) -> None:
+        plan, now = self.plan, self._context.input.time
+        assert plan
+        self._membership.update()
+        deadline = plan.execution_time + _TURN * len(plan.sequence) + _PATIENCE
+        arrived = self._vehicle.state.lane == plan.lane
+        if arrived:
+            self._resume_checks()
+        elif not self._moving and now < deadline and self._may_move(plan, now):
+            self._move(plan)
+        if self._leads and arrived and self._all_confirmed(plan):
+            self._end("")
+        elif now >= deadline + _CONFIRMATION:
+            self._end("not every car reported the new lane in time")
+
+    def _may_move(self, plan: LanePlan, now: float) -> bool:
+        place = plan.sequence.index(self._context.id)
+        if now < plan.execution_time + _TURN * place - 1e-6 or self.blocked:
+            return False
+        state, earlier = self._vehicle.state, plan.sequence[:place]
+        return not any(
+            car.id in earlier and abs(car.seen_from(state)[1]) < LANE_WIDTH / 2
+            for car in self._vehicle.detections
+        )
+
+    def _move(self, plan: LanePlan) -> None:
+        # SUMO's own check would never let a car in a few metres ahead of its follower.
+        self._moving, self._checks_suspended = True, self._vehicle._safety_checks
+        self._vehicle.set_safety_checks(False)
+        self._vehicle.change_lane(plan.lane)
+
+    def _resume_checks(self) -> None:
+        if self._checks_suspended:
+            self._checks_suspended = False
+            self._vehicle.set_safety_checks(True)
+            if self._vehicle._cruise_speed is None:
+                self._vehicle.release()  # a driver must be free to take the lanes of its route
+
+    def _all_confirmed(self, plan: LanePlan) -> bool:
+        statuses = self._membership.statuses
+        return all(
+            car in statuses and statuses[car][0].lane == plan.lane
+            for car in self._membership.held.formation[1:]
+        )
+
+    def _end(self, failure: str) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._resume_checks()
+        if self.plan and self._leads and failure:
+            self._context.record("maneuver_aborted", {"kind": "lane_change", "reason": failure})
+        elif self.plan and self._leads:
+            self._context.record("maneuver_completed", {"kind": "lane_change"})
+        self.plan, self._moving = None, False

@@ -1,0 +1,61 @@
+"""The neighbour table: what other cars last said of themselves, and of what they see."""
+
+import math
+from typing import Any
+
+import msgspec
+
+from colossumo_ros.core.packets import Packet
+from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.messages import Detections, Position
+from colossumo_ros.vehicle.radio import content_of
+
+_SHORTEST_MEMORY = 1.0  # s
+_MEMORY_INTERVALS = 3.5
+
+
+class Neighbors:
+    """Packets are kept as they came, and decoded only if the table is read."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        interval = context.parameters.get("beacon_interval", 0)
+        self._memory = max(_SHORTEST_MEMORY, _MEMORY_INTERVALS * interval)
+        self._latest: dict[tuple[str, str], tuple[Packet, float]] = {}  # with when it was heard
+        self._next_purge = 0.0
+
+    def hear(self, packet: Packet) -> None:
+        now, key = self._context.input.time, (packet.sender, packet.type)
+        if now >= self._next_purge:
+            self._purge()
+        if key not in self._latest or packet.sent >= self._latest[key][0].sent:
+            self._latest[key] = (packet, now)
+
+    def table(self) -> dict[str, dict[str, Any]]:
+        self._purge()
+        own = self._context.snapshot.state
+        table: dict[str, dict[str, Any]] = {}
+        packets = [packet for packet, _ in self._latest.values()]
+        for packet in sorted(packets, key=lambda packet: (packet.sender, packet.sent, packet.type)):
+            said = content_of(packet, Detections if packet.type == "detections" else Position)
+            if said is None:
+                continue
+            entry = table.setdefault(packet.sender, {"shared_detections": []})
+            entry.update(
+                distance=math.hypot(said.position.x - own.x, said.position.y - own.y),
+                position=msgspec.structs.asdict(said.position),
+                velocity=msgspec.structs.asdict(said.velocity),
+                heading=said.heading,
+                acceleration=said.acceleration,
+                last_update=packet.sent,
+            )
+            if isinstance(said, Detections):
+                entry["shared_detections"] = said.detections
+        return table
+
+    def _purge(self) -> None:
+        now = self._context.input.time
+        self._next_purge = now + self._memory
+        self._latest = {
+            key: entry for key, entry in self._latest.items() if now - entry[1] <= self._memory
+        }
