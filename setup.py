@@ -21,7 +21,11 @@ setup(
     description="Cooperative driving on SUMO, ROS 2 and the Colosseum wireless testbed",
     license="Apache-2.0",
     python_requires=">=3.11",
-    packages=[*find_packages(include=["colossumo_ros*"]), *BUNDLED],
+    packages=[
+        *find_packages(include=["colossumo_ros*"]),
+        *BUNDLED,
+        "colossumo_ros.applications._cacc",
+    ],
     package_dir=BUNDLED,
     package_data={"": ["py.typed", "*.yaml", "*.xml", "*.csv", "*.html", "*.css", "*.js"]},
     data_files=[

@@ -1,19 +1,66 @@
-"""Cooperative adaptive cruise control: sends beacons, and feeds the controller from others'."""
+"""Cooperative adaptive cruise control: beacons, a fallback for a bad link, and manoeuvres."""
+
+from typing import Any
+
+from _cacc.driver import Driver
+from _cacc.follower import Follower
+from _cacc.maneuvers import Maneuvers
 
 from colossumo_ros import Application, V2XMessage
 
+_TICK = 0.1  # s
+
 
 class Cacc(Application):
+    """The follower feeds the controller, the driver chooses it, and manoeuvres set its goal."""
+
     def on_start(self) -> None:
         formation = self.parameters["platoon_formation"]
-        place = formation.index(self.vehicle.id)
-        self.leader = formation[0] if place else None
-        self.front = formation[place - 1] if place else None
-        self.sequence = 0
-        self.v2x.listen("beacon", {formation[0], formation[place - 1]} if place else [])
-        self.every(self.parameters["beacon_interval"], self.send_beacon)
+        platoon_id = self.parameters.get("platoon", {}).get("id", formation[0])
+        leads = formation[0] == self.vehicle.id
+        self.v2x.join_platoon(platoon_id, "leader" if leads else "follower", formation)
+        self._sequence = 0
+        self._follower = Follower(self)
+        self._driver = Driver(self, self._follower)
+        self._maneuvers = Maneuvers(self, self._driver)
+        # With neither, nothing can change who follows whom, and only beacons flow.
+        self._supervised = bool(self.parameters["fallback"] or self.v2x.update_frequency)
+        if self._supervised:
+            self.every(_TICK, self._supervise)
+        self.every(self.parameters["beacon_interval"], self._send_beacon)
+        for scheduled in self.parameters.get("maneuvers", ()):
+            self._schedule(**scheduled)
 
-    def send_beacon(self) -> None:
+    def start_maneuver(
+        self,
+        kind: str,
+        platoon: str | None = None,
+        position: int | None = None,
+        direction: str | None = None,
+    ) -> None:
+        """As an entry in a scenario's `maneuvers`. It waits for any that this car began earlier."""
+        self._maneuvers.start(kind, platoon, position, direction)
+
+    def on_message(self, message: V2XMessage) -> None:
+        if message.message_type != "beacon":
+            self._maneuvers.hear(message)
+        elif self._follower.hear(message.sender_id, message.content):
+            if self._supervised:
+                self._driver.steer()
+            elif lane_change := self._follower.lanes_to_front():
+                self.vehicle.change_lane(self.vehicle.state.lane + lane_change)
+
+    def on_stop(self) -> None:
+        self._maneuvers.stop()
+
+    def _schedule(self, time: float, vehicle: str, **maneuver: Any) -> None:
+        self.after(max(time - self.now, 0), lambda: self.start_maneuver(**maneuver))
+
+    def _supervise(self) -> None:
+        self._maneuvers.tick()
+        self._driver.steer()
+
+    def _send_beacon(self) -> None:
         state = self.v2x.reported_state()
         beacon = {
             "speed": state.speed,
@@ -22,21 +69,11 @@ class Cacc(Application):
             "x": state.x,
             "y": state.y,
             "time": state.time,
-            "seqn": self.sequence,
+            "seqn": self._sequence,
             "edge": state.edge,
             "lane": state.lane,
         }
+        if self._supervised:
+            beacon |= self._driver.signals()
         self.v2x.broadcast("beacon", beacon)
-        self.sequence += 1
-
-    def on_message(self, message: V2XMessage) -> None:
-        beacon = message.content
-        if message.sender_id == self.leader:
-            self.vehicle.feed_leader(beacon)
-        if message.sender_id == self.front:
-            self.vehicle.feed_front(beacon)
-            # Radar sees one lane, so a follower that keeps its own would lose the car in front.
-            state = self.vehicle.state
-            same_road = beacon.get("edge") == state.edge and not state.edge.startswith(":")
-            if same_road and beacon["lane"] != state.lane:
-                self.vehicle.change_lane(beacon["lane"])
+        self._sequence += 1

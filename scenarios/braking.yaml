@@ -10,3 +10,5 @@ platoons:
     leader: {profile: brake, start: 5, deceleration: 8}
 parameters:
   fallback: false
+v2x:
+  platoon: {update_frequency: 0}  # beacons alone, as in the original

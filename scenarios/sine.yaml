@@ -10,3 +10,5 @@ platoons:
     leader: {profile: sine, start: 5, frequency: 0.2, amplitude: 2.78}
 parameters:
   fallback: false
+v2x:
+  platoon: {update_frequency: 0}  # beacons alone, as in the original

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from colossumo_ros.core.clock import Clock
+from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.plugins import source_file
+from colossumo_ros.simulation.maneuvers import platoons_by_car
 from colossumo_ros.simulation.radio_setup import check_radio
 from colossumo_ros.simulation.scenario import DEFAULT_PARAMETERS, Scenario
 from colossumo_ros.vehicle.controller import checked_gains, load_controller
@@ -21,6 +23,18 @@ def check_applications(scenario: Scenario) -> None:
     for platoon in scenario.platoons.values():
         if platoon.controller_in_sumo == "custom":
             checked_gains(load_controller(platoon.controller), platoon.gains)
+    _check_maneuvering(scenario)
+
+
+def _check_maneuvering(scenario: Scenario) -> None:
+    cars = platoons_by_car(scenario.platoons) if scenario.maneuvers else {}
+    for maneuver in scenario.maneuvers:
+        name = cars[maneuver.vehicle].application
+        if name != "external" and not hasattr(load_application(name), "start_maneuver"):
+            raise InputError(
+                f"maneuvers: {maneuver.vehicle} runs {name}, which would not carry out its "
+                f"{maneuver.kind}; it must run cacc or a subclass of it"
+            )
 
 
 def code_files(scenario: Scenario) -> list[Path]:
@@ -43,6 +57,9 @@ def doubts(scenario: Scenario, clock: Clock) -> Iterator[str]:
             f"platoon controllers need steps of {_COARSEST_PLATOON_STEP} s or less, and these are "
             f"{step:g} s, so their gaps mean little; set sumo.step"
         )
+    for maneuver in scenario.maneuvers:
+        if scenario.time and maneuver.time >= scenario.time:
+            yield f"the {maneuver.kind} of {maneuver.vehicle} was to start after the run's end"
     for name in sorted(scenario.parameters.keys() - DEFAULT_PARAMETERS.keys()):
         for known in difflib.get_close_matches(name, DEFAULT_PARAMETERS, n=1, cutoff=0.85):
             yield f"parameters.{name} is not read by bundled applications; did you mean {known}?"

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import msgspec
+
 from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Arrival, Setup
 from colossumo_ros.core.packets import to_json
@@ -24,7 +26,7 @@ class Equipment:
         scenario = self._scenario
         if platoon := (self._script and self._script.platoon_of(name)) or self._platoons.get(name):
             application = platoon.settings.application  # a script's cars may have none
-            told = _told(platoon)
+            told = _told(platoon) | {"maneuvers": self._maneuvers(name)}
             return self._arrival(name, "platoon", application, told) if application else None
         if name in scenario.roadside:
             return self._arrival(name, "roadside", scenario.roadside[name].application, {})
@@ -39,6 +41,14 @@ class Equipment:
             return None
         kind: Kind = "platoon" if self._vehicles.cars[name].plexe else "vehicle"
         return self._arrival(name, kind, application, {})
+
+    def _maneuvers(self, name: str) -> list[dict[str, Any]]:
+        """Those of this car, with their times on its clock."""
+        return [
+            {**msgspec.structs.asdict(maneuver), "time": self._setup.clock.begin + maneuver.time}
+            for maneuver in self._scenario.maneuvers
+            if maneuver.vehicle == name
+        ]
 
     def _arrival(self, name: str, kind: Kind, application: str, own: dict[str, Any]) -> Arrival:
         parameters = to_json(self._scenario.parameters | own)

@@ -83,7 +83,7 @@ def _fill_in(data: dict[str, Any]) -> None:
     _nest(data, "platoon", PlatoonRadio.__struct_fields__)
     _nest(data, "v2x", V2XSettings.__struct_fields__)
     # In YAML a heading with nothing under it is null.
-    for section in [*_NAMED_SECTIONS, "parameters", "v2x", "sensor"]:
+    for section in [*_NAMED_SECTIONS, "maneuvers", "parameters", "v2x", "sensor"]:
         if section in data and data[section] is None:
             del data[section]
     for holder, name in [*_places(data, "platoons.*"), *_places(data, "traffic.*")]:

@@ -23,6 +23,7 @@ class Logbook:
         self.summary = Summary()
         self.time = 0.0
         self._on_warning = on_warning
+        self.on_formation: Callable[[str, list[str]], None] = lambda vehicle, members: None
         self._warned: set[str] = set()
 
     def event(self, vehicle: str, event: str, details: dict[str, Any]) -> None:
@@ -67,3 +68,4 @@ class Logbook:
         members = msgspec.json.decode(record.details).get("members")
         if isinstance(members, list):
             self.summary.formations[record.vehicle] = [str(member) for member in members]
+            self.on_formation(record.vehicle, self.summary.formations[record.vehicle])

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.settings import Positive, Section, SensorSettings
+from colossumo_ros.simulation.maneuvers import ManeuverSettings, check_maneuvers
 from colossumo_ros.traffic.placement import car_names
 from colossumo_ros.traffic.settings import (
     MOST_PLATOON_CARS,
@@ -39,6 +40,7 @@ class Scenario(Section, frozen=True):
     seed: Annotated[int, Meta(ge=0)] = 1
     sample_rate: Positive = 10.0
     platoons: dict[str, PlatoonSettings] = {}
+    maneuvers: list[ManeuverSettings] = []
     traffic: dict[str, FlowSettings] = {}
     equipped: EquippedSettings | None = None
     roadside: dict[str, StationSettings] = {}
@@ -61,6 +63,7 @@ class Scenario(Section, frozen=True):
                 raise ValueError(
                     f"SUMO does not allow the name {name!r}: leave out spaces and |\\;,'\"&<>"
                 ) from None
+        check_maneuvers(self.maneuvers, self.platoons, self.v2x.platoon.update_frequency)
 
     @property
     def applications(self) -> list[str]:

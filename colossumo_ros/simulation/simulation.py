@@ -95,6 +95,7 @@ class Simulation:
         self.folder = new_folder(self.options.out, self.options.name)
         recorder = Recorder(self.folder, self._description(), {"lanes": world.roads.geometry()})
         self.log = Logbook(recorder, tally, self.options.on_warning)
+        self.log.on_formation = world.watch.change_formation
         for warning in [
             *world.warnings,
             *doubts(scenario, clock),

@@ -18,20 +18,30 @@ class Watch:
         self._vehicles = vehicles
         self._report = report
         self._has_signals = bool(session.sumo.trafficlight.getIDCount())
-        # Each follower's predecessor in the scenario, its spacing law, and its type's minGap.
+        # Each follower's predecessor (empty once it leads), its spacing law, and its type's minGap.
         self._followers: dict[str, tuple[str, float, float, float]] = {}
         self._platoon_cars: dict[str, tuple[str, int, str] | None] = {}  # with the next signal
+        self._laws: dict[str, tuple[float, float]] = {}  # of leaders too, which may come to follow
+        self._astray: set[str] = set()  # followers that have some other car ahead at this step
         self._crashed: set[frozenset[str]] = set()
         self.min_gap = math.inf
         self.max_gap_error = -math.inf
 
     def add(self, platoon: Platoon) -> None:
         self._platoon_cars |= dict.fromkeys(platoon.cars)
+        self._laws |= dict.fromkeys(platoon.cars, platoon.settings.law)
         for front, car in zip(platoon.cars, platoon.cars[1:], strict=False):
             self.add_follower(car, front, platoon.settings.law)
 
     def add_follower(self, car: str, front: str, law: tuple[float, float]) -> None:
         self._followers[car] = (front, *law, self._vehicles.cars[car].min_gap)
+
+    def change_formation(self, car: str, members: list[str]) -> None:
+        """From now on, the car's gap error is to the predecessor that it believes it has."""
+        if car in self._laws and car in members:
+            place = members.index(car)
+            if place or car in self._followers:
+                self.add_follower(car, members[place - 1] if place else "", self._laws[car])
 
     def drop_follower(self, car: str) -> None:
         self._followers.pop(car, None)
@@ -39,11 +49,13 @@ class Watch:
     def remove(self, car: str) -> None:
         self.drop_follower(car)
         self._platoon_cars.pop(car, None)
+        self._laws.pop(car, None)
 
     def measure_gaps(self) -> None:
         """Call at every step: the smallest gap may last for only one."""
         leader_of, speed_of = self._sumo.vehicle.getLeader, self._sumo.vehicle.getSpeed
         smallest, worst = self.min_gap, self.max_gap_error
+        self._astray.clear()
         for car, (front, standstill, headway, min_gap) in self._followers.items():
             found = leader_of(car, RADAR_RANGE)
             if not found or not found[0]:
@@ -55,6 +67,8 @@ class Watch:
                 error = abs(gap - standstill - (headway and headway * speed_of(car)))
                 if error > worst:
                     worst = error
+            else:
+                self._astray.add(car)
         self.min_gap, self.max_gap_error = smallest, worst
 
     def note_collisions(self, collisions: Any) -> None:
@@ -72,7 +86,11 @@ class Watch:
         samples = []
         for name, snapshot in vehicles.snapshots(vehicles.on_road, time).items():
             car, error = vehicles.cars[name], None
-            if snapshot.radar and (follower := self._followers.get(name)):
+            if (
+                snapshot.radar
+                and (follower := self._followers.get(name))
+                and name not in self._astray
+            ):
                 error = snapshot.radar.gap - follower[1] - follower[2] * snapshot.state.speed
             leader_age = None if car.leader_fed is None else time - car.leader_fed
             front_age = None if car.front_fed is None else time - car.front_fed

@@ -143,7 +143,8 @@ class Membership:
         radio._handle("platoon_command", commanders, self._on_command)
         radio._handle("coordinated_maneuver", leaders, self.lane_change.on_plan)
         radio._handle("platoon_join", None if self.leads else (), self._on_join)
-        if (before.platoon_id, before.formation) != (formation.platoon_id, members):
+        changed = (before.platoon_id, before.formation) != (formation.platoon_id, members)
+        if changed and not self.unlisted:
             details = {"members": members, "platoon": formation.platoon_id}
             self._context.record("formation", details)
 

@@ -175,6 +175,11 @@ class V2XManager(Radio):
             raise ValueError("only a platoon's leader announces a manoeuvre, and as a dict")
         self._platoon.announced = plan
 
+    @property
+    def update_frequency(self) -> float:
+        """How many commands or status messages go out each second. 0: none, unless asked for."""
+        return self._context.setup.v2x.platoon.update_frequency
+
     def update_platoon_coordination(self) -> None:
         """Sends the leader's command or a follower's status, at most at `update_frequency`.
 

@@ -1,0 +1,109 @@
+"""The leader's side of manoeuvres: it allows one at a time, and lists the cars that join.
+
+Permission is a lease that each request renews, so a car that falls silent cannot block the rest.
+"""
+
+from collections import deque
+from typing import Any
+
+from colossumo_ros import Application
+
+LEASE = 5.0  # s
+ARRIVALS = ("join", "merge")
+_FRESH = 2.0  # s, beyond a few periods
+_CLOCK_ERROR = 0.5  # s
+
+Content = dict[str, Any]
+
+
+class Arbiter:
+    def __init__(self, application: Application) -> None:
+        self._application, self._v2x = application, application.v2x
+        self._granted: Content | None = None  # as announced in the leader's commands
+        self._renewed = 0.0
+        self._finished: deque[str] = deque(maxlen=100)  # so that a late copy is not a new request
+
+    def tick(self) -> None:
+        plan = self._granted
+        if plan is None:
+            return
+        gone = plan["maneuver_type"] not in ARRIVALS and plan["vehicle"] not in self._v2x.formation
+        lapsed = self._application.now - self._renewed > LEASE
+        if gone or lapsed or self._v2x.next_maneuver is not plan:
+            self._release()
+
+    def hear_request(self, sender: str, request: Content, sent: float) -> None:
+        v2x = self._v2x
+        if v2x.platoon_role != "leader" or request["id"] in self._finished:
+            return
+        if self._application.now - sent > LEASE:
+            return
+        if request["kind"] not in ARRIVALS:
+            answer = self._answer(sender, request, sent) if sender in v2x.formation else None
+        elif sender in v2x.formation:
+            answer = None
+        elif request["platoon"] is None:
+            state = v2x.reported_state()
+            answer = {"answer": "offer", "x": state.x, "y": state.y, "size": len(v2x.formation)}
+        elif request["platoon"] in (v2x.platoon_id, *v2x.formation):
+            answer = self._answer(sender, request, sent)
+        else:
+            answer = None
+        if answer:
+            reply = {"id": request["id"], "platoon": v2x.platoon_id, **answer}
+            v2x.send(sender, "maneuver_reply", reply)
+
+    def hear_missing(self, car: str) -> None:
+        """A follower neither hears nor sees this car. If the leader cannot hear it, it is gone."""
+        formation = self._v2x.formation
+        if self._v2x.platoon_role == "leader" and car in formation[1:] and not self._hears(car):
+            self._v2x.set_formation([member for member in formation if member != car])
+
+    def _answer(self, sender: str, request: Content, sent: float) -> Content:
+        v2x = self._v2x
+        if self._application.parameters.get("platoon", {}).get("controller") == "consensus":
+            return {"answer": "refused", "reason": "a consensus platoon's cars are fixed"}
+        if v2x.next_maneuver is None:
+            self._granted = v2x.next_maneuver = self._plan(sender, request)
+        plan = self._granted
+        if plan is None or plan["id"] != request["id"] or plan is not v2x.next_maneuver:
+            return {"answer": "busy"}
+        self._renewed = max(self._renewed, sent)
+        if request["kind"] not in ARRIVALS:
+            return {"answer": "granted"}
+        if plan["behind"] not in v2x.formation:
+            return {"answer": "refused", "reason": f"{plan['behind']} has left the platoon"}
+        if request["behind"] == plan["behind"]:
+            self._admit(request)
+        return {"answer": "granted", "behind": plan["behind"], "into_gap": bool(plan["opener"])}
+
+    def _plan(self, sender: str, request: Content) -> Content:
+        plan = {"maneuver_type": request["kind"], "vehicle": sender, "id": request["id"]}
+        if request["kind"] in ARRIVALS:
+            formation = self._v2x.formation
+            place = min(request["position"] or len(formation), len(formation))
+            opener = formation[place] if place < len(formation) else None
+            plan |= {"behind": formation[place - 1], "opener": opener}
+        return plan
+
+    def _admit(self, request: Content) -> None:
+        # After `expires` the newcomers have given up. And the new formation claims every car that
+        # it lists, so it would take back one that has left unheard.
+        formation = self._v2x.formation
+        in_time = self._application.now < request["expires"] - _CLOCK_ERROR
+        if in_time and all(map(self._hears, formation[1:])):
+            place = formation.index(request["behind"]) + 1
+            cars = [car for car in request["cars"] if car not in formation]
+            self._v2x.set_formation([*formation[:place], *cars, *formation[place:]])
+            self._finished.append(request["id"])
+            self._release()
+
+    def _hears(self, car: str) -> bool:
+        status = self._v2x.get_platoon_status().get(car)
+        fresh = _FRESH + 3 / self._v2x.update_frequency
+        return status is not None and self._application.now - status["last_update"] < fresh
+
+    def _release(self) -> None:
+        if self._v2x.next_maneuver is self._granted:
+            self._v2x.next_maneuver = None
+        self._granted = None

@@ -1,0 +1,227 @@
+"""One manoeuvre, as the state machine of the car that asks for it."""
+
+import math
+from collections.abc import Callable
+from enum import Enum
+
+from _cacc.arbiter import ARRIVALS, LEASE, Content
+from _cacc.goals import Driving, DropBack, GetBehind, PullOut, Side, Signal
+from colossumo_ros import Application
+
+
+class Phase(Enum):
+    """Each has its time-out in seconds, and the reason that is given if it runs out."""
+
+    SEEK = 10, "no platoon answered"
+    ASK = 120, "the platoon stayed busy"
+    APPROACH = 90, "could not get into place"
+    CONFIRM = 8, "the leader did not confirm"
+    WITHDRAW = 30, ""  # only after a failure, which gives the reason
+    SIGNAL = 3, ""  # ends by its time alone
+    PULL_OUT = 60, "found no room in the next lane"
+    DROP_BACK = 60, "could not open the gap"
+
+
+PHASES = {
+    "join": (Phase.SEEK, Phase.ASK, Phase.APPROACH, Phase.CONFIRM),
+    "merge": (Phase.SEEK, Phase.ASK, Phase.APPROACH, Phase.CONFIRM),
+    "leave": (Phase.ASK, Phase.SIGNAL, Phase.PULL_OUT),
+    "split": (Phase.ASK, Phase.DROP_BACK),
+    "lane_change": (Phase.ASK,),  # the V2X manager does the rest
+}
+_UNDER_LEASE = (Phase.APPROACH, Phase.SIGNAL, Phase.PULL_OUT, Phase.DROP_BACK)
+_OFFERS = 2.0  # s to collect them
+_UNANSWERED = 15.0  # s
+_LEASE_MARGIN = 1.0  # s, so that this car gives up before the leader lets another begin
+
+
+class Attempt:
+    """The request goes out at every tick and says where things stand, so any copy will do."""
+
+    def __init__(
+        self,
+        application: Application,
+        driver: Driving,
+        name: str,
+        kind: str,
+        platoon: str | None,
+        position: int | None,
+        direction: Side | None,
+    ) -> None:
+        self._application, self._v2x, self._driver = application, application.v2x, driver
+        self._id, self.kind, self._platoon = name, kind, platoon
+        self._position, self._direction = position, direction
+        self._phases = iter(PHASES[kind])
+        self._phase: Phase | None = None
+        self._began = self._entered = self._answered = self._renewed = -math.inf
+        self._offers: dict[str, tuple[bool, bool, float]] = {}  # the least is the best
+        self._grant: Content | None = None
+        self._grantor = ""
+        self._own_plan: Content | None = None  # keeps the platoon that this car leads waiting
+        self._failure = ""
+        self.over = False
+
+    def tick(self) -> None:
+        now = self._application.now
+        if self._phase is None:
+            self._begin()
+        elif self._is_done(self._phase):
+            self._advance()
+        elif self._phase is not Phase.WITHDRAW and (reason := self._obstacle(self._phase)):
+            self._abort(reason)
+        elif now - self._entered > self._phase.value[0]:
+            self._abort(self._phase.value[1])
+        if not self.over and not self._failure:
+            self._request()
+
+    def hear_reply(self, sender: str, reply: Content, sent: float) -> None:
+        if reply["id"] != self._id or self._failure or self._grantor not in ("", sender):
+            return
+        self._answered = max(self._answered, sent)
+        if reply["answer"] == "offer":
+            state = self._application.vehicle.state
+            dx, dy = reply["x"] - state.x, reply["y"] - state.y
+            behind = dx * math.cos(state.yaw) + dy * math.sin(state.yaw) < 0
+            self._offers[reply["platoon"]] = reply["size"] == 1, behind, math.hypot(dx, dy)
+        elif reply["answer"] == "granted" and sent > self._renewed:
+            self._grant, self._grantor, self._renewed = reply, sender, sent
+        elif reply["answer"] == "refused" and self._phase is not Phase.CONFIRM:
+            self._abort(reply["reason"])
+
+    def stop(self) -> None:
+        self._end(self._failure or "the car's run ended")
+
+    def _begin(self) -> None:
+        self._began = self._answered = self._application.now
+        if self.kind != "lane_change":
+            self._application.record("maneuver_started", kind=self.kind)
+        if reason := self._impossibility():
+            self._end(reason)
+        else:
+            self._advance()
+
+    def _impossibility(self) -> str | None:
+        leads, size = self._v2x.platoon_role == "leader", len(self._v2x.formation)
+        controller = self._application.parameters.get("platoon", {}).get("controller")
+        rules = [
+            (not self._v2x.in_platoon(), "this car has left the platoon's messages"),
+            (self.kind in ("join", "merge", "lane_change") and not leads, "this car is a follower"),
+            (self.kind == "split" and leads, "this car leads already"),
+            (self.kind == "leave" and size == 1, "this car is alone already"),
+            (bool(self._position) and size > 1, "only a lone car can join in the middle"),
+            (self.kind != "lane_change" and controller == "consensus", "consensus cars are fixed"),
+        ]
+        return next((reason for broken, reason in rules if broken), None)
+
+    def _is_done(self, phase: Phase) -> bool:
+        waited = self._application.now - self._entered
+        tests: dict[Phase, Callable[[], bool]] = {
+            Phase.SEEK: lambda: bool(self._platoon or (self._offers and waited > _OFFERS)),
+            Phase.ASK: self._is_allowed,
+            Phase.CONFIRM: lambda: self._v2x.platoon_role == "follower",
+            Phase.SIGNAL: lambda: waited >= phase.value[0],
+        }
+        return tests[phase]() if phase in tests else self._driver.reached
+
+    def _is_allowed(self) -> bool:
+        if self._v2x.platoon_role != "leader":
+            return self._grant is not None and self.kind in ("leave", "split")
+        if self.kind == "lane_change":
+            return self._v2x.next_maneuver is None
+        if self._v2x.next_maneuver is None and self.kind != "split":
+            car = self._application.vehicle.id
+            self._own_plan = {"maneuver_type": self.kind, "vehicle": car, "id": self._id}
+            self._v2x.next_maneuver = self._own_plan
+        return self._own_plan is not None and (self.kind == "leave" or self._grant is not None)
+
+    def _obstacle(self, phase: Phase) -> str | None:
+        now = self._application.now
+        if phase is Phase.CONFIRM:
+            return None  # the leader may have listed this car, and only its deadline can undo that
+        if phase is Phase.ASK and self._must_ask() and now - self._answered > _UNANSWERED:
+            return "the leader did not answer"
+        if phase in _UNDER_LEASE and self._grant and now - self._renewed > LEASE - _LEASE_MARGIN:
+            return "the leader fell silent"
+        return self._impossibility()
+
+    def _must_ask(self) -> bool:
+        if self._v2x.platoon_role == "follower":
+            return True
+        waits_for_own_platoon = self._phase is Phase.ASK and self._own_plan is None
+        if waits_for_own_platoon:
+            self._answered = self._application.now
+        return self.kind in ARRIVALS and not waits_for_own_platoon
+
+    def _advance(self) -> None:
+        if self._phase is Phase.WITHDRAW:
+            self._end(self._failure)
+            return
+        if self._phase is Phase.SEEK and not self._platoon:
+            self._platoon = min(self._offers, key=lambda name: (self._offers[name], name))
+        phase = next(self._phases, None)
+        if phase is None:
+            self._complete()
+            return
+        self._phase, self._entered = phase, self._application.now
+        if phase is Phase.APPROACH:
+            assert self._grant
+            self._driver.pursue(GetBehind(self._grant["behind"], self._grant["into_gap"]))
+        elif phase is Phase.SIGNAL:
+            self._driver.pursue(Signal())
+        elif phase is Phase.PULL_OUT:
+            self._driver.pursue(PullOut(self._direction))
+        elif phase is Phase.DROP_BACK:
+            self._driver.pursue(DropBack())
+
+    def _request(self) -> None:
+        if not self._must_ask() or (self._phase is Phase.SEEK and self._platoon):
+            return
+        request: Content = {"id": self._id, "kind": self.kind}
+        if self.kind not in ARRIVALS:
+            self._v2x.send_to_platoon_leader("maneuver_request", request)
+            return
+        request |= {"platoon": self._platoon, "position": self._position, "behind": None}
+        if self._phase is Phase.CONFIRM and self._grant:
+            request["behind"], request["cars"] = self._grant["behind"], self._v2x.formation
+            request["expires"] = self._entered + Phase.CONFIRM.value[0]
+        self._v2x.broadcast("maneuver_request", request)
+
+    def _complete(self) -> None:
+        v2x, car = self._v2x, self._application.vehicle.id
+        if self.kind == "lane_change":
+            self.over = v2x.execute_coordinated_lane_change(self._direction or "left")
+            if not self.over:
+                self._end("there is no lane on that side")
+            return
+        if self.kind == "leave":
+            v2x.set_formation([car], f"{car}@{self._application.now:.1f}")
+            self._driver.drive_off()
+        elif self.kind == "split":
+            v2x.set_formation(v2x.formation[v2x.formation.index(car) :])
+        self._end("")
+
+    def _abort(self, reason: str) -> None:
+        if self._phase is Phase.CONFIRM:
+            # Outdoes the leader's claim, if it made one that never arrived.
+            self._v2x.set_formation(self._v2x.formation)
+        in_the_gap = self._grant and self._grant.get("into_gap") and self._driver.reached
+        if in_the_gap and not self._failure:
+            self._failure, self._phase, self._entered = (
+                reason,
+                Phase.WITHDRAW,
+                self._application.now,
+            )
+            self._driver.pursue(PullOut())
+        else:
+            self._end(self._failure or reason)
+
+    def _end(self, failure: str) -> None:
+        self.over = True
+        self._driver.pursue(None)
+        if self._own_plan and self._v2x.next_maneuver is self._own_plan:
+            self._v2x.next_maneuver = None
+        if failure:
+            self._application.record("maneuver_aborted", kind=self.kind, reason=failure)
+        else:
+            duration = round(self._application.now - self._began, 3)
+            self._application.record("maneuver_completed", kind=self.kind, duration=duration)

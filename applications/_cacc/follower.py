@@ -1,0 +1,98 @@
+"""What to do with beacons: keep the newest of each car that matters, and feed the controller."""
+
+import math
+from typing import Any
+
+from colossumo_ros import Application
+
+Beacon = dict[str, Any]
+
+_MISSES = 3  # beacons in a row that may be lost
+_LATENESS = 0.15  # s
+_LANE_WIDTH = 3.2
+
+
+class Follower:
+    """`front` is the car to follow, and `reference` the one whose data stand for the leader's.
+
+    The two parts of a controller pull against each other behind a car that drops back, until the
+    gap is gone. So such a car names itself as the reference, and each follower passes that on.
+    """
+
+    def __init__(self, application: Application) -> None:
+        self._application = application
+        self._vehicle = application.vehicle
+        parameters = application.parameters
+        self.limit: float = _MISSES * parameters["beacon_interval"] + _LATENESS
+        self._oldest = self.limit if parameters["fallback"] else math.inf
+        self._latest: dict[str, Beacon] = {}
+        self._since: dict[str, float] = {}  # when the listening to each car began
+        self._named: str | None = None  # the reference that the front car last gave
+        self.ahead: tuple[str, ...] = ()
+        self.front = self.reference = ""
+        formation = application.v2x.formation
+        self.follow(formation[: formation.index(self._vehicle.id)])
+
+    def follow(self, ahead: tuple[str, ...]) -> None:
+        """`ahead` runs from the leader to the car in front."""
+        self.ahead, self._named = ahead, None
+        self.front, self.reference = (ahead[-1], ahead[0]) if ahead else ("", "")
+        self._listen()
+
+    def hear(self, sender: str, beacon: Beacon) -> bool:
+        """Whether it was news from the car in front. A stale or reordered beacon is dropped."""
+        time, last = beacon["time"], self._latest.get(sender)
+        if sender not in self._since or (last and time <= last["time"]):
+            return False
+        if self._application.now - time > self._oldest:
+            return False
+        self._latest[sender] = beacon
+        if sender != self.front:
+            if sender == self.reference:
+                self._vehicle.feed_leader(beacon)
+            return False
+        if beacon.get("reference") != self._named:
+            self._refer_to(beacon.get("reference"))
+        # Until a newly named reference is heard, the front car stands in for it.
+        if sender == self.reference or (self._named and self.reference not in self._latest):
+            self._vehicle.feed_leader(beacon)
+        self._vehicle.feed_front(beacon)
+        return True
+
+    def silence(self, sender: str) -> float:
+        """The age of the newest data from a car that is listened to."""
+        last = self._latest.get(sender)
+        return self._application.now - max(self._since[sender], last["time"] if last else 0.0)
+
+    def front_beacon(self, max_age: float) -> Beacon | None:
+        last = self._latest.get(self.front)
+        return last if last and self._application.now - last["time"] <= max_age else None
+
+    def gap_to(self, beacon: Beacon) -> float:
+        """The gap to that car in any lane, by what it says. Negative if it is not ahead."""
+        state = self._vehicle.state
+        way = beacon["speed"] * (state.time - beacon["time"])
+        cos, sin = math.cos(state.yaw), math.sin(state.yaw)
+        dx, dy = beacon["x"] + way * cos - state.x, beacon["y"] + way * sin - state.y
+        aside = self.lanes_to_front() * _LANE_WIDTH
+        along = math.sqrt(max(dx * dx + dy * dy - aside * aside, 0))
+        return math.copysign(along, dx * cos + dy * sin) - state.length
+
+    def lanes_to_front(self) -> int:
+        """How many lanes to the left the front car last was. 0 if that cannot be told."""
+        last, state = self._latest.get(self.front), self._vehicle.state
+        if not last or last.get("edge") != state.edge or state.edge.startswith(":"):
+            return 0
+        return int(last["lane"] - state.lane) if min(last["lane"], state.lane) >= 0 else 0
+
+    def _refer_to(self, named: str | None) -> None:
+        self._named = named
+        self.reference = named if named in self.ahead else self.front
+        self._listen()
+
+    def _listen(self) -> None:
+        cars = sorted({self.ahead[0], self.reference, self.front}) if self.ahead else []
+        if cars != list(self._since):
+            self._since = {car: self._since.get(car, self._application.now) for car in cars}
+            self._latest = {car: self._latest[car] for car in cars if car in self._latest}
+            self._application.v2x.listen("beacon", cars)

@@ -1,0 +1,85 @@
+"""A car's manoeuvres: its own, one at a time; others', if it leads; and mending the formation."""
+
+from collections import deque
+from typing import cast
+
+from _cacc.arbiter import Arbiter
+from _cacc.attempt import PHASES, Attempt
+from _cacc.goals import Driving, Side
+from colossumo_ros import Application, V2XMessage
+
+_MOST_WAITING = 100
+_NO_ANSWER = 3.0  # s after reporting a missing car
+
+
+class Maneuvers:
+    def __init__(self, application: Application, driver: Driving) -> None:
+        self._application, self._v2x, self._driver = application, application.v2x, driver
+        self._arbiter = Arbiter(application)
+        self._attempts: deque[Attempt] = deque()
+        self._count = 0
+        self._missing: tuple[str, float] | None = None  # with when it was first reported
+        if self._v2x.update_frequency:
+            for message_type in ("maneuver_request", "maneuver_reply", "platoon_missing"):
+                self._v2x.listen(message_type)
+
+    def start(
+        self, kind: str, platoon: str | None, position: int | None, direction: str | None
+    ) -> None:
+        if kind not in PHASES:
+            raise ValueError(f"a manoeuvre is one of {', '.join(PHASES)}, not {kind!r}")
+        if direction not in (None, "left", "right"):
+            raise ValueError(f"a direction is 'left' or 'right', not {direction!r}")
+        if position is not None and not (isinstance(position, int) and position >= 1):
+            raise ValueError(f"a position is 1, behind the leader, or more; not {position!r}")
+        if not self._v2x.update_frequency:
+            raise RuntimeError("manoeuvres need v2x.platoon.update_frequency to be more than 0")
+        if len(self._attempts) >= _MOST_WAITING:
+            raise RuntimeError(f"more than {_MOST_WAITING} manoeuvres are waiting")
+        self._count += 1
+        name, side = f"{self._application.vehicle.id}/{self._count}", cast(Side | None, direction)
+        self._attempts.append(
+            Attempt(self._application, self._driver, name, kind, platoon, position, side)
+        )
+
+    def tick(self) -> None:
+        self._arbiter.tick()
+        if self._attempts and not self._attempts[0].over:
+            self._attempts[0].tick()
+        if self._attempts and self._attempts[0].over:
+            self._attempts.popleft()
+        if self._v2x.update_frequency:
+            self._mend()
+
+    def hear(self, message: V2XMessage) -> None:
+        sender, content, sent = message.sender_id, message.content, message.timestamp
+        if message.message_type == "maneuver_request":
+            self._arbiter.hear_request(sender, content, sent)
+        elif message.message_type == "platoon_missing":
+            self._arbiter.hear_missing(content["vehicle"])
+        elif message.message_type == "maneuver_reply" and self._attempts:
+            self._attempts[0].hear_reply(sender, content, sent)
+
+    def stop(self) -> None:
+        for attempt in self._attempts:
+            if not attempt.over:
+                attempt.stop()
+        plan = self._v2x.next_maneuver if self._v2x.platoon_role == "leader" else None
+        if plan and plan.get("maneuver_type") == "lane_change":
+            reason = "the car's run ended"
+            self._application.record("maneuver_aborted", kind="lane_change", reason=reason)
+
+    def _mend(self) -> None:
+        """Reports a missing front car and, if no leader takes it off the list, takes the lead."""
+        car, now = self._driver.missing_car(), self._application.now
+        if car is None or self._v2x.next_maneuver or self._v2x.platoon_role != "follower":
+            self._missing = None
+            return
+        if not self._missing or self._missing[0] != car:
+            self._missing = car, now
+        formation = self._v2x.formation
+        if car == formation[0] or now - self._missing[1] > _NO_ANSWER:
+            own = formation[formation.index(self._application.vehicle.id) :]
+            self._v2x.set_formation(own, self._v2x.platoon_id if car == formation[0] else None)
+        else:
+            self._v2x.send_to_platoon_leader("platoon_missing", {"vehicle": car})

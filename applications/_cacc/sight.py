@@ -1,0 +1,55 @@
+"""Whether the car on the radar is the one whose beacons feed the controller."""
+
+from _cacc.follower import Follower
+from colossumo_ros import Application, Radar
+
+_JUMP = 2.0  # m. Less than any car's length, so another car cannot take the place unnoticed.
+_TOLERANCE = 3.0  # m
+_BEND = 1.5  # how much longer the road between two cars can be than the straight line
+_HALF_LANE = 1.6
+
+
+class Sight:
+    """A car that has been identified stays so while its echo moves smoothly, radio or no radio."""
+
+    def __init__(self, application: Application, follower: Follower) -> None:
+        self._vehicle = application.vehicle
+        self._follower = follower
+        self._echo = self._vehicle.radar
+        self._time = self._seen = self._vehicle.state.time
+        self.sees_front = bool(follower.front)
+
+    @property
+    def lost_for(self) -> float:
+        return self._time - self._seen
+
+    def forget(self) -> None:
+        self.sees_front, self._seen = False, self._vehicle.state.time
+
+    def look(self) -> None:
+        radar, last, time = self._vehicle.radar, self._echo, self._vehicle.state.time
+        if radar is None:
+            self.sees_front = False
+        else:
+            smooth = last and (
+                abs(radar.gap - last.gap - radar.relative_speed * (time - self._time)) < _JUMP
+            )
+            self.sees_front = (self.sees_front and bool(smooth)) or self._identifies(radar)
+        self._echo, self._time = radar, time
+        if self.sees_front:
+            self._seen = time
+
+    def _identifies(self, radar: Radar) -> bool:
+        follower = self._follower
+        beacon = follower.front_beacon(follower.limit)
+        if beacon is None or follower.lanes_to_front():
+            return False
+        gap = follower.gap_to(beacon)
+        if not gap - _TOLERANCE < radar.gap < _BEND * gap + _TOLERANCE:
+            return False
+        # A noisy position can fit by chance, so the sensor must not show another car there.
+        for car in self._vehicle.detections:
+            ahead, left = car.seen_from(self._vehicle.state)
+            if abs(left) < _HALF_LANE and abs(ahead - car.length - radar.gap) < _JUMP:
+                return car.id == follower.front
+        return True

@@ -1,0 +1,63 @@
+"""The scenario's `maneuvers`: each is handed to its vehicle's application, which carries it out."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from colossumo_ros.core.errors import suggestion
+from colossumo_ros.core.settings import NonNegative, Section
+from colossumo_ros.traffic.placement import car_names
+from colossumo_ros.traffic.settings import PlatoonSettings
+
+_KINDS_WITH = {
+    "platoon": ("join", "merge"),
+    "position": ("join",),
+    "direction": ("leave", "lane_change"),
+}
+
+
+class ManeuverSettings(Section, frozen=True):
+    time: NonNegative  # since the run began
+    kind: Literal["join", "leave", "split", "merge", "lane_change"]
+    vehicle: str
+    platoon: str | None = None  # None: the nearest
+    position: Annotated[int, Meta(ge=1)] | None = None  # None: at the back
+    direction: Literal["left", "right"] | None = None
+
+    def __post_init__(self) -> None:
+        for key, kinds in _KINDS_WITH.items():
+            if getattr(self, key) is not None and self.kind not in kinds:
+                raise ValueError(f"{key} is for {' and '.join(kinds)}, not for {self.kind}")
+
+
+def platoons_by_car(platoons: Mapping[str, PlatoonSettings]) -> dict[str, PlatoonSettings]:
+    return {
+        car: settings
+        for name, settings in platoons.items()
+        for cars in car_names(name, settings).values()
+        for car in cars
+    }
+
+
+def check_maneuvers(
+    maneuvers: Sequence[ManeuverSettings], platoons: Mapping[str, PlatoonSettings], frequency: float
+) -> None:
+    if not maneuvers:
+        return
+    if not frequency:
+        raise ValueError("maneuvers need platoon messages, and v2x.platoon.update_frequency is 0")
+    cars = platoons_by_car(platoons)
+    names = [copy for name, settings in platoons.items() for copy in car_names(name, settings)]
+    for index, maneuver in enumerate(maneuvers):
+        key, vehicle, platoon = f"maneuvers[{index}]", maneuver.vehicle, maneuver.platoon
+        if vehicle not in cars:
+            raise ValueError(
+                f"{key}: no platoon has a car '{vehicle}'; {suggestion(vehicle, cars)}"
+            )
+        if platoon is not None and platoon not in names and platoon not in cars:
+            raise ValueError(
+                f"{key}: there is no platoon '{platoon}'; {suggestion(platoon, names)}"
+            )
+        if maneuver.kind != "lane_change" and cars[vehicle].controller == "consensus":
+            raise ValueError(f"{key}: with the consensus controller, a platoon's cars are fixed")
