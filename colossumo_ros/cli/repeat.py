@@ -1,0 +1,66 @@
+"""colossumo run DIR/run.json"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from colossumo_ros.cli.console import say, warn
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.plugins import bundled
+from colossumo_ros.results.reading import read_description, read_json
+from colossumo_ros.results.summary import Summary
+from colossumo_ros.simulation.loading import build_scenario, with_texts_changed
+from colossumo_ros.simulation.provenance import (
+    changed_inputs,
+    changed_versions,
+    input_hashes,
+    versions,
+)
+
+
+class Repeat:
+    """An earlier run's scenario, provided that its input files are as they were."""
+
+    def __init__(self, file: Path, changes: Mapping[str, Any]) -> None:
+        record = read_description(file, ["name", "scenario", "versions", "inputs"])
+        self.name = Path(record["name"]).name
+        self._folder = file.resolve().parent
+        self._inputs: dict[str, str] = record["inputs"]
+        try:
+            data = with_texts_changed(record["scenario"], self._found)
+            self.scenario = build_scenario(data, self._folder, changes)
+            now = input_hashes(self.scenario)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+        if changed := ", ".join(changed_inputs(self._inputs, now)):
+            if not changes:
+                raise InputError(
+                    f"this run cannot be repeated, because these files have changed or are "
+                    f"missing: {changed}\nTo run with today's files, name the scenario instead"
+                )
+            warn(f"these input files are not those of the earlier run: {changed}")
+        if changed := "; ".join(changed_versions(record["versions"], versions())):
+            warn(f"the results may differ, because the versions do: {changed}")
+        summary = self._folder / "summary.json"
+        self._earlier = read_json(summary) if summary.is_file() and not changes else {}
+        if self._earlier.get("repeatable") is False:
+            warn("the earlier run had input from outside, which this one will not have")
+
+    def compare(self, summary: Summary) -> None:
+        if not summary.status == self._earlier.get("status") == "completed":
+            return
+        if summary.trajectory_sha256 == self._earlier.get("trajectory_sha256"):
+            say("the trajectories are the same as the earlier run's, byte for byte")
+        else:
+            warn("the trajectories differ from the earlier run's")
+
+    def _found(self, text: str) -> str:
+        """On another machine, a file may be beside run.json, in this folder, or bundled."""
+        old = Path(text.rpartition(":")[0] if ".py:" in text else text)
+        if str(old) not in self._inputs or old.exists():
+            return text
+        ours = next(iter(bundled("scenarios", ".yaml").values())).parent
+        for folder in (self._folder, Path.cwd(), ours):
+            if (folder / old.name).exists():
+                return text.replace(str(old), str(folder / old.name))
+        return text

@@ -1,0 +1,51 @@
+"""colossumo report, and the drawing that follows a run."""
+
+import argparse
+import gc
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="a run's or a sweep's results")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from colossumo_ros.cli.console import warn
+    from colossumo_ros.results.reading import RunResults, caveats
+
+    folder = arguments.folder
+    if (folder / "sweep.json").is_file():
+        from colossumo_ros.studies.report import draw_sweep
+
+        page, _ = draw_sweep(folder)
+    else:
+        for caveat in caveats(RunResults(folder)):
+            warn(caveat)
+        page = _draw_run(folder)
+    print(f"Report: {page}")
+    return 0
+
+
+def draw_after_run(folder: Path) -> None:
+    """The run is over and safe on disk, so nothing that happens here changes how it ended."""
+    from colossumo_ros.cli.console import say, warn
+
+    again = f"`colossumo report {folder}` draws it"
+    try:
+        say("drawing the report")
+        print(f"Report: {_draw_run(folder)}", flush=True)
+    except KeyboardInterrupt:
+        say(f"the report was skipped; {again}")
+    except Exception as error:
+        warn(f"the results are whole, but the report failed ({error!r}); {again}")
+
+
+def _draw_run(folder: Path) -> Path:
+    gc.disable()  # it would spend a quarter of the time looking through objects that all live on
+    try:
+        from colossumo_ros.results.report import draw_run
+
+        return draw_run(folder)
+    finally:
+        gc.freeze()
+        gc.enable()

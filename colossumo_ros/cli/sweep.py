@@ -1,0 +1,129 @@
+"""colossumo sweep"""
+
+import argparse
+import os
+import sys
+import time
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from colossumo_ros.cli.arguments import add_scenario_flags, between, scenario_changes
+from colossumo_ros.core.errors import RunError
+
+if TYPE_CHECKING:
+    from colossumo_ros.studies.sweep import Runner, Summaries
+
+_MOST_LINES = 30
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("scenario", help="a name from `colossumo list`, or a YAML file")
+    parser.add_argument(
+        "--vary",
+        action="append",
+        default=[],
+        metavar="KEY=V1,V2",
+        help="try each of these values of a scenario key; may be repeated",
+    )
+    parser.add_argument(
+        "--seeds",
+        type=between(int, 1, 100_000),
+        default=1,
+        metavar="N",
+        help="run each combination with N seeds, from the scenario's own up (default: 1)",
+    )
+    add_scenario_flags(parser, seed=False)
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "--jobs", type=between(int, 1, 1024), metavar="N", help="runs at once (default: all cores)"
+    )
+    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from colossumo_ros.cli.console import say, warn
+    from colossumo_ros.studies import cluster, local
+    from colossumo_ros.studies.folder import check_resumable, find_earlier, make_folder
+    from colossumo_ros.studies.plan import make_plan, parse_varied
+    from colossumo_ros.studies.sweep import run_sweep
+
+    cores = arguments.jobs or _cores()
+    runner: Runner = partial(local.run_here, cores=cores)
+    if arguments.scheduler is not None:
+        cluster.check_dask()
+        runner = partial(cluster.run_on_cluster, address=arguments.scheduler, say=say)
+    varied = parse_varied(arguments.vary)
+    plan = make_plan(arguments.scenario, scenario_changes(arguments), varied, arguments.seeds)
+    if earlier := find_earlier(plan, arguments.out):
+        check_resumable(earlier, plan)
+    for warning in local.check(plan, cores):
+        warn(warning)
+    folder = earlier or make_folder(plan, arguments.out)
+    try:
+        summaries = run_sweep(plan, folder, runner, _Progress(len(plan.jobs), folder).show)
+    except (KeyboardInterrupt, RunError):
+        say(f"{folder} keeps the finished runs, and the same command goes on from there")
+        raise
+    return _conclude(folder, summaries)
+
+
+def _cores() -> int:
+    # A batch system or a container may allow fewer than the machine has.
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class _Progress:
+    """One line that is redrawn on a terminal, and a line every few seconds in a log."""
+
+    def __init__(self, total: int, folder: Path) -> None:
+        self._total, self._folder = total, folder
+        self._earlier: int | None = None
+        self._start = self._next = time.monotonic()
+
+    def show(self, summaries: "Summaries") -> None:
+        from colossumo_ros.cli.console import say
+
+        now, done, terminal = time.monotonic(), len(summaries), sys.stderr.isatty()
+        if self._earlier is None:
+            self._earlier = done
+            say(f"{self._total - done} runs to go in {self._folder}" + f", {done} kept" * bool(done))
+        if now < self._next:
+            return
+        self._next = now + (0.1 if terminal else 5)
+        line = f"[{'#' * (20 * done // self._total):<20}] {done} of {self._total} runs"
+        if failed := sum(summary["status"] == "failed" for summary in summaries.values()):
+            line += f", {failed} failed"
+        if done > self._earlier:
+            left = (now - self._start) / (done - self._earlier) * (self._total - done)
+            line += f", {timedelta(seconds=round(left))} left"
+        sys.stderr.write(f"\r\x1b[K{line}" if terminal else f"{line}\n")
+        sys.stderr.flush()
+
+
+def _conclude(folder: Path, summaries: "Summaries") -> int:
+    from colossumo_ros.cli.console import say
+    from colossumo_ros.results.quantities import METRIC, label, shown
+    from colossumo_ros.studies.plan import describe
+    from colossumo_ros.studies.report import draw_sweep
+    from colossumo_ros.studies.statistics import PROBABILITY
+    from colossumo_ros.studies.table import VALID
+
+    say(f"the runs are in {folder / 'sweep.csv'}; drawing the report")
+    page, points = draw_sweep(folder)
+    names = [describe(point.values) or "all runs" for point in points[:_MOST_LINES]]
+    for name, point in zip(names, points, strict=False):
+        risk = point.estimates.get(PROBABILITY)
+        parts = [f"{round(risk.mean * risk.runs)} of {risk.runs} collided" if risk else "no result"]
+        metrics = [(key, e.mean) for key, e in point.estimates.items() if key.startswith(METRIC)]
+        parts += [f"{label(key)} {shown(mean)}" for key, mean in metrics[:3]]
+        print(f"{name:<{max(map(len, names))}}  {', '.join(parts)}")
+    if len(points) > len(names):
+        print(f"and {len(points) - len(names)} more combinations, in means.csv")
+    print(f"Results: {folder}\nReport: {page}", flush=True)
+    failed = sorted(name for name, summary in summaries.items() if summary["status"] not in VALID)
+    if failed:
+        first = f"runs/{failed[0]}: {summaries[failed[0]]['error']}"
+        say(f"{len(failed)} of {len(summaries)} runs failed; the first is {first}")
+    return 1 if failed else 0

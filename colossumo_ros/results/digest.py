@@ -1,0 +1,81 @@
+"""What the report takes from a run's tables, in memory that has a bound."""
+
+from collections import Counter
+
+import numpy as np
+
+from colossumo_ros.results.reading import RunResults, stream
+from colossumo_ros.results.tables import Column, Table, joined, select
+
+_COLUMNS = "time vehicle x y yaw speed acceleration gap relative_speed leader_age front_age"
+_MOST_BYTES = 300e6  # of vehicles.csv, before samples are skipped
+_MOST_FEATURED = 10
+
+
+class Digest:
+    """`samples` is vehicles.csv with a column `car` of places in `names`, for `vehicle`."""
+
+    def __init__(self, results: RunResults) -> None:
+        self.results = results
+        self.events = results.events
+        self.platoons: dict[str, list[str]] = results.run.get("platoons", {})
+        self.numbers: dict[str, int] = {}
+        file = results.folder / "vehicles.csv"
+        self.stride = 1 + int(file.stat().st_size // _MOST_BYTES) if file.exists() else 1
+        self.samples = self._read_samples()
+        self.names = list(self.numbers)
+        self.featured = self._choose_featured()
+        self.fates: Counter[str] = Counter()
+        self.delays: Counter[float] = Counter()  # in ms
+        for chunk in stream(results, "packets", ["sent", "received", "fate"]):
+            self.fates.update(chunk["fate"])
+            delays = np.round((chunk["received"] - chunk["sent"]) * 1000, 1)
+            self.delays.update(delays[np.isfinite(delays)].tolist())
+
+    def of(self, vehicle: str) -> Table:
+        return select(self.samples, self.samples["car"] == self.numbers.get(vehicle, -1))
+
+    def happened(self, event: str) -> Table:
+        return select(self.events, self.events["event"] == event)
+
+    def smallest(self, values: Column) -> tuple[float, str, float] | None:
+        """The least of a value that each sample has, with its vehicle and time."""
+        if not np.isfinite(values).any():
+            return None
+        row = np.nanargmin(values)
+        return float(values[row]), self.names[self.samples["car"][row]], self.samples["time"][row]
+
+    def _read_samples(self) -> Table:
+        numbers, parts = self.numbers, []
+        instants, latest = 0, np.nan
+        for chunk in stream(self.results, "vehicles", _COLUMNS.split()):
+            cars = [numbers.setdefault(name, len(numbers)) for name in chunk.pop("vehicle")]
+            chunk["car"] = np.array(cars, np.int32)
+            instant = instants + np.cumsum(np.diff(chunk["time"], prepend=latest) != 0)
+            if cars:
+                instants, latest = instant[-1], chunk["time"][-1]
+            parts.append(select(chunk, (instant - 1) % self.stride == 0))
+        return joined(parts)
+
+    def _choose_featured(self) -> list[str]:
+        """The cars that get a line each: all, or those around the run's worst moment."""
+        members = [car for cars in self.platoons.values() for car in cars if car in self.numbers]
+        if len(self.names) <= _MOST_FEATURED:
+            return list(dict.fromkeys([*members, *self.names]))
+        followers = [car for cars in self.platoons.values() for car in cars[1:]]
+        suspects = list(self.happened("collision")["vehicle"][:1000])
+        gaps = self.samples["gap"]
+        if followers:
+            codes = [self.numbers.get(car, -1) for car in followers]
+            gaps = np.where(np.isin(self.samples["car"], codes), gaps, np.nan)
+        suspects += [closest[1]] if (closest := self.smallest(gaps)) else []
+        homes = {car: cars for cars in self.platoons.values() for car in cars}
+        worst = next((car for car in [*suspects, *members] if car in homes), None)
+        if worst is None:
+            return [car for car in dict.fromkeys(suspects) if car in self.numbers][:3]
+        cars = homes[worst]
+        spread = np.linspace(0, len(cars) - 1, _MOST_FEATURED - 1).round()
+        places = {*map(int, spread), cars.index(worst)}
+        if len(cars) <= _MOST_FEATURED:
+            places = set(range(len(cars)))
+        return [cars[place] for place in sorted(places) if cars[place] in self.numbers]

@@ -1,0 +1,77 @@
+"""The look that all figures share, and the files that each is saved as."""
+
+import base64
+import contextlib
+import logging
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.figure import Figure
+from msgspec import Struct
+
+# In inches: one column of a two-column paper, and both.
+COLUMN, PAGE = 3.5, 7.16
+# Okabe and Ito's colours, which readers with any colour vision can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_DPI = 200
+_LONGEST_LABEL = 40
+_STYLE: dict[str, Any] = {
+    # A Times, as in most papers. It comes with matplotlib, and is quick to embed.
+    "font.family": "STIXGeneral",
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#e6e6e6",
+    "grid.linewidth": 0.5,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "lines.linewidth": 1.0,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "legend.title_fontsize": 8,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "text.parse_math": False,  # a $ in a user's name is a $
+}
+
+
+class Picture(Struct, frozen=True):
+    name: str
+    caption: str
+    wide: bool
+    png: str  # base64
+
+
+@contextlib.contextmanager
+def styled() -> Iterator[None]:
+    """Make and save figures inside this. The user's matplotlibrc has no say."""
+    logging.getLogger("fontTools").setLevel(logging.ERROR)
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def sized(width: float, height: float, left: float, right: float, top: float) -> Figure:
+    """Margins are in inches. They are fixed, because a layout engine draws everything twice."""
+    figure = Figure((width, height))
+    figure.subplots_adjust(left / width, 0.42 / height, 1 - right / width, 1 - top / height)
+    return figure
+
+
+def shortened(text: str, most: int = _LONGEST_LABEL) -> str:
+    return text if len(text) <= most else f"…{text[1 - most :]}"
+
+
+def save(figure: Figure, folder: Path, name: str, caption: str) -> Picture:
+    stem = folder / "figures" / name
+    stem.parent.mkdir(exist_ok=True)
+    figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+    figure.savefig(f"{stem}.png", dpi=_DPI)
+    png = base64.b64encode(Path(f"{stem}.png").read_bytes()).decode()
+    return Picture(name, caption, figure.get_figwidth() > COLUMN, png)

@@ -1,0 +1,26 @@
+"""Fills a template and writes it as report.html, one file with nothing to fetch."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from colossumo_ros.results.quantities import counted, label, shown
+
+
+def write_page(folder: Path, template: str, **values: Any) -> Path:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"counted": counted, "label": label, "shown": shown}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    file, partial = folder / "report.html", folder / "report.partial"
+    try:
+        partial.write_text(environment.get_template(template).render(values), encoding="utf-8")
+        return partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)

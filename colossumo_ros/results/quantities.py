@@ -1,0 +1,38 @@
+"""What the summary's numbers are called in a report."""
+
+METRIC = "metrics."  # before the name of a user's metric, so that it cannot clash with ours
+
+LABELS = {
+    "collision_probability": "Collision probability",
+    "min_gap": "Smallest gap (m)",
+    "min_time_to_collision": "Smallest time to collision (s)",
+    "max_gap_error": "Largest gap error (m)",
+    "amplitude_ratio": "Amplitude ratio",
+    "collisions": "Collisions",
+    "hard_brakings": "Hard brakings",
+    "fallbacks": "Fallbacks",
+    "travel_time": "Travel time (s)",
+    "time_loss": "Time loss (s)",
+    "throughput": "Throughput (vehicles/h)",
+    "vehicles": "Vehicles",
+    "teleports": "Teleports",
+    "red_crossings": "Red lights crossed",
+    "packets_sent": "Packets sent",
+    "delivery_ratio": "Delivery ratio",
+    "delay_p50": "Median delay (s)",
+    "delay_p99": "99th-percentile delay (s)",
+    "simulated_time": "Simulated time (s)",
+}
+
+
+def label(key: str) -> str:
+    return LABELS.get(key, key.removeprefix(METRIC))
+
+
+def shown(value: float) -> str:
+    """Four significant digits, and no exponent for a large number."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

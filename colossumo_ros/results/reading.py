@@ -1,0 +1,134 @@
+"""Opens a results folder, whatever became of its run."""
+
+import hashlib
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.results.recorder import FORMAT
+from colossumo_ros.results.tables import Kind, Table, chunks, counts, joined, numbers, objects, texts
+
+_KINDS: dict[str, dict[str, Kind]] = {
+    "vehicles": {
+        **dict.fromkeys(["time", "x", "y", "yaw", "speed", "acceleration", "gap"], numbers),
+        **dict.fromkeys(["relative_speed", "gap_error", "leader_age", "front_age"], numbers),
+        **dict.fromkeys(["vehicle", "controller", "edge"], texts),
+        "lane": counts,
+    },
+    "packets": {
+        **dict.fromkeys(["sent", "received"], numbers),
+        **dict.fromkeys(["sender", "receiver", "type", "fate"], texts),
+    },
+    "events": {"time": numbers, "vehicle": texts, "event": texts, "details": objects},
+    "delivery": {"distance": numbers, "attempted": counts, "received": counts},
+}
+
+
+def read_json(file: Path) -> dict[str, Any]:
+    try:
+        value = msgspec.json.decode(file.read_text(encoding="utf-8-sig"), type=dict[str, Any])
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
+    except (ValueError, msgspec.DecodeError) as error:
+        raise InputError(f"{file} has been changed since it was written: {error}") from None
+    return value
+
+
+def read_description(file: Path, keys: Iterable[str]) -> dict[str, Any]:
+    """A run.json or a sweep.json that has these keys, in a format that this version knows."""
+    description = read_json(file)
+    if description.get("format", FORMAT) != FORMAT:
+        raise InputError(
+            f"{file} is of format {description['format']}, and this version reads {FORMAT}"
+        )
+    if missing := {"format", *keys} - description.keys():
+        raise InputError(f"{file} was not written by colossumo: it has no '{min(missing)}'")
+    return description
+
+
+class RunResults:
+    """One run. A table maps each column's name to a numpy array, and is read when first used."""
+
+    def __init__(self, folder: Path) -> None:
+        if (folder / "sweep.json").is_file():
+            raise InputError(f"{folder} is a sweep; its runs are in {folder / 'runs'}")
+        if not (folder / "run.json").is_file():
+            raise InputError(f"{folder} is not a results folder: it has no run.json")
+        self.folder = folder
+        self.run = read_description(folder / "run.json", ["name", "scenario", "versions"])
+        self.summary = read_json(folder / "summary.json")
+        self.status: str = self.summary.get("status", "running")
+        if self.status == "running":
+            # These are the zeros that the run began with, and would pass for "no collisions".
+            self.summary = dict.fromkeys(self.summary) | {"status": self.status}
+
+    def __repr__(self) -> str:
+        return f"<run in {self.folder}: {self.status}>"
+
+    @cached_property
+    def vehicles(self) -> Table:
+        return joined(self._chunks("vehicles"))
+
+    @cached_property
+    def packets(self) -> Table:
+        return joined(self._chunks("packets"))
+
+    @cached_property
+    def events(self) -> Table:
+        return joined(self._chunks("events"))
+
+    @cached_property
+    def delivery(self) -> Table:
+        if not (self.folder / "delivery.csv").exists():  # it is written as the run ends
+            return {name: kind([]) for name, kind in _KINDS["delivery"].items()}
+        return joined(self._chunks("delivery"))
+
+    def _chunks(self, table: str) -> Iterator[Table]:
+        return chunks(self.folder / f"{table}.csv", _KINDS[table], texts, _cut_short(self))
+
+
+def _cut_short(results: RunResults) -> bool:
+    """Whether the run died before it could close its files."""
+    return not results.summary.get("trajectory_sha256")
+
+
+def stream(results: RunResults, table: str, columns: Iterable[str]) -> Iterator[Table]:
+    """Some columns of a table that may be too large to hold."""
+    kinds = {name: _KINDS[table][name] for name in columns}
+    return chunks(results.folder / f"{table}.csv", kinds, None, _cut_short(results))
+
+
+def caveats(results: RunResults) -> list[str]:
+    """Why the folder does not hold a whole run, in sentences."""
+    summary = results.summary
+    if results.status == "running":
+        return ["This run has not finished: it was killed, or is still going."]
+    found = []
+    if results.status != "completed":
+        ending = "failed" if results.status == "failed" else f"was {results.status}"
+        time = summary.get("simulated_time")
+        found.append(f"This run {ending}{'' if time is None else f' after {time:g} s'}.")
+    file = results.folder / "vehicles.csv"
+    if summary.get("trajectory_sha256") and file.is_file():
+        with file.open("rb") as data:
+            if hashlib.file_digest(data, "sha256").hexdigest() != summary["trajectory_sha256"]:
+                found.append("vehicles.csv has been changed since the run wrote it.")
+    return found
+
+
+def load_run(folder: str | os.PathLike[str]) -> RunResults:
+    """Opens a results folder, and warns if it does not hold a whole run.
+
+    `vehicles`, `packets`, `events` and `delivery` are dicts of numpy arrays, which
+    `pandas.DataFrame` accepts. `summary` and `run` are the two JSON files.
+    """
+    results = RunResults(Path(folder).expanduser())
+    for caveat in caveats(results):
+        warnings.warn(f"{folder}: {caveat}", stacklevel=2)
+    return results

@@ -1,0 +1,64 @@
+"""Draws a run's report.html and figures from its results folder alone."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from colossumo_ros.results.digest import Digest
+from colossumo_ros.results.drawing import save, styled
+from colossumo_ros.results.figures import RUN_FIGURES
+from colossumo_ros.results.page import write_page
+from colossumo_ros.results.quantities import LABELS, METRIC
+from colossumo_ros.results.reading import RunResults, caveats
+from colossumo_ros.results.replay import replay
+from colossumo_ros.results.verdict import verdict
+
+_MOST_EVENTS_OF_A_KIND = 40
+_MOST_KINDS = 25
+
+
+def draw_run(folder: Path) -> Path:
+    results = RunResults(folder)
+    digest, summary = Digest(results), results.summary
+    with styled():
+        pictures = [
+            save(drawn[0], folder, draw.__name__, drawn[1])
+            for draw in RUN_FIGURES
+            if (drawn := draw(digest))
+        ]
+    numbers = {key: summary[key] for key in LABELS if summary.get(key) is not None}
+    numbers |= {METRIC + name: value for name, value in (summary.get("metrics") or {}).items()}
+    notes = list(summary.get("warnings") or [])
+    if summary.get("repeatable") is False:
+        notes.append("This run had input from outside, so the same seed may not give it again.")
+    return write_page(
+        folder,
+        "run.html",
+        run=results.run,
+        caveats=caveats(results),
+        error=summary.get("error"),
+        notes=notes,
+        verdict=verdict(digest),
+        collided=len(digest.happened("collision")["time"]) > 0,
+        numbers=numbers,
+        pictures=pictures,
+        replay=replay(digest),
+        events=_first_events(digest),
+        event_count=len(digest.events["time"]),
+        scenario=msgspec.yaml.encode(results.run["scenario"]).decode(),
+    )
+
+
+def _first_events(digest: Digest) -> list[tuple[Any, ...]]:
+    """The first of each kind, so that a chatty application cannot crowd out a collision."""
+    seen = Counter({"collision": 0})
+    rows = []
+    columns = [digest.events[name] for name in ("time", "vehicle", "event", "details")]
+    for time, vehicle, event, details in zip(*columns, strict=True):
+        if seen[event] < _MOST_EVENTS_OF_A_KIND and (event in seen or len(seen) < _MOST_KINDS):
+            seen[event] += 1
+            text = ", ".join(f"{name}: {value}" for name, value in details.items())
+            rows.append((time, vehicle, event, text))
+    return rows

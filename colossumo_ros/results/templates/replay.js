@@ -1,0 +1,153 @@
+// The map replay. Lengths are in decimetres, and a frame is a flat list of poses.
+"use strict";
+const element = (id) => document.getElementById(id);
+const data = JSON.parse(element("replay").textContent);
+const [canvas, slider, follow] = ["map", "slider", "follow"].map(element);
+const pen = canvas.getContext("2d");
+const CAR = { length: 40, width: 18 };
+const MOST_CHOICES = 2000;
+const MOST_LABELS = 40;
+const LONGEST_PLAY = 60; // s: a longer run plays faster than real time
+const view = { x: 0, y: 0, scale: 1 }; // the centre, and pixels for each decimetre
+let player = null;
+
+const roads = new Map(); // one path for each width of lane
+for (const [width, ...points] of data.lanes) {
+  if (!roads.has(width)) roads.set(width, new Path2D());
+  const path = roads.get(width);
+  path.moveTo(points[0], points[1]);
+  for (let i = 2; i < points.length; i += 2) path.lineTo(points[i], points[i + 1]);
+}
+
+function carsInFrame() {
+  const frame = data.frames[slider.value];
+  const cars = [];
+  for (let i = 0; i < frame.length; i += 5) {
+    const [place, x, y, yaw, speed] = frame.slice(i, i + 5);
+    cars.push({ place, x, y, yaw, speed: speed / 10 });
+  }
+  return cars;
+}
+
+function toScreen(x, y) {
+  return [
+    canvas.clientWidth / 2 + (x - view.x) * view.scale,
+    canvas.clientHeight / 2 - (y - view.y) * view.scale,
+  ];
+}
+
+function drawRoads() {
+  pen.save();
+  pen.translate(...toScreen(0, 0));
+  pen.scale(view.scale, -view.scale);
+  pen.strokeStyle = "#c9c9c9";
+  pen.lineJoin = "round";
+  for (const [width, path] of roads) {
+    pen.lineWidth = Math.max(width - 2, 1 / view.scale); // the rest shows as a lane marking
+    pen.stroke(path);
+  }
+  pen.restore();
+}
+
+function drawCar(car, time) {
+  const length = Math.max(CAR.length * view.scale, 5);
+  const width = Math.max(CAR.width * view.scale, 3);
+  pen.save();
+  pen.translate(...toScreen(car.x, car.y));
+  pen.rotate((-car.yaw * Math.PI) / 180);
+  pen.fillStyle = data.featured.includes(car.place) ? "#0072b2" : "#444444";
+  if (data.crashed[car.place] <= time) pen.fillStyle = "#c00000";
+  pen.fillRect(-length, -width / 2, length, width); // x and y are the front bumper
+  pen.restore();
+}
+
+function drawScale() {
+  const metres = 10 ** Math.floor(Math.log10(20 / view.scale));
+  const pixels = metres * 10 * view.scale;
+  pen.fillRect(12, canvas.clientHeight - 14, pixels, 2);
+  pen.textAlign = "left";
+  pen.fillText(`${metres} m`, 12, canvas.clientHeight - 20);
+}
+
+function draw() {
+  const time = data.times[slider.value];
+  const cars = carsInFrame();
+  const followed = cars.find((car) => String(car.place) === follow.value);
+  if (followed) Object.assign(view, { x: followed.x, y: followed.y });
+  canvas.width = canvas.clientWidth * devicePixelRatio;
+  canvas.height = canvas.clientHeight * devicePixelRatio;
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  drawRoads();
+  const visible = cars.filter((car) => {
+    const [x, y] = toScreen(car.x, car.y);
+    return x > -50 && x < canvas.clientWidth + 50 && y > -50 && y < canvas.clientHeight + 50;
+  });
+  for (const car of visible) drawCar(car, time);
+  pen.font = "12px system-ui, sans-serif";
+  pen.textAlign = "center";
+  pen.fillStyle = "#1c1c1c";
+  const roomForNames = view.scale > 0.3 && visible.length <= MOST_LABELS;
+  for (const car of roomForNames ? visible : []) {
+    const [x, y] = toScreen(car.x - (CAR.length / 2) * Math.cos((car.yaw * Math.PI) / 180), car.y);
+    pen.fillText(data.names[car.place], x, y - CAR.width * view.scale);
+  }
+  for (const [name, ...point] of data.stations) {
+    const [x, y] = toScreen(...point);
+    pen.fillText("▲", x, y + 4);
+    pen.fillText(name, x, y + 18);
+  }
+  drawScale();
+  element("clock").textContent = `${time} s`;
+  let readout = `Vehicles on the road: ${cars.length}.`;
+  if (followed) readout += ` ${data.names[followed.place]}: ${followed.speed.toFixed(1)} m/s.`;
+  element("readout").textContent = `${readout} Red ones have collided. Drag to move the map.`;
+}
+
+function resetView() {
+  const [width, height] = data.extent;
+  const whole = Math.min(canvas.clientWidth / (width + 400), canvas.clientHeight / (height + 400));
+  const scale = follow.value ? canvas.clientWidth / 1800 : whole;
+  Object.assign(view, { x: width / 2, y: height / 2, scale });
+  draw();
+}
+
+function zoom(factor) {
+  view.scale = Math.min(Math.max(view.scale * factor, 1e-4), 10);
+  draw();
+}
+
+function playOrPause() {
+  const { times } = data;
+  if (player) {
+    clearInterval(player);
+    player = null;
+  } else {
+    if (slider.value === slider.max) slider.value = 0;
+    const seconds = Math.min(times.at(-1) - times[0], LONGEST_PLAY);
+    player = setInterval(() => {
+      slider.stepUp();
+      draw();
+      if (slider.value === slider.max) playOrPause();
+    }, (1000 * seconds) / times.length);
+  }
+  element("play").textContent = player ? "Pause" : "Play";
+}
+
+for (const place of [...new Set([...data.featured, ...data.names.keys()])].slice(0, MOST_CHOICES)) {
+  follow.add(new Option(data.names[place], place));
+}
+follow.value = data.follow ?? "";
+slider.max = data.times.length - 1;
+slider.oninput = window.onresize = draw;
+follow.onchange = resetView;
+element("play").onclick = playOrPause;
+element("closer").onclick = () => zoom(2);
+element("farther").onclick = () => zoom(0.5);
+canvas.onpointermove = (event) => {
+  if (!event.buttons) return;
+  follow.value = "";
+  view.x -= event.movementX / view.scale;
+  view.y += event.movementY / view.scale;
+  draw();
+};
+resetView();

@@ -1,0 +1,1 @@
+"""Sweeps: many runs of one scenario, their table and their report."""

@@ -1,0 +1,92 @@
+"""One run of a sweep, in a process of its own.
+
+So a crash of SUMO ends only that run, and nothing that an application keeps in a global reaches the
+next one.
+"""
+
+import faulthandler
+import os
+import signal
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.processes import end_with_parent
+from colossumo_ros.results.reading import read_json
+from colossumo_ros.results.recorder import write_json
+from colossumo_ros.results.summary import Summary
+from colossumo_ros.simulation.run import Attachment, Run, run_locally
+from colossumo_ros.simulation.simulation import Options
+from colossumo_ros.studies.plan import Job
+
+LONGEST_STEP = 900  # s of wall time, after which a run is taken to hang
+BAD_INPUT = 2
+_OUTPUT = "output.log"
+
+
+class _Watchdog(Attachment):
+    def on_tick(self, run: Run) -> None:
+        signal.alarm(LONGEST_STEP)
+
+
+class _SetUpOnly(Attachment):
+    def on_start(self, run: Run) -> None:
+        run.stopping = True
+
+
+def attempt(job: Job, folder: Path, scratch: Path, set_up_only: bool = False) -> None:
+    """Takes over this process. Whoever started it calls `outcome`, and removes `scratch`."""
+    end_with_parent()
+    os.setsid()  # Ctrl-C is for the sweep, which must not take an interrupted run for a failed one
+    for number in (signal.SIGTERM, signal.SIGALRM):
+        signal.signal(number, signal.SIG_DFL)
+    signal.alarm(LONGEST_STEP)
+    tempfile.tempdir = str(scratch)
+    with (scratch / _OUTPUT).open("wb") as output:
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
+    faulthandler.enable(2)
+    options = Options(job.title, folder, on_warning=lambda _: None)
+    try:
+        run_locally(job.scenario, options, [_SetUpOnly() if set_up_only else _Watchdog()])
+    except InputError as error:
+        _fail(folder, str(error))
+        sys.exit(BAD_INPUT)
+    except Exception as error:
+        _fail(folder, f"{type(error).__name__}: {error}")
+        traceback.print_exc()
+
+
+def outcome(folder: Path, scratch: Path, exit_status: int) -> dict[str, Any]:
+    """The run's summary, which is written here if its process could not."""
+    file = folder / "summary.json"
+    if not (file.is_file() and file.stat().st_size) or read_json(file)["status"] == "running":
+        _fail(folder, f"the run's process {_ending(exit_status)}")
+    output = scratch / _OUTPUT
+    if output.is_file() and output.stat().st_size:
+        (folder / _OUTPUT).write_bytes(output.read_bytes())
+    return read_json(file)
+
+
+def _ending(exit_status: int) -> str:
+    if exit_status == -signal.SIGALRM:
+        return f"made no step for {LONGEST_STEP} s, and was ended"
+    if exit_status < 0:
+        return f"was killed by signal {-exit_status} ({signal.strsignal(-exit_status)})"
+    return f"exited with status {exit_status}"
+
+
+def _fail(folder: Path, error: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    unknown = dict.fromkeys(Summary.__struct_fields__)
+    write_json(folder / "summary.json", unknown | {"status": "failed", "error": error})
+
+
+if __name__ == "__main__":  # on a Dask worker
+    _scratch = Path(sys.argv[1])
+    attempt(msgspec.json.decode(sys.stdin.buffer.read(), type=Job), _scratch / "run", _scratch)

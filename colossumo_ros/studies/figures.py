@@ -1,0 +1,117 @@
+"""One quantity against what was varied: one key along the axis, a line for each of the rest."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from colossumo_ros.results.drawing import COLOURS, COLUMN, shortened
+from colossumo_ros.results.quantities import label
+from colossumo_ros.studies.plan import Plan, as_text
+from colossumo_ros.studies.statistics import PROBABILITY, Estimate, Point
+
+_MARKERS = "os^Dv<>"
+_LINES = ("-", "--", "-.", ":")
+_MOST_IN_LEGEND = 24
+_MOST_TICKS = 9
+_WIDE_SPAN = 50  # the ratio of the largest value to the smallest, for a logarithmic axis
+_UNITS = {
+    "s": "time step headway depart start beacon_interval time_delay",
+    "m": "spacing communication_range leader_range loc_noise range",
+    "m/s": "speed amplitude speed_noise",
+    "m/s²": "deceleration",
+    "Hz": "frequency update_frequency sample_rate",
+    "dBm": "tx_power",
+    "Mbit/s": "data_rate bandwidth_limit",
+}
+
+
+def axis_key(plan: Plan) -> str | None:
+    """The first key that has numbers for values, or else the first."""
+    several = [key for key, values in plan.varied.items() if len(values) > 1] or list(plan.varied)
+    return next((key for key in several if _numeric(plan.varied[key])), next(iter(several), None))
+
+
+def against_varied(plan: Plan, points: Sequence[Point], quantity: str) -> Figure:
+    key = axis_key(plan)
+    values = plan.varied[key] if key else ["all runs"]
+    others = [other for other in plan.varied if other != key and len(plan.varied[other]) > 1]
+    lines: dict[str, list[Estimate | None]] = {}
+    for point in points:
+        name = ", ".join(shortened(as_text(point.values[other]), 24) for other in others)
+        line = lines.setdefault(name, [None] * len(values))
+        line[values.index(point.values[key]) if key else 0] = point.estimates.get(quantity)
+    columns = max(44 // (max(map(len, lines)) + 8), 1)
+    legend_rows = math.ceil(len(lines) / columns) + 1 if 1 < len(lines) <= _MOST_IN_LEGEND else 0
+    figure = Figure((COLUMN, 2.3 + 0.17 * legend_rows), layout="constrained")
+    axes = figure.subplots()
+    places = _lay_out_axis(axes, values)
+    colours: Any = COLOURS
+    if len(lines) > len(COLOURS):
+        colours = colormaps["viridis"](np.linspace(0, 0.9, len(lines)))
+    looks = zip(colours, itertools.cycle(_MARKERS), itertools.cycle(_LINES), strict=False)
+    handles = []
+    for number, (line, (colour, marker, dashes)) in enumerate(zip(lines.values(), looks, strict=False)):
+        # Lines along categories would suggest values between them.
+        shift = 0 if _numeric(values) else (number - (len(lines) - 1) / 2) * 0.5 / len(lines)
+        style = {"color": colour, "marker": marker, "ls": dashes if _numeric(values) else ""}
+        handles.append(_plot(axes, places + shift, line, style))
+    axes.set(xlabel=_key_label(plan, key) if key else "", ylabel=shortened(label(quantity)))
+    if quantity == PROBABILITY:
+        axes.set_ylim(-0.04, 1.04)
+    if legend_rows:
+        title = ", ".join(_key_label(plan, other) for other in others)
+        figure.legend(handles, lines, loc="outside upper center", ncols=columns, title=title)
+    return figure
+
+
+def _numeric(values: Sequence[Any]) -> bool:
+    return all(type(value) in (int, float) for value in values)
+
+
+def _lay_out_axis(axes: Axes, values: Sequence[Any]) -> Any:
+    """Returns each value's place along it."""
+    if not _numeric(values):
+        names = [shortened(as_text(value), 18) for value in values]
+        slanted: dict[str, Any] = {"rotation": 30, "ha": "right"}
+        crowded = max(map(len, names)) * len(names) > 45
+        axes.set_xticks(range(len(names)), names, **(slanted if crowded else {}))
+        axes.set_xlim(-0.5, len(names) - 0.5)
+        axes.xaxis.grid(False)
+        return np.arange(len(names), dtype=float)
+    places = np.array(values, float)
+    steps = np.diff(np.sort(places))
+    uneven = len(steps) > 1 and steps.max() > 3 * steps.min()
+    if places.min() > 0 and places.max() >= _WIDE_SPAN * places.min() and uneven:
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.xaxis.set_major_formatter("{x:g}")
+    elif len(values) <= _MOST_TICKS and not uneven:
+        axes.set_xticks(places, [f"{place:g}" for place in places])
+    return places
+
+
+def _plot(axes: Axes, places: Any, line: Sequence[Estimate | None], style: dict[str, Any]) -> Any:
+    order = np.argsort(places)
+    rows = [(each.mean, each.low, each.high) if each else (None,) * 3 for each in line]
+    mean, low, high = np.array(rows, float)[order].T
+    errors = [mean - low, high - mean]
+    return axes.errorbar(
+        places[order], mean, errors, markersize=3.5, capsize=2, elinewidth=0.7, **style
+    )
+
+
+def _key_label(plan: Plan, key: str) -> str:
+    """`v2x.time_delay` is "Time delay (s)", unless another varied key ends the same way."""
+    last = key.rpartition(".")[2]
+    if last.isdecimal() or sum(other.rpartition(".")[2] == last for other in plan.varied) > 1:
+        return shortened(key)
+    ours = not key.startswith("parameters.") or last == "beacon_interval"
+    unit = next((unit for unit, names in _UNITS.items() if ours and last in names.split()), None)
+    return shortened(last[:1].upper() + last[1:].replace("_", " ")) + (f" ({unit})" if unit else "")

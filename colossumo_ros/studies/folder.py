@@ -1,0 +1,137 @@
+"""A sweep's results folder: what may be resumed in it, and what must not be mixed into it."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.results.reading import read_description, read_json
+from colossumo_ros.results.recorder import new_folder, write_json
+from colossumo_ros.simulation.provenance import changed_inputs, changed_versions
+from colossumo_ros.studies.plan import Job, Plan, as_text
+from colossumo_ros.studies.table import PENDING, VALID, read_table
+
+_LOCK_SECONDS = 3  # the runs of a sweep that was just killed may take a moment to end
+# These differ between a laptop and a cluster, and no valid result depends on them.
+_FREE_VERSIONS = ("python", "numpy")
+
+
+def read_plan(folder: Path) -> Plan:
+    file = folder / "sweep.json"
+    try:
+        return msgspec.convert(read_description(file, Plan.__struct_fields__), Plan)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{file} has been changed since it was written: {error}") from None
+
+
+def find_earlier(plan: Plan, out: Path | None) -> Path | None:
+    """The sweep to go on with: the one in `out`, or else this very one, left unfinished."""
+    if out is not None:
+        return out if (out / "sweep.json").is_file() else None
+    for file in sorted(Path("results").glob("*/sweep.json"), reverse=True):
+        with contextlib.suppress(InputError):
+            if read_plan(file.parent) == plan and PENDING in read_table(file.parent)["status"]:
+                return file.parent
+    return None
+
+
+def check_resumable(folder: Path, plan: Plan) -> None:
+    if reason := _obstacle(read_plan(folder), plan):
+        raise InputError(
+            f"{folder} holds another sweep, whose results must not be mixed in: {reason}\n"
+            "Give another --out to start afresh"
+        )
+
+
+def make_folder(plan: Plan, out: Path | None) -> Path:
+    folder = new_folder(out, f"{plan.name}-sweep")
+    write_json(folder / "sweep.json", plan)
+    (folder / "summary.json").unlink(missing_ok=True)  # with which new_folder claims it
+    return folder
+
+
+@contextlib.contextmanager
+def held(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise InputError(f"another sweep is running in {folder}") from None
+                time.sleep(0.1)
+                continue
+            except OSError:
+                pass  # many clusters' file systems have no locks
+            break
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def finished_runs(runs: Path, plan: Plan) -> dict[str, dict[str, Any]]:
+    """The summaries of the valid runs, by name. Any other run's folder is cleared for a new try."""
+    summaries = {}
+    for job in plan.jobs:
+        folder = runs / job.name
+        with contextlib.suppress(InputError):
+            summary = read_json(folder / "summary.json")
+            if summary.get("status") in VALID and not deviation(folder, job, plan):
+                summaries[job.name] = summary
+        if job.name not in summaries and folder.exists():
+            shutil.rmtree(folder)
+    return summaries
+
+
+def deviation(folder: Path, job: Job, plan: Plan) -> str | None:
+    """How a run was not the one that was planned, as when a file is edited during the sweep."""
+    record = read_description(folder / "run.json", ["inputs", "versions"])
+    return _other_inputs(job.combination.inputs, record["inputs"]) or _other_versions(
+        plan.versions, record["versions"]
+    )
+
+
+def _obstacle(earlier: Plan, plan: Plan) -> str | None:
+    """A sweep may gain values and seeds, and nothing else."""
+    if list(earlier.varied) != list(plan.varied):
+        return f"it varies {', then '.join(earlier.varied) or 'nothing'}"
+    if not set(earlier.seeds) <= set(plan.seeds):
+        return f"it has the seeds {earlier.seeds[0]} to {earlier.seeds[-1]}"
+    planned = {str(combination): combination for combination in plan.combinations}
+    for old in earlier.combinations:
+        new = planned.get(str(old))
+        if new is None:
+            return f"it also has {old}"
+        if reason := next(_differences(old.scenario, new.scenario | {"seed": old.scenario["seed"]}), None):
+            return reason
+        if reason := _other_inputs(old.inputs, new.inputs):
+            return reason
+    return _other_versions(earlier.versions, plan.versions)
+
+
+def _differences(old: Any, new: Any, key: str = "") -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in {**old, **new}:
+            yield from _differences(old.get(name), new.get(name), f"{key}.{name}")
+    elif old != new:
+        yield f"{key[1:]} was {as_text(old):.200}, and is now {as_text(new):.200}"
+
+
+def _other_inputs(old: Mapping[str, str], new: Mapping[str, str]) -> str | None:
+    names = changed_inputs(old, new)
+    return f"{', '.join(names)} changed" if names else None
+
+
+def _other_versions(old: Mapping[str, str], new: Mapping[str, str]) -> str | None:
+    fixed = {name: version for name, version in new.items() if name not in _FREE_VERSIONS}
+    changes = changed_versions(old, fixed)
+    return f"the versions differ ({'; '.join(changes)})" if changes else None

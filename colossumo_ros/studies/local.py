@@ -1,0 +1,80 @@
+"""Runs a sweep's jobs on this machine's cores."""
+
+import gc
+import multiprocessing
+import shutil
+import tempfile
+from collections.abc import Generator, Iterable
+from itertools import islice
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from colossumo_ros.studies.attempt import BAD_INPUT, attempt, outcome
+from colossumo_ros.studies.plan import Job, Plan, naming
+from colossumo_ros.traffic.session import load_libsumo
+
+HEARTBEAT = 0.5  # s
+
+
+class Ended(Struct, frozen=True):
+    job: Job
+    summary: dict[str, Any]
+    exit_status: int = 0
+
+
+# None is a heartbeat, for the progress line. Closing the generator ends what is running.
+Endings = Generator[Ended | None, None, None]
+
+
+def run_here(jobs: Iterable[Job], runs: Path, cores: int, set_up_only: bool = False) -> Endings:
+    # A fork starts with our imports done, which would take longer than many a run does.
+    load_libsumo()
+    gc.freeze()
+    context = multiprocessing.get_context("fork")
+    waiting = iter(jobs)
+    running: dict[BaseProcess, tuple[Job, Path]] = {}
+    with tempfile.TemporaryDirectory(prefix="colossumo-", ignore_cleanup_errors=True) as scratches:
+        try:
+            while True:
+                for job in islice(waiting, cores - len(running)):
+                    scratch = Path(tempfile.mkdtemp(dir=scratches))
+                    arguments = (job, runs / job.name, scratch, set_up_only)
+                    process: BaseProcess = context.Process(target=attempt, args=arguments)
+                    process.start()
+                    running[process] = (job, scratch)
+                if not running:
+                    return
+                ready = wait([process.sentinel for process in running], HEARTBEAT)
+                for process in [p for p in running if p.sentinel in ready or not p.is_alive()]:
+                    process.join(10)
+                    job, scratch = running.pop(process)
+                    status = process.exitcode or 0
+                    summary = outcome(runs / job.name, scratch, status)
+                    shutil.rmtree(scratch, ignore_errors=True)
+                    yield Ended(job, summary, status)
+                yield None
+        finally:
+            for process in running:
+                process.kill()
+                process.join(5)
+
+
+def check(plan: Plan, cores: int) -> list[str]:
+    """Loads each combination's code and map, and places its vehicles. Returns the warnings."""
+    jobs = [Job(plan.name, combination, plan.seeds[0]) for combination in plan.combinations]
+    warnings: set[str] = set()
+    with tempfile.TemporaryDirectory(prefix="colossumo-") as folder:
+        endings = run_here(jobs, Path(folder), cores, set_up_only=True)
+        try:
+            for ended in filter(None, endings):
+                if ended.exit_status == BAD_INPUT:
+                    raise naming(ended.job.combination.values, ended.summary["error"])
+                warnings.update(ended.summary["warnings"] or [])
+                shutil.rmtree(Path(folder, ended.job.name))
+        finally:
+            endings.close()
+    return sorted(warnings)

@@ -1,0 +1,127 @@
+"""What a sweep will run: every combination of the varied values, with every seed."""
+
+import hashlib
+import itertools
+import math
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.packets import to_json
+from colossumo_ros.results.recorder import FORMAT
+from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.simulation.provenance import input_hashes, versions
+from colossumo_ros.simulation.scenario import Scenario
+from colossumo_ros.simulation.yaml_text import parse_yaml
+
+MOST_RUNS = 100_000
+_PLAIN_NAME = re.compile(r"[a-z0-9._-]{1,80}")
+
+
+class Combination(Struct, frozen=True):
+    values: dict[str, Any]
+    scenario: dict[str, Any]  # resolved
+    inputs: dict[str, str]
+
+    def __str__(self) -> str:
+        return describe(self.values)
+
+
+class Job(Struct, frozen=True):
+    """One run."""
+
+    title: str
+    combination: Combination
+    seed: int
+
+    @property
+    def name(self) -> str:
+        """Its folder's name, which stays the same when values or seeds are added."""
+        values = self.combination.values.values()
+        stem = "_".join(map(as_text, values))
+        if stem.count("_") >= len(values) > 0 or not _PLAIN_NAME.fullmatch(stem or "-"):
+            stem = hashlib.sha256(to_json(list(values)).encode()).hexdigest()[:12]
+        return f"seed{self.seed}_{stem}".removesuffix("_" * (not values))
+
+    @property
+    def scenario(self) -> Scenario:
+        return msgspec.convert(self.combination.scenario | {"seed": self.seed}, Scenario)
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """sweep.json"""
+
+    format: int = FORMAT
+    name: str
+    varied: dict[str, list[Any]]
+    seeds: list[int]
+    versions: dict[str, str]
+    combinations: list[Combination]
+
+    @property
+    def jobs(self) -> list[Job]:
+        """In the order of the table."""
+        return [Job(self.name, each, seed) for each in self.combinations for seed in self.seeds]
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else to_json(value)
+
+
+def describe(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}={as_text(value)}" for key, value in values.items())
+
+
+def parse_varied(texts: Sequence[str]) -> dict[str, list[Any]]:
+    """Splits each KEY=V1,V2. The values are YAML, so one may be a [list] or a {map: too}."""
+    varied: dict[str, list[Any]] = {}
+    for text in texts:
+        key, _, listed = map(str.strip, text.partition("="))
+        values = parse_yaml(f"[{listed}]", f"the values of {key}")
+        if not (key and values and isinstance(values, list)):
+            raise InputError(f"'{text}' is not KEY=VALUE,VALUE")
+        if key in varied:
+            raise InputError(f"{key} is varied twice; list all its values in one --vary")
+        if key == "seed":
+            raise InputError("use --seeds N for several seeds, and --set seed=N for the first")
+        varied[key] = values
+    return varied
+
+
+def make_plan(
+    name: str, changes: Mapping[str, Any], varied: dict[str, list[Any]], seeds: int
+) -> Plan:
+    runs = math.prod(map(len, varied.values())) * seeds
+    if runs > MOST_RUNS:
+        raise InputError(f"that is {runs:,} runs, and a sweep may have {MOST_RUNS:,}")
+    for key in changes.keys() & varied.keys():
+        raise InputError(f"{key} is both set and varied")
+    combinations: dict[bytes, Combination] = {}
+    for chosen in itertools.product(*varied.values()):
+        values = dict(zip(varied, chosen, strict=True))
+        try:
+            # A copy, because the loader changes a list or a map in place.
+            scenario = load_scenario(name, msgspec.to_builtins({**changes, **values}))
+            resolved = msgspec.json.encode(scenario)
+            combination = Combination(values, msgspec.json.decode(resolved), input_hashes(scenario))
+        except InputError as error:
+            raise naming(values, error) from None
+        twin = combinations.setdefault(resolved, combination)
+        if twin is not combination:
+            raise InputError(f"two combinations are the same scenario: {twin} and {combination}")
+    return Plan(
+        name=Path(name).stem,
+        varied=varied,
+        seeds=list(range(scenario.seed, scenario.seed + seeds)),
+        versions=versions(),
+        combinations=list(combinations.values()),
+    )
+
+
+def naming(values: Mapping[str, Any], problem: object) -> InputError:
+    return InputError(f"with {describe(values)}: {problem}" if values else str(problem))

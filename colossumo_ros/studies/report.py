@@ -1,0 +1,140 @@
+"""Draws a sweep's report.html, figures and means.csv from its sweep.json and sweep.csv."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from colossumo_ros.results.drawing import Picture, save, styled
+from colossumo_ros.results.page import write_page
+from colossumo_ros.results.quantities import LABELS, METRIC, counted, label
+from colossumo_ros.results.tables import Table
+from colossumo_ros.studies.figures import against_varied
+from colossumo_ros.studies.folder import read_plan
+from colossumo_ros.studies.plan import Plan, as_text, describe
+from colossumo_ros.studies.statistics import PROBABILITY, Point, points
+from colossumo_ros.studies.table import PENDING, VALID, read_table, write_csv
+
+_MOST_LISTED = 20
+_MOST_ROWS = 1000
+_MOST_FIGURES = 60
+
+
+def draw_sweep(folder: Path) -> tuple[Path, list[Point]]:
+    plan, table = read_plan(folder), read_table(folder)
+    found = list(points(plan, table))
+    quantities = _quantities(found)
+    write_csv(
+        folder / "means.csv",
+        [
+            [*plan.varied, "quantity", "runs", "mean", "low", "high"],
+            *(
+                [*point.values.values(), name, *msgspec.structs.astuple(estimate)]
+                for point in found
+                for name, estimate in point.estimates.items()
+            ),
+        ],
+    )
+    failed = [
+        (run, error)
+        for run, status, error in zip(table["run"], table["status"], table["error"], strict=True)
+        if status not in (*VALID, PENDING)
+    ]
+    page = write_page(
+        folder,
+        "sweep.html",
+        plan=plan,
+        as_text=as_text,
+        caveats=list(_caveats(table, len(failed))),
+        verdict=_verdict(found),
+        notes=list(_notes(plan, table, found))[:_MOST_LISTED],
+        pictures=list(_pictures(folder, plan, found, quantities[:_MOST_FIGURES])),
+        quantities=quantities,
+        points=found[:_MOST_ROWS],
+        failed=failed[:_MOST_LISTED],
+        scenario=msgspec.yaml.encode(plan.combinations[0].scenario).decode(),
+    )
+    return page, found
+
+
+def _quantities(found: Sequence[Point]) -> list[str]:
+    """Collisions, the user's metrics, and whichever of ours was not the same in every run."""
+    values: defaultdict[str, set[float | None]] = defaultdict(set)
+    for point in found:
+        for name, estimate in point.estimates.items():
+            values[name] |= {estimate.mean, estimate.low} - {None}
+    metrics = sorted(name for name in values if name.startswith(METRIC))
+    ours = [name for name in LABELS if len(values[name]) > 1 and name != PROBABILITY]
+    return [PROBABILITY, *metrics, *ours] if values[PROBABILITY] else []
+
+
+def _pictures(
+    folder: Path, plan: Plan, found: Sequence[Point], quantities: Sequence[str]
+) -> Iterator[Picture]:
+    names: Counter[str] = Counter()
+    for quantity in quantities:
+        name = re.sub(r"[^\w.-]+", "_", quantity, flags=re.ASCII)[:80]
+        names[name.lower()] += 1
+        name += f"+{names[name.lower()]}" if names[name.lower()] > 1 else ""
+        how = "the share of runs with a collision" if quantity == PROBABILITY else "the mean"
+        counts = [point.estimates[quantity].runs for point in found if quantity in point.estimates]
+        runs = f"{min(counts)} to " * (min(counts) < max(counts)) + counted(max(counts), "run")
+        interval = ", and its 95% interval" * (quantity == PROBABILITY or max(counts) > 1)
+        caption = f"{label(quantity)}: {how}, over {runs} a point{interval}."
+        with styled():
+            picture = save(against_varied(plan, found, quantity), folder, name, caption)
+        yield picture
+
+
+def _caveats(table: Table, failed: int) -> Iterator[str]:
+    total = counted(len(table["run"]), "run")
+    if pending := int((table["status"] == PENDING).sum()):
+        yield f"This sweep is not finished: it lacks {pending:,} of its {total}."
+    if failed:
+        yield f"{failed:,} of {total} failed. The figures leave them out, which may bias them."
+
+
+def _verdict(found: Sequence[Point]) -> list[str]:
+    """The first sentence is the headline."""
+    ran = [point for point in found if point.runs]
+    if not ran:
+        return ["No run has a result."]
+    risks = [point.estimates[PROBABILITY].mean for point in ran]
+    collided = round(sum(risk * point.runs for risk, point in zip(risks, ran, strict=True)))
+    total = counted(sum(point.runs for point in ran), "run")
+    if not collided:
+        return [f"No collision in {total}."]
+    sentences = [f"{collided:,} of {total} had a collision."]
+    if len(ran) > 1:
+        worst = ran[risks.index(max(risks))]
+        sentences.append(
+            f"Collisions came in {len(risks) - risks.count(0)} of the {len(ran)} combinations. None "
+            f"had more than {describe(worst.values)}, with {max(risks):.0%} of its runs."
+        )
+    return sentences
+
+
+def _notes(plan: Plan, table: Table, found: Sequence[Point]) -> Iterator[str]:
+    for key in plan.varied:
+        # The runs that differ in this key alone.
+        groups: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        for point in found:
+            rest = describe({other: v for other, v in point.values.items() if other != key})
+            for seed, trajectory in point.trajectories.items():
+                groups[rest, seed].append(trajectory)
+        compared = [group for group in groups.values() if len(group) > 1]
+        if compared and all(len(set(group)) == 1 for group in compared):
+            yield f"{key} made no difference to how any vehicle drove."
+    repeated = [point for point in found if point.runs > 1]
+    if alike := sum(len(set(point.trajectories.values())) == 1 for point in repeated):
+        yield (
+            f"In {alike} of {counted(len(found), 'combination')} every seed gave the same "
+            "trajectories, so more seeds add no evidence there."
+        )
+    if stopped := int((table["status"] == "stopped").sum()):
+        yield f"{counted(stopped, 'run')} ended early, by the scenario's own script."
+    warnings = Counter(line for cell in table["warnings"] for line in cell.splitlines())
+    for warning, count in warnings.most_common():
+        yield f"{counted(count, 'run')} warned: {warning}"

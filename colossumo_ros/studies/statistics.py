@@ -1,0 +1,76 @@
+"""Each combination's means over its seeds, with 95% confidence intervals."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from scipy.special import stdtrit
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.results.quantities import LABELS, METRIC
+from colossumo_ros.results.tables import Column, Table, numbers
+from colossumo_ros.studies.plan import Job, Plan
+from colossumo_ros.studies.table import VALID
+
+PROBABILITY = "collision_probability"
+_Z = 1.959963984540054
+
+
+class Estimate(Struct, frozen=True):
+    """`runs` counts the valid runs that have this quantity. One run gives a mean no interval."""
+
+    runs: int
+    mean: float
+    low: float | None = None
+    high: float | None = None
+
+
+class Point(Struct, frozen=True):
+    """One combination."""
+
+    values: dict[str, Any]
+    runs: int
+    estimates: dict[str, Estimate]
+    trajectories: dict[str, str]  # each valid run's hash, by its seed
+
+
+def mean_of(values: Column) -> Estimate:
+    """With Student's t interval."""
+    count, mean = len(values), float(values.mean())
+    if count < 2:
+        return Estimate(count, mean)
+    if values.min() == values.max():  # without the rounding that a sum brings
+        return Estimate(count, *[float(values[0])] * 3)
+    half = float(stdtrit(count - 1, 0.975) * values.std(ddof=1) / math.sqrt(count))
+    return Estimate(count, mean, mean - half, mean + half)
+
+
+def probability_of(hits: int, count: int) -> Estimate:
+    """With Wilson's interval, which is still honest when no run collided, or all did."""
+    centre = (hits + _Z**2 / 2) / (count + _Z**2)
+    half = _Z * math.sqrt(hits * (count - hits) / count + _Z**2 / 4) / (count + _Z**2)
+    low, high = centre - half if hits else 0.0, centre + half if hits < count else 1.0
+    return Estimate(count, hits / count, low, high)
+
+
+def points(plan: Plan, table: Table) -> Iterator[Point]:
+    names = [PROBABILITY, *(name for name in table if name.startswith(METRIC))]
+    try:
+        columns = {name: numbers(table[name]) for name in [*names, *LABELS] if name in table}
+    except ValueError as error:
+        raise InputError(f"sweep.csv has been changed since it was written: {error}") from None
+    valid = {run: row for row, run in enumerate(table["run"]) if table["status"][row] in VALID}
+    for combination in plan.combinations:
+        runs = [Job(plan.name, combination, seed).name for seed in plan.seeds]
+        rows = np.array([valid[run] for run in runs if run in valid], int)
+        estimates = {}
+        if len(rows):
+            collided = int((columns["collisions"][rows] > 0).sum())
+            estimates[PROBABILITY] = probability_of(collided, len(rows))
+        for name, column in columns.items():
+            if len(values := column[rows][np.isfinite(column[rows])]):
+                estimates[name] = mean_of(values)
+        hashes = dict(zip(table["seed"][rows], table["trajectory_sha256"][rows], strict=True))
+        yield Point(combination.values, len(rows), estimates, hashes)

@@ -1,0 +1,56 @@
+"""Takes a sweep from its plan to its table."""
+
+import contextlib
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from colossumo_ros.core.errors import RunError
+from colossumo_ros.results.recorder import write_json
+from colossumo_ros.studies.folder import check_resumable, deviation, finished_runs, held
+from colossumo_ros.studies.local import Endings
+from colossumo_ros.studies.plan import Job, Plan
+from colossumo_ros.studies.table import write_table
+
+Summaries = dict[str, dict[str, Any]]  # by the run's name
+Runner = Callable[[Sequence[Job], Path], Endings]
+
+_TABLE_SECONDS = 2  # between two writings of a small table
+
+
+def run_sweep(
+    plan: Plan, folder: Path, runner: Runner, on_progress: Callable[[Summaries], None]
+) -> Summaries:
+    """Makes the runs that the folder lacks. However this ends, sweep.csv has those that ended."""
+    runs = folder.absolute() / "runs"
+    with held(folder):
+        check_resumable(folder, plan)
+        write_json(folder / "sweep.json", plan)
+        runs.mkdir(exist_ok=True)
+        summaries = finished_runs(runs, plan)
+        write_table(folder, plan, summaries)
+        on_progress(summaries)
+        # Seed by seed, so that half a sweep already has every point of the figure.
+        jobs = sorted((job for job in plan.jobs if job.name not in summaries), key=lambda j: j.seed)
+        interval = max(_TABLE_SECONDS, len(plan.jobs) / 1000)
+        next_table = time.monotonic() + interval
+        try:
+            with contextlib.closing(runner(jobs, runs)) as endings:
+                for ended in endings:
+                    if ended:
+                        _check_as_planned(runs, ended.job, plan)
+                        summaries[ended.job.name] = ended.summary
+                    if time.monotonic() >= next_table:
+                        write_table(folder, plan, summaries)
+                        next_table = time.monotonic() + interval
+                    on_progress(summaries)
+        finally:
+            write_table(folder, plan, summaries)
+    return summaries
+
+
+def _check_as_planned(runs: Path, job: Job, plan: Plan) -> None:
+    folder = runs / job.name
+    if (folder / "run.json").is_file() and (reason := deviation(folder, job, plan)):
+        raise RunError(f"the sweep stopped, because a run was not the one planned: {reason}")
