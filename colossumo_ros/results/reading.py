@@ -1,8 +1,6 @@
 """Opens a results folder, whatever became of its run."""
 
 import hashlib
-import os
-import warnings
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -120,15 +118,3 @@ def caveats(results: RunResults) -> list[str]:
             if hashlib.file_digest(data, "sha256").hexdigest() != summary["trajectory_sha256"]:
                 found.append("vehicles.csv has been changed since the run wrote it.")
     return found
-
-
-def load_run(folder: str | os.PathLike[str]) -> RunResults:
-    """Opens a results folder, and warns if it does not hold a whole run.
-
-    `vehicles`, `packets`, `events` and `delivery` are dicts of numpy arrays, which
-    `pandas.DataFrame` accepts. `summary` and `run` are the two JSON files.
-    """
-    results = RunResults(Path(folder).expanduser())
-    for caveat in caveats(results):
-        warnings.warn(f"{folder}: {caveat}", stacklevel=2)
-    return results

@@ -1,0 +1,28 @@
+"""A roadside station that gives each car a time to reach a merge, and so sets the order."""
+
+from colossumo_ros import Application, V2XMessage
+
+
+class MergeStation(Application):
+    def on_start(self) -> None:
+        self.slots: dict[str, float] = {}
+        self.last_on: dict[str, float] = {}  # each approach's latest slot
+        self.v2x.listen("merge_request")
+
+    def on_message(self, message: V2XMessage) -> None:
+        car, request = message.sender_id, message.content
+        self.slots = {other: slot for other, slot in self.slots.items() if slot > self.now - 60}
+        if car not in self.slots:  # else our answer was lost, and the car is asking again
+            self.slots[car] = self.free_slot(request["earliest"], request["approach"])
+            self.record("slot", car=car, slot=round(self.slots[car], 2))
+        self.v2x.send(car, "merge_slot", {"time": self.slots[car]})
+
+    def free_slot(self, earliest: float, approach: str) -> float:
+        """The first time that is clear of all others. Cars on one approach cannot overtake."""
+        headway = float(self.parameters["merge_headway"])
+        slot = max(earliest, self.last_on.get(approach, 0))
+        for taken in sorted(self.slots.values()):
+            if abs(slot - taken) < headway - 1e-6:
+                slot = taken + headway
+        self.last_on[approach] = slot
+        return slot

@@ -1,0 +1,23 @@
+"""`load_run`. Every application imports this module, so it waits to import numpy."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from colossumo_ros.results.reading import RunResults
+
+
+def load_run(folder: str | os.PathLike[str]) -> "RunResults":
+    """Opens a results folder, and warns if it does not hold a whole run.
+
+    `vehicles`, `packets`, `events` and `delivery` are dicts of numpy arrays, which
+    `pandas.DataFrame` accepts. `summary` and `run` are the two JSON files.
+    """
+    from colossumo_ros.results.reading import RunResults, caveats
+
+    results = RunResults(Path(folder).expanduser())
+    for caveat in caveats(results):
+        warnings.warn(f"{folder}: {caveat}", stacklevel=2)
+    return results
