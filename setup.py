@@ -34,6 +34,6 @@ setup(
         ("share/colossumo_ros/launch", [str(file) for file in Path("launch").glob("*.*")]),
     ],
     install_requires=requirements("node.in", "run.in"),
-    extras_require={"test": ["pytest"], "plexe": [f"PlexeAPI @ {PLEXE}"]},
+    extras_require={"test": ["pytest"], "dask": ["distributed"], "plexe": [f"PlexeAPI @ {PLEXE}"]},
     entry_points={"console_scripts": ["colossumo = colossumo_ros.cli.main:main"]},
 )

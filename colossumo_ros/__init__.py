@@ -6,6 +6,7 @@ The names in `__all__` are the public Python API. The sub-packages are internal.
 from colossumo_ros.core.sensor import Detection
 from colossumo_ros.core.state import Radar, State
 from colossumo_ros.radio.channel import Channel
+from colossumo_ros.results.notebook import load_run
 from colossumo_ros.vehicle.application import Application
 from colossumo_ros.vehicle.controller import Controller
 from colossumo_ros.vehicle.host import load_application
@@ -20,5 +21,6 @@ __all__ = [
     "State",
     "V2XMessage",
     "load_application",
+    "load_run",
 ]
 __version__ = "0.1.0"

@@ -12,6 +12,8 @@ from colossumo_ros.core.processes import interrupt_on_signals
 # Each word's module, and its line in the help.
 _COMMANDS = {
     "run": ("run", "run a bundled scenario or a YAML file"),
+    "sweep": ("sweep", "run a scenario with many settings and seeds, and plot the results"),
+    "report": ("report", "draw a run's or a sweep's report again"),
     "list": ("listing", "show the bundled scenarios and applications"),
 }
 

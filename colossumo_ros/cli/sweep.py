@@ -88,7 +88,9 @@ class _Progress:
         now, done, terminal = time.monotonic(), len(summaries), sys.stderr.isatty()
         if self._earlier is None:
             self._earlier = done
-            say(f"{self._total - done} runs to go in {self._folder}" + f", {done} kept" * bool(done))
+            say(
+                f"{self._total - done} runs to go in {self._folder}" + f", {done} kept" * bool(done)
+            )
         if now < self._next:
             return
         self._next = now + (0.1 if terminal else 5)

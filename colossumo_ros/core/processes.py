@@ -24,6 +24,12 @@ def start_child(command: Sequence[str], **options: Any) -> Child:
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
 
 
+def end_with_parent() -> None:
+    """For a child that `start_child` did not start, such as a fork."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
 def end_children(children: Sequence[Child]) -> None:
     for child in children:
         child.terminate()

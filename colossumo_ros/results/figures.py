@@ -31,14 +31,14 @@ def motion(digest: Digest) -> Drawn:
     panels = {"speed": "Speed (m/s)", "acceleration": "Acceleration (m/s²)", "gap": "Gap (m)"}
     figure = _over_time(digest, panels)
     caption = "Speed, acceleration and the gap to the vehicle ahead."
-    return figure and (figure, caption + _which_cars(digest))
+    return (figure, caption + _which_cars(digest)) if figure else None
 
 
 def age(digest: Digest) -> Drawn:
     panels = {"leader_age": "Leader's data age (s)", "front_age": "Front car's data age (s)"}
     figure = _over_time(digest, panels)
     caption = "The age of the data that each controller was using, at each sample."
-    return figure and (figure, caption + _which_cars(digest))
+    return (figure, caption + _which_cars(digest)) if figure else None
 
 
 def delivery(digest: Digest) -> Drawn:
@@ -119,9 +119,9 @@ def _mark_outages(digest: Digest, stack: list[Axes]) -> dict[str, Any]:
         start = begin + outage["start"]
         end = last if outage["end"] is None else min(begin + outage["end"], last)
         label = "outage, some cars" if outage.get("vehicles") else "outage"
-        shade = {"color": COLOURS[4 if outage.get("vehicles") else 1], "alpha": 0.14, "lw": 0}
+        colour = COLOURS[4 if outage.get("vehicles") else 1]
         for axes in stack if start < end else ():
-            legend[label] = axes.axvspan(start, end, **shade)
+            legend[label] = axes.axvspan(start, end, color=colour, alpha=0.14, lw=0)
     return legend
 
 
@@ -135,7 +135,7 @@ def _mark_events(digest: Digest, stack: list[Axes]) -> dict[str, Any]:
         if not len(times := times[apart]):
             continue
         heights = np.full(len(times), 1.14 if event == "collision" else 1.06)
-        style = {"color": colour, "markersize": 4, "clip_on": False, "scaley": False}
+        style: dict[str, Any] = {"color": colour, "ms": 4, "clip_on": False, "scaley": False}
         above = stack[0].get_xaxis_transform()
         (legend[label],) = stack[0].plot(times, heights, marker, transform=above, **style)
         for axes in stack:

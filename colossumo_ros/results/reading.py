@@ -10,7 +10,16 @@ import msgspec
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.results.recorder import FORMAT
-from colossumo_ros.results.tables import Kind, Table, chunks, counts, joined, numbers, objects, texts
+from colossumo_ros.results.tables import (
+    Kind,
+    Table,
+    chunks,
+    counts,
+    joined,
+    numbers,
+    objects,
+    texts,
+)
 
 _KINDS: dict[str, dict[str, Kind]] = {
     "vehicles": {

@@ -26,7 +26,7 @@ def replay(digest: Digest) -> dict[str, Any] | None:
     times, starts, sizes = np.unique(samples["time"], return_index=True, return_counts=True)
     count = min(len(times), _MOST_FRAMES, max(_MOST_POSES // sizes.max(), 2))
     kept = np.unique([*range(0, len(times), math.ceil(len(times) / count)), len(times) - 1])
-    rows = np.concatenate([np.arange(sizes[frame]) + starts[frame] for frame in kept])
+    rows = np.concatenate([np.arange(int(sizes[frame])) + starts[frame] for frame in kept])
     cars, places = np.unique(samples["car"][rows], return_inverse=True)
     names = [digest.names[car] for car in cars]
     columns = [places, *((points[rows] - low) * 10).T, np.degrees(samples["yaw"][rows])]

@@ -2,11 +2,9 @@
 
 import difflib
 from collections.abc import Iterator
-from pathlib import Path
 
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.plugins import source_file
 from colossumo_ros.simulation.maneuvers import platoons_by_car
 from colossumo_ros.simulation.radio_setup import check_radio
 from colossumo_ros.simulation.scenario import DEFAULT_PARAMETERS, Scenario
@@ -35,13 +33,6 @@ def _check_maneuvering(scenario: Scenario) -> None:
                 f"maneuvers: {maneuver.vehicle} runs {name}, which would not carry out its "
                 f"{maneuver.kind}; it must run cacc or a subclass of it"
             )
-
-
-def code_files(scenario: Scenario) -> list[Path]:
-    """The users' Python files that the scenario names."""
-    names = [*scenario.applications, scenario.v2x.model, scenario.script or ""]
-    names += [platoon.controller for platoon in scenario.platoons.values()]
-    return sorted({file for name in names if (file := source_file(name))})
 
 
 def doubts(scenario: Scenario, clock: Clock) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """From a scenario's name or file, and the user's changes to it, to a checked Scenario."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -133,6 +133,20 @@ def _make_absolute(data: dict[str, Any], folder: Path) -> None:
                 module, _, class_name = value.rpartition(".")
                 if module and (folder / f"{module}.py").is_file():
                     holder[name] = f"{folder / module}.py:{class_name}"
+
+
+def values_at(data: dict[str, Any], key: str) -> list[str]:
+    """The texts that a key such as those in FILE_KEYS has in a scenario's data."""
+    return [holder[name] for holder, name in _places(data, key) if isinstance(holder[name], str)]
+
+
+def with_texts_changed(data: Any, change: Callable[[str], str]) -> Any:
+    """A copy of a scenario's data, as when its files have moved."""
+    if isinstance(data, dict):
+        return {key: with_texts_changed(value, change) for key, value in data.items()}
+    if isinstance(data, list):
+        return [with_texts_changed(value, change) for value in data]
+    return change(data) if isinstance(data, str) else data
 
 
 def _places(data: Any, key: str) -> Iterator[tuple[dict[str, Any], str]]:

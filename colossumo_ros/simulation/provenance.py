@@ -17,6 +17,7 @@ import msgspec
 
 import colossumo_ros
 from colossumo_ros.core.plugins import bundled, source_file
+from colossumo_ros.radio.models import channel_files
 from colossumo_ros.simulation.loading import CLASS_KEYS, FILE_KEYS, values_at
 from colossumo_ros.simulation.scenario import Scenario
 from colossumo_ros.traffic.inputs import SumoInputs, sha256_of
@@ -46,7 +47,8 @@ def input_hashes(scenario: Scenario, sumo: SumoInputs | None = None) -> dict[str
     data = msgspec.to_builtins(scenario)
     files = list((sumo or SumoInputs(scenario.sumo)).files)
     for name in [name for key in FILE_KEYS for name in values_at(data, key)]:
-        files += sorted(Path(name).rglob("*")) if Path(name).is_dir() else [Path(name)]
+        files.append(Path(name))
+    files += channel_files(scenario.v2x)
     for name in [name for key in CLASS_KEYS for name in values_at(data, key)]:
         files += _code(name)
     words = [word for option in scenario.sumo.options for word in str(option).split("=", 1)]
@@ -64,7 +66,9 @@ def changed_inputs(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]
 
 
 def changed_versions(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
-    return [f"{key} {now[key]}, not {then[key]}" for key in now if then.get(key, now[key]) != now[key]]
+    return [
+        f"{key} {now[key]}, not {then[key]}" for key in now if then.get(key, now[key]) != now[key]
+    ]
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -96,7 +100,9 @@ def _code(name: str) -> list[Path]:
                 if level:
                     waiting += _module_files(file.parents[:level][-1], module)
                 elif not package or home == Path.cwd() or module.partition(".")[0] == package:
-                    waiting += _module_files(home, module) * (not module.startswith("colossumo_ros"))
+                    waiting += _module_files(home, module) * (
+                        not module.startswith("colossumo_ros")
+                    )
     return sorted(found)
 
 

@@ -1,13 +1,11 @@
 """One run's state, and what happens in a step. It alone touches SUMO, from one thread."""
 
-import platform
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-import colossumo_ros
 from colossumo_ros.core.commands import Command, checked_arguments
 from colossumo_ros.core.errors import CommandError, RunError, suggestion
 from colossumo_ros.core.exchange import Arrival, Setup, StepOutput
@@ -15,17 +13,16 @@ from colossumo_ros.core.packets import Link, to_json
 from colossumo_ros.core.sensor import detect
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.radio.medium import Medium
-from colossumo_ros.radio.models import channel_files
 from colossumo_ros.results.recorder import Recorder, new_folder
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.tally import Tally, finite
 from colossumo_ros.simulation.barrier import Assign, Barrier
-from colossumo_ros.simulation.checks import code_files, doubts
+from colossumo_ros.simulation.checks import doubts
 from colossumo_ros.simulation.equipment import Equipment
 from colossumo_ros.simulation.logbook import Logbook
+from colossumo_ros.simulation.provenance import input_hashes, versions
 from colossumo_ros.simulation.radio_setup import on_network, radio_doubts
 from colossumo_ros.simulation.scenario import Scenario
-from colossumo_ros.traffic.inputs import sha256_of
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.world import World
 
@@ -240,8 +237,6 @@ class Simulation:
             raise CommandError(f"no vehicle '{vehicle}' is on the road; {hint}")
 
     def _description(self) -> dict[str, Any]:
-        files = [*self._session.inputs.files, *code_files(self.scenario)]
-        files += channel_files(self.scenario.v2x)
         return {
             "name": self.options.name,
             "scenario": self.scenario,
@@ -250,10 +245,6 @@ class Simulation:
             "step": self.clock.step_length,
             "platoons": {platoon.name: platoon.cars for platoon in self.world.platoons},
             "roadside": self.world.vehicles.stations,
-            "versions": {
-                "colossumo_ros": colossumo_ros.__version__,
-                "sumo": self._session.version,
-                "python": platform.python_version(),
-            },
-            "inputs": {str(file): sha256_of(file) for file in files},
+            "versions": versions(),
+            "inputs": input_hashes(self.scenario, self._session.inputs),
         }

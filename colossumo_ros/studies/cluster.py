@@ -55,7 +55,8 @@ def run_on_cluster(
     with client:
         # As a task, the archive waits on the scheduler for workers that come later.
         inputs = client.submit(bytes, archive, pure=False)
-        waiting, running = iter(jobs), {}
+        waiting = iter(jobs)
+        running: dict[str, tuple[Job, Any]] = {}
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         deadline = time.monotonic() + _LONGEST_QUEUE
         if not client.nthreads():

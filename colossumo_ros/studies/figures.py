@@ -57,7 +57,9 @@ def against_varied(plan: Plan, points: Sequence[Point], quantity: str) -> Figure
         colours = colormaps["viridis"](np.linspace(0, 0.9, len(lines)))
     looks = zip(colours, itertools.cycle(_MARKERS), itertools.cycle(_LINES), strict=False)
     handles = []
-    for number, (line, (colour, marker, dashes)) in enumerate(zip(lines.values(), looks, strict=False)):
+    for number, (line, (colour, marker, dashes)) in enumerate(
+        zip(lines.values(), looks, strict=False)
+    ):
         # Lines along categories would suggest values between them.
         shift = 0 if _numeric(values) else (number - (len(lines) - 1) / 2) * 0.5 / len(lines)
         style = {"color": colour, "marker": marker, "ls": dashes if _numeric(values) else ""}

@@ -111,7 +111,9 @@ def _obstacle(earlier: Plan, plan: Plan) -> str | None:
         new = planned.get(str(old))
         if new is None:
             return f"it also has {old}"
-        if reason := next(_differences(old.scenario, new.scenario | {"seed": old.scenario["seed"]}), None):
+        if reason := next(
+            _differences(old.scenario, new.scenario | {"seed": old.scenario["seed"]}), None
+        ):
             return reason
         if reason := _other_inputs(old.inputs, new.inputs):
             return reason

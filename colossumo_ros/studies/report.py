@@ -110,8 +110,8 @@ def _verdict(found: Sequence[Point]) -> list[str]:
     if len(ran) > 1:
         worst = ran[risks.index(max(risks))]
         sentences.append(
-            f"Collisions came in {len(risks) - risks.count(0)} of the {len(ran)} combinations. None "
-            f"had more than {describe(worst.values)}, with {max(risks):.0%} of its runs."
+            f"Collisions came in {len(risks) - risks.count(0)} of the {len(ran)} combinations. "
+            f"None had more than {describe(worst.values)}, with {max(risks):.0%} of its runs."
         )
     return sentences
 

@@ -42,7 +42,6 @@ class Session:
         self.clock = Clock(round(simulation.getDeltaT() * 1000), round(simulation.getTime() * 1000))
         end = simulation.getEndTime()
         self.own_duration: float | None = end - self.clock.begin if end >= 0 else None
-        self.version: str = self.sumo.getVersion()[1].removeprefix("SUMO ")
 
     def close(self) -> str:
         """Ends SUMO, and returns its warnings and errors."""
@@ -122,6 +121,12 @@ class Session:
         self._window = start_child(command, stdout=subprocess.DEVNULL)
         with contextlib.redirect_stdout(io.StringIO()):  # it prints every retry
             traci.init(port, _GUI_START_SECONDS, "127.0.0.1", proc=self._window)
+
+
+def load_libsumo() -> None:
+    """Imports it now, so that processes forked from this one need not."""
+    os.environ.update(sumo_environment())
+    import libsumo  # noqa: F401
 
 
 @contextlib.contextmanager
