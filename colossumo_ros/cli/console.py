@@ -2,9 +2,9 @@
 
 import sys
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from colossumo_ros.results.summary import Summary
+from colossumo_ros.results.summary import NodesSummary, Summary
 from colossumo_ros.simulation.run import Attachment, Run
 
 if TYPE_CHECKING:
@@ -71,6 +71,7 @@ def conclude(name: str, summary: Summary, folder: "Path") -> int:
         ("delivered", delivered, "{:.1f}%"),
         ("fallbacks", summary.fallbacks or None, "{}"),
         ("steps behind pace", summary.overruns or None, "{}"),
+        *(_node_rows(summary.colosseum) if summary.colosseum else []),
         *[(metric, value, "{:.6g}") for metric, value in summary.metrics.items()],
         ("repeatable", None if summary.repeatable else "no: it had outside input", "{}"),
         ("warnings", len(summary.warnings) or None, "{}, above and in summary.json"),
@@ -82,3 +83,17 @@ def conclude(name: str, summary: Summary, folder: "Path") -> int:
     if summary.error:
         say(summary.error)
     return EXIT_STATUS.get(summary.status, 1)
+
+
+def _node_rows(nodes: NodesSummary) -> list[tuple[str, Any, str]]:
+    return [
+        (
+            "calls answered",
+            nodes.calls,
+            "{}" + f", {nodes.failed_calls} with an error" * bool(nodes.failed_calls),
+        ),
+        ("waited for a node", nodes.waited or None, "{}" + f", {nodes.unserved} in vain"),
+        ("silent nodes", ", ".join(nodes.silent) or None, "{}"),
+        ("messages dropped", sum(nodes.dropped.values()) or None, "{}"),
+        ("broker outages", nodes.broker_outages or None, "{}"),
+    ]

@@ -1,13 +1,38 @@
 """colossumo run"""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from colossumo_ros.cli.arguments import add_scenario_flags, between, scenario_changes
+from colossumo_ros.cli.broker_flags import (
+    add_broker_flags,
+    add_relay_flags,
+    broker_from,
+    relay_settings,
+    wants_broker,
+)
+
+if TYPE_CHECKING:
+    from colossumo_ros.colosseum.relay import RelaySettings
+    from colossumo_ros.simulation.run import Attachment
+    from colossumo_ros.simulation.scenario import Scenario
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scenario", help="a name from `colossumo list`, or a YAML file")
+    add_run_flags(parser)
+    add_broker_flags(parser, "run the applications on Colosseum nodes, through this MQTT broker")
+    add_relay_flags(parser)
+    parser.add_argument(
+        "--test",
+        action="store_true",
+        help="tell the broker about the run, but keep the applications here and start at once",
+    )
+
+
+def add_run_flags(parser: argparse.ArgumentParser) -> None:
     add_scenario_flags(parser)
     parser.add_argument(
         "--pace",
@@ -28,23 +53,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    from colossumo_ros.simulation.loading import load_scenario
+
+    scenario = load_scenario(arguments.scenario, scenario_changes(arguments))
+    if wants_broker(arguments):
+        return carry_out(arguments, scenario, relay_settings(arguments, broker_from(arguments)))
+    return carry_out(arguments, scenario)
+
+
+def carry_out(
+    arguments: argparse.Namespace,
+    scenario: "Scenario",
+    relayed: "RelaySettings | None" = None,
+    extras: Sequence["Attachment"] = (),
+) -> int:
+    """Runs the scenario as the flags of `add_run_flags` say, and returns the exit status."""
     from colossumo_ros.cli.console import Progress, conclude, say, warn
     from colossumo_ros.ros.availability import missing_for_graph
-    from colossumo_ros.simulation.loading import load_scenario
     from colossumo_ros.simulation.run import run_locally
     from colossumo_ros.simulation.simulation import Options
 
-    scenario = load_scenario(arguments.scenario, scenario_changes(arguments))
-    pace = float(arguments.gui) if arguments.pace is None else arguments.pace
+    relay = None
+    if relayed:
+        from colossumo_ros.colosseum.relay import Relay
+
+        relay = Relay(scenario, relayed, say)
+    pace = float(bool(arguments.gui or relay)) if arguments.pace is None else arguments.pace
     options = Options(Path(arguments.scenario).stem, arguments.out, pace, arguments.gui, warn)
     progress = Progress()
     missing = None if arguments.no_ros else missing_for_graph()
     if missing:
         say(f"{missing}, so this run goes without the ROS graph; its results are the same")
     if missing or arguments.no_ros:
-        summary = run_locally(scenario, options, [progress])
+        summary = (relay.run if relay else run_locally)(scenario, options, [progress, *extras])
     else:
         from colossumo_ros.ros.graph import run_on_graph
 
-        summary = run_on_graph(scenario, options, arguments.hosts, [progress], say)
+        summary = run_on_graph(scenario, options, arguments.hosts, [progress, *extras], say, relay)
     return conclude(options.name, summary, progress.folder)

@@ -7,6 +7,21 @@ from msgspec import Struct
 Status = Literal["running", "completed", "stopped", "interrupted", "failed"]
 
 
+class NodesSummary(Struct):
+    """A run's dealings with a broker and the testbed's nodes."""
+
+    nodes: int
+    waited: int = 0  # vehicles that found no node free
+    unserved: int = 0  # those of them that never had one
+    silent: list[str] = []  # vehicles whose node was not heard from
+    calls: int = 0
+    failed_calls: int = 0
+    dropped: dict[str, int] = {}  # messages, by the reason
+    broker_outages: int = 0
+    drift: float | None = None  # s behind the pace, at the last step
+    clock_offsets: dict[str, float | None] = {}  # s that each agent's clock is ahead
+
+
 class Summary(Struct):
     status: Status = "running"
     error: str | None = None
@@ -31,6 +46,7 @@ class Summary(Struct):
     fallbacks: int = 0
     real_time_factor: float | None = None
     overruns: int | None = None
+    colosseum: NodesSummary | None = None
     trajectory_sha256: str | None = None
     formations: dict[str, list[str]] = {}
     metrics: dict[str, float] = {}

@@ -3,7 +3,9 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
+from typing import TYPE_CHECKING
 
 from colossumo_ros.core.processes import Child, children, how_it_ended, start_child
 from colossumo_ros.results.summary import Summary
@@ -15,6 +17,9 @@ from colossumo_ros.simulation.run import Attachment, Run
 from colossumo_ros.simulation.scenario import Scenario
 from colossumo_ros.simulation.simulation import Options, Simulation
 
+if TYPE_CHECKING:
+    from colossumo_ros.colosseum.relay import Relay
+
 
 def run_on_graph(
     scenario: Scenario,
@@ -22,9 +27,15 @@ def run_on_graph(
     hosts: int,
     attachments: Sequence[Attachment],
     say: Callable[[str], None],
+    relay: "Relay | None" = None,
 ) -> Summary:
-    check_applications(scenario)
-    with claimed() as (domain, namespace), children() as started:
+    """With a relay the applications run on testbed nodes, unless it is in test mode."""
+    on_nodes = [relay] if relay and not relay.settings.test else []
+    if on_nodes:
+        hosts = 0
+    else:
+        check_applications(scenario)
+    with claimed() as (domain, namespace), children() as started, relay or nullcontext():
         say(
             f"on the ROS graph, with ROS_DOMAIN_ID={domain}"
             + f", under {namespace}" * bool(namespace)
@@ -35,6 +46,7 @@ def run_on_graph(
         from colossumo_ros.ros.bridge import Bridge
         from colossumo_ros.ros.membership import joined
         from colossumo_ros.ros.participant import RemoteParticipant
+        from colossumo_ros.ros.relay_node import RelayNode
 
         with joined(domain=domain) as member:
             node, names = member.node("bridge", namespace), Names()
@@ -42,8 +54,11 @@ def run_on_graph(
                 RemoteParticipant(name, member, node, names, partial(how_it_ended, child))
                 for name, child in zip(host_names, started, strict=True)
             ]
-            simulation = Simulation(scenario, options, in_turn(participants))
+            simulation = Simulation(scenario, options, in_turn(on_nodes or participants))
             bridge = Bridge(member, node, names, participants)
+            if relay:
+                RelayNode(member.node("relay", namespace), relay)
+                return Run(simulation, [*attachments, bridge, relay], relay.idle).drive()
             return Run(simulation, [*attachments, bridge], member.spin).drive()
 
 

@@ -56,5 +56,5 @@ def _location(network: Path) -> dict[str, str]:
     with gzip.open(network) if network.suffix == ".gz" else network.open("rb") as stream:
         for _, element in ElementTree.iterparse(stream, ["start"]):
             if element.tag in ("location", "edge"):  # the location comes first, or not at all
-                return element.attrib
+                return dict(element.attrib)
     return {}

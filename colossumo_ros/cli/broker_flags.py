@@ -1,0 +1,100 @@
+"""The flags that say which broker to use, and what to tell it."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from colossumo_ros.cli.arguments import between
+from colossumo_ros.core.errors import InputError
+
+if TYPE_CHECKING:
+    from colossumo_ros.colosseum.connection import Broker
+    from colossumo_ros.colosseum.relay import RelaySettings
+
+_PASSWORD = "COLOSSUMO_PASSWORD"
+_NEED_A_BROKER = ["port", "username", "password_file", "tls", "ca_file"]
+_NEED_A_BROKER += ["nodes", "dialect", "position_rate", "test", "application", "controller"]
+
+
+def add_port_flag(parser: argparse.ArgumentParser, text: str = "the broker's (12345)") -> None:
+    parser.add_argument("--port", type=between(int, 1, 65535), metavar="N", help=text)
+
+
+def add_broker_flags(parser: argparse.ArgumentParser, text: str, host: str | None = None) -> None:
+    parser.add_argument("--broker", default=host, metavar="HOST", help=text)
+    add_port_flag(parser)
+    parser.add_argument(
+        "--username", metavar="NAME", help=f"for the broker; the password is read from {_PASSWORD}"
+    )
+    parser.add_argument("--password-file", type=Path, metavar="FILE", help="or from this file")
+    parser.add_argument("--tls", action="store_true", help="encrypt, and verify the certificate")
+    parser.add_argument(
+        "--ca-file", type=Path, metavar="FILE", help="as --tls, trusting these certificates alone"
+    )
+
+
+def add_nodes_flag(parser: argparse.ArgumentParser, text: str = "(32)") -> None:
+    parser.add_argument("--nodes", metavar="N|FILE", help=f"a count, or a nodes file {text}")
+
+
+def add_relay_flags(parser: argparse.ArgumentParser) -> None:
+    add_nodes_flag(parser)
+    parser.add_argument(
+        "--dialect", choices=("array", "envelope", "latlng"), help="the form of updates (array)"
+    )
+    parser.add_argument(
+        "--position-rate",
+        type=between(float, 0.001, 1000),
+        metavar="HZ",
+        help="how often positions are sent (every step)",
+    )
+
+
+def add_code_flags(parser: argparse.ArgumentParser, what: str = "let the node load") -> None:
+    for kind in ("application", "controller"):
+        parser.add_argument(
+            f"--{kind}",
+            action="append",
+            default=[],
+            metavar="FILE.py:CLASS",
+            help=f"{what} this {kind}, beside the bundled ones; may be repeated",
+        )
+
+
+def wants_broker(arguments: argparse.Namespace) -> bool:
+    for name in _NEED_A_BROKER if arguments.broker is None else ():
+        if getattr(arguments, name, None):
+            raise InputError(f"--{name.replace('_', '-')} needs --broker")
+    return arguments.broker is not None
+
+
+def broker_from(arguments: argparse.Namespace) -> "Broker":
+    from colossumo_ros.colosseum.connection import DEFAULT_PORT, Broker
+
+    if arguments.broker.count(":") == 1 or "/" in arguments.broker:
+        raise InputError("--broker is a host's name or address alone; give the port with --port")
+    password = os.environ.get(_PASSWORD)
+    if file := arguments.password_file:
+        if not arguments.username:
+            raise InputError("--password-file needs --username")
+        try:
+            password = file.read_text(encoding="utf-8-sig").rstrip("\n")
+        except (OSError, UnicodeError) as error:
+            raise InputError(f"cannot read the password in {file}: {error}") from None
+    tls = arguments.tls or bool(arguments.ca_file)
+    port = arguments.port or DEFAULT_PORT
+    return Broker(arguments.broker, port, arguments.username, password, tls, arguments.ca_file)
+
+
+def relay_settings(arguments: argparse.Namespace, broker: "Broker") -> "RelaySettings":
+    from colossumo_ros.colosseum.nodes import load_nodes
+    from colossumo_ros.colosseum.relay import RelaySettings
+
+    return RelaySettings(
+        broker,
+        load_nodes(arguments.nodes or "32"),
+        arguments.dialect or "array",
+        getattr(arguments, "test", False),
+        arguments.position_rate,
+    )

@@ -1,0 +1,25 @@
+"""colossumo doctor"""
+
+import argparse
+from collections.abc import Callable, Iterable
+
+from colossumo_ros.cli.broker_flags import add_broker_flags, add_code_flags, add_nodes_flag
+from colossumo_ros.cli.doctor_broker import check_broker
+
+# Each prints what it finds, and yields a sentence for each problem, with the mend.
+_CHECKS: list[Callable[[argparse.Namespace], Iterable[str]]] = [check_broker]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_broker_flags(parser, "check this MQTT broker, and the node agents on it")
+    add_nodes_flag(parser, "of the nodes that should be there")
+    add_code_flags(parser, "compare the agents' copies with")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    problems = [problem for check in _CHECKS for problem in check(arguments)]
+    for problem in problems:
+        print(f"problem: {problem}")
+    if not problems:
+        print("No problem was found.")
+    return int(bool(problems))

@@ -1,0 +1,53 @@
+"""colossumo doctor --broker"""
+
+import argparse
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from colossumo_ros.cli.broker_flags import broker_from, wants_broker
+from colossumo_ros.core.errors import InputError
+
+if TYPE_CHECKING:
+    from colossumo_ros.colosseum.checkup import Finding
+
+_HEADINGS = ("node", "state", "radio", "clock offset", "UDP reach", "applications")
+
+
+def check_broker(arguments: argparse.Namespace) -> Iterator[str]:
+    if not wants_broker(arguments):
+        return
+    from colossumo_ros.colosseum.checkup import Checkup
+    from colossumo_ros.colosseum.nodes import load_nodes
+    from colossumo_ros.colosseum.repertoire import Repertoire
+
+    broker = broker_from(arguments)
+    own = Repertoire(arguments.application, arguments.controller)
+    checkup = Checkup(broker, load_nodes(arguments.nodes) if arguments.nodes else ())
+    try:
+        checkup.carry_out()
+    except InputError as error:
+        yield str(error)
+        return
+    findings = checkup.findings.values()
+    print(f"The broker at {broker} answers, and has {len(findings)} node agents.")
+    rows = [_row(finding, len(findings) - 1, own.bundled) for finding in findings]
+    widths = [max(map(len, column)) for column in zip(_HEADINGS, *rows, strict=True)]
+    for row in [_HEADINGS, *rows] if rows else []:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    yield from checkup.problems(own.versions)
+
+
+def _row(finding: "Finding", others: int, bundled: set[str]) -> tuple[str, ...]:
+    answer, clock = finding.answer, finding.clock
+    if not answer or clock.offset is None:
+        return finding.key, "silent", finding.address or "unknown", "", "", ""
+    # The bundled ones are all compared, but only the usual one is worth a column's width.
+    shown = {n: v for n, v in answer.applications.items() if n == "cacc" or n not in bundled}
+    return (
+        finding.key,
+        "in a run" if answer.seat else "ready",
+        finding.address or "unknown",
+        f"{clock.offset * 1e3:+.1f} ms (±{clock.round_trip * 500:.1f})",
+        f"{len(finding.reaches)} of {others}",
+        ", ".join(f"{name} {version}" for name, version in shown.items()),
+    )

@@ -1,0 +1,87 @@
+"""colossumo node"""
+
+import argparse
+import sys
+from typing import Any
+
+from colossumo_ros.cli.arguments import between
+from colossumo_ros.cli.broker_flags import add_broker_flags, add_code_flags, broker_from
+from colossumo_ros.colosseum.addresses import EVERY_INTERFACE, RADIO_PORT, Address, parse_address
+from colossumo_ros.core.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--colosseumid",
+        type=between(int, 0, 1_000_000),
+        metavar="N",
+        help="this node's id; it runs each vehicle that the node is given",
+    )
+    parser.add_argument(
+        "--sumoid", metavar="ID", help="run this one vehicle, and end when it leaves"
+    )
+    add_broker_flags(parser, "the MQTT broker (127.0.0.1)", "127.0.0.1")
+    add_code_flags(parser)
+    parser.add_argument(
+        "--params", default="{}", metavar="JSON", help="parameters that replace the scenario's"
+    )
+    parser.add_argument(
+        "--listen",
+        type=_address,
+        default=(EVERY_INTERFACE, RADIO_PORT),
+        metavar="ADDRESS[:PORT]",
+        help=f"the radio's interface and UDP port ({EVERY_INTERFACE}:{RADIO_PORT})",
+    )
+    parser.add_argument(
+        "--addresses",
+        type=_address,
+        action="append",
+        default=[],
+        metavar="ADDRESS[:PORT]",
+        help="send every packet here, not to the nodes file's addresses; may be repeated",
+    )
+    parser.add_argument("--quiet", action="store_true", help="print only warnings and errors")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from colossumo_ros.colosseum.agent import Agent, AgentSettings
+    from colossumo_ros.colosseum.repertoire import Repertoire
+
+    if arguments.colosseumid is None and not arguments.sumoid:
+        raise InputError("give this node's --colosseumid, or its vehicle's --sumoid")
+    names = arguments.application
+    # As with ColosSUMO's launcher, which is told both the vehicle and what to run in it.
+    only = names[0] if arguments.sumoid and len(names) == 1 else None
+    repertoire = Repertoire(names, arguments.controller, only, _parameters(arguments.params))
+    settings = AgentSettings(
+        broker_from(arguments),
+        arguments.listen,
+        arguments.colosseumid,
+        arguments.sumoid,
+        arguments.addresses,
+    )
+
+    def warn(text: str) -> None:
+        print(f"colossumo: node {settings.key}: {text}", file=sys.stderr, flush=True)
+
+    say = (lambda _: None) if arguments.quiet else warn
+    try:
+        return 0 if Agent(settings, repertoire, say, warn).serve() else 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _address(text: str) -> Address:
+    try:
+        return parse_address(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _parameters(text: str) -> Any:
+    from colossumo_ros.colosseum.wire import Malformed, parse
+
+    try:
+        return parse(text, dict[str, Any])
+    except Malformed as error:
+        raise InputError(f"--params must be a JSON object: {error}") from None

@@ -1,0 +1,107 @@
+"""colossumo testbed
+
+With a scenario it is `run --broker` here, against a `testbed` with none in a child process. So a
+rehearsal goes through the same code as a reservation.
+"""
+
+import argparse
+import contextlib
+import select
+import signal
+import subprocess
+from collections.abc import Sequence
+
+from colossumo_ros.cli.broker_flags import add_code_flags, add_port_flag, add_relay_flags
+from colossumo_ros.cli.console import say, warn
+from colossumo_ros.cli.run import add_run_flags, carry_out
+from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.processes import Child, children, how_it_ended, start_child
+from colossumo_ros.simulation.run import Attachment, Run
+
+_START_SECONDS = 60
+_END_SECONDS = 10
+_INTERRUPTED = 130
+
+
+class _Minder(Attachment):
+    def __init__(self, testbed: Child) -> None:
+        self._testbed = testbed
+
+    def on_tick(self, run: Run) -> None:
+        if fate := how_it_ended(self._testbed):
+            raise RunError(f"the testbed {fate}")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "scenario", nargs="?", help="a name or a YAML file; with none, it waits for `run --broker`"
+    )
+    add_port_flag(parser, "the broker's (12345; with a scenario, any free one)")
+    add_code_flags(parser)
+    add_run_flags(parser)
+    add_relay_flags(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    return _rehearse(arguments) if arguments.scenario else _stand_in(arguments)
+
+
+def _stand_in(arguments: argparse.Namespace) -> int:
+    from colossumo_ros.colosseum.connection import DEFAULT_PORT
+    from colossumo_ros.colosseum.mosquitto import local_broker
+    from colossumo_ros.colosseum.rehearsal import Rehearsal
+    from colossumo_ros.colosseum.repertoire import Repertoire
+
+    usual = argparse.ArgumentParser()
+    add_arguments(usual)
+    for name, value in vars(usual.parse_args([])).items():
+        if name not in ("port", "application", "controller") and getattr(arguments, name) != value:
+            raise InputError(f"--{name.replace('_', '-')} needs a scenario; or give it to `run`")
+    Repertoire(arguments.application, arguments.controller)  # refuses what no agent could load
+    with local_broker(arguments.port or DEFAULT_PORT) as broker:
+        flags = _code_flags(arguments.application, arguments.controller)
+        rehearsal = Rehearsal(broker, flags, warn)
+        ready = f"Waiting for: colossumo run SCENARIO --broker {broker.host} --port {broker.port}"
+        with contextlib.suppress(KeyboardInterrupt):
+            rehearsal.serve(lambda: print(ready, flush=True))
+    checked, faults = rehearsal.referee.checked, rehearsal.faults.counts.total()
+    say(f"the testbed checked {checked} messages against the protocol: {faults} broke it")
+    return 1 if faults else _INTERRUPTED
+
+
+def _rehearse(arguments: argparse.Namespace) -> int:
+    import msgspec
+
+    from colossumo_ros.cli.arguments import scenario_changes
+    from colossumo_ros.cli.broker_flags import relay_settings
+    from colossumo_ros.colosseum.connection import Broker
+    from colossumo_ros.colosseum.mosquitto import LOOPBACK, free_port
+    from colossumo_ros.colosseum.preflight import code_for_nodes
+    from colossumo_ros.colosseum.rehearsal import COMMAND
+    from colossumo_ros.simulation.loading import load_scenario
+
+    scenario = load_scenario(arguments.scenario, scenario_changes(arguments))
+    settings = relay_settings(arguments, Broker(LOOPBACK, arguments.port or free_port()))
+    # The reservation's own nodes file serves, but nothing is sent to its addresses.
+    nodes = [msgspec.structs.replace(node, address=None) for node in settings.nodes]
+    applications, controllers = code_for_nodes(scenario)
+    flags = _code_flags(arguments.application + applications, arguments.controller + controllers)
+    command = [*COMMAND, "testbed", "--port", str(settings.broker.port), *flags]
+    with children() as started:
+        started.append(testbed := start_child(command, stdout=subprocess.PIPE))
+        assert testbed.stdout
+        if not select.select([testbed.stdout], [], [], _START_SECONDS)[0]:
+            raise RunError(f"the testbed did not start in {_START_SECONDS} s")
+        if not testbed.stdout.readline():
+            return testbed.wait(_END_SECONDS)  # it has said why
+        settings = msgspec.structs.replace(settings, nodes=nodes)
+        status = carry_out(arguments, scenario, settings, [_Minder(testbed)])
+        testbed.send_signal(signal.SIGINT)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            testbed.wait(_END_SECONDS)
+        return status or int(testbed.returncode != _INTERRUPTED)
+
+
+def _code_flags(applications: Sequence[str], controllers: Sequence[str]) -> list[str]:
+    flags = [f"--application={name}" for name in applications]
+    return flags + [f"--controller={name}" for name in controllers]

@@ -1,0 +1,28 @@
+"""The address of a node's radio interface, written 10.0.0.7 or 10.0.0.7:10000."""
+
+import ipaddress
+
+RADIO_PORT = 10000  # the one that ColosSUMO's applications use
+EVERY_INTERFACE = "0.0.0.0"
+
+Address = tuple[str, int]
+
+
+def parse_address(text: str) -> Address:
+    """Raises ValueError. Host names are not taken: looking one up would hold up a packet."""
+    host, colon, port = text.partition(":")
+    try:
+        number = int(port) if colon else RADIO_PORT
+        if 0 <= number <= 65535:
+            return str(ipaddress.IPv4Address(host)), number
+    except ValueError:
+        pass
+    raise ValueError(f"{text[:60]!r} is not an IPv4 address, such as 10.0.0.7 or 10.0.0.7:10000")
+
+
+def radio_address(listening: str, listed: str | None) -> str | None:
+    """Where an agent listens or, if that is on every interface, what the nodes file lists."""
+    host, port = parse_address(listening)
+    if host != EVERY_INTERFACE:
+        return listening
+    return listed if listed is None or ":" in listed else f"{listed}:{port}"

@@ -1,0 +1,22 @@
+"""The part of the fleet that each node's sensor could see."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from colossumo_ros.core.state import Fleet
+
+
+def surroundings(fleet: Fleet, vehicles: Sequence[str], reach: float) -> dict[str, Fleet]:
+    """Each includes the vehicle itself. One that is off the road has none."""
+    row_of = {name: row for row, name in enumerate(fleet.id)}
+    points = np.asarray(fleet.x) + 1j * np.asarray(fleet.y)
+    # A point is a front bumper, but the sensor measures from a car's middle to another's corner.
+    limits = reach + np.asarray(fleet.length) + max([*fleet.length, *fleet.width], default=0)
+    table = np.array([getattr(fleet, name) for name in Fleet.__struct_fields__[2:]]).round(3)
+    found = dict.fromkeys(vehicles, Fleet(fleet.time))
+    for vehicle in row_of.keys() & found.keys():
+        (rows,) = (np.abs(points - points[row_of[vehicle]]) <= limits).nonzero()
+        names = [fleet.id[row] for row in rows.tolist()]
+        found[vehicle] = Fleet(fleet.time, names, *table[:, rows].tolist())
+    return found
