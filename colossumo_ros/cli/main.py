@@ -12,9 +12,12 @@ from colossumo_ros.core.processes import interrupt_on_signals
 # Each word's module, and its line in the help.
 _COMMANDS = {
     "run": ("run", "run a bundled scenario or a YAML file"),
+    "testbed": ("testbed", "rehearse a run on Colosseum, with a broker and node agents here"),
+    "node": ("node", "run a vehicle's application on a testbed node"),
     "sweep": ("sweep", "run a scenario with many settings and seeds, and plot the results"),
     "report": ("report", "draw a run's or a sweep's report again"),
     "list": ("listing", "show the bundled scenarios and applications"),
+    "doctor": ("doctor", "find what is missing or wrong, and say how to mend it"),
 }
 
 
