@@ -1,5 +1,6 @@
 """colossumo run DIR/run.json"""
 
+import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,19 @@ from colossumo_ros.simulation.provenance import (
     input_hashes,
     versions,
 )
+from colossumo_ros.simulation.run import Attachment, Run
 
 
-class Repeat:
+def is_record(file: Path) -> bool:
+    """A run.json, under that name or another. A scenario may be JSON too, but has no `format`."""
+    if file.name == "run.json":
+        return True
+    with contextlib.suppress(InputError):
+        return file.suffix == ".json" and "format" in read_json(file)
+    return False
+
+
+class Repeat(Attachment):
     """An earlier run's scenario, provided that its input files are as they were."""
 
     def __init__(self, file: Path, changes: Mapping[str, Any]) -> None:
@@ -42,11 +53,18 @@ class Repeat:
         if changed := "; ".join(changed_versions(record["versions"], versions())):
             warn(f"the results may differ, because the versions do: {changed}")
         summary = self._folder / "summary.json"
-        self._earlier = read_json(summary) if summary.is_file() and not changes else {}
+        comparable = file.name == "run.json" and summary.is_file() and not changes
+        self._earlier = read_json(summary) if comparable else {}
+        self._summary = Summary()
         if self._earlier.get("repeatable") is False:
             warn("the earlier run had input from outside, which this one will not have")
 
-    def compare(self, summary: Summary) -> None:
+    def on_start(self, run: Run) -> None:
+        self._summary = run.simulation.log.summary
+
+    def compare(self) -> None:
+        """Call when the run is over."""
+        summary = self._summary
         if not summary.status == self._earlier.get("status") == "completed":
             return
         if summary.trajectory_sha256 == self._earlier.get("trajectory_sha256"):

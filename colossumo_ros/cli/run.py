@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("scenario", help="a name from `colossumo list`, or a YAML file")
+    parser.add_argument("scenario", help="a name from `colossumo list`, a YAML file, or a run.json")
     add_run_flags(parser)
     add_broker_flags(parser, "run the applications on Colosseum nodes, through this MQTT broker")
     add_relay_flags(parser)
@@ -53,12 +53,18 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    from colossumo_ros.cli.repeat import Repeat, is_record
     from colossumo_ros.simulation.loading import load_scenario
 
-    scenario = load_scenario(arguments.scenario, scenario_changes(arguments))
-    if wants_broker(arguments):
-        return carry_out(arguments, scenario, relay_settings(arguments, broker_from(arguments)))
-    return carry_out(arguments, scenario)
+    file, changes = Path(arguments.scenario), scenario_changes(arguments)
+    repeat = Repeat(file, changes) if is_record(file) else None
+    scenario = repeat.scenario if repeat else load_scenario(arguments.scenario, changes)
+    relayed = relay_settings(arguments, broker_from(arguments)) if wants_broker(arguments) else None
+    if not repeat:
+        return carry_out(arguments, scenario, relayed)
+    status = carry_out(arguments, scenario, relayed, [repeat], repeat.name)
+    repeat.compare()
+    return status
 
 
 def carry_out(
@@ -66,6 +72,7 @@ def carry_out(
     scenario: "Scenario",
     relayed: "RelaySettings | None" = None,
     extras: Sequence["Attachment"] = (),
+    name: str = "",
 ) -> int:
     """Runs the scenario as the flags of `add_run_flags` say, and returns the exit status."""
     from colossumo_ros.cli.console import Progress, conclude, say, warn
@@ -79,7 +86,8 @@ def carry_out(
 
         relay = Relay(scenario, relayed, say)
     pace = float(bool(arguments.gui or relay)) if arguments.pace is None else arguments.pace
-    options = Options(Path(arguments.scenario).stem, arguments.out, pace, arguments.gui, warn)
+    name = name or Path(arguments.scenario).stem
+    options = Options(name, arguments.out, pace, arguments.gui, warn)
     progress = Progress()
     missing = None if arguments.no_ros else missing_for_graph()
     if missing:
