@@ -21,6 +21,7 @@ from colossumo_ros.traffic.world import World
 Warn = Callable[[str, str], None]  # text, topic
 
 _HOLD = 10.0  # s at each of the leader's two speeds
+_CRUISE_MARGIN = 20.0  # m/s above the platoon's speed, which cacc counts on to close a gap again
 _NEED_DATA = ("path", "ploeg", "flatbed", "consensus")
 _SERVED_BY_CACC = ("acc", "path", "ploeg", "flatbed")
 _FEEDS = frozenset({"cclsa", "ccpsa", "ccvd", "cclfd", "ccffd"})
@@ -101,8 +102,7 @@ class ScriptedCars:
             for car in sorted(ready):
                 self._watch(car)
         if step == self._next_speed and self._members[0] in self._cars:
-            command = Command(self._members[0], "set_cruise_speed", to_json(self._speeds[:1]))
-            self._world.apply(command)
+            self._cruise(self._members[0], self._speeds[0])
             self._speeds.reverse()
             self._next_speed = step + self._world.session.clock.steps(_HOLD)
 
@@ -119,9 +119,10 @@ class ScriptedCars:
             key = "headway" if controller in DEFAULT_HEADWAY else "spacing"
             target = {key: self._target(model, controller)}
             settings = replace(settings, controller=controller, **target)
-        speed = self._vehicle.getSpeed(car)
         profile = "constant" if self._next_speed is None else "square"
-        return replace(self._platoon, settings=settings, speed=speed, profile=profile)
+        return replace(
+            self._platoon, settings=settings, speed=self._usual_speed(car), profile=profile
+        )
 
     def finish(self) -> None:
         for car in sorted(self._unfed):
@@ -163,11 +164,23 @@ class ScriptedCars:
                 f"{car} enters with the controller '{controller}', and cacc needs the script to "
                 f"give a follower one of: {', '.join(_SERVED_BY_CACC)}"
             )
+        if car in self._fronts:
+            self._cruise(car, min(self._usual_speed(car) + _CRUISE_MARGIN, 150))
         if not member and controller in _NEED_DATA and car not in self._fed_by_script:
             raise InputError(
                 f"{car} enters with the controller '{controller}' but is not in "
                 "platoon_formation, so no beacon would reach it"
             )
+
+    def _usual_speed(self, car: str) -> float:
+        low, high = self._formation.min_speed, self._formation.max_speed
+        if low is not None and high is not None:
+            return (low + high) / 2
+        leader = self._members[0] if self._members[0] in self._cars else car
+        return float(self._vehicle.getParameter(leader, "carFollowModel.ccds"))
+
+    def _cruise(self, car: str, speed: float | None) -> None:
+        self._world.apply(Command(car, "set_cruise_speed", to_json([speed])))
 
     def _check_order(self, car: str) -> None:
         ahead, front = self._world.vehicles.ahead(car), self._fronts.get(car)

@@ -52,6 +52,7 @@ class V2XSettings(Section, frozen=True):
     model: str = "ideal"
     communication_range: NonNegative | None = None
     message_loss_rate: Share = 0.0
+    loss_until: Positive | None = None  # s into the run, when that loss ends
     burst_length: Annotated[float, Meta(ge=1, le=1e6)] | None = None  # packets, on average
     time_delay: Annotated[float, Meta(ge=0, le=60)] | None = None
     bandwidth_limit: Positive | None = None  # Mbit/s
@@ -73,6 +74,10 @@ class V2XSettings(Section, frozen=True):
                 f"a message_loss_rate of {loss:g} needs a burst_length of at least "
                 f"{math.ceil(loss / (1 - loss) * 100 - 1e-6) / 100:g}"
             )
+
+    def loses_at(self, elapsed: float) -> bool:
+        """Whether `message_loss_rate` still holds, this long after the run began."""
+        return self.loss_until is None or elapsed + 1e-9 < self.loss_until
 
     @property
     def reach(self) -> float:

@@ -62,12 +62,15 @@ class Range:
 
 
 class RandomLoss:
-    def __init__(self, settings: V2XSettings, random: np.random.Generator) -> None:
+    def __init__(self, settings: V2XSettings, clock: Clock, random: np.random.Generator) -> None:
+        self._loses_at, self._clock = settings.loses_at, clock
         self._rate = settings.message_loss_rate
         self._bursts = Loss(settings) if settings.burst_length else None
         self._random = random
 
     def __call__(self, batch: Batch) -> None:
+        if not self._loses_at(batch.step * self._clock.step_length):
+            return
         draws = self._random.random(len(batch))
         lost = draws < self._rate
         if self._bursts:

@@ -58,7 +58,7 @@ def build_channel(setup: Setup, parameters: dict[str, Any]) -> tuple[list[Stage]
     elif settings.model not in MODELS:
         stages.append(Custom(_load(settings.model), parameters, random_stream(setup, "model")))
     if settings.message_loss_rate:
-        stages.append(RandomLoss(settings, random_stream(setup, "loss")))
+        stages.append(RandomLoss(settings, clock, random_stream(setup, "loss")))
     return stages, max(horizon, census.RADIUS)
 
 
@@ -93,8 +93,9 @@ def idle_settings(settings: V2XSettings, beacon_bytes: int) -> Iterator[str]:
     for key, models in _READ_BY.items():
         if settings.model not in models and getattr(settings, key) != getattr(V2XSettings(), key):
             yield f"v2x.{key} has no effect unless v2x.model is {' or '.join(models)}"
-    if settings.burst_length and not settings.message_loss_rate:
-        yield "v2x.burst_length has no effect without a v2x.message_loss_rate"
+    for key in ("burst_length", "loss_until"):
+        if getattr(settings, key) and not settings.message_loss_rate:
+            yield f"v2x.{key} has no effect without a v2x.message_loss_rate"
     if (settings.platoon.leader_range or math.inf) < settings.reach:
         yield "v2x.platoon.leader_range has no effect: it can only extend v2x.communication_range"
     if settings.model == "cv2x" and beacon_bytes != PACKET_BYTES:

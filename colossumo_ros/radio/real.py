@@ -60,7 +60,7 @@ class NodeImpairments:
             sender_is_out = not outage.position and _covers(outage, packet.sender, x, y)
             if sender_is_out or _covers(outage, self._vehicle, x, y):
                 return Link(packet, self._vehicle, None, "outage")
-        if lost:
+        if lost and self._settings.loses_at(packet.sent - self._begin):
             return Link(packet, self._vehicle, None, "loss")
         return Link(packet, self._vehicle, now + self._settings.delay)
 

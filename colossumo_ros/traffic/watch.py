@@ -34,6 +34,7 @@ class Watch:
             self.add_follower(car, front, platoon.settings.law)
 
     def add_follower(self, car: str, front: str, law: tuple[float, float]) -> None:
+        self._laws[car] = law
         self._followers[car] = (front, *law, self._vehicles.cars[car].min_gap)
 
     def change_formation(self, car: str, members: list[str]) -> None:

@@ -1,0 +1,78 @@
+"""From ColosSUMO's flags and its JSON file of parameters, to a scenario of ours."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import msgspec
+from msgspec import Meta, Struct
+
+from colossumo_ros.compat.formation import read_formation
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.settings import Share
+from colossumo_ros.simulation.loading import build_scenario
+from colossumo_ros.simulation.scenario import Scenario
+
+_SUMO_OPTIONS = ["--lanechange.duration", 3]  # as ColosSUMO starts SUMO
+
+
+class _Randomness(Struct, frozen=True):
+    seed: Annotated[int, Meta(ge=0)] = 1
+    loss_rate: Share = 0.0
+    disable_loss_rate_after: float = 0.0  # s; 0 or less is never
+
+
+def read_parameters(file: Path) -> dict[str, Any]:
+    try:
+        parameters = json.loads(file.read_bytes(), object_pairs_hook=_once, parse_constant=_finite)
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} cannot be read as JSON: {error}") from None
+    if not isinstance(parameters, dict):
+        raise InputError(f"{file} must hold a JSON object, with keys and values")
+    return parameters
+
+
+def translated(
+    config: str,
+    script: str | None,
+    application: str,
+    parameters: dict[str, Any],
+    lock_step: bool,
+    changes: Mapping[str, Any],
+) -> Scenario:
+    """Outside the lock-step, the radio is real or the applications drop packets themselves."""
+    try:
+        chance = msgspec.convert(parameters, _Randomness, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"parameters: {str(error).replace('$.', '')}") from None
+    if application == "cacc" and not script:
+        raise InputError("cacc needs a --scenario that sets up the platoon's cars")
+    read_formation(parameters)
+    data: dict[str, Any] = {
+        "sumo": {"config": config, "options": _SUMO_OPTIONS},
+        "seed": chance.seed,
+        "script": script,
+        # A share is of the vehicles outside platoon_formation, for which cacc has no use.
+        "equipped": {"application": application, "share": float(application != "cacc")},
+        "parameters": parameters,
+    }
+    if lock_step and chance.loss_rate:
+        data["v2x"] = {"message_loss_rate": chance.loss_rate}
+        if chance.disable_loss_rate_after > 0:
+            data["v2x"]["loss_until"] = chance.disable_loss_rate_after
+    return build_scenario(data, Path.cwd(), changes)
+
+
+def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"the key '{key}' is given twice")
+    return dict(pairs)
+
+
+def _finite(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a number")
