@@ -1,7 +1,10 @@
 """Delivery by distance and load: the stage behind `80211p` and `cv2x`."""
 
+import math
 from collections import Counter, deque
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
@@ -9,19 +12,22 @@ import numpy as np
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.radio.batch import Batch
-from colossumo_ros.radio.layout import Floats, Layout, Roster
+from colossumo_ros.radio.layout import Floats, Ints, Layout, Roster
 from colossumo_ros.radio.propagation import SPACING, Propagation
 
-_UPDATE = 0.1  # s between reckonings of the load
-_WINDOW = 1.0  # s over which a radio's sending is measured
+_UPDATE = 0.5  # s between reckonings of the load
+_FIRST_UPDATE = 0.1  # they come sooner at the start, while the radios begin to send
+_WINDOW = 1.0  # s over which a radio's sending is measured, in whole beacon intervals
 # Curves are kept for values of the load, the packet rate and the airtime that are these ratios
 # apart. The load is the product of those two and the density, and matters far more than they do.
 _RATIOS = np.array([1.02, 1.1, 1.2])
 _LEAST = 1e-9
+_NOTABLE_OVERLOAD = 0.05
 
 
 class Technology(Protocol):
     propagation: Propagation
+    most_load: float  # sensed airtime a second, beyond which there are no published results
 
     def airtime(self, size: Floats) -> Floats:
         """Seconds for a packet of so many bytes."""
@@ -37,7 +43,7 @@ class Meter:
     def __init__(self, clock: Clock, beacon_interval: float) -> None:
         self._step_length = clock.step_length
         self._interval = max(beacon_interval, clock.step_length)
-        self._window = clock.steps(max(_WINDOW, beacon_interval))
+        self._window = clock.steps(math.ceil(_WINDOW / self._interval - 1e-6) * self._interval)
         self._history: deque[tuple[int, list[Packet]]] = deque()
         self._packets: Counter[str] = Counter()
         self._bytes: Counter[str] = Counter()
@@ -82,19 +88,17 @@ class Contention:
         self._sensed = path.sensed(np.arange(path.distances[-1] + 1) + 0.5)  # by whole metres
         self._meter = Meter(clock, beacon_interval)
         self._random = random
-        self._update_steps = clock.steps(_UPDATE)
+        self._clock = clock
         self._next_update = 0
         self._roster: Roster | None = None
-        self._curves = np.empty((0, len(path.distances)))  # a row for each radio
+        self._curve_of: dict[str, Floats] = {}  # by receiver, until the next update
+        self._curves = np.empty(0)  # the same, with a row for each radio of the roster
+        self._reckoned = self._overloaded = 0
         self._curve = lru_cache(maxsize=10_000)(self._work_out_curve)
 
     def __call__(self, batch: Batch) -> None:
-        self._meter.add(
-            batch.step, [batch.packets[i] for i in np.flatnonzero(batch.aired).tolist()]
-        )
-        if batch.step >= self._next_update or batch.layout.roster is not self._roster:
-            self._next_update, self._roster = batch.step + self._update_steps, batch.layout.roster
-            self._update(batch.step, batch.layout)
+        self._meter.add(batch.step, list(compress(batch.packets, batch.aired.tolist())))
+        self._refresh(batch.step, batch.layout)
         place = np.minimum(batch.distance / SPACING, len(self._path.distances) - 1.000001)
         below = place.astype(np.int64)
         low, high = self._curves[batch.receiver, below], self._curves[batch.receiver, below + 1]
@@ -103,21 +107,48 @@ class Contention:
         batch.lose(draws >= clear, "weak_signal")
         batch.lose(draws >= clear * (low + (high - low) * (place - below)), "interference")
 
-    def _update(self, step: int, layout: Layout) -> None:
-        """Gives each receiver the curve of the even road on which it would sense as much."""
-        radios = layout.roster.all
+    def doubts(self) -> Iterator[str]:
+        if self._overloaded > _NOTABLE_OVERLOAD * self._reckoned:
+            yield (
+                f"for {self._overloaded / self._reckoned:.0%} of the radios' time the channel was "
+                "busier than its model was ever checked for, so delivery there is a guess"
+            )
+
+    def _refresh(self, step: int, layout: Layout) -> None:
+        if step >= self._next_update:
+            wait = min(max(step * self._clock.step_length, _FIRST_UPDATE), _UPDATE)
+            self._next_update = step + self._clock.steps(wait)
+            self._curve_of, self._roster = {}, None
+        if layout.roster is not self._roster:
+            self._roster = roster = layout.roster
+            new = [name for name in roster.names if name not in self._curve_of]
+            curves = self._curves_at(step, layout, roster.rows(new))
+            self._curve_of.update(zip(new, curves, strict=True))
+            self._curves = np.array([self._curve_of[name] for name in roster.names])
+
+    def _curves_at(self, step: int, layout: Layout, receivers: Ints) -> list[Floats]:
+        """For each receiver, the curve of the even road on which it would sense as much."""
         rate, size = self._meter.read(step, layout.roster)
-        receiver, sender, distance = layout.near(radios, radios[rate > 0], self._path.distances[-1])
-        sensed = self._sensed[distance.astype(np.int64)]
-        senders, packets, load = (
-            np.maximum(own + np.bincount(receiver, sensed * own[sender], len(radios)), _LEAST)
-            for own in (np.sign(rate), rate, rate * self._technology.airtime(size))
+        place, sender, distance = layout.near(
+            receivers, np.flatnonzero(rate), self._path.distances[-1]
         )
+        sensed = self._sensed[distance.astype(np.int64)]
+
+        def total(each: Floats) -> Floats:
+            others = np.bincount(place, sensed * each[sender], len(receivers))
+            return np.asarray(np.maximum(each[receivers] + others, _LEAST))
+
+        senders, packets = total(np.sign(rate)), total(rate)
+        load = total(rate * self._technology.airtime(size))
+        self._reckoned += len(load)
+        self._overloaded += int((load > self._technology.most_load).sum())
         values = np.stack([load, packets / senders, load / packets], axis=1)
         levels = np.rint(np.log(values) / np.log(_RATIOS)).astype(np.int64)
-        self._curves = np.array([self._curve(*row) for row in levels.tolist()])
+        return [self._curve(*row) for row in levels.tolist()]
 
     def _work_out_curve(self, *levels: int) -> Floats:
         load, rate, airtime = (_RATIOS ** np.array(levels)).tolist()
+        if load < 2 * _LEAST:
+            return np.ones(len(self._path.distances))
         density = load / (rate * airtime * self._path.sensed_length)
         return self._technology.undisturbed(density, rate, airtime)

@@ -23,6 +23,7 @@ _MOST_EXCLUDED = 0.8  # a radio always keeps a fifth of the resources to choose 
 class Cv2x:
     def __init__(self, power: float, subchannels: int) -> None:
         self._subchannels = subchannels
+        self.most_load = 1.5 * subchannels
         self.propagation = path = Propagation(
             height=1.5,
             frequency=5.91,
@@ -41,20 +42,20 @@ class Cv2x:
         resources = self._subchannels / airtime / rate
         sensed = density * self._sensed_lengths
         # A radio first rules out the resources that it senses in use, and then ranks the others.
-        first = float(_excluded(sensed[:1], resources)[0])
-        ranked = _excluded(2 * sensed, resources)
-        raises = min(int((ranked > _MOST_EXCLUDED * resources).sum()), len(_RAISES) - 1)
-        weight = min(max(2 * first / resources - 0.4, 0), 1)
-        by_exclusion = self._spared(density, rate, resources, first, 0.0)
-        by_ranking = self._spared(density, rate, resources, ranked[raises], _RAISES[raises])
+        in_use = _excluded(sensed, resources)
+        weight = min(max(2 * float(in_use[0]) / resources - 0.4, 0), 1)
+        by_exclusion = self._spared(density, rate, resources, in_use)
+        by_ranking = self._spared(density, rate, resources, _excluded(2 * sensed, resources))
         half_duplex = min(rate * airtime, 1)
         return (1 - half_duplex) * (weight * by_exclusion + (1 - weight) * by_ranking)
 
-    def _spared(
-        self, density: float, rate: float, resources: float, excluded: float, raised: float
-    ) -> Floats:
-        path = self.propagation
-        excluded = min(excluded, _MOST_EXCLUDED * resources)
+    def _spared(self, density: float, rate: float, resources: float, counts: Floats) -> Floats:
+        """`counts` holds the resources that are ruled out at each raise of the threshold."""
+        path, most = self.propagation, _MOST_EXCLUDED * resources
+        # The model raises it only for the ranking. Without a raise for the exclusion too, as in
+        # the standard, an overloaded channel would seem to have room for everyone.
+        raises = min(int((counts > most).sum()), len(_RAISES) - 1)
+        excluded, raised = min(float(counts[raises]), most), _RAISES[raises]
         by_chance = excluded**2 / resources
         side_by_side = excluded * path.own_length / path.sensed_length
         by_both = by_chance + path.shared_length / path.own_length * (side_by_side - by_chance)

@@ -10,10 +10,11 @@ from colossumo_ros.radio.propagation import Propagation, spared
 _SLOT = 13e-6  # s
 _EB_N0 = (5, 10, 15, 20, 25, 30, 35)  # dB
 _FRAME_ERRORS = (1, 0.4, 0.015, 0.004, 0.003, 0.002, 0.001)
-_FULL_LOAD = 1.84  # where the fitted busy ratio peaks
 
 
 class Ieee80211p:
+    most_load = 1.84  # where the fitted busy ratio peaks
+
     def __init__(self, power: float, megabits: float) -> None:
         self._bitrate = megabits * 1e6
         gain = 10 * math.log10(10 / megabits)
@@ -34,7 +35,7 @@ class Ieee80211p:
 
     def undisturbed(self, density: float, rate: float, airtime: float) -> Floats:
         path, nearer = self.propagation, self._nearer
-        load = min(density * rate * airtime * path.sensed_length, _FULL_LOAD)
+        load = min(density * rate * airtime * path.sensed_length, self.most_load)
         busy_ratio = 0.003844 + 0.913 * load - 0.2481 * load**2
         idle = 1 - busy_ratio * path.shared_length / path.own_length
         same_slot = _SLOT * rate * self._sensed_by_sender / idle

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from colossumo_ros.core.packets import Link, Listen, Packet
 from colossumo_ros.radio import census
 from colossumo_ros.radio.audience import Audience
 from colossumo_ros.radio.batch import FATES, Batch
+from colossumo_ros.radio.contention import Contention
 from colossumo_ros.radio.layout import Flags, Ints, Layout, Locate, Roster
 from colossumo_ros.radio.models import build_channel, random_stream
 
@@ -36,10 +38,10 @@ class Medium:
         self._uncounted: list[Packet] = []
         self._survey: Layout | None = None
         self._next_survey = 0
-        self.never_seen = {name for o in setup.v2x.outages for name in o.vehicles or ()}
+        self._never_seen = {name for o in setup.v2x.outages for name in o.vehicles or ()}
 
     def add(self, vehicle: str) -> None:
-        self.never_seen.discard(vehicle)
+        self._never_seen.discard(vehicle)
         self._radios[vehicle] = next(self._serials)
         self._note_change()
 
@@ -85,6 +87,14 @@ class Medium:
         """The rows of delivery.csv. It asks nothing of SUMO, which may have gone."""
         self._count()
         return self._census.rows()
+
+    def doubts(self) -> Iterator[str]:
+        """Warnings about a run that has ended."""
+        for name in sorted(self._never_seen):
+            yield f"v2x.outages names '{name}', but no such vehicle had a radio"
+        for stage in self._stages:
+            if isinstance(stage, Contention):
+                yield from stage.doubts()
 
     def _note_change(self) -> None:
         self._roster = None

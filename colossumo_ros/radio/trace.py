@@ -1,6 +1,7 @@
 """The `trace` model: links play back recorded delays and losses."""
 
 import math
+from itertools import accumulate
 
 import numpy as np
 
@@ -15,8 +16,8 @@ _USUAL_INTERVAL = 0.1  # s between packets, where a recording is too short to te
 _SHARES = (0, 0.05, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98, 0.99, 1)
 _DELAYS = (15.3, 19.8, 28.4, 32.6, 39.0, 51.8, 80, 174, 216, 362)
 _LOSS = 2 / 3663
-_PERSISTENCE = 0.86  # of the hidden series, which makes successive delays correlate at 0.77
-_PRESET_PACKETS = 50_000
+_PERSISTENCE = 0.92  # of the hidden series, which makes successive delays correlate at 0.77
+_PRESET = (100, 500)  # stretches, and the packets in each
 
 # Multiples of these fall evenly between 0 and 1, however few are taken. In a platoon, the links
 # from the leader step by the first, and the links between neighbours by the second.
@@ -66,13 +67,11 @@ class Replay:
 
 
 def colosseum_preset(random: np.random.Generator) -> Floats:
-    """Delays with Colosseum's distribution, in the order of an autoregressive series."""
-    level, levels = 0.0, []
-    for shock in random.standard_normal(_PRESET_PACKETS).tolist():
-        level = _PERSISTENCE * level + shock
-        levels.append(level)
-    delays = np.empty(_PRESET_PACKETS)
-    shares = np.linspace(0, 1, _PRESET_PACKETS)
-    delays[np.argsort(levels)] = np.exp(np.interp(shares, _SHARES, np.log(_DELAYS))) / 1000
-    delays[random.random(_PRESET_PACKETS) < _LOSS] = math.inf
-    return delays
+    """Delays in the order of an autoregressive series. Each stretch has the whole of Colosseum's
+    distribution, since its bursts came steadily, and so that a short run does not miss them."""
+    shocks = random.standard_normal(math.prod(_PRESET)).tolist()
+    levels = list(accumulate(shocks, lambda level, shock: _PERSISTENCE * level + shock))
+    ranks = np.reshape(levels, _PRESET).argsort().argsort()
+    shares = (ranks + random.random(_PRESET)).ravel() / _PRESET[1]
+    delays = np.exp(np.interp(shares, _SHARES, np.log(_DELAYS))) / 1000
+    return np.where(random.random(len(delays)) < _LOSS, math.inf, delays)

@@ -207,8 +207,8 @@ class Simulation:
             self.log.warn(sentence)
         summary.simulated_time = round(self.time - self.clock.begin, 3)
         summary.min_gap, summary.max_gap_error = finite(watch.min_gap), finite(watch.max_gap_error)
-        for name in sorted(self.medium.never_seen) if self.finished_well else ():
-            self.log.warn(f"v2x.outages names '{name}', but no such vehicle had a radio")
+        for sentence in self.medium.doubts() if self.finished_well else ():
+            self.log.warn(sentence)
         self.log.tally.fill(summary)
         self.log.recorder.delivery(self.medium.delivery())
         self.log.recorder.close(summary, sumo_log)
