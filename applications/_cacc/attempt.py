@@ -65,7 +65,9 @@ class Attempt:
         now = self._application.now
         if self._phase is None:
             self._begin()
-        elif self._is_done(self._phase):
+        if self._phase is None:
+            return
+        if self._is_done(self._phase):
             self._advance()
         elif self._phase is not Phase.WITHDRAW and (reason := self._obstacle(self._phase)):
             self._abort(reason)

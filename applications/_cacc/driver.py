@@ -9,11 +9,11 @@ from typing import Any
 from _cacc.fallback import Fallback
 from _cacc.follower import Beacon, Follower
 from _cacc.goals import DropBack, GetBehind, Goal, PullOut, Side, Signal
+from _cacc.guard import STANDSTILL, Guard
 from _cacc.sight import Sight
 from colossumo_ros import Application
 
 _SAFE_HEADWAY = 1.2  # s
-_STANDSTILL = 2.0  # m
 _CRUISE_MARGIN = 20.0  # m/s, so that cruise control never holds back a car that follows
 _USUAL_SPEED = 13.9  # m/s, for a new leader with a driver, if the scenario gives none
 _DRIVE_OFF = 3.0  # m/s faster on the left, or slower on the right
@@ -29,7 +29,7 @@ _NEXT_STEPS = 0.02  # s
 
 
 def _safe_gap(speed: float) -> float:
-    return _STANDSTILL + _SAFE_HEADWAY * speed
+    return STANDSTILL + _SAFE_HEADWAY * speed
 
 
 def _joining_gap(speed: float) -> float:
@@ -51,6 +51,7 @@ class Driver:
         self._falls_back: bool = application.parameters["fallback"]
         self._fallback = Fallback(application, follower.limit)
         self._sight = Sight(application, follower)
+        self._guard = Guard()
         self._formation = self._v2x.formation
         self._first_place = len(follower.ahead)
         self._goal: Goal | None = None
@@ -91,6 +92,7 @@ class Driver:
     def steer(self) -> None:
         if self._v2x.formation is not self._formation:
             self._find_place()
+        self._guard.observe(self._vehicle.state, self._vehicle.radar)
         goal = self._goal
         if isinstance(goal, PullOut):
             self._pull_out(goal.side)
@@ -115,8 +117,11 @@ class Driver:
         if not self._steered:
             self._speed = self._vehicle.state.speed
             return
-        self._steered = self._cooperates = self._fallback.active = False
+        self._fallback.active = False
         self._use_acc(self._speed)
+        if self._guard.too_close(_SAFE_HEADWAY) and not self._has_driver:
+            return
+        self._steered = False
         if self._has_driver:
             self._vehicle.set_controller("driver")
             self._vehicle.set_safety_checks(True)
@@ -144,7 +149,7 @@ class Driver:
             headway = min(max(room / max(state.speed, 1), _SAFE_HEADWAY), 10)
             self._use_acc(self._top_speed(), round(headway, 1))
         elif not sight.sees_front:
-            gap = _STANDSTILL + self._headway * state.speed if self._headway else self._spacing
+            gap = STANDSTILL + self._headway * state.speed if self._headway else self._spacing
             gap = gap if self._cooperates or not self._fallback.active else _safe_gap(state.speed)
             self._use_acc(self._speed_to_keep(gap, mate) if mate else self._speed)
         elif self._may_cooperate() and platoon is not None:
@@ -190,7 +195,7 @@ class Driver:
         self.reached = radar is not None and radar.gap < _safe_gap(state.speed) + _NEAR
         beacon = follower.front_beacon(_DEAD_RECKONING + follower.limit)
         if beacon is None:
-            self._use_acc(min(self._cruise, state.speed) if radar else self._speed)
+            self._use_acc(state.speed if radar else self._speed)
             return
         gap, lanes = follower.gap_to(beacon), follower.lanes_to_front()
         if into_gap:
@@ -236,13 +241,17 @@ class Driver:
 
     def _use_acc(self, cruise: float, headway: float = _SAFE_HEADWAY) -> None:
         self._cooperates = False
-        self._use("acc", headway, cruise)
+        braking = self._guard.acceleration(headway)
+        self._use("acc", headway, cruise if braking is None else self._cruise)
+        if braking is not None:
+            self._vehicle.set_acceleration(braking)
+            self._cruise = math.inf  # the next cruise speed must be sent, to end the braking
 
     def _use(self, controller: str, headway: float | None, cruise: float) -> None:
         if (controller, headway) != self._mode:
             self._mode = controller, headway
             self._vehicle.set_spacing(headway=headway)
             self._vehicle.set_controller(controller)
-        if abs(cruise - self._cruise) > 0.01:
+        if not math.isclose(cruise, self._cruise, abs_tol=0.01):
             self._cruise = cruise
             self._vehicle.set_cruise_speed(min(cruise, 150))

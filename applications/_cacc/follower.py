@@ -10,6 +10,7 @@ Beacon = dict[str, Any]
 _MISSES = 3  # beacons in a row that may be lost
 _LATENESS = 0.15  # s
 _LANE_WIDTH = 3.2
+_EDGES_REMEMBERED = 20
 
 
 class Follower:
@@ -28,6 +29,7 @@ class Follower:
         self._latest: dict[str, Beacon] = {}
         self._since: dict[str, float] = {}  # when the listening to each car began
         self._named: str | None = None  # the reference that the front car last gave
+        self._front_lanes: dict[str, int] = {}  # the lane in which it was last on each edge
         self.ahead: tuple[str, ...] = ()
         self.front = self.reference = ""
         formation = application.v2x.formation
@@ -35,6 +37,8 @@ class Follower:
 
     def follow(self, ahead: tuple[str, ...]) -> None:
         """`ahead` runs from the leader to the car in front."""
+        if ahead[-1:] != self.ahead[-1:]:
+            self._front_lanes.clear()
         self.ahead, self._named = ahead, None
         self.front, self.reference = (ahead[-1], ahead[0]) if ahead else ("", "")
         self._listen()
@@ -57,6 +61,10 @@ class Follower:
         if sender == self.reference or (self._named and self.reference not in self._latest):
             self._vehicle.feed_leader(beacon)
         self._vehicle.feed_front(beacon)
+        if "edge" in beacon:  # ColosSUMO's own applications do not say
+            self._front_lanes[beacon["edge"]] = beacon["lane"]
+            if len(self._front_lanes) > _EDGES_REMEMBERED:
+                del self._front_lanes[next(iter(self._front_lanes))]
         return True
 
     def silence(self, sender: str) -> float:
@@ -79,11 +87,12 @@ class Follower:
         return math.copysign(along, dx * cos + dy * sin) - state.length
 
     def lanes_to_front(self) -> int:
-        """How many lanes to the left the front car last was. 0 if that cannot be told."""
-        last, state = self._latest.get(self.front), self._vehicle.state
-        if not last or last.get("edge") != state.edge or state.edge.startswith(":"):
+        """How many lanes to the left the front car last was on this edge. 0 if it is unknown."""
+        state = self._vehicle.state
+        lane = self._front_lanes.get(state.edge, state.lane)
+        if lane == state.lane or min(lane, state.lane) < 0 or state.edge.startswith(":"):
             return 0
-        return int(last["lane"] - state.lane) if min(last["lane"], state.lane) >= 0 else 0
+        return lane - state.lane
 
     def _refer_to(self, named: str | None) -> None:
         self._named = named

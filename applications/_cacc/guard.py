@@ -1,0 +1,53 @@
+"""Brakes for ACC while the gap is shorter than ACC expects.
+
+ACC takes ten seconds to make up two thirds of a gap that is too short, and until then it would run
+into a car that brakes to a stop, however gently. That is just how things stand after a fallback.
+"""
+
+from colossumo_ros import Radar, State
+
+STANDSTILL = 2.0  # m: the gap that ACC keeps at rest
+_ACC_GAIN = 0.1  # 1/s: SUMO's, on the error of the gap
+_MARGIN = 1.5  # m
+_URGENCY = 4  # how far to overshoot a wanted deceleration, to beat the engine's lag
+_HARDEST = 8.0  # m/s^2
+_NOTABLE = 0.2  # m/s^2
+_JUMP = 2.0  # m: another car is on the radar
+
+
+class Guard:
+    def __init__(self) -> None:
+        self._last: tuple[State, Radar] | None = None
+        self._front_braking = 0.0
+
+    def observe(self, state: State, radar: Radar | None) -> None:
+        """Call often. It tells from the radar alone how hard the car ahead is braking."""
+        last, self._last = self._last, (state, radar) if radar else None
+        if not last or not radar or abs(radar.gap - last[1].gap) > _JUMP:
+            self._front_braking = 0.0
+        elif (elapsed := state.time - last[0].time) > 0:
+            before, now = last[0].speed + last[1].relative_speed, state.speed + radar.relative_speed
+            self._front_braking = max((before - now) / elapsed, 0)
+
+    def too_close(self, headway: float) -> bool:
+        return self._last is not None and self._last[1].gap < headway * self._last[0].speed
+
+    def acceleration(self, headway: float) -> float | None:
+        """What to command in place of ACC, or None if ACC brakes hard enough."""
+        if self._last is None or not self.too_close(headway):
+            return None
+        state, radar = self._last
+        shortfall = STANDSTILL + headway * state.speed - radar.gap
+        by_acc = (_ACC_GAIN * shortfall - radar.relative_speed) / headway
+        needed = self._needed(state.speed, radar)
+        if needed <= max(by_acc, _NOTABLE):
+            return None
+        return -min(needed + _URGENCY * max(needed + state.acceleration, 0), _HARDEST)
+
+    def _needed(self, speed: float, radar: Radar) -> float:
+        """The steady braking that just keeps the margin, if the car ahead goes on as it does."""
+        room, closing = max(radar.gap - _MARGIN, 0.1), max(-radar.relative_speed, 0)
+        front_speed, braking = speed + radar.relative_speed, self._front_braking
+        if braking < _NOTABLE or 2 * room * braking < closing * front_speed:
+            return braking + closing**2 / (2 * room)  # they are closest while both still move
+        return speed**2 / (2 * room + front_speed**2 / braking)

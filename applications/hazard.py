@@ -1,0 +1,63 @@
+"""Warns others when the car has stopped, and slows down early when it is warned."""
+
+import math
+
+from colossumo_ros import Application, V2XMessage
+
+INTERVAL = 0.2  # s
+STOPPED = 1.0  # m/s
+CRAWL = 4.0  # m/s
+MARGIN = 25.0  # m before the stopped car, by which to be crawling
+GENTLE = 1.0  # m/s^2
+MEMORY = 2.0  # s
+
+
+class Hazard(Application):
+    def on_start(self) -> None:
+        self.warnings: dict[str, V2XMessage] = {}
+        self.slowing = False
+        self.hardest = 0.0
+        self.v2x.listen("emergency")
+        self.every(INTERVAL, self.drive)
+
+    def on_message(self, message: V2XMessage) -> None:
+        self.warnings[message.sender_id] = message
+
+    def drive(self) -> None:
+        state = self.vehicle.state
+        self.hardest = max(self.hardest, -state.acceleration)
+        if state.speed < STOPPED:
+            self.v2x.broadcast_emergency("stopped")
+        distance = self.distance_to_hazard()
+        needed = (state.speed**2 - CRAWL**2) / (2 * max(distance - MARGIN, 1))
+        if math.isinf(distance):
+            if self.slowing:
+                self.vehicle.release()
+                self.slowing = False
+        elif self.slowing and state.speed <= CRAWL + 0.5:
+            self.vehicle.set_cruise_speed(CRAWL)
+        elif self.slowing or needed > GENTLE:
+            if not self.slowing:
+                self.record("warned", distance=round(distance, 1))
+            self.slowing = True
+            self.vehicle.set_acceleration(-min(needed, 3 * GENTLE))
+
+    def distance_to_hazard(self) -> float:
+        """To the nearest stopped car that is ahead and faces the same way."""
+        self.warnings = {
+            car: warning
+            for car, warning in self.warnings.items()
+            if self.now - warning.timestamp < MEMORY
+        }
+        state, distances = self.vehicle.state, [math.inf]
+        for warning in self.warnings.values():
+            place = warning.content["position"]
+            dx, dy = place["x"] - state.x, place["y"] - state.y
+            ahead = dx * math.cos(state.yaw) + dy * math.sin(state.yaw) > 0
+            if ahead and math.cos(warning.content["heading"] - state.yaw) > 0.5:
+                distances.append(math.hypot(dx, dy))
+        return min(distances)
+
+    def on_stop(self) -> None:
+        if self.vehicle.state.speed < STOPPED:  # a car that has not arrived yet says nothing
+            self.metric("hardest_braking", self.hardest)
