@@ -38,10 +38,13 @@ def add_nodes_flag(parser: argparse.ArgumentParser, text: str = "(32)") -> None:
     parser.add_argument("--nodes", metavar="N|FILE", help=f"a count, or a nodes file {text}")
 
 
-def add_relay_flags(parser: argparse.ArgumentParser) -> None:
+def add_relay_flags(parser: argparse.ArgumentParser, dialect: str | None = None) -> None:
     add_nodes_flag(parser)
     parser.add_argument(
-        "--dialect", choices=("array", "envelope", "latlng"), help="the form of updates (array)"
+        "--dialect",
+        choices=("array", "envelope", "latlng"),
+        default=dialect,
+        help=f"the form of updates ({dialect or 'array'})",
     )
     parser.add_argument(
         "--position-rate",

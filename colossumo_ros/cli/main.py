@@ -35,8 +35,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(arguments: Sequence[str]) -> int:
+    if arguments and arguments[0].startswith("--") and arguments[0] not in ("--help", "--version"):
+        return _as_colossumo_py(arguments)
     parser = argparse.ArgumentParser(
-        prog="colossumo", description="Cooperative driving on SUMO, ROS 2 and Colosseum."
+        prog="colossumo",
+        description="Cooperative driving on SUMO, ROS 2 and Colosseum.",
+        epilog="With no COMMAND it takes ColosSUMO's own flags; see: colossumo --test --help",
     )
     parser.add_argument("--version", action="version", version=colossumo_ros.__version__)
     words = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -48,3 +52,11 @@ def _dispatch(arguments: Sequence[str]) -> int:
             command.set_defaults(main=module.main)
     parsed = parser.parse_args(arguments or ["--help"])
     return int(parsed.main(parsed))
+
+
+def _as_colossumo_py(arguments: Sequence[str]) -> int:
+    from colossumo_ros.cli import colossumo_py
+
+    parser = argparse.ArgumentParser(prog="colossumo", description="ColosSUMO's command line.")
+    colossumo_py.add_arguments(parser)
+    return colossumo_py.main(parser.parse_args(arguments))

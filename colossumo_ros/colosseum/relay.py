@@ -39,6 +39,7 @@ class RelaySettings(Struct, frozen=True):
     test: bool = False  # the applications stay on this machine, and no start signal is needed
     position_rate: float | None = None  # Hz; None is every step
     patience: float = 30.0  # s that the broker may be away
+    expects_calls: bool = True  # whether a vehicle that makes none is a cause for a warning
 
 
 class Relay(Attachment):
@@ -174,7 +175,8 @@ class Relay(Attachment):
         if remote:
             for seat in taken:
                 log.event(seat.arrival.vehicle, "node", {"node": seat.node.id})
-                self._unheard[seat.arrival.vehicle] = run.simulation.time
+                if self.settings.expects_calls:
+                    self._unheard[seat.arrival.vehicle] = run.simulation.time
             self.agents.seats_changed(taken, given_up)
         if self.pool.waiting:
             text = f"all {len(self.pool.nodes)} nodes are taken or kept at {log.time:g} s"

@@ -1,0 +1,30 @@
+"""Tells ColosSUMO's Application classes from ours."""
+
+from abc import ABC
+from typing import Any
+
+import colossumo_ros
+from colossumo_ros.compat.plexe_api import PlexeImport, PlexeMissing
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.plugins import load_class
+
+
+class Application(ABC):  # noqa: B024 - it only sorts classes
+    """Either kind. Theirs is known by its methods, because its base class is the user's file."""
+
+    @classmethod
+    def __subclasshook__(cls, other: type) -> bool:
+        theirs = hasattr(other, "start_application") and hasattr(other, "stop_application")
+        return theirs or issubclass(other, colossumo_ros.Application)
+
+
+def load_either(name: str) -> Any:
+    try:
+        with PlexeImport():
+            return load_class(name, Application)
+    except PlexeMissing as error:
+        raise InputError(f"the application uses Plexe, but {error}") from None
+
+
+def is_ours(name: str) -> bool:
+    return name == "external" or issubclass(load_either(name), colossumo_ros.Application)

@@ -1,0 +1,92 @@
+"""The run's side of --test with ColosSUMO's Application classes: a broker, and their process."""
+
+import contextlib
+import select
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+from colossumo_ros.colosseum.connection import Broker
+from colossumo_ros.colosseum.mosquitto import is_listening, local_broker
+from colossumo_ros.compat.launcher import LOG, READY, Orders
+from colossumo_ros.core.errors import RunError
+from colossumo_ros.core.processes import Child, children, how_it_ended, start_child
+from colossumo_ros.simulation.run import Attachment, Run
+
+Say = Callable[[str], None]
+
+_CONNECT_SECONDS = 3
+_START_SECONDS = 60
+_STOP_SECONDS = 5
+
+
+@contextlib.contextmanager
+def some_broker(wanted: Broker, say: Say) -> Iterator[Broker]:
+    """The one that was asked for if it listens, and else one of our own."""
+    with contextlib.ExitStack() as stack:
+        try:
+            socket.create_connection((wanted.host, wanted.port), _CONNECT_SECONDS).close()
+            broker = wanted
+        except OSError:
+            broker = stack.enter_context(
+                local_broker(0 if is_listening(wanted.port) else wanted.port)
+            )
+            say(f"no broker listens at {wanted}, so this run starts its own at {broker}")
+        yield broker
+
+
+@contextlib.contextmanager
+def local_nodes(application: str, broker: Broker, say: Say) -> Iterator[Attachment]:
+    """Attach what it gives to the run, which then fails if an application does."""
+    LOG.parent.mkdir(exist_ok=True)  # the applications write there too
+    ours, theirs = socket.socketpair()
+    with ours, children() as started:
+        with theirs:
+            # Without -P, so that the user's folder comes first on its path, as in ColosSUMO.
+            command = [sys.executable, "-m", "colossumo_ros.compat.launcher", str(theirs.fileno())]
+            started.append(start_child(command, pass_fds=[theirs.fileno()]))
+        orders = Orders(application, msgspec.structs.asdict(broker))
+        ours.sendall(msgspec.json.encode(orders, enc_hook=str) + b"\n")
+        if not select.select([ours], [], [], _START_SECONDS)[0] or ours.recv(1) != READY:
+            raise RunError("the applications' process did not start")
+        yield _Minder(started[0], ours, say)
+
+
+class _Minder(Attachment):
+    def __init__(self, child: Child, line: socket.socket, say: Say) -> None:
+        self._say = say
+        self._child = child
+        self._line = line
+        self._deadline: float | None = None  # for every start_application() to return
+
+    def on_start(self, run: Run) -> None:
+        self._deadline = time.monotonic() + _START_SECONDS
+
+    def on_tick(self, run: Run) -> None:
+        if self._child.poll() is not None:
+            raise RunError(self._failure(run))
+        if self._deadline and select.select([self._line], [], [], 0)[0]:
+            self._deadline = None
+        elif self._deadline and time.monotonic() > self._deadline:
+            raise RunError(f"start_application() has not returned after {_START_SECONDS} s")
+
+    def on_end(self, run: Run) -> None:
+        log = run.simulation.log
+        self._line.shutdown(socket.SHUT_WR)
+        well = log.summary.status in ("completed", "stopped")
+        try:
+            if self._child.wait(_STOP_SECONDS if well else 0.5) and well:
+                log.summary.status, log.summary.error = "failed", self._failure(run)
+        except subprocess.TimeoutExpired:
+            if well:
+                self._say(f"ending the applications that have not stopped in {_STOP_SECONDS} s")
+
+    def _failure(self, run: Run) -> str:
+        return (
+            f"an application failed at {run.simulation.time:g} s: their process "
+            f"{how_it_ended(self._child)}; see above, and {LOG}"
+        )
