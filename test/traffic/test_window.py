@@ -1,0 +1,48 @@
+import os
+import shutil
+import subprocess
+
+import psutil
+import pytest
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.simulation.run import run_locally
+from colossumo_ros.simulation.simulation import Options
+from support import Results, wait_until
+
+
+@pytest.fixture
+def screen(monkeypatch):
+    if not shutil.which("Xvfb"):
+        pytest.skip("needs Xvfb")
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "640x480x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
+        yield
+        server.terminate()
+
+
+def test_the_window_gives_the_same_bytes(screen, run, simulate):
+    shown = run("braking", "--gui", "--no-ros", "--pace", 0, "--time", 2)
+    unseen = simulate("braking", {"time": 2})
+    assert shown.summary["trajectory_sha256"] == unseen.summary["trajectory_sha256"]
+
+
+def test_a_killed_sumo_fails_the_run_and_keeps_its_rows(screen, start, tmp_path):
+    results = Results(tmp_path / "out")
+    process = start("run", "freeway", "--gui", "--no-ros", "--out", results.folder)
+    table = results.folder / "vehicles.csv"
+    wait_until(lambda: table.exists() and table.stat().st_size > 500)
+    (window,) = psutil.Process(process.pid).children()
+    window.kill()
+    assert process.wait(60) == 1
+    assert "SUMO" in results.summary["error"]
+    assert results.summary["status"] == "failed"
+    assert results.rows("vehicles")
+
+
+def test_with_no_screen_the_window_is_refused(monkeypatch):
+    monkeypatch.setitem(os.environ, "DISPLAY", "")
+    with pytest.raises(InputError, match="needs a screen"):
+        run_locally(load_scenario("freeway"), Options(gui=True))
