@@ -79,8 +79,10 @@ class Session:
         if not inputs.config or (fine_steps and "collision.action" not in inputs.options):
             # SUMO's default would move the crashed car away, and the next gap would look safe.
             options["collision.action"] = "warn"
+        if "remote-port" in inputs.options and not self.gui:
+            options["remote-port"] = 0  # else SUMO waits for ever for a TraCI client
         if self.gui:
-            options |= {"start": "true", "quit-on-end": "true", "delay": 0}
+            options |= {"num-clients": 1, "start": "true", "quit-on-end": "true", "delay": 0}
             options["window-size"] = inputs.options.get("window-size", "1100,700")
             if "gui-settings-file" not in inputs.options:
                 options["gui-settings-file"] = view = Path(self._scratch.name, "view.xml")

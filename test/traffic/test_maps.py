@@ -104,6 +104,7 @@ def config(tmp_path):
           <net-file value="grid.net.xml.gz"/>
           <route-files value="cars.rou.xml, walk.rou.xml"/>
           <begin value="100"/> <end value="200"/> <step-length value="0.5"/>
+          <remote-port value="8813"/>
         </configuration>
     """
     write(tmp_path / "own/town.sumocfg", text)
