@@ -27,11 +27,15 @@ setup(
         "colossumo_ros.applications._cacc",
     ],
     package_dir=BUNDLED,
-    package_data={"": ["py.typed", "*.yaml", "*.xml", "*.csv", "*.html", "*.css", "*.js"]},
+    package_data={
+        "": ["py.typed", "*.rviz", "*.yaml", "*.xml", "*.csv", "*.html", "*.css", "*.js"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/colossumo_ros"]),
         ("share/colossumo_ros", ["package.xml"]),
         ("share/colossumo_ros/launch", [str(file) for file in Path("launch").glob("*.*")]),
+        ("share/colossumo_ros/rviz", ["colossumo_ros/ros/colossumo.rviz"]),
+        ("lib/colossumo_ros", [str(file) for file in Path("nodes").iterdir() if file.is_file()]),
     ],
     install_requires=requirements("node.in", "run.in"),
     extras_require={"test": ["pytest"], "dask": ["distributed"], "plexe": [f"PlexeAPI @ {PLEXE}"]},

@@ -70,7 +70,7 @@ def prepare(arguments: list[str]) -> dict[str, str]:
 
 def _build_packages(identity: str, wheels: bool, testing: bool) -> None:
     identity += _digest([ROOT / "requirements/ros-wheels.txt"]) + str(ROOT)
-    installed = ["setup.py", "setup.cfg", "package.xml", "launch"]
+    installed = ["setup.py", "setup.cfg", "package.xml", "launch", "nodes"]
     if testing:
         installed += ["colossumo_ros", "applications", "scenarios"]
     for package, sources in (("colossumo_msgs", ["colossumo_msgs"]), ("colossumo_ros", installed)):

@@ -1,5 +1,6 @@
 # Vehicle commands, in columns of equal length, carried out in order before the next step.
-# A command that cannot be carried out becomes a command_rejected event and a warning.
+# An unknown name or a value out of range fails the run. A command that SUMO cannot carry out, such
+# as a change to a lane that is not there, becomes a command_rejected event and a warning.
 #
 # name               arguments
 # set_cruise_speed   [m/s]

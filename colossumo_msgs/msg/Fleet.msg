@@ -3,6 +3,7 @@
 
 float64 time      # s, on SUMO's clock
 string[] id       # the SUMO id
+string[] name     # its token in topic and frame names; empty in a StepInput
 float64[] x       # m, network coordinates of the middle of the front bumper
 float64[] y       # m
 float64[] yaw     # rad, counter-clockwise from east

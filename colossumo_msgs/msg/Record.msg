@@ -3,4 +3,4 @@
 string vehicle
 string name
 string details       # an event's details, as a JSON object; empty for a metric
-float64 value        # a metric's value
+float64 value        # a metric's value, which must be finite

@@ -4,6 +4,7 @@
 #
 # Step 0 is the handshake. It is empty, and repeated until it is answered.
 
+uint64 run            # tells this run from any other that uses the same topics
 uint64 step
 float64 time          # s, on SUMO's clock
 Arrival[] arrivals

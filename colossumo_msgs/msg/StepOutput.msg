@@ -1,6 +1,7 @@
 # A participant's answer to the StepInput with the same step number.
-# It may speak only for its own vehicles.
+# It may speak only for its own vehicles. Anything malformed in it fails the run.
 
+uint64 run              # copied from the input; 0 is taken by any run
 uint64 step
 Commands commands
 Transmissions packets

@@ -1,8 +1,8 @@
 # Packets to send, in columns of equal length. The last three columns may be left empty.
 
-string[] sender
-string[] type
-string[] content     # JSON
+string[] sender      # the SUMO id; on vehicles/<name>/v2x/tx the column may be left empty
+string[] type        # 1 to 100 characters
+string[] content     # JSON, of 60,000 bytes at most
 string[] recipient   # empty: a broadcast
-uint32[] size        # bytes on the air; 0: the length of the content
+uint32[] size        # bytes on the air, up to 60,000; 0: the length of the content
 bool[] from_leader   # whether a platoon leader's longer range applies

@@ -13,11 +13,14 @@ from colossumo_ros.cli.broker_flags import (
     relay_settings,
     wants_broker,
 )
+from colossumo_ros.core.errors import InputError
 
 if TYPE_CHECKING:
     from colossumo_ros.colosseum.relay import RelaySettings
     from colossumo_ros.simulation.run import Attachment
     from colossumo_ros.simulation.scenario import Scenario
+
+_NO_ROS = "--no-ros was given"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,6 +44,9 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         help="1 is real time and 0 flat out (default: 0, or 1 with a window or a broker)",
     )
     parser.add_argument("--gui", action="store_true", help="watch in SUMO's window")
+    parser.add_argument("--rviz", action="store_true", help="watch in rviz2")
+    parser.add_argument("--record", action="store_true", help="write a rosbag2 with the results")
+    parser.add_argument("--launched", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)  # bridge.py
     transport = parser.add_mutually_exclusive_group()
     transport.add_argument(
         "--hosts",
@@ -85,17 +91,26 @@ def carry_out(
         from colossumo_ros.colosseum.relay import Relay
 
         relay = Relay(scenario, relayed, say)
-    pace = float(bool(arguments.gui or relay)) if arguments.pace is None else arguments.pace
+    pace = (
+        float(bool(arguments.gui or arguments.rviz or relay))
+        if arguments.pace is None
+        else arguments.pace
+    )
     name = name or Path(arguments.scenario).stem
     options = Options(name, arguments.out, pace, arguments.gui, warn)
     progress = Progress()
     missing = None if arguments.no_ros else missing_for_graph()
+    if (missing or arguments.no_ros) and (arguments.rviz or arguments.record):
+        raise InputError(f"--rviz and --record need the ROS graph, but {missing or _NO_ROS}")
     if missing:
         say(f"{missing}, so this run goes without the ROS graph; its results are the same")
     if missing or arguments.no_ros:
         summary = (relay.run if relay else run_locally)(scenario, options, [progress, *extras])
     else:
-        from colossumo_ros.ros.graph import run_on_graph
+        from colossumo_ros.ros.graph import Wiring, run_on_graph
+        from colossumo_ros.ros.parameters import parameters_from_flags
 
-        summary = run_on_graph(scenario, options, arguments.hosts, [progress, *extras], say, relay)
+        parameters = parameters_from_flags(vars(arguments) | {"pace": pace})
+        wiring = Wiring(parameters, arguments.rviz, arguments.launched, relay)
+        summary = run_on_graph(scenario, options, wiring, [progress, *extras], say)
     return conclude(options.name, summary, progress.folder)

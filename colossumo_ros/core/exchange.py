@@ -10,6 +10,7 @@ from colossumo_ros.core.settings import SensorSettings
 from colossumo_ros.core.state import Fleet, Snapshot
 
 NEVER = 0
+EXTERNAL = "external"  # as an application, and as the participant that runs it: any ROS node
 
 
 class Setup(Struct, frozen=True):

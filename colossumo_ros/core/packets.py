@@ -8,6 +8,7 @@ from msgspec import Struct
 DELIVERED = "delivered"
 ANY_TYPE = ""
 MAX_CONTENT_BYTES = 60_000  # fits one UDP datagram on a testbed node
+MOST_PACKETS_A_STEP = 1000  # from one vehicle
 
 
 class Packet(Struct, frozen=True, gc=False):
@@ -35,6 +36,11 @@ class Listen(Struct, frozen=True):
     vehicle: str
     type: str  # or ANY_TYPE
     senders: tuple[str, ...] | None = None  # None: anyone
+
+
+def check_type(message_type: str) -> None:
+    if not isinstance(message_type, str) or not 0 < len(message_type) <= 100:
+        raise ValueError(f"a message type is a text of 1 to 100 characters, not {message_type!r}")
 
 
 def _plain(value: Any) -> Any:

@@ -53,6 +53,9 @@ class Medium:
     def listen(self, listen: Listen) -> None:
         self._audience.listen(listen)
 
+    def hears(self, receiver: str, sender: str, message_type: str) -> bool:
+        return self._audience.hears(receiver, sender, message_type)
+
     def send(self, step: int, packets: list[Packet]) -> None:
         """Takes the packets sent at `step`, ordered by sender."""
         if self._stages:

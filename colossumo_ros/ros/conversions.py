@@ -1,8 +1,10 @@
 """Between the step exchange and its ROS messages. Rows become columns, which are far cheaper."""
 
+import hashlib
 import math
 from array import array
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -11,6 +13,7 @@ from colossumo_msgs import msg
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepOutput
 from colossumo_ros.core.packets import Link, Listen, Packet, to_json
+from colossumo_ros.core.plugins import source_file
 from colossumo_ros.core.state import Fleet, Radar, Snapshot, State
 from colossumo_ros.ros.names import Names
 
@@ -20,6 +23,13 @@ _NO_RADAR = Radar(math.nan, math.nan)
 
 def _floats(values: Iterable[float]) -> "array[float]":
     return array("d", values)
+
+
+@cache
+def code_digest(application: str) -> str:
+    """Of the file that an application's name points to on this machine, if there is one."""
+    file = source_file(application)
+    return hashlib.sha256(file.read_bytes()).hexdigest() if file and file.is_file() else ""
 
 
 def fleet_message(fleet: Fleet) -> Any:
@@ -48,19 +58,21 @@ def packets_message(links: Sequence[Link]) -> Any:
     )
 
 
-def input_message(given: StepInput, names: Names) -> Any:
+def input_message(given: StepInput, names: Names, run: int) -> Any:
     arrivals = [
         msg.Arrival(
             vehicle=arrival.vehicle,
             name=names[arrival.vehicle],
             kind=arrival.kind,
             application=arrival.application,
+            sha256=code_digest(arrival.application),
             parameters=arrival.parameters,
             setup=to_json(arrival.setup),
         )
         for arrival in given.arrivals
     ]
     return msg.StepInput(
+        run=run,
         step=given.step,
         time=given.time,
         arrivals=arrivals,
@@ -91,9 +103,10 @@ def input_from(message: Any) -> StepInput:
     )
 
 
-def output_message(output: StepOutput) -> Any:
+def output_message(output: StepOutput, run: int) -> Any:
     commands, packets = output.commands, output.packets
     return msg.StepOutput(
+        run=run,
         step=output.step,
         commands=msg.Commands(
             vehicle=[command.vehicle for command in commands],

@@ -5,6 +5,8 @@ import os
 import socket
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from colossumo_ros.core.errors import InputError
 
 _DOMAINS = 102  # above these, DDS's ports fall among Linux's ephemeral ones
@@ -29,18 +31,43 @@ def chosen_domain() -> int | None:
     return int(text) if text else None
 
 
+class Site(Struct, frozen=True):
+    """A run's place on the graph."""
+
+    domain: int
+    namespace: str = ""
+    first: bool = True  # in its domain
+
+    @property
+    def ros_arguments(self) -> list[str]:
+        # A second /clock would make time jump for the first run's listeners.
+        rules = [f"__ns:={self.namespace or '/'}", *["/clock:=clock", "/tf:=tf"] * (not self.first)]
+        return ["--ros-args", *[word for rule in rules for word in ("-r", rule)]]
+
+    def __str__(self) -> str:
+        return f"ROS_DOMAIN_ID={self.domain}" + f", under {self.namespace}" * bool(self.namespace)
+
+
 @contextlib.contextmanager
-def claimed() -> Iterator[tuple[int, str]]:
-    """The lowest free domain or, in a domain that the user chose, the first free namespace."""
+def claimed() -> Iterator[Site]:
+    """The lowest free domain or, in a domain that the user chose, the first free namespace.
+
+    launch/scenario.launch.py makes the same claims.
+    """
     chosen = chosen_domain()
+    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     if chosen is None:
-        places = [(domain, "") for domain in range(_DOMAINS)]
+        sites = [Site(domain) for domain in range(_DOMAINS)]
     else:
-        places = [(chosen, ""), *[(chosen, f"/run_{number}") for number in range(2, _DOMAINS)]]
-    for domain, namespace in places:
-        if claim := hold(domain, namespace):
-            os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-            with claim:
-                yield domain, namespace
-            return
+        sites = [Site(chosen), *[Site(chosen, f"/run_{n}", False) for n in range(2, _DOMAINS)]]
+    for site in sites:
+        with contextlib.ExitStack() as stack:
+            claims = [
+                hold(site.domain, name) for name in [site.namespace, *[":clock"] * site.first]
+            ]
+            for claim in filter(None, claims):
+                stack.enter_context(claim)
+            if all(claims):
+                yield site
+                return
     raise InputError("too many runs are on the ROS graph at once; use --no-ros")

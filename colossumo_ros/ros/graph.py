@@ -1,17 +1,22 @@
-"""Runs a scenario on a ROS graph of its own: the bridge here, and hosts in child processes."""
+"""Runs a scenario on a ROS graph: the bridge in this process, and vehicle hosts in others."""
 
+import contextlib
 import os
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
+from colossumo_ros.core.exchange import EXTERNAL
 from colossumo_ros.core.processes import Child, children, how_it_ended, start_child
 from colossumo_ros.results.summary import Summary
-from colossumo_ros.ros.domain import claimed
+from colossumo_ros.ros.domain import Site, claimed
 from colossumo_ros.ros.names import Names
-from colossumo_ros.simulation.barrier import in_turn
+from colossumo_ros.ros.parameters import Parameters, declare
+from colossumo_ros.ros.rviz import rviz_command
+from colossumo_ros.simulation.barrier import Assign, Participant, in_turn
 from colossumo_ros.simulation.checks import check_applications
 from colossumo_ros.simulation.run import Attachment, Run
 from colossumo_ros.simulation.scenario import Scenario
@@ -19,50 +24,95 @@ from colossumo_ros.simulation.simulation import Options, Simulation
 
 if TYPE_CHECKING:
     from colossumo_ros.colosseum.relay import Relay
+    from colossumo_ros.ros.membership import Member
+
+_HOST = [sys.executable, "-P", "-m", "colossumo_ros.ros.host_node"]
+
+
+class Wiring(Struct, frozen=True):
+    """What is on the graph beside the bridge."""
+
+    parameters: Parameters
+    rviz: bool = False
+    # The --ros-args of a bridge that someone else started, who starts the other nodes too.
+    launched: Sequence[str] | None = None
+    relay: "Relay | None" = None
+
+    @property
+    def on_testbed(self) -> bool:
+        return bool(self.relay and not self.relay.settings.test)
+
+    @property
+    def hosts(self) -> list[str]:
+        return [] if self.on_testbed else [f"host_{n}" for n in range(self.parameters.hosts)]
 
 
 def run_on_graph(
     scenario: Scenario,
     options: Options,
-    hosts: int,
+    wiring: Wiring,
     attachments: Sequence[Attachment],
     say: Callable[[str], None],
-    relay: "Relay | None" = None,
 ) -> Summary:
-    """With a relay the applications run on testbed nodes, unless it is in test mode."""
-    on_nodes = [relay] if relay and not relay.settings.test else []
-    if on_nodes:
-        hosts = 0
-    else:
-        check_applications(scenario)
-    with claimed() as (domain, namespace), children() as started, relay or nullcontext():
-        say(
-            f"on the ROS graph, with ROS_DOMAIN_ID={domain}"
-            + f", under {namespace}" * bool(namespace)
-        )
-        host_names = [f"host_{number}" for number in range(hosts)]
-        started.extend(_start_host(name, domain, namespace) for name in host_names)
+    if not wiring.on_testbed:
+        check_applications(scenario, on_graph=True)
+    window = rviz_command() if wiring.rviz else None
+    with contextlib.ExitStack() as stack:
+        if wiring.relay:
+            stack.enter_context(wiring.relay)
+        arguments, domain, hosts = wiring.launched, None, {}
+        if arguments is None:
+            site = stack.enter_context(claimed())
+            say(f"on the ROS graph, with {site}")
+            arguments, domain = site.ros_arguments, site.domain
+            start = partial(_start, stack.enter_context(children()), site)
+            hosts = {name: start(_HOST, "-r", f"__node:={name}") for name in wiring.hosts}
+            if window:
+                start(window)
+        if EXTERNAL in scenario.applications:
+            say(f"waiting for a node to answer on lockstep/{EXTERNAL}/output")
         # Imported only now, while the hosts are starting too.
-        from colossumo_ros.ros.bridge import Bridge
         from colossumo_ros.ros.membership import joined
-        from colossumo_ros.ros.participant import RemoteParticipant
-        from colossumo_ros.ros.relay_node import RelayNode
 
-        with joined(domain=domain) as member:
-            node, names = member.node("bridge", namespace), Names()
-            participants = [
-                RemoteParticipant(name, member, node, names, partial(how_it_ended, child))
-                for name, child in zip(host_names, started, strict=True)
-            ]
-            simulation = Simulation(scenario, options, in_turn(on_nodes or participants))
-            bridge = Bridge(member, node, names, participants)
-            if relay:
-                RelayNode(member.node("relay", namespace), relay)
-                return Run(simulation, [*attachments, bridge, relay], relay.idle).drive()
-            return Run(simulation, [*attachments, bridge], member.spin).drive()
+        member = stack.enter_context(joined(arguments, domain))
+        return _assemble(member, scenario, options, wiring, attachments, hosts).drive()
 
 
-def _start_host(name: str, domain: int, namespace: str) -> Child:
-    remappings = ["--ros-args", "-r", f"__node:={name}", "-r", f"__ns:={namespace or '/'}"]
-    command = [sys.executable, "-P", "-m", "colossumo_ros.ros.host_node", *remappings]
-    return start_child(command, env=dict(os.environ, ROS_DOMAIN_ID=str(domain)))
+def _start(started: list[Child], site: Site, command: list[str], *ros_arguments: str) -> Child:
+    environment = dict(os.environ, ROS_DOMAIN_ID=str(site.domain))
+    started.append(start_child([*command, *site.ros_arguments, *ros_arguments], env=environment))
+    return started[-1]
+
+
+def _assemble(
+    member: "Member",
+    scenario: Scenario,
+    options: Options,
+    wiring: Wiring,
+    attachments: Sequence[Attachment],
+    processes: Mapping[str, Child],
+) -> Run:
+    from colossumo_ros.ros.bridge import Bridge
+    from colossumo_ros.ros.participant import ExternalParticipant, RemoteParticipant
+    from colossumo_ros.ros.relay_node import RelayNode
+
+    node, names, relay = member.node("bridge"), Names(), wiring.relay
+    parameters = declare(node, wiring.parameters)
+    participants = [RemoteParticipant(name, member, node, names) for name in wiring.hosts]
+    for host in participants if processes else ():
+        host.fate = partial(how_it_ended, processes[host.name])
+    assign = in_turn([relay] if relay and wiring.on_testbed else tuple(participants))
+    if EXTERNAL in scenario.applications:
+        participants.append(ExternalParticipant(member, node, names))
+        assign = _with_external(participants[-1], assign)
+    simulation = Simulation(scenario, options, assign)
+    bridge = Bridge(member, node, parameters, names, participants)
+    if not relay:
+        return Run(simulation, [*attachments, bridge], member.spin)
+    bridge.checks = {"broker": RelayNode(member.node("relay"), relay).status}
+    relay.on_links.append(bridge.show_testbed_links)
+    return Run(simulation, [*attachments, bridge, relay], relay.idle)
+
+
+def _with_external(external: Participant, others: Assign) -> Assign:
+    return lambda arrival: external if arrival.application == EXTERNAL else others(arrival)

@@ -4,48 +4,78 @@ The node's name is the participant's: `host_0` answers `lockstep/host_0/input`.
 """
 
 import sys
+import time
 from typing import Any
 
 from colossumo_msgs import msg
 
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.exchange import StepOutput
 from colossumo_ros.core.processes import interrupt_on_signals
-from colossumo_ros.ros.conversions import input_from, output_message
-from colossumo_ros.ros.membership import LOCKSTEP, Member, joined
+from colossumo_ros.ros.conversions import code_digest, input_from, output_message
+from colossumo_ros.ros.membership import Member, joined
+from colossumo_ros.ros.qos import LOCKSTEP
 from colossumo_ros.vehicle.host import Host
+
+_LOOK = 0.5  # s between looks for the bridge
+_LONGEST_WAIT = 3600.0  # s for a bridge to appear
 
 
 class HostNode:
+    """Serves one run: the first that goes on from a handshake to a step."""
+
     def __init__(self, member: Member) -> None:
         self._member = member
         self._node = node = member.node("host_0")
         self._host = Host()
         self._applications: dict[str, Any] = {}
-        self._greeted = self._running = self._dismissed = False
+        self._greeted: set[int] = set()
+        self._run: int | None = None
+        self._dismissed = False
         topics = f"lockstep/{node.get_name()}"
         self._outputs = node.create_publisher(msg.StepOutput, f"{topics}/output", LOCKSTEP)
-        node.create_subscription(msg.StepInput, f"{topics}/input", self._advance, LOCKSTEP)
+        self._inputs = node.create_subscription(
+            msg.StepInput, f"{topics}/input", self._hear, LOCKSTEP
+        )
 
     def serve(self) -> int:
         """Until the run ends or its bridge is gone. Returns the exit status."""
+        next_look = time.monotonic()
+        deadline, misses = next_look + _LONGEST_WAIT, 0
         while not self._dismissed:
             self._member.spin(0.1)
-            if self._running and not self._outputs.get_subscription_count():
-                self._member.spin(0.1)
-                return 0 if self._dismissed else 1
+            if time.monotonic() < next_look:
+                continue
+            next_look = time.monotonic() + _LOOK
+            # The first miss is let pass: the bridge's last message may be waiting for us.
+            misses = 0 if self._node.count_publishers(self._inputs.topic_name) else misses + 1
+            if misses > 1 and (self._run is not None or next_look > deadline):
+                self._node.get_logger().error(f"no bridge publishes {self._inputs.topic_name}")
+                return 1
         return 0
 
-    def _advance(self, message: Any) -> None:
-        # Without the handshake, this is a run that some other host has been serving.
-        self._greeted |= message.step == 0
-        if not self._greeted:
+    def _hear(self, message: Any) -> None:
+        if self._run is None and message.step == 0:
+            self._greeted.add(message.run)
+            self._outputs.publish(msg.StepOutput(run=message.run))
             return
-        self._running, self._dismissed = message.step > 0, message.last
+        if self._run is None and message.run in self._greeted:
+            self._run = message.run
+        if message.run == self._run and message.step:
+            self._dismissed = message.last
+            self._outputs.publish(output_message(self._advance(message), message.run))
+
+    def _advance(self, message: Any) -> StepOutput:
         for vehicle in message.departures:
             self._applications.pop(vehicle).destroy_node()
         for arrival in message.arrivals:
+            if arrival.sha256 != code_digest(arrival.application):
+                where = f"on the machine of {self._node.get_name()}"
+                error = f"{arrival.application} is missing {where}, or differs from the bridge's"
+                return StepOutput(message.step, error=error)
             namespace = f"{self._node.get_namespace().rstrip('/')}/vehicles/{arrival.name}"
             self._applications[arrival.vehicle] = self._member.light_node("application", namespace)
-        self._outputs.publish(output_message(self._host.advance(input_from(message))))
+        return self._host.advance(input_from(message))
 
 
 def main() -> int:
@@ -53,6 +83,9 @@ def main() -> int:
     try:
         with joined(sys.argv[1:]) as member:
             return HostNode(member).serve()
+    except InputError as error:
+        print(f"colossumo: {error}", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return 0
 

@@ -1,18 +1,18 @@
 """One process's place in the ROS graph: its context, its executor and its nodes."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import rclpy
 from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
-# Reliable and volatile. One step is in flight at a time, and the rest is room for handshakes.
-LOCKSTEP = QoSProfile(depth=10)
+from colossumo_ros.core.errors import InputError
+
+_LONGEST_DRAIN = 200  # callbacks, so that a flood of requests cannot stop the run
 
 
 class Member:
@@ -21,10 +21,11 @@ class Member:
         # The default executor takes four times as long over a round trip.
         self._executor = EventsExecutor(context=context)
         self._nodes: list[Any] = []
+        self._served = False
 
-    def node(self, name: str, namespace: str = "") -> Any:
+    def node(self, name: str, namespace: str = "", **options: Any) -> Any:
         """A node whose callbacks `spin` serves."""
-        node = Node(name, namespace=namespace, context=self._context)
+        node = Node(name, namespace=namespace, context=self._context, **options)
         self._executor.add_node(node)
         self._nodes.append(node)
         return node
@@ -42,8 +43,25 @@ class Member:
         )
 
     def spin(self, seconds: float) -> None:
-        """Serves what is waiting, or else the first thing that comes within `seconds`."""
+        """Serves one callback, if one is waiting or comes within `seconds`."""
         self._executor.spin_once(timeout_sec=seconds)
+
+    def bursty(self, callback: Callable[..., Any]) -> Callable[..., Any]:
+        """Marks a callback after which `drain` looks for more."""
+
+        def noted(*arguments: Any) -> Any:
+            self._served = True
+            return callback(*arguments)
+
+        return noted
+
+    def drain(self) -> None:
+        """Serves what is waiting. The executor does not say when that is nothing."""
+        for _ in range(_LONGEST_DRAIN):
+            self._served = False
+            self.spin(0)
+            if not self._served:
+                return
 
     def close(self) -> None:
         self._executor.shutdown(1)
@@ -55,12 +73,15 @@ class Member:
 def joined(arguments: Sequence[str] = (), domain: int | None = None) -> Iterator[Member]:
     """`arguments` may hold --ros-args. Signals stay ours, so that results are written first."""
     context = rclpy.Context()
-    rclpy.init(
-        args=["colossumo", *arguments],
-        context=context,
-        domain_id=domain,
-        signal_handler_options=SignalHandlerOptions.NO,
-    )
+    try:
+        rclpy.init(
+            args=["colossumo", *arguments],
+            context=context,
+            domain_id=domain,
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
+    except RuntimeError as error:
+        raise InputError(f"cannot join the ROS graph: {error}") from None
     try:
         with contextlib.closing(Member(context)) as member:
             yield member

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Container
 
 _LONGEST = 60
 
@@ -25,5 +26,7 @@ class Names:
             self._taken.add(token)
         return self._tokens[vehicle]
 
-    def release(self, vehicle: str) -> None:
-        self._taken.discard(self._tokens.pop(vehicle, ""))
+    def keep(self, present: Container[str]) -> None:
+        """Frees the tokens of all other vehicles."""
+        for vehicle in [vehicle for vehicle in self._tokens if vehicle not in present]:
+            self._taken.remove(self._tokens.pop(vehicle))

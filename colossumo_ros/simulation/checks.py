@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.exchange import EXTERNAL
 from colossumo_ros.simulation.maneuvers import platoons_by_car
 from colossumo_ros.simulation.radio_setup import check_radio
 from colossumo_ros.simulation.scenario import DEFAULT_PARAMETERS, Scenario
@@ -14,10 +15,13 @@ from colossumo_ros.vehicle.host import load_application
 _COARSEST_PLATOON_STEP = 0.1
 
 
-def check_applications(scenario: Scenario) -> None:
+def check_applications(scenario: Scenario, on_graph: bool = False) -> None:
     check_radio(scenario)
     for name in scenario.applications:
-        load_application(name)
+        if name != EXTERNAL:
+            load_application(name)
+        elif not on_graph:
+            raise InputError(f"`application: {name}` is a ROS node, so it needs the ROS graph")
     for platoon in scenario.platoons.values():
         if platoon.controller_in_sumo == "custom":
             checked_gains(load_controller(platoon.controller), platoon.gains)
@@ -28,7 +32,7 @@ def _check_maneuvering(scenario: Scenario) -> None:
     cars = platoons_by_car(scenario.platoons) if scenario.maneuvers else {}
     for maneuver in scenario.maneuvers:
         name = cars[maneuver.vehicle].application
-        if name != "external" and not hasattr(load_application(name), "start_maneuver"):
+        if name != EXTERNAL and not hasattr(load_application(name), "start_maneuver"):
             raise InputError(
                 f"maneuvers: {maneuver.vehicle} runs {name}, which would not carry out its "
                 f"{maneuver.kind}; it must run cacc or a subclass of it"

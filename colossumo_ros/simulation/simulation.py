@@ -9,7 +9,7 @@ import msgspec
 from colossumo_ros.core.commands import Command, checked_arguments
 from colossumo_ros.core.errors import CommandError, RunError, suggestion
 from colossumo_ros.core.exchange import Arrival, Setup, StepOutput
-from colossumo_ros.core.packets import Link, to_json
+from colossumo_ros.core.packets import Link, Packet, to_json
 from colossumo_ros.core.sensor import detect
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.radio.medium import Medium
@@ -52,6 +52,7 @@ class Simulation:
         self.departures: list[str] = []
         self.links: list[Link] = []
         self.sampled = False
+        self.on_send: Callable[[list[Packet]], None] | None = None
         fine_steps = bool(scenario.platoons or scenario.script)
         self._session = Session(scenario.sumo, scenario.seed, fine_steps, options.gui)
         try:
@@ -165,6 +166,8 @@ class Simulation:
         if output.packets:
             self.log.tally.packets_sent += len(output.packets)
             self.medium.send(self.step, output.packets)
+            if self.on_send:
+                self.on_send(output.packets)
 
     def command(self, command: Command) -> None:
         """Raises CommandError if it cannot be carried out."""

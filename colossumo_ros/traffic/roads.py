@@ -52,6 +52,10 @@ class Roads:
             for lane, shape in self._shapes.items()
         ]
 
+    def carries_traffic(self, lane: str) -> bool:
+        """Unlike a pavement, a cycle path or a railway."""
+        return not {"passenger", "bus"} <= set(self._sumo.lane.getDisallowed(lane))
+
     def length(self, edge: str) -> float:
         return float(self._sumo.lane.getLength(f"{edge}_0"))
 

@@ -5,13 +5,21 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from colossumo_ros.core.packets import ANY_TYPE, MAX_CONTENT_BYTES, Link, Listen, Packet, to_json
+from colossumo_ros.core.packets import (
+    ANY_TYPE,
+    MAX_CONTENT_BYTES,
+    MOST_PACKETS_A_STEP,
+    Link,
+    Listen,
+    Packet,
+    check_type,
+    to_json,
+)
 from colossumo_ros.vehicle.context import Context
 
 T = TypeVar("T")
 Senders = tuple[str, ...] | None  # None: anyone
 
-_MOST_PACKETS_A_STEP = 1000
 _STATE_TYPES = ("beacon", "position")
 _decode = msgspec.json.Decoder().decode
 
@@ -44,7 +52,7 @@ class Radio:
 
         A later call for the same type replaces this one, so `senders=[]` stops the listening.
         """
-        _check_type(message_type)
+        check_type(message_type)
         if self._hears_everything:
             self._hears_everything = False
             for name in [ANY_TYPE, *self._handlers]:
@@ -88,7 +96,7 @@ class Radio:
         self._context.output.listens.append(Listen(self._context.id, message_type, senders))
 
     def _send(self, recipient: str, message_type: str, content: Any) -> None:
-        _check_type(message_type)
+        check_type(message_type)
         context = self._context
         text = to_json(content)
         size = len(text.encode())
@@ -97,8 +105,8 @@ class Radio:
         if self._step != context.input.step:
             self._step, self._sent_this_step = context.input.step, 0
         self._sent_this_step += 1
-        if self._sent_this_step > _MOST_PACKETS_A_STEP:
-            raise RuntimeError(f"a vehicle may send {_MOST_PACKETS_A_STEP} packets in one step")
+        if self._sent_this_step > MOST_PACKETS_A_STEP:
+            raise RuntimeError(f"a vehicle may send {MOST_PACKETS_A_STEP} packets in one step")
         if message_type in _STATE_TYPES:
             size = self._beacon_bytes
         context.output.packets.append(
@@ -125,8 +133,3 @@ def content_of(packet: Packet, kind: type[T]) -> T | None:
         return msgspec.json.decode(packet.content, type=kind)
     except msgspec.DecodeError:
         return None
-
-
-def _check_type(message_type: str) -> None:
-    if not isinstance(message_type, str) or not 0 < len(message_type) <= 100:
-        raise ValueError(f"a message type is a text of 1 to 100 characters, not {message_type!r}")

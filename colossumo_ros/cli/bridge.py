@@ -1,0 +1,50 @@
+"""The bridge as a ROS executable: `colossumo run`, with parameters in place of flags."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from colossumo_ros.cli.console import say, warn
+from colossumo_ros.cli.main import main as colossumo
+from colossumo_ros.core.errors import InputError, suggestion
+from colossumo_ros.ros.membership import joined
+from colossumo_ros.ros.parameters import DESCRIPTIONS, Parameters, parameters_from
+
+_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+
+
+def main(ros_arguments: Sequence[str]) -> int:
+    try:
+        parameters = _read(ros_arguments)
+    except InputError as error:
+        say(str(error))
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return colossumo(["run", *_flags(parameters), "--launched", *ros_arguments])
+
+
+def _read(ros_arguments: Sequence[str]) -> Parameters:
+    """Only a node can tell which of the arguments and files are meant for it."""
+    with joined(ros_arguments) as member:
+        node = member.node(
+            "bridge",
+            automatically_declare_parameters_from_overrides=True,
+            start_parameter_services=False,
+        )
+        given = {name: each.value for name, each in node.get_parameters_by_prefix("").items()}
+    for name in sorted(given.keys() - DESCRIPTIONS.keys()):
+        # No error, since a file may give one parameter to every node.
+        if not name.startswith(_ROS_OWN):
+            warn(f"the bridge has no parameter '{name}'; {suggestion(name, DESCRIPTIONS)}")
+    return parameters_from(given)
+
+
+def _flags(parameters: Parameters) -> list[str]:
+    values = msgspec.structs.asdict(parameters)
+    del values["autostart"], values["timeout"]
+    flags = [values.pop("scenario"), *[f"--set={change}" for change in values.pop("set")]]
+    for name, value in values.items():
+        if value is not None and value is not False:
+            flags.append(f"--{name}" if value is True else f"--{name}={value}")
+    return flags

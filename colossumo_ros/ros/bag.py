@@ -1,0 +1,61 @@
+"""Writes a rosbag2 in MCAP, on simulated time, without ROS's own bag tools."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ament_index_python.packages import get_package_share_path
+from rclpy.serialization import serialize_message
+
+_JAZZY_BAG_VERSION: Any = 9
+
+
+class Bag:
+    """`now()` gives the time of a message, in nanoseconds."""
+
+    def __init__(self, folder: Path, now: Callable[[], int]) -> None:
+        from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+        from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+        self._now = now
+        self._types = get_typestore(Stores.ROS2_JAZZY)
+        for name in ("Fleet", "Packets"):
+            text = (get_package_share_path("colossumo_msgs") / f"msg/{name}.msg").read_text()
+            self._types.register(get_types_from_msg(text, f"colossumo_msgs/msg/{name}"))
+        self._connections: dict[str, Any] = {}
+        self._writer = Writer(folder, version=_JAZZY_BAG_VERSION, storage_plugin=StoragePlugin.MCAP)
+        self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+        self._writer.open()
+
+    def write(self, publisher: Any, message: Any) -> None:
+        topic = publisher.topic_name
+        if topic not in self._connections:
+            package = type(message).__module__.partition(".")[0]
+            self._connections[topic] = self._writer.add_connection(
+                topic,
+                f"{package}/msg/{type(message).__name__}",
+                typestore=self._types,
+                offered_qos_profiles=[_offered(publisher.qos_profile)],
+            )
+        self._writer.write(self._connections[topic], self._now(), serialize_message(message))
+
+    def close(self) -> None:
+        self._writer.close()
+
+
+def _offered(profile: Any) -> Any:
+    """The player publishes with this, so that a latched topic is latched again."""
+    from rosbags import interfaces as bag
+
+    unset = bag.QosTime(0, 0)
+    return bag.Qos(
+        history=bag.QosHistory(profile.history),
+        depth=profile.depth,
+        reliability=bag.QosReliability(profile.reliability),
+        durability=bag.QosDurability(profile.durability),
+        deadline=unset,
+        lifespan=unset,
+        liveliness=bag.QosLiveliness.AUTOMATIC,
+        liveliness_lease_duration=unset,
+        avoid_ros_namespace_conventions=False,
+    )

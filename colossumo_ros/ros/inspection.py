@@ -1,0 +1,65 @@
+"""Holds what other people's nodes send to the rules for our own applications.
+
+Every check raises ValueError.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from colossumo_ros.core.commands import Kind, checked_arguments
+from colossumo_ros.core.exchange import Record, StepOutput
+from colossumo_ros.core.packets import (
+    ANY_TYPE,
+    MAX_CONTENT_BYTES,
+    MOST_PACKETS_A_STEP,
+    Packet,
+    check_type,
+)
+
+
+def check_output(output: StepOutput, kinds: Mapping[str, Kind]) -> None:
+    """Whose vehicles it speaks for is left to the barrier."""
+    for command in output.commands:
+        checked_arguments(command, kinds.get(command.vehicle, "platoon"))
+    check_packets(output.packets)
+    for listen in output.listens:
+        if listen.type != ANY_TYPE:
+            check_type(listen.type)
+    for record in output.records:
+        _check_record(record)
+
+
+def check_packets(packets: Sequence[Packet]) -> None:
+    for sender, count in Counter(packet.sender for packet in packets).most_common(1):
+        if count > MOST_PACKETS_A_STEP:
+            raise ValueError(f"{sender} may send {MOST_PACKETS_A_STEP} packets in one step")
+    for packet in packets:
+        check_type(packet.type)
+        what = f"the '{packet.type}' packet of {packet.sender}"
+        _decoded(packet.content, what)
+        if packet.size > MAX_CONTENT_BYTES:
+            raise ValueError(f"{what} has a size of more than {MAX_CONTENT_BYTES} bytes")
+
+
+def _check_record(record: Record) -> None:
+    if not record.name:
+        raise ValueError(f"a record of {record.vehicle} has no name")
+    what = f"the record '{record.name[:100]}' of {record.vehicle}"
+    if record.details and not isinstance(_decoded(record.details, what), dict):
+        raise ValueError(f"the details of {what} must be a JSON object")
+    if not record.details and not math.isfinite(record.value):
+        raise ValueError(f"{what} must be a finite number, not {record.value}")
+
+
+def _decoded(text: str, what: str) -> Any:
+    data = text.encode()
+    if len(data) > MAX_CONTENT_BYTES:
+        raise ValueError(f"{what} is {len(data)} bytes; the limit is {MAX_CONTENT_BYTES}")
+    try:
+        return msgspec.json.decode(data)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(f"{what} is not JSON: {error}") from None

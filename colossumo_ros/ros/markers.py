@@ -1,0 +1,53 @@
+"""Building blocks for rviz markers."""
+
+from collections.abc import Callable
+from typing import Any
+
+from std_msgs.msg import ColorRGBA
+from visualization_msgs.msg import Marker
+
+from colossumo_ros.ros.frames import MAP
+
+
+def colour(code: int) -> Any:
+    """From 0xRRGGBB."""
+    red, green, blue = (channel / 255 for channel in code.to_bytes(3))
+    return ColorRGBA(r=red, g=green, b=blue, a=1.0)
+
+
+WHITE = colour(0xFFFFFF)
+
+
+def marker(
+    layer: str, number: int, shape: int, size: tuple[float, float, float], paint: Any = WHITE
+) -> Any:
+    # It has no time stamp. In the fixed frame it needs none, and so works under any clock.
+    made = Marker(ns=layer, id=number, type=shape, color=paint)
+    made.header.frame_id = MAP
+    made.scale.x, made.scale.y, made.scale.z = size
+    return made
+
+
+def with_points(listing: Any, points: list[Any]) -> Any:
+    """A list marker with these points or, since an empty one is not valid, its removal."""
+    listing.points = points
+    listing.action = Marker.ADD if points else Marker.DELETE
+    return listing
+
+
+class Slots:
+    """Markers of one kind, used again from frame to frame, since making one is slow.
+
+    Every frame also removes all the slots that it does not use. So it is complete in itself, and a
+    message that rviz misses leaves no ghost.
+    """
+
+    def __init__(self, make: Callable[[int], Any]) -> None:
+        self._make = make
+        self.markers: list[Any] = []
+
+    def take(self, count: int) -> list[Any]:
+        self.markers += map(self._make, range(len(self.markers), count))
+        for number, slot in enumerate(self.markers):
+            slot.action = Marker.ADD if number < count else Marker.DELETE
+        return self.markers[:count]

@@ -1,0 +1,81 @@
+"""The bridge's parameters. All but `autostart` and `timeout` are flags of `colossumo run`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from colossumo_ros.core.errors import InputError
+
+_CHANGEABLE = ("pace", "timeout")
+
+
+class Parameters(Struct, frozen=True):
+    scenario: str = "freeway"
+    set: list[str] = []
+    time: float | None = None
+    out: str | None = None
+    pace: Annotated[float, Meta(ge=0, le=1e6)] = 1.0
+    autostart: bool = True
+    gui: bool = False
+    hosts: int = 1
+    timeout: Annotated[float, Meta(gt=0, le=1e6)] = 60.0
+    record: bool = False
+    broker: str | None = None
+    port: int | None = None
+    nodes: int | str | None = None
+    dialect: str | None = None
+    test: bool = False
+
+
+DESCRIPTIONS = {
+    "scenario": "A bundled scenario's name, or a YAML file.",
+    "set": "Changes to the scenario, each KEY=VALUE.",
+    "time": "Simulated seconds to run for, in place of the scenario's.",
+    "out": "The results folder.",
+    "pace": "1 is real time and 0 flat out. It can change while running.",
+    "autostart": "If false, the run waits for the start or step service.",
+    "gui": "Whether to open SUMO's window.",
+    "hosts": "How many vehicle hosts to wait for: host_0, host_1 and so on.",
+    "timeout": "Wall seconds to wait for a participant's answer. It can change while running.",
+    "record": "Whether to write a rosbag2 in the results folder.",
+    "broker": "The MQTT broker's host. With one, applications run on Colosseum nodes.",
+    "port": "The broker's port.",
+    "nodes": "The testbed's nodes: a count, or a nodes file.",
+    "dialect": "The form of the updates to the testbed.",
+    "test": "With a broker: keep applications local, and need no start signal.",
+}
+
+
+def parameters_from(values: Mapping[str, Any]) -> Parameters:
+    try:
+        given = {name: value for name, value in values.items() if value is not None}
+        return msgspec.convert(given, Parameters)
+    except msgspec.ValidationError as error:
+        raise InputError(f"a parameter of the bridge is wrong: {error}") from None
+
+
+def parameters_from_flags(flags: Mapping[str, Any]) -> Parameters:
+    """Flags that are no parameter are passed over."""
+    return parameters_from(
+        {name: str(v) if isinstance(v, Path) else v for name, v in flags.items()}
+    )
+
+
+def declare(node: Any, defaults: Parameters) -> Parameters:
+    """Declares them all, and returns their values, which --ros-args may have set."""
+    # Not at the top, so that a command can fill in Parameters without loading ROS.
+    from rcl_interfaces.msg import ParameterDescriptor
+
+    values = {}
+    for name, default in msgspec.structs.asdict(defaults).items():
+        # Dynamic typing lets `pace:=2` mean 2.0, and the types are checked here.
+        descriptor = ParameterDescriptor(
+            description=DESCRIPTIONS[name], read_only=name not in _CHANGEABLE, dynamic_typing=True
+        )
+        values[name] = node.declare_parameter(
+            name, None if default == [] else default, descriptor
+        ).value
+    return parameters_from(values)

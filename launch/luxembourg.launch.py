@@ -1,0 +1,15 @@
+"""Three cars on a loop through Luxembourg City. It takes the arguments of scenario.launch.py."""
+
+from pathlib import Path
+from typing import Any
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription
+
+
+def generate_launch_description() -> Any:
+    scenario = DeclareLaunchArgument(
+        "scenario", default_value="luxembourg", description="What to run."
+    )
+    shared = IncludeLaunchDescription(str(Path(__file__).with_name("scenario.launch.py")))
+    return LaunchDescription([scenario, shared])

@@ -1,0 +1,126 @@
+"""Runs any scenario: the bridge, its vehicle hosts and, if asked, rviz2.
+
+Include this in your own launch files. It imports nothing of ours, because `ros2` may run on
+another Python than the one that has our dependencies.
+"""
+
+import shlex
+import socket
+from pathlib import Path
+from typing import Any
+
+import yaml
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+from launch_ros.substitutions import FindPackageShare
+
+# Each argument's default and description. An empty one leaves the choice to params_file.
+ARGUMENTS = {
+    "scenario": ("", "A bundled scenario's name, or a YAML file. Empty: freeway."),
+    "namespace": ("", "The namespace of the nodes and their topics."),
+    "use_rviz": ("false", "Whether to open rviz2."),
+    "gui": ("", "Whether to open SUMO's window. Empty: false."),
+    "pace": ("", "1 is real time and 0 flat out. Empty: 1."),
+    "hosts": ("1", "How many processes run the vehicles' applications."),
+    "broker": ("", "An MQTT broker's host. With one, the applications run on Colosseum nodes."),
+    "port": ("", "The broker's port. Empty: 12345."),
+    "set": ("", "Changes to the scenario, as KEY=VALUE with spaces between them."),
+    "time": ("", "Simulated seconds to run for. Empty: the scenario's."),
+    "out": ("", "The results folder. Empty: a new one under results/."),
+    "record": ("", "Whether to write a rosbag2 in the results folder. Empty: false."),
+    "autostart": ("", "If false, the run waits for the start or step service. Empty: true."),
+    "params_file": ("", "A ROS parameters file for the bridge. Arguments override it."),
+    "log_level": ("info", "The nodes' log level."),
+}
+_TEXTS = ("scenario", "broker", "out")
+_VALUES = ("gui", "pace", "hosts", "port", "time", "record", "autostart")
+_claims: list[socket.socket] = []  # held until this process ends
+
+
+def generate_launch_description() -> Any:
+    declarations = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, description) in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=_nodes)])
+
+
+def _nodes(context: Any) -> list[Any]:
+    given = {name: context.launch_configurations[name] for name in ARGUMENTS}
+    if not given["hosts"].isdecimal() or not 1 <= int(given["hosts"]) <= 64:
+        raise ValueError(f"hosts must be a number from 1 to 64, not '{given['hosts']}'")
+    namespace, first = _place(context, given["namespace"])
+    discovery = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+    common = {
+        "namespace": namespace or None,
+        # A second /clock would make time jump for the first run's listeners.
+        "remappings": [] if first else [("/clock", "clock"), ("/tf", "tf")],
+        "ros_arguments": ["--log-level", given["log_level"]],
+        "additional_env": {discovery: context.environment.get(discovery, "LOCALHOST")},
+        "output": "screen",
+    }
+    ours = {"package": "colossumo_ros", **common}
+    actions = [
+        Node(executable="bridge", parameters=_parameters(given), on_exit=_end, **ours),
+        *[Node(executable="host", name=f"host_{n}", **ours) for n in range(int(given["hosts"]))],
+    ]
+    if namespace != given["namespace"]:
+        actions.append(LogInfo(msg=f"another run is in this ROS domain, so this is {namespace}"))
+    if _value(given, "use_rviz"):
+        config = Path(FindPackageShare("colossumo_ros").perform(context), "rviz/colossumo.rviz")
+        window = {"arguments": ["-d", str(config)], "parameters": [{"use_sim_time": True}]}
+        actions.insert(0, Node(package="rviz2", executable="rviz2", **window, **common))
+    return actions
+
+
+def _parameters(given: dict[str, str]) -> list[Any]:
+    # launch_ros would pass over a missing file with a warning, and the run would look fine.
+    if given["params_file"] and not Path(given["params_file"]).is_file():
+        raise FileNotFoundError(f"there is no params_file {given['params_file']}")
+    values = {name: _value(given, name) for name in _VALUES if given[name]}
+    values |= {name: ParameterValue(given[name], value_type=str) for name in _TEXTS if given[name]}
+    if changes := shlex.split(given["set"]):
+        values["set"] = ParameterValue(changes, value_type=list[str])
+    return [*filter(None, [given["params_file"]]), values]
+
+
+def _value(given: dict[str, str], name: str) -> Any:
+    value = yaml.safe_load(given[name])
+    if isinstance(value, int | float):
+        return value
+    try:
+        return float(given[name])  # YAML does not take 1e-2 for a number
+    except ValueError:
+        raise ValueError(f"{name} must be a number, true or false, not '{given[name]}'") from None
+
+
+def _place(context: Any, wanted: str) -> tuple[str, bool]:
+    """A namespace that no other run on this machine has, and whether /clock is free too."""
+    domain = int(context.environment.get("ROS_DOMAIN_ID") or 0)
+    outer = "" if wanted.startswith("/") else context.launch_configurations.get("ros_namespace", "")
+    first = _claim(domain, ":clock")
+    spare = [f"{wanted}/run_{n}" if wanted else f"run_{n}" for n in range(2, 100)]
+    for namespace in [wanted, *spare]:
+        whole = f"{outer}/{namespace}".strip("/")
+        if (first or whole) and _claim(domain, whole):
+            return namespace, first
+    raise RuntimeError("too many runs are in this ROS domain")
+
+
+def _claim(domain: int, name: str) -> bool:
+    """The same claim as `hold` in colossumo_ros/ros/domain.py."""
+    _claims.append(socket.socket(socket.AF_UNIX))
+    try:
+        _claims[-1].bind(f"\0colossumo/{domain}/{name}")
+    except OSError:
+        return False
+    return True
+
+
+def _end(event: Any, context: Any) -> Any:
+    # Only an exception gives `ros2 launch` a failing exit status.
+    if event.returncode and not context.is_shutdown:
+        raise RuntimeError(f"the run failed: the bridge exited with status {event.returncode}")
+    return Shutdown(reason="the run has ended")
