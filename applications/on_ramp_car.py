@@ -2,20 +2,23 @@
 
 from colossumo_ros import Application, V2XMessage
 
-SLOWEST = 8.0  # m/s while waiting for a slot
 MERGE_LENGTH = 200.0  # m of acceleration lane
+SLOWEST = 5.0  # m/s while waiting for a slot
+COMFORT = 2.0  # m/s^2
 
 
 class MergingCar(Application):
+    """Until it has a slot, and after the merge, SUMO's own driver has the car."""
+
     def on_start(self) -> None:
         state = self.vehicle.state
         self.approach = state.edge
         way = self.parameters["approaches"][state.edge]
         self.merge_at = state.distance - state.lane_position + way["length"]  # on the odometer
-        self.cruise = way["speed"]
+        self.merge_speed = self.parameters["merge_speed"]
+        self.on_ramp = way["ramp"]
         self.slot: float | None = None
-        self.slowest = float("inf")
-        if way["keep_lane"]:  # as if the other lanes were full
+        if not self.on_ramp:  # as if the other lanes were full
             self.vehicle.change_lane(state.lane)
         self.v2x.listen("merge_slot")
         self.asking = self.every(self.parameters["request_interval"], self.ask)
@@ -26,7 +29,8 @@ class MergingCar(Application):
         return float(self.merge_at - self.vehicle.state.distance)
 
     def ask(self) -> None:
-        earliest = self.now + self.remaining / self.cruise
+        mean_speed = (self.vehicle.state.speed + self.merge_speed) / 2
+        earliest = self.now + self.remaining / mean_speed
         self.v2x.broadcast("merge_request", {"approach": self.approach, "earliest": earliest})
 
     def on_message(self, message: V2XMessage) -> None:
@@ -34,21 +38,25 @@ class MergingCar(Application):
         self.asking.cancel()
 
     def approach_merge(self) -> None:
+        speed = self.vehicle.state.speed
         if self.remaining <= 0:
-            self.asking.cancel()
-            self.driving.cancel()
-            self.metric("had_slot", self.slot is not None)
-            self.vehicle.set_cruise_speed(self.parameters["merge_speed"])
-            self.driving = self.every(0.5, self.merge)
-        elif self.slot is None or self.slot <= self.now:
-            self.vehicle.set_cruise_speed(self.cruise)
-        else:
-            on_time = self.remaining / (self.slot - self.now)
-            self.vehicle.set_cruise_speed(min(max(on_time, SLOWEST), self.cruise * 1.1))
+            self.reach_merge()
+        elif self.slot is not None and (left := self.slot - self.now) > 1.5:
+            # The smoothest way to be there at that time and at the merge speed.
+            wanted = 6 * self.remaining / left**2 - (4 * speed + 2 * self.merge_speed) / left
+            self.vehicle.set_acceleration(min(max(wanted, -COMFORT, SLOWEST - speed), COMFORT))
+        elif self.slot is not None:
+            self.vehicle.set_acceleration(min(max(self.merge_speed - speed, -COMFORT), COMFORT))
 
-    def merge(self) -> None:
-        self.slowest = min(self.slowest, self.vehicle.state.speed)
-        if self.remaining < -MERGE_LENGTH:
-            self.driving.cancel()
-            self.metric("slowest_speed", self.slowest)
-            self.vehicle.release()
+    def reach_merge(self) -> None:
+        state = self.vehicle.state
+        self.asking.cancel()
+        self.driving.cancel()
+        self.metric("had_slot", self.slot is not None)
+        if self.slot is not None:
+            arrival = self.now + self.remaining / max(state.speed, 1)
+            self.metric("slot_error", abs(arrival - self.slot))
+        self.vehicle.release()
+        if not self.on_ramp:
+            self.vehicle.change_lane(state.lane)
+            self.after(MERGE_LENGTH / self.merge_speed, self.vehicle.release)
