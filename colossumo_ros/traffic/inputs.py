@@ -13,6 +13,7 @@ from colossumo_ros.traffic.settings import SumoSettings
 
 SHIPPED = "sumo://"  # a file in SUMO's own installation
 _CONVERT_SECONDS = 1800
+_VIEW_IN_3D = "osg-view"
 _SYNONYMS = {
     "n": "net-file",
     "net": "net-file",
@@ -65,6 +66,19 @@ class SumoInputs:
         names = [name.strip() for name in self.options.get(option, "").split(",")]
         folder = self.config.parent if self.config else Path()
         return [folder / os.path.expandvars(name) for name in names if name]
+
+    def loadable_config(self, scratch: Path) -> Path | None:
+        """The config or, if it asks for the 3D view that SUMO's wheels lack, a copy without it."""
+        if _VIEW_IN_3D not in self.options:
+            return self.config
+        root = ElementTree.Element("configuration")
+        for name, value in self.options.items():
+            if name.endswith(("file", "files", "output", "log")) and not name.startswith("no-"):
+                value = ",".join(map(str, self.files_of(name)))
+            if name != _VIEW_IN_3D:
+                ElementTree.SubElement(root, name, value=value)
+        ElementTree.ElementTree(root).write(scratch / "flat.sumocfg", encoding="utf-8")
+        return scratch / "flat.sumocfg"
 
     @property
     def network_file(self) -> Path:

@@ -61,7 +61,7 @@ class Session:
         types = Path(self._scratch.name, "types.add.xml")
         types.write_text(VEHICLE_TYPES)
         options: dict[str, object] = {
-            "configuration-file": inputs.config,
+            "configuration-file": inputs.loadable_config(Path(self._scratch.name)),
             "net-file": inputs.network,
             "additional-files": ",".join(map(str, [*inputs.files_of("additional-files"), types])),
             "step-length": settings.step,

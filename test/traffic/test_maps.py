@@ -165,3 +165,10 @@ def test_a_platoon_waits_for_room_and_enters_whole(simulate, tmp_path):
     assert len(entries) == 1
     assert entries.pop() > 1
     assert results.summary["collisions"] == 0
+
+
+def test_a_config_that_asks_for_the_3d_view_runs_without_it(simulate, config, tmp_path):
+    flat = simulate(config).summary["trajectory_sha256"]
+    file = tmp_path / "own/town.sumocfg"
+    write(file, file.read_text().replace("<begin", '<osg-view value="true"/> <begin'))
+    assert simulate(config).summary["trajectory_sha256"] == flat
