@@ -24,6 +24,7 @@ from colossumo_ros.simulation.simulation import Simulation
 
 SILENT_AFTER = 3.0  # s
 MOST_REPORTS = 2000  # a second, from each agent
+_PING_INTERVAL = 0.2
 _NOTABLY_LATE = 0.5  # simulated s between a vehicle's seat and its application's start
 
 
@@ -35,6 +36,7 @@ class Remote:
         self.name = f"node {key}" if key.isdecimal() else f"the node of {wire.name_in(key[1:])}"
         self.report = report
         self.heard = time.monotonic()
+        self.pinged = 0.0
         self.clock = ClockOffset()
         self.former_instance = ""
         self.seat: Seat | None = None  # the last that it was given
@@ -66,7 +68,7 @@ class Agents:
         self._of_vehicle: dict[str, Remote] = {}
         self._seated_at: dict[str, float] = {}
         self._limit = RateLimit(MOST_REPORTS, "reports")
-        self._next_ping = self._forgotten = 0.0
+        self._next_round = self._forgotten = 0.0
         names = [*simulation.scenario.applications]
         names += [platoon.controller for platoon in simulation.scenario.platoons.values()]
         self._versions = {wire_name(name): version_of(name) for name in names}
@@ -116,12 +118,14 @@ class Agents:
     def tick(self) -> None:
         self.receptions.settle()
         now = time.monotonic()
-        if now < self._next_ping:
-            return
-        self._next_ping = now + HEARTBEAT
-        self._send_peers()
+        # One at a time: in a crowd an answer queues on its way back, and that skews the offset.
+        longest = min(self._of_vehicle.values(), key=lambda remote: remote.pinged, default=None)
+        if longest and now - longest.pinged > _PING_INTERVAL:
+            self._ping(longest)
+        if now >= self._next_round:
+            self._next_round = now + HEARTBEAT
+            self._send_peers()
         for vehicle, remote in self._of_vehicle.items():
-            self._ping(remote)
             if not remote.silent and now - max(remote.heard, self._forgotten) > SILENT_AFTER:
                 remote.silent = True
                 self.silent += [vehicle] * (vehicle not in self.silent)
@@ -233,6 +237,7 @@ class Agents:
         return remote.clock.offset if remote else None
 
     def _ping(self, remote: Remote) -> None:
+        remote.pinged = time.monotonic()
         self._send(remote, agent_wire.Ping(self._run, time.time()))
 
     def _send(self, remote: Remote, content: wire.Content) -> None:

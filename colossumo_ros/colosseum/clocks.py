@@ -5,7 +5,7 @@ from collections import deque
 
 class ClockOffset:
     def __init__(self) -> None:
-        self._samples: deque[tuple[float, float]] = deque(maxlen=20)
+        self._samples: deque[tuple[float, float]] = deque(maxlen=50)
         self.offset: float | None = None  # s that it is ahead
         self.round_trip = 0.0  # the offset is right to within half of this
 

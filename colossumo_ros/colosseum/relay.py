@@ -199,7 +199,7 @@ class Relay(Attachment):
             self.connection.publish(topic, payload)
 
     def _push(self, run: Run) -> None:
-        self.agents.push(self.started, 0.0 if run.paused else run.pace)
+        self.agents.push(self.started, 0.0 if run.paused or run.simulation.finished else run.pace)
 
     def _start(self, run: Run) -> None:
         self.started = True
