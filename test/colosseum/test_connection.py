@@ -1,0 +1,115 @@
+"""Brokers that go away, and brokers that ask who we are."""
+
+import argparse
+import subprocess
+import time
+
+import psutil
+import pytest
+
+from colossumo_ros.cli.broker_flags import add_broker_flags, broker_from
+from colossumo_ros.colosseum.connection import Broker, Connection
+from colossumo_ros.colosseum.limits import Drops
+from colossumo_ros.colosseum.mosquitto import free_port, local_broker
+from colossumo_ros.core.errors import InputError
+from plain_mqtt import PlainClient
+
+
+def test_a_run_and_its_agents_wait_for_a_restarted_broker(relayed, start):
+    with local_broker() as broker:
+        run = relayed("freeway", {"time": 2, "platoons.p.size": 2}, broker=broker)
+        for node in (0, 1):
+            start("node", "--port", broker.port, "--listen", "127.0.0.1:0", "--colosseumid", node)
+        client = PlainClient(broker.port)
+        run.wait_for_agents(2)
+        client.signal("start")
+        client.wait_for_time(0.3)
+    run.wait_until(lambda: run.relay.watch.holding)
+    held_at = run.run.simulation.time
+    time.sleep(0.5)
+    assert run.run.simulation.time == held_at
+    with local_broker(broker.port):
+        results = run.finish()
+        client.close()
+    summary = results.summary
+    assert summary["colosseum"]["broker_outages"] >= 1
+    assert results.events("broker_back")[0]["after"] >= 0.5
+    assert any("lost the broker" in warning for warning in summary["warnings"])
+    assert (
+        float(results.rows("vehicles", vehicle="p.1")[-1]["leader_age"]) < 2 - held_at
+    )  # fed again
+    assert len(results.events("node_started")) == 2  # the applications went on, and not afresh
+
+
+def test_a_broker_that_stays_away_fails_the_run(relayed):
+    with local_broker() as broker:
+        run = relayed("freeway", broker=broker, patience=0.5)
+    error = run.finish("failed").summary["error"]
+    assert error == f"the broker at {broker} was away for 0.5 s: Connection refused"
+
+
+def test_a_broker_that_hangs_is_noticed(broker, relayed, monkeypatch):
+    monkeypatch.setattr("colossumo_ros.colosseum.presence._ECHO_SECONDS", 0.5)
+    run = relayed("freeway", test=True, patience=0.5)
+    (mosquitto,) = [child for child in psutil.Process().children() if child.name() == "mosquitto"]
+    mosquitto.suspend()
+    try:
+        assert "it does not answer" in run.finish("failed").summary["error"]
+    finally:
+        mosquitto.resume()
+
+
+def connect(*flags):
+    parser = argparse.ArgumentParser()
+    add_broker_flags(parser, "")
+    broker = broker_from(parser.parse_args([str(flag) for flag in flags]))
+    heard = []
+    connection = Connection(broker, ["t"], lambda _, payload: heard.append(payload), Drops(print))
+    connection.open()
+    for payload in (b"x" * 100_000, b"y", b"z"):
+        connection.publish("t", payload)
+    connection.poll_until(lambda: len(heard) == 3, 30)
+    connection.close()
+    return [len(payload) for payload in heard]
+
+
+def test_password_and_tls(tmp_path, monkeypatch):
+    subject = "-subj /CN=broker -addext subjectAltName=IP:127.0.0.1"
+    key = "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem"
+    for command in (
+        f"openssl req -x509 {key} {subject} -out cert.pem",
+        "mosquitto_passwd -b -c users ada s3cret",
+    ):
+        subprocess.run(command.split(), check=True, capture_output=True)
+    files = {
+        "certfile": "cert.pem",
+        "cafile": "cert.pem",
+        "keyfile": "key.pem",
+        "password_file": "users",
+    }
+    settings = "\n".join(f"{option} {tmp_path / file}" for option, file in files.items())
+    (tmp_path / "password").write_text("s3cret\r\n", encoding="utf-8-sig", newline="")
+    with local_broker(settings=settings) as broker:
+        plain = ["--broker", "127.0.0.1", "--port", broker.port, "--username", "ada"]
+        secure = [*plain, "--ca-file", "cert.pem"]
+        assert connect(*secure, "--password-file", "password") == [100_000, 1, 1]
+        monkeypatch.setenv("COLOSSUMO_PASSWORD", "s3cret")
+        assert connect(*secure) == [100_000, 1, 1]
+        for flags, complaint in [
+            ([*plain, "--tls"], "certificate verify failed"),
+            ([*secure, "--broker", "localhost"], "not valid for 'localhost'"),
+            (plain, "does it need --tls"),
+            ([*secure, "--username", "bob"], "check the user name and password"),
+            ([*plain, "--ca-file", "users"], "cannot read certificates"),
+        ]:
+            with pytest.raises(InputError, match=complaint) as refusal:
+                connect(*flags)
+            assert "s3cret" not in str(refusal.value)
+
+
+def test_no_broker_is_one_clear_error():
+    with pytest.raises(InputError, match=r"broker at 127\.0\.0\.1:\d+: Connection refused"):
+        connect("--broker", "127.0.0.1", "--port", free_port())
+    with pytest.raises(InputError, match="give the port with --port"):
+        connect("--broker", "127.0.0.1:1883")
+    assert "s3cret" not in repr(Broker("host", password="s3cret"))
