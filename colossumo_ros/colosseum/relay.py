@@ -27,6 +27,7 @@ from colossumo_ros.simulation.simulation import Options, Simulation
 from colossumo_ros.traffic.projection import projection_of
 
 _TOPICS = (wire.SIGNALS, f"{wire.CALLS}#", f"{FROM_AGENT}+", RELAYS)
+_NOTICE_SECONDS, _REDIAL_SECONDS = 0.05, 2.0
 _LAST_WORD_SECONDS = 1.5
 _PUSH_INTERVAL = 0.01  # simulated s
 _PAUSED_PUSH_INTERVAL = 0.1
@@ -105,6 +106,9 @@ class Relay(Attachment):
         self.connection.poll(seconds)
 
     def on_start(self, run: Run) -> None:
+        # The broker hangs up on us while a large network loads, and that is no outage.
+        self.connection.poll_until(lambda: not self.connection.up, _NOTICE_SECONDS)
+        self.connection.poll_until(lambda: self.connection.up, _REDIAL_SECONDS)
         simulation, settings = run.simulation, self.settings
         network = simulation.world.session.inputs.network_file
         self._updates = Updates(

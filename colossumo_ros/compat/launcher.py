@@ -24,7 +24,7 @@ READY, STARTED = b"r", b"s"
 
 
 class Orders(msgspec.Struct, frozen=True):
-    """`broker` holds the fields of a Broker. They come over a socket, to keep the password."""
+    """`broker` holds a Broker's fields. Sent on a socket, since arguments would show a password."""
 
     application: str
     broker: dict[str, Any]
@@ -98,7 +98,7 @@ def main() -> None:
     # They log every message, which would bury the run's own warnings.
     errors = logging.StreamHandler()
     errors.setLevel(logging.ERROR)
-    logging.basicConfig(level=logging.DEBUG, handlers=[logging.FileHandler(LOG, "w"), errors])
+    logging.basicConfig(level=logging.INFO, handlers=[logging.FileHandler(LOG, "w"), errors])
     # Otherwise an application whose receiving thread had died would drive on, deaf.
     threading.excepthook = lambda failed: (
         None if failed.exc_type is SystemExit else _end(failed.exc_value)

@@ -22,6 +22,7 @@ Say = Callable[[str], None]
 _CONNECT_SECONDS = 3
 _START_SECONDS = 60
 _STOP_SECONDS = 5
+_SLOWEST = 0.95  # of real time
 
 
 @contextlib.contextmanager
@@ -76,6 +77,11 @@ class _Minder(Attachment):
 
     def on_end(self, run: Run) -> None:
         log = run.simulation.log
+        if run.lag > 1 and (factor := log.summary.real_time_factor or 1) < _SLOWEST:
+            log.warn(
+                f"the run reached {factor:.2f} of real time and the applications keep the wall "
+                f"clock, so their intervals were only {factor:.0%} as long in simulated time"
+            )
         self._line.shutdown(socket.SHUT_WR)
         well = log.summary.status in ("completed", "stopped")
         try:
