@@ -77,7 +77,8 @@ class Attempt:
             self._request()
 
     def hear_reply(self, sender: str, reply: Content, sent: float) -> None:
-        if reply["id"] != self._id or self._failure or self._grantor not in ("", sender):
+        ended = self.over or self._failure
+        if ended or reply["id"] != self._id or self._grantor not in ("", sender):
             return
         self._answered = max(self._answered, sent)
         if reply["answer"] == "offer":

@@ -32,6 +32,7 @@ class Follower:
         self._front_lanes: dict[str, int] = {}  # the lane in which it was last on each edge
         self.ahead: tuple[str, ...] = ()
         self.front = self.reference = ""
+        application.v2x.listen("beacon", [])  # or a leader would hear everything
         formation = application.v2x.formation
         self.follow(formation[: formation.index(self._vehicle.id)])
 
