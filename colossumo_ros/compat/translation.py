@@ -59,9 +59,12 @@ def translated(
         # A share is of the vehicles outside platoon_formation, for which cacc has no use.
         "equipped": {"application": application, "share": float(application != "cacc")},
         "parameters": parameters,
+        "v2x": {},
     }
+    if application == "cacc":
+        data["v2x"]["platoon"] = {"update_frequency": 0}  # as in ColosSUMO, only beacons flow
     if lock_step and chance.loss_rate:
-        data["v2x"] = {"message_loss_rate": chance.loss_rate}
+        data["v2x"]["message_loss_rate"] = chance.loss_rate
         if chance.disable_loss_rate_after > 0:
             data["v2x"]["loss_until"] = chance.disable_loss_rate_after
     return build_scenario(data, Path.cwd(), changes)

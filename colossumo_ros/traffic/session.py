@@ -79,6 +79,9 @@ class Session:
         if not inputs.config or (fine_steps and "collision.action" not in inputs.options):
             # SUMO's default would move the crashed car away, and the next gap would look safe.
             options["collision.action"] = "warn"
+        if fine_steps and "collision.stoptime" in inputs.options:
+            # Asked to stop after a crash, Plexe's model throws the car to the end of its lane.
+            options["collision.stoptime"] = 0
         if "remote-port" in inputs.options and not self.gui:
             options["remote-port"] = 0  # else SUMO waits for ever for a TraCI client
         if self.gui:
