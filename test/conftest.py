@@ -1,5 +1,6 @@
 import itertools
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -79,3 +80,14 @@ def domain(monkeypatch):
     monkeypatch.setenv("ROS_DOMAIN_ID", str(number))
     with claim:
         yield number
+
+
+@pytest.fixture
+def screen(monkeypatch):
+    if not shutil.which("Xvfb"):
+        pytest.skip("needs Xvfb")
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "640x480x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
+        yield
+        server.terminate()

@@ -1,6 +1,4 @@
 import os
-import shutil
-import subprocess
 
 import psutil
 import pytest
@@ -10,17 +8,6 @@ from colossumo_ros.simulation.loading import load_scenario
 from colossumo_ros.simulation.run import run_locally
 from colossumo_ros.simulation.simulation import Options
 from support import Results, wait_until
-
-
-@pytest.fixture
-def screen(monkeypatch):
-    if not shutil.which("Xvfb"):
-        pytest.skip("needs Xvfb")
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "640x480x24"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
-        yield
-        server.terminate()
 
 
 def test_the_window_gives_the_same_bytes(screen, run, simulate):
