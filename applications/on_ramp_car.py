@@ -29,8 +29,9 @@ class MergingCar(Application):
         return float(self.merge_at - self.vehicle.state.distance)
 
     def ask(self) -> None:
-        mean_speed = (self.vehicle.state.speed + self.merge_speed) / 2
-        earliest = self.now + self.remaining / mean_speed
+        # A cautious driver will not speed up, so promise no more than the present speed.
+        speed = max(self.vehicle.state.speed, SLOWEST)
+        earliest = self.now + self.remaining / min(speed, (speed + self.merge_speed) / 2)
         self.v2x.broadcast("merge_request", {"approach": self.approach, "earliest": earliest})
 
     def on_message(self, message: V2XMessage) -> None:

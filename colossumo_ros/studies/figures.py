@@ -1,6 +1,5 @@
 """One quantity against what was varied: one key along the axis, a line for each of the rest."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -55,14 +54,14 @@ def against_varied(plan: Plan, points: Sequence[Point], quantity: str) -> Figure
     colours: Any = COLOURS
     if len(lines) > len(COLOURS):
         colours = colormaps["viridis"](np.linspace(0, 0.9, len(lines)))
-    looks = zip(colours, itertools.cycle(_MARKERS), itertools.cycle(_LINES), strict=False)
+    # Side by side, so that no interval hides another.
+    room = 0.5 if not _numeric(values) else 0.03 * np.ptp(places) * (axes.get_xscale() != "log")
     handles = []
-    for number, (line, (colour, marker, dashes)) in enumerate(
-        zip(lines.values(), looks, strict=False)
-    ):
+    for number, line in enumerate(lines.values()):
+        shift = (number - (len(lines) - 1) / 2) * room / len(lines)
         # Lines along categories would suggest values between them.
-        shift = 0 if _numeric(values) else (number - (len(lines) - 1) / 2) * 0.5 / len(lines)
-        style = {"color": colour, "marker": marker, "ls": dashes if _numeric(values) else ""}
+        dashes = _LINES[number % len(_LINES)] if _numeric(values) else ""
+        style = {"color": colours[number], "marker": _MARKERS[number % len(_MARKERS)], "ls": dashes}
         handles.append(_plot(axes, places + shift, line, style))
     axes.set(xlabel=_key_label(plan, key) if key else "", ylabel=shortened(label(quantity)))
     if quantity == PROBABILITY:

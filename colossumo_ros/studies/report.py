@@ -111,7 +111,7 @@ def _verdict(found: Sequence[Point]) -> list[str]:
         worst = ran[risks.index(max(risks))]
         sentences.append(
             f"Collisions came in {len(risks) - risks.count(0)} of the {len(ran)} combinations. "
-            f"None had more than {describe(worst.values)}, with {max(risks):.0%} of its runs."
+            f"The highest share of runs, {max(risks):.0%}, was at {describe(worst.values)}."
         )
     return sentences
 

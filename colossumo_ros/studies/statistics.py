@@ -56,9 +56,9 @@ def probability_of(hits: int, count: int) -> Estimate:
 
 
 def points(plan: Plan, table: Table) -> Iterator[Point]:
-    names = [PROBABILITY, *(name for name in table if name.startswith(METRIC))]
+    names = [name for name in table if name.startswith(METRIC) or name in LABELS]
     try:
-        columns = {name: numbers(table[name]) for name in [*names, *LABELS] if name in table}
+        columns = {name: numbers(table[name]) for name in names}
     except ValueError as error:
         raise InputError(f"sweep.csv has been changed since it was written: {error}") from None
     valid = {run: row for row, run in enumerate(table["run"]) if table["status"][row] in VALID}

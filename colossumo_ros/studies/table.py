@@ -6,7 +6,7 @@ from typing import Any
 
 from colossumo_ros.results.quantities import METRIC
 from colossumo_ros.results.summary import Summary
-from colossumo_ros.results.tables import Table, chunks, joined, numbers, texts
+from colossumo_ros.results.tables import Table, chunks, joined, texts
 from colossumo_ros.results.text import field
 from colossumo_ros.studies.plan import Plan, as_text
 
@@ -53,6 +53,6 @@ def _cell(value: Any) -> str:
 
 
 def read_table(folder: Path) -> Table:
-    """Every column is text, but for `collisions`."""
-    kinds = dict.fromkeys(["status", "error", "warnings", "trajectory_sha256", "run"], texts)
-    return joined(chunks(folder / "sweep.csv", {**kinds, "collisions": numbers}, texts))
+    """Every column, as text."""
+    needed = ["seed", "status", "error", "collisions", "trajectory_sha256", "warnings", "run"]
+    return joined(chunks(folder / "sweep.csv", dict.fromkeys(needed, texts), texts))

@@ -1,0 +1,88 @@
+"""colossumo run DIR/run.json"""
+
+import json
+import shutil
+
+import msgspec
+import pytest
+
+from colossumo_ros.cli.repeat import Repeat
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.plugins import bundled
+from colossumo_ros.simulation.loading import build_scenario, load_scenario
+from colossumo_ros.simulation.provenance import input_hashes
+from support import FREEWAY, ROOT, write
+
+
+@pytest.fixture
+def study(tmp_path):
+    """A scenario that reads a file in each way that we know of."""
+    home = tmp_path / "study"
+    (home / "parts").mkdir(parents=True)
+    write(home / "parts/__init__.py", "")
+    write(home / "parts/pace.py", "from .limits import LIMIT")
+    write(home / "parts/limits.py", "LIMIT = 20")
+    write(home / "unused.py", "")
+    write(home / "table.txt", "1")
+    write(home / "extra.rou.xml", "<routes/>")
+    write(
+        home / f"app_{tmp_path.name}.py",
+        """
+        from colossumo_ros import Application
+
+        class App(Application):
+            def never_called(self):
+                from parts import pace
+        """,
+    )
+    return write(
+        home / "study.yaml",
+        f"""
+        sumo: {{network: {FREEWAY}, options: [--route-files, {home}/extra.rou.xml]}}
+        time: 0.5
+        platoons: {{p: {{size: 1, application: app_{tmp_path.name}.py}}}}
+        parameters: {{table: {home}/table.txt}}
+        """,
+    )
+
+
+def test_a_run_is_repeated_byte_for_byte(simulate, run):
+    first = simulate("braking", {"time": 7, "seed": 5, "v2x.message_loss_rate": 0.4})
+    again = run(first.folder / "run.json", "--no-ros")
+    assert "the same as the earlier run's" in again.stderr
+    for name in ("vehicles.csv", "packets.csv", "events.csv", "delivery.csv", "run.json"):
+        assert (again.folder / name).read_bytes() == (first.folder / name).read_bytes()
+
+
+@pytest.mark.parametrize("name", bundled("scenarios", ".yaml"))
+def test_a_recorded_scenario_loads_as_itself(name, tmp_path):
+    scenario = load_scenario(name)
+    recorded = msgspec.json.decode(msgspec.json.encode(scenario))
+    assert build_scenario(recorded, tmp_path, {}) == scenario
+
+
+@pytest.mark.parametrize("name", ["parts/limits.py", "table.txt", "extra.rou.xml"])
+def test_a_changed_input_is_refused(simulate, study, name):
+    record = simulate(study).folder / "run.json"
+    write(study.parent / "unused.py", "# no run reads this")
+    Repeat(record, {})
+    file = study.parent / name
+    file.write_text(file.read_text() + "\n")
+    with pytest.raises(InputError, match=f"have changed or are missing: {file.name}\n"):
+        Repeat(record, {})
+
+
+def test_a_class_named_by_its_package_is_an_input(study, monkeypatch):
+    monkeypatch.chdir(study.parent)
+    scenario = load_scenario("freeway", {"platoons.p.application": "parts.pace.App"})
+    names = {name.rpartition("/")[2] for name in input_hashes(scenario)}
+    assert names == {"freeway.net.xml", "__init__.py", "pace.py", "limits.py"}
+
+
+def test_a_run_from_another_machine_and_version(tmp_path, capsys):
+    record = shutil.copytree(ROOT / "test/results/format_1", tmp_path / "old") / "run.json"
+    data = json.loads(record.read_text())
+    data["versions"]["sumo"] = "1.20.0"
+    record.write_text(json.dumps(data))
+    assert Repeat(record, {}).scenario.sumo.network.endswith("scenarios/freeway.net.xml")
+    assert "not 1.20.0" in capsys.readouterr().err
