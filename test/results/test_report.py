@@ -185,7 +185,8 @@ def test_fallbacks_outages_and_manoeuvres_are_marked(simulate):
     assert [(span.get_x(), span.get_width()) for span in axes.patches] == [(1, 1)]
     (fallbacks,) = [line for line in axes.lines if line.get_marker() == "v"]
     assert fallbacks.get_xdata()[0] == results.events("fallback")[0]["time"]
-    assert "manoeuvre done" in legend(simulate("split", {"maneuvers.0.time": 1, "time": 5}))[1]
+    empty_road = {"traffic": {}, "maneuvers.0.time": 1, "time": 10}
+    assert "manoeuvre done" in legend(simulate("lane_change", empty_road))[1]
 
 
 def test_a_huge_run_is_thinned_to_whole_instants(simulate, monkeypatch):
