@@ -59,7 +59,6 @@ class Agent:
         self._instance = uuid.uuid4().hex[:12]
         self._serials, self._transactions = itertools.count(), itertools.count()
         self._stay: Stay | None = None
-        self._peers: list[agent_wire.Peer] = []
         self._knocks: tuple[str, set[str]] = ("", set())  # the asker, and who has knocked for it
         self._reported = self._hold_until = 0.0
         self._finished = self._failed = False
@@ -100,7 +99,7 @@ class Agent:
 
     def _transmit(self, stay: Stay) -> None:
         for sent in stay.to_send:
-            for datagram, to in air.datagrams(sent, self._peers, self._settings.addresses):
+            for datagram, to in air.datagrams(sent, stay.peers, self._settings.addresses):
                 self._radio.send(datagram, to)
         stay.to_send.clear()
 
@@ -123,7 +122,7 @@ class Agent:
         if isinstance(found, air.Knock):
             knocks = self._knocks[1] if self._knocks[0] == found.asker else set()
             self._knocks = found.asker, {*itertools.islice(knocks, 1000), found.sender}
-        elif found and self._stay:
+        elif found and self._stay and self._stay.peers:
             self._stay.hear(found, time.time())
 
     def _handle(self, _topic: str, payload: bytes) -> None:
@@ -137,8 +136,8 @@ class Agent:
                 self._report(ping=order, applications=self._repertoire.versions, knocks=knocks)
             case agent_wire.Probe():
                 self._knock(order)
-            case agent_wire.Peers():
-                self._peers = order.peers
+            case agent_wire.Peers() if self._stay:
+                self._stay.meet(order.peers, time.monotonic())
             case Assignment() if not self._stay or self._stay.seat != order.seat:
                 self._end_stay()
                 self._begin_stay(order)
@@ -171,7 +170,7 @@ class Agent:
             stay.end()
             self._report(ended=True)
             self._say(stay.error or f"{stay.vehicle} has left")
-            self._stay, self._peers, self._failed = None, [], bool(stay.error)
+            self._stay, self._failed = None, bool(stay.error)
 
     def _report(self, **more: Any) -> None:
         """In several parts if there is much to tell. `more` goes in the last."""

@@ -76,6 +76,9 @@ class Agents:
     def __contains__(self, vehicle: str) -> bool:
         return vehicle in self._of_vehicle
 
+    def is_running(self, vehicle: str) -> bool:
+        return vehicle in self._of_vehicle and self._of_vehicle[vehicle].running
+
     @property
     def all_back(self) -> bool:
         """Whether every agent that was at work has been heard since `forget_silence`."""
@@ -92,7 +95,7 @@ class Agents:
     def seats_changed(self, taken: list[Seat], given_up: list[Seat]) -> None:
         for seat in given_up:
             vehicle = seat.arrival.vehicle
-            self._seated_at.pop(vehicle)
+            self._seated_at.pop(vehicle, None)
             self.receptions.left(vehicle)
             if remote := self._of_vehicle.pop(vehicle, None):
                 self._send(remote, delete_vehicle(seat))
@@ -194,8 +197,10 @@ class Agents:
 
     def _assign(self, remote: Remote, seat: Seat) -> None:
         vehicle, arrival = seat.arrival.vehicle, seat.arrival
-        if self._of_vehicle.setdefault(vehicle, remote) is not remote:
+        other = self._of_vehicle.get(vehicle, remote)
+        if other is not remote and not other.silent:
             raise RunError(f"two agents want to run {vehicle}; stop one")
+        self._of_vehicle[vehicle] = remote
         if remote.seat is not seat:
             remote.former_seat, remote.seat, remote.running = remote.seat, seat, False
         if remote.report.version != colossumo_ros.__version__:
@@ -207,7 +212,8 @@ class Agents:
             "kind": arrival.kind,
             "setup": arrival.setup,
         }
-        self._ping(remote)
+        if not remote.pinged:  # so that its clock's offset is known before its first packet
+            self._ping(remote)
         self._send(remote, agent_wire.Assignment(**told | more))
 
     def _seat_for(self, key: str) -> Seat | None:

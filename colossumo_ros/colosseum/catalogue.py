@@ -27,7 +27,10 @@ def version_of(name: str) -> str:
 
 
 def _digest(file: Path) -> str:
-    return hashlib.sha256(b"\n".join(file.read_bytes().splitlines())).hexdigest()[:8]
+    """With the private package beside it, as `_cacc/` is to `cacc.py`. Line ends do not count."""
+    files = [file, *sorted(file.with_name(f"_{file.stem}").glob("*.py"))]
+    lines = [line for each in files for line in each.read_bytes().splitlines()]
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()[:8]
 
 
 class Catalogue(Generic[T]):

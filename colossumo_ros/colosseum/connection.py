@@ -101,7 +101,7 @@ class Connection:
         self._exchange(0 if self._inbox else seconds, others)
         end = time.monotonic() + _LONGEST_BATCH
         while self._inbox:
-            self._deliver(self._inbox.popleft())
+            self._take(self._inbox.popleft())
             if not self._inbox and self.up and time.monotonic() < end:
                 self._client.loop_read()
 
@@ -110,6 +110,12 @@ class Connection:
         while not done() and (left := deadline - time.monotonic()) > 0:
             self.poll(min(left, 0.02))
         return bool(done())
+
+    def deliver(self, topic: str, payload: bytes) -> None:
+        try:
+            self._handle(topic, payload)
+        except Malformed as problem:
+            self._drops.add(topic, problem)
 
     def close(self) -> None:
         """Sends what is still queued, if the broker takes it within a second."""
@@ -179,13 +185,11 @@ class Connection:
             self._next_upkeep = now + 0.5
             client.loop_misc()
 
-    def _deliver(self, message: MQTTMessage) -> None:
-        try:
-            if message.retain:  # such as a start signal that an earlier experiment left behind
-                raise Malformed("the broker kept it from before we connected", "retained")
-            self._handle(message.topic, bytes(message.payload))
-        except Malformed as problem:
-            self._drops.add(message.topic, problem)
+    def _take(self, message: MQTTMessage) -> None:
+        if message.retain:  # such as a start signal that an earlier experiment left behind
+            self._drops.add(message.topic, Malformed("the broker kept it from before", "retained"))
+        else:
+            self.deliver(message.topic, bytes(message.payload))
 
     def _on_connect(self, client: Client, _data: Any, _flags: Any, reason: Any, _: Any) -> None:
         if reason.is_failure:

@@ -27,7 +27,7 @@ class BrokerWatch:
         self._patience = patience
         self._say = say
         self._id = uuid.uuid4().hex
-        self._alone = self._echoes = False
+        self._alone = self._echoes = self._rival = False
         self._unanswered_since: float | None = None
         self._next_echo = self._hold_until = 0.0
 
@@ -37,16 +37,35 @@ class BrokerWatch:
         self._connection.poll_until(lambda: False, _RIVAL_SECONDS)
         self._alone = True
 
+    def check_again(self) -> None:
+        """As `check_alone`, after a long time away from the connection, which may need mending."""
+        connection = self._connection
+        self._alone, self._unanswered_since = False, time.monotonic()
+        connection.poll(0)
+        deadline = time.monotonic() + self._patience
+        while not connection.up or (self._echoes and self._unanswered_since):
+            if time.monotonic() > deadline:
+                raise self._failure(connection.problem or "it does not answer")
+            self._speak(asking=True)
+            connection.poll_until(lambda: not self._unanswered_since, _ECHO_INTERVAL)
+        self._alone, self._unanswered_since = True, None
+
     def hear(self, presence: Presence) -> None:
         if presence.run == self._id:
             self._echoes, self._unanswered_since = True, None
-        elif not self._alone:
-            raise InputError(f"another run is using the broker at {self._connection.broker}")
         elif presence.asking:
             self._speak(asking=False)
+        elif not self._alone:
+            raise InputError(f"another run is using the broker at {self._connection.broker}")
+        else:
+            self._rival = True
 
     def tick(self, run: Run, nodes_are_back: Callable[[], bool]) -> None:
         now = time.monotonic()
+        if self._rival:
+            run.simulation.log.warn(
+                "another run used the broker too, so calls may have gone astray"
+            )
         if problem := self._problem(now):
             self._hold(run, problem, now)
         elif self.away_since is not None:
@@ -77,10 +96,13 @@ class BrokerWatch:
             log.outside("", "broker_lost", {"reason": problem})
             log.warn(f"lost the broker at {log.time:g} s, so the run waited for it", "broker")
         if now - self.away_since > self._patience:
-            broker = self._connection.broker
-            raise RunError(f"the broker at {broker} was away for {self._patience:g} s: {problem}")
+            raise self._failure(problem)
         self.holding |= not run.paused
         run.paused = True
+
+    def _failure(self, problem: str) -> RunError:
+        broker = self._connection.broker
+        return RunError(f"the broker at {broker} was away for {self._patience:g} s: {problem}")
 
     def _speak(self, asking: bool) -> None:
         self._connection.publish(RELAYS, wire.encode(Presence(self._id, asking)))

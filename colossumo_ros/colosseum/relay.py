@@ -1,6 +1,7 @@
 """The relay: tells the testbed about a run, obeys its signals, and serves its applications."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
@@ -27,7 +28,7 @@ from colossumo_ros.simulation.simulation import Options, Simulation
 from colossumo_ros.traffic.projection import projection_of
 
 _TOPICS = (wire.SIGNALS, f"{wire.CALLS}#", f"{FROM_AGENT}+", RELAYS)
-_NOTICE_SECONDS, _REDIAL_SECONDS = 0.05, 2.0
+_MOST_EARLY = 1000
 _LAST_WORD_SECONDS = 1.5
 _PUSH_INTERVAL = 0.01  # simulated s
 _PAUSED_PUSH_INTERVAL = 0.1
@@ -68,7 +69,8 @@ class Relay(Attachment):
         self.summary = NodesSummary(len(settings.nodes))
         self._say = say
         self._run: Run | None = None
-        self._early: list[wire.Content] = []  # signals from before the first step
+        self._announced = False  # until then, whatever comes may be meant for another run
+        self._early: deque[tuple[str, bytes]] = deque(maxlen=_MOST_EARLY)
         self._unheard: dict[str, float] = {}  # seated vehicles that have made no call, and since
         self._next_push = 0.0
 
@@ -106,9 +108,6 @@ class Relay(Attachment):
         self.connection.poll(seconds)
 
     def on_start(self, run: Run) -> None:
-        # The broker hangs up on us while a large network loads, and that is no outage.
-        self.connection.poll_until(lambda: not self.connection.up, _NOTICE_SECONDS)
-        self.connection.poll_until(lambda: self.connection.up, _REDIAL_SECONDS)
         simulation, settings = run.simulation, self.settings
         network = simulation.world.session.inputs.network_file
         self._updates = Updates(
@@ -128,11 +127,13 @@ class Relay(Attachment):
 
     def on_step(self, run: Run) -> None:
         simulation = run.simulation
+        if simulation.step == 1:
+            # Loading a large network takes long enough for the broker to have dropped us.
+            self.watch.check_again()
         news: list[wire.Content] = [wire.Time(simulation.time)]
         if simulation.arrivals or simulation.departures:
             news += self._change_seats(run, *self.pool.change(*self._comings_and_goings(run)))
-        placing = len(news) > 1 or (simulation.step - 1) % self._position_steps == 0
-        self._tell(news, placing)
+        self._tell(news, placing=len(news) > 1 or (simulation.step - 1) % self._position_steps == 0)
         if simulation.step == 1:
             self._after_first_step(run)
         elif not self.started:  # the run was started some other way, such as by a ROS service
@@ -142,7 +143,10 @@ class Relay(Attachment):
         self.connection.poll(0)  # a run that is behind its pace never idles
 
     def on_tick(self, run: Run) -> None:
+        if not self._announced:
+            return
         self.watch.tick(run, self._all_back)
+        self.summary.broker_outages = self.watch.outages
         if self.watch.away_since is not None:
             self.agents.forget_silence()
         self.agents.tick()
@@ -150,13 +154,13 @@ class Relay(Attachment):
             self._next_push = time.monotonic() + _PAUSED_PUSH_INTERVAL
             self._push(run)
         for vehicle, since in list(self._unheard.items()):
-            if vehicle in self.agents:
+            if self.agents.is_running(vehicle):
                 del self._unheard[vehicle]
             elif run.simulation.time - since > SILENT_AFTER * max(run.pace, 1):
                 self._note_unheard(run, vehicle)
 
     def on_end(self, run: Run) -> None:
-        if self._run is None:
+        if not self._announced:
             return
         try:
             self._say_goodbye(run)
@@ -188,13 +192,14 @@ class Relay(Attachment):
         return [*map(delete_vehicle, given_up), *[new_vehicle(seat, remote) for seat in taken]]
 
     def _after_first_step(self, run: Run) -> None:
+        self._announced = True
         if left_out := [a.vehicle for a in self.pool.waiting.values() if a.kind == "platoon"]:
             raise InputError(f"--nodes gives too few for the platoons: {left_out[0]} has none")
         if not self.started:
             run.paused = True
             self._say(f"waiting for start_simulation on {wire.SIGNALS} at {self.settings.broker}")
-        for signal in self._early:
-            self._obey(run, signal)
+        while self._early:
+            self.connection.deliver(*self._early.popleft())
 
     def _tell(self, news: list[wire.Content], placing: bool) -> None:
         assert self._run
@@ -214,15 +219,15 @@ class Relay(Attachment):
         run = self._run
         if topic == RELAYS:
             self.watch.hear(wire.decode(payload, agent_wire.Presence))
+        elif not (run and self._announced):
+            if not topic.startswith(FROM_AGENT):  # agents repeat themselves
+                self._early.append((topic, payload[: wire.MOST_BYTES + 1]))
         elif topic == wire.SIGNALS:
             for signal in wire.decode_signals(payload):
-                if run and run.simulation.step:
-                    self._obey(run, signal)
-                elif len(self._early) < 100:
-                    self._early.append(signal)
+                self._obey(run, signal)
         elif topic.startswith(FROM_AGENT):
             report = wire.decode(payload, agent_wire.Report)
-            if run and not self.settings.test:
+            if not self.settings.test:
                 self.agents.hear(topic.removeprefix(FROM_AGENT), report)
         else:
             self._answer(topic.removeprefix(wire.CALLS), wire.decode(payload, wire.Call))
@@ -230,16 +235,13 @@ class Relay(Attachment):
     def _answer(self, level: str, call: wire.Call) -> None:
         vehicle = wire.name_in(level)
         self._unheard.pop(vehicle, None)
-        if self._run:
-            answer = self.calls.answer(vehicle, call)
-        else:
-            code, error = str(call.api_code), "the run has not begun"
-            answer = wire.Return(vehicle, code, call.transaction_id, None, error)
-        self.connection.publish(wire.RETURNS + level, wire.encode(answer))
+        self.connection.publish(wire.RETURNS + level, wire.encode(self.calls.answer(vehicle, call)))
 
     def _obey(self, run: Run, signal: wire.Content) -> None:
         if isinstance(signal, wire.Beacon):
             self.agents.receptions.reported(signal)
+            for vehicle in (signal.sumo_id, signal.sender, signal.recipient):
+                self._unheard.pop(vehicle or "", None)
         elif isinstance(signal, wire.Stop) and not run.stopping:
             run.simulation.log.outside("", signal.TYPE, {})
             run.stopping = True
@@ -257,7 +259,7 @@ class Relay(Attachment):
         node = self.pool.seats[vehicle].node.id
         self.summary.silent.append(vehicle)
         run.simulation.log.event(vehicle, "node_silent", {"node": node})
-        text = f"nothing has been heard from node {node}, so {vehicle} may have no application"
+        text = f"node {node} shows no sign of running the application of {vehicle}"
         run.simulation.log.warn(text, f"silent node {node}")
 
     def _say_goodbye(self, run: Run) -> None:
@@ -281,7 +283,6 @@ class Relay(Attachment):
         summary.calls, summary.failed_calls = self.calls.answered, self.calls.failed
         summary.silent = sorted({*summary.silent, *self.agents.silent})
         summary.dropped = dict(sorted(self.drops.counts.items()))
-        summary.broker_outages = self.watch.outages
         summary.drift = run.lag if run.pace else None
         used = {key: remote for key, remote in sorted(remotes.items()) if remote.seat}
         if at_nodes := sum(remote.dropped for remote in used.values()):

@@ -1,5 +1,6 @@
 """One vehicle's stay on a node: its application, its clock and its packets. It does no I/O."""
 
+import contextlib
 import heapq
 import itertools
 from collections import deque
@@ -8,6 +9,7 @@ from collections.abc import Callable
 from colossumo_ros.colosseum.agent_wire import (
     Assignment,
     Listens,
+    Peer,
     Push,
     Reception,
     Transmission,
@@ -23,6 +25,7 @@ from colossumo_ros.vehicle.host import Host
 # The clock is carried forward once a state is this overdue, and for no longer than this. So the
 # application keeps sending through a hiccup, and stands still with a run that has stalled.
 _OVERDUE, _LONGEST_CARRY = 0.02, 0.2  # s of wall time
+_MOST_AHEAD = 5.0  # s of wall time that a sender may be further on than us
 _MOST_HELD = 100_000
 
 # Something to report, with the name of its list in a Report.
@@ -40,6 +43,7 @@ class Stay:
         self.running = False
         self.error = ""
         self.versions: dict[str, str] = {}  # of the code that it runs
+        self.peers: list[Peer] = []
         self.listens: Listens = {}
         self.listening_since = 0.0
         # For the agent to empty.
@@ -51,6 +55,7 @@ class Stay:
         self._wall = wall
         self._clock = arrival.setup.clock
         self._impairments = NodeImpairments(arrival.setup, arrival.vehicle)
+        self._known: dict[str, float] = {}
         self._push: Push | None = None
         self._pushed_at = 0.0
         self._step = 0
@@ -69,10 +74,18 @@ class Stay:
             self.running, self._step = True, push.step
             self._run([self._arrival], [])
             while self._early:
-                self.hear(*self._early.popleft())
+                with contextlib.suppress(Malformed):
+                    self.hear(*self._early.popleft())
+
+    def meet(self, peers: list[Peer], now: float) -> None:
+        """The run's vehicles. Those that have just left may still have packets on the air."""
+        recent = {name: seen for name, seen in self._known.items() if now - seen < _MOST_AHEAD}
+        self.peers, self._known = peers, recent | {peer.vehicle: now for peer in peers}
 
     def hear(self, sent: Transmission, clock: float) -> None:
         """A packet from the radio. `advance` hands it to the application."""
+        if sent.sender not in self._known:
+            raise Malformed(f"{sent.sender!r} is not in this run", "out of range")
         if not self._push:
             self._early.append((sent, clock))
             return
@@ -82,6 +95,10 @@ class Stay:
         if len(self._held) >= _MOST_HELD:
             raise Malformed(f"{_MOST_HELD} packets are being delayed", "too frequent")
         state, time = self._push.snapshot.state, self._clock.time(self._step)
+        if packet.sent > time + _MOST_AHEAD * max(self._push.pace, 1):
+            raise Malformed(
+                f"it was sent at {packet.sent:g} s, and it is {time:g} s", "out of range"
+            )
         link = self._impairments.receive(packet, time, state.x, state.y)
         delay = 0.0 if link.received is None else link.received - time
         self.to_report.append(("heard", Reception(sent, clock, delay, link.fate)))

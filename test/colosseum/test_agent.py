@@ -209,13 +209,16 @@ def test_launcher_flags_and_beacons_both_ways(client, relayed, node):
         for recipient, number in (("p.2", 1), ("p.1", 2)):
             sent = data | {"recipient": recipient, "seqn": number, "ts": time.time()}
             theirs.sendto(json.dumps(message("vehicle_data", **sent)).encode(), ours)
+        for wrong in ({"sender": "stranger"}, {"time": 1000}):
+            theirs.sendto(json.dumps(message("vehicle_data", **sent | wrong)).encode(), ours)
         fed = run.run.simulation.world.vehicles.cars["p.1"]
         run.wait_until(lambda: fed.leader_fed == data["time"])
+        run.wait_until(lambda: run.relay.agents.remotes["@p.1"].dropped == 6)
     client.signal("stop")
     results = run.finish("stopped")
     assert agent.wait(30) == 0  # it ends with its vehicle
     assert len(results.rows("packets", sender="p.0", receiver="p.1")) == 1
-    assert results.summary["colosseum"]["dropped"] == {"at nodes": 4}
+    assert results.summary["colosseum"]["dropped"] == {"at nodes": 6}
 
 
 def test_an_agent_needs_only_the_node_requirements(client, relayed, flags, tmp_path):

@@ -1,6 +1,7 @@
 """Brokers that go away, and brokers that ask who we are."""
 
 import argparse
+import contextlib
 import subprocess
 import time
 
@@ -11,8 +12,13 @@ from colossumo_ros.cli.broker_flags import add_broker_flags, broker_from
 from colossumo_ros.colosseum.connection import Broker, Connection
 from colossumo_ros.colosseum.limits import Drops
 from colossumo_ros.colosseum.mosquitto import free_port, local_broker
+from colossumo_ros.colosseum.relay import Relay, RelaySettings
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.simulation.run import Attachment
+from colossumo_ros.simulation.simulation import Options
 from plain_mqtt import PlainClient
+from support import wait_until
 
 
 def test_a_run_and_its_agents_wait_for_a_restarted_broker(relayed, start):
@@ -113,3 +119,18 @@ def test_no_broker_is_one_clear_error():
     with pytest.raises(InputError, match="give the port with --port"):
         connect("--broker", "127.0.0.1:1883")
     assert "s3cret" not in repr(Broker("host", password="s3cret"))
+
+
+def test_a_connection_that_broke_during_a_slow_start_is_mended_first(folders):
+    class Restart(Attachment):
+        def on_start(self, run):
+            brokers.close()
+            brokers.enter_context(local_broker(broker.port))
+            self.client = brokers.enter_context(contextlib.closing(PlainClient(broker.port)))
+
+    with contextlib.ExitStack() as brokers:
+        broker, restart = brokers.enter_context(local_broker()), Restart()
+        scenario = load_scenario("freeway", {"time": 0.1})
+        relay = Relay(scenario, RelaySettings(broker, test=True))
+        assert relay.run(scenario, Options(out=next(folders)), [restart]).status == "completed"
+        assert len(wait_until(lambda: restart.client.contents("new_vehicle"))) == 4

@@ -1,0 +1,126 @@
+"""`colossumo testbed`, as a user runs it."""
+
+import re
+import signal
+import socket
+
+import psutil
+import pytest
+
+from colossumo_ros.colosseum.mosquitto import free_port
+from plain_mqtt import PlainClient
+from support import Results, colossumo, wait_until, write
+
+
+@pytest.fixture
+def rehearse(folders):
+    def rehearse(*arguments):
+        folder = next(folders)
+        done = colossumo("testbed", *arguments, "--no-ros", "--out", folder)
+        assert done.returncode == 0, done.stderr
+        assert re.search(r"checked \d{3,} messages against the protocol: 0 broke", done.stderr)
+        return Results(folder)
+
+    return rehearse
+
+
+def test_cacc_holds_the_sine_platoon(rehearse):
+    results = rehearse("sine", "--time", 7, "--set", "platoons.p.leader.start=0")
+    summary = results.summary
+    assert summary["max_gap_error"] < 1
+    assert max(results.column("p.7", "speed")) - min(results.column("p.7", "speed")) > 2
+    assert (summary["delivery_ratio"], summary["repeatable"]) == (1, False)
+    assert len(results.events("node_started")) == 8
+
+
+def test_a_join_completes(rehearse):
+    results = rehearse("join", "--time", 7, "--set", "maneuvers.0.time=0.5")
+    assert results.events("maneuver_completed", vehicle="joiner.0")
+    members = ["p.0", "p.1", "p.2", "p.3", "joiner.0"]
+    assert results.summary["formations"] == dict.fromkeys(members, members)
+
+
+def test_a_station_has_a_node_and_sensors_work_there(rehearse, simulate, tmp_path):
+    code = """
+        from colossumo_ros import Application
+
+        class Look(Application):
+            def on_start(self):
+                seen = [(car.id, round(car.x, 1)) for car in self.vehicle.detections]
+                self.record("saw", cars=seen)
+                self.v2x.listen("hello")
+                self.v2x.send("rsu" if self.vehicle.id == "p.0" else "p.0", "hello", None)
+
+            def on_message(self, message):
+                self.record("greeted", by=message.sender_id)
+    """
+    write(tmp_path / "look.py", code)
+    # Its addresses are the reservation's, and a rehearsal must do without them.
+    write(tmp_path / "n.yaml", "[{id: 7, address: 127.0.0.9, vehicle: rsu}, {id: 8}, {id: 9}]")
+    changes = {
+        "time": 1,
+        "platoons.p": {"size": 2, "speed": 20, "application": "look.py:Look"},
+        "roadside": {"rsu": {"position": {"x": 10, "y": 10}, "application": "look.py:Look"}},
+    }
+    sets = [f"--set={key}={value}" for key, value in changes.items()]
+    results, lock_step = (
+        rehearse("freeway", "--nodes", "n.yaml", *sets),
+        simulate("freeway", changes),
+    )
+
+    def told(results, event, key):
+        return sorted((each["vehicle"], each[key]) for each in results.events(event))
+
+    assert told(results, "node", "node") == [("p.0", 8), ("p.1", 9), ("rsu", 7)]
+    assert [len(cars) for _, cars in told(results, "saw", "cars")] == [1, 1, 2]
+    assert told(results, "saw", "cars") == told(lock_step, "saw", "cars")
+    assert told(results, "greeted", "by") == [("p.0", "p.1"), ("p.0", "rsu"), ("rsu", "p.0")]
+
+
+def test_with_no_scenario_it_serves_runs_and_reports_a_bad_message(start, run):
+    port = free_port()
+    testbed = start("testbed", "--port", port)
+    assert f"--broker 127.0.0.1 --port {port}" in testbed.stdout.readline()
+    flags = ["--broker", "127.0.0.1", "--port", port]
+    small = [
+        "--time",
+        0.5,
+        "--set",
+        "platoons.p.size=2",
+        "--set",
+        "platoons.p.controller=python_path",
+    ]
+    assert run("freeway", "--no-ros", *flags, *small).summary["colosseum"]["calls"] > 10
+    doctor = colossumo("doctor", *flags)
+    assert (doctor.returncode, doctor.stdout.count(" ready ")) == (0, 2), doctor.stdout
+    client = PlainClient(port)
+    client.publish("apicall/p.0", b"{")
+    assert "found a fault in a message on 'apicall/p.0'" in testbed.stderr.readline()
+    client.close()
+    family = psutil.Process(testbed.pid).children()
+    testbed.send_signal(signal.SIGINT)
+    assert (testbed.wait(30), len(family)) == (1, 3)
+    assert not any(child.is_running() for child in family)
+
+
+def test_killing_a_rehearsal_leaves_no_process(start):
+    testbed = start("testbed", "freeway", "--no-ros", "--set", "platoons.p.size=1")
+    next(line for line in testbed.stderr if "started" in line)
+    family = psutil.Process(testbed.pid).children(recursive=True)
+    assert "mosquitto" in [child.name() for child in family]
+    testbed.kill()
+
+    def alive(child):
+        try:
+            return child.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    wait_until(lambda: not any(map(alive, family)), 20)
+
+
+def test_a_port_in_use_is_explained():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = colossumo("testbed", "freeway", "--port", taken.getsockname()[1])
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "is in use; choose another with --port" in done.stderr
