@@ -17,7 +17,11 @@ _BLOCK_ERRORS = {
 }
 _RESOURCE_BLOCKS = {4: 10, 2: 12}
 _RAISES = np.arange(0, 60, 0.1)  # dB
-_MOST_EXCLUDED = 0.8  # a radio always keeps a fifth of the resources to choose from
+# A radio raises its threshold until it rules out no more than a share of the resources.
+_MOST_BY_RANKING = 0.8
+# The published model never raises it for the exclusion, so an overloaded channel would seem to
+# have room for everyone. This share is just beyond the busiest of its curves.
+_MOST_BY_EXCLUSION = 0.87
 
 
 class Cv2x:
@@ -44,16 +48,17 @@ class Cv2x:
         # A radio first rules out the resources that it senses in use, and then ranks the others.
         in_use = _excluded(sensed, resources)
         weight = min(max(2 * float(in_use[0]) / resources - 0.4, 0), 1)
-        by_exclusion = self._spared(density, rate, resources, in_use)
-        by_ranking = self._spared(density, rate, resources, _excluded(2 * sensed, resources))
+        by_exclusion = self._spared(density, rate, resources, in_use, _MOST_BY_EXCLUSION)
+        ranked = _excluded(2 * sensed, resources)
+        by_ranking = self._spared(density, rate, resources, ranked, _MOST_BY_RANKING)
         half_duplex = min(rate * airtime, 1)
         return (1 - half_duplex) * (weight * by_exclusion + (1 - weight) * by_ranking)
 
-    def _spared(self, density: float, rate: float, resources: float, counts: Floats) -> Floats:
+    def _spared(
+        self, density: float, rate: float, resources: float, counts: Floats, share: float
+    ) -> Floats:
         """`counts` holds the resources that are ruled out at each raise of the threshold."""
-        path, most = self.propagation, _MOST_EXCLUDED * resources
-        # The model raises it only for the ranking. Without a raise for the exclusion too, as in
-        # the standard, an overloaded channel would seem to have room for everyone.
+        path, most = self.propagation, share * resources
         raises = min(int((counts > most).sum()), len(_RAISES) - 1)
         excluded, raised = min(float(counts[raises]), most), _RAISES[raises]
         by_chance = excluded**2 / resources

@@ -1,0 +1,39 @@
+"""Every model gives the same bytes, however the applications are hosted."""
+
+import json
+
+import pytest
+
+from support import needs_ros, write
+
+TABLES = ("vehicles", "packets", "delivery", "events")
+IMPAIRED = {
+    "message_loss_rate": 0.1,
+    "burst_length": 2,
+    "bandwidth_limit": 1,
+    "loc_noise": 0.1,
+    "outages": [{"start": 1, "end": 1.3, "vehicles": ["p.2", "p.5"]}],
+}
+MINE = """
+    from colossumo_ros import Channel
+
+    class Mine(Channel):
+        def transmit(self, links):
+            return self.random.exponential(0.05, len(links))
+"""
+
+
+@needs_ros
+@pytest.mark.parametrize(
+    ("model", "hosts"),
+    [("ideal", 2), ("range", 1), ("80211p", 3), ("cv2x", 2), ("trace", 2), ("mine.py:Mine", 2)],
+)
+def test_a_graph_gives_the_bytes_of_a_function_call(simulate, run, tmp_path, model, hosts):
+    write(tmp_path / "mine.py", MINE)
+    v2x = {"model": model} | ({} if model == "ideal" else IMPAIRED)
+    local = simulate("sine", {"v2x": v2x, "time": 2})
+    graph = run("sine", "--time", 2, "--hosts", hosts, "--set", f"v2x={json.dumps(v2x)}")
+    assert len(local.rows("packets", fate="delivered")) > 100
+    for table in TABLES:
+        file = f"{table}.csv"
+        assert (graph.folder / file).read_bytes() == (local.folder / file).read_bytes(), file
