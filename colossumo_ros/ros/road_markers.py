@@ -11,11 +11,17 @@ from colossumo_ros.ros.markers import colour, marker, with_points
 from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.signals import Signals
 
-_ASPHALT, _PAVEMENT, _PAINT = colour(0x45484D), colour(0x6E716F), colour(0xC9CCD1)
+_ASPHALT, _PAVEMENT, _PAINT = colour(0x585C63), colour(0x84877F), colour(0xC9CCD1)
 # Apart, so that they do not flicker through each other, and all below the cars.
 _PAVEMENT_Z, _ASPHALT_Z, _PAINT_Z = -0.2, -0.12, -0.04
-_SEGMENTS_A_MARKER = 8000  # rviz's lines are limited in length
-_LONGEST_SEGMENT = 200.0  # m; rviz turns a line to the camera only at its ends
+_POINTS_A_MARKER = 12_000  # whole lines and whole triangles; rviz's buffers are limited
+_SCALES = {
+    Marker.TRIANGLE_LIST: (1.0, 1.0, 1.0),
+    Marker.LINE_LIST: (0.12, 0.0, 0.0),
+    Marker.CUBE_LIST: (0.25, 0.25, 1.0),
+}
+_LONGEST_SEGMENT = 50.0  # m; and from one post to the next
+_POSTS_FROM = 1000.0  # m of road, along which the cars would seem to stand still without them
 _RED, _AMBER, _GREEN, _DARK = map(colour, (0xFF3B30, 0xFFC400, 0x2ECC40, 0x222222))
 _LIGHTS = {"r": _RED, "s": _RED, "u": _AMBER, "y": _AMBER, "Y": _AMBER, "g": _GREEN, "G": _GREEN}
 _SIGNAL_HEIGHT = 3.0
@@ -25,6 +31,7 @@ def road_markers(roads: Roads) -> list[Any]:
     asphalt: list[Any] = []
     pavement: list[Any] = []
     paint: list[Any] = []
+    posts: list[Any] = []
     for lane in roads.geometry():
         if sides := _sides(lane["shape"], lane["width"]):
             if not roads.carries_traffic(lane["id"]):
@@ -33,10 +40,13 @@ def road_markers(roads: Roads) -> list[Any]:
             asphalt += _triangles(*sides)
             if not lane["id"].startswith(":"):  # a junction has no markings
                 paint += [end for side in sides for segment in pairwise(side) for end in segment]
+            if lane["id"].endswith("_0") and roads.length(lane["id"][:-2]) > _POSTS_FROM:
+                posts += sides[1]
     return [
         *_pieces("lanes", Marker.TRIANGLE_LIST, asphalt, _ASPHALT, _ASPHALT_Z),
         *_pieces("paths", Marker.TRIANGLE_LIST, pavement, _PAVEMENT, _PAVEMENT_Z),
         *_pieces("markings", Marker.LINE_LIST, paint, _PAINT, _PAINT_Z),
+        *_pieces("posts", Marker.CUBE_LIST, posts, _PAINT, 0.5),
     ]
 
 
@@ -64,17 +74,11 @@ def _triangles(left: list[Any], right: list[Any]) -> list[Any]:
 
 
 def _pieces(layer: str, shape: int, points: list[Any], paint: Any, z: float) -> list[Any]:
-    lines = shape == Marker.LINE_LIST
-    size, most = (
-        ((0.12, 0.0, 0.0), 2 * _SEGMENTS_A_MARKER)
-        if lines
-        else ((1.0, 1.0, 1.0), 6 * _SEGMENTS_A_MARKER)
-    )
     pieces = []
-    for number, start in enumerate(range(0, len(points), most)):
-        piece = marker(layer, number, shape, size, paint)
+    for number, start in enumerate(range(0, len(points), _POINTS_A_MARKER)):
+        piece = marker(layer, number, shape, _SCALES[shape], paint)
         piece.pose.position.z = z
-        pieces.append(with_points(piece, points[start : start + most]))
+        pieces.append(with_points(piece, points[start : start + _POINTS_A_MARKER]))
     return pieces
 
 
