@@ -1,0 +1,111 @@
+"""Runs side by side, and hosts elsewhere."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from colossumo_msgs.msg import Arrival, StepInput, StepOutput
+from rosgraph_msgs.msg import Clock
+
+from colossumo_ros.ros.domain import claimed
+from support import Results, wait_until, write
+
+LOSSY = {"time": 3, "v2x.message_loss_rate": 0.3}
+LOSSY_FLAGS = ["--time", 3, "--set", "v2x.message_loss_rate=0.3"]
+
+
+def trajectory(folder):
+    file = folder / "summary.json"
+    wait_until(lambda: file.exists() and file.stat().st_size)
+    summary = wait_until(lambda: (s := Results(folder).summary)["status"] != "running" and s)
+    assert summary["status"] == "completed", summary["error"]
+    return summary["trajectory_sha256"]
+
+
+def test_runs_take_domains_of_their_own():
+    with claimed() as one, claimed() as other:
+        assert one.domain != other.domain
+        assert one.namespace == other.namespace == ""
+
+
+def test_two_runs_in_one_domain_keep_apart(probe, start, simulate, tmp_path):
+    clocks = probe.collect(Clock, "/clock")
+    start("run", "sine", *LOSSY_FLAGS, "--pace", 0.01, "--out", tmp_path / "first")
+    probe.trigger("pause")
+    paused_at = probe.step(1).time
+    start("run", "sine", *LOSSY_FLAGS, "--seed", 2, "--pace", 0.01, "--out", tmp_path / "second")
+    probe.until(lambda: {"/run_2/vehicles/p_0/application", "/run_2/bridge"} <= probe.nodes())
+    probe.until(lambda: "/run_2/clock" in probe.topics())
+    assert probe.set_parameter("run_2/bridge", "pace", 0).successful
+    second = trajectory(tmp_path / "second")
+    seen = len(clocks)
+    probe.until(lambda: len(clocks) > seen)
+    assert max(m.clock.sec + m.clock.nanosec / 1e9 for m in clocks) == pytest.approx(paused_at)
+    probe.step(1000)
+    first = trajectory(tmp_path / "first")
+    assert first == simulate("sine", LOSSY).summary["trajectory_sha256"] != second
+    assert second == simulate("sine", LOSSY | {"seed": 2}).summary["trajectory_sha256"]
+
+
+def test_a_run_that_strays_onto_anothers_topics_disturbs_neither(probe, node, simulate, tmp_path):
+    """As from another machine on the network, where no claim of ours can be seen."""
+    run = {"scenario": "sine", "time": 3, "set": ["v2x.message_loss_rate=0.3"]}
+    node("host")
+    node("bridge", **run, autostart=False, pace=0, out=str(tmp_path / "first"))
+    probe.step(50)
+    node("host")
+    node("bridge", scenario="braking", time=3, pace=0, out=str(tmp_path / "second"))
+    second = trajectory(tmp_path / "second")
+    assert second == simulate("braking", {"time": 3}).summary["trajectory_sha256"]
+    probe.until(lambda: probe.node.count_publishers("lockstep/host_0/input") == 1)
+    probe.trigger("start")
+    assert trajectory(tmp_path / "first") == simulate("sine", LOSSY).summary["trajectory_sha256"]
+
+
+@pytest.fixture
+def two_machines(spawn):
+    """Command prefixes for two network namespaces that share a cable, and no memory."""
+    isolated = ["unshare", "--net", "--ipc", "--mount", "sh", "-c"]
+    prepare = "mount -t tmpfs none /dev/shm && ip link set lo up"
+    if not shutil.which("ip") or subprocess.run([*isolated, prepare], check=False).returncode:
+        pytest.skip("needs ip, and the right to make network namespaces")
+    holders = [spawn(*isolated, f"{prepare} && echo && exec sleep 240") for _ in range(2)]
+    for holder in holders:
+        holder.stdout.readline()
+    machines = [["nsenter", "-t", str(h.pid), "-n", "-i", "-m", f"-w{Path.cwd()}"] for h in holders]
+    cable = f"ip link add wire type veth peer name wire netns {holders[1].pid}"
+    if subprocess.run([*machines[0], *cable.split()], check=False).returncode:
+        pytest.skip("needs veth devices")
+    for number, machine in enumerate(machines, 1):
+        setup = f"ip address add 10.77.0.{number}/24 dev wire && ip link set wire up"
+        subprocess.run([*machine, "sh", "-ec", setup], check=True)
+    return [[*machine, "env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET"] for machine in machines]
+
+
+def test_a_host_on_another_machine_gives_the_same_bytes(two_machines, node, simulate, tmp_path):
+    here, there = two_machines
+    host = node("host", within=there)
+    run = {"scenario": "sine", "time": 3, "set": ["v2x.message_loss_rate=0.3"], "pace": 0}
+    node("bridge", within=here, out=str(tmp_path / "out"), **run)
+    assert trajectory(tmp_path / "out") == simulate("sine", LOSSY).summary["trajectory_sha256"]
+    assert host.wait(60) == 0
+
+
+def test_a_host_refuses_an_application_that_differs_from_the_bridges(probe, node, tmp_path):
+    file = write(tmp_path / "stale.py", "# an older copy")
+    inputs = probe.node.create_publisher(StepInput, "lockstep/host_0/input", 10)
+    outputs = probe.collect(StepOutput, "lockstep/host_0/output")
+    node("host")
+    probe.until(lambda: inputs.publish(StepInput(run=7)) or outputs)
+    arrival = Arrival(vehicle="p.0", name="p_0", application=str(file), sha256="0" * 64)
+    inputs.publish(StepInput(run=7, step=1, arrivals=[arrival]))
+    probe.until(lambda: outputs[-1].step)
+    assert "stale.py is missing on the machine of host_0, or differs" in outputs[-1].error
+
+
+def test_rviz_is_explained_where_it_is_missing(run):
+    environment = dict(os.environ, PATH=str(Path(sys.executable).parent))
+    assert "ros-jazzy-rviz2" in run("freeway", "--rviz", status=2, env=environment).stderr

@@ -1,0 +1,133 @@
+"""The markers, held to the rules of rviz2's marker display, and to what is on the road."""
+
+import math
+
+import pytest
+import yaml
+from visualization_msgs.msg import Marker
+
+from colossumo_ros.ros.road_markers import SignalMarker, road_markers
+from colossumo_ros.ros.rviz import CONFIG
+from colossumo_ros.ros.traffic_markers import TrafficMarkers
+from colossumo_ros.ros.visualizer import CAMERA_FRAME
+from colossumo_ros.simulation.barrier import LocalHost, in_turn
+from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.simulation.simulation import Options, Simulation
+from colossumo_ros.traffic.signals import Signals
+
+POINTS_IN = {
+    Marker.LINE_LIST: 2,
+    Marker.TRIANGLE_LIST: 3,
+    Marker.SPHERE_LIST: 1,
+    Marker.CUBE_LIST: 1,
+}
+
+
+def shown(markers):
+    """The markers that a frame adds, by layer, once each has passed rviz2's checks."""
+    assert len({(marker.ns, marker.id) for marker in markers}) == len(markers)
+    layers = {}
+    for marker in [marker for marker in markers if marker.action == Marker.ADD]:
+        turn, scale = marker.pose.orientation, marker.scale
+        points = [marker.pose.position, scale, *marker.points]
+        assert math.isfinite(sum(point.x + point.y + point.z for point in points))
+        assert math.hypot(turn.x, turn.y, turn.z, turn.w) == pytest.approx(1)
+        assert marker.header.frame_id == "map"
+        assert all(paint.a == 1 for paint in [marker.color, *marker.colors])
+        assert len(marker.colors) in (0, len(marker.points))
+        if marker.type in POINTS_IN:
+            assert marker.points and len(marker.points) % POINTS_IN[marker.type] == 0
+        if marker.type == Marker.TEXT_VIEW_FACING:
+            assert scale.z > 0 and marker.text and marker.text.isascii() and " " not in marker.text
+        else:
+            assert scale.x > 0 and (marker.type == Marker.LINE_LIST or scale.y * scale.z > 0)
+        layers.setdefault(marker.ns, []).append(marker)
+    return layers
+
+
+class Scene:
+    def __init__(self, name, changes, folder):
+        options = Options(out=folder, on_warning=lambda _: None)
+        self.simulation = Simulation(load_scenario(name, changes), options, in_turn([LocalHost()]))
+        self.traffic = TrafficMarkers(self.simulation)
+
+    def after(self, steps):
+        for _ in range(steps):
+            self.simulation.advance()
+            self.traffic.note(self.simulation.links)
+        self.frame = self.traffic.draw(self.simulation.fleet(), 0)
+        return shown(self.frame)
+
+
+@pytest.fixture
+def scene(request, tmp_path):
+    def scene(name, changes=None):
+        made = Scene(name, changes, tmp_path / "out")
+        request.addfinalizer(made.simulation.close)
+        return made
+
+    return scene
+
+
+def test_the_freeway_shows_platoons_stations_and_links_and_forgets_departed_cars(scene):
+    changes = {
+        "platoons.zé": {"size": 2, "speed": 20, "position": 49_975, "controller": "ploeg"},
+        "roadside.rsu": {"position": {"x": 50, "y": 5}},
+        "v2x.message_loss_rate": 0.4,
+    }
+    freeway = scene("freeway", changes)
+    layers = freeway.after(25)
+    paints = [(car.color.r, car.color.g, car.color.b) for car in layers["cars"]]
+    assert paints == [paints[0]] * 4 + [paints[4]] * 2 and paints[0] != paints[4]
+    lamps = [(paint.r, paint.g, paint.b) for paint in layers["controllers"][0].colors]
+    assert len({lamps[0], lamps[1], lamps[5]}) == 3 and lamps[1] == lamps[2]
+    assert {"p.1:path\n27.8m/s\n5.0m", "rsu"} <= {label.text for label in layers["labels"]}
+    assert (layers["stations"][0].pose.position.x, layers["stations"][0].pose.position.y) == (50, 5)
+    assert {"delivered", "lost"} <= layers.keys()
+    assert {"lanes", "markings", "posts"} == shown(
+        road_markers(freeway.simulation.world.roads)
+    ).keys()
+
+    assert len(freeway.after(250)["cars"]) == 4
+    assert [m.id for m in freeway.frame if (m.ns, m.action) == ("cars", Marker.DELETE)] == [4, 5]
+
+
+def test_the_city_shows_cars_as_they_are_and_signals_as_they_change(scene):
+    city = scene("city", {"sumo.step": 0.1})
+    world = city.simulation.world
+    assert {"lanes", "paths", "markings"} <= shown(road_markers(world.roads)).keys()
+    signals = SignalMarker(Signals(world.session))
+    before = list(shown([signals.draw()])["signals"][0].colors)
+
+    cars, sumo = city.after(480)["cars"], world.session.sumo
+    assert len(cars) == sumo.vehicle.getIDCount() > 4
+    for car, name in zip(cars, sorted(sumo.vehicle.getIDList()), strict=True):
+        assert (car.scale.x, car.scale.y) == (
+            sumo.vehicle.getLength(name),
+            sumo.vehicle.getWidth(name),
+        )
+        yaw, half = 2 * math.atan2(car.pose.orientation.z, car.pose.orientation.w), car.scale.x / 2
+        nose = (
+            car.pose.position.x + half * math.cos(yaw),
+            car.pose.position.y + half * math.sin(yaw),
+        )
+        assert nose == pytest.approx(sumo.vehicle.getPosition(name))
+        assert math.cos(yaw) == pytest.approx(math.sin(math.radians(sumo.vehicle.getAngle(name))))
+
+    lights = signals.draw()
+    assert lights.colors != before
+    # The leader waits at a red light, and that is the nearest.
+    assert sumo.vehicle.getNextTLS("p.0")[0][3] == "r"
+    leader = sumo.vehicle.getPosition("p.0")
+    distances = [math.dist((point.x, point.y), leader) for point in lights.points]
+    nearest = lights.colors[distances.index(min(distances))]
+    assert min(distances) < 10 and nearest.r > 0.9 > 0.3 > nearest.g
+
+
+def test_the_config_shows_our_topics_and_follows_our_frame():
+    config = yaml.safe_load(CONFIG.read_text())["Visualization Manager"]
+    topics = {
+        each["Topic"]["Value"]: each["Topic"]["Durability Policy"] for each in config["Displays"]
+    }
+    assert topics == {"road": "Transient Local", "markers": "Volatile"}
+    assert config["Views"]["Current"]["Target Frame"] == CAMERA_FRAME

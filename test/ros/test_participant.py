@@ -1,0 +1,132 @@
+"""Other people's nodes in the lock-step."""
+
+import math
+import sys
+
+import pytest
+from colossumo_msgs.msg import StepInput, StepOutput, Transmissions
+from diagnostic_msgs.msg import DiagnosticArray
+
+from colossumo_ros.core import exchange
+from colossumo_ros.core.commands import Command
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.exchange import Record
+from colossumo_ros.core.packets import Listen, Packet
+from colossumo_ros.ros.inspection import check_output
+from support import ROOT, Results, write
+
+EXTERNAL = ["--set", "platoons.p.application=external", "--set", "platoons.p.size=2"]
+SLOWED = f"""
+    import random, runpy, time, rclpy
+    example = runpy.run_path({str(ROOT / "nodes/follower")!r})
+
+    class Slow(example["Follower"]):
+        def answer(self, given):
+            time.sleep(1.0 if given.step == 600 else random.uniform(0, 0.005))
+            super().answer(given)
+
+    rclpy.init()
+    example["spin_to_the_end"](Slow())
+"""
+
+
+def test_the_example_drives_a_follower_and_is_waited_for(run, spawn, domain, tmp_path):
+    outcomes = []
+    for program in (ROOT / "nodes/follower", write(tmp_path / "slow.py", SLOWED)):
+        example = spawn(sys.executable, program)
+        flags = ["--set", "v2x.message_loss_rate=0.3", "--set", "platoons.p.controller=ploeg"]
+        outcomes.append(run("braking", *EXTERNAL, *flags, "--time", 12))
+        assert example.wait(60) == 0
+    quick, slow = outcomes
+    assert quick.summary["repeatable"] and not quick.summary["collisions"]
+    assert quick.column("p.1", "speed")[-1] < 1  # it is stopping behind the leader
+    assert 0.5 < quick.summary["delivery_ratio"] < 0.9
+    for table in ("vehicles.csv", "packets.csv"):
+        assert (quick.folder / table).read_bytes() == (slow.folder / table).read_bytes()
+
+
+@pytest.fixture
+def planner(probe, start, tmp_path):
+    """Joins a run as its external node. `answer` gives the outputs for each step but the 0th."""
+
+    def planner(answer):
+        outputs = probe.node.create_publisher(StepOutput, "lockstep/external/output", 10)
+
+        def hear(given):
+            for output in answer(given) if given.step else [StepOutput()]:
+                outputs.publish(output)
+
+        probe.node.create_subscription(StepInput, "lockstep/external/input", hear, 10)
+        return start("run", "freeway", *EXTERNAL, "--out", tmp_path / "out"), outputs
+
+    return planner
+
+
+def failure(probe, tmp_path):
+    file = tmp_path / "out/summary.json"
+    probe.until(lambda: file.exists() and '"failed"' in file.read_text())
+    return Results(file.parent).summary["error"]
+
+
+def test_a_bad_answer_fails_the_run(planner, probe, tmp_path):
+    packets = Transmissions(sender=["p.0"], type=["hello"], content=["{'python': True}"])
+    planner(lambda given: [StepOutput(step=given.step, packets=packets)])
+    error = failure(probe, tmp_path)
+    assert "external sent a bad answer at 0.01 s" in error and "of p.0 is not JSON" in error
+
+
+def test_two_nodes_that_answer_for_one_participant_fail_the_run(planner, probe, tmp_path):
+    planner(lambda given: [StepOutput(step=given.step, wake_vehicle=["p.0"], wake_step=[1])] * 2)
+    assert "two nodes answer on /lockstep/external/output" in failure(probe, tmp_path)
+
+
+def test_a_node_that_leaves_is_named(planner, probe, tmp_path):
+    steps = []
+    _, outputs = planner(lambda given: steps.append(given.step) or [])
+    probe.until(lambda: steps)
+    probe.node.destroy_publisher(outputs)
+    assert failure(probe, tmp_path) == "external left the ROS graph at 0.01 s"
+
+
+def test_a_node_that_hangs_shows_as_late_and_then_fails_the_run(planner, probe, tmp_path):
+    reports, steps = probe.collect(DiagnosticArray, "/diagnostics"), []
+    planner(lambda given: steps.append(given.step) or [])
+    probe.until(lambda: steps and reports and "late: external" in str(reports[-1]))
+    assert probe.set_parameter("bridge", "timeout", 0.1).successful
+    error = failure(probe, tmp_path)
+    assert "external has not answered" in error and "(it runs p.0, p.1)" in error
+
+
+def test_an_external_application_needs_the_graph(simulate):
+    with pytest.raises(InputError, match="needs the ROS graph"):
+        simulate("freeway", {"platoons.p.application": "external"})
+
+
+def packet(content="1", kind="hello", size=1):
+    return Packet("car", kind, content, 0.0, size=size)
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"packets": [packet("")]}, "not JSON"),
+        ({"packets": [packet("NaN")]}, "not JSON"),
+        ({"packets": [packet("[1e999]")]}, "not JSON"),
+        ({"packets": [packet("[" * 50_000)]}, "not JSON"),
+        ({"packets": [packet(f'"{"é" * 30_000}"')]}, "60002 bytes"),
+        ({"packets": [packet(size=2**31)]}, "a size of more than"),
+        ({"packets": [packet(kind="")]}, "a message type"),
+        ({"packets": [packet()] * 1001}, "1000 packets"),
+        ({"listens": [Listen("car", "x" * 101)]}, "a message type"),
+        ({"records": [Record("car", "score", "", math.nan)]}, "finite"),
+        ({"records": [Record("car", "formation", "[1]")]}, "a JSON object"),
+        ({"records": [Record("car", "note", "{")]}, "not JSON"),
+        ({"records": [Record("car", "", "{}")]}, "no name"),
+        ({"commands": [Command("car", "set_acceleration", "[NaN]")]}, "set_acceleration"),
+        ({"commands": [Command("car", "set_speed", "[1]")]}, "set_cruise_speed"),
+        ({"commands": [Command("car", "set_controller", '["acc"]')]}, "not a platoon car"),
+    ],
+)
+def test_what_our_applications_could_not_send_is_refused(fields, reason):
+    with pytest.raises(ValueError, match=reason):
+        check_output(exchange.StepOutput(1, **fields), {"car": "vehicle"})
