@@ -65,6 +65,7 @@ class ScriptedCars:
         self._fronts = {car: front for p in world.platoons for front, car in pairwise(p.cars)}
         self._told: defaultdict[str, dict[str, str]] = defaultdict(dict)
         self._changed: set[str] = set()
+        self._holds: dict[str, bool] = {}  # accelerations just fixed, or just freed
         self._controllers: dict[str, str] = {}
         self._fed_by_script: set[str] = set()
         self._absent = set(members)
@@ -78,6 +79,8 @@ class ScriptedCars:
             self._fed_by_script.add(car)
             how = "turns on auto-feed for" if key == "ccaf" else "itself feeds the controller of"
             self._bypasses.setdefault(how, car)
+        elif key == "ccfa":
+            self._holds[car] = value.startswith("1")
         elif key == "ccac" or key in _TARGET_KEYS.values():
             self._told[car][key] = value
             self._changed.add(car)
@@ -86,12 +89,14 @@ class ScriptedCars:
         """After the script's step, once the world knows who is on the road."""
         for car in left:
             self._check_was_fed(car)
-            for table in (self._told, self._controllers):
+            for table in (self._told, self._holds, self._controllers):
                 table.pop(car, None)
             self._fed_by_script.discard(car)
         for how in list(self._bypasses):
             car = self._bypasses.pop(how)
             self._warn(f"the script {how} {car}, so the radio has no effect on its driving", how)
+        for car in [car for car in self._holds if car in self._cars]:
+            self._cars[car].held = self._holds.pop(car)
         for car in entered:
             self._controllers[car] = self._cars[car].controller
             if car not in self._own:

@@ -46,12 +46,14 @@ class Driving:
 
     def set_cruise_speed(self, name: str, car: Car, arguments: tuple[float]) -> None:
         if car.plexe:
-            self._plexe.fix_acceleration(name, None)
+            if not car.held:
+                self._plexe.fix_acceleration(name, None)
             self._plexe.set_cruise_speed(name, arguments[0])
         if car.controller == "driver":
             self._vehicle.setSpeed(name, arguments[0])
 
     def set_acceleration(self, name: str, car: Car, arguments: tuple[float]) -> None:
+        car.held = False
         if car.controller != "driver":
             self._plexe.fix_acceleration(name, arguments[0])
         elif arguments[0] >= 0:

@@ -17,6 +17,7 @@ class Car:
         "consensus_place",
         "controller",
         "front_fed",
+        "held",
         "leader_fed",
         "length",
         "min_gap",
@@ -30,6 +31,7 @@ class Car:
         self.plexe = controller is not None
         self.controller = controller or "driver"
         self.consensus_place = 0  # 0: it cannot use that controller
+        self.held = False  # a script has fixed its acceleration, which outlasts a cruise speed
         self.leader_fed: float | None = None  # when the data that it was last fed was measured
         self.front_fed: float | None = None
         self.snapshot = Snapshot(State(0.0, 0.0, 0.0))
