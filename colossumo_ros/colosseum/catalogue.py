@@ -20,6 +20,16 @@ def wire_name(name: str) -> str:
     return f"{file.stem}.{name.rpartition(':')[2]}" if ".py:" in name else file.name
 
 
+def check_distinct(names: Sequence[str]) -> None:
+    """Raises InputError if a node could not tell two of them apart."""
+    first: dict[str, str] = {}
+    for name in names:
+        other = first.setdefault(wire_name(name), name)
+        files = source_file(name), source_file(other)
+        if files[0] and files[1] and files[0].resolve() != files[1].resolve():
+            raise InputError(f"a node knows no folders, so rename one of {other} and {name}")
+
+
 def version_of(name: str) -> str:
     """A short hash of the file that holds a class, or nothing if it is not on this machine."""
     file = source_file(name) or bundled("applications", ".py").get(name)
@@ -37,6 +47,7 @@ class Catalogue(Generic[T]):
     """The bundled subclasses of `base`, and `names`. A name from the broker is only looked up."""
 
     def __init__(self, base: type[T], names: Sequence[str] = ()) -> None:
+        check_distinct(names)
         self._base = base
         self.bundled = bundled("applications", ".py")
         self._own: dict[str, tuple[type[T], str]] = {}

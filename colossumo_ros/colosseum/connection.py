@@ -25,6 +25,7 @@ _KEEPALIVE = 5  # s; a broker that hangs is noticed after two of these
 _CONNECT_SECONDS = 5.0
 _RETRY = 0.2
 _LONGEST_BATCH = 0.005  # s of reading, so that a flood cannot hold up the owner's other work
+_LONGEST_TOPIC = 16_000  # characters; an answer's is longer, and paho raises past 65,535 bytes
 _MOST_UNSENT = 20_000  # messages since the socket was last drained
 
 
@@ -64,7 +65,7 @@ class Connection:
         self._dialling: threading.Thread | None = None
         self._next_dial = self._next_upkeep = 0.0
         self._unsent = 0
-        self._refused = False
+        self._refused = self._has_been_up = False
         self._client = self._new_client()
 
     def open(self) -> None:
@@ -188,6 +189,8 @@ class Connection:
     def _take(self, message: MQTTMessage) -> None:
         if message.retain:  # such as a start signal that an earlier experiment left behind
             self._drops.add(message.topic, Malformed("the broker kept it from before", "retained"))
+        elif len(message.topic) > _LONGEST_TOPIC:
+            self._drops.add(message.topic, Malformed("its topic is too long", "oversized"))
         else:
             self.deliver(message.topic, bytes(message.payload))
 
@@ -202,11 +205,11 @@ class Connection:
         if refused:
             self._refuse(f"it does not let us subscribe to {', '.join(refused)}")
         else:
-            self.up, self.problem = True, ""
+            self.up, self._has_been_up, self.problem = True, True, ""
 
     def _on_disconnect(self, _client: Client, _data: Any, _flags: Any, reason: Any, _: Any) -> None:
         if not self._refused:
-            hint = "" if self.up or self.broker.tls else "; does it need --tls?"
+            hint = "" if self._has_been_up or self.broker.tls else "; does it need --tls?"
             timed_out = reason == "Keep alive timeout"
             self.problem = "it does not answer" if timed_out else f"it closed the connection{hint}"
         self.up = False

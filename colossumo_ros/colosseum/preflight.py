@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from colossumo_ros.colosseum.catalogue import check_distinct
 from colossumo_ros.colosseum.nodes import Node, Pool
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.plugins import bundled, source_file
@@ -18,6 +19,8 @@ def checked_pool(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
         check_for_real_radios(scenario.v2x)
         for name in scenario.applications:
             _check_name(name)
+        for names in code_for_nodes(scenario):
+            check_distinct(names)
     essential = [
         car
         for name, platoon in scenario.platoons.items()

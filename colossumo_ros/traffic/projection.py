@@ -1,11 +1,12 @@
 """Where on Earth the network is: from its x and y to a projected system, and to lon and lat."""
 
 import gzip
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.settings import Place
 
 Columns = tuple[list[float], list[float]]
@@ -23,8 +24,9 @@ class Projection:
             self._transformer = pyproj.Transformer.from_crs(system, "EPSG:4326", always_xy=True)
         except pyproj.exceptions.ProjError as error:
             raise InputError(f"cannot use the network's projection: {error}") from None
-        authority = system.to_authority("EPSG")
-        self.crs = ":".join(authority) if authority else definition
+        # The best match may be on another datum, 100 m away, or have the northing first.
+        code = system.to_epsg()
+        self.crs = f"EPSG:{code}" if code and system.equals(code) else definition
         self._offset = offset
 
     def projected(self, xs: Sequence[float], ys: Sequence[float]) -> Columns:
@@ -34,7 +36,10 @@ class Projection:
 
     def lon_lat(self, xs: Sequence[float], ys: Sequence[float]) -> Columns:
         """Degrees on WGS 84."""
-        return self._transformer.transform(*self.projected(xs, ys))
+        lons, lats = self._transformer.transform(*self.projected(xs, ys))
+        if math.inf in lons:  # how pyproj reports a failure
+            raise RunError(f"a vehicle is outside the network's projection, {self.crs}")
+        return lons, lats
 
 
 def projection_of(network: Path, origin: Place | None) -> Projection | None:

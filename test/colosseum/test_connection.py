@@ -51,7 +51,8 @@ def test_a_broker_that_stays_away_fails_the_run(relayed):
     with local_broker() as broker:
         run = relayed("freeway", broker=broker, patience=0.5)
     error = run.finish("failed").summary["error"]
-    assert error == f"the broker at {broker} was away for 0.5 s: Connection refused"
+    reason = error.removeprefix(f"the broker at {broker} was away for 0.5 s: ")
+    assert reason in ("Connection refused", "it closed the connection")  # if too busy to redial
 
 
 def test_a_broker_that_hangs_is_noticed(broker, relayed, monkeypatch):

@@ -3,6 +3,7 @@ import pytest
 from colossumo_ros.colosseum.addresses import radio_address
 from colossumo_ros.colosseum.nodes import Node, Pool, load_nodes
 from colossumo_ros.colosseum.preflight import checked_pool
+from colossumo_ros.colosseum.repertoire import Repertoire
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Arrival, Setup
@@ -63,6 +64,18 @@ def test_a_bad_nodes_file_is_explained(tmp_path, text, complaint):
 def test_what_cannot_run_on_nodes_is_refused_at_the_start(changes, nodes, complaint):
     with pytest.raises(InputError, match=complaint):
         checked_pool(load_scenario("freeway", changes), nodes, test=False)
+
+
+def test_two_files_that_a_node_could_not_tell_apart_are_refused(tmp_path):
+    names = ["a/app.py:App", "b/app.py:App"]
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "app.py").touch()
+    platoons = {key: {"application": name} for key, name in zip("pq", names, strict=True)}
+    with pytest.raises(InputError, match="rename one of"):
+        checked_pool(load_scenario("freeway", {"platoons": platoons}), load_nodes("32"), test=False)
+    with pytest.raises(InputError, match="rename one of"):
+        Repertoire(names)
 
 
 def test_where_an_agent_is_reached():

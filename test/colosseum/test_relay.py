@@ -214,10 +214,12 @@ def test_bad_messages_are_counted_and_the_run_goes_on(client, relayed):
     data = own_data(client, "p.0")
     for wrong in ({"recipient": "ghost"}, {"time": 99}, {"speed": 1e6}):
         client.publish("colosseum/update", message("vehicle_data", **data | wrong))
+    # MQTT's longest topic, so that no topic could carry the answer.
+    client.publish("apicall/".ljust(65_535, "p"), message("api_call", transaction_id=1))
     client.publish("colosseum/update", message("someone_elses", anything=1))
     client.signal("start")
     results = run.finish()
-    dropped = {"malformed": 13, "oversized": 4, "out of range": 2, "retained": 1}
+    dropped = {"malformed": 13, "oversized": 5, "out of range": 2, "retained": 1}
     assert results.summary["colosseum"]["dropped"] == dropped
     assert results.rows("packets") == []
 

@@ -66,7 +66,6 @@ def test_load_is_local_and_comes_from_what_is_really_sent(simulate, tmp_path, mo
     changes |= {
         "v2x.model": model,
         "parameters.beacon_interval": 0.01,
-        
         "time": 0.8,
     }
 

@@ -3,7 +3,7 @@ import math
 import pyproj
 import pytest
 
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.settings import Place
 from colossumo_ros.traffic.projection import Projection, projection_of
 from colossumo_ros.traffic.session import Session
@@ -40,3 +40,13 @@ def test_a_system_with_no_code_keeps_its_definition():
     assert Projection(definition).crs == definition
     with pytest.raises(InputError, match="projection"):
         Projection("+proj=nothing")
+
+
+def test_a_code_on_another_datum_is_not_given():
+    definition = "+proj=utm +zone=32 +ellps=intl"  # pyproj's best match, ED50, is 130 m away
+    assert Projection(definition).crs == definition
+
+
+def test_a_place_outside_the_projection_is_an_error():
+    with pytest.raises(RunError, match="outside the network's projection, EPSG:32632"):
+        Projection("+proj=utm +zone=32 +datum=WGS84").lon_lat([1e8], [1e9])
