@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import time as wall
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -99,14 +100,14 @@ class Recorder:
         self._tables = {name: _Table(folder / f"{name}.csv", COLUMNS[name]) for name in COLUMNS}
 
     def samples(self, time: float, samples: Iterable[Sample]) -> None:
-        rows = []
+        rows, now = [], str(time)
         for sample in samples:
             state, radar = sample.snapshot.state, sample.snapshot.radar
             gap, closing = (
                 (f"{radar.gap:.3f}", f"{radar.relative_speed:.3f}") if radar else ("", "")
             )
             rows.append(
-                f"{time},{name_field(sample.vehicle)},{state.x:.3f},{state.y:.3f},{state.speed:.4f},"
+                f"{now},{name_field(sample.vehicle)},{state.x:.3f},{state.y:.3f},{state.speed:.4f},"
                 f"{state.acceleration:.4f},{gap},{name_field(sample.controller)},{state.yaw:.4f},"
                 f"{name_field(state.edge)},{state.lane},{closing},{_optional(sample.gap_error)},"
                 f"{_optional(sample.leader_age)},{_optional(sample.front_age)}\n"
@@ -116,9 +117,8 @@ class Recorder:
     def links(self, links: Iterable[Link]) -> None:
         self._tables["packets"].add(
             [
-                f"{packet.sent},{name_field(packet.sender)},{name_field(link.receiver)},"
-                f"{name_field(packet.type)},{'' if link.received is None else link.received},"
-                f"{link.fate}\n"
+                f"{_time(packet.sent)},{name_field(packet.sender)},{name_field(link.receiver)},"
+                f"{name_field(packet.type)},{_time(link.received)},{link.fate}\n"
                 for link in links
                 for packet in [link.packet]
             ]
@@ -145,6 +145,11 @@ class Recorder:
             (self.folder / "sumo.log").write_text(sumo_log)
         summary.trajectory_sha256 = self._tables["vehicles"].hash.hexdigest()
         write_json(self.folder / "summary.json", summary)
+
+
+@lru_cache(maxsize=256, typed=True)  # a step's packets share a few times
+def _time(time: float | None) -> str:
+    return "" if time is None else str(time)
 
 
 def _optional(value: float | None) -> str:

@@ -62,7 +62,7 @@ class Vehicles:
             size = vehicle.getLength(name), vehicle.getWidth(name), vehicle.getMinGap(name)
             self.cars[name] = Car(*size, self._controller_of(name))
         self.on_road = sorted(on_road)
-        self.snapshots(entered, time)
+        self.snapshots(entered, time, with_command=False)
         return entered, left
 
     def ahead(self, name: str) -> tuple[str, float] | None:
@@ -72,7 +72,10 @@ class Vehicles:
             return None
         return found[0], found[1] + self.cars[name].min_gap
 
-    def snapshots(self, names: Iterable[str], time: float) -> dict[str, Snapshot]:
+    def snapshots(
+        self, names: Iterable[str], time: float, with_command: bool = True
+    ) -> dict[str, Snapshot]:
+        """Reading the controller's command costs more than all the rest, so it can be left out."""
         vehicle = self._sumo.vehicle
         result = {}
         for name in names:
@@ -88,7 +91,7 @@ class Vehicles:
             speed = vehicle.getSpeed(name)
             acceleration = commanded = vehicle.getAcceleration(name)
             # Under a driver the model reports no command at all, and followers would not brake.
-            if car.controller != "driver":
+            if with_command and car.controller != "driver":
                 commanded = self._plexe.controller_acceleration(name)
             state = State(
                 time,

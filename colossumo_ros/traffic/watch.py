@@ -84,8 +84,9 @@ class Watch:
 
     def samples(self, time: float) -> list[Sample]:
         vehicles = self._vehicles
+        snapshots = vehicles.snapshots(vehicles.on_road, time, with_command=False)
         samples = []
-        for name, snapshot in vehicles.snapshots(vehicles.on_road, time).items():
+        for name, snapshot in snapshots.items():
             car, error = vehicles.cars[name], None
             if (
                 snapshot.radar

@@ -1,0 +1,30 @@
+"""Memory over a simulated hour on the ROS graph, with equipped cars coming and going."""
+
+from pathlib import Path
+
+from meter import family, run_on
+
+from colossumo_ros.simulation.loading import build_scenario
+from colossumo_ros.simulation.run import Attachment
+
+SCENARIO = {
+    "sumo": {"network": "country_road.net.xml", "step": 0.1},
+    "time": 3600,
+    "traffic": {"cars": {"per_hour": 900, "application": "perception"}},
+    "v2x": {"model": "range", "communication_range": 150},
+}
+
+
+class Gauge(Attachment):
+    def on_step(self, run):
+        simulation = run.simulation
+        if simulation.step % 3000 == 0:
+            sizes = " + ".join(f"{each.memory_info().rss / 1e6:.1f}" for each in family())
+            cars = len(simulation.world.vehicles.cars)
+            print(f"{simulation.time / 60:3.0f} min, {cars:3} cars: {sizes} MB", flush=True)
+
+
+if __name__ == "__main__":
+    scenarios = Path(__file__).resolve().parents[2] / "scenarios"
+    summary = run_on("graph", build_scenario(SCENARIO, scenarios, {}), Gauge())
+    print(f"{summary.vehicles} vehicles came, and sent {summary.packets_sent} packets")
