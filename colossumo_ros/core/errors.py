@@ -19,6 +19,7 @@ class CommandError(ValueError):
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown `name`: the likely one, or else some known ones."""
     names = sorted(known)
-    if close := difflib.get_close_matches(name, names, n=1):
-        return f"did you mean '{close[0]}'?"
+    folded = {other.lower(): other for other in names}
+    if close := difflib.get_close_matches(name.lower(), folded, n=1):
+        return f"did you mean '{folded[close[0]]}'?"
     return f"known: {', '.join(names[:25]) or 'none'}"

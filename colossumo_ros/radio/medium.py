@@ -1,12 +1,14 @@
 """Carries packets from their senders to the vehicles that listen for them."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.exchange import Setup
 from colossumo_ros.core.packets import Link, Listen, Packet
 from colossumo_ros.radio import census
@@ -16,6 +18,8 @@ from colossumo_ros.radio.contention import Contention
 from colossumo_ros.radio.layout import Flags, Ints, Layout, Locate, Roster
 from colossumo_ros.radio.models import build_channel, random_stream
 
+_MOST_RADIOS = 20_000
+_MOST_LINKS = 3_000_000  # on their way at once, which is about half a gigabyte
 _SURVEY = 1.0  # s between readings of the positions, when only delivery.csv needs them
 
 
@@ -33,6 +37,7 @@ class Medium:
         self._serials = itertools.count()
         self._roster: Roster | None = None
         self._in_flight: defaultdict[int, list[Link]] = defaultdict(list)
+        self._flying = 0
         self._census = census.Census(random_stream(setup, "census"))
         # A perfect channel's packets are counted in bulk, against one reading of the positions.
         self._uncounted: list[Packet] = []
@@ -41,6 +46,8 @@ class Medium:
         self._never_seen = {name for o in setup.v2x.outages for name in o.vehicles or ()}
 
     def add(self, vehicle: str) -> None:
+        if len(self._radios) >= _MOST_RADIOS:
+            raise RunError(f"over {_MOST_RADIOS} vehicles have a radio at once; lower their share")
         self._never_seen.discard(vehicle)
         self._radios[vehicle] = next(self._serials)
         self._note_change()
@@ -58,6 +65,10 @@ class Medium:
 
     def send(self, step: int, packets: list[Packet]) -> None:
         """Takes the packets sent at `step`, ordered by sender."""
+        if math.isinf(self._horizon) and len(packets) * len(self._radios) > _MOST_LINKS:
+            # Before the links are made, since there may be more of them than memory holds.
+            broadcasts = [packet.type for packet in packets if not packet.recipient]
+            _check_links(sum(len(self._audience.of(None, kind)) for kind in broadcasts))
         if self._stages:
             self._send_impaired(step, packets)
             return
@@ -67,18 +78,21 @@ class Medium:
         self._uncounted += packets
         arrival = self._clock.time(step + self._delay_steps)
         everyone, addressed = self._audience.everyone, self._addressed
-        self._in_flight[step + self._delay_steps] += [
+        links = [
             Link(packet, receiver, arrival)
             for packet in packets
             for receiver in (
                 addressed(packet) if packet.recipient else everyone(packet.sender, packet.type)
             )
         ]
+        self._take_off(len(links))
+        self._in_flight[step + self._delay_steps] += links
 
     def settle(self, step: int) -> list[Link]:
         """The links that arrive at `step`, and the lost ones that would have."""
         if step not in self._in_flight:
             return []
+        self._flying -= len(self._in_flight[step])
         return [
             link
             if link.receiver in self._radios or link.received is None
@@ -98,6 +112,10 @@ class Medium:
         for stage in self._stages:
             if isinstance(stage, Contention):
                 yield from stage.doubts()
+
+    def _take_off(self, links: int) -> None:
+        self._flying += links
+        _check_links(self._flying)
 
     def _note_change(self) -> None:
         self._roster = None
@@ -120,6 +138,7 @@ class Medium:
     def _send_impaired(self, step: int, packets: list[Packet]) -> None:
         layout = self._layout()
         listened = self._listened_links(layout, packets)
+        self._take_off(len(listened))
         sample, weight = self._census.sample(layout, len(packets))
         ends = [(packets[place].sender, packets[place].recipient) for place in sample]
         place, row, _ = census.links_within_radius(layout, ends)
@@ -160,6 +179,14 @@ class Medium:
             step = batch.step + (clock.steps(delay + self._delay) or 1)
             received = None if fate else clock.time(step)
             self._in_flight[step].append(Link(packets[place], names[row], received, FATES[fate]))
+
+
+def _check_links(count: int) -> None:
+    if count > _MOST_LINKS:
+        raise RunError(
+            f"over {_MOST_LINKS} packets would be on their way to listeners at once; "
+            "set v2x.communication_range, or listen to fewer senders"
+        )
 
 
 def _among(values: Ints, ordered: Ints) -> Flags:

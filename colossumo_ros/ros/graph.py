@@ -60,22 +60,24 @@ def run_on_graph(
     with contextlib.ExitStack() as stack:
         if wiring.relay:
             stack.enter_context(wiring.relay)
-        arguments, domain, hosts = wiring.launched, None, {}
+        arguments, site, hosts = wiring.launched, None, {}
         if arguments is None:
             site = stack.enter_context(claimed())
-            say(f"on the ROS graph, with {site}")
-            arguments, domain = site.ros_arguments, site.domain
+            arguments = site.ros_arguments
             start = partial(_start, stack.enter_context(children()), site)
             hosts = {name: start(_HOST, "-r", f"__node:={name}") for name in wiring.hosts}
             if window:
                 start(window)
-        if EXTERNAL in scenario.applications:
-            say(f"waiting for a node to answer on lockstep/{EXTERNAL}/output")
         # Imported only now, while the hosts are starting too.
         from colossumo_ros.ros.membership import joined
 
-        member = stack.enter_context(joined(arguments, domain))
-        return _assemble(member, scenario, options, wiring, attachments, hosts).drive()
+        member = stack.enter_context(joined(arguments, site.domain if site else None))
+        run = _assemble(member, scenario, options, wiring, attachments, hosts)
+        if site:
+            say(f"on the ROS graph, with {site}")
+        if EXTERNAL in scenario.applications:
+            say(f"waiting for a node to answer on lockstep/{EXTERNAL}/output")
+        return run.drive()
 
 
 def _start(started: list[Child], site: Site, command: list[str], *ros_arguments: str) -> Child:

@@ -66,6 +66,7 @@ def build_scenario(data: dict[str, Any], folder: Path, changes: Mapping[str, Any
     _make_absolute(data, folder)
     for key, value in changes.items():
         _change(data, key, value)
+        _default_parameters(data)  # the change may have replaced them all
     _make_absolute(data, Path.cwd())
     scenario = validated(data, Scenario)
     validated(scenario.parameters, KnownParameters, "parameters")
@@ -88,12 +89,16 @@ def _fill_in(data: dict[str, Any]) -> None:
             del data[section]
     for holder, name in [*_places(data, "platoons.*"), *_places(data, "traffic.*")]:
         holder[name] = {} if holder[name] is None else holder[name]
-    if isinstance(data.setdefault("parameters", {}), dict):
-        data["parameters"] = DEFAULT_PARAMETERS | data["parameters"]
+    _default_parameters(data)
     # A map alone gets a platoon, and a config alone gets radios: else there is nothing to study.
     if data.keys().isdisjoint(["platoons", "traffic", "equipped", "script"]):
         has_config = any(_places(data, "sumo.config"))
         data |= {"equipped": {}} if has_config else {"platoons": {"p": {}}}
+
+
+def _default_parameters(data: dict[str, Any]) -> None:
+    if isinstance(data.setdefault("parameters", {}), dict):
+        data["parameters"] = DEFAULT_PARAMETERS | data["parameters"]
 
 
 def _change(data: dict[str, Any], key: str, value: Any) -> None:

@@ -4,6 +4,7 @@ PyYAML follows YAML 1.1, where 1e-2 is text, the edge ids 1_2 and 010 are the nu
 the later of two equal keys silently wins.
 """
 
+import math
 import re
 from typing import Any
 
@@ -25,14 +26,24 @@ _SCALARS = {
 
 class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers: dict[Any, Any] = {}
-    _depth = 0
+
+    def __init__(self, text: bytes | str) -> None:
+        super().__init__(text)
+        self._depth, self._values = 0, 0.0
+        self._sizes: dict[Any, float] = {}
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         self._depth += 1
         if self._depth > _DEEPEST:
             raise yaml.MarkedYAMLError(problem=f"nested more than {_DEEPEST} deep")
+        is_alias, before = self.check_event(yaml.AliasEvent), self._values
         node = super().compose_node(parent, index)
         self._depth -= 1
+        # An alias counts as all that it stands for. One inside its own anchor never ends.
+        self._values += self._sizes.get(node, math.inf) if is_alias else 1
+        self._sizes[node] = self._values - before
+        if self._values > _MOST_VALUES:
+            raise yaml.MarkedYAMLError(problem=f"it makes more than {_MOST_VALUES} values")
         return node
 
     def compose_mapping_node(self, anchor: Any) -> Any:
@@ -60,23 +71,30 @@ def parse_yaml(text: bytes | str, where: str) -> Any:
     if len(text) > MOST_BYTES:
         raise InputError(f"{where} is larger than the limit of {MOST_BYTES} bytes")
     try:
-        return _unshared(yaml.load(text, _Loader), [_MOST_VALUES], 0)
+        return _unshared(yaml.load(text, _Loader), 0)
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{where}{line}: {error.problem}") from None
+        raise InputError(where + _explained(error)) from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{where} is not UTF-8 text, at byte {error.position}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{where}: {error}") from None
 
 
-def _unshared(value: Any, budget: list[int], depth: int) -> Any:
+def _explained(error: yaml.MarkedYAMLError) -> str:
+    problem, mark = str(error.problem), error.problem_mark
+    if problem == "could not find expected ':'":
+        problem, mark = "a key needs a colon and then a space", error.context_mark
+    elif problem.startswith(r"found character '\t'"):
+        problem = "indent with spaces, not with a tab"
+    return f", line {mark.line + 1}: {problem}" if mark else f": {problem}"
+
+
+def _unshared(value: Any, depth: int) -> Any:
     """A copy in which no alias is shared, so that a change to one place stays there."""
-    budget[0] -= 1
-    if budget[0] < 0 or depth > _DEEPEST:
-        raise ValueError(f"its aliases make more than {_MOST_VALUES} values, or never end")
+    if depth > _DEEPEST:
+        raise ValueError(f"its aliases are nested more than {_DEEPEST} deep")
     if isinstance(value, dict):
-        return {key: _unshared(item, budget, depth + 1) for key, item in value.items()}
+        return {key: _unshared(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
-        return [_unshared(item, budget, depth + 1) for item in value]
+        return [_unshared(item, depth + 1) for item in value]
     return value

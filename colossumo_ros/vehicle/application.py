@@ -57,4 +57,5 @@ class Application:
         """Reports a number. The summary has the mean, over vehicles, of each one's last value."""
         if not math.isfinite(value):
             raise ValueError(f"the metric '{name}' must be a finite number, not {value}")
-        self._context.output.records.append(Record(self._context.id, str(name), "", float(value)))
+        context = self._context
+        context.request(context.output.records, Record(context.id, str(name), "", float(value)))

@@ -1,7 +1,7 @@
 """One vehicle's place in the current step, shared by its application and its interfaces."""
 
 import random
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -10,6 +10,9 @@ from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.core.state import Snapshot
 from colossumo_ros.vehicle.timers import Timers
+
+T = TypeVar("T")
+_MOST_REQUESTS = 10_000
 
 
 class Context:
@@ -25,9 +28,17 @@ class Context:
         self.setup = arrival.setup
         self.parameters: dict[str, Any] = msgspec.json.decode(arrival.parameters)
         self.timers = Timers(arrival.setup.clock)
+        self.requests = 0  # in this step
 
     def random(self, stream: str) -> random.Random:
         return random.Random(derive_seed(self.setup.seed, f"{stream}/{self.id}"))
 
     def record(self, event: str, details: dict[str, Any]) -> None:
-        self.output.records.append(Record(self.id, event, to_json(details)))
+        self.request(self.output.records, Record(self.id, event, to_json(details)))
+
+    def request(self, rows: list[T], row: T) -> None:
+        """Adds to one of the output's lists, which a loop with no end must not fill for ever."""
+        self.requests += 1
+        if self.requests > _MOST_REQUESTS:
+            raise RuntimeError(f"over {_MOST_REQUESTS} commands, records and listens in one step")
+        rows.append(row)

@@ -84,6 +84,7 @@ class Host:
             if message := application.v2x._receive(link):
                 application.on_message(message)
         output.wakes[vehicle] = context.timers.run(given.step)
+        context.requests = 0
 
     def _stop(self, vehicle: str, given: StepInput, output: StepOutput) -> None:
         application = self._applications.pop(vehicle)

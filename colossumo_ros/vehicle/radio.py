@@ -93,7 +93,8 @@ class Radio:
         if message_type in self._handlers and senders is not None:
             own = self._handlers[message_type][0]
             senders = None if own is None else tuple(sorted({*senders, *own}))
-        self._context.output.listens.append(Listen(self._context.id, message_type, senders))
+        context = self._context
+        context.request(context.output.listens, Listen(context.id, message_type, senders))
 
     def _send(self, recipient: str, message_type: str, content: Any) -> None:
         check_type(message_type)

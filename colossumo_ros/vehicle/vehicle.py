@@ -115,7 +115,7 @@ class Vehicle:
         command = Command(context.id, name, to_json(arguments))
         # Checked here as well as in the simulation, so that the traceback shows the caller.
         checked_arguments(command, context.kind)
-        context.output.commands.append(command)
+        context.request(context.output.commands, command)
 
 
 def _starts_with_a_driver(context: Context) -> bool:

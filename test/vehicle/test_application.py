@@ -1,0 +1,104 @@
+"""What an application can count on: timers, the order of its callbacks, and its records."""
+
+import textwrap
+
+import pytest
+
+from support import write
+
+
+@pytest.fixture
+def drive(simulate, tmp_path):
+    """Runs the body of a class in each of two cars, for a second."""
+
+    def drive(body, status="completed", **changes):
+        head = "from colossumo_ros import Application\n\nclass Mine(Application):\n"
+        file = write(tmp_path / "mine.py", head + textwrap.indent(textwrap.dedent(body), "    "))
+        usual = {"time": 1, "platoons.p.size": 2, "platoons.p.application": str(file)}
+        return simulate("freeway", usual | changes, status)
+
+    return drive
+
+
+def times(results, event):
+    return [row["time"] for row in results.events(event, vehicle="p.1")]
+
+
+def test_timers_fire_on_steps_and_rounding_does_not_add_up(drive):
+    results = drive(
+        """
+        def on_start(self):
+            self.every(0.025, lambda: self.record("often"))
+            self.every(0.001, lambda: self.record("too_often"))
+            timer = self.every(0.2, lambda: self.record("offset"), offset=0.1)
+            self.after(0.6, timer.cancel)
+            self.after(0.07, lambda: self.record("once"))
+        """
+    )
+    assert times(results, "often")[:4] == [0.01, 0.04, 0.06, 0.09]
+    assert (len(times(results, "often")), len(times(results, "too_often"))) == (40, 100)
+    assert times(results, "offset") == [0.11, 0.31, 0.51]
+    assert times(results, "once") == [0.08]
+
+
+def test_a_packet_takes_a_step_and_comes_before_that_steps_timers(drive):
+    results = drive(
+        """
+        def on_start(self):
+            self.v2x.broadcast("hello", {"from": self.vehicle.id})
+            self.after(0.01, lambda: self.record("timer"))
+
+        def on_message(self, message):
+            self.record("message", sent=message.timestamp, **message.content)
+
+        def on_stop(self):
+            self.record("stop")
+        """
+    )
+    events = [(row["time"], row["event"]) for row in results.rows("events", vehicle="p.1")]
+    assert events == [("0.02", "message"), ("0.02", "timer"), ("1.0", "stop")]
+    (message,) = results.events("message", vehicle="p.1")
+    assert (message["sent"], message["from"]) == (0.01, "p.0")
+
+
+def test_each_car_has_a_random_stream_of_its_own_that_follows_the_seed(drive):
+    body = """
+        def on_start(self):
+            self.record("drew", number=self.random.random())
+        """
+    first, again, other = (
+        [row["number"] for row in drive(body, seed=seed).events("drew")] for seed in (1, 1, 2)
+    )
+    assert first == again
+    assert len({*first, *other}) == 4
+
+
+def test_a_metric_is_the_mean_of_each_cars_last_value(drive):
+    results = drive(
+        """
+        def on_start(self):
+            self.metric("place", 100)
+            self.after(0.5, lambda: self.metric("place", int(self.vehicle.id[-1])))
+        """
+    )
+    assert results.summary["metrics"] == {"place": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("self.every(0.1, self.on_stop())", "a timer needs a function"),
+        ("self.after(0, self.on_start)", "time cannot pass"),
+        ("while True: self.after(9, print)", "more than 10000 timers"),
+        ("while True: self.v2x.broadcast('flood', 1)", "1000 packets in one step"),
+        ("while True: self.record('flood')", "10000 commands, records and listens in one step"),
+        ("while True: self.vehicle.release()", "10000 commands, records and listens in one step"),
+        ("self.v2x.broadcast('large', 'x' * 60_000)", "the limit is 60000"),
+        ("self.v2x.broadcast('odd', self)", "a Mine cannot be written as JSON"),
+        ("raise SystemExit", "SystemExit"),
+    ],
+)
+def test_a_runaway_application_fails_the_run_with_the_cause(drive, line, message):
+    error = drive(f"def on_start(self):\n    {line}", "failed").summary["error"]
+    assert "the application of p.0 failed at 0.01 s" in error
+    assert message in error
