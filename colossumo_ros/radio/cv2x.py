@@ -22,6 +22,9 @@ _MOST_BY_RANKING = 0.8
 # The published model never raises it for the exclusion, so an overloaded channel would seem to
 # have room for everyone. This share is just beyond the busiest of its curves.
 _MOST_BY_EXCLUSION = 0.87
+# Past some share, the equations have two radios choose alike less often as the channel fills.
+# Below 10 dBm that comes before the shares above, so they are held to this much beyond it.
+_PAST_THE_TURN = 0.05
 
 
 class Cv2x:
@@ -37,6 +40,8 @@ class Cv2x:
             errors=lambda sinr: np.interp(sinr, _SINR, _BLOCK_ERRORS[subchannels], right=1e-4),
         )
         self._sensed_lengths = path.sensed(ROAD, _RAISES[:, None]).sum(axis=1)
+        overlap = path.own_length / path.sensed_length
+        self._most_share = overlap / (2 - overlap) + _PAST_THE_TURN
 
     def airtime(self, size: Floats) -> Floats:
         return np.full_like(size, _SUBFRAME)
@@ -58,7 +63,7 @@ class Cv2x:
         self, density: float, rate: float, resources: float, counts: Floats, share: float
     ) -> Floats:
         """`counts` holds the resources that are ruled out at each raise of the threshold."""
-        path, most = self.propagation, share * resources
+        path, most = self.propagation, min(share, self._most_share) * resources
         raises = min(int((counts > most).sum()), len(_RAISES) - 1)
         excluded, raised = min(float(counts[raises]), most), _RAISES[raises]
         by_chance = excluded**2 / resources

@@ -41,7 +41,8 @@ def test_overload_stays_a_probability_and_never_helps(model, option, power):
     technology = model(power, option)
     airtime = float(technology.airtime(np.array(190.0)))
     for rate in (0.1, 10, 100_000):
-        curves = np.array([technology.undisturbed(b, rate, airtime) for b in (1e-6, 0.1, 1, 50)])
+        densities = [1e-6, *np.geomspace(0.1, 50, 12)]
+        curves = np.array([technology.undisturbed(b, rate, airtime) for b in densities])
         assert ((curves >= 0) & (curves <= 1)).all()
         assert (np.diff(curves, axis=0) <= 1e-9).all()
 
