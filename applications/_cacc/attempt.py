@@ -30,6 +30,7 @@ PHASES = {
     "lane_change": (Phase.ASK,),  # the V2X manager does the rest
 }
 _UNDER_LEASE = (Phase.APPROACH, Phase.SIGNAL, Phase.PULL_OUT, Phase.DROP_BACK)
+_NO_LANE = "there is no lane on that side"
 _OFFERS = 2.0  # s to collect them
 _UNANSWERED = 15.0  # s
 _LEASE_MARGIN = 1.0  # s, so that this car gives up before the leader lets another begin
@@ -59,6 +60,7 @@ class Attempt:
         self._grantor = ""
         self._own_plan: Content | None = None  # keeps the platoon that this car leads waiting
         self._failure = ""
+        self._start_recorded = False
         self.over = False
 
     def tick(self) -> None:
@@ -96,17 +98,24 @@ class Attempt:
 
     def _begin(self) -> None:
         self._began = self._answered = self._application.now
-        if self.kind != "lane_change":
-            self._application.record("maneuver_started", kind=self.kind)
+        if self.kind != "lane_change":  # the V2X manager records that one, when it announces it
+            self._record_start()
         if reason := self._impossibility():
             self._end(reason)
         else:
             self._advance()
 
+    def _record_start(self) -> None:
+        if not self._start_recorded:
+            self._start_recorded = True
+            self._application.record("maneuver_started", kind=self.kind)
+
     def _impossibility(self) -> str | None:
         leads, size = self._v2x.platoon_role == "leader", len(self._v2x.formation)
         controller = self._application.parameters.get("platoon", {}).get("controller")
+        into_verge = self._direction == "right" and self._application.vehicle.state.lane == 0
         rules = [
+            (self._phase is None and into_verge, _NO_LANE),
             (not self._v2x.in_platoon(), "this car has left the platoon's messages"),
             (self.kind in ("join", "merge", "lane_change") and not leads, "this car is a follower"),
             (self.kind == "split" and leads, "this car leads already"),
@@ -194,7 +203,7 @@ class Attempt:
         if self.kind == "lane_change":
             self.over = v2x.execute_coordinated_lane_change(self._direction or "left")
             if not self.over:
-                self._end("there is no lane on that side")
+                self._end(_NO_LANE)
             return
         if self.kind == "leave":
             v2x.set_formation([car], f"{car}@{self._application.now:.1f}")
@@ -209,17 +218,15 @@ class Attempt:
             self._v2x.set_formation(self._v2x.formation)
         in_the_gap = self._grant and self._grant.get("into_gap") and self._driver.reached
         if in_the_gap and not self._failure:
-            self._failure, self._phase, self._entered = (
-                reason,
-                Phase.WITHDRAW,
-                self._application.now,
-            )
+            self._failure = reason
+            self._phase, self._entered = Phase.WITHDRAW, self._application.now
             self._driver.pursue(PullOut())
         else:
             self._end(self._failure or reason)
 
     def _end(self, failure: str) -> None:
         self.over = True
+        self._record_start()  # so that starts and endings pair up
         self._driver.pursue(None)
         if self._own_plan and self._v2x.next_maneuver is self._own_plan:
             self._v2x.next_maneuver = None

@@ -24,6 +24,7 @@ _NEAR = 25.0  # m beyond ACC's gap
 _ALIGNED, _MATCHED = 3.0, 1.5  # m and m/s, for moving into a gap
 _OPEN_ENOUGH = 0.75  # of ACC's gap, which it only ever approaches
 _SPARE_ROOM = 20.0  # m, for the joining car and the same reason
+_PASSED = 5.0  # m
 _LANE_RETRY = 1.0  # s
 _NEXT_STEPS = 0.02  # s
 
@@ -57,6 +58,7 @@ class Driver:
         self._goal: Goal | None = None
         self._speed = self._vehicle.state.speed  # to keep when there is no car to follow
         self._exit: tuple[int, int] | None = None  # the lane to pull out into, and the step to it
+        self._yields = False  # to a car that the formation has put in front of this one
         self._lane_asked = -math.inf
         self._lane_plan_seen = -math.inf
         # What the car was last told. A leader is left to its profile until it must be steered.
@@ -83,7 +85,7 @@ class Driver:
 
     def signals(self) -> dict[str, Any]:
         """What the beacon tells the car behind. With no `platoon`, this car is not to be copied."""
-        going = isinstance(self._goal, Signal | PullOut)
+        going = self._yields or isinstance(self._goal, Signal | PullOut)
         return {
             "platoon": None if going else self._v2x.platoon_id,
             "reference": self._follower.reference if self._cooperates else self._vehicle.id,
@@ -110,6 +112,7 @@ class Driver:
             ahead = (self._goal.car,)
         if ahead[-1:] != self._follower.ahead[-1:]:
             self._sight.forget()
+            self._yields = False
         if ahead != self._follower.ahead:
             self._follower.follow(ahead)
 
@@ -143,6 +146,10 @@ class Driver:
         if self._falls_back and self._controller != "acc":
             excused = bool(plan or self._goal or follower.lanes_to_front()) or mate is not beacon
             self._fallback.update(self._fault(excused))
+        self._yields = bool(mate and not sight.sees_front and self._is_behind(mate))
+        if mate and self._yields:
+            self._let_pass(mate)
+            return
         self._keep_lane(mate, plan)
         if plan.get("opener") == self._vehicle.id:
             room = 2 * _joining_gap(state.speed) + _SPARE_ROOM
@@ -186,6 +193,18 @@ class Driver:
             self._lane_plan_seen = self._application.now
         elif mate and mate["time"] > self._lane_plan_seen and not isinstance(self._goal, PullOut):
             self._step_aside(self._follower.lanes_to_front())
+
+    def _is_behind(self, beacon: Beacon) -> bool:
+        state = self._vehicle.state
+        limit = _PASSED if self._yields else -state.length
+        return beacon.get("edge") == state.edge and self._follower.gap_to(beacon) < limit
+
+    def _let_pass(self, mate: Beacon) -> None:
+        if self._follower.lanes_to_front():
+            self._use_acc(self._speed_to_keep(2 * _PASSED, mate))
+        else:  # to slow down here would slow that car too, until both stood still
+            self._use_acc(self._speed)
+            self._step_aside(-1 if self._vehicle.state.lane else 1)
 
     def _get_behind(self, into_gap: bool) -> None:
         follower, state = self._follower, self._vehicle.state

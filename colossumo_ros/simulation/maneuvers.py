@@ -47,6 +47,12 @@ def check_maneuvers(
         return
     if not frequency:
         raise ValueError("maneuvers need platoon messages, and v2x.platoon.update_frequency is 0")
+    for name, settings in platoons.items():
+        if settings.controller == "consensus":
+            raise ValueError(
+                f"maneuvers cannot be used with platoons.{name}.controller consensus, which knows "
+                "each car by a fixed place in its platoon; choose another controller"
+            )
     cars = platoons_by_car(platoons)
     names = [copy for name, settings in platoons.items() for copy in car_names(name, settings)]
     for index, maneuver in enumerate(maneuvers):
@@ -59,5 +65,3 @@ def check_maneuvers(
             raise ValueError(
                 f"{key}: there is no platoon '{platoon}'; {suggestion(platoon, names)}"
             )
-        if maneuver.kind != "lane_change" and cars[vehicle].controller == "consensus":
-            raise ValueError(f"{key}: with the consensus controller, a platoon's cars are fixed")

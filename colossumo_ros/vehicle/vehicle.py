@@ -92,7 +92,11 @@ class Vehicle:
         self._safety_checks = enabled
 
     def set_controller(self, controller: str) -> None:
-        """Platoon cars: `driver`, `acc`, `path`, `ploeg`, `flatbed`, or the platoon's own."""
+        """Platoon cars: `driver`, `acc`, `path`, `ploeg`, `flatbed`, `consensus` or `custom`.
+
+        `consensus` is for a follower that started with it. `custom` is the platoon's controller in
+        Python, which also goes by the name that the scenario gives it.
+        """
         self._command("set_controller", (controller,))
 
     def set_spacing(self, spacing: float | None = None, headway: float | None = None) -> None:

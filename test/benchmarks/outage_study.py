@@ -10,12 +10,14 @@ from collections import Counter
 from maneuver_study import simulate
 
 SILENCE = 10
-INTO_SILENCE = (0, 0.2, 0.4, 0.6, 1, 2)
+INTO_SILENCE = (0, 0.2, 0.4, 0.6, 1, 5)
+AFTER_A_BEACON = 0.02  # s: the worst moment, as the silence then takes longest to notice
 
 
 def starts():
     print("start, s  collisions  smallest gap, m  gap error a minute later, m  without fallback")
-    for start in range(20, 40):  # one whole period of the leader's profile
+    # One whole period of the leader's profile, which brakes at 30 s.
+    for start in sorted([*range(20, 40), 30 + AFTER_A_BEACON]):
         changes = {"v2x.outages": [{"start": start, "end": start + SILENCE}]}
         later = start + SILENCE + 60
         with tempfile.TemporaryDirectory() as on, tempfile.TemporaryDirectory() as off:
@@ -49,8 +51,8 @@ def collides(deceleration, into_silence):
     changes = {
         "parameters.fallback": True,
         "platoons.p.leader.deceleration": deceleration,
-        "platoons.p.leader.start": 2 + into_silence,
-        "v2x.outages": [{"start": 2}],
+        "platoons.p.leader.start": 2 + AFTER_A_BEACON + into_silence,
+        "v2x.outages": [{"start": 2 + AFTER_A_BEACON}],
         "time": 8 + into_silence + 27.78 / deceleration,
     }
     with tempfile.TemporaryDirectory() as folder:

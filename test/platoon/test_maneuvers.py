@@ -120,12 +120,34 @@ def test_an_application_starts_a_manoeuvre_and_commands_a_speed(simulate, tmp_pa
     assert results.column("p.1", "speed")[-1] == pytest.approx(20, abs=0.1)
 
 
+@pytest.mark.parametrize("order", ["p.0 p.2 p.1 p.3", "p.0 p.3 p.2 p.1"])
+def test_followers_take_up_the_order_that_the_leader_commands(simulate, tmp_path, order):
+    file = write(
+        tmp_path / "own.py",
+        f"""
+        from colossumo_ros import load_application
+
+        class Own(load_application("cacc")):
+            def on_start(self):
+                super().on_start()
+                if self.vehicle.id == "p.0":
+                    self.after(2, lambda: self.v2x.set_formation({order.split()}))
+        """,
+    )
+    results = simulate("freeway", COARSE | {"platoons.p.application": str(file), "time": 60})
+    assert faults(results) == []
+    assert platoons(results) == [order]
+    assert results.summary["min_gap"] > 4
+    assert min(results.column("p.1", "speed")) > 15
+
+
 @pytest.mark.parametrize(
     ("maneuver", "reason"),
     [
         ({"kind": "split", "vehicle": "p.0"}, "this car leads already"),
         ({"kind": "merge", "vehicle": "p.1"}, "this car is a follower"),
         ({"kind": "lane_change", "vehicle": "p.0", "direction": "right"}, "no lane on that side"),
+        ({"kind": "leave", "vehicle": "p.1", "direction": "right"}, "no lane on that side"),
         ({"kind": "leave", "vehicle": "p.1"}, "the car's run ended"),
     ],
 )
@@ -133,6 +155,7 @@ def test_every_manoeuvre_has_an_ending(simulate, maneuver, reason):
     results = simulate("leave", {"time": 1, "maneuvers": [{"time": 0, **maneuver}]})
     (given,) = reasons(results)
     assert reason in given
+    assert len(results.events("maneuver_started")) == 1
 
 
 @pytest.mark.parametrize(
@@ -144,7 +167,8 @@ def test_every_manoeuvre_has_an_ending(simulate, maneuver, reason):
         ({"maneuvers.0.direction": "left"}, "direction is for leave and lane_change"),
         ({"v2x.platoon.update_frequency": 0}, "maneuvers need platoon messages"),
         ({"platoons.joiner.application": "awareness"}, "must run cacc or a subclass"),
-        ({"platoons.joiner.controller": "consensus"}, "a platoon's cars are fixed"),
+        ({"platoons.joiner.controller": "consensus"}, "platoons.joiner.controller consensus"),
+        ({"platoons.p.controller": "consensus"}, "platoons.p.controller consensus"),
     ],
 )
 def test_a_schedule_that_cannot_work_is_refused(simulate, changes, complaint):
