@@ -8,9 +8,11 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 
 COPY . /opt/colossumo
-# The container runs as the user who owns the results folder, and each command takes a lock here.
+# The container runs as the user who owns the results folder. That user must be able to read the
+# checkout, whatever its umask was, and to take the lock that each command takes.
 RUN /opt/colossumo/colossumo list \
     && rm -rf /var/lib/apt/lists/* /root/.cache \
+    && chmod -R a+rX /opt/colossumo \
     && chmod a+w /opt/colossumo/build/setup.lock
 
 ENV HOME=/tmp PYTHONPYCACHEPREFIX=/tmp/pycache

@@ -11,6 +11,7 @@ x-bridge: &bridge
   command: run ${SCENARIO:-freeway} --broker ${BROKER:-broker} --port ${PORT:-12345} ${FLAGS:-}
   environment: [COLOSSUMO_PASSWORD]
   volumes: [".:/data"]
+  extra_hosts: ["host.docker.internal:host-gateway"]
   depends_on:
     broker: {condition: service_healthy, required: false}
 
@@ -21,6 +22,7 @@ services:
   gui:
     <<: *bridge
     profiles: [gui]
+    ipc: host  # X clients hand images to the server through shared memory
     command: run ${SCENARIO:-freeway} --gui --broker ${BROKER:-broker} --port ${PORT:-12345} ${FLAGS:-}
     environment: [COLOSSUMO_PASSWORD, DISPLAY]
     volumes: [".:/data", "/tmp/.X11-unix:/tmp/.X11-unix:ro"]

@@ -122,7 +122,7 @@ class Agent:
         if isinstance(found, air.Knock):
             knocks = self._knocks[1] if self._knocks[0] == found.asker else set()
             self._knocks = found.asker, {*itertools.islice(knocks, 1000), found.sender}
-        elif found and self._stay and self._stay.peers:
+        elif found and self._stay:
             self._stay.hear(found, time.time())
 
     def _handle(self, _topic: str, payload: bytes) -> None:

@@ -61,7 +61,7 @@ class Stay:
         self._step = 0
         self._wake = NEVER
         self._serials = itertools.count()
-        # A neighbour that was started a moment sooner may already be sending.
+        # From neighbours that reached a step sooner: we may yet begin to listen in that step.
         self._early: deque[tuple[Transmission, float]] = deque(maxlen=1000)
         self._held: list[tuple[int, int, Packet]] = []
         self._order = itertools.count()
@@ -73,9 +73,6 @@ class Stay:
         if not self.running:
             self.running, self._step = True, push.step
             self._run([self._arrival], [])
-            while self._early:
-                with contextlib.suppress(Malformed):
-                    self.hear(*self._early.popleft())
 
     def meet(self, peers: list[Peer], now: float) -> None:
         """The run's vehicles. Those that have just left may still have packets on the air."""
@@ -84,13 +81,15 @@ class Stay:
 
     def hear(self, sent: Transmission, clock: float) -> None:
         """A packet from the radio. `advance` hands it to the application."""
-        if sent.sender not in self._known:
+        if self._known and sent.sender not in self._known:
             raise Malformed(f"{sent.sender!r} is not in this run", "out of range")
         if not self._push:
             self._early.append((sent, clock))
             return
         packet = sent.packet
         if not is_listened_for(packet, self.vehicle, self.listens):
+            if packet.sent >= self._clock.time(self._step):
+                self._early.append((sent, clock))
             return
         if len(self._held) >= _MOST_HELD:
             raise Malformed(f"{_MOST_HELD} packets are being delayed", "too frequent")
@@ -140,6 +139,7 @@ class Stay:
         listens = self.listens | {listen.type: listen.senders for listen in output.listens}
         if listens != self.listens:
             self.listens, self.listening_since = listens, self._clock.time(self._step)
+            self._hear_early()
         state = self._push.snapshot.state
         for packet in output.packets:
             told = packet.sender, packet.type, packet.content, packet.sent
@@ -147,3 +147,11 @@ class Stay:
             on_air = self._impairments.may_send(packet, state.x, state.y)
             self.to_send += [sent] * on_air
             self.to_report.append(("sent" if on_air else "silenced", sent))
+
+    def _hear_early(self) -> None:
+        """Or they would be counted as lost, though the radio carried them."""
+        early = [each for each in self._early if each[0].sent >= self.listening_since]
+        self._early.clear()
+        for each in early:
+            with contextlib.suppress(Malformed):
+                self.hear(*each)

@@ -15,13 +15,17 @@ from plain_mqtt import message
 from support import FREEWAY, ROOT, colossumo, write
 
 CHAT = """
+    import statistics
     from colossumo_ros import Application
 
     class Chat(Application):
         def on_start(self):
             self.heard = 0
-            self.record("began", at=self.now, word=self.parameters.get("word"))
+            self.record("began", at=self.now, noise=self.noise())
             self.every(0.01, lambda: self.v2x.broadcast("chat", {"said": [self.vehicle.id]}))
+
+        def noise(self):
+            return statistics.stdev(self.v2x.reported_state().x for _ in range(400))
 
         def on_message(self, message):
             self.heard += 1
@@ -54,7 +58,7 @@ def test_impairments_apply_and_delays_allow_for_a_wrong_clock(
     )
     node("--colosseumid", 0, "--application", "chat.py")  # before the run
     radio = {"message_loss_rate": 0.3, "time_delay": 0.3, "outages": [{"start": 1, "end": 1.5}]}
-    run = relayed("freeway", chat | {"time": 3, "v2x": radio})
+    run = relayed("freeway", chat | {"time": 3, "v2x": radio | {"loc_noise": 2}})
     node("--colosseumid", 1, "--application", "chat.py:Chat", env=ahead)  # after its announcement
     run.wait_for_agents(2)
 
@@ -75,6 +79,7 @@ def test_impairments_apply_and_delays_allow_for_a_wrong_clock(
     summary = results.summary
     assert summary["colosseum"]["clock_offsets"] == pytest.approx({"0": 0, "1": 40}, abs=0.1)
     assert [event["at"] for event in results.events("began")] == [0.01, 0.01]
+    assert [event["noise"] for event in results.events("began")] == pytest.approx([2, 2], rel=0.15)
     first = results.events("heard", vehicle="p.1")[0]
     assert first["content"] == {"said": ["p.0"]} and first["age"] > 0.2
     assert summary["metrics"]["heard"] > 10  # from on_stop

@@ -1,5 +1,6 @@
 import contextlib
 import json
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from colossumo_ros.colosseum import agent_wire, air, wire
 from colossumo_ros.colosseum.agent_wire import Peer, Transmission
+from colossumo_ros.colosseum.limits import RateLimit
 from colossumo_ros.colosseum.referee import Referee
 from colossumo_ros.core.commands import FEED_FIELDS
 from colossumo_ros.core.packets import MAX_CONTENT_BYTES, to_json
@@ -92,6 +94,18 @@ def test_a_damaged_message_is_read_or_refused_but_never_crashes(sample, place, v
 )
 def test_extremes_are_refused(payload):
     assert read_everywhere(payload) == 0
+
+
+def test_a_rate_limit_holds_for_one_source_and_one_second(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 5.0)
+    monkeypatch.setattr("colossumo_ros.colosseum.limits.time", clock)
+    limit = RateLimit(2, "calls")
+    for source in "aabb":
+        limit.check(source)
+    with pytest.raises(wire.Malformed, match="the limit is 2 calls a second"):
+        limit.check("a")
+    clock.monotonic = lambda: 6.0
+    limit.check("a")
 
 
 @seeded
