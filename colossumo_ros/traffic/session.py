@@ -50,7 +50,8 @@ class Session:
             self._window.kill()
             self._window.wait(5)
         if self.sumo:
-            with contextlib.suppress(*self.errors, OSError):
+            # Ctrl-C may leave a window's reply unread, and traci then fails in any way on it.
+            with contextlib.suppress(Exception):
                 self.sumo.close()
         log = self._log.read_text(errors="replace") if self._log.exists() else ""
         self._scratch.cleanup()
