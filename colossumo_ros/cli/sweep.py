@@ -109,15 +109,13 @@ def _conclude(folder: Path, summaries: "Summaries") -> int:
     from colossumo_ros.results.quantities import METRIC, label, shown
     from colossumo_ros.studies.plan import describe
     from colossumo_ros.studies.report import draw_sweep
-    from colossumo_ros.studies.statistics import PROBABILITY
     from colossumo_ros.studies.table import VALID
 
     say(f"the runs are in {folder / 'sweep.csv'}; drawing the report")
     page, points = draw_sweep(folder)
     names = [describe(point.values) or "all runs" for point in points[:_MOST_LINES]]
     for name, point in zip(names, points, strict=False):
-        risk = point.estimates.get(PROBABILITY)
-        parts = [f"{round(risk.mean * risk.runs)} of {risk.runs} collided" if risk else "no result"]
+        parts = [f"{point.collided} of {point.runs} collided" if point.runs else "no result"]
         metrics = [(key, e.mean) for key, e in point.estimates.items() if key.startswith(METRIC)]
         parts += [f"{label(key)} {shown(mean)}" for key, mean in metrics[:3]]
         print(f"{name:<{max(map(len, names))}}  {', '.join(parts)}")

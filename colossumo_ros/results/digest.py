@@ -35,6 +35,12 @@ class Digest:
     def of(self, vehicle: str) -> Table:
         return select(self.samples, self.samples["car"] == self.numbers.get(vehicle, -1))
 
+    @property
+    def followers_gaps(self) -> Column:
+        """The samples' gaps, with NaN for any vehicle that does not follow in a platoon."""
+        cars = [self.numbers.get(car, -1) for cars in self.platoons.values() for car in cars[1:]]
+        return np.where(np.isin(self.samples["car"], cars), self.samples["gap"], np.nan)
+
     def happened(self, event: str) -> Table:
         return select(self.events, self.events["event"] == event)
 
@@ -62,13 +68,9 @@ class Digest:
         members = [car for cars in self.platoons.values() for car in cars if car in self.numbers]
         if len(self.names) <= _MOST_FEATURED:
             return list(dict.fromkeys([*members, *self.names]))
-        followers = [car for cars in self.platoons.values() for car in cars[1:]]
         suspects = list(self.happened("collision")["vehicle"][:1000])
-        gaps = self.samples["gap"]
-        if followers:
-            codes = [self.numbers.get(car, -1) for car in followers]
-            gaps = np.where(np.isin(self.samples["car"], codes), gaps, np.nan)
-        suspects += [closest[1]] if (closest := self.smallest(gaps)) else []
+        if closest := self.smallest(self.followers_gaps) or self.smallest(self.samples["gap"]):
+            suspects.append(closest[1])
         homes = {car: cars for cars in self.platoons.values() for car in cars}
         worst = next((car for car in [*suspects, *members] if car in homes), None)
         if worst is None:

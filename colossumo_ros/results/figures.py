@@ -30,8 +30,15 @@ _MOST_RULES = 8  # of one kind of event; more would hide the curves
 def motion(digest: Digest) -> Drawn:
     panels = {"speed": "Speed (m/s)", "acceleration": "Acceleration (m/s²)", "gap": "Gap (m)"}
     figure = _over_time(digest, panels)
+    if not figure:
+        return None
     caption = "Speed, acceleration and the gap to the vehicle ahead."
-    return (figure, caption + _which_cars(digest)) if figure else None
+    # A leader's 200 m to the next platoon would flatten the gaps that matter.
+    gaps, inside = digest.samples["gap"], digest.followers_gaps
+    if np.isfinite(inside).any() and np.nanmax(gaps) > 2 * (top := np.nanmax(inside)) > 0:
+        figure.axes[-1].set_ylim(min(np.nanmin(gaps), 0), 1.2 * top)
+        caption += " Gaps much larger than those inside platoons are off the scale."
+    return figure, caption + _which_cars(digest)
 
 
 def age(digest: Digest) -> Drawn:

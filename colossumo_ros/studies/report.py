@@ -11,13 +11,14 @@ from colossumo_ros.results.drawing import Picture, save, styled
 from colossumo_ros.results.page import write_page
 from colossumo_ros.results.quantities import LABELS, METRIC, counted, label
 from colossumo_ros.results.tables import Table
-from colossumo_ros.studies.figures import against_varied
+from colossumo_ros.studies.figures import against_varied, axis_key
 from colossumo_ros.studies.folder import read_plan
 from colossumo_ros.studies.plan import Plan, as_text, describe
 from colossumo_ros.studies.statistics import PROBABILITY, Point, points
 from colossumo_ros.studies.table import PENDING, VALID, read_table, write_csv
 
 _MOST_LISTED = 20
+_MOST_SPELT_OUT = 6  # lines of the figure, and values along each, that the verdict lists
 _MOST_ROWS = 1000
 _MOST_FIGURES = 60
 
@@ -48,7 +49,7 @@ def draw_sweep(folder: Path) -> tuple[Path, list[Point]]:
         plan=plan,
         as_text=as_text,
         caveats=list(_caveats(table, len(failed))),
-        verdict=_verdict(found),
+        verdict=_verdict(plan, found),
         notes=list(_notes(plan, table, found))[:_MOST_LISTED],
         pictures=list(_pictures(folder, plan, found, quantities[:_MOST_FIGURES])),
         quantities=quantities,
@@ -96,24 +97,46 @@ def _caveats(table: Table, failed: int) -> Iterator[str]:
         yield f"{failed:,} of {total} failed. The figures leave them out, which may bias them."
 
 
-def _verdict(found: Sequence[Point]) -> list[str]:
+def _verdict(plan: Plan, found: Sequence[Point]) -> list[str]:
     """The first sentence is the headline."""
     ran = [point for point in found if point.runs]
     if not ran:
         return ["No run has a result."]
-    risks = [point.estimates[PROBABILITY].mean for point in ran]
-    collided = round(sum(risk * point.runs for risk, point in zip(risks, ran, strict=True)))
+    collided = sum(point.collided for point in ran)
     total = counted(sum(point.runs for point in ran), "run")
     if not collided:
         return [f"No collision in {total}."]
-    sentences = [f"{collided:,} of {total} had a collision."]
-    if len(ran) > 1:
-        worst = ran[risks.index(max(risks))]
-        sentences.append(
-            f"Collisions came in {len(risks) - risks.count(0)} of the {len(ran)} combinations. "
-            f"The highest share of runs, {max(risks):.0%}, was at {describe(worst.values)}."
-        )
+    key = axis_key(plan)
+    where = _where_collided(ran, key) if key and len(ran) > 1 else []
+    return [f"{collided:,} of {total} had a collision.", *where]
+
+
+def _where_collided(ran: Sequence[Point], key: str) -> list[str]:
+    """A sentence for each line of the figure, or only the worst point if there are many."""
+    lines: defaultdict[str, list[Point]] = defaultdict(list)
+    for point in ran:
+        lines[_all_but(key, point)].append(point)
+    if max(len(lines), *map(len, lines.values())) > _MOST_SPELT_OUT:
+        worst = max(ran, key=lambda point: point.collided / point.runs)
+        return [
+            f"Collisions came in {sum(point.collided > 0 for point in ran)} of the {len(ran)} "
+            f"combinations. The highest share of runs, {worst.collided / worst.runs:.0%}, was at "
+            f"{describe(worst.values)}."
+        ]
+    sentences = []
+    for rest, line in lines.items():
+        places = [
+            f"{as_text(point.values[key])} ({point.collided} of {counted(point.runs, 'run')})"
+            for point in line
+            if point.collided
+        ]
+        found = f"collisions at {key}={' and '.join(places)}" if places else "no collisions"
+        sentences.append(f"With {rest}, there were {found}." if rest else f"There were {found}.")
     return sentences
+
+
+def _all_but(key: str, point: Point) -> str:
+    return describe({other: value for other, value in point.values.items() if other != key})
 
 
 def _notes(plan: Plan, table: Table, found: Sequence[Point]) -> Iterator[str]:
@@ -121,9 +144,8 @@ def _notes(plan: Plan, table: Table, found: Sequence[Point]) -> Iterator[str]:
         # The runs that differ in this key alone.
         groups: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         for point in found:
-            rest = describe({other: v for other, v in point.values.items() if other != key})
             for seed, trajectory in point.trajectories.items():
-                groups[rest, seed].append(trajectory)
+                groups[_all_but(key, point), seed].append(trajectory)
         compared = [group for group in groups.values() if len(group) > 1]
         if compared and all(len(set(group)) == 1 for group in compared):
             yield f"{key} made no difference to how any vehicle drove."

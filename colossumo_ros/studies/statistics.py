@@ -32,6 +32,7 @@ class Point(Struct, frozen=True):
 
     values: dict[str, Any]
     runs: int
+    collided: int  # how many of them
     estimates: dict[str, Estimate]
     trajectories: dict[str, str]  # each valid run's hash, by its seed
 
@@ -65,12 +66,10 @@ def points(plan: Plan, table: Table) -> Iterator[Point]:
     for combination in plan.combinations:
         runs = [Job(plan.name, combination, seed).name for seed in plan.seeds]
         rows = np.array([valid[run] for run in runs if run in valid], int)
-        estimates = {}
-        if len(rows):
-            collided = int((columns["collisions"][rows] > 0).sum())
-            estimates[PROBABILITY] = probability_of(collided, len(rows))
+        collided = int((columns["collisions"][rows] > 0).sum())
+        estimates = {PROBABILITY: probability_of(collided, len(rows))} if len(rows) else {}
         for name, column in columns.items():
             if len(values := column[rows][np.isfinite(column[rows])]):
                 estimates[name] = mean_of(values)
         hashes = dict(zip(table["seed"][rows], table["trajectory_sha256"][rows], strict=True))
-        yield Point(combination.values, len(rows), estimates, hashes)
+        yield Point(combination.values, len(rows), collided, estimates, hashes)

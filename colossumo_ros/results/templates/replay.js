@@ -6,7 +6,7 @@ const [canvas, slider, follow] = ["map", "slider", "follow"].map(element);
 const pen = canvas.getContext("2d");
 const CAR = { length: 40, width: 18 };
 const MOST_CHOICES = 2000;
-const MOST_LABELS = 40;
+const MOST_LABELS = 12;
 const LONGEST_PLAY = 60; // s: a longer run plays faster than real time
 const view = { x: 0, y: 0, scale: 1 }; // the centre, and pixels for each decimetre
 let player = null;
@@ -86,9 +86,13 @@ function draw() {
   pen.font = "12px system-ui, sans-serif";
   pen.textAlign = "center";
   pen.fillStyle = "#1c1c1c";
-  const roomForNames = view.scale > 0.3 && visible.length <= MOST_LABELS;
-  for (const car of roomForNames ? visible : []) {
+  pen.strokeStyle = "white";
+  pen.lineWidth = 3;
+  const chosen = (car) => car === followed || data.featured.includes(car.place);
+  const named = visible.length <= MOST_LABELS ? visible : visible.filter(chosen);
+  for (const car of view.scale > 0.3 ? named : []) {
     const [x, y] = toScreen(car.x - (CAR.length / 2) * Math.cos((car.yaw * Math.PI) / 180), car.y);
+    pen.strokeText(data.names[car.place], x, y - CAR.width * view.scale);
     pen.fillText(data.names[car.place], x, y - CAR.width * view.scale);
   }
   for (const [name, ...point] of data.stations) {
