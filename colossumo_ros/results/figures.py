@@ -7,21 +7,22 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
 
 from colossumo_ros.results.digest import Digest
 from colossumo_ros.results.drawing import COLOURS, COLUMN, PAGE, shortened, sized
 from colossumo_ros.results.quantities import counted
-from colossumo_ros.results.tables import Column
+from colossumo_ros.results.tables import Column, Table
 
 Drawn = tuple[Figure, str] | None
 
-# Each marked event's name in the legend, its marker and its colour.
+# Each marked event's name in the legend, its marker, its colour and its height in points.
 MARKS = {
-    "collision": ("collision", "X", "#c00000"),
-    "fallback": ("fallback", "v", "#E69F00"),
-    "recovered": ("recovered", "^", "#009E73"),
-    "maneuver_completed": ("manoeuvre done", "D", "#0072B2"),
-    "maneuver_aborted": ("manoeuvre aborted", "s", "#CC79A7"),
+    "collision": ("collision", "X", "#c00000", 17),
+    "fallback": ("fallback", "v", "#E69F00", 11),
+    "recovered": ("recovered", "^", "#009E73", 5),
+    "maneuver_completed": ("manoeuvre done", "D", "#0072B2", 5),
+    "maneuver_aborted": ("manoeuvre aborted", "s", "#CC79A7", 11),
 }
 _BINS = 1200  # along a time axis: about one for each pixel
 _MOST_RULES = 8  # of one kind of event; more would hide the curves
@@ -29,21 +30,21 @@ _MOST_RULES = 8  # of one kind of event; more would hide the curves
 
 def motion(digest: Digest) -> Drawn:
     panels = {"speed": "Speed (m/s)", "acceleration": "Acceleration (m/s²)", "gap": "Gap (m)"}
-    figure = _over_time(digest, panels)
-    if not figure:
-        return None
-    caption = "Speed, acceleration and the gap to the vehicle ahead."
+    caption = "Speed, acceleration and the gap to the vehicle ahead." + _which_cars(digest)
     # A leader's 200 m to the next platoon would flatten the gaps that matter.
     gaps, inside = digest.samples["gap"], digest.followers_gaps
-    if np.isfinite(inside).any() and np.nanmax(gaps) > 2 * (top := np.nanmax(inside)) > 0:
-        figure.axes[-1].set_ylim(min(np.nanmin(gaps), 0), 1.2 * top)
-        caption += " Gaps much larger than those inside platoons are off the scale."
-    return figure, caption + _which_cars(digest)
+    widest = np.nanmax(inside) if np.isfinite(inside).any() else 0
+    zoomed = widest > 0 and np.nanmax(gaps) > 2 * widest
+    figure = _over_time(digest, panels, digest.samples | {"gap": inside if zoomed else gaps})
+    if figure and zoomed:
+        figure.axes[-1].set_ylim(min(np.nanmin(gaps), 0), 1.2 * widest)
+        caption += " The gap's scale, and any band there, cover only platoons' followers."
+    return (figure, caption) if figure else None
 
 
 def age(digest: Digest) -> Drawn:
     panels = {"leader_age": "Leader's data age (s)", "front_age": "Front car's data age (s)"}
-    figure = _over_time(digest, panels)
+    figure = _over_time(digest, panels, digest.samples)
     caption = "The age of the data that each controller was using, at each sample."
     return (figure, caption + _which_cars(digest)) if figure else None
 
@@ -85,8 +86,8 @@ def _which_cars(digest: Digest) -> str:
     return text + f" One sample in {digest.stride} is drawn." * (digest.stride > 1)
 
 
-def _over_time(digest: Digest, panels: dict[str, str]) -> Figure | None:
-    samples = digest.samples
+def _over_time(digest: Digest, panels: dict[str, str], samples: Table) -> Figure | None:
+    """A line for each featured car, over a band of `samples` if there are other cars."""
     panels = {name: label for name, label in panels.items() if np.isfinite(samples[name]).any()}
     if not panels:
         return None
@@ -111,7 +112,7 @@ def _over_time(digest: Digest, panels: dict[str, str]) -> Figure | None:
         axes.set_ylim(0 if name.endswith("_age") else bottom - margin, top + margin)
     start, end = digest.results.run.get("begin", 0), samples["time"][-1]
     stack[-1].set(xlabel="Time (s)", xlim=(start, max([end, *digest.events["time"][-1:]])))
-    legend |= _mark_outages(digest, stack) | _mark_events(digest, stack)
+    legend |= _mark_outages(digest, stack) | _mark_events(digest, figure)
     labels = [shortened(text, 18) for text in legend]
     stack[0].legend(legend.values(), labels, loc="upper left", bbox_to_anchor=(1.005, 1.1))
     return figure
@@ -132,19 +133,19 @@ def _mark_outages(digest: Digest, stack: list[Axes]) -> dict[str, Any]:
     return legend
 
 
-def _mark_events(digest: Digest, stack: list[Axes]) -> dict[str, Any]:
-    """A row of markers above the first panel, and a rule through all panels if they are few."""
-    legend = {}
+def _mark_events(digest: Digest, figure: Figure) -> dict[str, Any]:
+    """Rows of markers above the first panel, and a rule through all panels if they are few."""
+    stack, legend = figure.axes, {}
     start, end = stack[0].get_xlim()
-    for event, (label, marker, colour) in MARKS.items():
+    for event, (label, marker, colour, height) in MARKS.items():
         times = digest.happened(event)["time"]
         _, apart = np.unique((times * 200 / (end - start)).round(), return_index=True)
         if not len(times := times[apart]):
             continue
-        heights = np.full(len(times), 1.14 if event == "collision" else 1.06)
         style: dict[str, Any] = {"color": colour, "ms": 4, "clip_on": False, "scaley": False}
-        above = stack[0].get_xaxis_transform()
-        (legend[label],) = stack[0].plot(times, heights, marker, transform=above, **style)
+        above = offset_copy(stack[0].get_xaxis_transform(), figure, y=height, units="points")
+        ones = np.ones(len(times))
+        (legend[label],) = stack[0].plot(times, ones, marker, transform=above, **style)
         for axes in stack:
             for time in times if len(times) <= _MOST_RULES else ():
                 axes.axvline(time, color=colour, linewidth=0.6, linestyle=":")

@@ -161,6 +161,14 @@ def test_a_thousand_cars_stay_under_ten_megabytes(simulate, page):
     assert "all 1,000 vehicles" in page.texts("figcaption")[0]
 
 
+def test_the_way_to_the_next_platoon_does_not_flatten_the_gaps(simulate):
+    run = load_run(simulate("sine", {"platoons.p.copies": 6, "time": 1}).folder)
+    assert (run.vehicles["gap"] > 50).any()
+    figure, caption = figures.motion(digest.Digest(run))
+    assert figure.axes[-1].get_ylim() == pytest.approx((0, 6), abs=0.1)
+    assert "only platoons' followers" in caption
+
+
 @pytest.mark.parametrize(
     ("scenario", "changes", "words"),
     [

@@ -7,6 +7,7 @@ const pen = canvas.getContext("2d");
 const CAR = { length: 40, width: 18 };
 const MOST_CHOICES = 2000;
 const MOST_LABELS = 12;
+const NAME_DISTANCE = 52; // pixels
 const LONGEST_PLAY = 60; // s: a longer run plays faster than real time
 const view = { x: 0, y: 0, scale: 1 }; // the centre, and pixels for each decimetre
 let player = null;
@@ -61,6 +62,19 @@ function drawCar(car, time) {
   pen.restore();
 }
 
+// At the end of a line across the road: right beside its car, a name would lie on the next lane's.
+function drawName(car) {
+  const yaw = (car.yaw * Math.PI) / 180;
+  const [cos, sin] = [Math.cos(yaw), Math.sin(yaw)];
+  const [x, y] = toScreen(car.x - (CAR.length / 2) * cos, car.y - (CAR.length / 2) * sin);
+  pen.beginPath();
+  pen.moveTo(x, y);
+  pen.lineTo(x + NAME_DISTANCE * sin, y + NAME_DISTANCE * cos);
+  pen.stroke();
+  const apart = NAME_DISTANCE + 10;
+  pen.fillText(data.names[car.place], x + (apart + 12) * sin, y + apart * cos + 4);
+}
+
 function drawScale() {
   const metres = 10 ** Math.floor(Math.log10(20 / view.scale));
   const pixels = metres * 10 * view.scale;
@@ -86,15 +100,11 @@ function draw() {
   pen.font = "12px system-ui, sans-serif";
   pen.textAlign = "center";
   pen.fillStyle = "#1c1c1c";
-  pen.strokeStyle = "white";
-  pen.lineWidth = 3;
+  pen.strokeStyle = "#777777";
+  pen.lineWidth = 1;
   const chosen = (car) => car === followed || data.featured.includes(car.place);
   const named = visible.length <= MOST_LABELS ? visible : visible.filter(chosen);
-  for (const car of view.scale > 0.3 ? named : []) {
-    const [x, y] = toScreen(car.x - (CAR.length / 2) * Math.cos((car.yaw * Math.PI) / 180), car.y);
-    pen.strokeText(data.names[car.place], x, y - CAR.width * view.scale);
-    pen.fillText(data.names[car.place], x, y - CAR.width * view.scale);
-  }
+  if (view.scale > 0.3) named.forEach(drawName);
   for (const [name, ...point] of data.stations) {
     const [x, y] = toScreen(...point);
     pen.fillText("▲", x, y + 4);

@@ -1,0 +1,46 @@
+"""What a sweep's report says of a table."""
+
+import re
+
+import pytest
+
+from colossumo_ros.studies.folder import make_folder
+from colossumo_ros.studies.plan import make_plan
+from colossumo_ros.studies.report import draw_sweep
+from colossumo_ros.studies.table import write_table
+
+LOSS, CONTROLLER = "v2x.message_loss_rate", "platoons.p.controller"
+
+
+@pytest.mark.parametrize(
+    ("rates", "expected"),
+    [
+        (
+            [0, 0.5, 0.9],
+            [
+                f"With {CONTROLLER}=path, there were collisions at {LOSS}=0.5 (1 of 2 runs) "
+                "and 0.9 (2 of 2 runs).",
+                f"With {CONTROLLER}=ploeg, there were no collisions.",
+            ],
+        ),
+        (
+            [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.9],
+            [
+                "Collisions came in 2 of the 14 combinations. The highest share of runs, 100%, "
+                f"was at {CONTROLLER}=path, {LOSS}=0.9."
+            ],
+        ),
+    ],
+)
+def test_the_verdict_says_where_runs_collided(rates, expected, tmp_path):
+    plan = make_plan("braking", {}, {CONTROLLER: ["path", "ploeg"], LOSS: rates}, seeds=2)
+    valid = {"status": "completed", "error": None, "metrics": {}, "collisions": 0}
+    summaries = {job.name: valid | {"trajectory_sha256": job.name} for job in plan.jobs}
+    for name in ("seed1_path_0.5", "seed1_path_0.9", "seed2_path_0.9"):
+        summaries[name]["collisions"] = 3
+    folder = make_folder(plan, tmp_path / "out")
+    write_table(folder, plan, summaries)
+    page = draw_sweep(folder)[0].read_text(encoding="utf-8")
+    verdict = page.partition('id="verdict"')[2].partition("</section>")[0]
+    assert f"3 of {len(summaries)} runs had a collision." in verdict
+    assert re.findall("<p>(.*)</p>", verdict) == expected
