@@ -7,7 +7,7 @@ from typing import Any
 
 from colossumo_ros.cli.console import say, warn
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.plugins import bundled
+from colossumo_ros.core.plugins import bundled_folder
 from colossumo_ros.results.reading import read_description, read_json
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.simulation.loading import build_scenario, with_texts_changed
@@ -77,8 +77,7 @@ class Repeat(Attachment):
         old = Path(text.rpartition(":")[0] if ".py:" in text else text)
         if str(old) not in self._inputs or old.exists():
             return text
-        ours = next(iter(bundled("scenarios", ".yaml").values())).parent
-        for folder in (self._folder, Path.cwd(), ours):
+        for folder in (self._folder, Path.cwd(), bundled_folder("scenarios")):
             if (folder / old.name).exists():
                 return text.replace(str(old), str(folder / old.name))
         return text

@@ -16,10 +16,14 @@ T = TypeVar("T")
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
+def bundled_folder(name: str) -> Path:
+    """It is installed inside the package, and lies beside it in a checkout."""
+    return _PACKAGE / name if (_PACKAGE / name).is_dir() else _PACKAGE.parent / name
+
+
 def bundled(folder: str, suffix: str) -> dict[str, Path]:
-    """Bundled files by name. They are installed inside the package, and beside it in a checkout."""
-    home = _PACKAGE / folder if (_PACKAGE / folder).is_dir() else _PACKAGE.parent / folder
-    return {file.stem: file for file in sorted(home.glob(f"[!_]*{suffix}"))}
+    """Bundled files by name."""
+    return {file.stem: file for file in sorted(bundled_folder(folder).glob(f"[!_]*{suffix}"))}
 
 
 def source_file(name: str) -> Path | None:

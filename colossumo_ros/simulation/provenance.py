@@ -16,7 +16,7 @@ from typing import Any
 import msgspec
 
 import colossumo_ros
-from colossumo_ros.core.plugins import bundled, source_file
+from colossumo_ros.core.plugins import bundled_folder, source_file
 from colossumo_ros.radio.models import channel_files
 from colossumo_ros.simulation.loading import CLASS_KEYS, FILE_KEYS, values_at
 from colossumo_ros.simulation.scenario import Scenario
@@ -29,9 +29,10 @@ _SUMO_READS = re.compile(r"--[a-z.-]*-files?|--load-state|-[anrw]")
 def versions() -> dict[str, str]:
     """`source` tells two checkouts apart, whose version numbers would be the same."""
     package = Path(colossumo_ros.__file__).parent
-    modules = [f for f in sorted(package.glob("*/**/*.py")) if f.parent.name != "applications"]
+    applications = sorted(bundled_folder("applications").rglob("*.py"))
+    modules = sorted({*package.glob("*/**/*.py")} - {*applications})
     source = hashlib.sha256()
-    for file in [*modules, *bundled("applications", ".py").values()]:
+    for file in [*modules, *applications]:
         source.update(file.read_bytes())
     return {
         "colossumo_ros": colossumo_ros.__version__,

@@ -9,9 +9,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.plugins import bundled_folder
 from colossumo_ros.traffic.settings import SumoSettings
 
 SHIPPED = "sumo://"  # a file in SUMO's own installation
+BUNDLED = "bundled://"  # a file beside our scenarios
 _CONVERT_SECONDS = 1800
 _VIEW_IN_3D = "osg-view"
 _SYNONYMS = {
@@ -39,7 +41,11 @@ def sumo_environment() -> dict[str, str]:
 
 
 def existing(name: str) -> Path:
-    path = sumo_home() / name.removeprefix(SHIPPED) if name.startswith(SHIPPED) else Path(name)
+    path = Path(name)
+    if name.startswith(SHIPPED):
+        path = sumo_home() / name.removeprefix(SHIPPED)
+    elif name.startswith(BUNDLED):
+        path = bundled_folder("scenarios") / name.removeprefix(BUNDLED)
     if not path.is_file():
         raise InputError(f"there is no file {path}")
     return path
