@@ -10,8 +10,11 @@ def requirements(*names: str) -> list[str]:
     return [line for text in texts for line in text.splitlines() if line[:1].isalpha()]
 
 
-# Installed inside the package, so that they take no top-level import name.
-BUNDLED = {f"colossumo_ros.{folder}": folder for folder in ("applications", "scenarios")}
+# Installed inside the package, so that they take no top-level import name. The doctor compares the
+# definitions of messages with those that were built.
+FOLDERS = ["applications", "scenarios", "colossumo_msgs/msg", "colossumo_msgs/srv"]
+BUNDLED = {f"colossumo_ros.{folder.replace('/', '.')}": folder for folder in FOLDERS}
+DATA = ["typed", "rviz", "yaml", "xml", "csv", "html", "css", "js", "msg", "srv"]
 # Not on any package index, where the name plexe belongs to another project.
 PLEXE = "git+https://github.com/michele-segata/plexe-pyapi@b30d835bb32646c89f78d046a100a96faee344fe"
 
@@ -24,12 +27,10 @@ setup(
     packages=[
         *find_packages(include=["colossumo_ros*"]),
         *BUNDLED,
-        "colossumo_ros.applications._cacc",
+        *[f"colossumo_ros.applications.{name}" for name in find_packages("applications")],
     ],
     package_dir=BUNDLED,
-    package_data={
-        "": ["py.typed", "*.rviz", "*.yaml", "*.xml", "*.csv", "*.html", "*.css", "*.js"]
-    },
+    package_data={"": [f"{folder}*.{suffix}" for folder in ("", "*/") for suffix in DATA]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/colossumo_ros"]),
         ("share/colossumo_ros", ["package.xml"]),

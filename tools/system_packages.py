@@ -50,19 +50,26 @@ def missing(programs: dict[str, str], building: bool) -> list[str]:
 
 
 def install(names: list[str]) -> None:
-    prefix = [] if os.geteuid() == 0 else ["sudo", "-n"]
-    command = ["apt-get", "install", "-y", "-qq", "--no-install-recommends", *names]
-    environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+    root = os.geteuid() == 0
+    command = ["apt-get", "install", "-y", "--no-install-recommends", *names]
+    steps = [["apt-get", "update"], command]
     try:
-        for step in (["apt-get", "update", "-qq"], command):
+        for step in steps:
             subprocess.run(
-                [*prefix, *step], env=environment, check=True, capture_output=True, timeout=1800
+                step if root else ["sudo", "-n", *step],
+                env={**os.environ, "DEBIAN_FRONTEND": "noninteractive"},
+                stdin=subprocess.DEVNULL,  # a question would wait unseen
+                capture_output=True,
+                timeout=1800,
+                check=True,
             )
     except (OSError, subprocess.SubprocessError):
-        raise SetupError(
-            "could not install system packages. Paste this, then try again:\n"
-            f"sudo apt-get update && sudo apt-get install -y {' '.join(names)}"
-        ) from None
+        if not shutil.which("apt-get"):
+            raise SetupError(
+                f"install what your system has for these Debian packages: {' '.join(names)}"
+            ) from None
+        line = " && ".join(" ".join(step if root else ["sudo", *step]) for step in steps)
+        raise SetupError(f"could not install them. Paste this, then try again:\n{line}") from None
 
 
 def _loads(library: str) -> bool:

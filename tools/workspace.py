@@ -26,6 +26,14 @@ BUILD = ROOT / "build"
 INSTALL = ROOT / "install"
 _PYTHON = str(VENV / "bin/python")
 _STAGE_SECONDS = 3600
+# What is used from each package's build. The rest is read where it lies.
+_BUILT_FROM = {
+    "colossumo_msgs": ["colossumo_msgs"],
+    "colossumo_ros": [
+        *("setup.py", "setup.cfg", "package.xml", "launch", "nodes"),
+        "colossumo_ros/ros/colossumo.rviz",
+    ],
+}
 
 
 def say(text: str) -> None:
@@ -70,11 +78,10 @@ def prepare(arguments: list[str]) -> dict[str, str]:
 
 def _build_packages(identity: str, wheels: bool, testing: bool) -> None:
     identity += _digest([ROOT / "requirements/ros-wheels.txt"]) + str(ROOT)
-    installed = ["setup.py", "setup.cfg", "package.xml", "launch", "nodes"]
-    if testing:
-        installed += ["colossumo_ros", "applications", "scenarios"]
-    for package, sources in (("colossumo_msgs", ["colossumo_msgs"]), ("colossumo_ros", installed)):
-        stamp = INSTALL / package / ("tested" if testing and len(sources) > 1 else "built")
+    if testing:  # colcon tests the installed copy of the code
+        (INSTALL / "colossumo_ros/built").unlink(missing_ok=True)
+    for package, sources in _BUILT_FROM.items():
+        stamp = INSTALL / package / "built"
         state = identity + _digest(ROOT / source for source in sources)
         _stage(stamp, state, f"colcon build: {package}", partial(_colcon_build, package, wheels))
 
@@ -89,11 +96,13 @@ def _sourced_ros() -> str:
 
 
 def _hold(descriptor: int) -> None:
-    for second in range(_STAGE_SECONDS * 10):
+    # pip and colcon go on if we are killed, so they hold the lock too, and the next call waits.
+    os.set_inheritable(descriptor, True)
+    for tenths in range(_STAGE_SECONDS * 10):
         try:
             return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            if second == 20:
+            if tenths == 20:
                 say("waiting for another ./colossumo to finish setting up")
             time.sleep(0.1)
     raise SetupError("another ./colossumo has been setting up for an hour; end it and try again")
@@ -172,6 +181,7 @@ def _run(command: list[str], environment: dict[str, str]) -> None:
                 env=environment,
                 stdout=output,
                 stderr=subprocess.STDOUT,
+                close_fds=False,  # for the lock
                 timeout=_STAGE_SECONDS,
                 check=True,
             )

@@ -1,13 +1,10 @@
 """colossumo doctor"""
 
 import argparse
-from collections.abc import Callable, Iterable
 
 from colossumo_ros.cli.broker_flags import add_broker_flags, add_code_flags, add_nodes_flag
 from colossumo_ros.cli.doctor_broker import check_broker
-
-# Each prints what it finds, and yields a sentence for each problem, with the mend.
-_CHECKS: list[Callable[[argparse.Namespace], Iterable[str]]] = [check_broker]
+from colossumo_ros.cli.doctor_install import check_install
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    problems = [problem for check in _CHECKS for problem in check(arguments)]
+    problems = [*check_install(), *check_broker(arguments)]
     for problem in problems:
         print(f"problem: {problem}")
     if not problems:
