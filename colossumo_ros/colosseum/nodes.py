@@ -12,7 +12,7 @@ from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Arrival
 from colossumo_ros.core.settings import Section
 from colossumo_ros.simulation.validation import validated
-from colossumo_ros.simulation.yaml_text import MOST_BYTES, parse_yaml
+from colossumo_ros.simulation.yaml_text import parse_yaml, read_limited
 
 MOST_NODES = 1000
 
@@ -38,11 +38,7 @@ def numbered_nodes(count: int) -> list[Node]:
 def load_nodes(count_or_file: str) -> list[Node]:
     if count_or_file.lstrip("-").isdecimal():
         return numbered_nodes(int(count_or_file))
-    try:
-        with Path(count_or_file).open("rb") as stream:
-            data = parse_yaml(stream.read(MOST_BYTES + 1), count_or_file)
-    except OSError as error:
-        raise InputError(f"cannot read the nodes file {count_or_file}: {error.strerror}") from None
+    data = parse_yaml(read_limited(Path(count_or_file)), count_or_file)
     if not isinstance(data, list) or not 1 <= len(data) <= MOST_NODES:
         raise InputError(
             f"{count_or_file} must list 1 to {MOST_NODES} nodes, "

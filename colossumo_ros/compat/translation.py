@@ -14,6 +14,7 @@ from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.settings import Share
 from colossumo_ros.simulation.loading import build_scenario
 from colossumo_ros.simulation.scenario import Scenario
+from colossumo_ros.simulation.yaml_text import read_limited, unshared
 
 _SUMO_OPTIONS = ["--lanechange.duration", 3]  # as ColosSUMO starts SUMO
 
@@ -25,10 +26,9 @@ class _Randomness(Struct, frozen=True):
 
 
 def read_parameters(file: Path) -> dict[str, Any]:
+    data = read_limited(file)
     try:
-        parameters = json.loads(file.read_bytes(), object_pairs_hook=_once, parse_constant=_finite)
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}") from None
+        parameters = unshared(json.loads(data, object_pairs_hook=_once, parse_constant=_finite))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file} cannot be read as JSON: {error}") from None
     if not isinstance(parameters, dict):

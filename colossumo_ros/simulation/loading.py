@@ -9,7 +9,7 @@ from colossumo_ros.core.plugins import bundled, source_file
 from colossumo_ros.core.radio_settings import PlatoonRadio, V2XSettings
 from colossumo_ros.simulation.scenario import DEFAULT_PARAMETERS, KnownParameters, Scenario
 from colossumo_ros.simulation.validation import validated
-from colossumo_ros.simulation.yaml_text import MOST_BYTES, parse_yaml
+from colossumo_ros.simulation.yaml_text import parse_yaml, read_limited
 
 # The keys that name a file, and those that may name a class in one.
 FILE_KEYS = ("sumo.config", "sumo.network", "platoons.*.leader.file", "v2x.trace")
@@ -47,11 +47,7 @@ def find_scenario(name: str) -> Path:
 def load_scenario(name: str, changes: Mapping[str, Any] | None = None) -> Scenario:
     """Loads a bundled name or a file. `changes` maps dotted keys to their new values."""
     file = find_scenario(name)
-    try:
-        with file.open("rb") as stream:
-            data = parse_yaml(stream.read(MOST_BYTES + 1), str(file))
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}") from None
+    data = parse_yaml(read_limited(file), str(file))
     if not isinstance(data, dict):
         raise InputError(f"{file} is not a scenario, which is YAML that has a `sumo:` section")
     try:

@@ -6,13 +6,14 @@ the later of two equal keys silently wins.
 
 import math
 import re
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from colossumo_ros.core.errors import InputError
 
-MOST_BYTES = 1_000_000
+_MOST_BYTES = 1_000_000
 _DEEPEST = 30
 _MOST_VALUES = 200_000
 _SCALARS = {
@@ -31,6 +32,13 @@ class _Loader(yaml.SafeLoader):
         super().__init__(text)
         self._depth, self._values = 0, 0.0
         self._sizes: dict[Any, float] = {}
+
+    def scan_plain(self) -> Any:
+        token = super().scan_plain()  # type: ignore[no-untyped-call]
+        if re.search(r"^\xa0|[:-]\xa0", token.value):
+            problem = "it has a no-break space, as text from a web page does; type a plain one"
+            raise yaml.MarkedYAMLError(None, None, problem, token.start_mark)
+        return token
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         self._depth += 1
@@ -67,11 +75,20 @@ for _tag, _pattern in _SCALARS.items():
     )
 
 
-def parse_yaml(text: bytes | str, where: str) -> Any:
-    if len(text) > MOST_BYTES:
-        raise InputError(f"{where} is larger than the limit of {MOST_BYTES} bytes")
+def read_limited(file: Path) -> bytes:
     try:
-        return _unshared(yaml.load(text, _Loader), 0)
+        with file.open("rb") as stream:
+            data = stream.read(_MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
+    if len(data) > _MOST_BYTES:
+        raise InputError(f"{file} is larger than the limit of {_MOST_BYTES} bytes")
+    return data
+
+
+def parse_yaml(text: bytes | str, where: str) -> Any:
+    try:
+        return unshared(yaml.load(text, _Loader))
     except yaml.MarkedYAMLError as error:
         raise InputError(where + _explained(error)) from None
     except yaml.reader.ReaderError as error:
@@ -89,12 +106,12 @@ def _explained(error: yaml.MarkedYAMLError) -> str:
     return f", line {mark.line + 1}: {problem}" if mark else f": {problem}"
 
 
-def _unshared(value: Any, depth: int) -> Any:
+def unshared(value: Any, depth: int = 0) -> Any:
     """A copy in which no alias is shared, so that a change to one place stays there."""
     if depth > _DEEPEST:
-        raise ValueError(f"its aliases are nested more than {_DEEPEST} deep")
+        raise ValueError(f"it is nested more than {_DEEPEST} deep")
     if isinstance(value, dict):
-        return {key: _unshared(item, depth + 1) for key, item in value.items()}
+        return {key: unshared(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
-        return [_unshared(item, depth + 1) for item in value]
+        return [unshared(item, depth + 1) for item in value]
     return value

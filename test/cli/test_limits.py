@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from colossumo_ros.compat.translation import read_parameters
+from colossumo_ros.core.errors import InputError
 from support import COMMAND, FREEWAY, Results, colossumo, write
 
 ROAD = f"sumo: {{network: '{FREEWAY}'}}\n"
@@ -33,6 +35,16 @@ def test_a_scenario_past_a_limit_is_refused(tmp_path, text, message):
     done = colossumo("run", write(tmp_path / "s.yaml", ROAD + text), preexec_fn=cap)
     assert done.returncode == 2
     assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [(" " * 2_000_000, "larger than the limit"), ('{"a":' * 99 + "1" + "}" * 99, "30 deep")],
+    ids=["size", "nesting"],
+)
+def test_parameters_past_a_limit_are_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read_parameters(write(tmp_path / "p.json", text))
 
 
 def test_a_fleet_in_which_everyone_hears_everything_is_stopped_in_time(run, tmp_path):

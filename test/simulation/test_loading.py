@@ -60,6 +60,7 @@ def test_a_file_as_people_save_it_is_the_same_scenario(load, saved):
         (CLEAN.replace("platoons", "platoon"), "did you mean 'platoons'"),
         (CLEAN.replace("  step", "\tstep"), "line 3: .*tab"),
         (CLEAN.replace("step: ", "step:"), "line 3: a key needs a colon and then a space"),
+        (CLEAN.replace("loop: ", "loop:\xa0"), "line 6: it has a no-break space"),
         (CLEAN + "time: 60 s", "time: expected a number, got text"),
         (CLEAN + "    controller: PATH", "did you mean 'path'"),
         (CLEAN + "parameters: {fallback: 'no'}", "parameters.fallback: expected true or false"),
