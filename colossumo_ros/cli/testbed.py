@@ -76,7 +76,7 @@ def _rehearse(arguments: argparse.Namespace) -> int:
     from colossumo_ros.cli.broker_flags import relay_settings
     from colossumo_ros.colosseum.connection import Broker
     from colossumo_ros.colosseum.mosquitto import LOOPBACK, free_port
-    from colossumo_ros.colosseum.preflight import code_for_nodes
+    from colossumo_ros.colosseum.preflight import checked_pool, code_for_nodes
     from colossumo_ros.colosseum.rehearsal import COMMAND
     from colossumo_ros.simulation.loading import load_scenario
 
@@ -84,6 +84,7 @@ def _rehearse(arguments: argparse.Namespace) -> int:
     settings = relay_settings(arguments, Broker(LOOPBACK, arguments.port or free_port()))
     # The reservation's own nodes file serves, but nothing is sent to its addresses.
     nodes = [msgspec.structs.replace(node, address=None) for node in settings.nodes]
+    checked_pool(scenario, nodes, test=False)  # refuses before anything is started
     applications, controllers = code_for_nodes(scenario)
     flags = _code_flags(arguments.application + applications, arguments.controller + controllers)
     command = [*COMMAND, "testbed", "--port", str(settings.broker.port), *flags]
