@@ -7,7 +7,7 @@ const pen = canvas.getContext("2d");
 const CAR = { length: 40, width: 18 };
 const MOST_CHOICES = 2000;
 const MOST_LABELS = 12;
-const NAME_DISTANCE = 52; // pixels
+const NAME_DISTANCES = [50, 68]; // pixels, in turn, so that two cars that crashed can be told apart
 const LONGEST_PLAY = 60; // s: a longer run plays faster than real time
 const view = { x: 0, y: 0, scale: 1 }; // the centre, and pixels for each decimetre
 let player = null;
@@ -67,12 +67,12 @@ function drawName(car) {
   const yaw = (car.yaw * Math.PI) / 180;
   const [cos, sin] = [Math.cos(yaw), Math.sin(yaw)];
   const [x, y] = toScreen(car.x - (CAR.length / 2) * cos, car.y - (CAR.length / 2) * sin);
+  const reach = NAME_DISTANCES[car.place % 2];
   pen.beginPath();
   pen.moveTo(x, y);
-  pen.lineTo(x + NAME_DISTANCE * sin, y + NAME_DISTANCE * cos);
+  pen.lineTo(x + reach * sin, y + reach * cos);
   pen.stroke();
-  const apart = NAME_DISTANCE + 10;
-  pen.fillText(data.names[car.place], x + (apart + 12) * sin, y + apart * cos + 4);
+  pen.fillText(data.names[car.place], x + (reach + 22) * sin, y + (reach + 10) * cos + 4);
 }
 
 function drawScale() {
