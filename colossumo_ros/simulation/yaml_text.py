@@ -34,7 +34,7 @@ class _Loader(yaml.SafeLoader):
         self._sizes: dict[Any, float] = {}
 
     def scan_plain(self) -> Any:
-        token = super().scan_plain()  # type: ignore[no-untyped-call]
+        token = super().scan_plain()
         if re.search(r"^\xa0|[:-]\xa0", token.value):
             problem = "it has a no-break space, as text from a web page does; type a plain one"
             raise yaml.MarkedYAMLError(None, None, problem, token.start_mark)

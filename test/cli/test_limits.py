@@ -39,7 +39,7 @@ def test_a_scenario_past_a_limit_is_refused(tmp_path, text, message):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [(" " * 2_000_000, "larger than the limit"), ('{"a":' * 99 + "1" + "}" * 99, "30 deep")],
+    [("0" * 2_000_000, "larger than the limit"), ('{"a":' * 99 + "1" + "}" * 99, "30 deep")],
     ids=["size", "nesting"],
 )
 def test_parameters_past_a_limit_are_refused(tmp_path, text, message):
