@@ -1,11 +1,14 @@
 """The `trace` model: links play back recorded delays and losses."""
 
 import math
-from itertools import accumulate
+from bisect import bisect
+from itertools import accumulate, pairwise
+from statistics import median
 
 import numpy as np
 
 from colossumo_ros.core.clock import Clock
+from colossumo_ros.core.packets import ANY_TYPE
 from colossumo_ros.radio.batch import Batch
 from colossumo_ros.radio.layout import Floats
 from colossumo_ros.radio.trace_files import Recording
@@ -24,43 +27,54 @@ _PRESET = (100, 500)  # stretches, and the packets in each
 _GOLDEN, _SILVER = (math.sqrt(5) - 1) / 2, math.sqrt(2) - 1
 
 
+class _Loop:
+    """One recorded stream, played again and again."""
+
+    def __init__(self, times: list[float], delays: list[float], interval: float) -> None:
+        self._delays = delays
+        self._midpoints = [(one + other) / 2 for one, other in pairwise(times)]
+        self._start, self._period = times[0] - interval / 2, times[-1] - times[0] + interval
+
+    def delay_at(self, elapsed: float) -> float:
+        """That of the packet that was sent nearest to this time."""
+        time = self._start + (elapsed - self._start) % self._period
+        return self._delays[bisect(self._midpoints, time)]
+
+
 class Replay:
-    """A link that was recorded plays its own packets, in a loop. Any other plays all the recorded
-    links end to end, from a starting point of its own. An empty recording stands for the preset."""
+    """A stream that was recorded plays its own packets. Any other plays all the recorded streams
+    end to end, from its link's own starting point. An empty recording stands for the preset."""
 
     def __init__(self, recording: Recording, clock: Clock, random: np.random.Generator) -> None:
         self._clock = clock
         self._phase = random.random()
         delays = [delay for packets in recording.values() for _, delay in packets]
         self._tape = np.array(delays) if delays else colosseum_preset(random)
-        # For each link: its place on the tape, its packets, their interval and the first's time.
-        self._own: dict[tuple[str, str], tuple[int, int, float, float]] = {}
+        gaps = [b - a for rows in recording.values() for (a, _), (b, _) in pairwise(rows) if b > a]
+        self._interval = median(gaps) if gaps else _USUAL_INTERVAL
         origin = min((packets[0][0] for packets in recording.values()), default=0.0)
-        place, duration = 0, 0.0
-        for link, packets in recording.items():
-            span = packets[-1][0] - packets[0][0]
-            interval = span / (len(packets) - 1) if span else _USUAL_INTERVAL
-            self._own[link] = place, len(packets), interval, packets[0][0] - origin
-            place, duration = place + len(packets), duration + len(packets) * interval
-        self._interval = duration / place if place else _USUAL_INTERVAL
-        self._recorded = {name for link in recording for name in link}
+        self._loops = {
+            stream: _Loop([sent - origin for sent, _ in rows], [d for _, d in rows], self._interval)
+            for stream, rows in recording.items()
+        }
+        self._recorded = {name for stream in recording for name in stream[:2]}
         self._first_step: int | None = None
 
     def __call__(self, batch: Batch) -> None:
-        self._first_step = self._first_step or batch.step
+        if self._first_step is None:
+            self._first_step = batch.step
         elapsed = (batch.step - self._first_step) * self._clock.step_length
         roster, length = batch.layout.roster, len(self._tape)
         sender, receiver = roster.serials[batch.sender], roster.serials[batch.receiver]
         start = (self._phase + receiver * _GOLDEN + sender * (_SILVER - _GOLDEN)) % 1 * length
-        places = (start.astype(np.int64) + round(elapsed / self._interval)) % length
+        delays = self._tape[(start.astype(np.int64) + round(elapsed / self._interval)) % length]
         recorded = np.zeros(len(roster.names), np.bool_)
         recorded[roster.rows(self._recorded & roster.row.keys())] = True
         for index in np.flatnonzero(recorded[batch.sender] & recorded[batch.receiver]).tolist():
-            link = roster.names[batch.sender[index]], roster.names[batch.receiver[index]]
-            if link in self._own:
-                place, count, interval, first = self._own[link]
-                places[index] = place + round((elapsed - first) / interval) % count
-        delays = self._tape[places]
+            packet = batch.packets[batch.packet[index]]
+            link = packet.sender, roster.names[batch.receiver[index]]
+            if loop := self._loops.get((*link, packet.type)) or self._loops.get((*link, ANY_TYPE)):
+                delays[index] = loop.delay_at(elapsed)
         lost = np.isinf(delays)
         batch.lose(lost, "channel")
         batch.delay += np.where(lost, 0, delays)

@@ -12,10 +12,12 @@ import msgspec
 from msgspec import Struct
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.packets import ANY_TYPE
 from colossumo_ros.radio.batch import LONGEST_DELAY
 
-# For each (sender, receiver): when each packet was sent, and its delay, which is inf for a loss.
-Recording = dict[tuple[str, str], list[tuple[float, float]]]
+Stream = tuple[str, str, str]  # sender, receiver and type, which is ANY_TYPE if none was recorded
+# When each packet was sent, and its delay, which is inf for a loss.
+Recording = dict[Stream, list[tuple[float, float]]]
 
 _COLUMNS = ("sent", "sender", "receiver", "received", "fate")
 _CLOCK_ERROR = 0.05  # s by which a packet may seem to arrive before it was sent
@@ -44,24 +46,24 @@ def trace_files(trace: str) -> list[Path]:
 
 
 def read_recording(trace: str) -> Recording:
-    """The links in order of their names, and each one's packets in order of sending."""
+    """The streams in order of their names, and each one's packets in order of sending."""
     recording: Recording = defaultdict(list)
     for file in trace_files(trace):
         read = _read_packets if file.suffix == ".csv" else _read_log
         try:
-            with file.open(encoding="utf-8-sig", newline="") as stream:
-                for link, sent, delay in read(stream, file):
-                    recording[link].append((sent, delay))
+            with file.open(encoding="utf-8-sig", newline="") as lines:
+                for stream, sent, delay in read(lines, file):
+                    recording[stream].append((sent, delay))
         except (OSError, UnicodeError, csv.Error) as error:
             raise InputError(f"cannot read {file}: {error}") from None
     if not recording:
         raise InputError(f"{trace} records no packets: no RX_MSG lines, or no rows in packets.csv")
     # By time alone, since ties that were ordered by delay would favour the quick ones.
-    return {link: sorted(recording[link], key=lambda row: row[0]) for link in sorted(recording)}
+    return {key: sorted(recording[key], key=lambda row: row[0]) for key in sorted(recording)}
 
 
-def _read_packets(stream: TextIO, file: Path) -> Iterator[tuple[tuple[str, str], float, float]]:
-    rows = csv.DictReader(stream, restval="")
+def _read_packets(lines: TextIO, file: Path) -> Iterator[tuple[Stream, float, float]]:
+    rows = csv.DictReader(lines, restval="")
     if not set(_COLUMNS) <= set(rows.fieldnames or ()):
         raise InputError(f"{file} must begin with comma-separated columns {', '.join(_COLUMNS)}")
     for row in rows:
@@ -76,13 +78,15 @@ def _read_packets(stream: TextIO, file: Path) -> Iterator[tuple[tuple[str, str],
             delay = _delay(sent, _finite(row["received"])) if arrived else math.inf
         except ValueError as error:
             raise InputError(f"{file}, line {rows.line_num}: {error}") from None
-        yield (row["sender"].removeprefix("'"), row["receiver"].removeprefix("'")), sent, delay
+        names = row["sender"], row["receiver"], row.get("type", ANY_TYPE)
+        sender, receiver, message_type = (name.removeprefix("'") for name in names)
+        yield (sender, receiver, message_type), sent, delay
 
 
-def _read_log(stream: TextIO, file: Path) -> Iterator[tuple[tuple[str, str], float, float]]:
+def _read_log(lines: TextIO, file: Path) -> Iterator[tuple[Stream, float, float]]:
     """A log is one receiver's, and holds only what arrived. A loss is a skipped number."""
     heard: defaultdict[str, dict[float, tuple[int | None, float]]] = defaultdict(dict)
-    for number, line in enumerate(stream, 1):
+    for number, line in enumerate(lines, 1):
         if not line.lstrip().startswith("RX_MSG"):
             continue
         try:
@@ -97,13 +101,13 @@ def _read_log(stream: TextIO, file: Path) -> Iterator[tuple[tuple[str, str], flo
             ) from None
         heard[sender].setdefault(beacon.ts, (beacon.seqn, delay))
     for sender, beacons in heard.items():
-        link, rows = (sender, file.stem), sorted(beacons.items())
-        yield from ((link, sent, delay) for sent, (_, delay) in rows)
+        stream, rows = (sender, file.stem, ANY_TYPE), sorted(beacons.items())
+        yield from ((stream, sent, delay) for sent, (_, delay) in rows)
         for (start, (first, _)), (end, (last, _)) in pairwise(rows):
             gap = 1 if first is None or last is None else last - first
             if gap > _LONGEST_GAP:
                 raise InputError(f"{file}: the seqn of {sender} jumps from {first} to {last}")
-            yield from ((link, start + (end - start) * n / gap, math.inf) for n in range(1, gap))
+            yield from ((stream, start + (end - start) * n / gap, math.inf) for n in range(1, gap))
 
 
 def _finite(text: str) -> float:

@@ -71,17 +71,26 @@ def test_a_recorded_link_loops_its_own_packets_and_others_borrow_them(simulate, 
     assert inputs[str(logs / "b.log")] == hashlib.sha256(LOG.encode()).hexdigest()
 
 
-def test_our_own_results_replay_packet_for_packet(simulate, tmp_path):
-    scenario = stations(tmp_path, a=0, b=9, c=18)
-    first = simulate(scenario, {"v2x.model": "trace", "v2x.message_loss_rate": 0.3, "time": 6})
-    again = simulate(scenario, {"v2x.model": "trace", "v2x.trace": str(first.folder), "seed": 9})
+def test_our_own_results_replay_packet_for_packet(simulate):
+    """A leader's links carry two types of message, which fare differently."""
+    changes = {"v2x.model": "trace", "platoons.p.size": 3, "time": 6}
+    first = simulate("freeway", changes | {"v2x.message_loss_rate": 0.3})
+    again = simulate("freeway", changes | {"v2x.trace": str(first.folder), "seed": 9})
 
     def arrivals(results):
         rows = [row for row in results.rows("packets") if float(row["sent"]) < 4]
-        return {(row["sent"], row["sender"], row["receiver"]): row["received"] for row in rows}
+        return sorted(tuple((row | {"fate": ""}).values()) for row in rows)
 
-    assert len(arrivals(first)) == 240
+    assert len(arrivals(first)) > 240
     assert arrivals(again) == arrivals(first)
+
+
+def test_a_pause_in_a_recording_does_not_shift_its_packets(simulate, tmp_path, logs):
+    rows = [f"{tenth / 10},a,b,{tenth / 10 + 0.05},delivered" for tenth in range(10)]
+    rows += ["1.0,a,b,,loss", "1.1,a,b,1.15,delivered", "9.0,a,b,9.05,delivered"]
+    (logs / "packets.csv").write_text("\n".join(["sent,sender,receiver,received,fate", *rows]))
+    results = simulate(stations(tmp_path, a=0, b=9), {"v2x.model": "trace", "v2x.trace": "logs"})
+    assert [row["sent"] for row in results.rows("packets", sender="a", fate="channel")] == ["1.01"]
 
 
 @pytest.mark.parametrize(
