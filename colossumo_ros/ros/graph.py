@@ -5,10 +5,11 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import EXTERNAL
 from colossumo_ros.core.processes import Child, children, how_it_ended, start_child
 from colossumo_ros.results.summary import Summary
@@ -98,7 +99,7 @@ def _assemble(
     from colossumo_ros.ros.participant import ExternalParticipant, RemoteParticipant
     from colossumo_ros.ros.relay_node import RelayNode
 
-    node, names, relay = member.node("bridge"), Names(), wiring.relay
+    node, names, relay = _bridge_node(member), Names(), wiring.relay
     parameters = declare(node, wiring.parameters)
     participants = [RemoteParticipant(name, member, node, names) for name in wiring.hosts]
     for host in participants if processes else ():
@@ -114,6 +115,21 @@ def _assemble(
     bridge.checks = {"broker": RelayNode(member.node("relay"), relay).status}
     relay.on_links.append(bridge.show_testbed_links)
     return Run(simulation, [*attachments, bridge, relay], relay.idle)
+
+
+def _bridge_node(member: "Member") -> Any:
+    """`ros2 run` claims no place on the graph, so the bridge takes the claims that are free."""
+    node = member.node("bridge")
+    namespace = node.get_namespace()
+    if not member.claim(f"{namespace}:bridge"):
+        raise InputError(
+            f"another run has the namespace {namespace} in this ROS domain, and would share this "
+            "one's services; set another ROS_DOMAIN_ID for this bridge and its hosts"
+        )
+    member.claim(namespace)
+    if node.resolve_topic_name("/clock") == "/clock":
+        member.claim(":clock")
+    return node
 
 
 def _with_external(external: Participant, others: Assign) -> Assign:

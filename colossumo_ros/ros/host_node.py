@@ -27,6 +27,7 @@ class HostNode:
     def __init__(self, member: Member) -> None:
         self._member = member
         self._node = node = member.node("host_0")
+        member.claim(node.get_namespace())  # else a new run might take us for its own host
         self._host = Host()
         self._applications: dict[str, Any] = {}
         self._greeted: set[int] = set()

@@ -1,6 +1,7 @@
 """One process's place in the ROS graph: its context, its executor and its nodes."""
 
 import contextlib
+import socket
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.ros.domain import hold
 
 _LONGEST_DRAIN = 200  # callbacks, so that a flood of requests cannot stop the run
 
@@ -21,6 +23,7 @@ class Member:
         # The default executor takes four times as long over a round trip.
         self._executor = EventsExecutor(context=context)
         self._nodes: list[Any] = []
+        self._claims: list[socket.socket] = []
         self._served = False
 
     def node(self, name: str, namespace: str = "", **options: Any) -> Any:
@@ -41,6 +44,12 @@ class Member:
             start_parameter_services=False,
             parameter_overrides=[Parameter("start_type_description_service", value=False)],
         )
+
+    def claim(self, name: str) -> bool:
+        """Holds a name in this domain until `close`, unless someone on this machine has it."""
+        if claim := hold(self._context.get_domain_id(), name):
+            self._claims.append(claim)
+        return bool(claim)
 
     def spin(self, seconds: float) -> None:
         """Serves one callback, if one is waiting or comes within `seconds`."""
@@ -67,6 +76,8 @@ class Member:
         self._executor.shutdown(1)
         for node in self._nodes:
             node.destroy_node()
+        for claim in self._claims:
+            claim.close()
 
 
 @contextlib.contextmanager

@@ -38,8 +38,9 @@ def spawn():
 def node(spawn, domain):
     """Starts one of our executables, as `ros2 run` would."""
 
-    def node(executable, within=(), **parameters):
+    def node(executable, *rules, within=(), **parameters):
         settings = [w for k, v in parameters.items() for w in ("-p", f"{k}:={json.dumps(v)}")]
+        settings += [word for rule in rules for word in ("-r", rule)]
         return spawn(*within, sys.executable, ROOT / "nodes" / executable, "--ros-args", *settings)
 
     return node

@@ -57,12 +57,26 @@ def test_a_run_that_strays_onto_anothers_topics_disturbs_neither(probe, node, si
     node("bridge", **run, autostart=False, pace=0, out=str(tmp_path / "first"))
     probe.step(50)
     node("host")
-    node("bridge", scenario="braking", time=3, pace=0, out=str(tmp_path / "second"))
+    astray = [f"lockstep/host_0/{way}:=/lockstep/host_0/{way}" for way in ("input", "output")]
+    other = {"scenario": "braking", "time": 3, "pace": 0, "out": str(tmp_path / "second")}
+    node("bridge", "__ns:=/other", *astray, **other)
     second = trajectory(tmp_path / "second")
     assert second == simulate("braking", {"time": 3}).summary["trajectory_sha256"]
     probe.until(lambda: probe.node.count_publishers("lockstep/host_0/input") == 1)
     probe.trigger("start")
     assert trajectory(tmp_path / "first") == simulate("sine", LOSSY).summary["trajectory_sha256"]
+
+
+@pytest.mark.parametrize("executable", ["bridge", "host"])
+def test_a_node_that_was_started_by_hand_keeps_its_place(executable, probe, node):
+    node(executable)
+    probe.until(lambda: "/lockstep/host_0/input" in probe.topics())
+    with claimed() as site:
+        assert site.namespace == "/run_2"
+    if executable == "bridge":
+        second = node("bridge")
+        assert "another run has the namespace /" in second.communicate(timeout=100)[0]
+        assert second.returncode == 2
 
 
 @pytest.fixture
