@@ -4,8 +4,10 @@ Include this in your own launch files. It imports nothing of ours, because `ros2
 another Python than the one that has our dependencies.
 """
 
+import json
 import shlex
 import socket
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,6 @@ import yaml
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
 
 # Each argument's default and description. An empty one leaves the choice to params_file.
@@ -36,7 +37,10 @@ ARGUMENTS = {
 }
 _TEXTS = ("scenario", "broker", "out")
 _VALUES = ("gui", "pace", "hosts", "port", "time", "record", "autostart")
-_claims: list[socket.socket] = []  # held until this process ends
+# ROS merges the entries that files have for one node name, and of 99 and a later 8.5 keeps the 99.
+# This name matches every node and is in no user's file, so it stays apart and is applied last.
+_LAST_WORD = "/**/**"
+_held: list[Any] = []  # claims and files, until this process ends
 
 
 def generate_launch_description() -> Any:
@@ -80,10 +84,14 @@ def _parameters(given: dict[str, str]) -> list[Any]:
     if given["params_file"] and not Path(given["params_file"]).is_file():
         raise FileNotFoundError(f"there is no params_file {given['params_file']}")
     values = {name: _value(given, name) for name in _VALUES if given[name]}
-    values |= {name: ParameterValue(given[name], value_type=str) for name in _TEXTS if given[name]}
+    values |= {name: given[name] for name in _TEXTS if given[name]}
     if changes := shlex.split(given["set"]):
-        values["set"] = ParameterValue(changes, value_type=list[str])
-    return [*filter(None, [given["params_file"]]), values]
+        values["set"] = changes
+    file = tempfile.NamedTemporaryFile(suffix=".yaml", buffering=0)  # noqa: SIM115 - held
+    _held.append(file)
+    # JSON is YAML with all its text in quotes, so a folder named 1e3 stays text.
+    file.write(json.dumps({_LAST_WORD: {"ros__parameters": values}}, ensure_ascii=False).encode())
+    return [*filter(None, [given["params_file"]]), file.name]
 
 
 def _value(given: dict[str, str], name: str) -> Any:
@@ -111,9 +119,9 @@ def _place(context: Any, wanted: str) -> tuple[str, bool]:
 
 def _claim(domain: int, name: str) -> bool:
     """The same claim as `hold` in colossumo_ros/ros/domain.py."""
-    _claims.append(socket.socket(socket.AF_UNIX))
+    _held.append(socket.socket(socket.AF_UNIX))
     try:
-        _claims[-1].bind(f"\0colossumo/{domain}/{name}")
+        _held[-1].bind(f"\0colossumo/{domain}/{name}")
     except OSError:
         return False
     return True

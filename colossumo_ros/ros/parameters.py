@@ -50,8 +50,13 @@ DESCRIPTIONS = {
 
 
 def parameters_from(values: Mapping[str, Any]) -> Parameters:
+    # `ros2 param dump` writes an unset parameter as null, which ROS reads back as text.
+    given = {
+        name: value
+        for name, value in values.items()
+        if value is not None and (value != "null" or name in _CHANGEABLE)
+    }
     try:
-        given = {name: value for name, value in values.items() if value is not None}
         return msgspec.convert(given, Parameters)
     except msgspec.ValidationError as error:
         raise InputError(f"a parameter of the bridge is wrong: {error}") from None

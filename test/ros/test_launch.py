@@ -5,6 +5,7 @@ import signal
 import subprocess
 from importlib.util import find_spec
 
+import psutil
 import pytest
 
 from colossumo_ros.colosseum.mosquitto import local_broker
@@ -45,10 +46,15 @@ def same_as_run(simulate, tmp_path):
 def test_two_launches_at_once_end_with_their_runs(launch, same_as_run, probe, tmp_path):
     first = launch("freeway.launch.py", "time:=1", "out:=first", "autostart:=false")
     probe.step(1)
-    write(tmp_path / "p.yaml", "/**: {ros__parameters: {pace: 0, time: 99, out: '2'}}")
-    arguments = ["scenario:=sine", "hosts:=2", "time:=8", "params_file:=p.yaml"]
+    # The arguments must win under either name and with any type. `ros2 param dump` writes nulls.
+    text = """
+        /**: {ros__parameters: {pace: 0, time: 99, out: '2', port: null, set: null}}
+        /run_2/bridge: {ros__parameters: {scenario: braking}}
+    """
+    write(tmp_path / "p.yaml", text)
+    arguments = ["scenario:=sine", "hosts:=2", "time:=5.5", "params_file:=p.yaml"]
     second = launch("scenario.launch.py", *arguments, "set:=seed=2 v2x.message_loss_rate=0.3")
-    same_as_run(second, "2", "sine", {"time": 8, "seed": 2, "v2x.message_loss_rate": 0.3})
+    same_as_run(second, "2", "sine", {"time": 5.5, "seed": 2, "v2x.message_loss_rate": 0.3})
     assert probe.step(1).time == 0.02
     probe.trigger("start")
     assert same_as_run(first, "first", "freeway", {"time": 1})["real_time_factor"] < 1.1
@@ -82,6 +88,17 @@ def test_a_users_file_includes_ours_beside_a_node_of_its_own(launch, tmp_path):
     process = launch(write(tmp_path / "mine.launch.yaml", text), "time:=1", "out:=out")
     output = process.communicate(timeout=200)[0]
     assert Results(tmp_path / "out").summary["delivery_ratio"] == 1, output
+
+
+def test_a_killed_bridge_fails_the_launch_and_leaves_no_host(launch, probe, tmp_path):
+    process = launch("freeway.launch.py", "out:=out", "autostart:=false")
+    probe.step(1)
+    nodes = psutil.Process(process.pid).children()
+    next(node for node in nodes if "colossumo_ros/bridge" in " ".join(node.cmdline())).kill()
+    process.communicate(timeout=200)
+    assert process.returncode == 1
+    assert psutil.wait_procs(nodes, timeout=10)[1] == []
+    assert Results(tmp_path / "out").summary["status"] == "running"
 
 
 def test_a_run_that_fails_fails_the_launch(launch):
