@@ -4,16 +4,19 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
+# `colcon build --symlink-install` runs a link to this file, in a folder that has only the code.
+SOURCE = Path(__file__).resolve().parent
+
 
 def requirements(*names: str) -> list[str]:
-    texts = [Path("requirements", name).read_text() for name in names]
+    texts = [(SOURCE / "requirements" / name).read_text() for name in names]
     return [line for text in texts for line in text.splitlines() if line[:1].isalpha()]
 
 
 # Installed inside the package, so that they take no top-level import name. The doctor compares the
 # definitions of messages with those that were built.
 FOLDERS = ["applications", "scenarios", "colossumo_msgs/msg", "colossumo_msgs/srv"]
-BUNDLED = {f"colossumo_ros.{folder.replace('/', '.')}": folder for folder in FOLDERS}
+BUNDLED = {f"colossumo_ros.{f.replace('/', '.')}": f for f in FOLDERS if Path(f).is_dir()}
 DATA = ["typed", "rviz", "yaml", "xml", "csv", "html", "css", "js", "msg", "srv"]
 # Not on any package index, where the name plexe belongs to another project.
 PLEXE = "git+https://github.com/michele-segata/plexe-pyapi@b30d835bb32646c89f78d046a100a96faee344fe"

@@ -1,4 +1,4 @@
-"""Installs by pip, with no download: the libraries are links to this environment's."""
+"""Installs, with no download: the libraries are links to this environment's."""
 
 import importlib.metadata
 import json
@@ -141,3 +141,10 @@ def test_the_doctor_on_a_node_and_then_with_all_that_pip_installs(wheel, tmp_pat
     assert "can only be a testbed node" in install.colossumo("doctor").stdout
     found = install.link().colossumo("doctor").stdout
     assert re.search(r"SUMO \S+ loads.\nnote: ROS 2 is not installed", found)
+
+
+def test_colcons_symlink_install_finds_the_bundled_files(source):
+    pytest.importorskip("colcon_core")
+    call(sys.executable, "-m", "colcon", "build", "--symlink-install", "--paths", source)
+    listed = call("sh", "-c", "cd install && . ./setup.sh && cd / && colossumo list", env=BARE)
+    assert {"freeway", "cacc"} <= set(listed.stdout.split())
