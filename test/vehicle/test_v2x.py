@@ -184,6 +184,16 @@ def test_followers_report_a_silent_leader_and_go_on_without_one_that_has_left(dr
     assert results.summary["formations"]["p.2"] == ["p.1", "p.2"]
 
 
+@pytest.mark.parametrize(
+    ("command", "health"), [("set_acceleration(-3)", "ok"), ("change_lane(1)", "nothing_ahead")]
+)
+def test_a_follower_that_drops_back_or_pulls_out_is_not_ready(drive, command, health):
+    results = drive(PLATOON + f'    if self.vehicle.id == "p.2": self.vehicle.{command}')
+    status = {e["sender"]: e["content"] for e in results.events("platoon_status")}["p.2"]
+    assert (status["readiness"], status["health_status"]) == (False, health)
+    assert (status["following_distance"] is None) == (health == "nothing_ahead")
+
+
 def test_a_follower_that_leaves_is_taken_off_the_list(drive):
     leave = '    if self.vehicle.id == "p.1": self.after(1, self.v2x.leave_platoon)'
     formations = drive(PLATOON + leave).summary["formations"]
