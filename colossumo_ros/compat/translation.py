@@ -11,15 +11,18 @@ from msgspec import Meta, Struct
 
 from colossumo_ros.compat.formation import read_formation
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.settings import Share
+from colossumo_ros.core.settings import Positive, Share
 from colossumo_ros.simulation.loading import build_scenario
-from colossumo_ros.simulation.scenario import Scenario
+from colossumo_ros.simulation.scenario import DEFAULT_PARAMETERS, Scenario
 from colossumo_ros.simulation.yaml_text import read_limited, unshared
 
 _SUMO_OPTIONS = ["--lanechange.duration", 3]  # as ColosSUMO starts SUMO
 
 
-class _Randomness(Struct, frozen=True):
+class _Radio(Struct, frozen=True):
+    """As in ColosSUMO, a number may be in quotes."""
+
+    beacon_interval: Positive = DEFAULT_PARAMETERS["beacon_interval"]
     seed: Annotated[int, Meta(ge=0)] = 1
     loss_rate: Share = 0.0
     disable_loss_rate_after: float = 0.0  # s; 0 or less is never
@@ -46,7 +49,7 @@ def translated(
 ) -> Scenario:
     """Outside the lock-step, the radio is real or the applications drop packets themselves."""
     try:
-        chance = msgspec.convert(parameters, _Randomness, strict=False)
+        radio = msgspec.convert(parameters, _Radio, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"parameters: {str(error).replace('$.', '')}") from None
     if application == "cacc" and not script:
@@ -54,19 +57,19 @@ def translated(
     read_formation(parameters)
     data: dict[str, Any] = {
         "sumo": {"config": config, "options": _SUMO_OPTIONS},
-        "seed": chance.seed,
+        "seed": radio.seed,
         "script": script,
         # A share is of the vehicles outside platoon_formation, for which cacc has no use.
         "equipped": {"application": application, "share": float(application != "cacc")},
-        "parameters": parameters,
+        "parameters": parameters | {"beacon_interval": radio.beacon_interval},
         "v2x": {},
     }
     if application == "cacc":
         data["v2x"]["platoon"] = {"update_frequency": 0}  # as in ColosSUMO, only beacons flow
-    if lock_step and chance.loss_rate:
-        data["v2x"]["message_loss_rate"] = chance.loss_rate
-        if chance.disable_loss_rate_after > 0:
-            data["v2x"]["loss_until"] = chance.disable_loss_rate_after
+    if lock_step and radio.loss_rate:
+        data["v2x"]["message_loss_rate"] = radio.loss_rate
+        if radio.disable_loss_rate_after > 0:
+            data["v2x"]["loss_until"] = radio.disable_loss_rate_after
     return build_scenario(data, Path.cwd(), changes)
 
 

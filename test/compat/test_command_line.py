@@ -44,7 +44,7 @@ def test_cacc_runs_for_a_minute_between_the_two_speeds(command):
 
 def test_loss_lasts_as_long_as_asked_and_follows_the_seed(command, parameters):
     def packets(seed):
-        parameters(loss_rate=0.3, disable_loss_rate_after=4, beacon_interval=0.05, seed=seed)
+        parameters(loss_rate=0.3, disable_loss_rate_after=4, beacon_interval="0.05", seed=seed)
         return command("--application=cacc", "--time=6").rows("packets")
 
     first = packets(0)
