@@ -24,7 +24,7 @@ def replay(digest: Digest) -> dict[str, Any] | None:
     points = np.column_stack([samples["x"], samples["y"]])
     low, high = points.min(axis=0), points.max(axis=0)
     times, starts, sizes = np.unique(samples["time"], return_index=True, return_counts=True)
-    count = min(len(times), _MOST_FRAMES, max(_MOST_POSES // sizes.max(), 2))
+    count = min(len(times), _MOST_FRAMES, max(_MOST_POSES // int(sizes.max()), 2))
     kept = np.unique([*range(0, len(times), math.ceil(len(times) / count)), len(times) - 1])
     rows = np.concatenate([np.arange(int(sizes[frame])) + starts[frame] for frame in kept])
     cars, places = np.unique(samples["car"][rows], return_inverse=True)
