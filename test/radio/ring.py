@@ -5,38 +5,29 @@ import math
 from collections import defaultdict
 
 HARDEST_CURVE = "c_0.3_20Hz_20dBm_190B_S4"  # the analytical model itself misses this one
+_LONGEST_EDGE = 5000  # m
 
 
 def ring_scenario(folder, cars, density):
     """Writes a one-lane ring whose cars all run `awareness`, and returns its scenario file."""
-    half = cars / density / 2
-    radius = half / math.pi
-    edges = ""
-    for edge, start, ends in [("a", 0, 'from="A" to="B"'), ("b", 180, 'from="B" to="A"')]:
-        angles = map(math.radians, range(start, start + 181))
-        shape = " ".join(f"{radius * math.cos(a):.2f},{radius * math.sin(a):.2f}" for a in angles)
-        lane = f'<lane id="{edge}_0" index="0" speed="30" length="{half}" shape="{shape}"/>'
-        edges += f'<edge id="{edge}" {ends}>{lane}</edge>'
-    (folder / "ring.net.xml").write_text(
-        f"""<net version="1.20">{edges}
-        <junction id="A" type="priority" x="{radius}" y="0" incLanes="b_0" intLanes="">
-          <request index="0" response="0" foes="0"/></junction>
-        <junction id="B" type="priority" x="{-radius}" y="0" incLanes="a_0" intLanes="">
-          <request index="0" response="0" foes="0"/></junction>
-        <connection from="a" to="b" fromLane="0" toLane="0" dir="s" state="M"/>
-        <connection from="b" to="a" fromLane="0" toLane="0" dir="s" state="M"/></net>"""
-    )
+    circumference = cars / density
+    # SUMO's step slows down far more than in proportion to the cars on one lane.
+    count = max(2, math.ceil(circumference / _LONGEST_EDGE))
+    (folder / "ring.net.xml").write_text(_network(circumference, count))
+    routes = ""
+    for edge in range(count):
+        edges = " ".join(f"e{(edge + ahead) % count}" for ahead in range(count))
+        routes += f'<route id="r{edge}" edges="{edges}" repeat="99"/>'
     speed = min(1 / density - 2, 25)  # at which a one-second headway fits between short cars
     vehicles = "".join(
-        f'<vehicle id="v{car}" type="short" route="{"ab"[int(side)]}" depart="0" '
+        f'<vehicle id="v{car}" type="short" route="r{int(edge)}" depart="0" '
         f'departPos="{position}" departSpeed="{speed}" insertionChecks="none"/>'
         for car in range(cars)
-        for side, position in [divmod((car + 0.5) / density, half)]
+        for edge, position in [divmod((car + 0.5) / density, circumference / count)]
     )
     (folder / "ring.rou.xml").write_text(
         f"""<routes><vType id="short" length="1" minGap="0.5" sigma="0" maxSpeed="{speed}"
-        speedDev="0"/><route id="a" edges="a b" repeat="99"/><route id="b" edges="b a" repeat="99"/>
-        {vehicles}</routes>"""
+        speedDev="0"/>{routes}{vehicles}</routes>"""
     )
     (folder / "ring.sumocfg").write_text(
         '<configuration><net-file value="ring.net.xml"/><route-files value="ring.rou.xml"/>'
@@ -44,6 +35,24 @@ def ring_scenario(folder, cars, density):
     )
     (folder / "ring.yaml").write_text("sumo: {config: ring.sumocfg, step: 0.1}\n")
     return folder / "ring.yaml"
+
+
+def _network(circumference, count):
+    radius = circumference / 2 / math.pi
+    edges = junctions = connections = ""
+    for edge in range(count):
+        before, after = (edge - 1) % count, (edge + 1) % count
+        angles = [2 * math.pi * (edge + part / 180) / count for part in range(181)]
+        points = [(radius * math.cos(angle), radius * math.sin(angle)) for angle in angles]
+        shape = " ".join(f"{x:.2f},{y:.2f}" for x, y in points)
+        edges += f"""<edge id="e{edge}" from="j{edge}" to="j{after}"><lane id="e{edge}_0" index="0"
+            speed="30" length="{circumference / count}" shape="{shape}"/></edge>"""
+        junctions += f"""<junction id="j{edge}" type="priority" x="{points[0][0]:.2f}"
+            y="{points[0][1]:.2f}" incLanes="e{before}_0" intLanes="">
+            <request index="0" response="0" foes="0"/></junction>"""
+        connections += f"""<connection from="e{edge}" to="e{after}" fromLane="0" toLane="0"
+            dir="s" state="M"/>"""
+    return f'<net version="1.20">{edges}{junctions}{connections}</net>'
 
 
 def reference_curves(file):
