@@ -49,7 +49,7 @@ def read_recording(trace: str) -> Recording:
     """The streams in order of their names, and each one's packets in order of sending."""
     recording: Recording = defaultdict(list)
     for file in trace_files(trace):
-        read = _read_packets if file.suffix == ".csv" else _read_log
+        read = _read_packets if file.suffix.lower() == ".csv" else _read_log
         try:
             with file.open(encoding="utf-8-sig", newline="") as lines:
                 for stream, sent, delay in read(lines, file):
@@ -75,6 +75,8 @@ def _read_packets(lines: TextIO, file: Path) -> Iterator[tuple[Stream, float, fl
             if not row["fate"]:
                 raise ValueError("the packet has no fate")
             arrived = row["fate"] == "delivered"
+            if row["received"].strip() and not arrived:
+                raise ValueError(f"it was received, but its fate is {row['fate']!r}, not delivered")
             delay = _delay(sent, _finite(row["received"])) if arrived else math.inf
         except ValueError as error:
             raise InputError(f"{file}, line {rows.line_num}: {error}") from None

@@ -121,6 +121,7 @@ def test_untidy_logs_read_like_a_clean_one(logs, text):
         ("packets.csv", "sent;sender;receiver;received;fate\n", "comma-separated"),
         ("packets.csv", "sent,sender,receiver,received,fate\nnan,a,b,1,delivered\n", "line 2"),
         ("packets.csv", "sent,sender,receiver,received,fate\n1,a,b,,delivered\n", "line 2"),
+        ("packets.csv", "sent,sender,receiver,received,fate\n1,a,b,2,Delivered\n", "'Delivered'"),
     ],
 )
 def test_a_bad_trace_is_refused_before_the_run(simulate, tmp_path, logs, name, text, message):
