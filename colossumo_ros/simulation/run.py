@@ -107,6 +107,8 @@ class Run:
             if time.monotonic() >= self._next_tick:
                 self._tick()
         simulation.log.summary.real_time_factor = self.real_time_factor
+        if self.pace and self.lag > 10 * _NOTABLE_LAG:
+            simulation.log.warn(f"the run ended {self.lag:.1f} s behind its pace")
         status: Status = "completed" if simulation.finished else "stopped"
         simulation.stop_applications()
         return status
