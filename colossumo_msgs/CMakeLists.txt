@@ -1,6 +1,11 @@
 cmake_minimum_required(VERSION 3.20)
 project(colossumo_msgs)
 
+# Every step passes through the generated code, and CMake's own default is no optimisation.
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 
