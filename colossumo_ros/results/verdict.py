@@ -29,11 +29,13 @@ def _gap(digest: Digest) -> str:
     # The summary's is taken at every step, but only inside platoons.
     exact = digest.results.summary.get("min_gap")
     sampled = digest.smallest(digest.samples["gap"])
+    if sampled and sampled[0] < 0 and (exact is None or exact > 0):
+        return f"The smallest gap was below zero: {sampled[1]} overlapped the vehicle ahead."
     sentences = []
     if exact is not None:
-        overlap = ": below zero, cars overlap" * (exact < 0)
+        overlap = ", as cars collided" * (exact < 0)
         sentences.append(f"The smallest gap in a platoon was {exact:.2f} m{overlap}.")
-    if sampled and (exact is None or sampled[0] < exact - 0.005):
+    if sampled and (exact is None or 0 <= sampled[0] < exact - 0.005):
         gap, car, time = sampled
         sentences.append(
             f"The smallest gap sampled on the road was {gap:.2f} m, ahead of {car} at {time:g} s."

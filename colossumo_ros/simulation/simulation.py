@@ -28,6 +28,10 @@ from colossumo_ros.traffic.world import World
 
 _USUAL_DURATION = 60.0
 _LONGEST_GUESS = 3600.0  # s, for laying out loops when the run lasts until the road is empty
+_GHOSTS = (
+    "cars that collide drive on through each other, so what follows the first collision is not "
+    "physical, and later collisions may go uncounted"
+)
 
 
 class Options(msgspec.Struct, frozen=True):
@@ -212,6 +216,8 @@ class Simulation:
         summary.min_gap, summary.max_gap_error = finite(watch.min_gap), finite(watch.max_gap_error)
         for sentence in self.medium.doubts() if self.finished_well else ():
             self.log.warn(sentence)
+        if self.world.has_ghosts:
+            self.log.warn(_GHOSTS)
         self.log.tally.fill(summary)
         self.log.recorder.delivery(self.medium.delivery())
         self.log.recorder.close(summary, sumo_log)

@@ -24,6 +24,7 @@ class Watch:
         self._laws: dict[str, tuple[float, float]] = {}  # of leaders too, which may come to follow
         self._astray: set[str] = set()  # followers that have some other car ahead at this step
         self._crashed: set[frozenset[str]] = set()
+        self._wrecked: list[str] = []  # the cars that ran into another at this step
         self.min_gap = math.inf
         self.max_gap_error = -math.inf
 
@@ -71,6 +72,10 @@ class Watch:
             else:
                 self._astray.add(car)
         self.min_gap, self.max_gap_error = smallest, worst
+        # Such a car may drive on through the other, and its gap would fall without limit.
+        while self._wrecked:
+            self.drop_follower(car := self._wrecked.pop())
+            self._laws.pop(car, None)
 
     def note_collisions(self, collisions: Any) -> None:
         for collision in collisions:
@@ -78,6 +83,7 @@ class Watch:
             pair = frozenset((collision.collider, collision.victim))
             if pair not in self._crashed:
                 self._crashed.add(pair)
+                self._wrecked.append(collision.collider)
                 closing = round(collision.colliderSpeed - collision.victimSpeed, 3)
                 details = {"with": collision.victim, "closing_speed": closing}
                 self._report(collision.collider, "collision", details)

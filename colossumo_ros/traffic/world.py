@@ -52,6 +52,7 @@ class World:
         self.session = session
         self.roads = Roads(session)
         self.warnings: list[str] = []
+        self.has_ghosts = False  # whether cars have collided, and been left to drive on
         self.script: Script | None = None
         self.platoons: list[Platoon] = []
         self.flows: dict[str, Flow] = {}
@@ -87,6 +88,7 @@ class World:
             self._report(name, "teleport", {})
         if collisions := simulation.getCollisions():
             self.watch.note_collisions(collisions)
+            self.has_ghosts = self.has_ghosts or simulation.getOption("collision.action") == "warn"
         changes = _NO_CHANGE
         if self.script:
             self.script.step(step)

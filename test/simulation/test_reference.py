@@ -6,6 +6,7 @@ ACC_CLOSE = {"platoons.p.controller": "acc", "platoons.p.headway": 0.3}
 ACC = {"platoons.p.controller": "acc", "platoons.p.headway": 1.2}
 PLOEG = {"platoons.p.controller": "ploeg"}
 FLATBED = {"platoons.p.controller": "flatbed"}
+SILENT = {"v2x.message_loss_rate": 1}
 
 
 def path(interval):
@@ -51,8 +52,9 @@ def test_braking_keeps_its_gap(simulate, changes, gap):
     assert summary["collisions"] == 0
 
 
-@pytest.mark.parametrize("changes", [ACC_CLOSE, path(0.5), path(1.0)])
+@pytest.mark.parametrize("changes", [ACC_CLOSE, path(0.5), path(1.0), SILENT])
 def test_braking_collides(simulate, changes):
     results = simulate("braking", changes)
     assert results.summary["collisions"] == len(results.events("collision")) > 0
-    assert results.summary["min_gap"] <= 0
+    assert -0.3 < results.summary["min_gap"] <= 0
+    assert "is not physical" in results.summary["warnings"][0]
