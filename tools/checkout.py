@@ -49,7 +49,7 @@ def _test(environment: dict[str, str], pytest_arguments: list[str]) -> int:
             flags = ["--numprocesses=auto", "--dist=loadgroup", *pytest_arguments]
             command += ["--return-code-on-test-failure", "--pytest-args"]
             command += [f" {flag}" if flag.startswith("-") else flag for flag in flags]
-        say(" ".join(check[:3]))
+        say(" ".join(check[:2]))
         sys.stdout.flush()
         if subprocess.run(command, cwd=ROOT, env=environment, check=False).returncode:
             return 1

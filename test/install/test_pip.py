@@ -14,6 +14,7 @@ import pytest
 import setuptools
 from packaging.requirements import Requirement
 
+from colossumo_ros.colosseum.mosquitto import local_broker
 from support import ROOT, colossumo
 
 pytestmark = pytest.mark.xdist_group("pip")
@@ -138,7 +139,9 @@ def test_an_install_is_whole_and_gives_the_checkouts_bytes(
 def test_the_doctor_on_a_node_and_then_with_all_that_pip_installs(wheel, tmp_path):
     install = Install(tmp_path / "agent", wheel)
     install.link(re.findall(r"^\w.*", (ROOT / "requirements/node.in").read_text(), re.M))
-    assert "can only be a testbed node" in install.colossumo("doctor").stdout
+    with local_broker() as broker:
+        found = install.colossumo("doctor", "--broker", broker.host, "--port", broker.port).stdout
+    assert re.search("can only be a testbed node.*\nThe broker at .* answers", found)
     found = install.link().colossumo("doctor").stdout
     assert re.search(r"SUMO \S+ loads.\nnote: ROS 2 is not installed", found)
 
@@ -146,5 +149,7 @@ def test_the_doctor_on_a_node_and_then_with_all_that_pip_installs(wheel, tmp_pat
 def test_colcons_symlink_install_finds_the_bundled_files(source):
     pytest.importorskip("colcon_core")
     call(sys.executable, "-m", "colcon", "build", "--symlink-install", "--paths", source)
-    listed = call("sh", "-c", "cd install && . ./setup.sh && cd / && colossumo list", env=BARE)
+    # As setup.sh would set it, but that cannot start a Python whose path has a space.
+    linked = {"PYTHONPATH": str(Path("build/colossumo_ros").resolve())}
+    listed = call("install/colossumo_ros/bin/colossumo", "list", env=BARE | linked)
     assert {"freeway", "cacc"} <= set(listed.stdout.split())
