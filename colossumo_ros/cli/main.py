@@ -29,6 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, RunError, OSError) as error:
         print(f"colossumo: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+    except ImportError as error:  # ours or a library's: those of users' code are explained above
+        print(f"colossumo: {error}; for the mend, run: colossumo doctor", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("colossumo: interrupted", file=sys.stderr)
         return 130

@@ -12,7 +12,6 @@ from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Arrival
 from colossumo_ros.core.settings import Section
 from colossumo_ros.simulation.validation import validated
-from colossumo_ros.simulation.yaml_text import parse_yaml, read_limited
 
 MOST_NODES = 1000
 
@@ -38,6 +37,9 @@ def numbered_nodes(count: int) -> list[Node]:
 def load_nodes(count_or_file: str) -> list[Node]:
     if count_or_file.lstrip("-").isdecimal():
         return numbered_nodes(int(count_or_file))
+    # Imported here, because the doctor also runs on nodes, which have no YAML library.
+    from colossumo_ros.simulation.yaml_text import parse_yaml, read_limited
+
     data = parse_yaml(read_limited(Path(count_or_file)), count_or_file)
     if not isinstance(data, list) or not 1 <= len(data) <= MOST_NODES:
         raise InputError(

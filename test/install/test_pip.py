@@ -29,10 +29,10 @@ FOLDERS = {
 }
 
 
-def call(*command, **options):
+def call(*command, status=0, **options):
     command = list(map(str, command))
     done = subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
     return done
 
 
@@ -72,9 +72,9 @@ class Install:
             self.link(library.requires or [])
         return self
 
-    def colossumo(self, *arguments):
+    def colossumo(self, *arguments, status=0):
         cache = {"XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"]}
-        return call(self.home / "bin/colossumo", *arguments, env=BARE | cache)
+        return call(self.home / "bin/colossumo", *arguments, status=status, env=BARE | cache)
 
 
 @pytest.fixture(scope="module")
@@ -140,8 +140,11 @@ def test_the_doctor_on_a_node_and_then_with_all_that_pip_installs(wheel, tmp_pat
     install = Install(tmp_path / "agent", wheel)
     install.link(re.findall(r"^\w.*", (ROOT / "requirements/node.in").read_text(), re.M))
     with local_broker() as broker:
-        found = install.colossumo("doctor", "--broker", broker.host, "--port", broker.port).stdout
-    assert re.search("can only be a testbed node.*\nThe broker at .* answers", found)
+        flags = ["--broker", broker.host, "--port", broker.port]
+        found = install.colossumo("doctor", *flags, status=1).stdout
+    assert re.search("can only be a testbed node.*\nThe broker .*\nproblem: no agent was", found)
+    refusal = install.colossumo(*RUN, status=1).stderr
+    assert re.fullmatch("colossumo: No module named .* run: colossumo doctor\n", refusal)
     found = install.link().colossumo("doctor").stdout
     assert re.search(r"SUMO \S+ loads.\nnote: ROS 2 is not installed", found)
 
