@@ -152,7 +152,7 @@ def test_the_doctor_on_a_node_and_then_with_all_that_pip_installs(wheel, tmp_pat
 def test_colcons_symlink_install_finds_the_bundled_files(source):
     pytest.importorskip("colcon_core")
     call(sys.executable, "-m", "colcon", "build", "--symlink-install", "--paths", source)
-    # As setup.sh would set it, but that cannot start a Python whose path has a space.
+    # Neither setup.sh nor the script's first line can start a Python whose path has a space.
     linked = {"PYTHONPATH": str(Path("build/colossumo_ros").resolve())}
-    listed = call("install/colossumo_ros/bin/colossumo", "list", env=BARE | linked)
+    listed = call(sys.executable, "install/colossumo_ros/bin/colossumo", "list", env=BARE | linked)
     assert {"freeway", "cacc"} <= set(listed.stdout.split())
