@@ -34,7 +34,7 @@ class Progress(Attachment):
         self._next = 0.0
 
     def on_tick(self, run: Run) -> None:
-        if time.monotonic() < self._next:
+        if time.monotonic() < self._next or not (run.simulation.step or run.paused):
             return
         self._next = time.monotonic() + (0.1 if self._terminal else 5)
         simulation = run.simulation

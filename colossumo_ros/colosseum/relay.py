@@ -141,6 +141,11 @@ class Relay(Attachment):
         if simulation.step % self._push_steps == 0:
             self._push(run)
         self.connection.poll(0)  # a run that is behind its pace never idles
+        for vehicle, since in list(self._unheard.items()):
+            if self.agents.is_running(vehicle):
+                del self._unheard[vehicle]
+            elif simulation.time - since > SILENT_AFTER * max(run.pace, 1):
+                self._note_unheard(run, vehicle)
 
     def on_tick(self, run: Run) -> None:
         if not self._announced:
@@ -153,11 +158,6 @@ class Relay(Attachment):
         if run.paused and time.monotonic() >= self._next_push:
             self._next_push = time.monotonic() + _PAUSED_PUSH_INTERVAL
             self._push(run)
-        for vehicle, since in list(self._unheard.items()):
-            if self.agents.is_running(vehicle):
-                del self._unheard[vehicle]
-            elif run.simulation.time - since > SILENT_AFTER * max(run.pace, 1):
-                self._note_unheard(run, vehicle)
 
     def on_end(self, run: Run) -> None:
         if not self._announced:
