@@ -1,7 +1,7 @@
 """The product's cost against the floor: speed.py [CARS ...]
 
-The floor, --no-ros and the ROS graph are measured in turn, and each figure is the median of the
-rounds, so that a machine whose speed drifts treats them alike.
+A round measures the floor, --no-ros and the ROS graph in turn, so that a machine whose speed drifts
+treats them alike. Each figure is the median of the rounds, and a ratio has its range beside it.
 """
 
 import json
@@ -12,41 +12,43 @@ from statistics import median
 
 TRANSPORTS = ("floor", "no-ros", "graph")
 # For each fleet: the simulated seconds, and the rounds.
-WORK = {8: (60, 5), 32: (60, 3), 128: (20, 3), 256: (20, 3), 1024: (10, 1), 1280: (10, 1)}
+WORK = {8: (60, 9), 32: (60, 9), 128: (20, 5), 256: (20, 9), 1024: (10, 3), 1280: (10, 3)}
 TARGETS = {8: (3, 6), 32: (2.5, 4), 256: (2, 3)}
 
 
 def measure(transport, cars, seconds):
     command = [sys.executable, Path(__file__).with_name("meter.py"), transport, cars, seconds]
-    return json.loads(subprocess.check_output(list(map(str, command)), timeout=900))
+    output = subprocess.check_output(list(map(str, command)), timeout=900, text=True)
+    *others, result = output.splitlines()  # Fast DDS logs to the standard output
+    for line in others:
+        print(line, file=sys.stderr)
+    return json.loads(result)
 
 
 def fleet(cars):
-    """Prints a row, and returns the CPU seconds a step on each transport."""
-    seconds, count = WORK.get(cars, (10, 1))
+    """Prints a row, and returns the ratio to the floor on each transport."""
+    seconds, count = WORK.get(cars, (10, 3))
     rounds = [[measure(transport, cars, seconds) for transport in TRANSPORTS] for _ in range(count)]
     floors, locals_, graphs = zip(*rounds, strict=True)
     assert len({run["sha"] for run in locals_ + graphs}) == 1, "the results differ"
-    costs = [median(run["cpu"] for run in runs) for runs in (floors, locals_, graphs)]
-    row = f"{cars:5} {costs[0] * 1e6:9.0f}"
-    for runs, cost, target in zip(
-        (locals_, graphs), costs[1:], TARGETS.get(cars, "--"), strict=True
-    ):
-        factor = median(run["factor"] for run in runs)
-        row += f" | {cost / costs[0]:7.2f} {target:>6} {factor:9.2f}"
+    row, medians = f"{cars:5} {median(run['cpu'] for run in floors) * 1e6:9.0f}", []
+    for runs, target in zip((locals_, graphs), TARGETS.get(cars, "--"), strict=True):
+        ratios = [run["cpu"] / floor["cpu"] for run, floor in zip(runs, floors, strict=True)]
+        medians.append(median(ratios))
+        row += f" | {medians[-1]:7.2f} {min(ratios):4.1f}-{max(ratios):<4.1f} {target:>6}"
+        row += f" {median(run['factor'] for run in runs):9.2f}"
     print(f"{row} {max(run['memory'] for run in graphs) / 1e6:9.0f}", flush=True)
-    return costs
+    return medians
 
 
 def main():
-    print(f"{'':15} | {'--no-ros':24} | ROS graph")
-    print(" cars  floor µs" + " | x floor target real time" * 2 + " memory MB")
-    costs = {cars: fleet(cars) for cars in map(int, sys.argv[1:] or WORK)}
-    if {128, 1280} <= costs.keys():
-        floor, *ours = [many / few / 10 for few, many in zip(costs[128], costs[1280], strict=True)]
-        print(f"From 128 to 1,280 cars, the floor's cost for each car grows {floor:.2f} times.")
-        for transport, growth in zip(TRANSPORTS[1:], ours, strict=True):
-            print(f"  {transport}: {growth / floor:.2f} times the floor's growth (target: 1.25)")
+    print(f"{'':15} | {'--no-ros':34} | ROS graph")
+    print(" cars  floor µs" + " | x floor   range   target real time" * 2 + " memory MB")
+    ratios = {cars: fleet(cars) for cars in map(int, sys.argv[1:] or WORK)}
+    if {128, 1280} <= ratios.keys():
+        print("From 128 to 1,280 cars, the cost for each car grows by the floor's own growth times")
+        for transport, few, many in zip(TRANSPORTS[1:], ratios[128], ratios[1280], strict=True):
+            print(f"  {transport}: {many / few:.2f} (target: at most 1.25)")
 
 
 if __name__ == "__main__":
