@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import colossumo_ros
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.processes import interrupt_on_signals
+from colossumo_ros.core.interrupts import interrupt_on_signals
 
 # Each word's module, and its line in the help.
 _COMMANDS = {

@@ -4,6 +4,8 @@ import argparse
 import gc
 from pathlib import Path
 
+from colossumo_ros.core.interrupts import uninterrupted
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a run's or a sweep's results")
@@ -43,7 +45,8 @@ def draw_after_run(folder: Path) -> None:
 def _draw_run(folder: Path) -> Path:
     gc.disable()  # it would spend a quarter of the time looking through objects that all live on
     try:
-        from colossumo_ros.results.report import draw_run
+        with uninterrupted:  # matplotlib, half imported, aborts the process as it ends
+            from colossumo_ros.results.report import draw_run
 
         return draw_run(folder)
     finally:

@@ -59,12 +59,3 @@ def how_it_ended(child: Child) -> str | None:
     if status is None:
         return None
     return f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-
-
-def interrupt_on_signals() -> None:
-    """Makes every polite request to end a KeyboardInterrupt."""
-    # A shell starts background jobs with SIGINT ignored, and a supervisor ends them with SIGTERM.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, signal.default_int_handler)

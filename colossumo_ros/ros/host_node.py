@@ -3,15 +3,17 @@
 The node's name is the participant's: `host_0` answers `lockstep/host_0/input`.
 """
 
+import contextlib
 import sys
 import time
+from collections import deque
 from typing import Any
 
 from colossumo_msgs import msg
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import StepOutput
-from colossumo_ros.core.processes import interrupt_on_signals
+from colossumo_ros.core.interrupts import interrupt_on_signals, uninterrupted
 from colossumo_ros.ros.conversions import code_digest, input_from, output_message
 from colossumo_ros.ros.membership import Member, joined
 from colossumo_ros.ros.qos import LOCKSTEP
@@ -33,10 +35,12 @@ class HostNode:
         self._greeted: set[int] = set()
         self._run: int | None = None
         self._dismissed = False
+        # Applications run outside the executor's callbacks, where a signal can end them.
+        self._inbox: deque[Any] = deque(maxlen=LOCKSTEP.depth)
         topics = f"lockstep/{node.get_name()}"
         self._outputs = node.create_publisher(msg.StepOutput, f"{topics}/output", LOCKSTEP)
         self._inputs = node.create_subscription(
-            msg.StepInput, f"{topics}/input", self._hear, LOCKSTEP
+            msg.StepInput, f"{topics}/input", self._take, LOCKSTEP
         )
 
     def serve(self) -> int:
@@ -45,6 +49,8 @@ class HostNode:
         deadline, misses = next_look + _LONGEST_WAIT, 0
         while not self._dismissed:
             self._member.spin(0.1)
+            while self._inbox:
+                self._hear(self._inbox.popleft())
             if time.monotonic() < next_look:
                 continue
             next_look = time.monotonic() + _LOOK
@@ -54,6 +60,15 @@ class HostNode:
                 self._node.get_logger().error(f"no bridge publishes {self._inputs.topic_name}")
                 return 1
         return 0
+
+    def close(self) -> None:
+        """Fast DDS keeps a file in /dev/shm until the process's last node is destroyed."""
+        with uninterrupted:
+            for node in self._applications.values():
+                node.destroy_node()
+
+    def _take(self, message: Any) -> None:
+        self._inbox.append(message)  # rclpy reads a callback's signature, and a builtin has none
 
     def _hear(self, message: Any) -> None:
         if self._run is None and message.step == 0:
@@ -82,8 +97,8 @@ class HostNode:
 def main() -> int:
     interrupt_on_signals()
     try:
-        with joined(sys.argv[1:]) as member:
-            return HostNode(member).serve()
+        with joined(sys.argv[1:]) as member, contextlib.closing(HostNode(member)) as host:
+            return host.serve()
     except InputError as error:
         print(f"colossumo: {error}", file=sys.stderr)
         return 2

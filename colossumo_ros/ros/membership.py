@@ -12,6 +12,7 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.interrupts import uninterrupted
 from colossumo_ros.ros.domain import hold
 
 _LONGEST_DRAIN = 200  # callbacks, so that a flood of requests cannot stop the run
@@ -53,7 +54,9 @@ class Member:
 
     def spin(self, seconds: float) -> None:
         """Serves one callback, if one is waiting or comes within `seconds`."""
-        self._executor.spin_once(timeout_sec=seconds)
+        # An exception while the executor takes stock of its nodes makes it abort the process.
+        with uninterrupted:
+            self._executor.spin_once(timeout_sec=seconds)
 
     def bursty(self, callback: Callable[..., Any]) -> Callable[..., Any]:
         """Marks a callback after which `drain` looks for more."""
@@ -73,11 +76,12 @@ class Member:
                 return
 
     def close(self) -> None:
-        self._executor.shutdown(1)
-        for node in self._nodes:
-            node.destroy_node()
-        for claim in self._claims:
-            claim.close()
+        with uninterrupted:
+            self._executor.shutdown(1)
+            for node in self._nodes:
+                node.destroy_node()
+            for claim in self._claims:
+                claim.close()
 
 
 @contextlib.contextmanager
