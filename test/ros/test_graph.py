@@ -96,6 +96,9 @@ def two_machines(spawn):
     for number, machine in enumerate(machines, 1):
         setup = f"ip address add 10.77.0.{number}/24 dev wire && ip link set wire up"
         subprocess.run([*machine, "sh", "-ec", setup], check=True)
+    # Linux may take a second to call a link running, and Fast DDS looks only as it starts.
+    shows = [[*machine, "ip", "link", "show", "wire"] for machine in machines]
+    wait_until(lambda: all(b"state UP" in subprocess.check_output(show) for show in shows))
     return [[*machine, "env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET"] for machine in machines]
 
 
