@@ -19,6 +19,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from colossumo_ros.colosseum.limits import Drops
 from colossumo_ros.colosseum.wire import Malformed
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.interrupts import uninterrupted
 
 DEFAULT_PORT = 12345
 _KEEPALIVE = 5  # s; a broker that hangs is noticed after two of these
@@ -46,6 +47,7 @@ class Connection:
 
     paho's own thread is not used: handing each message between threads would add to every round
     trip. Only connecting, which blocks, is done aside, and meanwhile the client is left alone.
+    Ctrl-C waits for paho and `threading`, which would lose it, or keep a lock that `close` needs.
     """
 
     def __init__(
@@ -73,7 +75,8 @@ class Connection:
         self._dial()
         deadline = time.monotonic() + _CONNECT_SECONDS
         while not (self.up or self.problem) and time.monotonic() < deadline:
-            self._exchange(0.05, ())
+            with uninterrupted:
+                self._exchange(0.05, ())
         if not self.up:
             self.close()
             problem = self.problem or "it does not answer as an MQTT broker does"
@@ -83,28 +86,31 @@ class Connection:
         """At most once: nothing is kept for a broker that is away."""
         if not self.up:
             return
-        self._client.publish(topic, payload)
-        # paho's queue has no bound at QoS 0.
-        self._unsent = self._unsent + 1 if self._client.want_write() else 0
-        if self._unsent > _MOST_UNSENT:
-            self.up, self.problem, self._unsent = False, "it has stopped reading", 0
-            self._start_dialling()
+        with uninterrupted:
+            self._client.publish(topic, payload)
+            # paho's queue has no bound at QoS 0.
+            self._unsent = self._unsent + 1 if self._client.want_write() else 0
+            if self._unsent > _MOST_UNSENT:
+                self.up, self.problem, self._unsent = False, "it has stopped reading", 0
+                self._start_dialling()
 
     def poll(self, seconds: float, others: Sequence[socket.socket] = ()) -> None:
         """Handles what is waiting, or the first to come in `seconds`. `others` end the wait too."""
-        if self._dialling and not self._dialling.is_alive():
-            self._dialling = None
-        if self._dialling or not self._client.socket():
-            if not self._dialling and time.monotonic() >= self._next_dial:
-                self._start_dialling()
-            select.select(others, [], [], min(seconds, 0.02))
-            return
-        self._exchange(0 if self._inbox else seconds, others)
+        with uninterrupted:
+            if self._dialling and not self._dialling.is_alive():
+                self._dialling = None
+            if self._dialling or not self._client.socket():
+                if not self._dialling and time.monotonic() >= self._next_dial:
+                    self._start_dialling()
+                select.select(others, [], [], min(seconds, 0.02))
+                return
+            self._exchange(0 if self._inbox else seconds, others)
         end = time.monotonic() + _LONGEST_BATCH
         while self._inbox:
             self._take(self._inbox.popleft())
             if not self._inbox and self.up and time.monotonic() < end:
-                self._client.loop_read()
+                with uninterrupted:
+                    self._client.loop_read()
 
     def poll_until(self, done: Callable[[], object], seconds: float) -> bool:
         deadline = time.monotonic() + seconds

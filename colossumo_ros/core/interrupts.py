@@ -1,24 +1,25 @@
 """Ctrl-C and its like, and the stretches of code that they must not cut short."""
 
 import signal
+import threading
 
 
-class _Shield:
-    """In a `with` block, a first signal waits for the block's end. For the main thread only."""
+class _Shield(threading.local):
+    """In a `with` block of the main thread, a first signal waits for the outermost block's end."""
 
-    def __init__(self) -> None:
-        self._up = self._held = False
+    _depth = 0
+    _held = False
 
     def __enter__(self) -> None:
-        self._up = True
+        self._depth += 1
 
     def __exit__(self, *_: object) -> None:
-        self._up = False
-        if self._held:
+        self._depth -= 1
+        if self._held and not self._depth:
             self.interrupt()
 
     def interrupt(self, *_: object) -> None:
-        self._held = self._up and not self._held
+        self._held = self._depth > 0 and not self._held
         if not self._held:
             raise KeyboardInterrupt
 

@@ -2,7 +2,10 @@
 
 import argparse
 import contextlib
+import itertools
+import socket
 import subprocess
+import sys
 import time
 
 import psutil
@@ -14,6 +17,7 @@ from colossumo_ros.colosseum.limits import Drops
 from colossumo_ros.colosseum.mosquitto import free_port, local_broker
 from colossumo_ros.colosseum.relay import Relay, RelaySettings
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.interrupts import uninterrupted
 from colossumo_ros.simulation.loading import load_scenario
 from colossumo_ros.simulation.run import Attachment
 from colossumo_ros.simulation.simulation import Options
@@ -135,3 +139,29 @@ def test_a_connection_that_broke_during_a_slow_start_is_mended_first(folders):
         relay = Relay(scenario, RelaySettings(broker, test=True))
         assert relay.run(scenario, Options(out=next(folders)), [restart]).status == "completed"
         assert len(wait_until(lambda: restart.client.contents("new_vehicle"))) == 4
+
+
+@pytest.mark.timeout(60)
+def test_ctrl_c_at_any_call_is_neither_lost_nor_leaves_a_lock_held(broker):
+    def interrupt_at_the_last(_frame, event, _argument):
+        # Python runs a signal's handler as a function begins, and after a call into C.
+        if event in ("call", "c_return") and next(countdown) == 0:
+            uninterrupted.interrupt()
+
+    def publish_and_lose_the_broker():
+        sys.setprofile(interrupt_at_the_last)
+        connection.publish("topic", b"")
+        connection._client.socket().shutdown(socket.SHUT_RD)
+        while True:
+            connection.poll(0)
+
+    for calls in range(350):
+        countdown = itertools.count(calls, -1)
+        connection = Connection(broker, ["nothing"], print, Drops(print))
+        connection.open()
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                publish_and_lose_the_broker()
+        finally:
+            sys.setprofile(None)
+        connection.close()
