@@ -11,6 +11,11 @@ find_package(rosidl_default_generators REQUIRED)
 
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" msg/*.msg srv/*.srv)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces})
+if(CMAKE_UNITY_BUILD)  # The files of these two clash when they are compiled as one.
+  set_target_properties(
+    ${PROJECT_NAME}__rosidl_generator_c ${PROJECT_NAME}__rosidl_typesupport_introspection_cpp
+    PROPERTIES UNITY_BUILD OFF)
+endif()
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

@@ -145,6 +145,8 @@ def _colcon_build(package: str, wheels: bool) -> None:
     for folder in (BUILD / package, INSTALL / package):
         shutil.rmtree(folder, ignore_errors=True)
     cmake = ["--cmake-args", "-DBUILD_TESTING=OFF", f"-DPython3_EXECUTABLE={_PYTHON}"]
+    if wheels:  # It reads the headers once for each library. Other generators' code may not suit.
+        cmake += ["-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0"]
     command = [_PYTHON, "-m", "colcon", "build", "--packages-select", package, *cmake]
     _run(command, _environment(wheels, built=False))
 
