@@ -45,9 +45,10 @@ def simulate(folders):
 def run(folders):
     """Runs `colossumo run` as a user would, and checks its exit status."""
 
-    def run(*arguments, status=0, **options):
+    def run(*arguments, status=0, report=False, **options):
         folder = next(folders)
-        done = colossumo("run", *arguments, "--out", folder, **options)
+        flags = ["--out", folder, *["--no-report"] * (not report)]
+        done = colossumo("run", *flags, *arguments, **options)
         assert done.returncode == status, done.stderr
         return Results(folder, done.returncode, done.stdout, done.stderr)
 

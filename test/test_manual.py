@@ -26,13 +26,14 @@ def prose(page):
     return re.sub(r"(?ms)^```.*?^```", "", page.read_text(encoding="utf-8"))
 
 
-def run_line(line):
+def run_line(line, report):
     program, *arguments = shlex.split(line, comments=True)
     assert program == "./colossumo"
     if arguments[0] == "test" or ("--record" in arguments and missing_for_graph()):
         return
-    if arguments[0] in ("run", "sweep", "testbed") and "run.json" not in arguments[1]:
-        arguments += ["--time", "3"]
+    if arguments[0] in ("run", "sweep", "testbed"):
+        arguments += ["--time", "3"] * ("run.json" not in arguments[1])
+        arguments += ["--no-report"] * (not report)
     done = colossumo(*arguments)
     assert done.returncode == 0, f"{line}\n{done.stderr}"
 
@@ -47,7 +48,7 @@ def test_its_commands_and_examples_work(page):
             subprocess.run([sys.executable, "-c", text], check=True, timeout=200)
         elif language == "sh":
             for line in text.replace("\\\n", "").splitlines():
-                run_line(line)
+                run_line(line, report=page.name == "README.md")  # drawing takes most of the time
 
 
 @each_page

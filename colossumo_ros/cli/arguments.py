@@ -32,6 +32,9 @@ def add_scenario_flags(parser: argparse.ArgumentParser, seed: bool = True) -> No
     if seed:
         parser.add_argument("--seed", type=int, metavar="N", help="seed of every random stream")
     parser.add_argument("--out", type=Path, metavar="DIR", help="the results folder")
+    parser.add_argument(
+        "--no-report", action="store_true", help="leave the drawing to `colossumo report`"
+    )
 
 
 def scenario_changes(arguments: argparse.Namespace) -> dict[str, Any]:

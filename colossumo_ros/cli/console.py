@@ -4,7 +4,7 @@ import sys
 import time
 from typing import TYPE_CHECKING, Any
 
-from colossumo_ros.cli.report import draw_after_run
+from colossumo_ros.cli.report import draw_afterwards
 from colossumo_ros.results.summary import NodesSummary, Summary
 from colossumo_ros.simulation.run import Attachment, Run
 
@@ -55,7 +55,7 @@ class Progress(Attachment):
         sys.stderr.write("\r\x1b[K" * self._terminal)
 
 
-def conclude(name: str, summary: Summary, folder: "Path") -> int:
+def conclude(name: str, summary: Summary, folder: "Path", report: bool) -> int:
     """Prints the summary, draws the report, and returns the exit status."""
     pace = f", {summary.real_time_factor:.3g}x real time" if summary.real_time_factor else ""
     print(f"{name}: {summary.status} after {summary.simulated_time:g} simulated seconds{pace}")
@@ -83,8 +83,8 @@ def conclude(name: str, summary: Summary, folder: "Path") -> int:
     print(f"Results: {folder}", flush=True)
     if summary.error:
         say(summary.error)
-    if summary.status != "interrupted":
-        draw_after_run(folder)
+    if report and summary.status != "interrupted":
+        draw_afterwards(folder)
     return EXIT_STATUS.get(summary.status, 1)
 
 

@@ -1,4 +1,4 @@
-"""colossumo report, and the drawing that follows a run."""
+"""colossumo report, and the drawing that follows a run or a sweep."""
 
 import argparse
 import gc
@@ -16,39 +16,40 @@ def main(arguments: argparse.Namespace) -> int:
     from colossumo_ros.results.reading import RunResults, caveats
 
     folder = arguments.folder
-    if (folder / "sweep.json").is_file():
-        from colossumo_ros.studies.report import draw_sweep
-
-        page, _ = draw_sweep(folder)
-    else:
+    if not _is_sweep(folder):
         for caveat in caveats(RunResults(folder)):
             warn(caveat)
-        page = _draw_run(folder)
-    print(f"Report: {page}")
+    print(f"Report: {_draw(folder)}")
     return 0
 
 
-def draw_after_run(folder: Path) -> None:
-    """The run is over and safe on disk, so nothing that happens here changes how it ended."""
+def draw_afterwards(folder: Path) -> None:
+    """The work is over and safe on disk, so nothing that happens here changes how it ended."""
     from colossumo_ros.cli.console import say, warn
 
     again = f"`colossumo report {folder}` draws it"
     try:
         say("drawing the report")
-        print(f"Report: {_draw_run(folder)}", flush=True)
+        print(f"Report: {_draw(folder)}", flush=True)
     except KeyboardInterrupt:
         say(f"the report was skipped; {again}")
     except Exception as error:
         warn(f"the results are whole, but the report failed ({error!r}); {again}")
 
 
-def _draw_run(folder: Path) -> Path:
+def _is_sweep(folder: Path) -> bool:
+    return (folder / "sweep.json").is_file()
+
+
+def _draw(folder: Path) -> Path:
     gc.disable()  # it would spend a quarter of the time looking through objects that all live on
     try:
         with uninterrupted:  # matplotlib, half imported, aborts the process as it ends
-            from colossumo_ros.results.report import draw_run
-
-        return draw_run(folder)
+            if _is_sweep(folder):
+                from colossumo_ros.studies.report import draw_sweep as draw
+            else:
+                from colossumo_ros.results.report import draw_run as draw
+        return draw(folder)
     finally:
         gc.freeze()
         gc.enable()

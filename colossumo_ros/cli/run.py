@@ -113,4 +113,4 @@ def carry_out(
         parameters = parameters_from_flags(vars(arguments) | {"pace": pace})
         wiring = Wiring(parameters, arguments.rviz, arguments.launched, relay)
         summary = run_on_graph(scenario, options, wiring, [progress, *extras], say)
-    return conclude(options.name, summary, progress.folder)
+    return conclude(options.name, summary, progress.folder, not arguments.no_report)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from colossumo_ros.cli.arguments import add_scenario_flags, between, scenario_changes
+from colossumo_ros.cli.report import draw_afterwards
 from colossumo_ros.core.errors import RunError
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def main(arguments: argparse.Namespace) -> int:
     except (KeyboardInterrupt, RunError):
         say(f"{folder} keeps the finished runs, and the same command goes on from there")
         raise
-    return _conclude(folder, summaries)
+    return _conclude(folder, summaries, not arguments.no_report)
 
 
 def _cores() -> int:
@@ -104,15 +105,15 @@ class _Progress:
         sys.stderr.flush()
 
 
-def _conclude(folder: Path, summaries: "Summaries") -> int:
+def _conclude(folder: Path, summaries: "Summaries", report: bool) -> int:
     from colossumo_ros.cli.console import say
     from colossumo_ros.results.quantities import METRIC, label, shown
+    from colossumo_ros.studies.folder import read_plan
     from colossumo_ros.studies.plan import describe
-    from colossumo_ros.studies.report import draw_sweep
-    from colossumo_ros.studies.table import VALID
+    from colossumo_ros.studies.statistics import write_means
+    from colossumo_ros.studies.table import VALID, read_table
 
-    say(f"the runs are in {folder / 'sweep.csv'}; drawing the report")
-    page, points = draw_sweep(folder)
+    points = write_means(folder, read_plan(folder), read_table(folder))
     names = [describe(point.values) or "all runs" for point in points[:_MOST_LINES]]
     for name, point in zip(names, points, strict=False):
         parts = [f"{point.collided} of {point.runs} collided" if point.runs else "no result"]
@@ -121,7 +122,9 @@ def _conclude(folder: Path, summaries: "Summaries") -> int:
         print(f"{name:<{max(map(len, names))}}  {', '.join(parts)}")
     if len(points) > len(names):
         print(f"and {len(points) - len(names)} more combinations, in means.csv")
-    print(f"Results: {folder}\nReport: {page}", flush=True)
+    print(f"Results: {folder}", flush=True)
+    if report:
+        draw_afterwards(folder)
     failed = sorted(name for name, summary in summaries.items() if summary["status"] not in VALID)
     if failed:
         first = f"runs/{failed[0]}: {summaries[failed[0]]['error']}"

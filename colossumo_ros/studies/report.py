@@ -14,8 +14,8 @@ from colossumo_ros.results.tables import Table
 from colossumo_ros.studies.figures import against_varied, axis_key
 from colossumo_ros.studies.folder import read_plan
 from colossumo_ros.studies.plan import Plan, as_text, describe
-from colossumo_ros.studies.statistics import PROBABILITY, Point, points
-from colossumo_ros.studies.table import PENDING, VALID, read_table, write_csv
+from colossumo_ros.studies.statistics import PROBABILITY, Point, write_means
+from colossumo_ros.studies.table import PENDING, VALID, read_table
 
 _MOST_LISTED = 20
 _MOST_SPELT_OUT = 6  # lines of the figure, and values along each, that the verdict lists
@@ -23,27 +23,16 @@ _MOST_ROWS = 1000
 _MOST_FIGURES = 60
 
 
-def draw_sweep(folder: Path) -> tuple[Path, list[Point]]:
+def draw_sweep(folder: Path) -> Path:
     plan, table = read_plan(folder), read_table(folder)
-    found = list(points(plan, table))
+    found = write_means(folder, plan, table)
     quantities = _quantities(found)
-    write_csv(
-        folder / "means.csv",
-        [
-            [*plan.varied, "quantity", "runs", "mean", "low", "high"],
-            *(
-                [*point.values.values(), name, *msgspec.structs.astuple(estimate)]
-                for point in found
-                for name, estimate in point.estimates.items()
-            ),
-        ],
-    )
     failed = [
         (run, error)
         for run, status, error in zip(table["run"], table["status"], table["error"], strict=True)
         if status not in (*VALID, PENDING)
     ]
-    page = write_page(
+    return write_page(
         folder,
         "sweep.html",
         plan=plan,
@@ -57,7 +46,6 @@ def draw_sweep(folder: Path) -> tuple[Path, list[Point]]:
         failed=failed[:_MOST_LISTED],
         scenario=msgspec.yaml.encode(plan.combinations[0].scenario).decode(),
     )
-    return page, found
 
 
 def _quantities(found: Sequence[Point]) -> list[str]:

@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from scipy.special import stdtrit
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.results.quantities import LABELS, METRIC
 from colossumo_ros.results.tables import Column, Table, numbers
 from colossumo_ros.studies.plan import Job, Plan
-from colossumo_ros.studies.table import VALID
+from colossumo_ros.studies.table import VALID, write_csv
 
 PROBABILITY = "collision_probability"
 _Z = 1.959963984540054
@@ -56,7 +57,19 @@ def probability_of(hits: int, count: int) -> Estimate:
     return Estimate(count, hits / count, low, high)
 
 
-def points(plan: Plan, table: Table) -> Iterator[Point]:
+def write_means(folder: Path, plan: Plan, table: Table) -> list[Point]:
+    found = list(_points(plan, table))
+    header = [*plan.varied, "quantity", "runs", "mean", "low", "high"]
+    rows = [
+        [*point.values.values(), name, *structs.astuple(estimate)]
+        for point in found
+        for name, estimate in point.estimates.items()
+    ]
+    write_csv(folder / "means.csv", [header, *rows])
+    return found
+
+
+def _points(plan: Plan, table: Table) -> Iterator[Point]:
     names = [name for name in table if name.startswith(METRIC) or name in LABELS]
     try:
         columns = {name: numbers(table[name]) for name in names}

@@ -25,6 +25,7 @@ def test_the_same_bytes_on_every_transport_and_under_load(run, simulate):
         first.summary["trajectory_sha256"] == hashlib.sha256(tables(first)["vehicles"]).hexdigest()
     )
     assert f"Results: {first.folder}" in first.stdout
+    assert not (first.folder / "report.html").exists()  # the fixture gives --no-report
     assert tables(run(*LOSSY, "--no-ros")) == tables(first)
     hogs = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(2)]
     try:
@@ -87,7 +88,9 @@ def test_an_application_that_raises_is_named_with_its_traceback(run, tmp_path):
 def running(start, tmp_path):
     """A long run that has written some rows, with its child processes."""
     results = Results(tmp_path / "out")
-    process = start("run", "sine", "--time", 1500, "--pace", 5, "--out", results.folder)
+    process = start(
+        "run", "sine", "--time", 1500, "--pace", 5, "--no-report", "--out", results.folder
+    )
     table = results.folder / "vehicles.csv"
     wait_until(lambda: table.exists() and table.stat().st_size > 1000)
     return process, psutil.Process(process.pid).children(recursive=True), results

@@ -49,7 +49,7 @@ def test_a_plain_client_drives_a_run_and_ros_sees_its_receptions(
     from colossumo_msgs.msg import Packets
     from rclpy.executors import SingleThreadedExecutor
 
-    process = start("run", "freeway", *flags, "--out", "out", "--nodes", 4)
+    process = start("run", "freeway", *flags, "--out", "out", "--nodes", 4, "--no-report")
     context = rclpy.Context()
     rclpy.init(context=context, domain_id=domain)
     try:

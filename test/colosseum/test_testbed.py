@@ -16,7 +16,7 @@ from support import Results, colossumo, wait_until, write
 def rehearse(folders):
     def rehearse(*arguments):
         folder = next(folders)
-        done = colossumo("testbed", *arguments, "--no-ros", "--out", folder)
+        done = colossumo("testbed", *arguments, "--no-ros", "--no-report", "--out", folder)
         assert done.returncode == 0, done.stderr
         assert re.search(r"checked \d{3,} messages against the protocol: 0 broke", done.stderr)
         return Results(folder)

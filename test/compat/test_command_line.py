@@ -19,11 +19,11 @@ def command(folders, monkeypatch, capsys):
     """Runs ColosSUMO's command line in this process, and draws no report."""
     monkeypatch.setattr(sys, "path", [*sys.path])
     monkeypatch.setattr("colossumo_ros.cli.main.interrupt_on_signals", lambda: None)
-    monkeypatch.setattr("colossumo_ros.cli.report._draw_run", lambda *_: None)
 
     def command(*flags, status=0):
         folder = next(folders)
-        ended = main([*FLAGS, "--test", f"--port={free_port()}", f"--out={folder}", *flags])
+        ours = ["--no-report", f"--out={folder}"]
+        ended = main([*FLAGS, "--test", f"--port={free_port()}", *ours, *flags])
         results = Results(folder, ended, *capsys.readouterr())
         assert ended == status, results.stderr
         return results
@@ -115,7 +115,7 @@ def test_bad_flags_are_refused(command, flags, message):
 def test_their_applications_get_a_broker_and_feed_the_platoon(parameters):
     port, given = free_port(), parameters()
     flags = ["--application=threaded.Beaconing", "--test", "--port", port, "--time", 2]
-    done = colossumo(*FLAGS[:3], *flags, "--out", "out")
+    done = colossumo(*FLAGS[:3], *flags, "--out", "out", "--no-report")
     assert done.returncode == 0, done.stderr
     assert "starts its own" in done.stderr
     assert not is_listening(port)

@@ -37,7 +37,8 @@ def test_the_graph_and_a_sweep_run_the_script_too(simulate, run, staged):
     expected = simulate(staged()).summary
     assert expected["vehicles"] == 4
     assert run("staged.yaml").summary["trajectory_sha256"] == expected["trajectory_sha256"]
-    done = colossumo("sweep", "staged.yaml", "--vary", "parameters.ncars=2,3", "--out", "study")
+    flags = ["--vary", "parameters.ncars=2,3", "--out", "study", "--no-report"]
+    done = colossumo("sweep", "staged.yaml", *flags)
     assert done.returncode == 0, done.stderr
     assert [row["vehicles"] for row in Results(Path("study")).rows("sweep")] == ["3", "4"]
 

@@ -102,7 +102,7 @@ def wheel(source):
 @pytest.fixture(scope="module")
 def from_the_checkout(tmp_path_factory):
     folder = tmp_path_factory.mktemp("checkout") / "out"
-    assert colossumo(*RUN, "--out", folder).returncode == 0
+    assert colossumo(*RUN, "--no-report", "--out", folder).returncode == 0
     return folder
 
 

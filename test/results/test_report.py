@@ -45,7 +45,8 @@ def verdict_of(folder):
 
 
 def test_a_run_draws_its_report_and_the_slider_moves_the_cars(run, page):
-    results = run("braking", "--no-ros", "--time", 12, "--set", "parameters.beacon_interval=1")
+    flags = ["--no-ros", "--time", 12, "--set", "parameters.beacon_interval=1"]
+    results = run("braking", *flags, report=True)
     summary, crash = results.summary, results.events("collision")[0]
     assert "drawing the report" in results.stderr
     page.open(results.folder)

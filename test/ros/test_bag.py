@@ -17,7 +17,7 @@ pytestmark = pytest.mark.xdist_group("bag")
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bag") / "out"
-    done = colossumo("run", "freeway", "--time", 1, "--record", "--out", folder)
+    done = colossumo("run", "freeway", "--time", 1, "--record", "--no-report", "--out", folder)
     assert done.returncode == 0, done.stderr
     return Results(folder)
 

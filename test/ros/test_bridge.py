@@ -35,7 +35,7 @@ def test_a_node_sees_the_vehicles_and_changes_the_leaders_speed(probe, start, tm
     fleets, packets = probe.collect(Fleet, "fleet"), probe.collect(Packets, "v2x/packets")
     # This car enters at 20 s, and reaches the end of the road 5 s later.
     late = "platoons.q={size: 1, speed: 20, depart: 20, position: 49900}"
-    start("run", "freeway", "--pace", 0.01, "--set", late, "--out", tmp_path / "out")
+    start("run", "freeway", "--pace", 0.01, "--set", late, "--no-report", "--out", tmp_path / "out")
     assert probe.trigger("pause").success
     probe.step(1)
     applications = {f"/vehicles/p_{number}/application" for number in range(4)}

@@ -14,7 +14,7 @@ from colossumo_ros.ros.domain import claimed
 from support import Results, wait_until, write
 
 LOSSY = {"time": 3, "v2x.message_loss_rate": 0.3}
-LOSSY_FLAGS = ["--time", 3, "--set", "v2x.message_loss_rate=0.3"]
+LOSSY_FLAGS = ["--time", 3, "--set", "v2x.message_loss_rate=0.3", "--no-report"]
 
 
 def trajectory(folder):

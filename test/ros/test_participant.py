@@ -57,7 +57,7 @@ def planner(probe, start, tmp_path):
                 outputs.publish(output)
 
         probe.node.create_subscription(StepInput, "lockstep/external/input", hear, 10)
-        return start("run", "freeway", *EXTERNAL, "--out", tmp_path / "out"), outputs
+        return start("run", "freeway", *EXTERNAL, "--no-report", "--out", tmp_path / "out"), outputs
 
     return planner
 

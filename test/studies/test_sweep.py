@@ -158,14 +158,16 @@ def test_a_killed_sweep_resumes_to_the_same_table(reference, home, start, monkey
     finished = {f: f.stat().st_mtime_ns for f in home.glob("out/runs/seed1_*_none/*")}
     assert finished
 
-    resumed = colossumo(*SWEEP, "--out", "out")
+    resumed = colossumo(*SWEEP, "--out", "out", "--no-report")
     assert "2 kept" in resumed.stderr
     assert table(home) == table(reference)
+    assert rows(home / "out", "means.csv") == rows(reference / "out", "means.csv")
+    assert not (home / "out/report.html").exists()
     assert {file: file.stat().st_mtime_ns for file in finished} == finished
 
 
 def test_after_ctrl_c_the_same_command_finds_its_folder(home, start):
-    command = ["sweep", "study/study.yaml", "--seeds", 12, "--jobs", 1]
+    command = ["sweep", "study/study.yaml", "--seeds", 12, "--jobs", 1, "--no-report"]
     process = start(*command)
     wait_until(lambda: list(home.glob("results/*/runs/seed2")))
     process.send_signal(signal.SIGINT)
@@ -207,7 +209,7 @@ def test_dask_gives_the_same_table_with_no_shared_disk(reference, home, start, t
         cluster.append(dask("scheduler", "--port=0", http, f"--scheduler-file={file}"))
         wait_until(lambda: file.exists() and file.read_text().endswith("}"))
         address = json.loads(file.read_text())["address"]
-        process = start(*SWEEP, "--out", "out", "--scheduler", address)
+        process = start(*SWEEP, "--out", "out", "--no-report", "--scheduler", address)
         assert any("no worker yet" in line for line in process.stderr)
         for folder in ("study", "maps"):  # from here on, only the archive has the files
             shutil.rmtree(home / folder)

@@ -40,7 +40,7 @@ def test_the_verdict_says_where_runs_collided(rates, expected, tmp_path):
         summaries[name]["collisions"] = 3
     folder = make_folder(plan, tmp_path / "out")
     write_table(folder, plan, summaries)
-    page = draw_sweep(folder)[0].read_text(encoding="utf-8")
+    page = draw_sweep(folder).read_text(encoding="utf-8")
     verdict = page.partition('id="verdict"')[2].partition("</section>")[0]
     assert f"3 of {len(summaries)} runs had a collision." in verdict
     assert re.findall("<p>(.*)</p>", verdict) == expected

@@ -18,7 +18,7 @@ def test_the_window_gives_the_same_bytes(screen, run, simulate):
 
 def test_a_killed_sumo_fails_the_run_and_keeps_its_rows(screen, start, tmp_path):
     results = Results(tmp_path / "out")
-    process = start("run", "freeway", "--gui", "--no-ros", "--out", results.folder)
+    process = start("run", "freeway", "--gui", "--no-ros", "--no-report", "--out", results.folder)
     table = results.folder / "vehicles.csv"
     wait_until(lambda: table.exists() and table.stat().st_size > 500)
     (window,) = psutil.Process(process.pid).children()
