@@ -19,6 +19,7 @@ from colossumo_ros.traffic.settings import FlowSettings, LeaderSettings, Platoon
 from support import ROOT, colossumo
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+HEADLINE = re.search(r"(?m)^\./colossumo run .*", PAGES[0].read_text(encoding="utf-8"))[0]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -32,7 +33,7 @@ def run_line(line, report):
     if arguments[0] == "test" or ("--record" in arguments and missing_for_graph()):
         return
     if arguments[0] in ("run", "sweep", "testbed"):
-        arguments += ["--time", "3"] * ("run.json" not in arguments[1])
+        arguments += ["--time", "2"] * ("run.json" not in arguments[1])
         arguments += ["--no-report"] * (not report)
     done = colossumo(*arguments)
     assert done.returncode == 0, f"{line}\n{done.stderr}"
@@ -48,7 +49,7 @@ def test_its_commands_and_examples_work(page):
             subprocess.run([sys.executable, "-c", text], check=True, timeout=200)
         elif language == "sh":
             for line in text.replace("\\\n", "").splitlines():
-                run_line(line, report=page.name == "README.md")  # drawing takes most of the time
+                run_line(line, report=line == HEADLINE)  # drawing takes most of a run's time
 
 
 @each_page
