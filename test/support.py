@@ -21,6 +21,11 @@ COMMAND = [sys.executable, "-P", "-m", "colossumo_ros"]
 needs_ros = pytest.mark.skipif(bool(missing_for_graph()), reason=missing_for_graph() or "")
 
 
+def thorough(*values):
+    """A case of a parametrised test that runs only with --thorough."""
+    return pytest.param(*values, marks=pytest.mark.thorough)
+
+
 def third_party(name):
     """A file of others' data, which the project does not ship. The test skips without it."""
     folder = Path(os.environ.get("COLOSSUMO_TEST_DATA", ROOT.parent / "shared/data"))

@@ -19,7 +19,6 @@ from colossumo_ros.traffic.settings import FlowSettings, LeaderSettings, Platoon
 from support import ROOT, colossumo
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-HEADLINE = re.search(r"(?m)^\./colossumo run .*", PAGES[0].read_text(encoding="utf-8"))[0]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -27,20 +26,23 @@ def prose(page):
     return re.sub(r"(?ms)^```.*?^```", "", page.read_text(encoding="utf-8"))
 
 
-def run_line(line, report):
+def run_line(line, thorough):
     program, *arguments = shlex.split(line, comments=True)
     assert program == "./colossumo"
     if arguments[0] == "test" or ("--record" in arguments and missing_for_graph()):
         return
     if arguments[0] in ("run", "sweep", "testbed"):
         arguments += ["--time", "2"] * ("run.json" not in arguments[1])
-        arguments += ["--no-report"] * (not report)
+        # Drawing, and starting the graph, take most of a short run's time.
+        arguments += ["--no-report"] * (not thorough)
+        if not thorough and arguments[0] != "sweep" and "--record" not in arguments:
+            arguments += ["--no-ros"]
     done = colossumo(*arguments)
     assert done.returncode == 0, f"{line}\n{done.stderr}"
 
 
 @each_page
-def test_its_commands_and_examples_work(page):
+def test_its_commands_and_examples_work(page, pytestconfig):
     blocks = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"))
     for language, text in blocks:
         if named := re.match(r"# (\w+\.(py|yaml))\n", text):
@@ -49,7 +51,7 @@ def test_its_commands_and_examples_work(page):
             subprocess.run([sys.executable, "-c", text], check=True, timeout=200)
         elif language == "sh":
             for line in text.replace("\\\n", "").splitlines():
-                run_line(line, report=line == HEADLINE)  # drawing takes most of a run's time
+                run_line(line, pytestconfig.getoption("thorough"))
 
 
 @each_page

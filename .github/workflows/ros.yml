@@ -50,5 +50,6 @@ jobs:
           python -c 'import launch_ros, tf2_msgs.msg, colossumo_msgs.msg'
           ros2 launch colossumo_ros freeway.launch.py --show-args
           python -m colcon test --base-paths src src/colossumo_ros/colossumo_msgs \
-            --event-handlers console_direct+ --return-code-on-test-failure
+            --event-handlers console_direct+ --return-code-on-test-failure \
+            --pytest-args " --thorough"
           python -m colcon test-result --verbose

@@ -92,6 +92,7 @@ def test_a_plain_client_drives_a_run_and_ros_sees_its_receptions(
     assert times == [step / 100 for step in range(1, len(times) + 1)]
 
 
+@pytest.mark.thorough
 def test_luxembourg_starts_where_colossumos_readme_does(client, relayed):
     relayed("luxembourg", {"sumo.network": str(third_party("lust.legacy.scenario.osm"))})
     first = wait_until(lambda: client.contents("update_position"))[0]

@@ -40,6 +40,7 @@ def test_a_join_completes(rehearse):
     assert results.summary["formations"] == dict.fromkeys(members, members)
 
 
+@pytest.mark.thorough
 def test_a_station_has_a_node_and_sensors_work_there(rehearse, simulate, tmp_path):
     code = """
         from colossumo_ros import Application
@@ -77,6 +78,7 @@ def test_a_station_has_a_node_and_sensors_work_there(rehearse, simulate, tmp_pat
     assert told(results, "greeted", "by") == [("p.0", "p.1"), ("p.0", "rsu"), ("rsu", "p.0")]
 
 
+@pytest.mark.thorough
 def test_with_no_scenario_it_serves_runs_and_reports_a_bad_message(start, run):
     port = free_port()
     testbed = start("testbed", "--port", port)

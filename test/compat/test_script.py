@@ -33,6 +33,7 @@ def test_the_seed_decides_a_scripts_draws(simulate, staged):
 
 
 @needs_ros
+@pytest.mark.thorough
 def test_the_graph_and_a_sweep_run_the_script_too(simulate, run, staged):
     expected = simulate(staged()).summary
     assert expected["vehicles"] == 4
@@ -43,6 +44,7 @@ def test_the_graph_and_a_sweep_run_the_script_too(simulate, run, staged):
     assert [row["vehicles"] for row in Results(Path("study")).rows("sweep")] == ["3", "4"]
 
 
+@pytest.mark.thorough
 def test_the_window_gives_the_same_bytes(screen, simulate, run, staged):
     unseen = simulate(staged("stage.py:Diary", time=0.5))
     shown = run("staged.yaml", "--gui", "--no-ros", "--pace", 0)

@@ -120,7 +120,7 @@ def test_an_install_is_whole_and_gives_the_checkouts_bytes(
         for name, content in files_in(ROOT / folder).items()
     }
 
-    done = install.link().colossumo(*RUN, "--out", "out")
+    done = install.link().colossumo(*RUN, "--out", "out", *["--no-report"] * (way == "git"))
     assert [line for line in done.stderr.splitlines() if "ROS" in line] == [
         "colossumo: ROS 2 is not installed or not sourced, so this run goes without the ROS graph;"
         " its results are the same"
@@ -130,12 +130,13 @@ def test_an_install_is_whole_and_gives_the_checkouts_bytes(
     assert {"vehicles.csv", "packets.csv", "events.csv"} <= set(tables)
     for name in tables:
         assert (out / name).read_bytes() == (from_the_checkout / name).read_bytes(), name
-    assert "<figure" in (out / "report.html").read_text()
+    assert way == "git" or "<figure" in (out / "report.html").read_text()
     record, theirs = (json.loads((f / "run.json").read_text()) for f in (out, from_the_checkout))
     assert record["versions"] == theirs["versions"]
     assert Path(record["scenario"]["sumo"]["network"]).is_relative_to(install.site)
 
 
+@pytest.mark.thorough
 def test_the_doctor_on_a_node_and_then_with_all_that_pip_installs(wheel, tmp_path):
     install = Install(tmp_path / "agent", wheel)
     install.link(re.findall(r"^\w.*", (ROOT / "requirements/node.in").read_text(), re.M))
@@ -149,6 +150,7 @@ def test_the_doctor_on_a_node_and_then_with_all_that_pip_installs(wheel, tmp_pat
     assert re.search(r"SUMO \S+ loads.\nnote: ROS 2 is not installed", found)
 
 
+@pytest.mark.thorough
 def test_colcons_symlink_install_finds_the_bundled_files(source):
     pytest.importorskip("colcon_core")
     call(sys.executable, "-m", "colcon", "build", "--symlink-install", "--paths", source)

@@ -32,6 +32,7 @@ def test_without_the_fallback_it_crashes(simulate):
 
 
 @pytest.mark.parametrize("start", [0, 9.9, 10.5, 15, 19.9])
+@pytest.mark.thorough
 def test_wherever_the_silence_starts(simulate, start):
     changes = {"v2x.outages": [{"start": start, "end": start + 10}], "time": start + 25}
     assert simulate("outage", changes | COARSE).summary["min_gap"] > 2

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.maneuver_study import BAD_LINK, CASES, faults, last_rows
 from colossumo_ros.core.errors import InputError
-from support import write
+from support import thorough, write
 
 COARSE = {"sumo.step": 0.05}
 FORMATIONS = {
@@ -46,7 +46,7 @@ def test_on_a_good_link_it_completes_and_the_gaps_close(simulate, case):
         assert last["p.0"]["lane"] == "1"
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, thorough(2), thorough(3)])
 @pytest.mark.parametrize("case", CASES)
 def test_on_a_bad_link(simulate, case, seed):
     scenario, changes = CASES[case]
@@ -56,6 +56,7 @@ def test_on_a_bad_link(simulate, case, seed):
 
 
 @pytest.mark.parametrize("controller", ["acc", "ploeg", "flatbed", "python_path"])
+@pytest.mark.thorough
 def test_joining_in_the_middle_with_other_controllers(simulate, controller):
     changes = {f"platoons.{name}.controller": controller for name in ("p", "joiner")}
     changes |= {"maneuvers.0.position": 2, "platoons.joiner.position": 130, "time": 35}

@@ -12,6 +12,7 @@ from radio.stations import fates, stations
 from support import third_party
 
 
+@pytest.mark.thorough
 def test_ring_roads_match_the_published_curves(simulate, tmp_path):
     errors = {
         name: error_in_points(rows, simulate, tmp_path, circumference=4000, rounds=6)

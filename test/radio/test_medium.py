@@ -128,6 +128,7 @@ def test_a_large_fleets_sample_estimates_the_whole(simulate, tmp_path, loss):
     "v2x",
     [{}, {"model": "80211p", "message_loss_rate": 0.1, "burst_length": 3, "bandwidth_limit": 1}],
 )
+@pytest.mark.thorough
 def test_memory_stays_flat_while_vehicles_come_and_go(v2x):
     medium, blocks = medium_with(**v2x), []
     medium.add("station")

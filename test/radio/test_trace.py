@@ -32,6 +32,7 @@ def logs(tmp_path):
 
 
 @pytest.mark.parametrize(("cars", "seconds"), [(3, 137), (8, 30)])
+@pytest.mark.thorough
 def test_colosseums_logs_give_back_their_delays(simulate, cars, seconds):
     v2x = {"model": "trace", "trace": str(third_party("colosseum-logs"))}
     summary = simulate("freeway", {"v2x": v2x, "platoons.p.size": cars, "time": seconds}).summary

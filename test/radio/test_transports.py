@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support import needs_ros, write
+from support import needs_ros, thorough, write
 
 TABLES = ("vehicles", "packets", "delivery", "events")
 IMPAIRED = {
@@ -26,7 +26,14 @@ MINE = """
 @needs_ros
 @pytest.mark.parametrize(
     ("model", "hosts"),
-    [("ideal", 2), ("range", 1), ("80211p", 3), ("cv2x", 2), ("trace", 2), ("mine.py:Mine", 2)],
+    [
+        ("80211p", 3),
+        ("mine.py:Mine", 2),
+        thorough("ideal", 2),
+        thorough("range", 1),
+        thorough("cv2x", 2),
+        thorough("trace", 2),
+    ],
 )
 def test_a_graph_gives_the_bytes_of_a_function_call(simulate, run, tmp_path, model, hosts):
     write(tmp_path / "mine.py", MINE)

@@ -104,6 +104,7 @@ def test_users_text_stays_text(simulate, page, tmp_path):
     assert {name for name, *_ in json.loads(page.texts("#replay")[0])["stations"]} == {*ODD_NAMES}
 
 
+@pytest.mark.thorough
 def test_a_killed_run_is_drawn_but_never_as_complete(start, page, tmp_path, capsys):
     folder = tmp_path / "killed"
     process = start("run", "sine", "--no-ros", "--time", 1500, "--out", folder)
@@ -145,6 +146,7 @@ def test_a_report_that_fails_leaves_the_run_valid(monkeypatch, capsys, tmp_path)
     assert load_run(tmp_path / "out").status == "completed"
 
 
+@pytest.mark.thorough
 def test_a_thousand_cars_stay_under_ten_megabytes(simulate, page):
     folder = simulate("sine", {"platoons.p.copies": 125, "time": 0.2}).folder
     # A minute of them would take too long to simulate here, so the first instant is driven on.

@@ -70,6 +70,7 @@ def test_a_node_sees_the_vehicles_and_changes_the_leaders_speed(probe, start, tm
     assert [event["name"] for event in results.events("api_call")] == ["set_cruise_speed"]
 
 
+@pytest.mark.thorough
 def test_watching_and_pausing_change_no_result(probe, paused, simulate):
     changes = {
         "time": 6,

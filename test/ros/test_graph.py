@@ -50,6 +50,7 @@ def test_two_runs_in_one_domain_keep_apart(probe, start, simulate, tmp_path):
     assert second == simulate("sine", LOSSY | {"seed": 2}).summary["trajectory_sha256"]
 
 
+@pytest.mark.thorough
 def test_a_run_that_strays_onto_anothers_topics_disturbs_neither(probe, node, simulate, tmp_path):
     """As from another machine on the network, where no claim of ours can be seen."""
     run = {"scenario": "sine", "time": 3, "set": ["v2x.message_loss_rate=0.3"]}
@@ -68,6 +69,7 @@ def test_a_run_that_strays_onto_anothers_topics_disturbs_neither(probe, node, si
 
 
 @pytest.mark.parametrize("executable", ["bridge", "host"])
+@pytest.mark.thorough
 def test_a_node_that_was_started_by_hand_keeps_its_place(executable, probe, node):
     node(executable)
     probe.until(lambda: "/lockstep/host_0/input" in probe.topics())

@@ -75,6 +75,7 @@ def test_a_bad_answer_fails_the_run(planner, probe, tmp_path):
     assert "external sent a bad answer at 0.01 s" in error and "of p.0 is not JSON" in error
 
 
+@pytest.mark.thorough
 def test_two_nodes_that_answer_for_one_participant_fail_the_run(planner, probe, tmp_path):
     planner(lambda given: [StepOutput(step=given.step, wake_vehicle=["p.0"], wake_step=[1])] * 2)
     assert "two nodes answer on /lockstep/external/output" in failure(probe, tmp_path)
@@ -88,6 +89,7 @@ def test_a_node_that_leaves_is_named(planner, probe, tmp_path):
     assert failure(probe, tmp_path) == "external left the ROS graph at 0.01 s"
 
 
+@pytest.mark.thorough
 def test_a_node_that_hangs_shows_as_late_and_then_fails_the_run(planner, probe, tmp_path):
     reports, steps = probe.collect(DiagnosticArray, "/diagnostics"), []
     planner(lambda given: steps.append(given.step) or [])

@@ -166,6 +166,7 @@ def test_a_killed_sweep_resumes_to_the_same_table(reference, home, start, monkey
     assert {file: file.stat().st_mtime_ns for file in finished} == finished
 
 
+@pytest.mark.thorough
 def test_after_ctrl_c_the_same_command_finds_its_folder(home, start):
     command = ["sweep", "study/study.yaml", "--seeds", 12, "--jobs", 1, "--no-report"]
     process = start(*command)

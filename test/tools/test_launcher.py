@@ -149,6 +149,7 @@ def test_after_ctrl_c_the_set_up_resumes(checkout, job):
     assert checkout.call() == EVERYTHING[EVERYTHING.index(job) :]
 
 
+@pytest.mark.thorough
 def test_after_a_kill_the_next_call_waits_for_the_pip_that_is_left(checkout):
     checkout.edit("hold-build.txt")
     with checkout.start() as first:

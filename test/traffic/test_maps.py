@@ -23,6 +23,7 @@ OSM = """\
 """
 
 
+@pytest.mark.thorough
 def test_city_has_no_collision_and_crosses_no_red_light(simulate):
     results = simulate("city")
     summary = results.summary
@@ -33,6 +34,7 @@ def test_city_has_no_collision_and_crosses_no_red_light(simulate):
     assert 10 < max(speeds) <= 13.9  # and kept to 50 km/h
 
 
+@pytest.mark.thorough
 def test_luxembourg_holds_its_gaps_and_slow_beacons_show(simulate):
     network = {"sumo.network": str(third_party("lust.legacy.scenario.osm"))}
     error = simulate("luxembourg", network).summary["max_gap_error"]
