@@ -15,7 +15,7 @@ _COMMANDS = {
     "testbed": ("testbed", "rehearse a run on Colosseum, with a broker and node agents here"),
     "node": ("node", "run a vehicle's application on a testbed node"),
     "sweep": ("sweep", "run a scenario with many settings and seeds, and plot the results"),
-    "report": ("report", "draw a run's or a sweep's report again"),
+    "report": ("report", "draw a run's or a sweep's report"),
     "list": ("listing", "show the bundled scenarios and applications"),
     "doctor": ("doctor", "find what is missing or wrong, and say how to mend it"),
 }

@@ -66,8 +66,16 @@ def main(arguments: argparse.Namespace) -> int:
         summaries = run_sweep(plan, folder, runner, _Progress(len(plan.jobs), folder).show)
     except (KeyboardInterrupt, RunError):
         say(f"{folder} keeps the finished runs, and the same command goes on from there")
+        _warn_of_an_old_report(folder)
         raise
     return _conclude(folder, summaries, not arguments.no_report)
+
+
+def _warn_of_an_old_report(folder: Path) -> None:
+    from colossumo_ros.cli.console import warn
+
+    if (folder / "report.html").exists():
+        warn(f"the report and figures are from before; `colossumo report {folder}` renews them")
 
 
 def _cores() -> int:
@@ -85,13 +93,13 @@ class _Progress:
 
     def show(self, summaries: "Summaries") -> None:
         from colossumo_ros.cli.console import say
+        from colossumo_ros.results.quantities import counted
 
         now, done, terminal = time.monotonic(), len(summaries), sys.stderr.isatty()
         if self._earlier is None:
             self._earlier = done
-            say(
-                f"{self._total - done} runs to go in {self._folder}" + f", {done} kept" * bool(done)
-            )
+            kept = f", {done} kept" * bool(done)
+            say(f"{counted(self._total - done, 'run')} to go in {self._folder}{kept}")
         if now < self._next:
             return
         self._next = now + (0.1 if terminal else 5)
@@ -125,6 +133,8 @@ def _conclude(folder: Path, summaries: "Summaries", report: bool) -> int:
     print(f"Results: {folder}", flush=True)
     if report:
         draw_afterwards(folder)
+    else:
+        _warn_of_an_old_report(folder)
     failed = sorted(name for name, summary in summaries.items() if summary["status"] not in VALID)
     if failed:
         first = f"runs/{failed[0]}: {summaries[failed[0]]['error']}"

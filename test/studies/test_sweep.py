@@ -182,6 +182,13 @@ def test_after_ctrl_c_the_same_command_finds_its_folder(home, start):
     assert len(rows(folder, status="completed")) == 12
 
 
+def test_a_report_that_is_not_drawn_again_is_called_old(home):
+    command = ["sweep", "study/study.yaml", "--time", 0.5, "--out", "out", "--no-report"]
+    assert "from before" not in colossumo(*command).stderr
+    write(home / "out/report.html", "No collision in 1 run.")
+    assert "the report and figures are from before" in colossumo(*command, "--seeds", 2).stderr
+
+
 def test_a_file_that_is_edited_during_the_sweep_stops_it(home, start, monkeypatch):
     gate = write(home / "gate", "")
     monkeypatch.setenv("GATE", str(gate))
