@@ -23,6 +23,7 @@ BROKER = {"mosquitto": "mosquitto"}
 TEST_PROGRAMS = {
     **BROKER,
     "chromium": "chromium",
+    "chromium-sandbox": "chromium",  # for a user who may not make namespaces, as in a container
     "chromium-driver": "chromedriver",
     "iproute2": "ip",
     "openssl": "openssl",

@@ -1,3 +1,4 @@
+import shlex
 import sys
 from pathlib import Path
 
@@ -48,7 +49,7 @@ def test_a_script_drives_our_sumo_through_the_api(install, simulate, staged):
 def test_the_first_use_says_how_to_install_it(simulate, staged, use):
     with pytest.raises(InputError, match="not installed") as refusal:
         simulate(staged(at={"3": use}))
-    assert f"{sys.executable} -m pip install {URL}" in str(refusal.value)
+    assert f"{shlex.quote(sys.executable)} -m pip install {URL}" in str(refusal.value)
 
 
 def test_the_package_of_the_same_name_is_never_imported(install, simulate, staged):
