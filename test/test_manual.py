@@ -32,7 +32,7 @@ def run_line(line, thorough):
     if arguments[0] == "test" or ("--record" in arguments and missing_for_graph()):
         return
     if arguments[0] in ("run", "sweep", "testbed"):
-        arguments += ["--time", "2"] * ("run.json" not in arguments[1])
+        arguments += ["--time", "3"] * ("run.json" not in arguments[1])
         # Drawing, and starting the graph, take most of a short run's time.
         arguments += ["--no-report"] * (not thorough)
         if not thorough and arguments[0] != "sweep" and "--record" not in arguments:

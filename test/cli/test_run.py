@@ -10,7 +10,7 @@ import pytest
 
 from support import FREEWAY, Results, colossumo, needs_ros, wait_until, write
 
-LOSSY = ["sine", "--time", "4", "--set", "v2x.message_loss_rate=0.3"]
+LOSSY = ["sine", "--time", "8", "--set", "v2x.message_loss_rate=0.3"]
 
 
 def tables(results):
@@ -34,7 +34,7 @@ def test_the_same_bytes_on_every_transport_and_under_load(run, simulate):
         for hog in hogs:
             hog.kill()
             hog.wait(10)
-    other = simulate("sine", {"time": 4, "v2x.message_loss_rate": 0.3, "seed": 2})
+    other = simulate("sine", {"time": 8, "v2x.message_loss_rate": 0.3, "seed": 2})
     assert other.summary["trajectory_sha256"] != first.summary["trajectory_sha256"]
 
 

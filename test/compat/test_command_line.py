@@ -83,7 +83,7 @@ def test_a_users_own_application_runs_in_every_vehicle(command, parameters):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"ncars": 3,}', "line 1 column 1"),  # 12 or 13, by Python's version
+        ('{"ncars": 3,}', f"line 1 column {12 if sys.version_info >= (3, 13) else 13}"),
         ("[1]", "must hold a JSON object"),
         ('{"seed": 1, "seed": 2}', "'seed' is given twice"),
         ('{"speed": NaN}', "NaN is not a number"),

@@ -120,7 +120,7 @@ def test_an_install_is_whole_and_gives_the_checkouts_bytes(
         for name, content in files_in(ROOT / folder).items()
     }
 
-    done = install.link().colossumo(*RUN, "--out", "out", *["--no-report"] * (way == "git"))
+    done = install.link().colossumo(*RUN, "--out", "out")
     assert [line for line in done.stderr.splitlines() if "ROS" in line] == [
         "colossumo: ROS 2 is not installed or not sourced, so this run goes without the ROS graph;"
         " its results are the same"
@@ -130,7 +130,7 @@ def test_an_install_is_whole_and_gives_the_checkouts_bytes(
     assert {"vehicles.csv", "packets.csv", "events.csv"} <= set(tables)
     for name in tables:
         assert (out / name).read_bytes() == (from_the_checkout / name).read_bytes(), name
-    assert way == "git" or "<figure" in (out / "report.html").read_text()
+    assert "<figure" in (out / "report.html").read_text()
     record, theirs = (json.loads((f / "run.json").read_text()) for f in (out, from_the_checkout))
     assert record["versions"] == theirs["versions"]
     assert Path(record["scenario"]["sumo"]["network"]).is_relative_to(install.site)
