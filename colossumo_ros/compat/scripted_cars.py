@@ -102,6 +102,7 @@ class ScriptedCars:
             if car not in self._own:
                 self._welcome(car, step)
         if self._changed:
+            self._world.vehicles.settle_controllers()
             ready = self._changed & self._cars.keys()  # the others are still waiting to enter
             self._changed -= ready
             for car in sorted(ready):

@@ -74,6 +74,7 @@ class TrafficMarkers:
         return [*self._cars.markers, *self._labels.markers, *self._stations, *lists]
 
     def _draw_cars(self, fleet: Fleet, middles: list[complex]) -> None:
+        self._vehicles.settle_controllers()
         cars = self._vehicles.cars
         rows = [row for row, vehicle in enumerate(fleet.id) if vehicle in cars]
         lamps, lights = [], []

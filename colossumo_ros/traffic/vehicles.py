@@ -48,12 +48,17 @@ class Vehicles:
         self.cars: dict[str, Car] = {}
         self.on_road: list[str] = []  # sorted; without those that are being teleported
         self._off_road: set[str] = set()
+        self._listed: tuple[Sequence[str], Sequence[str]] = ((), ())
+        self.controllers_in_doubt = False  # a script has run since they were read
 
     def refresh(self, time: float) -> tuple[list[str], list[str]]:
         """Returns the vehicles that have entered, and those that have left, since the last call."""
         vehicle = self._sumo.vehicle
-        self._off_road = set(vehicle.getTeleportingIDList())
-        on_road = set(vehicle.getIDList()) - self._off_road
+        listed = vehicle.getIDList(), vehicle.getTeleportingIDList()
+        if listed == self._listed:
+            return [], []
+        self._listed, self._off_road = listed, set(listed[1])
+        on_road = set(listed[0]) - self._off_road
         entered = sorted(on_road - self.cars.keys())
         left = sorted(self.cars.keys() - on_road - self._off_road)
         for name in left:
@@ -76,6 +81,7 @@ class Vehicles:
         self, names: Iterable[str], time: float, with_command: bool = True
     ) -> dict[str, Snapshot]:
         """Reading the controller's command costs more than all the rest, so it can be left out."""
+        self.settle_controllers()
         vehicle = self._sumo.vehicle
         result = {}
         for name in names:
@@ -139,8 +145,11 @@ class Vehicles:
             )
         return self._fleet
 
-    def reread_controllers(self) -> None:
-        """For when something other than our commands, such as a script, may have changed them."""
+    def settle_controllers(self) -> None:
+        """Call before reading a car's `controller`. Asking SUMO at every step would be slow."""
+        if not self.controllers_in_doubt:
+            return
+        self.controllers_in_doubt = False
         for name in self.on_road:
             if self.cars[name].plexe and self.cars[name].controller != "custom":
                 self.cars[name].controller = self._plexe.controller(name)

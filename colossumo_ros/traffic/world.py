@@ -92,6 +92,7 @@ class World:
         changes = _NO_CHANGE
         if self.script:
             self.script.step(step)
+            self.vehicles.controllers_in_doubt = True
             changes = self._refresh(step)
         elif (
             teleports
@@ -108,6 +109,7 @@ class World:
         return changes
 
     def apply(self, command: Command) -> None:
+        self.vehicles.settle_controllers()
         car = self.vehicles.cars[command.vehicle]
         controller = car.controller
         self._driving.apply(command)
@@ -152,8 +154,6 @@ class World:
             self.watch.remove(name)
             self._profiles.stop(name)
             self._driving.braking.pop(name, None)
-        if self.script:
-            self.vehicles.reread_controllers()
         return entered, left
 
     def _welcome(self, platoon: Platoon) -> None:

@@ -83,6 +83,13 @@ def test_a_scripts_later_changes_are_followed(simulate, staged):
     assert results.column("stranger", "time")[-1] == 1.5
 
 
+def test_a_controller_that_a_script_sets_through_libsumo_is_reported(simulate, staged):
+    line = "import libsumo; libsumo.vehicle.setParameter('p.2', 'carFollowModel.ccac', '1')"
+    rows = simulate(staged(time=0.6, at={"34": line}, **STEADY)).rows("vehicles")
+    controllers = [row["controller"] for row in rows if row["vehicle"] == "p.2"]
+    assert controllers == ["path"] * 3 + ["acc"] * 3
+
+
 def test_a_scripts_braking_outlasts_the_leaders_next_speed(simulate, staged):
     at = {"900": "tell('p.0', ccfa='1:-4')", "1600": "tell('p.0', ccfa='0:0')"}
     speeds = simulate(staged(time=18, at=at)).column("p.0", "speed")
