@@ -48,7 +48,8 @@ class Background(Attachment):
         self.future = threads.submit(self.relay.run, scenario, options, [self])
 
     def on_tick(self, run):
-        self.run = run
+        if run.simulation.step:  # a paced run ticks before its first step too
+            self.run = run
 
     def wait_until(self, condition):
         def met():
