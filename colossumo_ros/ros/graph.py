@@ -96,12 +96,13 @@ def _assemble(
     processes: Mapping[str, Child],
 ) -> Run:
     from colossumo_ros.ros.bridge import Bridge
-    from colossumo_ros.ros.participant import ExternalParticipant, RemoteParticipant
+    from colossumo_ros.ros.participant import ChildHost, ExternalParticipant, RemoteParticipant
     from colossumo_ros.ros.relay_node import RelayNode
 
     node, names, relay = _bridge_node(member), Names(), wiring.relay
     parameters = declare(node, wiring.parameters)
-    participants = [RemoteParticipant(name, member, node, names) for name in wiring.hosts]
+    kind = ChildHost if processes else RemoteParticipant
+    participants = [kind(name, member, node, names) for name in wiring.hosts]
     for host in participants if processes else ():
         host.fate = partial(how_it_ended, processes[host.name])
     assign = in_turn([relay] if relay and wiring.on_testbed else tuple(participants))

@@ -16,6 +16,7 @@ from colossumo_ros.core.exchange import StepOutput
 from colossumo_ros.core.interrupts import interrupt_on_signals, uninterrupted
 from colossumo_ros.ros.conversions import code_digest, input_from, output_message
 from colossumo_ros.ros.membership import Member, joined
+from colossumo_ros.ros.packed import Packed, Shortcut, unpack_input
 from colossumo_ros.ros.qos import LOCKSTEP
 from colossumo_ros.vehicle.host import Host
 
@@ -42,6 +43,9 @@ class HostNode:
         self._inputs = node.create_subscription(
             msg.StepInput, f"{topics}/input", self._take, LOCKSTEP
         )
+        self._shortcut = Shortcut(node, self._outputs, self._inputs, self._take)
+        self._step = 0  # the latest that was run
+        self._unconfirmed: StepOutput | None = None  # its output, if that went packed
 
     def serve(self) -> int:
         """Until the run ends or its bridge is gone. Returns the exit status."""
@@ -77,9 +81,26 @@ class HostNode:
             return
         if self._run is None and message.run in self._greeted:
             self._run = message.run
-        if message.run == self._run and message.step:
+        if message.run != self._run:
+            return
+        if message.step > self._step:
+            self._answer(message)
+        elif self._unconfirmed and message.step == self._step:
+            # The bridge repeats a step when our answer is lost, or merely late.
+            self._outputs.publish(output_message(self._unconfirmed, message.run))
+            self._unconfirmed = None
+
+    def _answer(self, message: Any) -> None:
+        self._step, self._unconfirmed = message.step, None
+        if isinstance(message, Packed):
+            output = self._host.advance(unpack_input(message.data))
+            if self._shortcut.send(output, message.run):
+                self._unconfirmed = output
+                return
+        else:
             self._dismissed = message.last
-            self._outputs.publish(output_message(self._advance(message), message.run))
+            output = self._advance(message)
+        self._outputs.publish(output_message(output, message.run))
 
     def _advance(self, message: Any) -> StepOutput:
         for vehicle in message.departures:

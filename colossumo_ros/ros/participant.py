@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from colossumo_msgs import msg
+from msgspec import DecodeError
 from rclpy.duration import Duration
 
 from colossumo_ros.core.commands import Kind
@@ -15,6 +16,7 @@ from colossumo_ros.ros.conversions import input_message, output_from
 from colossumo_ros.ros.inspection import check_output
 from colossumo_ros.ros.membership import Member
 from colossumo_ros.ros.names import Names
+from colossumo_ros.ros.packed import Packed, Shortcut, unpack_output
 from colossumo_ros.ros.qos import LOCKSTEP
 
 _POLL = 0.02  # s of wall time
@@ -34,7 +36,7 @@ class RemoteParticipant:
         self._names = names
         self._run = secrets.randbits(63) + 1
         self._answer: Any = None
-        self._answered = 0  # the latest step that was
+        self._answered = 0  # the latest step that was, in the typed form
         self._doubled = False
         self._inputs = node.create_publisher(msg.StepInput, f"lockstep/{name}/input", LOCKSTEP)
         self._outputs = node.create_subscription(
@@ -51,16 +53,13 @@ class RemoteParticipant:
 
     def offer(self, given: StepInput) -> None:
         self.given, self._answer = given, None
-        self._inputs.publish(input_message(given, self._names, self._run))
+        self._send()
 
     def collect(self) -> StepOutput:
-        self._wait()
+        self._wait(self._repeat)
         if self._doubled:
             raise RunError(f"two nodes answer on {self._outputs.topic_name}; end one of them")
-        try:
-            return output_from(self._answer, self.given.time)
-        except ValueError:
-            raise RunError(f"{self.name} sent columns that differ in length {self.when}") from None
+        return self._read()
 
     def dismiss(self) -> None:
         self.offer(StepInput(self.given.step + 1, self.given.time, last=True))
@@ -70,6 +69,18 @@ class RemoteParticipant:
         if not self.fate():
             self._inputs.wait_for_all_acked(_FAREWELL)
 
+    def _send(self) -> None:
+        self._inputs.publish(input_message(self.given, self._names, self._run))
+
+    def _repeat(self) -> None:
+        """Called while the answer is late. DDS itself repeats a reliable message."""
+
+    def _read(self) -> StepOutput:
+        try:
+            return output_from(self._answer, self.given.time)
+        except ValueError:
+            raise RunError(f"{self.name} sent columns that differ in length {self.when}") from None
+
     def _hear(self, message: Any) -> None:
         if message.run not in (self._run, 0):
             return
@@ -78,7 +89,7 @@ class RemoteParticipant:
         elif message.step == self.given.step:
             self._answer, self._answered = message, message.step
 
-    def _wait(self, remind: Callable[[], None] = lambda: None) -> None:
+    def _wait(self, remind: Callable[[], None]) -> None:
         start = time.monotonic()
         next_check, misses = start + _POLL, 0
         while self._answer is None:
@@ -94,6 +105,39 @@ class RemoteParticipant:
                     raise RunError(f"{self.name} left the ROS graph {self.when}")
                 self.on_wait(self, now - start)
                 remind()
+
+
+class ChildHost(RemoteParticipant):
+    """A host that this run started, and so one that understands the packed form."""
+
+    def __init__(self, name: str, member: Member, node: Any, names: Names) -> None:
+        super().__init__(name, member, node, names)
+        self._shortcut = Shortcut(node, self._inputs, self._outputs, self._hear_packed)
+        self._may_be_lost = False
+
+    def _send(self) -> None:
+        # Only the typed form makes and ends nodes, and the last step would not be repeated.
+        ordinary = not (self.given.arrivals or self.given.departures or self.given.last)
+        self._may_be_lost = ordinary and self._shortcut.send(self.given, self._run)
+        if not self._may_be_lost:
+            super()._send()
+
+    def _repeat(self) -> None:
+        if self._may_be_lost:
+            self._may_be_lost = False
+            super()._send()
+
+    def _read(self) -> StepOutput:
+        if not isinstance(self._answer, Packed):
+            return super()._read()
+        try:
+            return unpack_output(self._answer.data)
+        except DecodeError as error:
+            raise RunError(f"{self.name} sent a bad answer {self.when}: {error}") from None
+
+    def _hear_packed(self, message: Packed) -> None:
+        if message.run == self._run and message.step == self.given.step:
+            self._answer = message
 
 
 class ExternalParticipant(RemoteParticipant):
