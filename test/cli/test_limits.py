@@ -70,7 +70,7 @@ def test_a_fleet_in_which_everyone_hears_everything_is_stopped_in_time(run, tmp_
 def test_a_full_disk_fails_the_run_and_leaves_whole_rows(tmp_path):
     (tmp_path / "disk").mkdir()
     alone = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c"]
-    mount = "mount -t tmpfs -o size=500k tmpfs disk"
+    mount = "mount -t tmpfs -o size=1m tmpfs disk"  # room for each table's largest first write
     if subprocess.run([*alone, mount], capture_output=True, timeout=60).returncode:
         pytest.skip("needs the right to make a mount namespace")
     run = shlex.join([*COMMAND, "run", "sine", "--no-ros", "--time=600", "--out", "disk/out"])
