@@ -38,9 +38,17 @@ class Listen(Struct, frozen=True):
     senders: tuple[str, ...] | None = None  # None: anyone
 
 
-def check_type(message_type: str) -> None:
+def plain_name(name: str, what: str) -> str:
+    """As every transport carries it: ROS cuts a string at a NUL, and drops an Enum's class."""
+    if not isinstance(name, str) or b"\0" in name.encode():
+        raise ValueError(f"{what} is a text with no NUL in it, not {name!r}")
+    return str.__str__(name)
+
+
+def check_type(message_type: str) -> str:
     if not isinstance(message_type, str) or not 0 < len(message_type) <= 100:
         raise ValueError(f"a message type is a text of 1 to 100 characters, not {message_type!r}")
+    return plain_name(message_type, "a message type")
 
 
 def _plain(value: Any) -> Any:

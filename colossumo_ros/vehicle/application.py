@@ -6,6 +6,7 @@ from random import Random
 from typing import Any
 
 from colossumo_ros.core.exchange import Record
+from colossumo_ros.core.packets import plain_name
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.timers import Timer
 from colossumo_ros.vehicle.v2x import V2XManager, V2XMessage
@@ -51,11 +52,11 @@ class Application:
 
     def record(self, event: str, /, **details: Any) -> None:
         """Adds a row to events.csv."""
-        self._context.record(str(event), details)
+        self._context.record(plain_name(str(event), "an event's name"), details)
 
     def metric(self, name: str, value: float) -> None:
         """Reports a number. The summary has the mean, over vehicles, of each one's last value."""
         if not math.isfinite(value):
             raise ValueError(f"the metric '{name}' must be a finite number, not {value}")
-        context = self._context
-        context.request(context.output.records, Record(context.id, str(name), "", float(value)))
+        context, name = self._context, plain_name(str(name), "a metric's name")
+        context.request(context.output.records, Record(context.id, name, "", float(value)))

@@ -50,6 +50,7 @@ class Host:
                 self._run(vehicle, inboxes[vehicle], given, output)
         except (Exception, SystemExit) as error:
             why = str(error) if isinstance(error, InputError) else users_traceback(error)
+            why = why.encode(errors="backslashreplace").decode().replace("\0", r"\0")  # for ROS
             output.error = f"the application of {vehicle} failed at {given.time:g} s:\n{why}"
         return output
 

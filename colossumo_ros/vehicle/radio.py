@@ -13,6 +13,7 @@ from colossumo_ros.core.packets import (
     Listen,
     Packet,
     check_type,
+    plain_name,
     to_json,
 )
 from colossumo_ros.vehicle.context import Context
@@ -52,14 +53,16 @@ class Radio:
 
         A later call for the same type replaces this one, so `senders=[]` stops the listening.
         """
-        check_type(message_type)
+        message_type = check_type(message_type)
+        if isinstance(senders, str):
+            senders = [senders]
+        if senders is not None:
+            senders = tuple(sorted(plain_name(sender, "a sender's id") for sender in senders))
         if self._hears_everything:
             self._hears_everything = False
             for name in [ANY_TYPE, *self._handlers]:
                 self._tune(name)
-        if isinstance(senders, str):
-            senders = [senders]
-        self._wanted[message_type] = None if senders is None else tuple(sorted(senders))
+        self._wanted[message_type] = senders
         self._tune(message_type)
 
     def broadcast(self, message_type: str, content: Any) -> None:
@@ -70,7 +73,7 @@ class Radio:
         """Sends JSON-like content to one vehicle or station. It is not repeated if it is lost."""
         if not recipient or not isinstance(recipient, str):
             raise ValueError(f"a recipient is a vehicle's id, not {recipient!r}")
-        self._send(recipient, message_type, content)
+        self._send(plain_name(recipient, "a recipient"), message_type, content)
 
     def _hear_everything(self) -> None:
         self._hears_everything = True
@@ -97,7 +100,7 @@ class Radio:
         context.request(context.output.listens, Listen(context.id, message_type, senders))
 
     def _send(self, recipient: str, message_type: str, content: Any) -> None:
-        check_type(message_type)
+        message_type = check_type(message_type)
         context = self._context
         text = to_json(content)
         size = len(text.encode())

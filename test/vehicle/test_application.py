@@ -102,3 +102,40 @@ def test_a_runaway_application_fails_the_run_with_the_cause(drive, line, message
     error = drive(f"def on_start(self):\n    {line}", "failed").summary["error"]
     assert "the application of p.0 failed at 0.01 s" in error
     assert message in error
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (r"self.v2x.listen('go\0')", "a message type is a text with no NUL"),
+        (r"self.v2x.broadcast('go\0', 1)", "a message type is a text with no NUL"),
+        (r"self.v2x.send('p.1\0', 'go', 1)", "a recipient is a text with no NUL"),
+        ("self.v2x.listen('go', [None])", "a sender's id is a text"),
+        (r"self.record('go\0')", "an event's name is a text with no NUL"),
+        (r"self.metric('go\0', 1)", "a metric's name is a text with no NUL"),
+        (r"self.record('go\udc80')", "surrogates not allowed"),
+        (r"raise OSError('no\0such\udc80file')", r"no\0such\udc80file"),
+    ],
+)
+def test_text_that_ros_would_cut_fails_the_run_with_the_cause(drive, line, message):
+    error = drive(f"def on_start(self):\n    {line}", "failed").summary["error"]
+    assert "the application of p.0 failed at 0.01 s" in error
+    assert message in error
+
+
+def test_an_enum_as_a_message_type_travels_as_its_text(drive):
+    results = drive(
+        """
+        import enum
+        Type = enum.Enum("Type", {"HELLO": "hello"}, type=str)
+
+        def on_start(self):
+            self.v2x.listen(self.Type.HELLO)
+            self.v2x.broadcast(self.Type.HELLO, 1)
+
+        def on_message(self, message):
+            self.record(type(message.message_type).__name__)
+        """
+    )
+    assert [row["type"] for row in results.rows("packets")] == ["hello"] * 2
+    assert times(results, "str") == [0.02]
