@@ -27,7 +27,7 @@ class Packed(Struct, frozen=True, gc=False):
 
 
 def _plain(value: Any) -> Any:
-    """Applications may name a vehicle or a message type by a subclass of str, such as numpy's."""
+    """A platoon's formation may name its cars by a subclass of str, such as numpy's."""
     return str.__str__(value) if isinstance(value, str) else value.tolist()
 
 
