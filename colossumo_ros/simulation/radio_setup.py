@@ -10,8 +10,8 @@ from colossumo_ros.core.settings import Place
 from colossumo_ros.radio.models import check_channel, idle_settings, leader_range
 from colossumo_ros.simulation.scenario import Scenario
 from colossumo_ros.traffic.placement import Platoon, car_names
-from colossumo_ros.traffic.plexe import CAR_LENGTH
 from colossumo_ros.traffic.roads import Roads
+from colossumo_ros.traffic.vehicle_types import CAR_LENGTH
 
 
 def check_radio(scenario: Scenario) -> None:

@@ -5,10 +5,10 @@ import random
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.settings import derive_seed
-from colossumo_ros.traffic.plexe import TRAFFIC_TYPE
 from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.settings import FlowSettings
+from colossumo_ros.traffic.vehicle_types import TRAFFIC_TYPE
 
 _RANDOM_TRIPS = 60
 

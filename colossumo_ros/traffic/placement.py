@@ -6,10 +6,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.traffic.plexe import CAR_LENGTH
 from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.settings import LeaderSettings, PlatoonSettings
 from colossumo_ros.traffic.speed_trace import SpeedTrace, read_speed_trace
+from colossumo_ros.traffic.vehicle_types import CAR_LENGTH
 
 _BETWEEN_COPIES = 3.0  # s, so that a leader's own ACC does not slow it for the platoon ahead
 _MOST_LAPS = 10_000

@@ -5,8 +5,9 @@ import contextlib
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.spacing import DEFAULT_HEADWAY
 from colossumo_ros.traffic.placement import Platoon
-from colossumo_ros.traffic.plexe import CAR_TYPE, DRIVER_TYPE, Plexe
+from colossumo_ros.traffic.plexe import Plexe
 from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.vehicle_types import CAR_TYPE, DRIVER_TYPE
 
 _LONGEST_WAIT = 60.0  # s, for room on the road
 _RETRY = 0.5  # s

@@ -7,7 +7,7 @@ is the only place that spells a key, and its callers pass only numbers that have
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-CAR_LENGTH = 4.0
+from colossumo_ros.traffic.vehicle_types import CAR_LENGTH
 
 _CONTROLLERS = {
     "driver": "0",
@@ -36,19 +36,6 @@ GAINS: dict[str, dict[str, tuple[str, float, float]]] = {
         "h": ("ccfh", 0, 100),
     },
 }
-
-_CAR = (
-    f'length="{CAR_LENGTH}" sigma="0" speedDev="0" emergencyDecel="9" maxSpeed="150" '
-    'carFollowModel="CC" ccAccel="1.5" ccDecel="1.5" lanesCount="64" collisionMinGapFactor="0"'
-)
-# A leader that drives like a person is gentle, so that its followers' lag leaves them a margin.
-VEHICLE_TYPES = f"""<additional>
-  <vType id="colossumo.car" minGap="0" accel="2.5" decel="8" speedFactor="2" color="0,110,220" {_CAR}/>
-  <vType id="colossumo.driver" minGap="2.5" accel="1.5" decel="3" speedFactor="1" color="230,60,30" {_CAR}/>
-  <vType id="colossumo.traffic" color="200,200,200"/>
-</additional>
-"""  # noqa: E501
-CAR_TYPE, DRIVER_TYPE, TRAFFIC_TYPE = "colossumo.car", "colossumo.driver", "colossumo.traffic"
 
 
 class Plexe:

@@ -15,8 +15,8 @@ from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.processes import Child, start_child
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.traffic.inputs import SumoInputs, sumo_environment, sumo_errors, sumo_home
-from colossumo_ros.traffic.plexe import VEHICLE_TYPES
 from colossumo_ros.traffic.settings import SumoSettings
+from colossumo_ros.traffic.vehicle_types import STEERED_TYPE, TRAFFIC_TYPE, TYPES, vehicle_types
 
 _GUI_START_SECONDS = 300
 _GUI_SETTINGS = '<viewsettings><scheme name="real world"/></viewsettings>'
@@ -40,6 +40,10 @@ class Session:
             raise
         simulation = self.sumo.simulation
         self.clock = Clock(round(simulation.getDeltaT() * 1000), round(simulation.getTime() * 1000))
+        asked = "default.action-step-length" in settings.option_names
+        for kind in set(TYPES) - ({TRAFFIC_TYPE, STEERED_TYPE} if asked else set()):
+            # A reaction time is for a config's own drivers. Ours act at every step.
+            self.sumo.vehicletype.setActionStepLength(kind, self.clock.step_length)
         end = simulation.getEndTime()
         self.own_duration: float | None = end - self.clock.begin if end >= 0 else None
 
@@ -60,7 +64,7 @@ class Session:
     def _arguments(self, settings: SumoSettings, seed: int, fine_steps: bool) -> list[str]:
         inputs = self.inputs
         types = Path(self._scratch.name, "types.add.xml")
-        types.write_text(VEHICLE_TYPES)
+        types.write_text(vehicle_types(settings.option_names))
         options: dict[str, object] = {
             "configuration-file": inputs.loadable_config(Path(self._scratch.name)),
             "net-file": inputs.network,
@@ -95,8 +99,7 @@ class Session:
             str(item).lower() if isinstance(item, bool) else str(item) for item in settings.options
         ]
         # SUMO refuses an option that is given twice, so the user's replaces ours.
-        overridden = {item.removeprefix("--").partition("=")[0] for item in own}
-        ours = {name: value for name, value in options.items() if name not in overridden}
+        ours = {name: value for name, value in options.items() if name not in settings.option_names}
         return [f"--{name}={value}" for name, value in ours.items() if value is not None] + own
 
     def _start(self, arguments: list[str]) -> None:
