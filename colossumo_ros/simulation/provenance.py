@@ -6,10 +6,8 @@ import importlib.metadata
 import importlib.util
 import os
 import platform
-import re
 from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +18,8 @@ from colossumo_ros.core.plugins import bundled_folder, source_file
 from colossumo_ros.radio.models import channel_files
 from colossumo_ros.simulation.loading import CLASS_KEYS, FILE_KEYS, values_at
 from colossumo_ros.simulation.scenario import Scenario
-from colossumo_ros.traffic.inputs import SumoInputs, sha256_of
-
-_SUMO_READS = re.compile(r"--[a-z.-]*-files?|--load-state|-[anrw]")
+from colossumo_ros.traffic.inputs import SumoInputs
+from colossumo_ros.traffic.installation import sha256_of
 
 
 @cache
@@ -52,9 +49,6 @@ def input_hashes(scenario: Scenario, sumo: SumoInputs | None = None) -> dict[str
     files += channel_files(scenario.v2x)
     for name in [name for key in CLASS_KEYS for name in values_at(data, key)]:
         files += _code(name)
-    words = [word for option in scenario.sumo.options for word in str(option).split("=", 1)]
-    for flag, value in pairwise(words):
-        files += map(Path, value.split(",")) if _SUMO_READS.fullmatch(flag) else []
     files += map(Path, _texts(scenario.parameters))
     # os.path's test, because a parameter may be any text, and Path's raises on a long one.
     return {str(f.absolute()): sha256_of(f) for f in files if os.path.isfile(f)}  # noqa: PTH113

@@ -14,12 +14,21 @@ from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.processes import Child, start_child
 from colossumo_ros.core.settings import derive_seed
-from colossumo_ros.traffic.inputs import SumoInputs, sumo_environment, sumo_errors, sumo_home
+from colossumo_ros.traffic.inputs import SumoInputs, plain_path
+from colossumo_ros.traffic.installation import sumo_environment, sumo_errors, sumo_home
+from colossumo_ros.traffic.options import split_flags
+from colossumo_ros.traffic.outputs import SumoOutputs
 from colossumo_ros.traffic.settings import SumoSettings
 from colossumo_ros.traffic.vehicle_types import STEERED_TYPE, TRAFFIC_TYPE, TYPES, vehicle_types
 
 _GUI_START_SECONDS = 300
 _GUI_SETTINGS = '<viewsettings><scheme name="real world"/></viewsettings>'
+_TRUE = ("true", "t", "yes", "on", "1", "x")  # as SUMO lets an option spell it
+_MESOSCOPIC = (
+    "SUMO's mesoscopic model (mesosim) keeps cars in queues, where many share one position, so "
+    "gaps, sensors and radio ranges would all be wrong; to run the same traffic car by car, "
+    "set sumo.options to [--mesosim, false]"
+)
 
 
 class Session:
@@ -29,12 +38,16 @@ class Session:
 
     def __init__(self, settings: SumoSettings, seed: int, fine_steps: bool, gui: bool) -> None:
         self.inputs = SumoInputs(settings)
+        self.origin = settings.origin
         self.gui = gui
         self._scratch = tempfile.TemporaryDirectory(prefix="colossumo-")
-        self._log = Path(self._scratch.name, "sumo.log")
+        self._outputs = SumoOutputs(self.inputs, Path(self._scratch.name))
+        self.warnings: list[str] = self._outputs.warnings
         self._window: Child | None = None
         try:
             self._start(self._arguments(settings, seed, fine_steps))
+            if self.sumo.simulation.getOption("mesosim").lower() in _TRUE:
+                raise InputError(_MESOSCOPIC)
         except BaseException:
             self.close()
             raise
@@ -47,8 +60,8 @@ class Session:
         end = simulation.getEndTime()
         self.own_duration: float | None = end - self.clock.begin if end >= 0 else None
 
-    def close(self) -> str:
-        """Ends SUMO, and returns its warnings and errors."""
+    def close(self, folder: Path | None = None) -> str:
+        """Ends SUMO, moves its output files to the results `folder`, and returns its warnings."""
         if self._window:
             # Killed first: a window that is paused would never answer the goodbye.
             self._window.kill()
@@ -57,22 +70,31 @@ class Session:
             # Ctrl-C may leave a window's reply unread, and traci then fails in any way on it.
             with contextlib.suppress(Exception):
                 self.sumo.close()
-        log = self._log.read_text(errors="replace") if self._log.exists() else ""
-        self._scratch.cleanup()
+        with self._scratch:
+            log = self._outputs.take_log()
+            if folder:
+                self._outputs.move_to(folder)
         return log
 
+    def save_state(self, fileName: str) -> None:
+        """traci's saveState, for a script that expects the file at once, and where it asked."""
+        self.sumo.simulation.saveState(fileName)
+        self._outputs.copy_now(fileName)
+
     def _arguments(self, settings: SumoSettings, seed: int, fine_steps: bool) -> list[str]:
-        inputs = self.inputs
-        types = Path(self._scratch.name, "types.add.xml")
+        inputs, scratch = self.inputs, Path(self._scratch.name)
+        additional = [plain_path(file, scratch) for file in inputs.files_of("additional-files")]
+        types = scratch / "types.add.xml"
         types.write_text(vehicle_types(settings.option_names))
         options: dict[str, object] = {
-            "configuration-file": inputs.loadable_config(Path(self._scratch.name)),
-            "net-file": inputs.network,
-            "additional-files": ",".join(map(str, [*inputs.files_of("additional-files"), types])),
+            "configuration-file": inputs.loadable_config(scratch),
+            "net-file": inputs.network and plain_path(inputs.network, scratch),
+            "additional-files": ",".join(map(str, [*additional, types])),
             "step-length": settings.step,
             "seed": derive_seed(seed, "sumo") % 2**31,
             "random": "false",
-            "error-log": self._log,
+            "error-log": self._outputs.log,
+            "output-prefix": self._outputs.prefix,
             "no-warnings": "true",
             "no-step-log": "true",
             "verbose": "false",
@@ -93,13 +115,18 @@ class Session:
             options |= {"num-clients": 1, "start": "true", "quit-on-end": "true", "delay": 0}
             options["window-size"] = inputs.options.get("window-size", "1100,700")
             if "gui-settings-file" not in inputs.options:
-                options["gui-settings-file"] = view = Path(self._scratch.name, "view.xml")
+                options["gui-settings-file"] = view = scratch / "view.xml"
                 view.write_text(_GUI_SETTINGS)
+        # SUMO refuses an option that is given twice, so the user's replaces ours. The exception
+        # is the output prefix, since ours ends with the user's.
+        replaced = inputs.flags.keys() - {"output-prefix"}
+        ours = {name: value for name, value in options.items() if name not in replaced}
         own = [
-            str(item).lower() if isinstance(item, bool) else str(item) for item in settings.options
+            word
+            for name, words in split_flags(settings.options)
+            if name != "output-prefix"
+            for word in words
         ]
-        # SUMO refuses an option that is given twice, so the user's replaces ours.
-        ours = {name: value for name, value in options.items() if name not in settings.option_names}
         return [f"--{name}={value}" for name, value in ours.items() if value is not None] + own
 
     def _start(self, arguments: list[str]) -> None:
@@ -118,7 +145,8 @@ class Session:
                 else:
                     sumo.start(["sumo", *arguments])
         except self.errors as error:
-            why = sumo_errors(output.read_text(errors="replace")) or error
+            why = sumo_errors(output.read_text(errors="replace")) or str(error)
+            why = why.replace(self._outputs.detour, "")
             raise InputError(f"SUMO cannot load {self.inputs.files[0]}: {why}") from None
         self.sumo = sumo
 

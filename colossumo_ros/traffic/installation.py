@@ -1,0 +1,48 @@
+"""Finds SUMO's programs, and the files that come with SUMO or with this package."""
+
+import hashlib
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.plugins import bundled_folder
+
+SHIPPED = "sumo://"  # a file in SUMO's own installation
+BUNDLED = "bundled://"  # a file beside our scenarios
+
+
+def sumo_home() -> Path:
+    """The pinned SUMO's folder. A user's SUMO_HOME may be another version, so it is not asked."""
+    spec = find_spec("sumo")
+    if spec is None or spec.origin is None:
+        raise InputError("SUMO is not installed; run: pip install eclipse-sumo==1.28.0")
+    return Path(spec.origin).parent
+
+
+def sumo_environment() -> dict[str, str]:
+    home = sumo_home()
+    projections = str(home / "data/proj")
+    return dict(os.environ, SUMO_HOME=str(home), PROJ_DATA=projections, PROJ_LIB=projections)
+
+
+def existing(name: str) -> Path:
+    path = Path(name)
+    if name.startswith(SHIPPED):
+        path = sumo_home() / name.removeprefix(SHIPPED)
+    elif name.startswith(BUNDLED):
+        path = bundled_folder("scenarios") / name.removeprefix(BUNDLED)
+    if not path.is_file():
+        raise InputError(f"there is no file {path}")
+    return path
+
+
+def sha256_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def sumo_errors(output: str) -> str:
+    """The errors in a SUMO program's output, on one line."""
+    errors = output[max(output.find("Error: "), 0) :].replace("Quitting (on error).", "")
+    return " ".join(errors.replace("Error: ", "").split())[:1000]

@@ -1,0 +1,143 @@
+"""Gathers the files that SUMO writes, so that each run keeps its own.
+
+SUMO puts `output-prefix` between the folder and the name of every file that it writes, be it named
+by an option, a detector or a device. A prefix that climbs to the root and goes down to a scratch
+folder therefore catches them all, and the user's files need no edit.
+"""
+
+import contextlib
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+from msgspec import Struct
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.traffic.inputs import SumoInputs, file_names
+from colossumo_ros.traffic.networks import UNREADABLE, open_unpacked
+from colossumo_ros.traffic.options import is_output
+
+_FOLDER = "sumo"  # among the results; a folder of their own keeps SUMO's files off ours
+_TO_THE_ROOT = "../" * 64
+_LOG = "colossumo-warnings"
+_NOT_A_FILE = re.compile(r"stdout|stderr|-|nul|/dev/null|.*:\d+", re.IGNORECASE)
+_NUMBERED = ("save-state.prefix", "vtk-output")  # SUMO adds the time to these names
+# The elements of an additional file that write, each with the attribute that names its output.
+_WRITERS = {"timedEvent": "dest", "calibrator": "output"} | dict.fromkeys(
+    [
+        *("inductionLoop", "laneAreaDetector", "entryExitDetector", "instantInductionLoop"),
+        *("e1Detector", "e2Detector", "e3Detector"),
+        *("edgeData", "laneData", "routeProbe", "vTypeProbe"),
+    ],
+    "file",
+)
+
+
+class _Output(Struct, frozen=True):
+    folder: Path  # where a relative name starts
+    name: str
+    numbered: bool = False
+
+    @property
+    def path(self) -> Path:
+        return self.folder / self.name
+
+
+class SumoOutputs:
+    """SUMO is to be started with `prefix` as its output-prefix, and `log` as its error-log."""
+
+    def __init__(self, inputs: SumoInputs, scratch: Path) -> None:
+        given = inputs.options | inputs.flags
+        # The results folder takes the place of any folder in the user's prefix.
+        self._own_prefix = given.get("output-prefix", "").rpartition("/")[2]
+        self._own_suffix = given.get("output-suffix", "")
+        self._folder = scratch.absolute() / "outputs"
+        self._folder.mkdir()
+        outputs = [each for each in _named_outputs(inputs) if not _NOT_A_FILE.fullmatch(each.name)]
+        self._absolute = [each for each in outputs if Path(each.name).is_absolute()]
+        for path in (each.path for each in self._absolute):
+            if not os.access(path if path.exists() else path.parent, os.W_OK) or path.is_dir():
+                raise InputError(f"SUMO's output cannot be written to {path}")
+        self.warnings = [
+            f"SUMO's output files are not kept with the results, and the next run will overwrite "
+            f"them, because {obstacle}"
+            for obstacle in _obstacles(outputs)
+        ][:1]
+        self.detour = f"{_TO_THE_ROOT}{self._folder.relative_to('/')}/"
+        self.prefix = ("" if self.warnings else self.detour) + self._own_prefix or None
+        self.log = self._folder / _LOG
+
+    def take_log(self) -> str:
+        """SUMO's warnings and errors. The user's prefix and suffix change this file's name too."""
+        text = ""
+        for file in self._folder.glob(f"*{_LOG}*"):
+            text += file.read_text(errors="replace")
+            file.unlink()
+        return text
+
+    def move_to(self, results: Path) -> None:
+        """Call once SUMO has ended. A file with an absolute name is copied to that place too."""
+        for file in sorted(self._folder.glob("*")):
+            (results / _FOLDER).mkdir(exist_ok=True)
+            shutil.move(file, results / _FOLDER / file.name)
+        for output in self._absolute:
+            if not output.path.parent.resolve().is_relative_to(results.resolve()):
+                self._copy(output, results / _FOLDER)
+
+    def copy_now(self, name: str) -> None:
+        """Copies a file that SUMO has just written to the place that it was asked to write it."""
+        self._copy(_Output(Path.cwd(), name), self._folder)
+
+    def _copy(self, output: _Output, source: Path) -> None:
+        for file in source.glob("*"):
+            if self._is_from(output, file.name):
+                shutil.copyfile(file, output.path.with_name(file.name))
+
+    def _is_from(self, output: _Output, name: str) -> bool:
+        prefix, suffix = _pattern(self._own_prefix), _pattern(self._own_suffix)
+        # The suffix goes before the extension, which may begin at any dot.
+        stem = rf"(?:{suffix})?\.".join(map(_pattern, output.path.name.split(".")))
+        return bool(re.fullmatch(f"{prefix}{stem}(?:{suffix})?{'_.*' * output.numbered}", name))
+
+
+def _pattern(text: str) -> str:
+    """Matches the text with the time of day, or a variable's value, where SUMO puts one in."""
+    return ".+".join(map(re.escape, re.split(r"\$\{.*?\}|TIME", text)))
+
+
+def _obstacles(outputs: list[_Output]) -> Iterator[str]:
+    """The reasons why the outputs cannot be gathered in one folder."""
+    by_name: dict[str, Path] = {}
+    for path in dict.fromkeys(output.path for output in outputs):
+        if (other := by_name.setdefault(path.name, path)).resolve() != path.resolve():
+            yield f"{other} and {path} have the same name; rename one"
+        if path.is_fifo() or path.is_char_device() or path.parent == Path("/dev"):
+            yield f"{path} is a pipe or a device, whose reader expects data during the run"
+
+
+def _named_outputs(inputs: SumoInputs) -> Iterator[_Output]:
+    """Those of the options, and of the additional files."""
+    for option in filter(is_output, inputs.options | inputs.flags):
+        if option in inputs.flags:
+            folder, names = Path.cwd(), file_names(inputs.flags[option])
+        else:
+            folder, names = Path(inputs.config or "").parent, inputs.names_in_config(option)
+        yield from (_Output(folder, name, option in _NUMBERED) for name in names)
+    waiting = inputs.files_of("additional-files")
+    waiting += map(Path, file_names(inputs.flags.get("additional-files", "")))
+    seen = set()
+    while waiting:
+        if (file := waiting.pop()).resolve() in seen:
+            continue
+        seen.add(file.resolve())
+        # SUMO will say what is wrong with a file that cannot be read.
+        with contextlib.suppress(*UNREADABLE), open_unpacked(file) as stream:
+            for _, element in ElementTree.iterparse(stream):
+                if element.tag == "include":
+                    waiting.append(file.parent / element.get("href", ""))
+                elif element.tag in _WRITERS and (name := element.get(_WRITERS[element.tag])):
+                    yield _Output(file.parent, os.path.expandvars(name))
+                element.clear()
