@@ -9,11 +9,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.traffic.inputs import existing
+from colossumo_ros.traffic.installation import existing
+from colossumo_ros.traffic.trace_units import unit_size
 
 _MOST_BYTES = 20_000_000
 _FASTEST = 70.0  # m/s; beyond it the file is far more likely to be in km/h
-_OTHER_UNITS = re.compile(r"km/?h|kph|mph|\b(ms|min|h)\b", re.IGNORECASE)
 
 
 class SpeedTrace(Struct, frozen=True):
@@ -43,7 +43,12 @@ def read_speed_trace(name: str) -> SpeedTrace:
 
 def _parse(lines: list[str], file: Path) -> SpeedTrace:
     start, delimiter, columns = _header(lines, file)
-    width = len(next(csv.reader([lines[start]], delimiter=delimiter, skipinitialspace=True)))
+    headings = next(csv.reader([lines[start]], delimiter=delimiter, skipinitialspace=True))
+    width = len(headings)
+    try:
+        sizes = unit_size("time", headings[columns[0]]), unit_size("speed", headings[columns[1]])
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
     rows = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
     trace = SpeedTrace([], [])
     for number, row in enumerate(rows, start + 2):
@@ -52,11 +57,16 @@ def _parse(lines: list[str], file: Path) -> SpeedTrace:
         where = f"{file}, line {number}"
         if len(row) <= max(columns) or "".join(row[width:]).strip():
             raise InputError(f"{where} has {len(row)} cells, and the header has {width}")
-        time, speed = (_number(row[column], where) for column in columns)
+        time, speed = (
+            _number(row[c], where) * size for c, size in zip(columns, sizes, strict=True)
+        )
         if trace.times and time <= trace.times[-1]:
             raise InputError(f"{where}: the time {time:g} does not come after {trace.times[-1]:g}")
         if not 0 <= speed <= _FASTEST:
-            raise InputError(f"{where}: a speed is from 0 to {_FASTEST:g} m/s, not {speed:g}")
+            raise InputError(
+                f"{where}: a speed is from 0 to {_FASTEST:g} m/s, not {speed:g}; "
+                "does the header give the right unit, as in 'speed (km/h)'?"
+            )
         trace.times.append(time)
         trace.speeds.append(speed)
     if not trace.times:
@@ -74,11 +84,7 @@ def _header(lines: list[str], file: Path) -> tuple[int, str, list[int]]:
                 continue
             if names.count("time") + names.count("speed") > 2:
                 raise InputError(f"{file} has more than one column of time or of speed")
-            columns = [names.index("time"), names.index("speed")]
-            for column in columns:
-                if _OTHER_UNITS.search(cells[column].replace("_", " ")):
-                    raise InputError(f"{file}: '{cells[column]}' must be in s or m/s")
-            return index, delimiter, columns
+            return index, delimiter, [names.index("time"), names.index("speed")]
     raise InputError(f"{file} needs a header row with the columns time and speed")
 
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from colossumo_ros.core.errors import InputError
@@ -43,7 +45,7 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path, saved):
     ("saved", "message"),
     [
         ("0,20\n1,21\n", "needs a header row"),
-        ("time,speed (km/h)\n0,50\n", "must be in s or m/s"),
+        ("time,speed (km/h)\n0,300\n", "line 2: a speed is from 0 to 70 m/s"),
         ("time,speed\n0,100\n", "line 2: a speed is from 0 to 70 m/s"),
         ("time,speed\n0,10,5\n", "line 2 has 3 cells"),
         ("time,speed\n1,10\n1,11\n", "line 3: the time 1 does not come after 1"),
@@ -56,3 +58,61 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path, saved):
 def test_a_doubtful_file_is_refused_with_the_cause(tmp_path, saved, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, saved)
+
+
+@pytest.mark.parametrize(
+    ("headings", "metres_per_second"),
+    [
+        ("speed_mps|speed_m_s|Speed (m s-1)|Speed1|speed_leader|Speed (GPS) [m/s]", 36),
+        ("speed of the red Volvo (m/s)|speed_volvo_mps|speed_2_mps|speed (metres/second)", 36),
+        ("speed (km/h)|speed_kph|speed in km per hour|Speed/kmh|speed [km·h⁻¹]|speed_kmh_raw", 10),
+        ("speed (mph)|speed_miles_per_hour|SPEED [MI/H]", 16.09344),
+        ("speed (ft/s)|speed_fps|speed (feet per second)", 10.9728),
+        ("speed (knots)|speed_kn", 18.52),
+        ("speed_car_2|speed 12|speed_ms", 36),
+        ("speed (cm/s)", 0.36),
+    ],
+)
+def test_a_speed_is_converted_from_its_unit(tmp_path, headings, metres_per_second):
+    for heading in headings.split("|"):
+        speeds = read(tmp_path, f"time,{heading}\n0,36\n").speeds
+        assert speeds == pytest.approx([metres_per_second]), heading
+
+
+@pytest.mark.parametrize(
+    ("headings", "seconds"),
+    [
+        ("time_s|Time [sec]|time_stamp|time since start|time/s", 3),
+        ("time_ms|Time (milliseconds)", 0.003),
+        ("time (µs)", 3e-6),
+        ("time (min)|time_minutes", 180),
+        ("time [h]|time in hours", 10800),
+    ],
+)
+def test_a_time_is_converted_from_its_unit(tmp_path, headings, seconds):
+    for heading in headings.split("|"):
+        times = read(tmp_path, f"{heading},speed\n3,20\n").times
+        assert times == pytest.approx([seconds]), heading
+
+
+@pytest.mark.parametrize(
+    ("header", "unit"),
+    [
+        ("time,speed (furlongs/fortnight)", "furlongs/fortnight"),
+        ("time,speed_rpm", "rpm"),
+        ("time,speed (m/h)", "m/h"),
+        ("time,speed (in/s)", "in/s"),
+        ("time,speed (m/s²)", "m/s²"),
+        ("time,speed (0.1 m/s)", "0.1 m/s"),
+        ("time,speed [%]", "%"),
+        ("time,speed (nautical miles per hour)", "nautical miles per hour"),
+        ("time,speed_kmh (mph)", "kmh (mph)"),
+        ("time (days),speed", "days"),
+        ("time (steps),speed", "steps"),
+        ("time_100ms,speed", "100ms"),
+        ("time (1/10 s),speed", "1/10 s"),
+    ],
+)
+def test_any_other_unit_is_refused_by_its_name(tmp_path, header, unit):
+    with pytest.raises(InputError, match=re.escape(f"'{unit}' in the column")):
+        read(tmp_path, f"{header}\n0,20\n")
