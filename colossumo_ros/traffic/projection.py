@@ -41,6 +41,16 @@ class Projection:
             raise RunError(f"a vehicle is outside the network's projection, {self.crs}")
         return lons, lats
 
+    def point(self, place: Place) -> tuple[float, float]:
+        """The network's x and y of a {lon, lat} place."""
+        x, y = self._transformer.transform(place.lon, place.lat, direction="INVERSE")
+        return x + self._offset[0], y + self._offset[1]
+
+
+def projection_around(origin: Place) -> Projection:
+    """For a network with no projection, whose point (0, 0) is at `origin`."""
+    return Projection(f"+proj=aeqd +lat_0={origin.lat} +lon_0={origin.lon} +datum=WGS84")
+
 
 def projection_of(network: Path, origin: Place | None) -> Projection | None:
     """The network's own projection, or one around `sumo.origin`, or None if it has neither."""
@@ -52,9 +62,7 @@ def projection_of(network: Path, origin: Place | None) -> Projection | None:
             raise InputError("sumo.origin is for a network with no projection; this one has one")
         east, north = location.get("netOffset", "0,0").split(",")[:2]
         return Projection(definition, (float(east), float(north)))
-    if origin:
-        return Projection(f"+proj=aeqd +lat_0={origin.lat} +lon_0={origin.lon} +datum=WGS84")
-    return None
+    return projection_around(origin) if origin else None
 
 
 def _location(network: Path) -> dict[str, str]:

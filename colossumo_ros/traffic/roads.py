@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.settings import Place
+from colossumo_ros.traffic.projection import projection_around
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.settings import Route
 
@@ -27,6 +28,7 @@ class Roads:
     def __init__(self, session: Session) -> None:
         self._sumo = session.sumo
         self._inputs = session.inputs
+        self._origin = session.origin
 
     @cached_property
     def _shapes(self) -> dict[str, tuple[tuple[float, float], ...]]:
@@ -78,9 +80,13 @@ class Roads:
         x, y = self._sumo.simulation.convertGeo(place.lon, place.lat, True)
         # Without a projection SUMO only shifts the numbers, so a degree comes out a metre long.
         _, north = self._sumo.simulation.convertGeo(place.lon, (place.lat or 0) - 0.001, True)
-        if abs(y - north) < 1:
-            raise InputError(f"the network has no projection, so give {place} as {{x, y}}")
-        return x, y
+        if abs(y - north) >= 1:
+            return x, y
+        if not self._origin:
+            raise InputError(
+                f"the network has no projection, so give {place} as {{x, y}}, or set sumo.origin"
+            )
+        return projection_around(self._origin).point(place)
 
     def between(self, start: str, end: str) -> tuple[list[str], float]:
         """The fastest edges from one edge to another, and their length. None if there is no way."""
@@ -96,7 +102,13 @@ class Roads:
             for stop in stops[1:] + [{first: position}] * loop:
                 best = self._extend(best, list(stop))
             ways += [(length, edges, position) for length, edges in best.values()]
-        ways = [way for way in ways if len(way[1]) > 1 or not loop]
+        if loop:
+            # Stops that all lie on one edge give a way that never leaves it, which is no lap.
+            ways = [way for way in ways if len(way[1]) > 1] or [
+                (length, lap, position)
+                for _, (edge,), position in ways
+                for length, lap in self._laps(edge)
+            ]
         if not ways:
             through = " to ".join(map(str, route[:8]))
             raise InputError(f"no {'loop' if loop else 'way'} for a car leads from {through}")
@@ -110,6 +122,16 @@ class Roads:
         ends = edges[:: len(edges) // 24 + 1]
         ways = [self.between(start, end) for start in starts for end in [start, *ends]]
         return Way(max(ways, key=lambda way: way[1] if way[0] else 0)[0])
+
+    def _laps(self, edge: str) -> list[tuple[float, list[str]]]:
+        """The length and edges of the shortest way from the edge back to it, if there is one."""
+        lanes = (f"{edge}_{lane}" for lane in self.car_lanes[edge])
+        turns = {
+            link[0].rpartition("_")[0] for lane in lanes for link in self._sumo.lane.getLinks(lane)
+        }
+        onward = [turn for turn in sorted(turns) if turn in self.car_lanes]
+        start = {edge: (self.length(edge), [edge])}
+        return list(self._extend(self._extend(start, onward), [edge]).values())
 
     def _extend(
         self, ways: dict[str, tuple[float, list[str]]], ends: list[str]
