@@ -1,5 +1,7 @@
 """From a scenario's name or file, and the user's changes to it, to a checked Scenario."""
 
+import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,8 @@ CLASS_KEYS = (
     "script",
 )
 _NAMED_SECTIONS = ("platoons", "traffic", "roadside")
+# A folder or an extension. Without either, a word such as `fast` matches a file only by chance.
+_LIKE_A_FILE = re.compile(r"/|\w\.[A-Za-z]\w*\Z")
 
 
 def parse_setting(text: str) -> tuple[str, Any]:
@@ -50,8 +54,14 @@ def load_scenario(name: str, changes: Mapping[str, Any] | None = None) -> Scenar
     data = parse_yaml(read_limited(file), str(file))
     if not isinstance(data, dict):
         raise InputError(f"{file} is not a scenario, which is YAML that has a `sumo:` section")
+    folder = file.resolve().parent
+    data["parameters"] = _with_files_found(data.get("parameters"), folder)
+    changes = {
+        key: _with_files_found(value, Path.cwd()) if key.split(".")[0] == "parameters" else value
+        for key, value in (changes or {}).items()
+    }
     try:
-        return build_scenario(data, file.resolve().parent, changes or {})
+        return build_scenario(data, folder, changes)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
 
@@ -134,6 +144,18 @@ def _make_absolute(data: dict[str, Any], folder: Path) -> None:
                 module, _, class_name = value.rpartition(".")
                 if module and (folder / f"{module}.py").is_file():
                     holder[name] = f"{folder / module}.py:{class_name}"
+
+
+def _with_files_found(parameters: Any, folder: Path) -> Any:
+    """The parameters, with an absolute path for each text that names a file in `folder`."""
+
+    def found(text: str) -> str:
+        name = text.replace("\\", "/")
+        # os.path's test, because a parameter may be any text, and Path's raises on a long one.
+        is_file = _LIKE_A_FILE.search(name) and os.path.isfile(folder / name)  # noqa: PTH113
+        return str(folder / name) if is_file else text
+
+    return with_texts_changed(parameters, found)
 
 
 def values_at(data: dict[str, Any], key: str) -> list[str]:
