@@ -1,5 +1,6 @@
 """What a scenario may say."""
 
+import re
 from collections import Counter
 from typing import Annotated, Any
 
@@ -56,6 +57,7 @@ class Scenario(Section, frozen=True):
         for name, count in Counter([*platoons, *self.traffic, *self.roadside]).items():
             if count > 1:
                 raise ValueError(f"two platoons, copies, flows or stations are named '{name}'")
+        self._check_station_names()
         for name in [*self.platoons, *self.traffic]:
             try:
                 msgspec.convert(name, Name)
@@ -64,6 +66,18 @@ class Scenario(Section, frozen=True):
                     f"SUMO does not allow the name {name!r}: leave out spaces and |\\;,'\"&<>"
                 ) from None
         check_maneuvers(self.maneuvers, self.platoons, self.v2x.platoon.update_frequency)
+
+    def _check_station_names(self) -> None:
+        """Packets, commands and results know a station and a car by name alone."""
+        sizes = {copy: p.size for name, p in self.platoons.items() for copy in car_names(name, p)}
+        for name in self.roadside:
+            group, _, number = name.rpartition(".")
+            if re.fullmatch("0|[1-9][0-9]*", number) and (
+                group in self.traffic or int(number) < sizes.get(group, 0)
+            ):
+                raise ValueError(
+                    f"the station '{name}' has the name of a car of '{group}'; rename the station"
+                )
 
     @property
     def applications(self) -> list[str]:
