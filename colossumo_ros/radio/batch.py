@@ -6,7 +6,8 @@ from typing import Literal, get_args
 import numpy as np
 
 from colossumo_ros.core.packets import Packet
-from colossumo_ros.radio.layout import Flags, Ints, Layout
+from colossumo_ros.radio.draws import uniform
+from colossumo_ros.radio.layout import Flags, Floats, Ints, Keys, Layout
 
 Fate = Literal[
     "delivered", "outage", "queue", "range", "weak_signal", "interference", "channel", "loss"
@@ -19,7 +20,13 @@ class Batch:
     """The first `listened` links go to applications. The rest are there for delivery.csv."""
 
     def __init__(
-        self, step: int, packets: list[Packet], layout: Layout, links: Ints, listened: int
+        self,
+        step: int,
+        packets: list[Packet],
+        keys: Keys,
+        layout: Layout,
+        links: Ints,
+        listened: int,
     ) -> None:
         """Each link is given as its packet's place times the number of radios, plus a row."""
         self.step = step
@@ -28,6 +35,7 @@ class Batch:
         self.listened = listened
         # One entry a packet.
         self.sources = layout.roster.rows([packet.sender for packet in packets])
+        self._keys = keys + layout.roster.keys[self.sources]
         self.aired = np.ones(len(packets), np.bool_)
         # One entry a link.
         self.packet, self.receiver = np.divmod(links, len(layout.x))
@@ -38,6 +46,10 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.fate)
+
+    def draws(self, seed: int) -> Floats:
+        """A uniform number for each link, which no other link affects. Each stage has a seed."""
+        return uniform(seed, self._keys, self.packet, self.layout.roster.keys[self.receiver])
 
     def lose(self, links: Flags, cause: Fate) -> None:
         """A link that is already lost keeps its first cause."""

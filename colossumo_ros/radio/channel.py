@@ -25,6 +25,8 @@ class Channel:
 
         It is called once for each step in which packets are sent. A link is one packet at one
         receiver. `links.time` is a number, and these are arrays with one entry a link: `sender`,
-        `receiver`, `type`, `size`, `distance`, `sender_x`, `sender_y`, `receiver_x`, `receiver_y`.
+        `receiver`, `type`, `size`, `distance`, `sender_x`, `sender_y`, `receiver_x`, `receiver_y`
+        and `draw`. That is a uniform random number in [0, 1) which, unlike those of `self.random`,
+        stays the same whatever other links there are.
         """
         raise NotImplementedError

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import compress
 from typing import Protocol
@@ -76,34 +76,50 @@ class Meter:
 
 
 class Contention:
+    """Load is reckoned at fixed steps, and for a newcomer as it arrives, whether or not anyone
+    sends then. Otherwise a far-off sender would decide when it is done, and so change it."""
+
     def __init__(
-        self,
-        technology: Technology,
-        clock: Clock,
-        beacon_interval: float,
-        random: np.random.Generator,
+        self, technology: Technology, clock: Clock, beacon_interval: float, seed: int
     ) -> None:
         self._technology = technology
         self._path = path = technology.propagation
         self._sensed = path.sensed(np.arange(path.distances[-1] + 1) + 0.5)  # by whole metres
         self._meter = Meter(clock, beacon_interval)
-        self._random = random
+        self._seed = seed
         self._clock = clock
         self._next_update = 0
+        # The positions for a reckoning, which waits for any packets of its step.
+        self._survey: tuple[int, Layout] | None = None
         self._roster: Roster | None = None
         self._curve_of: dict[str, Floats] = {}  # by receiver, until the next update
         self._curves = np.empty(0)  # the same, with a row for each radio of the roster
         self._reckoned = self._overloaded = 0
         self._curve = lru_cache(maxsize=10_000)(self._work_out_curve)
 
+    def begin(self, step: int, newcomers: bool, layout: Callable[[], Layout]) -> None:
+        """Called at each step, before its packets."""
+        if self._survey and self._survey[0] < step:
+            self._meter.add(self._survey[0], [])
+            self._reckon()
+        if step >= self._next_update:
+            wait = min(max(step * self._clock.step_length, _FIRST_UPDATE), _UPDATE)
+            self._next_update = step + self._clock.steps(wait)
+            self._curve_of, newcomers = {}, True
+        if newcomers:
+            self._survey = step, layout()
+
     def __call__(self, batch: Batch) -> None:
         self._meter.add(batch.step, list(compress(batch.packets, batch.aired.tolist())))
-        self._refresh(batch.step, batch.layout)
+        self._reckon()
+        if batch.layout.roster is not self._roster:
+            self._roster = batch.layout.roster
+            self._curves = np.array([self._curve_of[name] for name in self._roster.names])
         place = np.minimum(batch.distance / SPACING, len(self._path.distances) - 1.000001)
         below = place.astype(np.int64)
         low, high = self._curves[batch.receiver, below], self._curves[batch.receiver, below + 1]
         clear = np.interp(batch.distance, self._path.distances, self._path.clear, right=0)
-        draws = self._random.random(len(batch))
+        draws = batch.draws(self._seed)
         batch.lose(draws >= clear, "weak_signal")
         batch.lose(draws >= clear * (low + (high - low) * (place - below)), "interference")
 
@@ -114,17 +130,14 @@ class Contention:
                 "busier than its model was ever checked for, so delivery there is a guess"
             )
 
-    def _refresh(self, step: int, layout: Layout) -> None:
-        if step >= self._next_update:
-            wait = min(max(step * self._clock.step_length, _FIRST_UPDATE), _UPDATE)
-            self._next_update = step + self._clock.steps(wait)
-            self._curve_of, self._roster = {}, None
-        if layout.roster is not self._roster:
-            self._roster = roster = layout.roster
-            new = [name for name in roster.names if name not in self._curve_of]
-            curves = self._curves_at(step, layout, roster.rows(new))
+    def _reckon(self) -> None:
+        """Gives a curve to each radio of the waiting survey that has none."""
+        if self._survey:
+            step, layout = self._survey
+            new = [name for name in layout.roster.names if name not in self._curve_of]
+            curves = self._curves_at(step, layout, layout.roster.rows(new))
             self._curve_of.update(zip(new, curves, strict=True))
-            self._curves = np.array([self._curve_of[name] for name in roster.names])
+            self._survey = self._roster = None
 
     def _curves_at(self, step: int, layout: Layout, receivers: Ints) -> list[Floats]:
         """For each receiver, the curve of the even road on which it would sense as much."""

@@ -15,7 +15,7 @@ from colossumo_ros.radio.layout import Floats
 class Links:
     """What a Channel is shown. The arrays are its own, so it may write to them."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: Batch, seed: int) -> None:
         layout, packets = batch.layout, batch.packets
         names = np.array(layout.roster.names, object)
         self.time = packets[0].sent
@@ -25,24 +25,24 @@ class Links:
         self.distance = batch.distance.copy()
         self.sender_x, self.sender_y = layout.x[batch.sender], layout.y[batch.sender]
         self.receiver_x, self.receiver_y = layout.x[batch.receiver], layout.y[batch.receiver]
+        self.draw = batch.draws(seed)
 
     def __len__(self) -> int:
         return len(self.distance)
 
 
 class Custom:
-    def __init__(
-        self, cls: type[Channel], parameters: dict[str, Any], random: np.random.Generator
-    ) -> None:
+    def __init__(self, cls: type[Channel], parameters: dict[str, Any], seed: int) -> None:
         self._channel = cls.__new__(cls)
         self._channel.parameters = copy.deepcopy(parameters)
-        self._channel.random = random
+        self._channel.random = np.random.default_rng(seed)
+        self._seed = seed
         self._started = False
 
     def __call__(self, batch: Batch) -> None:
         if not len(batch):
             return
-        channel, links = self._channel, Links(batch)
+        channel, links = self._channel, Links(batch, self._seed)
         failed = f"the channel {type(channel).__name__} failed at {links.time:g} s:"
         try:
             if not self._started:  # here, so that a failure is recorded like any other in the run

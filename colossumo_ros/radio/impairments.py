@@ -62,16 +62,16 @@ class Range:
 
 
 class RandomLoss:
-    def __init__(self, settings: V2XSettings, clock: Clock, random: np.random.Generator) -> None:
+    def __init__(self, settings: V2XSettings, clock: Clock, seed: int) -> None:
         self._loses_at, self._clock = settings.loses_at, clock
         self._rate = settings.message_loss_rate
         self._bursts = Loss(settings) if settings.burst_length else None
-        self._random = random
+        self._seed = seed
 
     def __call__(self, batch: Batch) -> None:
         if not self._loses_at(batch.step * self._clock.step_length):
             return
-        draws = self._random.random(len(batch))
+        draws = batch.draws(self._seed)
         lost = draws < self._rate
         if self._bursts:
             # The other links are only counted, and bursts do not change their mean.

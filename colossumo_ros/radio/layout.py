@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+Keys = NDArray[np.uint64]
 Locate = Callable[[Sequence[str]], Iterable[tuple[float, float]]]
 
 _FEW_PAIRS = 5000  # below this, trying every pair is quicker than sorting
@@ -19,10 +20,10 @@ _COLUMN = 1 << 31  # more cells than any column of the grid has
 class Roster:
     """The radios, in order of id. Arrays refer to them by row. It is replaced when they change."""
 
-    def __init__(self, serials: dict[str, int]) -> None:
-        self.names = sorted(serials)
+    def __init__(self, keys: dict[str, int]) -> None:
+        self.names = sorted(keys)
         self.row = {name: row for row, name in enumerate(self.names)}
-        self.serials = np.array([serials[name] for name in self.names])  # in order of arrival
+        self.keys = np.array([keys[name] for name in self.names], np.uint64)  # for random draws
         self.all = np.arange(len(self.names))
 
     def rows(self, names: Iterable[str]) -> Ints:

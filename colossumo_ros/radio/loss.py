@@ -18,12 +18,14 @@ class Loss:
             self._chance |= {True: 1 - 1 / length, False: rate / (1 - rate) / length}
         self._recent: dict[tuple[str, str, str], bool] = {}
         self._older: dict[tuple[str, str, str], bool] = {}
-        self._forget_at = 0.0
+        self._period = 0.0
 
     def strikes(self, packet: Packet, receiver: str, draw: float) -> bool:
         """Whether this packet is lost, given a uniform draw."""
-        if packet.sent >= self._forget_at:
-            self._older, self._recent, self._forget_at = self._recent, {}, packet.sent + _MEMORY
+        # The periods are fixed, so that other streams' packets do not decide what is forgotten.
+        if (period := packet.sent // _MEMORY) > self._period:
+            self._older = self._recent if period == self._period + 1 else {}
+            self._recent, self._period = {}, period
         stream = packet.sender, receiver, packet.type
         last = self._recent.get(stream, self._older.get(stream))
         lost = self._recent[stream] = draw < self._chance[last]

@@ -1,6 +1,5 @@
 """Carries packets from their senders to the vehicles that listen for them."""
 
-import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,8 +14,9 @@ from colossumo_ros.radio import census
 from colossumo_ros.radio.audience import Audience
 from colossumo_ros.radio.batch import FATES, Batch
 from colossumo_ros.radio.contention import Contention
+from colossumo_ros.radio.draws import PacketKeys, radio_key
 from colossumo_ros.radio.layout import Flags, Ints, Layout, Locate, Roster
-from colossumo_ros.radio.models import build_channel, random_stream
+from colossumo_ros.radio.models import build_channel, stage_seed
 
 _MOST_RADIOS = 20_000
 _MOST_LINKS = 3_000_000  # on their way at once, which is about half a gigabyte
@@ -31,14 +31,17 @@ class Medium:
         self._delay = setup.v2x.delay
         self._delay_steps = max(setup.clock.steps(self._delay), 1)
         self._stages, self._horizon = build_channel(setup, parameters)
+        self._contention = next((s for s in self._stages if isinstance(s, Contention)), None)
         self._locate = locate
         self._audience = Audience()
-        self._radios: dict[str, int] = {}
-        self._serials = itertools.count()
+        self._radios: dict[str, int] = {}  # with their keys
+        self._packet_keys = PacketKeys()
+        self._newcomers = False
         self._roster: Roster | None = None
+        self._latest_layout: tuple[int, Layout] | None = None  # with its step
         self._in_flight: defaultdict[int, list[Link]] = defaultdict(list)
         self._flying = 0
-        self._census = census.Census(random_stream(setup, "census"))
+        self._census = census.Census(np.random.default_rng(stage_seed(setup, "census")))
         # A perfect channel's packets are counted in bulk, against one reading of the positions.
         self._uncounted: list[Packet] = []
         self._survey: Layout | None = None
@@ -49,7 +52,8 @@ class Medium:
         if len(self._radios) >= _MOST_RADIOS:
             raise RunError(f"over {_MOST_RADIOS} vehicles have a radio at once; lower their share")
         self._never_seen.discard(vehicle)
-        self._radios[vehicle] = next(self._serials)
+        self._radios[vehicle] = radio_key(vehicle)
+        self._newcomers = True
         self._note_change()
 
     def remove(self, vehicle: str) -> None:
@@ -74,7 +78,7 @@ class Medium:
             return
         if step >= self._next_survey:
             self._count()
-            self._survey, self._next_survey = self._layout(), step + self._clock.steps(_SURVEY)
+            self._survey, self._next_survey = self._layout(step), step + self._clock.steps(_SURVEY)
         self._uncounted += packets
         arrival = self._clock.time(step + self._delay_steps)
         everyone, addressed = self._audience.everyone, self._addressed
@@ -89,7 +93,8 @@ class Medium:
         self._in_flight[step + self._delay_steps] += links
 
     def settle(self, step: int) -> list[Link]:
-        """The links that arrive at `step`, and the lost ones that would have."""
+        """The links that arrive at `step`, and the lost ones that would have. Call it each step."""
+        self._begin(step)
         if step not in self._in_flight:
             return []
         self._flying -= len(self._in_flight[step])
@@ -109,22 +114,28 @@ class Medium:
         """Warnings about a run that has ended."""
         for name in sorted(self._never_seen):
             yield f"v2x.outages names '{name}', but no such vehicle had a radio"
-        for stage in self._stages:
-            if isinstance(stage, Contention):
-                yield from stage.doubts()
+        if self._contention:
+            yield from self._contention.doubts()
+
+    def _begin(self, step: int) -> None:
+        if self._contention:
+            self._contention.begin(step, self._newcomers, lambda: self._layout(step))
+            self._newcomers = False
 
     def _take_off(self, links: int) -> None:
         self._flying += links
         _check_links(self._flying)
 
     def _note_change(self) -> None:
-        self._roster = None
+        self._roster = self._latest_layout = None
         if len(self._radios) <= census.EXACT_UP_TO:
             self._next_survey = 0
 
-    def _layout(self) -> Layout:
-        self._roster = self._roster or Roster(self._radios)
-        return Layout(self._roster, self._locate)
+    def _layout(self, step: int) -> Layout:
+        if not self._latest_layout or self._latest_layout[0] != step:
+            self._roster = self._roster or Roster(self._radios)
+            self._latest_layout = step, Layout(self._roster, self._locate)
+        return self._latest_layout[1]
 
     def _count(self) -> None:
         if self._survey:
@@ -136,7 +147,8 @@ class Medium:
         return [packet.recipient] if hears else []
 
     def _send_impaired(self, step: int, packets: list[Packet]) -> None:
-        layout = self._layout()
+        self._begin(step)
+        layout = self._layout(step)
         listened = self._listened_links(layout, packets)
         self._take_off(len(listened))
         sample, weight = self._census.sample(layout, len(packets))
@@ -144,7 +156,8 @@ class Medium:
         place, row, _ = census.links_within_radius(layout, ends)
         counted = (sample.start + place * sample.step) * len(layout.x) + row
         links = np.concatenate([listened, counted[~_among(counted, listened)]])
-        batch = Batch(step, packets, layout, links, len(listened))
+        keys = self._packet_keys.of(step, packets)
+        batch = Batch(step, packets, keys, layout, links, len(listened))
         for stage in self._stages:
             stage(batch)
         keep = (batch.packet % sample.step == sample.start) & (batch.distance <= census.RADIUS)

@@ -21,7 +21,7 @@ from colossumo_ros.radio.cv2x import PACKET_BYTES, Cv2x
 from colossumo_ros.radio.ieee80211p import Ieee80211p
 from colossumo_ros.radio.impairments import Outages, Queues, RandomLoss, Range
 from colossumo_ros.radio.trace import Replay
-from colossumo_ros.radio.trace_files import read_recording, trace_files
+from colossumo_ros.radio.trace_files import Recording, is_table, read_recording, trace_files
 
 # The keys that only some models read.
 _READ_BY = {
@@ -32,14 +32,14 @@ _READ_BY = {
 }
 
 
-def random_stream(setup: Setup, name: str) -> np.random.Generator:
-    return np.random.default_rng(derive_seed(setup.seed, f"radio/{name}"))
+def stage_seed(setup: Setup, name: str) -> int:
+    return derive_seed(setup.seed, f"radio/{name}")
 
 
 def build_channel(setup: Setup, parameters: dict[str, Any]) -> tuple[list[Stage], float]:
     """The stages, of which a perfect channel has none, and the horizon: the distance beyond which
     nothing can arrive, or delivery.csv's radius if that is more."""
-    settings, clock = setup.v2x, setup.clock
+    settings, clock, seed = setup.v2x, setup.clock, stage_seed(setup, "model")
     stages: list[Stage] = []
     horizon = settings.leader_reach
     if settings.outages:
@@ -50,15 +50,15 @@ def build_channel(setup: Setup, parameters: dict[str, Any]) -> tuple[list[Stage]
         stages.append(Range(settings))
     if technology := _technology(settings):
         interval = parameters["beacon_interval"]
-        stages.append(Contention(technology, clock, interval, random_stream(setup, "model")))
+        stages.append(Contention(technology, clock, interval, seed))
         horizon = min(horizon, technology.propagation.distances[-1])
     elif settings.model == "trace":
         recording = read_recording(settings.trace) if settings.trace else {}
-        stages.append(Replay(recording, clock, random_stream(setup, "model")))
+        stages.append(Replay(recording, _start_of(recording, setup), clock, seed))
     elif settings.model not in MODELS:
-        stages.append(Custom(_load(settings.model), parameters, random_stream(setup, "model")))
+        stages.append(Custom(_load(settings.model), parameters, seed))
     if settings.message_loss_rate:
-        stages.append(RandomLoss(settings, clock, random_stream(setup, "loss")))
+        stages.append(RandomLoss(settings, clock, stage_seed(setup, "loss")))
     return stages, max(horizon, census.RADIUS)
 
 
@@ -100,6 +100,13 @@ def idle_settings(settings: V2XSettings, beacon_bytes: int) -> Iterator[str]:
         yield "v2x.platoon.leader_range has no effect: it can only extend v2x.communication_range"
     if settings.model == "cv2x" and beacon_bytes != PACKET_BYTES:
         yield f"the cv2x model takes every packet for {PACKET_BYTES} bytes, not {beacon_bytes}"
+
+
+def _start_of(recording: Recording, setup: Setup) -> float:
+    """The recorded time that plays at the run's first step. Logs are on the wall clock."""
+    if all(map(is_table, channel_files(setup.v2x))):
+        return setup.clock.time(1)
+    return min(packets[0][0] for packets in recording.values())
 
 
 def _technology(settings: V2XSettings) -> Technology | None:

@@ -1,7 +1,7 @@
 """The impairments that still apply on a testbed node, whose radio is real."""
 
 import math
-import random
+from collections import OrderedDict
 
 import msgspec
 
@@ -21,6 +21,7 @@ _SIMULATED_ONLY = (
     "subchannels",
     "trace",
 )
+_MOST_STREAMS = 100_000  # whose packets are counted; the one that is longest silent gives way
 
 
 def check_for_real_radios(settings: V2XSettings) -> None:
@@ -44,7 +45,8 @@ class NodeImpairments:
         self._begin = setup.clock.begin
         self._settings = setup.v2x
         self._loss = Loss(setup.v2x)
-        self._random = random.Random(derive_seed(setup.seed, f"radio/{vehicle}"))
+        self._seed = derive_seed(setup.seed, f"radio/{vehicle}")
+        self._counts: OrderedDict[tuple[str, str, str], int] = OrderedDict()
 
     def may_send(self, packet: Packet, x: float, y: float) -> bool:
         """False inside an outage's area. Receivers apply the other outages, and log the cause."""
@@ -55,7 +57,7 @@ class NodeImpairments:
 
     def receive(self, packet: Packet, now: float, x: float, y: float) -> Link:
         """The fate of a packet that the radio gave us at `now`. Hold it until its `received`."""
-        lost = self._loss.strikes(packet, self._vehicle, self._random.random())
+        lost = self._loss.strikes(packet, self._vehicle, self._draw(packet))
         for outage in self._outages(packet):
             sender_is_out = not outage.position and _covers(outage, packet.sender, x, y)
             if sender_is_out or _covers(outage, self._vehicle, x, y):
@@ -63,6 +65,14 @@ class NodeImpairments:
         if lost and self._settings.loses_at(packet.sent - self._begin):
             return Link(packet, self._vehicle, None, "loss")
         return Link(packet, self._vehicle, now + self._settings.delay)
+
+    def _draw(self, packet: Packet) -> float:
+        """A uniform number, from the count of such packets: their times vary from run to run."""
+        stream = packet.sender, packet.type, packet.recipient
+        count = self._counts[stream] = self._counts.pop(stream, 0) + 1
+        if len(self._counts) > _MOST_STREAMS:
+            self._counts.popitem(last=False)
+        return (derive_seed(self._seed, "\0".join([*stream, str(count)])) >> 11) * 2.0**-53
 
     def _outages(self, packet: Packet) -> list[Outage]:
         return [o for o in self._settings.outages if o.lasts_at(packet.sent - self._begin)]

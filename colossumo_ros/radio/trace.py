@@ -10,6 +10,7 @@ import numpy as np
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.packets import ANY_TYPE
 from colossumo_ros.radio.batch import Batch
+from colossumo_ros.radio.draws import uniform
 from colossumo_ros.radio.layout import Floats
 from colossumo_ros.radio.trace_files import Recording
 
@@ -21,10 +22,6 @@ _DELAYS = (15.3, 19.8, 28.4, 32.6, 39.0, 51.8, 80, 174, 216, 362)
 _LOSS = 2 / 3663
 _PERSISTENCE = 0.92  # of the hidden series, which makes successive delays correlate at 0.77
 _PRESET = (100, 500)  # stretches, and the packets in each
-
-# Multiples of these fall evenly between 0 and 1, however few are taken. In a platoon, the links
-# from the leader step by the first, and the links between neighbours by the second.
-_GOLDEN, _SILVER = (math.sqrt(5) - 1) / 2, math.sqrt(2) - 1
 
 
 class _Loop:
@@ -45,28 +42,24 @@ class Replay:
     """A stream that was recorded plays its own packets. Any other plays all the recorded streams
     end to end, from its link's own starting point. An empty recording stands for the preset."""
 
-    def __init__(self, recording: Recording, clock: Clock, random: np.random.Generator) -> None:
+    def __init__(self, recording: Recording, origin: float, clock: Clock, seed: int) -> None:
+        """`origin` is the recorded time that plays at the run's first step."""
         self._clock = clock
-        self._phase = random.random()
+        self._seed = seed
         delays = [delay for packets in recording.values() for _, delay in packets]
-        self._tape = np.array(delays) if delays else colosseum_preset(random)
+        self._tape = np.array(delays) if delays else colosseum_preset(np.random.default_rng(seed))
         gaps = [b - a for rows in recording.values() for (a, _), (b, _) in pairwise(rows) if b > a]
         self._interval = median(gaps) if gaps else _USUAL_INTERVAL
-        origin = min((packets[0][0] for packets in recording.values()), default=0.0)
         self._loops = {
             stream: _Loop([sent - origin for sent, _ in rows], [d for _, d in rows], self._interval)
             for stream, rows in recording.items()
         }
         self._recorded = {name for stream in recording for name in stream[:2]}
-        self._first_step: int | None = None
 
     def __call__(self, batch: Batch) -> None:
-        if self._first_step is None:
-            self._first_step = batch.step
-        elapsed = (batch.step - self._first_step) * self._clock.step_length
+        elapsed = (batch.step - 1) * self._clock.step_length
         roster, length = batch.layout.roster, len(self._tape)
-        sender, receiver = roster.serials[batch.sender], roster.serials[batch.receiver]
-        start = (self._phase + receiver * _GOLDEN + sender * (_SILVER - _GOLDEN)) % 1 * length
+        start = uniform(self._seed, roster.keys, batch.sender, roster.keys[batch.receiver]) * length
         delays = self._tape[(start.astype(np.int64) + round(elapsed / self._interval)) % length]
         recorded = np.zeros(len(roster.names), np.bool_)
         recorded[roster.rows(self._recorded & roster.row.keys())] = True

@@ -45,11 +45,16 @@ def trace_files(trace: str) -> list[Path]:
     raise InputError(f"{path} holds neither packets.csv nor ColosSUMO's *.log files")
 
 
+def is_table(file: Path) -> bool:
+    """Whether it is a packets.csv, and not one of ColosSUMO's logs."""
+    return file.suffix.lower() == ".csv"
+
+
 def read_recording(trace: str) -> Recording:
     """The streams in order of their names, and each one's packets in order of sending."""
     recording: Recording = defaultdict(list)
     for file in trace_files(trace):
-        read = _read_packets if file.suffix.lower() == ".csv" else _read_log
+        read = _read_packets if is_table(file) else _read_log
         try:
             with file.open(encoding="utf-8-sig", newline="") as lines:
                 for stream, sent, delay in read(lines, file):

@@ -69,7 +69,7 @@ class Postbox:
 class Overhearing:
     """Carries to some vehicles the packets that their applications do not listen for.
 
-    It has a copy of the channel, with random draws of its own, so that listening changes no result.
+    It has a copy of the channel, so that listening changes no result.
     """
 
     def __init__(self, simulation: Simulation) -> None:
@@ -95,10 +95,13 @@ class Overhearing:
         self._listeners = listeners
 
     def settle(self) -> list[Link]:
+        if not self._medium:
+            return []
+        self._follow_radios(self._medium)
         hears = self._simulation.medium.hears
         return [
             link
-            for link in (self._medium.settle(self._simulation.step) if self._medium else ())
+            for link in self._medium.settle(self._simulation.step)
             if not hears(link.receiver, link.packet.sender, link.packet.type)
         ]
 

@@ -37,6 +37,18 @@ def test_loss_bursts_and_delay_match_their_settings():
     assert mean(lengths) == pytest.approx(4, rel=0.1)
 
 
+@pytest.mark.parametrize("burst", [None, 4])
+def test_a_links_losses_depend_on_neither_other_packets_nor_its_own_times(burst):
+    quiet, busy = (node(message_loss_rate=0.3, burst_length=burst) for _ in range(2))
+    alone, among, others = [], [], []
+    for number in range(300):
+        alone.append(quiet.receive(packet("a", number / 10), 0, 0, 0).fate)
+        others.append(busy.receive(packet("b", number / 10), 0, 0, 0).fate)
+        busy.receive(Packet("a", "status", "0", 100 + number / 10), 0, 0, 0)
+        among.append(busy.receive(packet("a", number / 10 + 0.02), 0, 0, 0).fate)
+    assert alone == among != others
+
+
 def test_outages_apply_by_time_vehicle_and_area():
     area = {"start": 5, "position": {"x": 100, "y": 0}, "radius": 10}
     radio = node(outages=[{"start": 1, "end": 2}, {"start": 3, "end": 4, "vehicles": ["a"]}, area])
