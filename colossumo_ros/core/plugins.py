@@ -1,7 +1,6 @@
 """Finds bundled files, and loads users' classes and ours in the same way."""
 
 import hashlib
-import importlib
 import importlib.util
 import sys
 import traceback
@@ -10,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
+from colossumo_ros.core import own_imports
 from colossumo_ros.core.errors import InputError, suggestion
 
 T = TypeVar("T")
@@ -61,8 +61,7 @@ def _locate(name: str) -> tuple[ModuleType, str]:
                 raise InputError(f"'{name}' is not bundled, file.py:Class or module.Class; {hint}")
             return _import_file(known[name]), ""
         module, _, class_name = name.rpartition(".")
-        _make_importable(Path.cwd())
-        return importlib.import_module(module), class_name
+        return own_imports.import_from(Path.cwd(), module), class_name
     except InputError:
         raise
     except Exception as error:
@@ -78,14 +77,9 @@ def _import_file(file: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, file)
     assert spec and spec.loader
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    _make_importable(file.parent)
+    own_imports.add_folder(file.parent)
     spec.loader.exec_module(module)
     return module
-
-
-def _make_importable(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
 
 
 def users_traceback(error: BaseException) -> str:
@@ -93,7 +87,9 @@ def users_traceback(error: BaseException) -> str:
     frames = error.__traceback__
     while frames and _is_ours(frames.tb_frame.f_globals.get("__name__", "")):
         frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    report = traceback.TracebackException(type(error), error, frames, compact=True)
+    report.stack[:] = [frame for frame in report.stack if frame.filename != own_imports.__file__]
+    return "".join(report.format()).rstrip()
 
 
 def _is_ours(module: str) -> bool:

@@ -1,11 +1,12 @@
 """One vehicle, platoon or folder does not affect another that has nothing to do with it."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
-from support import FREEWAY, write
+from support import FREEWAY, needs_ros, write
 
 CASES = Path(__file__).parent / "cases"
 CHANNELS = {
@@ -132,7 +133,7 @@ def test_other_types_and_recipients_change_nothing(simulate, tmp_path, channel):
 def test_a_replay_does_not_wait_for_anyones_first_packet(simulate):
     late = {"size": 3, "speed": 25, "position": 100, "depart": 0.75}
     changes = {"time": 4, "v2x.model": "trace", "platoons": {"p": late}}
-    early = {"platoons.a": {"size": 2, "speed": 25, "position": 5000}}
+    early = {"platoons": {"p": late, "a": {"size": 2, "speed": 25, "position": 5000}}}
     recorded = simulate("freeway", changes | early | {"v2x.message_loss_rate": 0.3})
 
     def arrivals(results):
@@ -140,4 +141,108 @@ def test_a_replay_does_not_wait_for_anyones_first_packet(simulate):
         return sorted(tuple((row | {"fate": ""}).values()) for row in rows)
 
     replayed = simulate("freeway", changes | {"v2x.trace": str(recorded.folder)})
+    assert recorded.rows("packets", sender="a.0") and not replayed.rows("packets", sender="a.0")
     assert arrivals(replayed) == arrivals(recorded) != []
+
+
+def test_each_application_imports_the_helper_beside_it(run):
+    results = run(CASES / "two-helpers/s.yaml", "--no-ros")
+    speeds = [results.column(car, "speed")[-1] for car in ("p.0", "q.0")]
+    assert speeds == pytest.approx([10, 20], abs=0.1)
+
+
+FOLDER = {
+    "helper.py": """
+        from __future__ import annotations
+        from dataclasses import dataclass
+        import inner
+
+        @dataclass
+        class Box:
+            name: str = inner.NAME
+    """,
+    "inner.py": "NAME = '{name}'",
+    "late.py": "NAME = '{name}'",
+    "hazard.py": "NAME = '{name}'",  # as a bundled application is called
+    "random.py": "raise SystemExit('this stood in for random')",
+    "colorsys.py": "raise SystemExit('this stood in for a module that was not yet imported')",
+    "kit/__init__.py": "from . import part",
+    "kit/part.py": "from kit.deep import NAME",
+    "kit/deep.py": "from inner import NAME",
+    "loose/part.py": "from inner import NAME",
+    "control.py": """
+        import helper
+        from colossumo_ros import Controller
+
+        class Control(Controller):
+            def acceleration(self, *_):
+                import late
+                assert late.NAME == helper.Box().name == "{name}"
+                helper.SHARED = "{name}"
+                return 0.0
+    """,
+    "channel.py": """
+        from colossumo_ros import Channel
+
+        class Own(Channel):
+            def transmit(self, links):
+                import helper
+                assert helper.Box().name == "{name}"
+                return 0.0
+    """,
+    "app.py": """
+        import colorsys, importlib, pickle, random
+        import helper, kit.part
+        from colossumo_ros import load_application
+
+        class App(load_application("cacc")):
+            def on_stop(self):
+                import hazard, late
+                import loose.part as part
+                box = pickle.loads(pickle.dumps(helper.Box()))
+                assert box == helper.Box() and random.Random and colorsys.rgb_to_hsv
+                names = [box.name, late.NAME, hazard.NAME, kit.part.NAME, part.NAME, helper.SHARED]
+                self.record("names", names=[*names, importlib.import_module("inner").NAME])
+    """,
+}
+
+
+@pytest.mark.parametrize("flag", ["--no-ros", pytest.param("--hosts=1", marks=needs_ros)])
+def test_packages_and_late_imports_are_a_folders_own_too(run, tmp_path, flag):
+    """The third platoon's classes are named as modules of the current folder."""
+    platoons = {}
+    for lane, (name, folder) in enumerate({"a": "a", "b": "b", "c": "."}.items()):
+        for file, text in FOLDER.items():
+            (tmp_path / folder / file).parent.mkdir(exist_ok=True)
+            write(tmp_path / folder / file, text.replace("{name}", name))
+        platoons[name] = {"size": 2, "speed": 20, "lane": lane}
+        platoons[name] |= {"application": f"{name}/app.py", "controller": f"{name}/control.py"}
+    platoons["c"] |= {"application": "app.App", "controller": "control.Control"}
+    scenario = {"sumo": {"network": str(FREEWAY)}, "time": 1, "platoons": platoons}
+    write(tmp_path / "s.yaml", json.dumps(scenario | {"v2x": {"model": "b/channel.py"}}))
+    results = run("s.yaml", flag)
+    found = {event["vehicle"]: set(event["names"]) for event in results.events("names")}
+    assert found == {f"{name}.{place}": {name} for name in "abc" for place in (0, 1)}
+
+
+def test_a_pickle_from_another_program_finds_its_helper(run, tmp_path):
+    write(tmp_path / "model.py", "class Model:\n    speed = 12\n")
+    code = """
+        import pickle
+        from colossumo_ros import Application
+
+        class App(Application):
+            def on_start(self):
+                self.record("loaded", speed=pickle.loads(b"cmodel\\nModel\\n.").speed)
+    """
+    write(tmp_path / "app.py", code)
+    results = run("freeway", "--no-ros", "--time", 0.1, "--set", "platoons.p.application=app.py")
+    assert {event["speed"] for event in results.events("loaded")} == {12}
+
+
+def test_a_helpers_traceback_shows_only_the_users_files(run, tmp_path):
+    write(tmp_path / "helper.py", "1 / 0")
+    write(tmp_path / "app.py", "import helper")
+    results = run("freeway", "--no-ros", "--set", "platoons.p.application=app.py", status=2)
+    files = re.findall(r'File "(.*)"', results.stderr)
+    assert files == [str(tmp_path / "app.py"), str(tmp_path / "helper.py")]

@@ -1,0 +1,89 @@
+"""Lets a user's file import the files beside it, even where another folder has their names too.
+
+Each folder goes at the end of `sys.path`, so Python's own modules and installed ones come first,
+and a module normally keeps its plain name, which pickles rely on. Python has one module for each
+name, though. So where another such folder's `helper` comes first, this folder's is imported as
+`<a package that stands for the folder>.helper`. Only the import functions know who is importing,
+and so they are wrapped.
+"""
+
+import builtins
+import hashlib
+import importlib
+import sys
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec, module_from_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+_PREFIX = "_folder_"
+_packages: dict[Path, str] = {}  # the name of the package that stands for each folder
+_usual_import, _usual_import_module = builtins.__import__, importlib.import_module
+
+
+def add_folder(folder: Path) -> None:
+    """`folder` is resolved."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+    if folder in _packages:
+        return
+    if not _packages:
+        builtins.__import__, importlib.import_module = _import, _import_module
+    name = _packages[folder] = _PREFIX + hashlib.sha256(bytes(folder)).hexdigest()[:8]
+    spec = ModuleSpec(name, None, is_package=True)
+    spec.submodule_search_locations = [str(folder)]
+    sys.modules[name] = module_from_spec(spec)
+    _prefix.cache_clear()
+
+
+def import_from(folder: Path, name: str) -> ModuleType:
+    """Imports a module as a file in `folder` would."""
+    add_folder(folder)
+    return _usual_import_module(_prefix(folder, name.partition(".")[0]) + name)
+
+
+def _import(
+    name: str,
+    globals: Mapping[str, Any] | None = None,
+    locals: Mapping[str, Any] | None = None,
+    fromlist: Sequence[str] | None = (),
+    level: int = 0,
+) -> ModuleType:
+    prefix = "" if level else _prefix_in(globals or {}, name)
+    module = _usual_import(prefix + name, globals, locals, fromlist, level)
+    # `import a.b` binds a, and not the package that stands for the folder.
+    return sys.modules[prefix + name.partition(".")[0]] if prefix and not fromlist else module
+
+
+def _import_module(name: str, package: str | None = None) -> ModuleType:
+    return _usual_import_module(_prefix_in(sys._getframe(1).f_globals, name) + name, package)
+
+
+def _prefix_in(importer: Mapping[str, Any], name: str) -> str:
+    file, top = importer.get("__file__"), name.partition(".")[0]
+    if not (file and top):
+        return ""
+    return _prefix(_folder_of(file, importer.get("__package__") or ""), top)
+
+
+@lru_cache(maxsize=10_000)
+def _folder_of(file: str, package: str) -> Path:
+    """The folder that holds a module's outermost package, or else the module."""
+    depth = sum(not part.startswith(_PREFIX) for part in package.split(".") if part)
+    return Path(file).parent.joinpath(*[".."] * depth).resolve()
+
+
+@lru_cache(maxsize=10_000)
+def _prefix(folder: Path, top: str) -> str:
+    """What to put before a module's name, if by itself it would lead to another user's folder."""
+    if folder not in _packages or not PathFinder.find_spec(top, [str(folder)]):
+        return ""
+    usual = getattr(sys.modules[top], "__spec__", None) if top in sys.modules else find_spec(top)
+    if not usual or not (usual.has_location or usual.submodule_search_locations):
+        return ""  # it is built into Python
+    first, *_ = usual.submodule_search_locations or [str(usual.origin)]
+    home = Path(first).parent.resolve()
+    return f"{_packages[folder]}." if home != folder and home in _packages else ""
