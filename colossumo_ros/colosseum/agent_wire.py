@@ -17,6 +17,7 @@ from colossumo_ros.colosseum.wire import (
     Number,
     WallTime,
     parse,
+    parse_content,
 )
 from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Record, Setup
@@ -104,7 +105,7 @@ class Transmission(Struct, frozen=True, omit_defaults=True):
     recipient: Name = ""
 
     def __post_init__(self) -> None:
-        parse(self.content, Any)
+        parse_content(self.content)
 
     @property
     def packet(self) -> Packet:

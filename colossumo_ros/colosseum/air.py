@@ -9,7 +9,7 @@ from colossumo_ros.colosseum import wire
 from colossumo_ros.colosseum.addresses import Address, parse_address
 from colossumo_ros.colosseum.agent_wire import Count, Peer, Transmission
 from colossumo_ros.core.commands import FEED_FIELDS
-from colossumo_ros.core.packets import to_json
+from colossumo_ros.core.contents import as_strict_json, decode_content, encode_content
 
 BEACON = "beacon"
 _LONGEST_BEACON = 2014  # bytes; ColosSUMO's applications cut a longer datagram short, and crash
@@ -67,7 +67,10 @@ def datagrams(
 
 def read(datagram: bytes, vehicle: str) -> Transmission | Knock | None:
     """None for another vehicle's copy of a beacon. Raises Malformed."""
-    found: AirBeacon | AirPacket | Knock = wire.decode(datagram, AirBeacon, AirPacket, Knock)
+    try:
+        found: AirBeacon | AirPacket | Knock = wire.decode(datagram, AirBeacon, AirPacket, Knock)
+    except wire.Malformed as error:
+        found = _non_finite_packet(datagram, error)
     if isinstance(found, Knock):
         return found
     if isinstance(found, AirBeacon) and found.recipient not in (None, "", vehicle):
@@ -77,6 +80,19 @@ def read(datagram: bytes, vehicle: str) -> Transmission | Knock | None:
         return msgspec.convert(fields, Transmission)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise wire.Malformed(str(error)) from None
+
+
+def _non_finite_packet(datagram: bytes, refusal: wire.Malformed) -> AirPacket:
+    """A datagram that is not strict JSON may still be a packet with NaN in its content."""
+    try:
+        text = datagram.decode()
+        checked: AirPacket = wire.decode(as_strict_json(text), AirPacket)
+        given = wire.parse_content(text)["content"]
+        names = {key: given[key] for key in ("sender", "type", "recipient")}
+        content = msgspec.Raw(encode_content(given["content"]))
+    except (ValueError, RecursionError):
+        raise refusal from None
+    return msgspec.structs.replace(checked, content=content, **names)
 
 
 def _as_packet(sent: Transmission) -> bytes:
@@ -90,14 +106,15 @@ def _from_packet(packet: AirPacket) -> dict[str, Any]:
 
 def _as_beacon(sent: Transmission, longest_recipient: str) -> Any:
     """None unless it is a beacon that ColosSUMO's form can hold."""
-    rest = msgspec.json.decode(sent.content) if sent.type == BEACON else None
+    rest = decode_content(sent.content) if sent.type == BEACON else None
     if not isinstance(rest, dict):
         return None
     fields = {name: rest.pop(name, None) for name in FEED_FIELDS}
     if type(rest.get("seqn")) is int:
         fields["seqn"] = rest.pop("seqn")
     fields |= {"sumo_id": sent.sender, "sender": sent.sender, "recipient": longest_recipient}
-    fields |= {"ts": sent.clock, "serial": sent.serial, "sent": sent.sent, "rest": to_json(rest)}
+    fields |= {"ts": sent.clock, "serial": sent.serial, "sent": sent.sent}
+    fields["rest"] = encode_content(rest)
     try:
         beacon = msgspec.convert(fields | {"unicast": bool(sent.recipient)}, AirBeacon)
     except msgspec.ValidationError:
@@ -106,10 +123,11 @@ def _as_beacon(sent: Transmission, longest_recipient: str) -> Any:
 
 
 def _from_beacon(beacon: AirBeacon) -> dict[str, Any]:
+    rest = wire.parse_content(beacon.rest, dict[str, Any])
     return {
         "sender": beacon.sender or beacon.sumo_id,
         "type": BEACON,
-        "content": to_json(beacon_content(beacon) | wire.parse(beacon.rest, dict[str, Any])),
+        "content": encode_content(beacon_content(beacon) | rest),
         "sent": beacon.time if beacon.sent is None else beacon.sent,
         "clock": beacon.ts,
         "serial": beacon.serial,

@@ -11,6 +11,8 @@ from urllib.parse import quote, unquote
 import msgspec
 from msgspec import Meta, Raw, Struct
 
+from colossumo_ros.core.contents import decode_content
+
 UPDATES = "sumo/update"
 SIGNALS = "colosseum/update"
 CALLS = "apicall/"
@@ -194,6 +196,14 @@ def parse(payload: bytes | str | Raw, kind: Any) -> Any:
     try:
         return msgspec.json.decode(payload, type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise Malformed(str(error)) from None
+
+
+def parse_content(text: str, kind: Any = Any) -> Any:
+    """As `parse`, for a V2X packet's content, which may hold NaN and the infinities."""
+    try:
+        return decode_content(text, kind)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise Malformed(str(error)) from None
 
 

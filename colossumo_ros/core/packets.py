@@ -14,7 +14,7 @@ MOST_PACKETS_A_STEP = 1000  # from one vehicle
 class Packet(Struct, frozen=True, gc=False):
     sender: str
     type: str
-    content: str  # JSON
+    content: str  # JSON, in which NaN and the infinities may stand: see contents.py
     sent: float
     recipient: str = ""  # empty: a broadcast
     size: int = 0  # bytes on the air
@@ -51,14 +51,15 @@ def check_type(message_type: str) -> str:
     return plain_name(message_type, "a message type")
 
 
-def _plain(value: Any) -> Any:
+def plain_value(value: Any) -> Any:
     if hasattr(value, "tolist"):  # numpy's arrays and scalars
         return value.tolist()
     raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
 
 
-_encode = msgspec.json.Encoder(enc_hook=_plain).encode
+_encode = msgspec.json.Encoder(enc_hook=plain_value).encode
 
 
 def to_json(value: Any) -> str:
+    """Strict JSON, in which NaN and the infinities become null."""
     return _encode(value).decode()

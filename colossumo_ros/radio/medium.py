@@ -41,6 +41,8 @@ class Medium:
         self._latest_layout: tuple[int, Layout] | None = None  # with its step
         self._in_flight: defaultdict[int, list[Link]] = defaultdict(list)
         self._flying = 0
+        # Vehicles that changed what they listen for, with the last arrival of what was then flying.
+        self._retuned: dict[str, int] = {}
         self._census = census.Census(np.random.default_rng(stage_seed(setup, "census")))
         # A perfect channel's packets are counted in bulk, against one reading of the positions.
         self._uncounted: list[Packet] = []
@@ -59,10 +61,13 @@ class Medium:
     def remove(self, vehicle: str) -> None:
         del self._radios[vehicle]
         self._audience.remove(vehicle)
+        self._retuned.pop(vehicle, None)
         self._note_change()
 
     def listen(self, listen: Listen) -> None:
         self._audience.listen(listen)
+        if self._in_flight:
+            self._retuned[listen.vehicle] = max(self._in_flight)
 
     def hears(self, receiver: str, sender: str, message_type: str) -> bool:
         return self._audience.hears(receiver, sender, message_type)
@@ -97,12 +102,15 @@ class Medium:
         self._begin(step)
         if step not in self._in_flight:
             return []
-        self._flying -= len(self._in_flight[step])
+        links = self._in_flight.pop(step)
+        self._flying -= len(links)
+        if self._retuned:
+            links = self._still_listened_for(step, links)
         return [
             link
             if link.receiver in self._radios or link.received is None
             else Link(link.packet, link.receiver, None, "left")
-            for link in self._in_flight.pop(step)
+            for link in links
         ]
 
     def delivery(self) -> list[tuple[int, int, int]]:
@@ -121,6 +129,17 @@ class Medium:
         if self._contention:
             self._contention.begin(step, self._newcomers, lambda: self._layout(step))
             self._newcomers = False
+
+    def _still_listened_for(self, step: int, links: list[Link]) -> list[Link]:
+        """The others are neither delivered nor lost, as on a testbed node."""
+        retuned, hears = self._retuned, self._audience.hears
+        self._retuned = {vehicle: last for vehicle, last in retuned.items() if last > step}
+        return [
+            link
+            for link in links
+            if link.receiver not in retuned
+            or hears(link.receiver, link.packet.sender, link.packet.type)
+        ]
 
     def _take_off(self, links: int) -> None:
         self._flying += links

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from colossumo_ros.core.contents import decode_content, encode_content
 from colossumo_ros.core.packets import (
     ANY_TYPE,
     MAX_CONTENT_BYTES,
@@ -14,7 +15,6 @@ from colossumo_ros.core.packets import (
     Packet,
     check_type,
     plain_name,
-    to_json,
 )
 from colossumo_ros.vehicle.context import Context
 
@@ -22,7 +22,6 @@ T = TypeVar("T")
 Senders = tuple[str, ...] | None  # None: anyone
 
 _STATE_TYPES = ("beacon", "position")
-_decode = msgspec.json.Decoder().decode
 
 
 class V2XMessage(msgspec.Struct, frozen=True):
@@ -51,7 +50,8 @@ class Radio:
     def listen(self, message_type: str, senders: Iterable[str] | None = None) -> None:
         """Has `on_message` called for this type, from anyone or from these senders.
 
-        A later call for the same type replaces this one, so `senders=[]` stops the listening.
+        A later call for the same type replaces this one, so `senders=[]` stops the listening,
+        even for packets that are on their way.
         """
         message_type = check_type(message_type)
         if isinstance(senders, str):
@@ -102,7 +102,7 @@ class Radio:
     def _send(self, recipient: str, message_type: str, content: Any) -> None:
         message_type = check_type(message_type)
         context = self._context
-        text = to_json(content)
+        text = encode_content(content)
         size = len(text.encode())
         if size > MAX_CONTENT_BYTES:
             raise ValueError(f"the content is {size} bytes; the limit is {MAX_CONTENT_BYTES}")
@@ -118,22 +118,23 @@ class Radio:
         )
 
     def _receive(self, link: Link) -> V2XMessage | None:
-        """The message for the application, unless the packet was for the manager alone."""
+        """The message for the application, if it listens for this packet now."""
         packet = link.packet
         if packet.type in self._handlers:
             senders, handler = self._handlers[packet.type]
             if senders is None or packet.sender in senders:
                 handler(packet)
-            senders = self._senders(packet.type)
-            if senders is not None and packet.sender not in senders:
-                return None
-        content = _decode(packet.content)
+        senders = self._senders(packet.type)
+        if senders is not None and packet.sender not in senders:
+            return None
+        content = decode_content(packet.content)
         return V2XMessage(packet.sender, packet.type, content, packet.sent, link.received)
 
 
 def content_of(packet: Packet, kind: type[T]) -> T | None:
     """None if it has another form: applications may use our message types for their own ends."""
     try:
-        return msgspec.json.decode(packet.content, type=kind)
+        content: T = decode_content(packet.content, kind)
     except msgspec.DecodeError:
         return None
+    return content
