@@ -3,14 +3,18 @@
 The names in `__all__` are the public Python API. The sub-packages are internal.
 """
 
-from colossumo_ros.core.sensor import Detection
-from colossumo_ros.core.state import Radar, State
-from colossumo_ros.radio.channel import Channel
-from colossumo_ros.results.notebook import load_run
-from colossumo_ros.vehicle.application import Application
-from colossumo_ros.vehicle.controller import Controller
-from colossumo_ros.vehicle.host import load_application
-from colossumo_ros.vehicle.v2x import V2XMessage
+import importlib
+
+TYPE_CHECKING = False  # as in `typing`, which is slow to import
+if TYPE_CHECKING:
+    from colossumo_ros.core.sensor import Detection
+    from colossumo_ros.core.state import Radar, State
+    from colossumo_ros.radio.channel import Channel
+    from colossumo_ros.results.notebook import load_run
+    from colossumo_ros.vehicle.application import Application
+    from colossumo_ros.vehicle.controller import Controller
+    from colossumo_ros.vehicle.host import load_application
+    from colossumo_ros.vehicle.v2x import V2XMessage
 
 __all__ = [
     "Application",
@@ -24,3 +28,26 @@ __all__ = [
     "load_run",
 ]
 __version__ = "0.1.0"
+
+# Each name is imported on first use. Every command imports this file before it can handle Ctrl-C.
+_MODULES = {
+    "Application": "vehicle.application",
+    "Channel": "radio.channel",
+    "Controller": "vehicle.controller",
+    "Detection": "core.sensor",
+    "Radar": "core.state",
+    "State": "core.state",
+    "V2XMessage": "vehicle.v2x",
+    "load_application": "vehicle.host",
+    "load_run": "results.notebook",
+}
+
+if not TYPE_CHECKING:  # or mypy would accept any name
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

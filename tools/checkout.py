@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -29,6 +30,8 @@ def main(arguments: list[str]) -> int:
             return _test(environment, rest)
         python = str(VENV / "bin/python")
         command = rest if word == "exec" else [python, "-P", "-m", "colossumo_ros", *arguments]
+        if word != "exec":  # Ctrl-C waits until the new process is ready for it
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         os.execvpe(command[0], command, environment)
     except (SetupError, OSError) as error:
         say(str(error))

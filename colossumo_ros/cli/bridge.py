@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 
+from colossumo_ros.cli.commands import main as colossumo
 from colossumo_ros.cli.console import say, warn
-from colossumo_ros.cli.main import main as colossumo
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.ros.membership import joined
 from colossumo_ros.ros.parameters import DESCRIPTIONS, Parameters, parameters_from
@@ -19,8 +19,6 @@ def main(ros_arguments: Sequence[str]) -> int:
     except InputError as error:
         say(str(error))
         return 2
-    except KeyboardInterrupt:
-        return 130
     return colossumo(["run", *_flags(parameters), "--launched", *ros_arguments])
 
 

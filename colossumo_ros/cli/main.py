@@ -1,65 +1,35 @@
-"""Picks the command, and turns every ending into an exit status."""
+"""Starts a program so that Ctrl-C, or a library that is missing, ends it with one line.
 
-import argparse
+That holds only once `start` is running, so this module imports as little as it can.
+"""
+
 import importlib
 import sys
 from collections.abc import Sequence
 
-import colossumo_ros
-from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.interrupts import interrupt_on_signals
-
-# Each word's module, and its line in the help.
-_COMMANDS = {
-    "run": ("run", "run a bundled scenario or a YAML file"),
-    "testbed": ("testbed", "rehearse a run on Colosseum, with a broker and node agents here"),
-    "node": ("node", "run a vehicle's application on a testbed node"),
-    "sweep": ("sweep", "run a scenario with many settings and seeds, and plot the results"),
-    "report": ("report", "draw a run's or a sweep's report"),
-    "list": ("listing", "show the bundled scenarios and applications"),
-    "doctor": ("doctor", "find what is missing or wrong, and say how to mend it"),
-}
+from colossumo_ros.core.interrupts import interrupt_on_signals, uninterrupted
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    interrupt_on_signals()
+    """The colossumo command."""
+    return start("colossumo_ros.cli.commands", sys.argv[1:] if arguments is None else arguments)
+
+
+def start(module: str, *arguments: object) -> int:
+    """Imports the module, and returns the exit status that its `main` gives."""
     try:
-        return _dispatch(arguments)
-    except (InputError, RunError, OSError) as error:
-        print(f"colossumo: {error}", file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
-    except ImportError as error:  # ours or a library's: those of users' code are explained above
-        print(f"colossumo: {error}; for the mend, run: colossumo doctor", file=sys.stderr)
-        return 1
+        interrupt_on_signals()
+        with uninterrupted:
+            program = importlib.import_module(module)
+        return int(program.main(*arguments))
     except KeyboardInterrupt:
-        print("colossumo: interrupted", file=sys.stderr)
-        return 130
-
-
-def _dispatch(arguments: Sequence[str]) -> int:
-    if arguments and arguments[0].startswith("--") and arguments[0] not in ("--help", "--version"):
-        return _as_colossumo_py(arguments)
-    parser = argparse.ArgumentParser(
-        prog="colossumo",
-        description="Cooperative driving on SUMO, ROS 2 and Colosseum.",
-        epilog="With no COMMAND it takes ColosSUMO's own flags; see: colossumo --test --help",
-    )
-    parser.add_argument("--version", action="version", version=colossumo_ros.__version__)
-    words = parser.add_subparsers(metavar="COMMAND", required=True)
-    for word, (module_name, summary) in _COMMANDS.items():
-        command = words.add_parser(word, help=summary, description=summary, allow_abbrev=False)
-        if word in arguments[:1]:
-            module = importlib.import_module(f"colossumo_ros.cli.{module_name}")
-            module.add_arguments(command)
-            command.set_defaults(main=module.main)
-    parsed = parser.parse_args(arguments or ["--help"])
-    return int(parsed.main(parsed))
-
-
-def _as_colossumo_py(arguments: Sequence[str]) -> int:
-    from colossumo_ros.cli import colossumo_py
-
-    parser = argparse.ArgumentParser(prog="colossumo", description="ColosSUMO's command line.")
-    colossumo_py.add_arguments(parser)
-    return colossumo_py.main(parser.parse_args(arguments))
+        pass
+    except (ImportError, RuntimeError) as error:
+        # Compiled libraries, and classes being defined, turn an interrupt into one of these.
+        if not uninterrupted.has_interrupted:
+            if isinstance(error, RuntimeError):
+                raise
+            print(f"colossumo: {error}; for the mend, run: colossumo doctor", file=sys.stderr)
+            return 1
+    print("colossumo: interrupted", file=sys.stderr)
+    return 130

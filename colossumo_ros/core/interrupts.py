@@ -9,6 +9,7 @@ class _Shield(threading.local):
 
     _depth = 0
     _held = False
+    has_interrupted = False
 
     def __enter__(self) -> None:
         self._depth += 1
@@ -21,6 +22,7 @@ class _Shield(threading.local):
     def interrupt(self, *_: object) -> None:
         self._held = self._depth > 0 and not self._held
         if not self._held:
+            self.has_interrupted = True
             raise KeyboardInterrupt
 
 
@@ -29,8 +31,11 @@ uninterrupted = _Shield()
 
 def interrupt_on_signals() -> None:
     """Makes every polite request to end a KeyboardInterrupt."""
+    uninterrupted.has_interrupted = False
     # A shell starts background jobs with SIGINT ignored, and a supervisor ends them with SIGTERM.
     signal.signal(signal.SIGINT, uninterrupted.interrupt)
     signal.signal(signal.SIGTERM, uninterrupted.interrupt)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, uninterrupted.interrupt)
+    # ./colossumo blocks it while Python starts, when it would give a traceback.
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])

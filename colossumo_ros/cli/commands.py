@@ -1,0 +1,56 @@
+"""Picks the command from the first word, and turns its failures into an exit status."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+import colossumo_ros
+from colossumo_ros.core.errors import InputError, RunError
+
+# Each word's module, and its line in the help.
+_COMMANDS = {
+    "run": ("run", "run a bundled scenario or a YAML file"),
+    "testbed": ("testbed", "rehearse a run on Colosseum, with a broker and node agents here"),
+    "node": ("node", "run a vehicle's application on a testbed node"),
+    "sweep": ("sweep", "run a scenario with many settings and seeds, and plot the results"),
+    "report": ("report", "draw a run's or a sweep's report"),
+    "list": ("listing", "show the bundled scenarios and applications"),
+    "doctor": ("doctor", "find what is missing or wrong, and say how to mend it"),
+}
+
+
+def main(arguments: Sequence[str]) -> int:
+    try:
+        return _dispatch(arguments)
+    except (InputError, RunError, OSError) as error:
+        print(f"colossumo: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    if arguments and arguments[0].startswith("--") and arguments[0] not in ("--help", "--version"):
+        return _as_colossumo_py(arguments)
+    parser = argparse.ArgumentParser(
+        prog="colossumo",
+        description="Cooperative driving on SUMO, ROS 2 and Colosseum.",
+        epilog="With no COMMAND it takes ColosSUMO's own flags; see: colossumo --test --help",
+    )
+    parser.add_argument("--version", action="version", version=colossumo_ros.__version__)
+    words = parser.add_subparsers(metavar="COMMAND", required=True)
+    for word, (module_name, summary) in _COMMANDS.items():
+        command = words.add_parser(word, help=summary, description=summary, allow_abbrev=False)
+        if word in arguments[:1]:
+            module = importlib.import_module(f"colossumo_ros.cli.{module_name}")
+            module.add_arguments(command)
+            command.set_defaults(main=module.main)
+    parsed = parser.parse_args(arguments or ["--help"])
+    return int(parsed.main(parsed))
+
+
+def _as_colossumo_py(arguments: Sequence[str]) -> int:
+    from colossumo_ros.cli import colossumo_py
+
+    parser = argparse.ArgumentParser(prog="colossumo", description="ColosSUMO's command line.")
+    colossumo_py.add_arguments(parser)
+    return colossumo_py.main(parser.parse_args(arguments))
