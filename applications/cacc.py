@@ -4,6 +4,7 @@ from typing import Any
 
 from _cacc.driver import Driver
 from _cacc.follower import Follower
+from _cacc.forms import content_for_cacc
 from _cacc.maneuvers import Maneuvers
 
 from colossumo_ros import Application, V2XMessage
@@ -15,7 +16,12 @@ class Cacc(Application):
     """The follower feeds the controller, the driver chooses it, and manoeuvres set its goal."""
 
     def on_start(self) -> None:
-        formation = self.parameters["platoon_formation"]
+        formation = self.parameters.get("platoon_formation", ())
+        if self.vehicle.id not in formation:
+            raise ValueError(
+                f"cacc drives only a platoon's cars, and {self.vehicle.id} is in no platoon; "
+                "give it another application, or put it under `platoons`"
+            )
         platoon_id = self.parameters.get("platoon", {}).get("id", formation[0])
         leads = formation[0] == self.vehicle.id
         self.v2x.join_platoon(platoon_id, "leader" if leads else "follower", formation)
@@ -44,11 +50,14 @@ class Cacc(Application):
     def on_message(self, message: V2XMessage) -> None:
         if message.message_type != "beacon":
             self._maneuvers.hear(message)
-        elif self._follower.hear(message.sender_id, message.content):
+        elif (beacon := content_for_cacc(message)) and self._follower.hear(
+            message.sender_id, beacon
+        ):
             if self._supervised:
                 self._driver.steer()
-            elif lane_change := self._follower.lanes_to_front():
-                self.vehicle.change_lane(self.vehicle.state.lane + lane_change)
+            elif lanes := self._follower.lanes_to_front():
+                lane = self.vehicle.state.lane + (1 if lanes > 0 else -1)
+                self.vehicle.try_lane_change(lane, self.v2x.formation)
 
     def on_stop(self) -> None:
         self._maneuvers.stop()
@@ -75,5 +84,8 @@ class Cacc(Application):
         }
         if self._supervised:
             beacon |= self._driver.signals()
+            left = self.vehicle.road.route_end
+            if left is not None and left < self.vehicle.state.speed * self._follower.limit:
+                beacon["arrives"] = self.now + left / self.vehicle.state.speed
         self.v2x.broadcast("beacon", beacon)
         self._sequence += 1

@@ -1,1 +1,1 @@
-"""The parts of the `cacc` application. Like it, they use the public API alone."""
+"""The parts of the `cacc` application."""

@@ -6,7 +6,9 @@ from enum import Enum
 
 from _cacc.arbiter import ARRIVALS, LEASE, Content
 from _cacc.goals import Driving, DropBack, GetBehind, PullOut, Side, Signal
-from colossumo_ros import Application
+from _cacc.reporting import report
+from colossumo_ros import Application, State
+from colossumo_ros.core.events import ManeuverAborted, ManeuverCompleted, ManeuverStarted
 
 
 class Phase(Enum):
@@ -108,14 +110,17 @@ class Attempt:
     def _record_start(self) -> None:
         if not self._start_recorded:
             self._start_recorded = True
-            self._application.record("maneuver_started", kind=self.kind)
+            report(self._application, ManeuverStarted(self.kind))
 
     def _impossibility(self) -> str | None:
         leads, size = self._v2x.platoon_role == "leader", len(self._v2x.formation)
         controller = self._application.parameters.get("platoon", {}).get("controller")
-        into_verge = self._direction == "right" and self._application.vehicle.state.lane == 0
+        vehicle = self._application.vehicle
+        into_verge = (
+            bool(self._direction) and getattr(vehicle.road, f"{self._direction}_lane") is None
+        )
         rules = [
-            (self._phase is None and into_verge, _NO_LANE),
+            (self._phase is None and into_verge and not _in_a_junction(vehicle.state), _NO_LANE),
             (not self._v2x.in_platoon(), "this car has left the platoon's messages"),
             (self.kind in ("join", "merge", "lane_change") and not leads, "this car is a follower"),
             (self.kind == "split" and leads, "this car leads already"),
@@ -139,7 +144,8 @@ class Attempt:
         if self._v2x.platoon_role != "leader":
             return self._grant is not None and self.kind in ("leave", "split")
         if self.kind == "lane_change":
-            return self._v2x.next_maneuver is None
+            state = self._application.vehicle.state
+            return self._v2x.next_maneuver is None and not _in_a_junction(state)
         if self._v2x.next_maneuver is None and self.kind != "split":
             car = self._application.vehicle.id
             self._own_plan = {"maneuver_type": self.kind, "vehicle": car, "id": self._id}
@@ -231,7 +237,11 @@ class Attempt:
         if self._own_plan and self._v2x.next_maneuver is self._own_plan:
             self._v2x.next_maneuver = None
         if failure:
-            self._application.record("maneuver_aborted", kind=self.kind, reason=failure)
+            report(self._application, ManeuverAborted(self.kind, failure))
         else:
             duration = round(self._application.now - self._began, 3)
-            self._application.record("maneuver_completed", kind=self.kind, duration=duration)
+            report(self._application, ManeuverCompleted(self.kind, duration))
+
+
+def _in_a_junction(state: State) -> bool:
+    return state.edge.startswith(":")

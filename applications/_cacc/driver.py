@@ -1,36 +1,37 @@
-"""Chooses how the car drives: with the platoon's controller, or on its own radar with ACC.
+"""Chooses how the car drives: with the platoon's controller, with ACC, or with SUMO's driver.
 
-ACC does all that is out of the ordinary, because it is safe whatever becomes of the radio.
+ACC does all that is out of the ordinary, because it is safe whatever becomes of the radio. But it
+knows nothing of the road, so the driver has the car wherever the road asks something of it.
 """
 
 import math
 from typing import Any
 
+from _cacc.controls import Controls
 from _cacc.fallback import Fallback
 from _cacc.follower import Beacon, Follower
-from _cacc.goals import DropBack, GetBehind, Goal, PullOut, Side, Signal
-from _cacc.guard import STANDSTILL, Guard
+from _cacc.goals import DropBack, GetBehind, Goal, PullOut, Signal
+from _cacc.guard import HARDEST, STANDSTILL, Guard, safe_gap
+from _cacc.lanes import Lanes
+from _cacc.road_rules import driver_can_take_over, lane_ends_soon, must_stop
 from _cacc.sight import Sight
 from colossumo_ros import Application
+from colossumo_ros.core.spacing import CRUISE_MARGIN
 
-_SAFE_HEADWAY = 1.2  # s
-_CRUISE_MARGIN = 20.0  # m/s, so that cruise control never holds back a car that follows
-_USUAL_SPEED = 13.9  # m/s, for a new leader with a driver, if the scenario gives none
-_DRIVE_OFF = 3.0  # m/s faster on the left, or slower on the right
+_DRIVE_OFF = 3.0  # m/s faster in an inner lane, or slower in an outer one
 _CATCH_UP, _HANG_BACK, _PULL = 5.0, 4.0, 0.25  # m/s, m/s, and m/s for each metre out of place
+_OVER_THE_LIMIT = 3.0  # m/s, to catch up with a leader that keeps to it
+_CRUISE_BRAKING = 1.5  # m/s^2: the most that cruise control does
 _DEAD_RECKONING = 2.0  # s for which a beacon says where its sender is
+_GLIMPSE = 0.3  # s for which the radar may lose the front car before the driver takes over
 _MISSING = 5.0  # s
 _NEAR = 25.0  # m beyond ACC's gap
+_CLOSE = 10.0  # m beyond ACC's gap, within which the stiff gains behind a driver may close up
 _ALIGNED, _MATCHED = 3.0, 1.5  # m and m/s, for moving into a gap
 _OPEN_ENOUGH = 0.75  # of ACC's gap, which it only ever approaches
 _SPARE_ROOM = 20.0  # m, for the joining car and the same reason
 _PASSED = 5.0  # m
-_LANE_RETRY = 1.0  # s
-_NEXT_STEPS = 0.02  # s
-
-
-def _safe_gap(speed: float) -> float:
-    return STANDSTILL + _SAFE_HEADWAY * speed
+_FLOWING = 5.0  # m/s
 
 
 def _joining_gap(speed: float) -> float:
@@ -44,44 +45,41 @@ class Driver:
         self._application, self._follower = application, follower
         self._vehicle, self._v2x = application.vehicle, application.v2x
         platoon = application.parameters.get("platoon", {})
-        self._controller: str = platoon.get("controller", "path")
-        self._headway: float | None = platoon.get("headway")
-        self._spacing: float = platoon.get("spacing", 5.0)
         self._nominal_speed: float = platoon.get("speed", self._vehicle.state.speed)
-        self._has_driver = platoon.get("profile") == "driver"
+        self._obeys_the_road = platoon.get("profile") == "driver"  # as its leader does
         self._falls_back: bool = application.parameters["fallback"]
+        follows = bool(follower.front)
+        self._controls = Controls(application, follows, self._nominal_speed + CRUISE_MARGIN)
         self._fallback = Fallback(application, follower.limit)
         self._sight = Sight(application, follower)
+        self._lanes = Lanes(application, follower, self.steer)
         self._guard = Guard()
         self._formation = self._v2x.formation
         self._first_place = len(follower.ahead)
         self._goal: Goal | None = None
         self._speed = self._vehicle.state.speed  # to keep when there is no car to follow
-        self._exit: tuple[int, int] | None = None  # the lane to pull out into, and the step to it
         self._yields = False  # to a car that the formation has put in front of this one
-        self._lane_asked = -math.inf
-        self._lane_plan_seen = -math.inf
-        # What the car was last told. A leader is left to its profile until it must be steered.
-        self._steered = self._cooperates = bool(follower.front)
-        self._mode = (self._controller, self._headway) if follower.front else None
-        self._cruise = self._nominal_speed + _CRUISE_MARGIN if follower.front else math.inf
+        self._steered = self._cooperates = follows
         self.reached = False
 
     def pursue(self, goal: Goal | None) -> None:
         if goal != self._goal:
             self._goal, self.reached = goal, False
-            self._exit = None if isinstance(goal, PullOut) else self._exit
+            if isinstance(goal, PullOut):
+                self._lanes.exit = None
             self._find_place()
 
     def drive_off(self) -> None:
-        if self._exit:
-            self._speed = max(self._speed + _DRIVE_OFF * self._exit[1], self._speed / 2)
+        if self._lanes.exit:
+            self._speed = max(self._speed + _DRIVE_OFF * self._lanes.exit, self._speed / 2)
             self._steered = True
 
     def missing_car(self) -> str | None:
-        front = self._follower.front
-        lost = front and not self._goal and self._sight.lost_for > _MISSING
-        return front if lost and self._follower.silence(front) > _MISSING else None
+        follower, place = self._follower, self._formation.index(self._vehicle.id)
+        if place and (listed := self._formation[place - 1]) in follower.arrived:
+            return listed if self._application.now - follower.arrived[listed] > _MISSING else None
+        lost = follower.front and not self._goal and self._sight.lost_for > _MISSING
+        return follower.front if lost and follower.silence(follower.front) > _MISSING else None
 
     def signals(self) -> dict[str, Any]:
         """What the beacon tells the car behind. With no `platoon`, this car is not to be copied."""
@@ -92,24 +90,31 @@ class Driver:
         }
 
     def steer(self) -> None:
-        if self._v2x.formation is not self._formation:
+        if self._vehicle._asked:
+            self._controls.adopt()
+        if self._follower.note_arrivals() or self._v2x.formation is not self._formation:
             self._find_place()
         self._guard.observe(self._vehicle.state, self._vehicle.radar)
         goal = self._goal
         if isinstance(goal, PullOut):
-            self._pull_out(goal.side)
+            self.reached = self._lanes.pull_out(goal.side)
         if isinstance(goal, GetBehind):
-            self._get_behind(goal.into_gap)
+            self._get_behind(goal)
         elif self._follower.front:
             self._follow()
         else:
             self._lead()
+        if isinstance(goal, DropBack):
+            radar, speed = self._vehicle.radar, self._vehicle.state.speed
+            self.reached = not radar or radar.gap > _OPEN_ENOUGH * safe_gap(speed)
 
     def _find_place(self) -> None:
         formation = self._formation = self._v2x.formation
         ahead = formation[: formation.index(self._vehicle.id)]
         if isinstance(self._goal, GetBehind):
             ahead = (self._goal.car,)
+        else:
+            ahead = tuple(car for car in ahead if car not in self._follower.arrived)
         if ahead[-1:] != self._follower.ahead[-1:]:
             self._sight.forget()
             self._yields = False
@@ -121,57 +126,76 @@ class Driver:
             self._speed = self._vehicle.state.speed
             return
         self._fallback.active = False
-        self._use_acc(self._speed)
-        if self._guard.too_close(_SAFE_HEADWAY) and not self._has_driver:
-            return
-        self._steered = False
-        if self._has_driver:
-            self._vehicle.set_controller("driver")
-            self._vehicle.set_safety_checks(True)
-            self._vehicle.release()
-            self._vehicle.set_cruise_speed(self._nominal_speed or _USUAL_SPEED)
-        self._mode, self._cruise = None, math.inf  # its application may now change either
+        if self._obeys_the_road or self._controls.controller == "driver":
+            self._use_driver()
+            self._steered = not self._controls.driven
+        else:
+            self._use_acc(self._speed if self._controls.cruise_speed is None else math.inf)
+            self._steered = self._guard.too_close(self._controls.safe_headway)
 
     def _follow(self) -> None:
-        follower, sight, state = self._follower, self._sight, self._vehicle.state
+        follower, sight = self._follower, self._sight
         self._steered = True
         if command := self._v2x.get_latest_platoon_command():
             self._speed = command["target_speed"]
         plan = self._v2x.next_maneuver or {}
-        if self._falls_back or plan or not sight.sees_front:
+        if self._falls_back or self._obeys_the_road or plan or not sight.sees_front:
             sight.look()
         beacon = follower.front_beacon(_DEAD_RECKONING + follower.limit)
         platoon = beacon.get("platoon", self._v2x.platoon_id) if beacon else self._v2x.platoon_id
         mate = beacon if platoon == self._v2x.platoon_id else None
-        if self._falls_back and self._controller != "acc":
-            excused = bool(plan or self._goal or follower.lanes_to_front()) or mate is not beacon
-            self._fallback.update(self._fault(excused))
         self._yields = bool(mate and not sight.sees_front and self._is_behind(mate))
-        if mate and self._yields:
+        driven = self._needs_driver(mate)
+        if self._falls_back and self._controls.controller != "acc":
+            excused = bool(plan or self._goal or follower.lanes_to_front()) or mate is not beacon
+            self._fallback.update(self._fault(excused or driven))
+        if not self._yields and not isinstance(self._goal, PullOut):
+            self._lanes.keep_with(mate, plan)
+        if driven:
+            self._use_driver()
+        elif mate and self._yields:
             self._let_pass(mate)
-            return
-        self._keep_lane(mate, plan)
+        else:
+            self._keep_gap(mate, plan, front_stays=platoon is not None)
+
+    def _keep_gap(self, mate: Beacon | None, plan: dict[str, Any], front_stays: bool) -> None:
+        controls, speed = self._controls, self._vehicle.state.speed
         if plan.get("opener") == self._vehicle.id:
-            room = 2 * _joining_gap(state.speed) + _SPARE_ROOM
-            headway = min(max(room / max(state.speed, 1), _SAFE_HEADWAY), 10)
+            room = 2 * _joining_gap(speed) + _SPARE_ROOM
+            headway = min(max(room / max(speed, 1), controls.safe_headway), 10)
             self._use_acc(self._top_speed(), round(headway, 1))
-        elif not sight.sees_front:
-            gap = STANDSTILL + self._headway * state.speed if self._headway else self._spacing
-            gap = gap if self._cooperates or not self._fallback.active else _safe_gap(state.speed)
-            self._use_acc(self._speed_to_keep(gap, mate) if mate else self._speed)
-        elif self._may_cooperate() and platoon is not None:
+        elif not self._sight.sees_front and mate:
+            gap = STANDSTILL + controls.headway * speed if controls.headway else controls.spacing
+            wide = self._fallback.active and not self._cooperates
+            self._shadow(mate, safe_gap(speed) if wide else gap)
+        elif not self._sight.sees_front:
+            self._use_acc(self._speed)
+        elif front_stays and self._may_cooperate():
             self._cooperates = True
-            self._use(self._controller, self._headway, self._top_speed())
+            controls.use(controls.controller, controls.headway, self._top_speed())
         else:
             self._use_acc(self._top_speed())
-        if isinstance(self._goal, DropBack):
-            radar = self._vehicle.radar
-            self.reached = not radar or radar.gap > _OPEN_ENOUGH * _safe_gap(state.speed)
+
+    def _needs_driver(self, mate: Beacon | None) -> bool:
+        vehicle, sight = self._vehicle, self._sight
+        if self._controls.controller == "driver":
+            return True
+        if self._obeys_the_road and must_stop(vehicle, self._controls.driven):
+            return True
+        if sight.sees_front or (sight.lost_for < _GLIMPSE and not self._controls.driven):
+            return False
+        if lane_ends_soon(vehicle) or not self._obeys_the_road:
+            return lane_ends_soon(vehicle)
+        if mate and self._yields:
+            return bool(mate["speed"] < _FLOWING)  # to wait for it in a queue could block it
+        beside = mate and self._follower.lanes_to_front()
+        near = safe_gap(vehicle.state.speed) + _NEAR
+        return not (mate and beside and 0 < self._follower.gap_to(mate) < near)
 
     def _fault(self, excused: bool) -> str | None:
         follower = self._follower
         # Ploeg's controller makes no use of the leader's data.
-        reference = follower.front if self._controller == "ploeg" else follower.reference
+        reference = follower.front if self._controls.controller == "ploeg" else follower.reference
         if max(follower.silence(follower.front), follower.silence(reference)) > follower.limit:
             return "silence"
         # Not at once: a front car that changes lane leaves the radar before its beacon says why.
@@ -180,19 +204,17 @@ class Driver:
         return None
 
     def _may_cooperate(self) -> bool:
-        follower = self._follower
-        if self._controller == "consensus" and (
+        follower, radar = self._follower, self._vehicle.radar
+        if self._controls.controller == "consensus" and (
             follower.reference != follower.ahead[0] or len(follower.ahead) != self._first_place
         ):
             return False  # it steers by the distance to the leader, from a place that is fixed
+        if self._obeys_the_road and radar:
+            speed, controls = self._vehicle.state.speed, self._controls
+            wide = max(STANDSTILL + controls.safe_headway * speed, controls.spacing)
+            if radar.gap > wide + _CLOSE:
+                return False
         return not self._fallback.active and not isinstance(self._goal, DropBack)
-
-    def _keep_lane(self, mate: Beacon | None, plan: dict[str, Any]) -> None:
-        """Radar sees one lane, so a follower that kept its own would lose the car in front."""
-        if plan.get("maneuver_type") == "lane_change":
-            self._lane_plan_seen = self._application.now
-        elif mate and mate["time"] > self._lane_plan_seen and not isinstance(self._goal, PullOut):
-            self._step_aside(self._follower.lanes_to_front())
 
     def _is_behind(self, beacon: Beacon) -> bool:
         state = self._vehicle.state
@@ -201,76 +223,65 @@ class Driver:
 
     def _let_pass(self, mate: Beacon) -> None:
         if self._follower.lanes_to_front():
-            self._use_acc(self._speed_to_keep(2 * _PASSED, mate))
+            self._shadow(mate, 2 * _PASSED)
         else:  # to slow down here would slow that car too, until both stood still
             self._use_acc(self._speed)
-            self._step_aside(-1 if self._vehicle.state.lane else 1)
+            self._lanes.make_way()
 
-    def _get_behind(self, into_gap: bool) -> None:
+    def _get_behind(self, goal: GetBehind) -> None:
         follower, state = self._follower, self._vehicle.state
         self._steered = True
         self._sight.look()
         radar = self._vehicle.radar if self._sight.sees_front else None
-        self.reached = radar is not None and radar.gap < _safe_gap(state.speed) + _NEAR
+        self.reached = radar is not None and radar.gap < safe_gap(state.speed) + _NEAR
         beacon = follower.front_beacon(_DEAD_RECKONING + follower.limit)
+        if self._obeys_the_road and (
+            must_stop(self._vehicle, self._controls.driven)
+            or not (radar or (beacon and beacon.get("edge") == state.edge))
+        ):
+            self._use_driver()
+            return
         if beacon is None:
             self._use_acc(state.speed if radar else self._speed)
             return
         gap, lanes = follower.gap_to(beacon), follower.lanes_to_front()
-        if into_gap:
+        if goal.into_gap:
             wanted = _joining_gap(beacon["speed"])
             there = abs(gap - wanted) < _ALIGNED and abs(beacon["speed"] - state.speed) < _MATCHED
         else:
-            wanted = _safe_gap(beacon["speed"])
+            wanted = safe_gap(beacon["speed"])
             there = wanted / 2 < gap < wanted + _NEAR
-        self._use_acc(self._speed_to_keep(wanted, beacon))
+        self._shadow(beacon, wanted)
         if there or abs(lanes) > 1:
-            self._step_aside(lanes)
-        elif not (lanes or radar) and beacon.get("edge") == state.edge and (into_gap or gap < 0):
-            self._step_aside(-1 if state.lane else 1)  # the platoon's own cars are in the way
+            self._lanes.step(lanes, goal.car)
+        elif (
+            not (lanes or radar) and beacon.get("edge") == state.edge and (goal.into_gap or gap < 0)
+        ):
+            self._lanes.make_way()  # the platoon's own cars are in the way
 
-    def _pull_out(self, side: Side | None) -> None:
-        lane = self._vehicle.state.lane
-        if self._exit is None:
-            step = 1 if side == "left" or (side is None and lane == 0) else -1
-            self._exit = lane + step, step
-        self.reached = lane == self._exit[0]
-        self._step_aside(self._exit[0] - lane)
-
-    def _step_aside(self, lanes: int) -> None:
-        """Moves one lane that way, to the left if positive, once there is room."""
-        now, vehicle = self._application.now, self._vehicle
-        lane = vehicle.state.lane + (1 if lanes > 0 else -1)
-        if not lanes or lane < 0 or now - self._lane_asked < _LANE_RETRY:
-            return
-        if vehicle.lane_is_clear("left" if lanes > 0 else "right", self._formation):
-            self._lane_asked = now
-            vehicle.set_safety_checks(False)  # SUMO's own would never allow a platoon's gaps
-            vehicle.change_lane(lane)
-            self._application.after(_NEXT_STEPS, self.steer)
-
-    def _speed_to_keep(self, gap: float, beacon: Beacon) -> float:
-        """The cruise speed that brings the car to this gap behind one that radar does not show."""
+    def _shadow(self, beacon: Beacon, gap: float) -> None:
+        """Keeps this gap behind a car by its beacons, since radar may not show it."""
         surplus = _PULL * (self._follower.gap_to(beacon) - gap)
-        return float(max(beacon["speed"] + min(max(surplus, -_HANG_BACK), _CATCH_UP), 0))
+        speed = max(beacon["speed"] + min(max(surplus, -_HANG_BACK), _CATCH_UP), 0)
+        its_braking = min(beacon["controller_acceleration"], beacon["acceleration"], 0)
+        behind = min(max(speed - self._vehicle.state.speed, -_CRUISE_BRAKING), _CATCH_UP)
+        braking = max(its_braking + behind, -HARDEST)
+        self._use_acc(speed, braking=braking if braking < -_CRUISE_BRAKING - 0.1 else None)
 
     def _top_speed(self) -> float:
-        fast = self._speed > self._nominal_speed + _CRUISE_MARGIN / 2
-        return (self._speed if fast else self._nominal_speed) + _CRUISE_MARGIN
+        fast = self._speed > self._nominal_speed + CRUISE_MARGIN / 2
+        return (self._speed if fast else self._nominal_speed) + CRUISE_MARGIN
 
-    def _use_acc(self, cruise: float, headway: float = _SAFE_HEADWAY) -> None:
+    def _use_acc(self, cruise: float, headway: float = 0.0, braking: float | None = None) -> None:
         self._cooperates = False
-        braking = self._guard.acceleration(headway)
-        self._use("acc", headway, cruise if braking is None else self._cruise)
-        if braking is not None:
-            self._vehicle.set_acceleration(braking)
-            self._cruise = math.inf  # the next cruise speed must be sent, to end the braking
+        headway = headway or self._controls.safe_headway
+        if self._obeys_the_road and (limit := self._vehicle.road.speed_limit):
+            cruise = min(cruise, limit + _OVER_THE_LIMIT)
+        self._controls.use("acc", headway, cruise, self._guard.acceleration(headway, braking))
 
-    def _use(self, controller: str, headway: float | None, cruise: float) -> None:
-        if (controller, headway) != self._mode:
-            self._mode = controller, headway
-            self._vehicle.set_spacing(headway=headway)
-            self._vehicle.set_controller(controller)
-        if not math.isclose(cruise, self._cruise, abs_tol=0.01):
-            self._cruise = cruise
-            self._vehicle.set_cruise_speed(min(cruise, 150))
+    def _use_driver(self) -> None:
+        if self._controls.driven or driver_can_take_over(self._vehicle):
+            self._cooperates = False
+            self._controls.hand_to_driver()
+        else:
+            self._use_acc(self._vehicle.state.speed)

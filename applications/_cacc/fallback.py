@@ -2,7 +2,9 @@
 
 import math
 
+from _cacc.reporting import report
 from colossumo_ros import Application
+from colossumo_ros.core import events
 
 _FIRST_PROOF = 3.0  # s without a fault
 _PROOF_LIMITS = 3  # with slow beacons, the proof must still span several
@@ -27,7 +29,7 @@ class Fallback:
             relapse = now - self._recovered < _LASTING
             self._back_off = min(self._back_off * _BACK_OFF, _MOST_BACK_OFF) if relapse else 1
             self.active = True
-            self._application.record("fallback", reason=fault)
+            report(self._application, events.Fallback(fault))
         elif self.active and now - self._last_fault >= self._proof * self._back_off:
             self.active, self._recovered = False, now
-            self._application.record("recovered")
+            report(self._application, events.Recovery())

@@ -30,9 +30,11 @@ class Follower:
         self._since: dict[str, float] = {}  # when the listening to each car began
         self._named: str | None = None  # the reference that the front car last gave
         self._front_lanes: dict[str, int] = {}  # the lane in which it was last on each edge
+        self._arriving: dict[str, float] = {}  # when each expects to reach its route's end
+        self.arrived: dict[str, float] = {}
         self.ahead: tuple[str, ...] = ()
         self.front = self.reference = ""
-        application.v2x.listen("beacon", [])  # or a leader would hear everything
+        application.v2x._listen_by_default("beacon", [])  # or a leader would hear everything
         formation = application.v2x.formation
         self.follow(formation[: formation.index(self._vehicle.id)])
 
@@ -52,6 +54,10 @@ class Follower:
         if self._application.now - time > self._oldest:
             return False
         self._latest[sender] = beacon
+        if "arrives" in beacon:
+            self._arriving[sender] = beacon["arrives"]
+        elif self._arriving:
+            self._arriving.pop(sender, None)
         if sender != self.front:
             if sender == self.reference:
                 self._vehicle.feed_leader(beacon)
@@ -62,11 +68,19 @@ class Follower:
         if sender == self.reference or (self._named and self.reference not in self._latest):
             self._vehicle.feed_leader(beacon)
         self._vehicle.feed_front(beacon)
-        if "edge" in beacon:  # ColosSUMO's own applications do not say
+        if "edge" in beacon and "lane" in beacon:  # ColosSUMO's own applications do not say
             self._front_lanes[beacon["edge"]] = beacon["lane"]
             if len(self._front_lanes) > _EDGES_REMEMBERED:
                 del self._front_lanes[next(iter(self._front_lanes))]
         return True
+
+    def note_arrivals(self) -> bool:
+        """Whether a car ahead has just left the road at its route's end, and so fallen silent."""
+        now = self._application.now
+        gone = [car for car, time in self._arriving.items() if now > time]
+        for car in gone:
+            self.arrived[car] = self._arriving.pop(car)
+        return bool(gone)
 
     def silence(self, sender: str) -> float:
         """The age of the newest data from a car that is listened to."""
@@ -105,4 +119,4 @@ class Follower:
         if cars != list(self._since):
             self._since = {car: self._since.get(car, self._application.now) for car in cars}
             self._latest = {car: self._latest[car] for car in cars if car in self._latest}
-            self._application.v2x.listen("beacon", cars)
+            self._application.v2x._listen_by_default("beacon", cars)

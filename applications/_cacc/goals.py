@@ -26,7 +26,7 @@ class Signal:
 
 @dataclass(frozen=True)
 class PullOut:
-    """Move one lane to this side or, by default, to the right if there is a lane there."""
+    """Move one lane to this side or, by default, outwards if there is a lane there."""
 
     side: Side | None = None
 

@@ -5,14 +5,20 @@ into a car that brakes to a stop, however gently. That is just how things stand 
 """
 
 from colossumo_ros import Radar, State
+from colossumo_ros.core.spacing import DEFAULT_HEADWAY, STANDSTILL_GAP
 
-STANDSTILL = 2.0  # m: the gap that ACC keeps at rest
+STANDSTILL = STANDSTILL_GAP
+SAFE_HEADWAY = DEFAULT_HEADWAY["acc"]
 _ACC_GAIN = 0.1  # 1/s: SUMO's, on the error of the gap
 _MARGIN = 1.5  # m
 _URGENCY = 4  # how far to overshoot a wanted deceleration, to beat the engine's lag
-_HARDEST = 8.0  # m/s^2
+HARDEST = 8.0  # m/s^2
 _NOTABLE = 0.2  # m/s^2
 _JUMP = 2.0  # m: another car is on the radar
+
+
+def safe_gap(speed: float) -> float:
+    return STANDSTILL + SAFE_HEADWAY * speed
 
 
 class Guard:
@@ -32,17 +38,21 @@ class Guard:
     def too_close(self, headway: float) -> bool:
         return self._last is not None and self._last[1].gap < headway * self._last[0].speed
 
-    def acceleration(self, headway: float) -> float | None:
-        """What to command in place of ACC, or None if ACC brakes hard enough."""
-        if self._last is None or not self.too_close(headway):
-            return None
+    def acceleration(self, headway: float, wanted: float | None = None) -> float | None:
+        """What to command in place of ACC, or None if ACC brakes hard enough.
+
+        `wanted` is braking for some other cause, which must not take the place of any harder.
+        """
+        if self._last is None:
+            return wanted
         state, radar = self._last
         shortfall = STANDSTILL + headway * state.speed - radar.gap
         by_acc = (_ACC_GAIN * shortfall - radar.relative_speed) / headway
-        needed = self._needed(state.speed, radar)
-        if needed <= max(by_acc, _NOTABLE):
-            return None
-        return -min(needed + _URGENCY * max(needed + state.acceleration, 0), _HARDEST)
+        needed = self._needed(state.speed, radar) if self.too_close(headway) else 0.0
+        if needed > max(by_acc, _NOTABLE):
+            urgent = min(needed + _URGENCY * max(needed + state.acceleration, 0), HARDEST)
+            return min(-urgent, wanted or 0.0)
+        return wanted if wanted is not None and -wanted > by_acc else None
 
     def _needed(self, speed: float, radar: Radar) -> float:
         """The steady braking that just keeps the margin, if the car ahead goes on as it does."""

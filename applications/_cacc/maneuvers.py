@@ -5,8 +5,11 @@ from typing import cast
 
 from _cacc.arbiter import Arbiter
 from _cacc.attempt import PHASES, Attempt
+from _cacc.forms import content_for_cacc
 from _cacc.goals import Driving, Side
+from _cacc.reporting import report
 from colossumo_ros import Application, V2XMessage
+from colossumo_ros.core.events import ManeuverAborted
 
 _MOST_WAITING = 100
 _NO_ANSWER = 3.0  # s after reporting a missing car
@@ -21,7 +24,7 @@ class Maneuvers:
         self._missing: tuple[str, float] | None = None  # with when it was first reported
         if self._v2x.update_frequency:
             for message_type in ("maneuver_request", "maneuver_reply", "platoon_missing"):
-                self._v2x.listen(message_type)
+                self._v2x._listen_by_default(message_type)
 
     def start(
         self, kind: str, platoon: str | None, position: int | None, direction: str | None
@@ -52,7 +55,9 @@ class Maneuvers:
             self._mend()
 
     def hear(self, message: V2XMessage) -> None:
-        sender, content, sent = message.sender_id, message.content, message.timestamp
+        sender, content, sent = message.sender_id, content_for_cacc(message), message.timestamp
+        if content is None:
+            return
         if message.message_type == "maneuver_request":
             self._arbiter.hear_request(sender, content, sent)
         elif message.message_type == "platoon_missing":
@@ -66,8 +71,7 @@ class Maneuvers:
                 attempt.stop()
         plan = self._v2x.next_maneuver if self._v2x.platoon_role == "leader" else None
         if plan and plan.get("maneuver_type") == "lane_change":
-            reason = "the car's run ended"
-            self._application.record("maneuver_aborted", kind="lane_change", reason=reason)
+            report(self._application, ManeuverAborted("lane_change", "the car's run ended"))
 
     def _mend(self) -> None:
         """Reports a missing front car and, if no leader takes it off the list, takes the lead."""

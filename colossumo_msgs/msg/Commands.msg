@@ -7,6 +7,7 @@
 # set_acceleration   [m/s^2]
 # release            []
 # change_lane        [lane index]
+# try_lane_change    [lane index, [id of a platoon mate, ...]]
 # set_route          [edge, edge, ...]
 # set_safety_checks  [true or false]
 # Platoon cars only:

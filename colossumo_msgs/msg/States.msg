@@ -9,8 +9,15 @@ float64[] acceleration             # m/s^2
 float64[] controller_acceleration  # m/s^2, commanded, before the engine's lag
 float64[] length                   # m
 string[] edge                      # empty while off the road, as during a teleport
-int32[] lane                       # 0 is the rightmost; -1 while off the road
+int32[] lane                       # 0 is the outermost; -1 while off the road
 float64[] lane_position            # m from the start of the lane
 float64[] distance                 # m driven
 float64[] gap                      # m to the vehicle ahead, bumper to bumper; NaN if none is seen
 float64[] relative_speed           # m/s, its speed less ours; NaN if none is seen
+float64[] speed_limit              # m/s on its lane; NaN while off the road
+int32[] left_lane                  # the lane on that side; -1 if there is none that a car may use
+int32[] right_lane
+# For platoon cars, in m from the front bumper. NaN beyond 1 km, and for other vehicles.
+float64[] lane_end                 # to where its route needs another lane
+float64[] route_end
+float64[] give_way                 # to a near stop line that is not free to cross now

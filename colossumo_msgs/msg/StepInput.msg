@@ -13,3 +13,4 @@ States states         # of the vehicles that are due, but not of those that depa
 Packets packets       # delivered to them at this step
 Fleet fleet           # for modelling sensors; applications must not learn of others from it
 bool last             # the run is over: answer, then exit
+States last_states    # of the vehicles that depart

@@ -5,6 +5,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from colossumo_ros.cli.report import draw_afterwards
+from colossumo_ros.core.events import INCIDENTS
 from colossumo_ros.results.summary import NodesSummary, Summary
 from colossumo_ros.simulation.run import Attachment, Run
 
@@ -63,8 +64,10 @@ def conclude(name: str, summary: Summary, folder: "Path", report: bool) -> int:
     rows = [
         ("vehicles", summary.vehicles, "{}"),
         ("collisions", summary.collisions, "{}"),
-        ("teleports", summary.teleports or None, "{}"),
-        ("red lights crossed", summary.red_crossings or None, "{}"),
+        *[
+            (f"{kind.NOUN}s", getattr(summary, kind.COUNTER) or None, "{}")
+            for kind in INCIDENTS[1:]
+        ],
         ("smallest gap", summary.min_gap, "{:.2f} m"),
         ("largest gap error", summary.max_gap_error, "{:.2f} m"),
         ("amplitude ratio", summary.amplitude_ratio, "{:.3f}"),

@@ -13,6 +13,7 @@ from colossumo_ros.colosseum.addresses import radio_address
 from colossumo_ros.colosseum.agent_wire import HEARTBEAT, TO_AGENT, Report
 from colossumo_ros.colosseum.catalogue import version_of, wire_name
 from colossumo_ros.colosseum.clocks import ClockOffset
+from colossumo_ros.colosseum.events import NodeSilent, NodeStarted
 from colossumo_ros.colosseum.limits import RateLimit
 from colossumo_ros.colosseum.nodes import MOST_NODES, Pool, Seat
 from colossumo_ros.colosseum.receptions import Receptions
@@ -132,7 +133,7 @@ class Agents:
             if not remote.silent and now - max(remote.heard, self._forgotten) > SILENT_AFTER:
                 remote.silent = True
                 self.silent += [vehicle] * (vehicle not in self.silent)
-                self._log.event(vehicle, "node_silent", {"node": self._pool.seats[vehicle].node.id})
+                self._log.event(vehicle, NodeSilent(self._pool.seats[vehicle].node.id))
                 text = (
                     f"{remote.name}, which runs {vehicle}, has been silent for {SILENT_AFTER:g} s"
                 )
@@ -185,7 +186,7 @@ class Agents:
 
     def _note_start(self, remote: Remote, seat: Seat, report: Report) -> None:
         vehicle, now = seat.arrival.vehicle, self._simulation.time
-        self._log.event(vehicle, "node_started", {"node": seat.node.id, "versions": report.in_use})
+        self._log.event(vehicle, NodeStarted(seat.node.id, report.in_use))
         late = now - self._seated_at[vehicle]
         if late > _NOTABLY_LATE * max(self._simulation.options.pace, 1):
             text = f"{remote.name} started the application of {vehicle} {late:.1f} s late"

@@ -5,6 +5,7 @@ from colossumo_ros.colosseum.limits import RateLimit
 from colossumo_ros.colosseum.nodes import Pool
 from colossumo_ros.core.commands import COMMAND_NAMES, FEED_FIELDS, Command
 from colossumo_ros.core.errors import CommandError, suggestion
+from colossumo_ros.core.events import ApiCall, CommandRejected, Event
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.simulation.simulation import Simulation
 
@@ -31,7 +32,7 @@ class Calls:
         self._simulation = simulation
         self._pool = pool
         self._limit = RateLimit(MOST_CALLS, "calls")
-        self._logged: dict[str, dict[str, str]] = {}
+        self._logged: dict[str, dict[str, Event]] = {}
 
     def answer(self, vehicle: str, call: wire.Call) -> wire.Return:
         self.answered += 1
@@ -42,7 +43,7 @@ class Calls:
             self.failed += 1
             # Calls that are on their way as a vehicle leaves are nobody's fault.
             if vehicle in self._pool.seats:
-                self._log(vehicle, "command_rejected", {"reason": str(error)})
+                self._log(vehicle, CommandRejected(str(error)))
                 text = f"a call of {vehicle} failed at {self._simulation.time:g} s: {error}"
                 topic = code if code in _CODES else "unknown call"
                 self._simulation.log.warn(f"{text} (events.csv has any others)", topic)
@@ -69,15 +70,15 @@ class Calls:
         self._simulation.command(command)
         self._simulation.log.summary.repeatable = False
         if command.name not in _STREAMS:
-            self._log(vehicle, "api_call", {"name": command.name, "arguments": command.arguments})
+            self._log(vehicle, ApiCall(command.name, command.arguments))
         return "true"
 
-    def _log(self, vehicle: str, event: str, details: dict[str, str]) -> None:
+    def _log(self, vehicle: str, event: Event) -> None:
         """Leaves out repeats: ColosSUMO's application chooses its controller at every beacon."""
         logged = self._logged.setdefault(vehicle, {})
-        if logged.get(event) != (text := to_json(details)):
-            logged[event] = text
-            self._simulation.log.event(vehicle, event, details)
+        if logged.get(event.NAME) != event:
+            logged[event.NAME] = event
+            self._simulation.log.event(vehicle, event)
 
 
 def _translated(code: str, parameters: str) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from colossumo_ros.colosseum import wire
 from colossumo_ros.colosseum.agent_wire import RELAYS, Presence
 from colossumo_ros.colosseum.connection import Connection
+from colossumo_ros.colosseum.events import BrokerBack, BrokerLost
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.simulation.run import Run
 
@@ -69,9 +70,7 @@ class BrokerWatch:
         if problem := self._problem(now):
             self._hold(run, problem, now)
         elif self.away_since is not None:
-            run.simulation.log.outside(
-                "", "broker_back", {"after": round(now - self.away_since, 2)}
-            )
+            run.simulation.log.outside("", BrokerBack(round(now - self.away_since, 2)))
             self._say("the broker is back")
             self.away_since, self._hold_until = None, now + _RETURN_SECONDS
         elif self.holding and (now > self._hold_until or nodes_are_back()):
@@ -93,7 +92,7 @@ class BrokerWatch:
         if self.away_since is None:
             self.away_since = now
             self.outages += 1
-            log.outside("", "broker_lost", {"reason": problem})
+            log.outside("", BrokerLost(problem))
             log.warn(f"lost the broker at {log.time:g} s, so the run waited for it", "broker")
         if now - self.away_since > self._patience:
             raise self._failure(problem)

@@ -11,6 +11,7 @@ from colossumo_ros.colosseum.agent_wire import FROM_AGENT, RELAYS
 from colossumo_ros.colosseum.agents import SILENT_AFTER, Agents
 from colossumo_ros.colosseum.calls import Calls
 from colossumo_ros.colosseum.connection import Broker, Connection
+from colossumo_ros.colosseum.events import NodeAssigned, NodeSilent, StartSignal, StopSignal
 from colossumo_ros.colosseum.limits import Drops
 from colossumo_ros.colosseum.nodes import Node, Seat, numbered_nodes
 from colossumo_ros.colosseum.preflight import checked_pool
@@ -182,7 +183,7 @@ class Relay(Attachment):
             self._unheard.pop(seat.arrival.vehicle, None)
         if remote:
             for seat in taken:
-                log.event(seat.arrival.vehicle, "node", {"node": seat.node.id})
+                log.event(seat.arrival.vehicle, NodeAssigned(seat.node.id))
                 if self.settings.expects_calls:
                     self._unheard[seat.arrival.vehicle] = run.simulation.time
             self.agents.seats_changed(taken, given_up)
@@ -243,10 +244,10 @@ class Relay(Attachment):
             for vehicle in (signal.sumo_id, signal.sender, signal.recipient):
                 self._unheard.pop(vehicle or "", None)
         elif isinstance(signal, wire.Stop) and not run.stopping:
-            run.simulation.log.outside("", signal.TYPE, {})
+            run.simulation.log.outside("", StopSignal())
             run.stopping = True
         elif isinstance(signal, wire.Start) and not self.started:
-            run.simulation.log.outside("", signal.TYPE, {})
+            run.simulation.log.outside("", StartSignal())
             run.paused = False
             self._start(run)
 
@@ -258,7 +259,7 @@ class Relay(Attachment):
         del self._unheard[vehicle]
         node = self.pool.seats[vehicle].node.id
         self.summary.silent.append(vehicle)
-        run.simulation.log.event(vehicle, "node_silent", {"node": node})
+        run.simulation.log.event(vehicle, NodeSilent(node))
         text = f"node {node} shows no sign of running the application of {vehicle}"
         run.simulation.log.warn(text, f"silent node {node}")
 

@@ -120,8 +120,9 @@ class Stay:
             self._run([], links)
 
     def end(self) -> None:
-        if self.running and not self.error:
+        if self._push and not self.error:
             given = StepInput(self._step + 1, self._clock.time(self._step), [], [self.vehicle])
+            given.last_states[self.vehicle] = self._push.snapshot
             self._take(self._host.advance(given))
 
     def _run(self, arrivals: list[Arrival], links: list[Link]) -> None:

@@ -41,6 +41,7 @@ class LentTraci:
         self._vehicle = sumo.vehicle
         self._lent["vehicle"].setParameter = self._set_parameter
         self._lent["vehicle"].getParameter = self._get_parameter
+        self._lent["simulation"].saveState = session.save_state
 
     def __enter__(self) -> Any:
         vars(traci).update(self._lent)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -11,31 +10,27 @@ from msgspec.structs import replace
 from colossumo_ros.compat.formation import read_formation
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.events import ControllerSwitch, Report
 from colossumo_ros.core.packets import to_json
-from colossumo_ros.core.spacing import DEFAULT_HEADWAY, spacing_law
+from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY
 from colossumo_ros.traffic.placement import Platoon
+from colossumo_ros.traffic.plexe import TARGET_KEYS
 from colossumo_ros.traffic.settings import PlatoonSettings
-from colossumo_ros.traffic.watch import Report
 from colossumo_ros.traffic.world import World
 
 Warn = Callable[[str, str], None]  # text, topic
 
 _HOLD = 10.0  # s at each of the leader's two speeds
-_CRUISE_MARGIN = 20.0  # m/s above the platoon's speed, which cacc counts on to close a gap again
 _NEED_DATA = ("path", "ploeg", "flatbed", "consensus")
 _SERVED_BY_CACC = ("acc", "path", "ploeg", "flatbed")
 _FEEDS = frozenset({"cclsa", "ccpsa", "ccvd", "cclfd", "ccffd"})
-# The key of each controller's spacing or headway.
-_TARGET_KEYS = {"acc": "ccaht", "path": "ccsp", "ploeg": "ccph", "flatbed": "ccfd"}
-# SUMO cannot be asked for these two: the vehicle type's attribute, and its default.
-_UNREADABLE = {"ccph": ("ploegH", 0.5), "ccfd": ("flatbedD", 5.0)}
+_CONTROLLER_OF = {key: controller for controller, key in TARGET_KEYS.items()}
 
 
 class ScriptedCars:
-    """A car's target gap is the one that the script chose, whatever its application does later.
+    """`application` is what the cars of `platoon_formation` run, or empty for nothing.
 
-    `application` is what the cars of `platoon_formation` run, or empty for nothing. `report` and
-    `warn` are not called before the first step.
+    `report` and `warn` are not called before the first step.
     """
 
     def __init__(
@@ -65,7 +60,7 @@ class ScriptedCars:
         self._fronts = {car: front for p in world.platoons for front, car in pairwise(p.cars)}
         self._told: defaultdict[str, dict[str, str]] = defaultdict(dict)
         self._changed: set[str] = set()
-        self._holds: dict[str, bool] = {}  # accelerations just fixed, or just freed
+        self._holds: dict[str, str] = {}  # accelerations just fixed, or just freed
         self._controllers: dict[str, str] = {}
         self._fed_by_script: set[str] = set()
         self._absent = set(members)
@@ -75,13 +70,14 @@ class ScriptedCars:
 
     def note(self, car: str, key: str, value: str) -> None:
         """The script has set a key of Plexe's model."""
+        self._world.plexe.note(car, key, value)
         if key in _FEEDS or (key == "ccaf" and value.startswith("1")):
             self._fed_by_script.add(car)
             how = "turns on auto-feed for" if key == "ccaf" else "itself feeds the controller of"
             self._bypasses.setdefault(how, car)
         elif key == "ccfa":
-            self._holds[car] = value.startswith("1")
-        elif key == "ccac" or key in _TARGET_KEYS.values():
+            self._holds[car] = value
+        elif key in ("ccac", "ccds", *_CONTROLLER_OF):
             self._told[car][key] = value
             self._changed.add(car)
 
@@ -96,7 +92,10 @@ class ScriptedCars:
             car = self._bypasses.pop(how)
             self._warn(f"the script {how} {car}, so the radio has no effect on its driving", how)
         for car in [car for car in self._holds if car in self._cars]:
-            self._cars[car].held = self._holds.pop(car)
+            state, (fixed, _, value) = self._cars[car], self._holds.pop(car).partition(":")
+            state.held = fixed == "1"
+            state.fixed_acceleration = _number(value) if state.held else None
+            state.update_law()
         for car in entered:
             self._controllers[car] = self._cars[car].controller
             if car not in self._own:
@@ -106,7 +105,7 @@ class ScriptedCars:
             ready = self._changed & self._cars.keys()  # the others are still waiting to enter
             self._changed -= ready
             for car in sorted(ready):
-                self._watch(car)
+                self._take_note(car)
         if step == self._next_speed and self._members[0] in self._cars:
             self._cruise(self._members[0], self._speeds[0])
             self._speeds.reverse()
@@ -121,9 +120,9 @@ class ScriptedCars:
         model = on_road[0] if car == self._members[0] and on_road else car
         controller = self._controllers[model]
         settings = self._platoon.settings
-        if controller in _TARGET_KEYS:
+        if controller in TARGET_KEYS:
             key = "headway" if controller in DEFAULT_HEADWAY else "spacing"
-            target = {key: self._target(model, controller)}
+            target = {key: self._cars[model].targets[controller]}
             settings = replace(settings, controller=controller, **target)
         profile = "constant" if self._next_speed is None else "square"
         return replace(
@@ -157,9 +156,10 @@ class ScriptedCars:
                 )
             return
         self._changed.add(car)
+        self._cars[car].steered = True
         if member:
             self._absent.discard(car)
-            self._world.watch.add(replace(self._platoon, cars=[car]))
+            self._world.set_formation(car, tuple(self._members))
             self._check_order(car)
         if not self._cacc:
             return
@@ -171,7 +171,7 @@ class ScriptedCars:
                 f"give a follower one of: {', '.join(_SERVED_BY_CACC)}"
             )
         if car in self._fronts:
-            self._cruise(car, min(self._usual_speed(car) + _CRUISE_MARGIN, 150))
+            self._cruise(car, min(self._usual_speed(car) + CRUISE_MARGIN, 150))
         if not member and controller in _NEED_DATA and car not in self._fed_by_script:
             raise InputError(
                 f"{car} enters with the controller '{controller}' but is not in "
@@ -194,49 +194,32 @@ class ScriptedCars:
             text = f"platoon_formation is not the order on the road: {car} is behind {ahead[0]}"
             self._warn(text, "order")
 
-    def _watch(self, car: str) -> None:
-        state, watch = self._cars[car], self._world.watch
+    def _take_note(self, car: str) -> None:
+        state, told = self._cars[car], self._told.pop(car, {})
         controller = self._controllers[car]
-        if self._told[car].pop("ccac", None) and controller != state.controller:
-            self._report(car, "controller", {"from": controller, "to": state.controller})
+        if told.pop("ccac", None) and controller != state.controller:
+            self._report(car, ControllerSwitch(controller, state.controller))
             controller = self._controllers[car] = state.controller
-        if controller == "custom":
-            return
-        front = self._fronts.get(car)
+        if "ccds" in told:
+            state.cruise_speed = _number(told.pop("ccds"))
+        state.targets |= {_CONTROLLER_OF[key]: _number(value) for key, value in told.items()}
+        state.update_law()
         if controller in _NEED_DATA:
             self._unfed[car] = state
-            front = front or (self._world.vehicles.ahead(car) or ("",))[0]
-        if front is None or controller not in (*_NEED_DATA, "acc"):
-            watch.drop_follower(car)
-            return
-        target = self._target(car, controller) if controller in _TARGET_KEYS else 0.0
-        standstill, headway = spacing_law(controller, target, target)
-        # The controller's radar leaves out the type's minGap, so the car keeps that much more.
-        watch.add_follower(car, front, (standstill + state.min_gap, headway))
-
-    def _target(self, car: str, controller: str) -> float:
-        key = _TARGET_KEYS[controller]
-        told = self._told[car]
-        if key not in told and key not in _UNREADABLE:
-            told[key] = self._vehicle.getParameter(car, f"carFollowModel.{key}")
-        if key in told:
-            return float(told[key])
-        if (own := self._own.get(car)) and (key == "ccfd" or own.settings.controller == "ploeg"):
-            return own.settings.spacing if key == "ccfd" else own.settings.law[1]
-        attribute, default = _UNREADABLE[key]
-        kind = self._vehicle.getTypeID(car).partition("@")[0]
-        return float(getattr(self._types.get(kind), attribute, None) or default)
-
-    @cached_property
-    def _types(self) -> dict[str, Any]:
-        from sumolib.xml import parse
-
-        inputs = self._world.session.inputs
-        files = inputs.files_of("route-files") + inputs.files_of("additional-files")
-        return {kind.id: kind for file in files for kind in parse(str(file), "vType")}
+        if not state.members:  # it follows whatever its controller has on the radar
+            ahead = controller in _NEED_DATA and self._world.vehicles.ahead(car)
+            self._world.vehicles.set_front(car, ahead[0] if ahead else "")
 
     def _check_was_fed(self, car: str) -> None:
         state = self._unfed.pop(car, None)
         if state and state.front_fed is None and car not in self._fed_by_script:
             text = f"{car} had a cooperative controller, but never any data about the car in front"
             self._warn(text, "unfed")
+
+
+def _number(text: str) -> float:
+    """As SUMO reads it."""
+    try:
+        return float(text)
+    except ValueError:
+        return 0.0

@@ -19,6 +19,7 @@ Headway = Annotated[float, Meta(gt=0, le=10)]
 Lane = Annotated[int, Meta(ge=0, le=63)]
 _Number = Annotated[float, Meta(ge=-1e9, le=1e9)]
 _Route = Annotated[list[Annotated[str, Meta(max_length=1000)]], Meta(min_length=1, max_length=9999)]
+_Mates = Annotated[list[Annotated[str, Meta(max_length=1000)]], Meta(max_length=20_000)]
 # A standing car's reported speed can be below zero once noise is added.
 _Feed = tuple[Annotated[float, Meta(ge=-150, le=150)], _Number, _Number, _Number, _Number, _Number]
 
@@ -29,6 +30,7 @@ _ANY_VEHICLE: dict[str, Any] = {
     "set_acceleration": tuple[Acceleration],
     "release": tuple[()],
     "change_lane": tuple[Lane],
+    "try_lane_change": tuple[Lane, _Mates],
     "set_route": _Route,
     "set_safety_checks": tuple[bool],
 }

@@ -37,6 +37,7 @@ class Record(Struct, frozen=True):
     name: str
     details: str = ""
     value: float = 0.0
+    builtin: bool = False  # one of core.events, and not the application's own
 
 
 class StepInput(Struct):
@@ -48,6 +49,7 @@ class StepInput(Struct):
     packets: list[Link] = []
     fleet: Fleet = Fleet()  # for the sensor model alone
     last: bool = False
+    last_states: dict[str, Snapshot] = {}  # of the vehicles that depart
 
 
 class StepOutput(Struct):

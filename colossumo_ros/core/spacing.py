@@ -1,8 +1,10 @@
-"""The gap that each controller aims for."""
+"""The gap that each controller aims for, and the least that is safe to move into."""
 
 IN_SUMO = ("acc", "path", "ploeg", "flatbed", "consensus")  # any other is a Python class
 STANDSTILL_GAP = 2.0
 DEFAULT_HEADWAY = {"acc": 1.2, "ploeg": 0.5}
+CRUISE_MARGIN = 20.0  # m/s above the leader, so that cruise control never holds back a follower
+_REACTION, _BRAKING = 0.7, 3.0  # s and m/s^2
 
 
 def spacing_law(controller: str, spacing: float, headway: float | None) -> tuple[float, float]:
@@ -12,3 +14,14 @@ def spacing_law(controller: str, spacing: float, headway: float | None) -> tuple
     if controller == "consensus":
         return 15.0, 0.8  # fixed inside SUMO
     return spacing, 0.0 if controller in IN_SUMO else headway or 0.0
+
+
+def room_to_brake(rear: float, front: float, mates: bool = False) -> float:
+    """The least gap between cars at these speeds, if both are to stop without braking hard.
+
+    Mates hear of each other's braking, so they need room only for the difference in speed.
+    """
+    closing = max(rear - front, 0)
+    if mates:
+        return STANDSTILL_GAP / 2 + _REACTION * closing + closing**2 / (2 * _BRAKING)
+    return STANDSTILL_GAP + _REACTION * rear + closing * (rear + front) / (2 * _BRAKING)

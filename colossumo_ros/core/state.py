@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 RADAR_RANGE = 250.0
+DRIVER_BRAKING = 3.0  # m/s^2, at which a platoon car's driver plans to stop
 
 
 class State(Struct, frozen=True, gc=False):
@@ -29,9 +30,21 @@ class Radar(Struct, frozen=True, gc=False):
     relative_speed: float
 
 
+class Road(Struct, frozen=True, gc=False):
+    """What a car knows of its way. Distances are from its front bumper, and None beyond 1 km."""
+
+    speed_limit: float | None = None
+    left_lane: int | None = None  # the number of the lane on that side, if a car may use it
+    right_lane: int | None = None
+    lane_end: float | None = None  # to where its route needs another lane
+    route_end: float | None = None
+    give_way: float | None = None  # to a near stop line that is not free to cross now
+
+
 class Snapshot(Struct, frozen=True, gc=False):
     state: State
     radar: Radar | None = None
+    road: Road = Road()
 
 
 class Fleet(Struct, frozen=True):

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from colossumo_ros.results.reading import RunResults, stream
+from colossumo_ros.results.recorder import BUILTIN
 from colossumo_ros.results.tables import Column, Table, joined, select
 
 _COLUMNS = "time vehicle x y yaw speed acceleration gap relative_speed leader_age front_age"
@@ -42,7 +43,9 @@ class Digest:
         return np.where(np.isin(self.samples["car"], cars), self.samples["gap"], np.nan)
 
     def happened(self, event: str) -> Table:
-        return select(self.events, self.events["event"] == event)
+        """The product's own events of this name. An older folder does not say whose they are."""
+        builtin = self.events.get("source", BUILTIN) == BUILTIN
+        return select(self.events, (self.events["event"] == event) & builtin)
 
     def smallest(self, values: Column) -> tuple[float, str, float] | None:
         """The least of a value that each sample has, with its vehicle and time."""

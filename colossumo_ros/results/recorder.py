@@ -18,12 +18,13 @@ from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.text import field, name_field
 
 FORMAT = 1
+BUILTIN = "colossumo"  # the source of the product's own events
 COLUMNS = {
     "vehicles": "time,vehicle,x,y,speed,acceleration,gap,controller,yaw,edge,lane,"
     "relative_speed,gap_error,leader_age,front_age",
     "packets": "sent,sender,receiver,type,received,fate",
     "delivery": "distance,attempted,received",
-    "events": "time,vehicle,event,details",
+    "events": "time,vehicle,event,details,source",
 }
 
 
@@ -93,7 +94,7 @@ class _Table:
 
 class Recorder:
     def __init__(self, folder: Path, run: dict[str, Any], road: dict[str, Any]) -> None:
-        self.folder = folder
+        self.folder = folder.absolute()  # an application may change the working folder
         write_json(folder / "summary.json", Summary())
         write_json(folder / "run.json", {"format": FORMAT, **run})
         write_json(folder / "road.json", road, indent=-1)
@@ -127,9 +128,12 @@ class Recorder:
     def delivery(self, rows: list[tuple[int, int, int]]) -> None:
         self._tables["delivery"].add([",".join(map(str, row)) + "\n" for row in rows])
 
-    def event(self, time: float, vehicle: str, event: str, details: str) -> None:
+    def event(
+        self, time: float, vehicle: str, event: str, details: str, builtin: bool = False
+    ) -> None:
+        source = BUILTIN if builtin else "application"
         self._tables["events"].add(
-            [f"{time},{name_field(vehicle)},{field(event)},{field(details)}\n"]
+            [f"{time},{name_field(vehicle)},{field(event)},{field(details)},{source}\n"]
         )
 
     def flush(self) -> None:

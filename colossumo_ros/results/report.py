@@ -6,17 +6,19 @@ from typing import Any
 
 import msgspec
 
+from colossumo_ros.core.events import INCIDENTS
 from colossumo_ros.results.digest import Digest
 from colossumo_ros.results.drawing import save, styled
 from colossumo_ros.results.figures import RUN_FIGURES
 from colossumo_ros.results.page import write_page
 from colossumo_ros.results.quantities import LABELS, METRIC
 from colossumo_ros.results.reading import RunResults, caveats
+from colossumo_ros.results.recorder import BUILTIN
 from colossumo_ros.results.replay import replay
 from colossumo_ros.results.verdict import verdict
 
 _MOST_EVENTS_OF_A_KIND = 40
-_MOST_KINDS = 25
+_MOST_KINDS = 35
 
 
 def draw_run(folder: Path) -> Path:
@@ -29,6 +31,9 @@ def draw_run(folder: Path) -> Path:
             if (drawn := draw(digest))
         ]
     numbers = {key: summary[key] for key in LABELS if summary.get(key) is not None}
+    for kind in INCIDENTS[1:]:  # a row of zeros would hide the figures that say something
+        if not numbers.get(kind.COUNTER):
+            numbers.pop(kind.COUNTER, None)
     numbers |= {METRIC + name: value for name, value in (summary.get("metrics") or {}).items()}
     notes = list(summary.get("warnings") or [])
     if summary.get("repeatable") is False:
@@ -53,12 +58,14 @@ def draw_run(folder: Path) -> Path:
 
 def _first_events(digest: Digest) -> list[tuple[Any, ...]]:
     """The first of each kind, so that a chatty application cannot crowd out a collision."""
-    seen = Counter({"collision": 0})
+    seen = Counter({(kind.NAME, BUILTIN): 0 for kind in INCIDENTS})
     rows = []
     columns = [digest.events[name] for name in ("time", "vehicle", "event", "details")]
-    for time, vehicle, event, details in zip(*columns, strict=True):
-        if seen[event] < _MOST_EVENTS_OF_A_KIND and (event in seen or len(seen) < _MOST_KINDS):
-            seen[event] += 1
+    sources = digest.events.get("source", [BUILTIN] * len(columns[0]))
+    for time, vehicle, event, details, source in zip(*columns, sources, strict=True):
+        kind = event, source
+        if seen[kind] < _MOST_EVENTS_OF_A_KIND and (kind in seen or len(seen) < _MOST_KINDS):
+            seen[kind] += 1
             text = ", ".join(f"{name}: {value}" for name, value in details.items())
-            rows.append((time, vehicle, event, text))
+            rows.append((time, vehicle, event, text, source))
     return rows

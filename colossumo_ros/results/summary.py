@@ -1,10 +1,13 @@
 """summary.json. What does not apply to a run is null."""
 
+import math
+from fractions import Fraction
 from typing import Literal
 
 from msgspec import Struct
 
 Status = Literal["running", "completed", "stopped", "interrupted", "failed"]
+CLOSING = 0.1  # m/s, below which there is no time to collision
 
 
 class NodesSummary(Struct):
@@ -51,3 +54,26 @@ class Summary(Struct):
     formations: dict[str, list[str]] = {}
     metrics: dict[str, float] = {}
     warnings: list[str] = []
+    background_collisions: int = 0
+    forced_stops: int = 0
+    excess_brakings: int = 0
+    route_departures: int = 0
+    stalls: int = 0
+    separations: int = 0
+
+
+class Mean:
+    def __init__(self) -> None:
+        self._total, self.count = Fraction(), 0  # exact, so that huge values cannot overflow
+
+    def add(self, value: float) -> None:
+        self._total += Fraction(value)
+        self.count += 1
+
+    @property
+    def value(self) -> float | None:
+        return float(self._total / self.count) if self.count else None
+
+
+def finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None

@@ -2,27 +2,38 @@
 
 import numpy as np
 
+from colossumo_ros.core.events import INCIDENTS, Collision, Incident, incident_from
 from colossumo_ros.results.digest import Digest
 from colossumo_ros.results.quantities import counted
+from colossumo_ros.results.summary import CLOSING
 
-_CLOSING = -0.1  # m/s, as in the summary
 _NOTICEABLE = 0.1  # m/s^2: a leader that accelerates less has made no disturbance
 
 
 def verdict(digest: Digest) -> list[str]:
     """The first sentence is the headline."""
-    return [_collisions(digest), _gap(digest), _time_to_collision(digest), *_stability(digest)]
+    others = [text for kind in INCIDENTS if kind is not Collision and (text := _told(digest, kind))]
+    headline = _told(digest, Collision) or _no_collision(digest, bool(others))
+    return [headline, *others, _gap(digest), _time_to_collision(digest), *_stability(digest)]
 
 
-def _collisions(digest: Digest) -> str:
-    crashes = digest.happened("collision")
-    count = len(crashes["time"])
-    so_far = "" if digest.results.status == "completed" else " in the part that was recorded"
-    if not count:
-        return f"No collision{so_far}."
-    other = crashes["details"][0].get("with", "another vehicle")
-    first = f"{crashes['vehicle'][0]} ran into {other} at {crashes['time'][0]:g} s"
-    return f"{counted(count, 'collision')}{so_far}: {'first, ' * (count > 1)}{first}."
+def _so_far(digest: Digest) -> str:
+    return "" if digest.results.status == "completed" else " in the part that was recorded"
+
+
+def _no_collision(digest: Digest, has_incidents: bool) -> str:
+    whose = " of a steered vehicle" * bool(len(digest.happened("background_collision")["time"]))
+    return f"No collision{whose}{_so_far(digest)}{', but not a clean run' * has_incidents}."
+
+
+def _told(digest: Digest, kind: type[Incident]) -> str | None:
+    """How many there were, and the first."""
+    rows = digest.happened(kind.NAME)
+    if not (count := len(rows["time"])):
+        return None
+    vehicle, incident = rows["vehicle"][0], incident_from(kind, rows["details"][0])
+    first = f"{incident.describe(vehicle) if incident else vehicle} at {rows['time'][0]:g} s"
+    return f"{counted(count, kind.NOUN)}{_so_far(digest)}: {'first, ' * (count > 1)}{first}."
 
 
 def _gap(digest: Digest) -> str:
@@ -45,13 +56,14 @@ def _gap(digest: Digest) -> str:
 
 def _time_to_collision(digest: Digest) -> str:
     gap, relative = digest.samples["gap"], digest.samples["relative_speed"]
-    sampled = digest.smallest(np.maximum(gap, 0) / np.where(relative < _CLOSING, -relative, np.nan))
+    sampled = digest.smallest(np.maximum(gap, 0) / np.where(relative < -CLOSING, -relative, np.nan))
     value = digest.results.summary.get("min_time_to_collision")
     if value is None and sampled:
         value = sampled[0]
     if value is None:
         return "No vehicle closed in on another, so there is no time to collision."
-    where = f", for {sampled[1]} at {sampled[2]:g} s" if sampled and digest.stride == 1 else ""
+    was_sampled = sampled and abs(sampled[0] - value) < 0.01 * max(value, 1)
+    where = f", for {sampled[1]} at {sampled[2]:g} s" if sampled and was_sampled else ""
     return f"The smallest time to collision was {value:.2f} s{where}."
 
 
@@ -64,6 +76,9 @@ def _stability(digest: Digest) -> list[str]:
     ratio = digest.results.summary.get("amplitude_ratio")
     measure = "swing in speed, in the second half of the run,"
     if ratio is None:
+        platoons = [cars for cars in platoons if _stayed_whole(digest, cars)]
+        if not platoons:
+            return ["No platoon stayed whole, so this run does not show whether disturbances grow."]
         # A leader that has come to rest has no swing, but its braking was a disturbance.
         peaks = np.zeros(len(digest.names))
         np.maximum.at(peaks, digest.samples["car"], np.abs(digest.samples["acceleration"]))
@@ -80,3 +95,13 @@ def _stability(digest: Digest) -> list[str]:
         f"Disturbances {trend} down {where}: the last car's {measure} was {ratio:.2f} times "
         "the leader's."
     ]
+
+
+def _stayed_whole(digest: Digest, cars: list[str]) -> bool:
+    formations, crashes = (
+        digest.results.summary.get("formations") or {},
+        digest.happened("collision"),
+    )
+    upset = {*crashes["vehicle"], *(details.get("with") for details in crashes["details"])}
+    upset.update(digest.happened("separation")["vehicle"])
+    return upset.isdisjoint(cars) and formations.get(cars[0], cars) == cars

@@ -14,10 +14,11 @@ from colossumo_ros.core.commands import Command
 from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepOutput
 from colossumo_ros.core.packets import Link, Listen, Packet, to_json
 from colossumo_ros.core.plugins import source_file
-from colossumo_ros.core.state import Fleet, Radar, Snapshot, State
+from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
 from colossumo_ros.ros.names import Names
 
 _STATE_COLUMNS = State.__struct_fields__[1:]  # the time is the step's
+_LANES = ("left_lane", "right_lane")
 _NO_RADAR = Radar(math.nan, math.nan)
 
 
@@ -81,6 +82,7 @@ def input_message(given: StepInput, names: Names, run: int) -> Any:
         packets=packets_message(given.packets),
         fleet=fleet_message(given.fleet),
         last=given.last,
+        last_states=_states_message(given.last_states),
     )
 
 
@@ -100,6 +102,7 @@ def input_from(message: Any) -> StepInput:
         list(map(Link, packets, rows.receiver, rows.received)),
         Fleet(*[getattr(message.fleet, column) for column in Fleet.__struct_fields__]),
         message.last,
+        _states_from(message.last_states, message.time),
     )
 
 
@@ -149,7 +152,10 @@ def output_from(message: Any, time: float) -> StepOutput:
             Listen(row.vehicle, row.type, None if row.from_anyone else tuple(row.senders))
             for row in message.listens
         ],
-        [Record(row.vehicle, row.name, row.details, row.value) for row in message.records],
+        [
+            Record(row.vehicle, row.name, row.details, row.value, row.builtin)
+            for row in message.records
+        ],
         dict(zip(message.wake_vehicle, message.wake_step, strict=True)),
         message.error,
     )
@@ -184,6 +190,10 @@ def _states_message(states: dict[str, Snapshot]) -> Any:
         name: column if name == "edge" else array("i" if name == "lane" else "d", column)
         for name, column in zip(_STATE_COLUMNS, zip(*rows, strict=True), strict=True)
     }
+    roads = zip(*(msgspec.structs.astuple(each.road) for each in states.values()), strict=True)
+    for name, column in zip(Road.__struct_fields__, roads, strict=True):
+        code, absent = ("i", -1) if name in _LANES else ("d", math.nan)
+        columns[name] = array(code, [absent if value is None else value for value in column])
     radars = [snapshot.radar or _NO_RADAR for snapshot in states.values()]
     return msg.States(
         vehicle=list(states),
@@ -200,4 +210,11 @@ def _states_from(message: Any, time: float) -> dict[str, Snapshot]:
         None if math.isnan(gap) else Radar(gap, relative_speed)
         for gap, relative_speed in zip(message.gap, message.relative_speed, strict=True)
     ]
-    return dict(zip(message.vehicle, map(Snapshot, states, radars), strict=True))
+    roads = map(Road, *[_optional(name, getattr(message, name)) for name in Road.__struct_fields__])
+    return dict(zip(message.vehicle, map(Snapshot, states, radars, roads), strict=True))
+
+
+def _optional(name: str, column: Iterable[Any]) -> list[Any]:
+    if name in _LANES:
+        return [None if lane < 0 else lane for lane in column]
+    return [None if math.isnan(value) else value for value in column]

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from colossumo_ros.core.events import OutsidePackets
 from colossumo_ros.core.exchange import StepOutput
 from colossumo_ros.core.packets import ANY_TYPE, MOST_PACKETS_A_STEP, Link, Listen, Packet
 from colossumo_ros.radio.medium import Medium
@@ -38,7 +39,7 @@ class Postbox:
                 self._drop(vehicle, "it has left, or has no radio")
             elif waiting:
                 packets += [replace(packet, sent=simulation.time) for packet in waiting]
-                simulation.log.outside(vehicle, "v2x_tx", {"packets": len(waiting)})
+                simulation.log.outside(vehicle, OutsidePackets(len(waiting)))
         self.waiting.clear()
         self._sent += len(packets)
         simulation.take(StepOutput(simulation.step, packets=packets))

@@ -118,8 +118,9 @@ class Barrier:
         for arrival in arrivals:
             owner = owners[arrival.vehicle] = self._assign(arrival)
             inputs[owner].arrivals.append(arrival)
-        for name in departures:
+        for name, snapshot in self._reader.snapshots(departures, time).items():
             inputs[owners[name]].departures.append(name)
+            inputs[owners[name]].last_states[name] = snapshot
         for name, snapshot in self._reader.snapshots(sorted(due), time).items():
             inputs[owners[name]].states[name] = snapshot
         for link in links:

@@ -62,7 +62,7 @@ def _told(platoon: Platoon) -> dict[str, Any]:
         "platoon": {
             "id": platoon.name,
             "controller": settings.controller,
-            "gains": settings.gains,
+            "gains": platoon.gains,
             "spacing": settings.spacing,
             "headway": settings.law[1] or None,
             "speed": platoon.speed if settings.speed is None else settings.speed,

@@ -1,71 +1,85 @@
 """Everything that a run reports goes through here, to its files and into its summary."""
 
 from collections.abc import Callable
-from typing import Any
 
-import msgspec
-
+from colossumo_ros.core.errors import RunError
+from colossumo_ros.core.events import (
+    Collision,
+    Event,
+    Fallback,
+    FormationChange,
+    Incident,
+    Report,
+    vehicle_event,
+)
 from colossumo_ros.core.exchange import Record
 from colossumo_ros.core.packets import Link, to_json
-from colossumo_ros.core.state import Sample
 from colossumo_ros.results.recorder import Recorder
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.tally import Tally
 
 _MOST_WARNINGS = 50
-_COUNTED = {"collision": "collisions", "teleport": "teleports", "red_crossing": "red_crossings"}
+_AFTER_A_COLLISION = ", and what follows a collision is not physical"
 
 
 class Logbook:
-    def __init__(self, recorder: Recorder, tally: Tally, on_warning: Callable[[str], None]) -> None:
+    """`on_vehicle_event` hears the product's own events that vehicles report."""
+
+    def __init__(
+        self, recorder: Recorder, on_warning: Callable[[str], None], on_vehicle_event: Report
+    ) -> None:
         self.recorder = recorder
-        self.tally = tally
+        self.tally = Tally()
         self.summary = Summary()
         self.time = 0.0
         self._on_warning = on_warning
-        self.on_formation: Callable[[str, list[str]], None] = lambda vehicle, members: None
+        self._on_vehicle_event = on_vehicle_event
         self._warned: set[str] = set()
 
-    def event(self, vehicle: str, event: str, details: dict[str, Any]) -> None:
-        """An event that the simulation itself saw."""
-        self.recorder.event(self.time, vehicle, event, to_json(details))
-        if event in _COUNTED:
-            setattr(self.summary, _COUNTED[event], getattr(self.summary, _COUNTED[event]) + 1)
+    def event(self, vehicle: str, event: Event) -> None:
+        summary = self.summary
+        self.recorder.event(self.time, vehicle, event.NAME, to_json(event), builtin=True)
+        if isinstance(event, Incident):
+            setattr(summary, event.COUNTER, getattr(summary, event.COUNTER) + 1)
+            text = f"{event.describe(vehicle)} at {self.time:g} s"
+            text += _AFTER_A_COLLISION * isinstance(event, Collision)
+            self._warn_once(f"{text} (events.csv has any others)", event.NAME)
+        elif isinstance(event, Fallback):
+            summary.fallbacks += 1
+        elif isinstance(event, FormationChange):
+            summary.formations[vehicle] = list(event.members)
 
-    def outside(self, vehicle: str, event: str, details: dict[str, Any]) -> None:
+    def outside(self, vehicle: str, event: Event) -> None:
         """Input from outside the lock-step: the same seed would not give this run again."""
         self.summary.repeatable = False
-        self.event(vehicle, event, details)
+        self.event(vehicle, event)
 
     def warn(self, text: str, topic: str = "") -> None:
         """Warns once for each topic."""
-        if (topic or text) not in self._warned and len(self._warned) < _MOST_WARNINGS:
-            self._warned.add(topic or text)
-            self.summary.warnings.append(text)
-            self._on_warning(text)
+        if len(self._warned) < _MOST_WARNINGS:
+            self._warn_once(text, topic or text)
 
     def records(self, records: list[Record]) -> None:
-        """Applications' events and metrics."""
+        """What applications have reported: the product's events, their own, and metrics."""
         for record in records:
-            if not record.details:
+            if record.builtin:
+                try:
+                    event = vehicle_event(record.name, record.details)
+                except ValueError as error:
+                    raise RunError(f"{record.vehicle} sent a bad record: {error}") from None
+                self.event(record.vehicle, event)
+                self._on_vehicle_event(record.vehicle, event)
+            elif record.details:
+                self.recorder.event(self.time, record.vehicle, record.name, record.details)
+            else:
                 self.tally.metric(record.vehicle, record.name, record.value)
-                continue
-            self.recorder.event(self.time, record.vehicle, record.name, record.details)
-            if record.name == "fallback":
-                self.summary.fallbacks += 1
-            elif record.name == "formation":
-                self._formation(record)
-
-    def samples(self, samples: list[Sample]) -> None:
-        self.recorder.samples(self.time, samples)
-        self.tally.samples(self.time, samples)
 
     def links(self, links: list[Link]) -> None:
         self.recorder.links(links)
         self.tally.links(links)
 
-    def _formation(self, record: Record) -> None:
-        members = msgspec.json.decode(record.details).get("members")
-        if isinstance(members, list):
-            self.summary.formations[record.vehicle] = [str(member) for member in members]
-            self.on_formation(record.vehicle, self.summary.formations[record.vehicle])
+    def _warn_once(self, text: str, topic: str) -> None:
+        if topic not in self._warned:
+            self._warned.add(topic)
+            self.summary.warnings.append(text)
+            self._on_warning(text)

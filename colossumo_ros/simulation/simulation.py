@@ -1,5 +1,6 @@
 """One run's state, and what happens in a step. It alone touches SUMO, from one thread."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -7,15 +8,16 @@ from typing import Any
 import msgspec
 
 from colossumo_ros.core.commands import Command, checked_arguments
-from colossumo_ros.core.errors import CommandError, RunError, suggestion
+from colossumo_ros.core.errors import CommandError, InputError, RunError, suggestion
+from colossumo_ros.core.events import ApiCall, CommandRejected, Event, FormationChange
 from colossumo_ros.core.exchange import Arrival, Setup, StepOutput
 from colossumo_ros.core.packets import Link, Packet, to_json
 from colossumo_ros.core.sensor import detect
 from colossumo_ros.core.state import Fleet, Snapshot
+from colossumo_ros.monitors.suite import Monitors
 from colossumo_ros.radio.medium import Medium
 from colossumo_ros.results.recorder import Recorder, new_folder
 from colossumo_ros.results.summary import Summary
-from colossumo_ros.results.tally import Tally, finite
 from colossumo_ros.simulation.barrier import Assign, Barrier
 from colossumo_ros.simulation.checks import doubts
 from colossumo_ros.simulation.equipment import Equipment
@@ -24,14 +26,11 @@ from colossumo_ros.simulation.provenance import input_hashes, versions
 from colossumo_ros.simulation.radio_setup import on_network, radio_doubts
 from colossumo_ros.simulation.scenario import Scenario
 from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.sumo_log import unreported
 from colossumo_ros.traffic.world import World
 
 _USUAL_DURATION = 60.0
 _LONGEST_GUESS = 3600.0  # s, for laying out loops when the run lasts until the road is empty
-_GHOSTS = (
-    "cars that collide drive on through each other, so what follows the first collision is not "
-    "physical, and later collisions may go uncounted"
-)
 
 
 class Options(msgspec.Struct, frozen=True):
@@ -73,8 +72,7 @@ class Simulation:
         if not self.duration and (scenario.traffic or not scenario.sumo.config):
             self.duration = _USUAL_DURATION
         self._last_step = clock.steps(self.duration) if self.duration else None
-        self._sample_steps = max(round(1 / scenario.sample_rate / clock.step_length), 1)
-        self._loss_steps = clock.steps(1.0)
+        self._next_sample = self._sample_after(0)
         self.world = world = World(
             session,
             scenario.platoons,
@@ -82,7 +80,7 @@ class Simulation:
             scenario.roadside,
             self.duration or _LONGEST_GUESS,
             scenario.seed,
-            lambda vehicle, event, details: self.log.event(vehicle, event, details),
+            lambda vehicle, event: self.log.event(vehicle, event),
         )
         if scenario.script:
             self._start_script(scenario.script)
@@ -92,13 +90,12 @@ class Simulation:
         self.medium = Medium(self.setup, scenario.parameters, world.vehicles.positions)
         self._equipment = Equipment(scenario, world, self.setup)
         self.barrier = Barrier(assign, world.vehicles)
-        ends = [(p.cars[0], p.cars[-1]) for p in world.platoons if len(p.cars) > 1]
-        tally = Tally(ends, clock.begin + (self.duration or 0) / 2)
         self.folder = new_folder(self.options.out, self.options.name)
         recorder = Recorder(self.folder, self._description(), {"lanes": world.roads.geometry()})
-        self.log = Logbook(recorder, tally, self.options.on_warning)
-        self.log.on_formation = world.watch.change_formation
+        self.log = Logbook(recorder, self.options.on_warning, self._hear)
+        self._monitors = Monitors(world, self.log.event, self.duration)
         for warning in [
+            *session.warnings,
             *world.warnings,
             *doubts(scenario, clock),
             *radio_doubts(scenario, world.platoons),
@@ -115,7 +112,7 @@ class Simulation:
             self.world,
             scenario.parameters,
             scenario.equipped.application if scenario.equipped else "",
-            lambda vehicle, event, details: self.log.event(vehicle, event, details),
+            lambda vehicle, event: self.log.event(vehicle, event),
             lambda text, topic: self.log.warn(text, topic),
         )
         self.world.script = Script(name, self._session, cars, scenario.parameters, scenario.seed)
@@ -132,6 +129,7 @@ class Simulation:
         log.time = time = self.clock.time(step)
         entered, left = self.world.advance(step)
         self.step, self.time = step, time
+        self._monitors.observe(time, left)
         if entered or left or step == 1:
             self._come_and_go(entered, left)
         elif self.arrivals or self.departures:
@@ -139,14 +137,10 @@ class Simulation:
         self.links = links = self.medium.settle(step)
         if links:
             log.links(links)
-        self.sampled = step % self._sample_steps == 0
+        self.sampled = step >= self._next_sample
         if self.sampled:
-            log.samples(self.world.watch.samples(time))
-        if step % self._loss_steps == 0:
-            on_road = self.world.vehicles.on_road
-            log.tally.time_losses.update(
-                zip(on_road, map(self.world.time_loss, on_road), strict=True)
-            )
+            self._next_sample = self._sample_after(step)
+            log.recorder.samples(time, self._monitors.samples(time))
         if links or self.arrivals or self.departures or self.barrier.is_due(step):
             delivered = [link for link in links if link.received is not None]
             self.take(self.barrier.exchange(step, time, self.arrivals, self.departures, delivered))
@@ -164,7 +158,7 @@ class Simulation:
             try:
                 self.command(command)
             except CommandError as error:
-                self.log.event(command.vehicle, "command_rejected", {"reason": str(error)})
+                self.log.event(command.vehicle, CommandRejected(str(error)))
                 text = f"a command of {command.vehicle} was rejected at {self.time:g} s: {error}"
                 self.log.warn(f"{text} (events.csv has any others)", command.name)
         if output.packets:
@@ -188,7 +182,7 @@ class Simulation:
             self._check_known(vehicle)
             return to_json(detect(self.fleet(), vehicle, self.scenario.sensor))
         self.command(Command(vehicle, name, arguments or "[]"))
-        self.log.outside(vehicle, "api_call", {"name": name, "arguments": arguments})
+        self.log.outside(vehicle, ApiCall(name, arguments))
         return "null"
 
     def snapshot(self, vehicle: str) -> Snapshot:
@@ -208,16 +202,16 @@ class Simulation:
 
     def close(self) -> Summary:
         """Ends SUMO and finishes the results, under the status that the summary has been given."""
-        summary, watch = self.log.summary, self.world.watch
-        sumo_log = self._session.close()
+        summary = self.log.summary
+        sumo_log = self._session.close(self.log.recorder.folder)
         for sentence in self.world.absent_platoons(self.step) if self.finished_well else ():
             self.log.warn(sentence)
         summary.simulated_time = round(self.time - self.clock.begin, 3)
-        summary.min_gap, summary.max_gap_error = finite(watch.min_gap), finite(watch.max_gap_error)
         for sentence in self.medium.doubts() if self.finished_well else ():
             self.log.warn(sentence)
-        if self.world.has_ghosts:
-            self.log.warn(_GHOSTS)
+        if warning := unreported(sumo_log):
+            self.log.warn(warning)
+        self._monitors.fill(summary)
         self.log.tally.fill(summary)
         self.log.recorder.delivery(self.medium.delivery())
         self.log.recorder.close(summary, sumo_log)
@@ -227,8 +221,21 @@ class Simulation:
     def finished_well(self) -> bool:
         return self.log.summary.status == "completed"
 
+    def _hear(self, vehicle: str, event: Event) -> None:
+        if isinstance(event, FormationChange):
+            self.world.set_formation(vehicle, event.members)
+        self._monitors.hear(vehicle, event)
+
+    def _sample_after(self, step: int) -> int:
+        """Counted from the start, so that the rate holds where it is no whole number of steps."""
+        rate = self.scenario.sample_rate
+        taken = math.floor(step * self.clock.step_length * rate + 1e-6)
+        return max(self.clock.steps((taken + 1) / rate), step + 1)
+
     def _come_and_go(self, entered: list[str], left: list[str]) -> None:
         for name in entered:
+            if name in self.world.vehicles.stations:
+                raise InputError(f"roadside.{name} has the name of a vehicle; rename the station")
             self.log.tally.enter(name, self.time)
         if self.step == 1:
             entered = sorted([*entered, *self.world.vehicles.stations])

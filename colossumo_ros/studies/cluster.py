@@ -114,7 +114,7 @@ def run_on_worker(inputs: bytes, order: bytes, working_folder: str) -> bytes:
         for file in (folder / "run.json", folder / "summary.json"):
             if file.is_file():  # paths in these, and in tracebacks, are the user's own again
                 file.write_bytes(file.read_bytes().replace(bytes(root), b""))
-        return _packed({file.name: file for file in folder.iterdir()})
+        return _packed({str(file.relative_to(folder)): file for file in folder.rglob("*")})
 
 
 def _moved(scenario: dict[str, Any], inputs: Iterable[str], root: Path) -> Any:

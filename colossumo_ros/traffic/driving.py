@@ -4,56 +4,89 @@ from typing import Any
 
 from colossumo_ros.core.commands import Command, checked_arguments
 from colossumo_ros.core.errors import CommandError
+from colossumo_ros.traffic.car import Car
+from colossumo_ros.traffic.lane_changes import LaneChanges
 from colossumo_ros.traffic.plexe import Plexe
 from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.session import Session
-from colossumo_ros.traffic.vehicles import Car, Vehicles
+from colossumo_ros.traffic.vehicle_types import DRIVER_TYPE, STEERED_TYPE, TRAFFIC_TYPE
+from colossumo_ros.traffic.vehicles import Vehicles
 
 _FOREVER = 1e7  # s
+_EASING = 1.0  # m/s^2
 _END_BRAKING = frozenset({"set_cruise_speed", "set_acceleration", "release", "set_controller"})
-# SUMO's speed modes and lane-change modes.
+_FEEDS = frozenset({"feed_leader", "feed_front"})
+# SUMO's speed modes, and the bits of its lane-change modes.
 _ALL_CHECKS, _NO_CHECKS = 31, 0
-_INTO_SAFE_GAPS = 512
+_FOR_THE_ROUTE, _INTO_SAFE_GAPS, _GAP_BITS = 1, 512, 768
 
 
 class Driving:
     """Each command is the method of the same name."""
 
-    def __init__(self, session: Session, vehicles: Vehicles, roads: Roads) -> None:
+    def __init__(
+        self,
+        session: Session,
+        plexe: Plexe,
+        vehicles: Vehicles,
+        roads: Roads,
+        lane_changes: LaneChanges,
+    ) -> None:
         self._vehicle = session.sumo.vehicle
         self._edge = session.sumo.edge
         self._refusal = session.refusal
-        self._plexe = Plexe(session.sumo)
-        self._cars = vehicles.cars
+        self._plexe = plexe
+        self._vehicles = vehicles
         self._roads = roads
+        self._lane_changes = lane_changes
         self._step_length = session.clock.step_length
         self.braking: dict[str, float] = {}  # drivers that brake, with the speed lost in a step
+        self.slowing: set[str] = set()  # drivers that are above their top speed
 
     def apply(self, command: Command) -> None:
-        car = self._cars[command.vehicle]
+        name = command.vehicle
+        car = self._vehicles.cars[name]
         arguments = checked_arguments(command, "platoon" if car.plexe else "vehicle")
         if command.name in _END_BRAKING:
-            self.braking.pop(command.vehicle, None)
+            self.braking.pop(name, None)
         try:
-            getattr(self, command.name)(command.vehicle, car, arguments)
+            getattr(self, command.name)(name, car, arguments)
         except self._refusal as error:
             raise CommandError(f"{command.name}: {error}") from None
+        if command.name not in _FEEDS:
+            if not car.steered and self._vehicle.getTypeID(name) == TRAFFIC_TYPE:
+                factor = self._vehicle.getSpeedFactor(name)
+                self._vehicle.setType(name, STEERED_TYPE)
+                self._vehicle.setSpeedFactor(name, factor)
+            car.steered = True
+            car.update_law()
 
     def brake(self) -> None:
-        """Call before each step while anyone is `braking`."""
+        """Call before each step while anyone is `braking` or `slowing`."""
+        for name in sorted(self.slowing):
+            self._keep_top_speed(name, self._vehicles.cars[name])
         for name, loss in self.braking.items():
             self._vehicle.setSpeed(name, max(self._vehicle.getSpeed(name) - loss, 0))
 
+    def choose_lanes(self, name: str, car: Car) -> None:
+        """Lets one of our platoon cars change lane for its route, unless it is following a car."""
+        if car.controlled_type:
+            free = car.controller == "driver" or not car.front
+            self._set_lane_bits(name, _FOR_THE_ROUTE, _FOR_THE_ROUTE * free)
+
     def set_cruise_speed(self, name: str, car: Car, arguments: tuple[float]) -> None:
+        (speed,) = arguments
+        car.cruise_speed = speed
+        if not car.held:
+            self._fix_acceleration(name, car, None)
         if car.plexe:
-            if not car.held:
-                self._plexe.fix_acceleration(name, None)
-            self._plexe.set_cruise_speed(name, arguments[0])
+            self._plexe.set_cruise_speed(name, speed)
         if car.controller == "driver":
-            self._vehicle.setSpeed(name, arguments[0])
+            self._keep_top_speed(name, car)
+            self._vehicle.setSpeed(name, speed)
 
     def set_acceleration(self, name: str, car: Car, arguments: tuple[float]) -> None:
-        car.held = False
+        car.held, car.fixed_acceleration = False, arguments[0]
         if car.controller != "driver":
             self._plexe.fix_acceleration(name, arguments[0])
         elif arguments[0] >= 0:
@@ -63,8 +96,10 @@ class Driving:
             self.braking[name] = -arguments[0] * self._step_length
 
     def release(self, name: str, car: Car, _: Any) -> None:
-        if car.plexe:
-            self._plexe.fix_acceleration(name, None)
+        self._fix_acceleration(name, car, None)
+        if car.controller == "driver":
+            car.cruise_speed = None
+            self._keep_top_speed(name, car)
         self._vehicle.setSpeed(name, -1)
         self._vehicle.changeLane(name, max(self._vehicle.getLaneIndex(name), 0), 0)
 
@@ -74,7 +109,10 @@ class Driving:
             raise CommandError(f"change_lane: edge {edge} has no lane {arguments[0]}")
         self._vehicle.changeLane(name, arguments[0], _FOREVER)
 
-    def set_route(self, name: str, _: Car, edges: list[str]) -> None:
+    def try_lane_change(self, name: str, _: Car, arguments: tuple[int, list[str]]) -> None:
+        self._lane_changes.request(name, *arguments)
+
+    def set_route(self, name: str, car: Car, edges: list[str]) -> None:
         route, index = self._vehicle.getRoute(name), self._vehicle.getRouteIndex(name)
         # Inside a junction the car has already chosen the next edge.
         way = list(route[index : index + 1 + self._vehicle.getRoadID(name).startswith(":")])
@@ -84,29 +122,39 @@ class Driving:
                 raise CommandError(f"set_route: no way leads from {way[-1]} to {edge}")
             way += leg[1:]
         self._vehicle.setRoute(name, way)
+        self._vehicles.road_ahead.forget(name)
+        car.route = car.route and self._vehicle.getRoute(name)
 
     def set_safety_checks(self, name: str, car: Car, arguments: tuple[bool]) -> None:
         (enabled,) = arguments
         self._vehicle.setSpeedMode(name, _ALL_CHECKS if enabled else _NO_CHECKS)
-        own_changes = self._vehicle.getLaneChangeMode(name) & ~0b11_0000_0000
-        self._vehicle.setLaneChangeMode(name, own_changes | _INTO_SAFE_GAPS * enabled)
+        self._set_lane_bits(name, _GAP_BITS, _INTO_SAFE_GAPS * enabled)
 
     def set_controller(self, name: str, car: Car, arguments: tuple[str]) -> None:
-        if arguments[0] == "consensus" and not car.consensus_place:
+        (controller,) = arguments
+        if controller == "consensus" and not car.consensus_place:
             raise CommandError("set_controller: consensus is for a platoon that starts with it")
-        if car.controller == "driver":
+        was_driven = car.controller == "driver"
+        if was_driven:
             self._vehicle.setSpeed(name, -1)
-        elif car.controller == "custom":
-            self._plexe.fix_acceleration(name, None)
-        car.controller = arguments[0]
-        self._plexe.set_controller(name, car.controller)
+        if was_driven or car.controller == "custom":
+            self._fix_acceleration(name, car, None)
+        car.controller = controller
+        self._plexe.set_controller(name, controller)
+        if was_driven != (controller == "driver"):
+            self._hand_over(name, car)
 
-    def set_spacing(self, name: str, _: Car, arguments: tuple[float | None, float | None]) -> None:
+    def set_spacing(
+        self, name: str, car: Car, arguments: tuple[float | None, float | None]
+    ) -> None:
         spacing, headway = arguments
         if spacing is not None:
             self._plexe.set_spacing(name, spacing)
+            car.targets |= dict.fromkeys(("path", "flatbed", "custom"), spacing)
         if headway is not None:
             self._plexe.set_headway(name, headway, ("acc", "ploeg"))
+            car.targets |= dict.fromkeys(("acc", "ploeg"), headway)
+            car.custom_headway = car.custom_headway and headway
 
     def feed_leader(self, name: str, car: Car, data: tuple[float, ...]) -> None:
         self._plexe.feed_leader(name, data)
@@ -119,3 +167,41 @@ class Driving:
         car.front_fed = data[5]
         if car.consensus_place:
             self._plexe.feed_member(name, car.consensus_place - 1, data)
+
+    def _hand_over(self, name: str, car: Car) -> None:
+        """Between a driver and a controller, each of which needs its own gap and its own brakes."""
+        vehicle, driven = self._vehicle, car.controller == "driver"
+        if driven:
+            car.cruise_speed = car.fixed_acceleration = None
+        if car.controlled_type:
+            vehicle.setType(name, DRIVER_TYPE if driven else car.controlled_type)
+            self._keep_top_speed(name, car)  # first: in a new type, it too makes SUMO forget
+            self._plexe.restore(name)
+            car.min_gap = vehicle.getMinGap(name)
+            self.choose_lanes(name, car)
+        if driven:
+            # Plexe's model keeps its cruise speed in this factor, and leaves it there.
+            vehicle.setSpeedFactor(name, car.speed_factor)
+
+    def _keep_top_speed(self, name: str, car: Car) -> None:
+        """SUMO would brake as in an emergency for a top speed that is below the car's own."""
+        self.slowing.discard(name)
+        if car.top_speed and car.controller == "driver":
+            top = max(car.top_speed, car.cruise_speed or 0)
+            eased = self._vehicle.getSpeed(name) - _EASING * self._step_length
+            self._vehicle.setMaxSpeed(name, max(top, eased))
+            if eased > top:
+                self.slowing.add(name)
+
+    def _fix_acceleration(self, name: str, car: Car, acceleration: float | None) -> None:
+        car.fixed_acceleration = acceleration
+        if car.plexe:
+            self._plexe.fix_acceleration(name, acceleration)
+
+    def _set_lane_bits(self, name: str, mask: int, bits: int) -> None:
+        pending = self._lane_changes.pending
+        if name in pending:  # its own mode is put back after the move
+            pending[name] = pending[name][0], pending[name][1] & ~mask | bits
+        else:
+            mode = self._vehicle.getLaneChangeMode(name)
+            self._vehicle.setLaneChangeMode(name, mode & ~mask | bits)

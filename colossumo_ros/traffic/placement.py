@@ -6,6 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.state import DRIVER_BRAKING
+from colossumo_ros.traffic.lanes import Lanes
 from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.settings import LeaderSettings, PlatoonSettings
 from colossumo_ros.traffic.speed_trace import SpeedTrace, read_speed_trace
@@ -13,6 +15,13 @@ from colossumo_ros.traffic.vehicle_types import CAR_LENGTH
 
 _BETWEEN_COPIES = 3.0  # s, so that a leader's own ACC does not slow it for the platoon ahead
 _MOST_LAPS = 10_000
+# A driver brakes and speeds up without lag, and the usual gains are too soft to follow that.
+_STIFF_PATH = {"xi": 2.0, "omega_n": 1.0}
+_GAINS_BEHIND_A_DRIVER = {
+    "path": _STIFF_PATH,
+    "python_path": _STIFF_PATH,
+    "ploeg": {"kp": 1.0, "kd": 2.0},
+}
 
 
 class Platoon(Struct, frozen=True):
@@ -28,6 +37,11 @@ class Platoon(Struct, frozen=True):
     profile: str
     trace: SpeedTrace | None = None
 
+    @property
+    def gains(self) -> dict[str, float]:
+        usual = _GAINS_BEHIND_A_DRIVER if self.profile == "driver" else {}
+        return usual.get(self.settings.controller, {}) | self.settings.gains
+
 
 def car_names(name: str, settings: PlatoonSettings) -> dict[str, list[str]]:
     """Each copy's name, with its cars, leader first."""
@@ -36,7 +50,12 @@ def car_names(name: str, settings: PlatoonSettings) -> dict[str, list[str]]:
 
 
 def place(
-    name: str, settings: PlatoonSettings, roads: Roads, duration: float, warnings: list[str]
+    name: str,
+    settings: PlatoonSettings,
+    roads: Roads,
+    lanes: Lanes,
+    duration: float,
+    warnings: list[str],
 ) -> list[Platoon]:
     if settings.loop and not settings.route:
         raise InputError("a loop needs a route")
@@ -52,8 +71,10 @@ def place(
         lap = sum(map(roads.length, edges[1:]))
         laps = math.ceil(duration * (fastest + settings.leader.amplitude + 20) / lap)
         edges = edges + edges[1:] * min(laps, _MOST_LAPS)
-    usual = "driver" if settings.speed is None or roads.has_signals(way.edges) else "constant"
-    profile = settings.leader.profile or usual
+    demand = lanes.demand(edges[: len(way.edges) + 1], settings.speed or 0)
+    profile = settings.leader.profile or (
+        "driver" if settings.speed is None or demand else "constant"
+    )
 
     free_to_move = settings.position is None and (way.start is not None or not settings.route)
     errors = []
@@ -68,8 +89,28 @@ def place(
             warnings.append(
                 f"platoon {name} starts on edge {edges[skipped]}, the first that is long enough"
             )
+        first = platoons[0]
+        limit = roads.speed_limit(first.edges[0], first.lane)
+        if demand and not settings.leader.profile and (settings.speed or 0) > limit + 0.1:
+            warnings.append(
+                f"platoon {name} has a driver, because {demand[1]}, so it keeps to the limit of "
+                f"{limit:g} m/s; set leader.profile to constant to ignore the road"
+            )
+        if profile == "driver":
+            platoons = [_slow_enough(platoon, roads, lanes) for platoon in platoons]
         return [replace(platoon, trace=trace) for platoon in platoons]
     raise errors[0]
+
+
+def _slow_enough(platoon: Platoon, roads: Roads, lanes: Lanes) -> Platoon:
+    """SUMO lets a driver enter only at a speed from which it can stop for what lies ahead."""
+    demand = lanes.demand(platoon.edges, platoon.speed)
+    if not demand:
+        return platoon
+    room = sum(map(roads.length, platoon.edges[: demand[0] + 1])) - platoon.positions[0]
+    # With a second to react in.
+    speed = math.sqrt(DRIVER_BRAKING**2 + 2 * DRIVER_BRAKING * max(room - 1, 0)) - DRIVER_BRAKING
+    return replace(platoon, speed=min(platoon.speed, speed))
 
 
 def _trace(leader: LeaderSettings, duration: float) -> SpeedTrace | None:

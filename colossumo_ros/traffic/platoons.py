@@ -3,26 +3,25 @@
 import contextlib
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.spacing import DEFAULT_HEADWAY
+from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY, room_to_brake
+from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.placement import Platoon
 from colossumo_ros.traffic.plexe import Plexe
 from colossumo_ros.traffic.session import Session
-from colossumo_ros.traffic.vehicle_types import CAR_TYPE, DRIVER_TYPE
+from colossumo_ros.traffic.vehicle_types import CAR_TYPE, DRIVER_TYPE, GENTLE_TYPE
 
 _LONGEST_WAIT = 60.0  # s, for room on the road
 _RETRY = 0.5  # s
-_CRUISE_MARGIN = 20.0  # m/s above the leader, so that a follower's cruise control never binds
-# A driver brakes and speeds up without lag, and PATH's usual gains are too soft to follow that.
-_GAINS_BEHIND_A_DRIVER = {"xi": 2.0, "omega_n": 1.0}
+_LOOK = 300.0  # m, ahead of a new platoon and behind it
 # SUMO's lane-change modes: never by itself; only for the route, and into a safe gap.
 _KEEP_LANE, _FOR_THE_ROUTE = 0, 513
 
 
 class PlatoonInserter:
-    def __init__(self, session: Session, platoons: list[Platoon]) -> None:
+    def __init__(self, session: Session, plexe: Plexe, platoons: list[Platoon]) -> None:
         self._sumo = session.sumo
         self._session = session
-        self._plexe = Plexe(session.sumo)
+        self._plexe = plexe
         clock = session.clock
         # Each waiting platoon, with the step at which it is next tried.
         self.waiting = {p.name: (p, max(clock.steps(p.settings.depart), 1)) for p in platoons}
@@ -44,9 +43,11 @@ class PlatoonInserter:
             return []
         clock = self._session.clock
         departed = set(self._sumo.simulation.getDepartedIDList())
+        # The scenario may well put one platoon too close to another, to see what they do.
+        meant = {car for p in self._tried if step == 1 for car in p.cars}
         entered = []
         for platoon in self._tried:
-            if departed.issuperset(platoon.cars):
+            if departed.issuperset(platoon.cars) and self._has_room(platoon, meant):
                 entered.append(self.waiting.pop(platoon.name)[0])
                 continue
             if step > clock.steps(platoon.settings.depart + _LONGEST_WAIT):
@@ -64,18 +65,31 @@ class PlatoonInserter:
             f"other cars are there, or {platoon.speed:g} m/s is too fast for what lies ahead"
         )
 
+    def _has_room(self, platoon: Platoon, meant: set[str]) -> bool:
+        """SUMO takes any speed for safe in a car with Plexe's model, even close to a queue."""
+        vehicle, speed = self._sumo.vehicle, platoon.speed
+        for car in platoon.cars:
+            ahead, gap = vehicle.getLeader(car, _LOOK) or ("", 0)
+            if ahead and ahead not in meant and ahead not in platoon.cars:
+                needed = room_to_brake(speed, vehicle.getSpeed(ahead))
+                if car != platoon.cars[0] or gap + vehicle.getMinGap(car) < needed:
+                    return False
+        behind, gap = vehicle.getFollower(platoon.cars[-1], _LOOK)
+        if not behind or behind in meant:
+            return True
+        return bool(
+            gap + vehicle.getMinGap(behind) >= room_to_brake(vehicle.getSpeed(behind), speed)
+        )
+
     def _add(self, platoon: Platoon) -> None:
         vehicle, plexe, settings = self._sumo.vehicle, self._plexe, platoon.settings
         driven = platoon.profile == "driver"
-        gains = {} if settings.controller_in_sumo == "custom" else settings.gains
-        if driven and settings.controller == "path":
-            gains = _GAINS_BEHIND_A_DRIVER | gains
         for car, position in zip(platoon.cars, platoon.positions, strict=True):
             leads = car == platoon.cars[0]
             vehicle.add(
                 car,
                 f"colossumo.{platoon.name}",
-                DRIVER_TYPE if leads and driven else CAR_TYPE,
+                DRIVER_TYPE if leads and driven else _controlled_type(platoon),
                 departLane=str(platoon.lane),
                 departPos=repr(position),
                 departSpeed=repr(platoon.speed),
@@ -88,11 +102,40 @@ class PlatoonInserter:
             if settings.controller == "consensus" and not leads:
                 plexe.join_consensus(car, platoon.cars.index(car), settings.size, platoon.speed)
             vehicle.setLaneChangeMode(car, _FOR_THE_ROUTE if leads else _KEEP_LANE)
-            fastest = platoon.speed if settings.speed or not driven else 40.0
-            plexe.set_cruise_speed(car, platoon.speed if leads else fastest + _CRUISE_MARGIN)
-            plexe.set_gains(car, settings.controller, gains)
+            fastest = (settings.speed or 40.0) if driven else platoon.speed
+            plexe.set_cruise_speed(car, platoon.speed if leads else fastest + CRUISE_MARGIN)
+            if settings.controller_in_sumo != "custom":
+                plexe.set_gains(car, settings.controller, platoon.gains)
             plexe.set_engine_lag(car, settings.engine_lag)
             plexe.set_spacing(car, settings.spacing)
-            for controller, usual in DEFAULT_HEADWAY.items():
-                follows_with_it = controller == settings.controller and not leads
-                plexe.set_headway(car, settings.law[1] if follows_with_it else usual, [controller])
+            for controller, headway in _headways(platoon, leads).items():
+                plexe.set_headway(car, headway, [controller])
+
+
+def describe(platoon: Platoon, place: int, car: Car) -> None:
+    """Notes on a car that has just entered what SUMO was told of it."""
+    settings, driven = platoon.settings, platoon.profile == "driver"
+    car.steered, car.speed_factor = True, 1.0
+    car.controlled_type = _controlled_type(platoon)
+    car.top_speed = settings.speed if driven else None
+    car.route = tuple(platoon.edges)
+    car.targets = dict.fromkeys(("path", "flatbed", "custom"), settings.spacing)
+    car.targets |= _headways(platoon, leads=not place)
+    if settings.controller_in_sumo == "custom":
+        car.custom_headway = settings.law[1]
+    if place:
+        car.controller = settings.controller_in_sumo
+        car.consensus_place = place * (car.controller == "consensus")
+    elif not driven or settings.speed == 0:
+        car.cruise_speed = platoon.speed
+    car.update_law()
+
+
+def _controlled_type(platoon: Platoon) -> str:
+    return GENTLE_TYPE if platoon.profile == "driver" else CAR_TYPE
+
+
+def _headways(platoon: Platoon, leads: bool) -> dict[str, float]:
+    settings = platoon.settings
+    own = settings.controller in DEFAULT_HEADWAY and not leads
+    return DEFAULT_HEADWAY | ({settings.controller: settings.law[1]} if own else {})

@@ -4,10 +4,15 @@ SUMO takes these values as text, accepts unknown keys, and reads what it cannot 
 is the only place that spells a key, and its callers pass only numbers that have been checked.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from colossumo_ros.traffic.vehicle_types import CAR_LENGTH
+from colossumo_ros.traffic.vehicle_types import CAR_LENGTH, TYPES
+
+if TYPE_CHECKING:
+    from colossumo_ros.traffic.session import Session
 
 _CONTROLLERS = {
     "driver": "0",
@@ -21,6 +26,12 @@ _NAMES = {number: name for name, number in _CONTROLLERS.items()} | {"3": "faked"
 # A custom controller sends accelerations. Until the first one, the car is on ACC.
 _CONTROLLERS["custom"] = _CONTROLLERS["acc"]
 MOST_CONSENSUS_CARS = 8
+# The key of each controller's spacing or headway.
+TARGET_KEYS = {"acc": "ccaht", "path": "ccsp", "ploeg": "ccph", "flatbed": "ccfd"}
+# SUMO can be asked for two of them. For the others: the vehicle type's attribute, and its default.
+_READABLE = ("acc", "path")
+_UNREADABLE = {"ploeg": ("ploegH", 0.5), "flatbed": ("flatbedD", 5.0)}
+_NO_LIMIT = 1e6
 
 # Each controller's gains: SUMO's key, and the lowest and highest value.
 GAINS: dict[str, dict[str, tuple[str, float, float]]] = {
@@ -39,9 +50,34 @@ GAINS: dict[str, dict[str, tuple[str, float, float]]] = {
 
 
 class Plexe:
-    def __init__(self, sumo: Any) -> None:
-        self._set = sumo.vehicle.setParameter
-        self._get = sumo.vehicle.getParameter
+    """It remembers what each car was told, because a change of type makes SUMO forget."""
+
+    def __init__(self, session: "Session") -> None:
+        self._inputs = session.inputs
+        self._tell = session.sumo.vehicle.setParameter
+        self._get = session.sumo.vehicle.getParameter
+        self._told: defaultdict[str, dict[str, str]] = defaultdict(dict)
+
+    def note(self, car: str, key: str, value: str) -> None:
+        """A script has set this key itself."""
+        self._told[car][f"carFollowModel.{key}"] = value
+
+    def restore(self, car: str) -> None:
+        for key, value in self._told[car].items():
+            self._tell(car, key.partition(" ")[0], value)
+
+    def forget(self, car: str) -> None:
+        self._told.pop(car, None)
+
+    def targets(self, car: str, kind: str) -> dict[str, float]:
+        """Each controller's spacing or headway, in a car of this type that has just entered."""
+        if kind in TYPES:
+            return {}  # its platoon's settings say
+        found = {name: self._get(car, f"carFollowModel.{TARGET_KEYS[name]}") for name in _READABLE}
+        for name, (attribute, default) in _UNREADABLE.items():
+            usual = getattr(self._types.get(kind), attribute, None) or default
+            found[name] = self._told[car].get(f"carFollowModel.{TARGET_KEYS[name]}", usual)
+        return {name: float(value) for name, value in found.items()}
 
     def set_controller(self, car: str, controller: str) -> None:
         self._set(car, "carFollowModel.ccac", _CONTROLLERS[controller])
@@ -66,12 +102,16 @@ class Plexe:
 
     def set_headway(self, car: str, headway: float, controllers: Sequence[str]) -> None:
         for controller in controllers:
-            self._set_number(car, {"acc": "ccaht", "ploeg": "ccph"}[controller], headway)
+            self._set_number(car, TARGET_KEYS[controller], headway)
 
     def fix_acceleration(self, car: str, acceleration: float | None) -> None:
         """Overrides any controller but `driver`, through the engine's lag. None ends it."""
         value = "0:0" if acceleration is None else f"1:{acceleration!r}"
         self._set(car, "carFollowModel.ccfa", value)
+
+    def limit_acceleration(self, car: str, most: float | None) -> None:
+        """Caps what any controller commands. None ends it."""
+        self._set_number(car, "ccumax", _NO_LIMIT if most is None else most)
 
     def feed_leader(self, car: str, data: Sequence[float]) -> None:
         self._set(car, "carFollowModel.cclsa", _neighbour(*data))
@@ -89,7 +129,8 @@ class Plexe:
     def feed_member(self, car: str, place: int, data: Sequence[float]) -> None:
         v, a, u, x, y, t = data
         row = f"{place}:{v:.6f}:{a:.6f}:{x:.3f}:{y:.3f}:{t:.3f}:{CAR_LENGTH}:{u:.6f}:{v:.6f}:0:0"
-        self._set(car, "carFollowModel.ccvd", row)
+        self._tell(car, "carFollowModel.ccvd", row)
+        self._told[car][f"carFollowModel.ccvd {place}"] = row
 
     def acc_acceleration(self, car: str) -> float:
         """What ACC would command, behind a vehicle."""
@@ -97,6 +138,17 @@ class Plexe:
 
     def controller_acceleration(self, car: str) -> float:
         return float(self._get(car, "carFollowModel.ccsa").split(":", 3)[2])
+
+    @cached_property
+    def _types(self) -> dict[str, Any]:
+        from sumolib.xml import parse
+
+        files = self._inputs.files_of("route-files") + self._inputs.files_of("additional-files")
+        return {kind.id: kind for file in files for kind in parse(str(file), "vType")}
+
+    def _set(self, car: str, key: str, value: str) -> None:
+        self._tell(car, key, value)
+        self._told[car][key] = value
 
     def _set_number(self, car: str, key: str, value: float) -> None:
         self._set(car, f"carFollowModel.{key}", repr(float(value)))

@@ -13,9 +13,9 @@ _CATCH_UP = 0.5  # s, in which a leader makes up for being off its trace
 
 
 class Profiles:
-    def __init__(self, session: Session, vehicles: Vehicles) -> None:
+    def __init__(self, session: Session, plexe: Plexe, vehicles: Vehicles) -> None:
         self._vehicle = session.sumo.vehicle
-        self._plexe = Plexe(session.sumo)
+        self._plexe = plexe
         self._clock = session.clock
         self._vehicles = vehicles
         self._playing: dict[str, tuple[Platoon, int]] = {}  # each leader's, with its next step
@@ -41,7 +41,7 @@ class Profiles:
             if platoon.trace:
                 self._replay(car, platoon.trace, elapsed, platoon.settings.engine_lag)
             elif platoon.profile == "brake":
-                self._plexe.fix_acceleration(car, -leader.deceleration)
+                self._accelerate(car, -leader.deceleration)
                 self.stop(car)
             else:
                 cycles = elapsed * leader.frequency
@@ -49,7 +49,9 @@ class Profiles:
                     swing = math.sin(2 * math.pi * cycles)
                 else:
                     swing = 1 if (cycles + 1e-9) % 1 < 0.5 else -1
-                self._plexe.set_cruise_speed(car, max(platoon.speed + leader.amplitude * swing, 0))
+                speed = max(platoon.speed + leader.amplitude * swing, 0)
+                self._vehicles.cars[car].cruise_speed = speed
+                self._plexe.set_cruise_speed(car, speed)
         self.next_step = min((due for _, due in self._playing.values()), default=math.inf)
 
     def _replay(self, car: str, trace: SpeedTrace, elapsed: float, lag: float) -> None:
@@ -62,4 +64,12 @@ class Profiles:
         acceleration = slope + (wanted - coming) / horizon
         if self._vehicles.ahead(car):
             acceleration = min(acceleration, self._plexe.acc_acceleration(car))
-        self._plexe.fix_acceleration(car, acceleration)
+        self._accelerate(car, acceleration)
+        if not wanted:  # the last of its braking hovers about zero
+            self._vehicles.cars[car].fixed_acceleration = min(acceleration, 0)
+
+    def _accelerate(self, name: str, acceleration: float) -> None:
+        self._plexe.fix_acceleration(name, acceleration)
+        car = self._vehicles.cars[name]
+        car.fixed_acceleration = acceleration
+        car.update_law()

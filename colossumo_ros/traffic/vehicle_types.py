@@ -7,11 +7,12 @@ meant for its own traffic.
 from collections.abc import Collection
 from xml.etree import ElementTree
 
+from colossumo_ros.core.state import DRIVER_BRAKING
+
 CAR_LENGTH = 4.0
-CAR_TYPE, DRIVER_TYPE = "colossumo.car", "colossumo.driver"
+CAR_TYPE, GENTLE_TYPE, DRIVER_TYPE = "colossumo.car", "colossumo.gentle", "colossumo.driver"
 TRAFFIC_TYPE, STEERED_TYPE = "colossumo.traffic", "colossumo.steered"
-TYPES = (CAR_TYPE, DRIVER_TYPE, TRAFFIC_TYPE, STEERED_TYPE)
-DRIVER_BRAKING = 3.0  # m/s^2
+TYPES = (CAR_TYPE, GENTLE_TYPE, DRIVER_TYPE, TRAFFIC_TYPE, STEERED_TYPE)
 
 _PLATOON_CAR: dict[str, object] = {
     "length": CAR_LENGTH,
@@ -28,6 +29,8 @@ _PLATOON_CAR: dict[str, object] = {
     "timeToTeleportBidi": -1,
 }
 _UNDER_A_CONTROLLER = {"minGap": 0, "accel": 2.5, "decel": 8, "speedFactor": 2}
+# Behind a driver a car seldom brakes harder than one, and the cars behind it may count on that.
+_BEHIND_A_DRIVER = _UNDER_A_CONTROLLER | {"apparentDecel": DRIVER_BRAKING}
 # A driver is gentle, so that the engine's lag leaves the cars behind it a margin.
 _UNDER_A_DRIVER = {"minGap": 2.5, "accel": 1.5, "decel": DRIVER_BRAKING, "speedFactor": 1}
 # SUMO's own defaults, by the option that would replace each.
@@ -63,6 +66,7 @@ def vehicle_types(asked: Collection[str]) -> str:
     root = ElementTree.Element("additional")
     for name, attributes, devices in (
         (CAR_TYPE, _PLATOON_CAR | _UNDER_A_CONTROLLER | {"color": "0,110,220"}, _DEVICES),
+        (GENTLE_TYPE, _PLATOON_CAR | _BEHIND_A_DRIVER | {"color": "0,110,220"}, _DEVICES),
         (DRIVER_TYPE, _PLATOON_CAR | _UNDER_A_DRIVER | {"color": "230,60,30"}, _DEVICES),
         (TRAFFIC_TYPE, traffic, unasked),
         # SUMO would take a car that was told to stop for one that is stuck in a jam.

@@ -1,22 +1,29 @@
 """The road and all that drives on it, a step at a time."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.events import ControllerSwitch, Report
+from colossumo_ros.core.state import Snapshot
 from colossumo_ros.traffic.driving import Driving
 from colossumo_ros.traffic.flows import Flow
+from colossumo_ros.traffic.lane_changes import LaneChanges
+from colossumo_ros.traffic.lane_ends import LaneEnds
+from colossumo_ros.traffic.lanes import Lanes
 from colossumo_ros.traffic.placement import Platoon, place
-from colossumo_ros.traffic.platoons import PlatoonInserter
+from colossumo_ros.traffic.platoons import PlatoonInserter, describe
+from colossumo_ros.traffic.plexe import Plexe
 from colossumo_ros.traffic.profiles import Profiles
+from colossumo_ros.traffic.road_ahead import RoadAhead
 from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.settings import FlowSettings, PlatoonSettings, StationSettings
 from colossumo_ros.traffic.vehicles import Vehicles
-from colossumo_ros.traffic.watch import Report, Watch
 
+_SURVEY_INTERVAL = 0.1  # s
 _SPEED_COMMANDS = frozenset({"set_cruise_speed", "set_acceleration"})
 _VIEW = "View #0"
 _NO_CHANGE: tuple[list[str], list[str]] = ([], [])
@@ -51,28 +58,36 @@ class World:
     ) -> None:
         self.session = session
         self.roads = Roads(session)
+        self.lanes = Lanes(session)
+        self.plexe = plexe = Plexe(session)
         self.warnings: list[str] = []
-        self.has_ghosts = False  # whether cars have collided, and been left to drive on
+        # Every vehicle is read at a rate of its own, so that nothing depends on `sample_rate`.
+        self.survey_steps = max(round(_SURVEY_INTERVAL / session.clock.step_length), 1)
+        self.survey: dict[str, Snapshot] | None = None  # None: this step has none
+        self.teleported: Sequence[str] = ()  # at this step
         self.script: Script | None = None
         self.platoons: list[Platoon] = []
         self.flows: dict[str, Flow] = {}
         points = {}
         for name, platoon in platoons.items():
             with _naming(f"platoons.{name}"):
-                self.platoons += place(name, platoon, self.roads, duration, self.warnings)
+                self.platoons += place(
+                    name, platoon, self.roads, self.lanes, duration, self.warnings
+                )
         for name, flow in flows.items():
             with _naming(f"traffic.{name}"):
                 self.flows[name] = Flow(name, flow, session, self.roads, seed)
         for name, station in sorted(stations.items()):
             with _naming(f"roadside.{name}"):
                 points[name] = self.roads.point(station.position)
-        self.vehicles = Vehicles(session, points)
-        self.watch = Watch(session, self.vehicles, report)
+        self.vehicles = vehicles = Vehicles(session, plexe, RoadAhead(session, self.lanes), points)
         self._report = report
         self._simulation = session.sumo.simulation
-        self._driving = Driving(session, self.vehicles, self.roads)
-        self._inserter = PlatoonInserter(session, self.platoons)
-        self._profiles = Profiles(session, self.vehicles)
+        self._lane_changes = LaneChanges(session, vehicles, self.lanes)
+        self._lane_ends = LaneEnds(vehicles, plexe)
+        self._driving = Driving(session, plexe, vehicles, self.roads, self._lane_changes)
+        self._inserter = PlatoonInserter(session, plexe, self.platoons)
+        self._profiles = Profiles(session, plexe, vehicles)
 
     def advance(self, step: int) -> tuple[list[str], list[str]]:
         """Runs one step, and returns the vehicles that entered and those that left."""
@@ -83,29 +98,29 @@ class World:
         except self.session.errors as error:
             raise self._failure(error, step) from None
         platoons = inserter.after_step(step) if inserter.waiting else ()
-        teleports = simulation.getStartingTeleportIDList()
-        for name in teleports:
-            self._report(name, "teleport", {})
-        if collisions := simulation.getCollisions():
-            self.watch.note_collisions(collisions)
-            self.has_ghosts = self.has_ghosts or simulation.getOption("collision.action") == "warn"
+        self.teleported = simulation.getStartingTeleportIDList()
         changes = _NO_CHANGE
         if self.script:
             self.script.step(step)
             self.vehicles.controllers_in_doubt = True
             changes = self._refresh(step)
         elif (
-            teleports
+            self.teleported
             or simulation.getDepartedNumber()
             or simulation.getArrivedNumber()
             or simulation.getEndingTeleportNumber()
         ):
             changes = self._refresh(step)
+        if self._lane_changes.pending:
+            self._lane_changes.finish()
         for platoon in platoons:
             self._welcome(platoon)
         if self.script:
             self.script.review(step, *changes)
-        self.watch.measure_gaps()
+        self.survey = None
+        if step % self.survey_steps == 0:
+            self.survey = self.vehicles.survey(self.session.clock.time(step))
+            self._lane_ends.brake()
         return changes
 
     def apply(self, command: Command) -> None:
@@ -114,12 +129,18 @@ class World:
         controller = car.controller
         self._driving.apply(command)
         if car.controller != controller:
-            self._report(command.vehicle, "controller", {"from": controller, "to": car.controller})
+            self._report(command.vehicle, ControllerSwitch(controller, car.controller))
         if command.name in _SPEED_COMMANDS:
             self._profiles.stop(command.vehicle)
 
-    def time_loss(self, name: str) -> float:
-        return float(self.session.sumo.vehicle.getTimeLoss(name))
+    def set_formation(self, name: str, members: tuple[str, ...]) -> None:
+        """Takes note of a car's own view of its platoon."""
+        car = self.vehicles.cars.get(name)
+        if car and name in members:
+            place = members.index(name)
+            car.members = members
+            self.vehicles.set_front(name, members[place - 1] if place else "")
+            self._driving.choose_lanes(name, car)
 
     @property
     def exhausted(self) -> bool:
@@ -140,7 +161,7 @@ class World:
     def _prepare(self, step: int) -> None:
         if step > self._profiles.next_step:
             self._profiles.play(step - 1)
-        if self._driving.braking:
+        if self._driving.braking or self._driving.slowing:
             self._driving.brake()
         if self._inserter.waiting:
             self._inserter.before_step(step)
@@ -151,18 +172,20 @@ class World:
     def _refresh(self, step: int) -> tuple[list[str], list[str]]:
         entered, left = self.vehicles.refresh(self.session.clock.time(step))
         for name in left:
-            self.watch.remove(name)
+            self.plexe.forget(name)
+            self._lane_ends.forget(name)
             self._profiles.stop(name)
             self._driving.braking.pop(name, None)
+            self._driving.slowing.discard(name)
         return entered, left
 
     def _welcome(self, platoon: Platoon) -> None:
-        self.watch.add(platoon)
         self._profiles.start(platoon)
-        controller = platoon.settings.controller_in_sumo
-        for index, name in enumerate(platoon.cars[1:], 1):
-            car = self.vehicles.cars[name]
-            car.controller, car.consensus_place = controller, index * (controller == "consensus")
+        members = tuple(platoon.cars)
+        for index, name in enumerate(members):
+            describe(platoon, index, self.vehicles.cars[name])
+            self.set_formation(name, members)
+            self._lane_ends.lags[name] = platoon.settings.engine_lag
         if self.session.gui and platoon is self.platoons[0]:
             gui, half = self.session.sumo.gui, platoon.positions[0] - platoon.positions[-1] + 25
             x, y = self.session.sumo.vehicle.getPosition(platoon.cars[0])

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from colossumo_ros.core.events import Event
 from colossumo_ros.core.exchange import Arrival, Record, StepInput, StepOutput
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
@@ -35,6 +36,9 @@ class Context:
 
     def record(self, event: str, details: dict[str, Any]) -> None:
         self.request(self.output.records, Record(self.id, event, to_json(details)))
+
+    def report(self, event: Event) -> None:
+        self.request(self.output.records, Record(self.id, event.NAME, to_json(event), builtin=True))
 
     def request(self, rows: list[T], row: T) -> None:
         """Adds to one of the output's lists, which a loop with no end must not fill for ever."""

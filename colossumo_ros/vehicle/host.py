@@ -92,4 +92,5 @@ class Host:
         # Nothing that a departed vehicle sends or commands can take effect.
         application._context.input = given
         application._context.output = StepOutput(given.step, records=output.records)
+        application._context.snapshot = given.last_states[vehicle]
         application.on_stop()

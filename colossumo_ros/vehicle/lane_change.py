@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from colossumo_ros.core.events import ManeuverAborted, ManeuverCompleted, ManeuverStarted
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.core.sensor import LANE_WIDTH
 from colossumo_ros.vehicle.context import Context
@@ -24,6 +25,7 @@ _NOTICE = 3.0  # s
 _TURN = 0.1  # s between one car and the next
 _PATIENCE = 20.0  # s after the last car's turn, to find room
 _CONFIRMATION = 5.0  # s more, for the leader to hear how it went
+_BRAKING = -1.5  # m/s^2. A car that brakes harder needs its radar on the car in front.
 
 
 class LaneChange:
@@ -37,8 +39,8 @@ class LaneChange:
         self._timer: Timer | None = None
         self._newest = -math.inf  # when the latest word on a plan was sent
         self._leads = False
-        self._moving = False
-        self._checks_suspended = False
+        self._tried = False  # to move, under this plan
+        self._arrived: float | None = None  # since when it has been in the new lane
         self.plan: LanePlan | None = None
 
     @property
@@ -54,15 +56,25 @@ class LaneChange:
             return False
         return not self._vehicle.lane_is_clear(plan.direction, plan.sequence)
 
+    @property
+    def in_order(self) -> bool:
+        cars, state = self._membership.held.formation, self._vehicle.state
+        place = cars.index(self._context.id)
+        return all(
+            (car.seen_from(state)[0] > 0) == (cars.index(car.id) < place)
+            for car in self._vehicle.detections
+            if car.id in cars and math.cos(car.yaw - state.yaw) > 0
+        )
+
     def start(self, direction: Side) -> bool:
         membership = self._membership
-        lane = self._vehicle.state.lane + (1 if direction == "left" else -1)
-        if not membership.leads or membership.next_maneuver or lane < 0:
+        lane = self._lane_to(direction)
+        if not membership.leads or membership.next_maneuver or lane is None:
             return False
         time = round(self._context.input.time + _NOTICE, 6)
         self._begin(LanePlan("lane_change", direction, time, membership.held.formation[::-1], lane))
         self._radio.broadcast("coordinated_maneuver", self.plan)
-        self._context.record("maneuver_started", {"kind": "lane_change"})
+        self._context.report(ManeuverStarted("lane_change"))
         return True
 
     def on_plan(self, packet: Packet) -> None:
@@ -98,52 +110,56 @@ class LaneChange:
         assert plan
         self._membership.update()
         deadline = plan.execution_time + _TURN * len(plan.sequence) + _PATIENCE
-        arrived = self._vehicle.state.lane == plan.lane
-        if arrived:
-            self._resume_checks()
-        elif not self._moving and now < deadline and self._may_move(plan, now):
-            self._move(plan)
-        if self._leads and arrived and self._all_confirmed(plan):
+        state = self._vehicle.state
+        # A lane's number may change from one edge to the next, with no move at all.
+        if state.lane == plan.lane and (self._tried or not self._leads):
+            self._arrived = now if self._arrived is None else self._arrived
+        else:
+            self._arrived = None
+            if now < deadline and self._may_move(plan, now):
+                self._tried = True
+                self._vehicle.try_lane_change(plan.lane, plan.sequence)
+        off_plan = not self._arrived and self._lane_to(plan.direction) != plan.lane
+        if self._leads and self._all_confirmed(plan):
             self._end("")
+        elif self._leads and off_plan and not state.edge.startswith(":"):
+            self._end("the road's lanes have changed")
         elif now >= deadline + _CONFIRMATION:
             self._end("not every car reported the new lane in time")
 
+    def _lane_to(self, side: Side) -> int | None:
+        road = self._vehicle.road
+        return road.left_lane if side == "left" else road.right_lane
+
     def _may_move(self, plan: LanePlan, now: float) -> bool:
-        place = plan.sequence.index(self._context.id)
-        if now < plan.execution_time + _TURN * place - 1e-6 or self.blocked:
+        state, place = self._vehicle.state, plan.sequence.index(self._context.id)
+        if now < plan.execution_time + _TURN * place - 1e-6 or state.acceleration < _BRAKING:
             return False
-        state, earlier = self._vehicle.state, plan.sequence[:place]
+        if self._lane_to(plan.direction) != plan.lane or not self.in_order:
+            return False
+        earlier = plan.sequence[:place]
         return not any(
             car.id in earlier and abs(car.seen_from(state)[1]) < LANE_WIDTH / 2
             for car in self._vehicle.detections
         )
 
-    def _move(self, plan: LanePlan) -> None:
-        # SUMO's own check would never let a car in a few metres ahead of its follower.
-        self._moving, self._checks_suspended = True, self._vehicle._safety_checks
-        self._vehicle.set_safety_checks(False)
-        self._vehicle.change_lane(plan.lane)
-
-    def _resume_checks(self) -> None:
-        if self._checks_suspended:
-            self._checks_suspended = False
-            self._vehicle.set_safety_checks(True)
-            if self._vehicle._cruise_speed is None:
-                self._vehicle.release()  # a driver must be free to take the lanes of its route
-
     def _all_confirmed(self, plan: LanePlan) -> bool:
-        statuses = self._membership.statuses
-        return all(
-            car in statuses and statuses[car][0].lane == plan.lane
+        """Only word that was sent once the leader had moved tells how the whole move has ended."""
+        statuses, arrived = self._membership.statuses, self._arrived
+        return arrived is not None and all(
+            car in statuses
+            and statuses[car][1] >= arrived
+            and statuses[car][0].lane == plan.lane
+            and statuses[car][0].in_order
             for car in self._membership.held.formation[1:]
         )
 
     def _end(self, failure: str) -> None:
         if self._timer:
             self._timer.cancel()
-        self._resume_checks()
-        if self.plan and self._leads and failure:
-            self._context.record("maneuver_aborted", {"kind": "lane_change", "reason": failure})
-        elif self.plan and self._leads:
-            self._context.record("maneuver_completed", {"kind": "lane_change"})
-        self.plan, self._moving = None, False
+        if self.plan and self._leads:
+            kind = self.plan.maneuver_type
+            self._context.report(
+                ManeuverAborted(kind, failure) if failure else ManeuverCompleted(kind)
+            )
+        self.plan, self._tried, self._arrived = None, False, None

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from colossumo_ros.core.events import FormationChange
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.formation import after_hearing, claim, is_newer
@@ -101,12 +102,13 @@ class Membership:
     def _status(self) -> Status:
         radar, lane = self._vehicle.radar, self._vehicle.state.lane
         gap, version = radar.gap if radar else None, self.held.version
+        rest = lane, version, not self.lane_change.plan or self.lane_change.in_order
         if self._context.input.time - self._commanded > max(_SILENT_PERIODS * self._period, 1):
-            return Status(gap, False, "leader_silent", lane, version)
+            return Status(gap, False, "leader_silent", *rest)
         if radar is None:
-            return Status(gap, False, "nothing_ahead", lane, version)
+            return Status(gap, False, "nothing_ahead", *rest)
         ready = abs(radar.relative_speed) < _STEADY and not self.lane_change.blocked
-        return Status(gap, ready, "ok", lane, version)
+        return Status(gap, ready, "ok", *rest)
 
     def _introduce(self, role: Role) -> None:
         context, state = self._context, self._vehicle.state
@@ -145,8 +147,7 @@ class Membership:
         radio._handle("platoon_join", None if self.leads else (), self._on_join)
         changed = (before.platoon_id, before.formation) != (formation.platoon_id, members)
         if changed and not self.unlisted:
-            details = {"members": members, "platoon": formation.platoon_id}
-            self._context.record("formation", details)
+            self._context.report(FormationChange(members, formation.platoon_id))
 
     def _on_command(self, packet: Packet) -> None:
         command = content_of(packet, PlatoonCommand)

@@ -71,6 +71,7 @@ class Status(Struct, frozen=True):
     health_status: Literal["ok", "leader_silent", "nothing_ahead"]
     lane: int
     version: int
+    in_order: bool = True  # during a lane change: no member that it sees is out of the listed order
 
 
 class LanePlan(Struct, frozen=True):

@@ -27,6 +27,7 @@ class V2XManager(Radio):
     def __init__(self, context: Context, vehicle: Vehicle) -> None:
         super().__init__(context)
         self._vehicle = vehicle
+        self._chosen: set[str] = set()  # the types that the application has called `listen` for
         v2x = context.setup.v2x
         self._noisy = bool(v2x.loc_noise or v2x.yaw_noise or v2x.velocity_noise)
 
@@ -223,7 +224,7 @@ class V2XManager(Radio):
     def execute_coordinated_lane_change(self, direction: Side) -> bool:
         """Announces a move in 3 s, which each member then makes by itself.
 
-        False unless this car leads, no other manoeuvre is under way, and there may be a lane there.
+        False unless this car leads, no other manoeuvre is under way, and there is a lane there.
         """
         if direction not in ("left", "right"):
             raise ValueError(f"a direction is 'left' or 'right', not {direction!r}")
@@ -245,7 +246,14 @@ class V2XManager(Radio):
 
     def listen(self, message_type: str, senders: Iterable[str] | None = None) -> None:
         super().listen(message_type, senders)
+        self._chosen.add(message_type)
         self._feed_neighbors()
+
+    def _listen_by_default(self, message_type: str, senders: Iterable[str] | None = None) -> None:
+        """For a bundled application, so that it never undoes its subclass's `listen`."""
+        if message_type not in self._chosen:
+            self.listen(message_type, senders)
+            self._chosen.remove(message_type)
 
     def _hear_everything(self) -> None:
         super()._hear_everything()

@@ -1,20 +1,20 @@
 """`self.vehicle`: an application's own car."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
 from colossumo_ros.core.commands import FEED_FIELDS, Command, checked_arguments
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.sensor import LANE_WIDTH, Detection, detect
-from colossumo_ros.core.state import Radar, State
+from colossumo_ros.core.spacing import room_to_brake
+from colossumo_ros.core.state import Radar, Road, State
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.messages import Side
 
+_FEEDS = ("feed_leader", "feed_front")
 _feed_values = itemgetter(*FEED_FIELDS)
-# The room that a lane change needs: metres, seconds of headway, and seconds of closing speed.
-_ROOM, _ROOM_HEADWAY, _ROOM_CLOSING = 2.0, 0.3, 2.0
 
 
 class Vehicle:
@@ -26,9 +26,8 @@ class Vehicle:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        # What was last asked for. The V2X manager tells followers the one, and restores the other.
-        self._cruise_speed: float | None = None
-        self._safety_checks = _starts_with_a_driver(context)
+        self._cruise_speed: float | None = None  # which the V2X manager tells followers
+        self._asked: dict[str, Sequence[Any]] = {}  # each command's last arguments, oldest first
 
     @property
     def id(self) -> str:
@@ -44,14 +43,21 @@ class Vehicle:
         return self._context.snapshot.radar
 
     @property
+    def road(self) -> Road:
+        """The limit, the lanes on each side, and where this car may have to stop."""
+        return self._context.snapshot.road
+
+    @property
     def detections(self) -> list[Detection]:
         """The vehicles that this car's sensor sees, nearest first."""
         return detect(self._context.input.fleet, self._context.id, self._context.setup.sensor)
 
     def lane_is_clear(self, side: Side, mates: Collection[str] = ()) -> bool:
-        """Whether the sensor shows room on that side. `mates` may be as close as in a platoon."""
+        """Whether the sensor shows a lane on that side, with room to brake. `mates` need less."""
         if side not in ("left", "right"):
             raise ValueError(f"a side is 'left' or 'right', not {side!r}")
+        if getattr(self.road, f"{side}_lane") is None:
+            return False
         state, lane = self.state, LANE_WIDTH if side == "left" else -LANE_WIDTH
         for car in self.detections:
             ahead, left = car.seen_from(state)
@@ -59,8 +65,7 @@ class Vehicle:
                 continue
             gap = ahead - car.length if ahead > 0 else -ahead - state.length
             rear, front = (state.speed, car.speed) if ahead > 0 else (car.speed, state.speed)
-            room = _ROOM / 2 if car.id in mates else _ROOM + _ROOM_HEADWAY * rear
-            if gap < room + _ROOM_CLOSING * max(rear - front, 0):
+            if gap < room_to_brake(rear, front, car.id in mates):
                 return False
         return True
 
@@ -79,8 +84,15 @@ class Vehicle:
         self._command("release", ())
 
     def change_lane(self, lane: int) -> None:
-        """Moves to this lane, 0 being the rightmost, and keeps it until `release`."""
+        """Moves to this lane, 0 being the outermost, and keeps it until `release`."""
         self._command("change_lane", (lane,))
+
+    def try_lane_change(self, lane: int, mates: Iterable[str] = ()) -> None:
+        """Moves to this neighbouring lane in the next step, if that leaves everyone room to brake.
+
+        Otherwise nothing happens. `mates` may be as close as in a platoon.
+        """
+        self._command("try_lane_change", (lane, list(mates)))
 
     def set_route(self, edges: Sequence[str]) -> None:
         """Drives from here through these edges, by the fastest way between them."""
@@ -89,7 +101,6 @@ class Vehicle:
     def set_safety_checks(self, enabled: bool) -> None:
         """Whether SUMO keeps the car from unsafe speeds and lane changes."""
         self._command("set_safety_checks", (enabled,))
-        self._safety_checks = enabled
 
     def set_controller(self, controller: str) -> None:
         """Platoon cars: `driver`, `acc`, `path`, `ploeg`, `flatbed`, `consensus` or `custom`.
@@ -120,11 +131,8 @@ class Vehicle:
         # Checked here as well as in the simulation, so that the traceback shows the caller.
         checked_arguments(command, context.kind)
         context.request(context.output.commands, command)
-
-
-def _starts_with_a_driver(context: Context) -> bool:
-    platoon = context.parameters.get("platoon")
-    if context.kind != "platoon" or not platoon:
-        return True
-    leads = context.parameters["platoon_formation"][0] == context.id
-    return bool(leads and platoon["profile"] == "driver")
+        if name not in _FEEDS:
+            earlier = self._asked.pop(name, None)
+            if earlier and name == "set_spacing":  # each may leave out one of its two values
+                arguments = [new or old for new, old in zip(arguments, earlier, strict=True)]
+            self._asked[name] = arguments

@@ -8,7 +8,7 @@ from colossumo_ros import Application, load_application
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.exchange import Arrival, Setup, StepInput
 from colossumo_ros.core.packets import Link
-from colossumo_ros.core.state import Fleet, Radar, Snapshot, State
+from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
 from colossumo_ros.radio.audience import Audience
 from colossumo_ros.vehicle.host import Host
 
@@ -115,7 +115,11 @@ class World:
         self.step += 1
         time = CLOCK.time(self.step)
         states = {
-            car: Snapshot(State(time, -100.0 * self.order.index(car), 0, lane=lane), Radar(5, 0))
+            car: Snapshot(
+                State(time, -100.0 * self.order.index(car), 0, lane=lane),
+                Radar(5, 0),
+                Road(left_lane=lane + 1, right_lane=lane - 1),
+            )
             for car, lane in self.lanes.items()
         }
         links = self._in_flight.pop(self.step, [])
@@ -126,8 +130,8 @@ class World:
         for listen in output.listens:
             self._audience.listen(listen)
         for command in output.commands:
-            if command.name == "change_lane":
-                (self.lanes[command.vehicle],) = json.loads(command.arguments)
+            if command.name == "try_lane_change":
+                self.lanes[command.vehicle], _ = json.loads(command.arguments)
         self.events += [
             {"event": record.name, "vehicle": record.vehicle, **json.loads(record.details)}
             for record in output.records

@@ -1,0 +1,93 @@
+"""Gives the car its commands, each only when it changes, and keeps what a subclass has set."""
+
+import math
+
+from _cacc.guard import SAFE_HEADWAY
+from colossumo_ros import Application
+from colossumo_ros.core.spacing import DEFAULT_HEADWAY
+
+
+class Controls:
+    """`controller`, `headway` and `spacing` are the scenario's until a subclass sets others."""
+
+    def __init__(self, application: Application, follows: bool, cruise: float) -> None:
+        self._vehicle = application.vehicle
+        platoon = application.parameters.get("platoon", {})
+        self.controller: str = platoon.get("controller", "path")
+        self.spacing: float = platoon.get("spacing", 5.0)
+        self._headway: float | None = platoon.get("headway")
+        self._headway_is_for = self.controller
+        self.cruise_speed: float | None = None  # these two are set only by a subclass
+        self._acceleration: float | None = None
+        # What the car was last told. A leader is left to its profile until it must be steered.
+        self._mode = (self.controller, self._headway) if follows else None
+        self._sent: tuple[float | None, float] | None = (None, cruise) if follows else None
+        self.driven = not follows and platoon.get("profile") == "driver"
+
+    @property
+    def headway(self) -> float | None:
+        own = self._headway_is_for in (self.controller, "")
+        return self._headway if own else DEFAULT_HEADWAY.get(self.controller)
+
+    @property
+    def safe_headway(self) -> float:
+        return max(SAFE_HEADWAY, self.headway or 0)
+
+    def adopt(self) -> None:
+        """Takes on what anyone else has told the car since the last call."""
+        asked = self._vehicle._asked
+        for name, arguments in asked.items():
+            if name == "set_controller":
+                self.controller, self._mode = arguments[0], None
+                self.driven = self.controller == "driver"
+            elif name == "set_spacing":
+                self.spacing = arguments[0] or self.spacing
+                if arguments[1]:
+                    self._headway, self._headway_is_for, self._mode = arguments[1], "", None
+            elif name in ("set_cruise_speed", "set_acceleration", "release"):
+                self._sent = None
+                self._acceleration = arguments[0] if name == "set_acceleration" else None
+                self.cruise_speed = (
+                    arguments[0] if name == "set_cruise_speed" else self.cruise_speed
+                )
+        asked.clear()
+
+    def use(
+        self, controller: str, headway: float | None, cruise: float, braking: float | None = None
+    ) -> None:
+        """`braking` is an acceleration that takes the controller's place."""
+        vehicle = self._vehicle
+        if (controller, headway) != self._mode:
+            self._mode = controller, headway
+            vehicle.set_spacing(headway=headway)
+            vehicle.set_controller(controller)
+        if self.driven:
+            self.driven, self._sent = False, None
+            vehicle.set_safety_checks(
+                False
+            )  # with them, SUMO stops a controller dead at a red light
+        if self._acceleration is not None:
+            braking = self._acceleration if braking is None else min(braking, self._acceleration)
+        cruise = min(cruise, math.inf if self.cruise_speed is None else self.cruise_speed, 150)
+        sent = self._sent
+        if braking is not None and not (sent and sent[0] == braking):
+            self._sent = braking, cruise
+            vehicle.set_acceleration(braking)
+        elif braking is None and not (sent and sent[0] is None and abs(sent[1] - cruise) < 0.01):
+            self._sent = None, cruise
+            vehicle.set_cruise_speed(cruise)
+        vehicle._asked.clear()
+
+    def hand_to_driver(self) -> None:
+        if self.driven:
+            return
+        vehicle, self.driven, self._mode = self._vehicle, True, None
+        vehicle.set_controller("driver")
+        vehicle.set_safety_checks(True)
+        vehicle.release()
+        vehicle._cruise_speed = None  # or a leader's commands would still name it
+        if self.cruise_speed is not None:
+            vehicle.set_cruise_speed(self.cruise_speed)
+        if self._acceleration is not None:
+            vehicle.set_acceleration(self._acceleration)
+        vehicle._asked.clear()

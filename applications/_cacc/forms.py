@@ -1,0 +1,90 @@
+"""The forms of cacc's packets. Another application may use the same types for its own ends."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from colossumo_ros import V2XMessage
+
+_Number = Annotated[float, Meta(ge=-1e9, le=1e9)]
+
+
+class _Beacon(Struct, gc=False):
+    speed: Annotated[float, Meta(ge=-150, le=150)]
+    acceleration: _Number
+    controller_acceleration: _Number
+    x: _Number
+    y: _Number
+    time: _Number
+    # ColosSUMO's own applications send none of these.
+    edge: str = ""
+    lane: int = -1
+    platoon: str | None = None
+    reference: str | None = None
+    arrives: _Number = 0.0
+
+
+class _Request(Struct, tag_field="kind"):
+    id: str
+
+
+class _Leave(_Request, tag="leave"):
+    pass
+
+
+class _Split(_Request, tag="split"):
+    pass
+
+
+class _LaneChange(_Request, tag="lane_change"):
+    pass
+
+
+class _Join(_Request, tag="join"):
+    platoon: str | None
+    position: Annotated[int, Meta(ge=1)] | None
+    behind: str | None
+    cars: list[str] = []
+    expires: _Number = 0.0
+
+
+class _Merge(_Join, tag="merge"):
+    pass
+
+
+class _Reply(Struct):
+    id: str
+    platoon: str | None
+    answer: Literal["offer", "granted", "refused", "busy"]
+    x: _Number = 0.0
+    y: _Number = 0.0
+    size: int = 0
+    behind: str = ""
+    into_gap: bool = False
+    reason: str = ""
+
+
+class _Missing(Struct):
+    vehicle: str
+
+
+_FORMS: dict[str, Any] = {
+    "beacon": _Beacon,
+    "maneuver_request": _Leave | _Split | _LaneChange | _Join | _Merge,
+    "maneuver_reply": _Reply,
+    "platoon_missing": _Missing,
+}
+
+
+def content_for_cacc(message: V2XMessage) -> dict[str, Any] | None:
+    """The content with every field of its form, or None if it is not one of cacc's packets."""
+    if message.message_type not in _FORMS:
+        return None
+    try:
+        parsed = msgspec.convert(message.content, _FORMS[message.message_type])
+    except msgspec.ValidationError:
+        return None
+    content: dict[str, Any] = message.content
+    # A beacon's missing fields mean something, and a controller in Python gets it as it came.
+    return content if type(parsed) is _Beacon else content | msgspec.structs.asdict(parsed)

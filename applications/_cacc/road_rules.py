@@ -1,0 +1,33 @@
+"""When the road asks something of a car that only a driver can do."""
+
+from colossumo_ros.core.state import DRIVER_BRAKING
+from colossumo_ros.vehicle.vehicle import Vehicle
+
+# Seconds and metres beyond a gentle stop: at which the driver takes over, and hands back again.
+# A follower's last moment comes a car's length after its leader's, so one that stops behind a
+# stopping leader is never taken from its controller.
+_LAST_MOMENT, _LONG_BEFORE = (0.25, 2.0), (1.5, 15.0)
+_TO_MERGE = 8.0, 50.0
+_DRIVERS_GAP = 3.0  # m. At less, the driver brakes as in an emergency.
+_CRAWL = 1.0  # m/s
+
+
+def must_stop(vehicle: Vehicle, driven: bool) -> bool:
+    """Whether it is time to brake for a stop line that is not free, or for the lane's end."""
+    road, margin = vehicle.road, _LONG_BEFORE if driven else _LAST_MOMENT
+    return _is_within(vehicle, road.give_way, margin) or _is_within(vehicle, road.lane_end, margin)
+
+
+def lane_ends_soon(vehicle: Vehicle) -> bool:
+    return _is_within(vehicle, vehicle.road.lane_end, _TO_MERGE)
+
+
+def driver_can_take_over(vehicle: Vehicle) -> bool:
+    return not vehicle.radar or vehicle.radar.gap > _DRIVERS_GAP or vehicle.state.speed < _CRAWL
+
+
+def _is_within(vehicle: Vehicle, distance: float | None, margin: tuple[float, float]) -> bool:
+    if distance is None:
+        return False
+    speed, (seconds, metres) = vehicle.state.speed, margin
+    return distance < speed**2 / (2 * DRIVER_BRAKING) + seconds * speed + metres

@@ -1,0 +1,1 @@
+"""What a run measures of its own driving. Monitors read the road, and never act on it."""

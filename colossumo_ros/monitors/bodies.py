@@ -1,0 +1,81 @@
+"""Road users as rectangles, and which of them touch or soon may."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+_SWERVE = 0.5  # m that a corner can stray from a straight line between two surveys
+
+
+class Body(NamedTuple):
+    """`x` and `y` are the middle of its front."""
+
+    x: float
+    y: float
+    yaw: float
+    speed: float
+    length: float
+    width: float
+
+    @property
+    def velocity(self) -> tuple[float, float]:
+        return self.speed * math.cos(self.yaw), self.speed * math.sin(self.yaw)
+
+    def distance_to(self, x: float, y: float) -> float:
+        """From a point to the nearest part of the body."""
+        cos, sin, dx, dy = math.cos(self.yaw), math.sin(self.yaw), x - self.x, y - self.y
+        along = abs(dx * cos + dy * sin + self.length / 2) - self.length / 2
+        return math.hypot(max(along, 0), max(abs(dy * cos - dx * sin) - self.width / 2, 0))
+
+    def earlier(self, seconds: float) -> "Body":
+        """Where it was, had it come straight and at this speed."""
+        vx, vy = self.velocity
+        return self._replace(x=self.x - vx * seconds, y=self.y - vy * seconds)
+
+
+def may_touch(one: Body, other: Body, seconds: float = 0.0) -> bool:
+    """Whether they touch now or, going on as they are and with a margin, within so many seconds.
+
+    Two rectangles are apart if, and only if, they are apart along one of their four edges.
+    """
+    c1, s1, c2, s2 = math.cos(one.yaw), math.sin(one.yaw), math.cos(other.yaw), math.sin(other.yaw)
+    dx = other.x - c2 * other.length / 2 - one.x + c1 * one.length / 2
+    dy = other.y - s2 * other.length / 2 - one.y + s1 * one.length / 2
+    vx, vy = other.speed * c2 - one.speed * c1, other.speed * s2 - one.speed * s1
+    for x, y in ((c1, s1), (-s1, c1), (c2, s2), (-s2, c2)):
+        extent = one.length * abs(c1 * x + s1 * y) + one.width * abs(c1 * y - s1 * x)
+        extent += other.length * abs(c2 * x + s2 * y) + other.width * abs(c2 * y - s2 * x)
+        reach = seconds and abs(vx * x + vy * y) * seconds + _SWERVE
+        if abs(dx * x + dy * y) - extent / 2 > reach:
+            return False
+    return True
+
+
+def near_pairs(bodies: Sequence[Sequence[float]], seconds: float) -> list[tuple[int, int]]:
+    """The places of all pairs for which `may_touch` can hold, and of few others."""
+    x, y, yaw, speed, length, width = np.array(bodies).T
+    cos, sin = np.cos(yaw), np.sin(yaw)
+    x, y = x - cos * length / 2, y - sin * length / 2
+    radius = np.hypot(length, width) / 2 + _SWERVE + speed * seconds
+    # Sorted along the longer side of the map, a body's neighbours follow it in the order.
+    along = x if np.ptp(x) > np.ptp(y) else y
+    order = np.argsort(along, kind="stable")
+    places = np.arange(len(order))
+    ends = np.searchsorted(along[order], (along + radius + radius.max())[order], "right")
+    counts = ends - places - 1
+    first = np.repeat(places, counts)
+    second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(counts) - counts, counts)
+    one, other = order[first], order[second]
+    # Along the first body's own two edges, which settles it for cars that drive in lanes.
+    dx, dy, turn = x[other] - x[one], y[other] - y[one], yaw[other] - yaw[one]
+    straight, across = np.abs(np.cos(turn)), np.abs(np.sin(turn))
+    ahead = np.abs(dx * cos[one] + dy * sin[one]) - length[one] / 2
+    ahead -= (length[other] * straight + width[other] * across) / 2
+    ahead -= np.abs(speed[other] * np.cos(turn) - speed[one]) * seconds
+    aside = np.abs(dy * cos[one] - dx * sin[one]) - width[one] / 2
+    aside -= (length[other] * across + width[other] * straight) / 2
+    aside -= speed[other] * across * seconds
+    near = np.maximum(ahead, aside) <= _SWERVE
+    return list(zip(one[near].tolist(), other[near].tolist(), strict=True))

@@ -1,0 +1,168 @@
+"""Finds bodies that touch: on a lane or in a junction, vehicles or people.
+
+SUMO's own check misses junctions, counts a gap under `minGap`, and acts on what it finds.
+"""
+
+import math
+from typing import Any
+
+from colossumo_ros.core.events import BackgroundCollision, Collision, Report
+from colossumo_ros.monitors.bodies import Body, may_touch, near_pairs
+from colossumo_ros.monitors.monitor import Monitor, Survey
+from colossumo_ros.traffic.vehicles import yaw_of
+from colossumo_ros.traffic.world import World
+
+_FINE = 0.1  # s. In a longer step, two that cross could pass right through each other.
+_STRAIGHT, _CROSSING = 0.1, 0.5  # rad
+User = tuple[str, bool]  # an id, and whether it is a person's: a vehicle may have the same
+
+
+class Collisions(Monitor):
+    """Each survey finds the pairs that could touch before the next, and each step checks those."""
+
+    def __init__(self, world: World, report: Report) -> None:
+        super().__init__(world, report)
+        self._sumo = world.session.sumo
+        self._person = self._sumo.person
+        self._watched: list[tuple[User, User]] = []
+        self._met: dict[User, set[User]] = {}
+        self._yaws: dict[User, float] = {}  # at the survey before
+        self.wrecks: set[str] = set()  # the vehicles that have been in a collision
+
+    def on_step(self, time: float) -> None:
+        for found in self._sumo.simulation.getCollisions():
+            self._verify(found, time)
+        for one, other in self._watched if self._world.survey is None else ():
+            first, second = self._body(one), self._body(other)
+            if first and second and may_touch(first, second):
+                self._touch(one, first, other, second)
+
+    def on_survey(self, time: float, survey: Survey) -> None:
+        users, rows = self._everyone(survey)
+        self._watched = []
+        for i, j in near_pairs(rows, self._interval) if len(rows) > 1 else ():
+            (one, first), (other, second) = sorted((users[k], Body(*rows[k])) for k in (i, j))
+            if (one[1] and other[1]) or not may_touch(first, second, self._interval):
+                continue
+            if may_touch(first, second) or self._crossed(one, first, other, second):
+                self._touch(one, first, other, second)
+            elif self._world.survey_steps > 1:
+                self._watched.append((one, other))
+        self._watched.sort()
+        if self._step_length > _FINE:
+            self._yaws = {user: row[2] for user, row in zip(users, rows, strict=True)}
+
+    def on_leave(self, name: str) -> None:
+        self.wrecks.discard(name)
+        for other in self._met.pop((name, False), ()):
+            self._met[other].remove((name, False))
+            if not self._met[other]:
+                del self._met[other]
+
+    def _everyone(self, survey: Survey) -> tuple[list[User], list[tuple[float, ...]]]:
+        users: list[User] = []
+        rows: list[tuple[float, ...]] = []
+        for name, snapshot in survey.items():
+            if (state := snapshot.state).lane >= 0:  # else it is parked beside the road
+                users.append((name, False))
+                width = self._cars[name].width
+                rows.append((state.x, state.y, state.yaw, state.speed, state.length, width))
+        for name in self._person.getIDList():
+            # One with no lane rides in a vehicle, or waits for one off the road.
+            if self._person.getLaneID(name) and not self._person.getVehicle(name):
+                users.append((name, True))
+                rows.append(_read(self._person, name))
+        return users, rows
+
+    def _body(self, user: User) -> Body | None:
+        """None if it is no longer on the road."""
+        name, walks = user
+        if walks:
+            return _read(self._person, name) if name in self._person.getIDList() else None
+        on_road = name in self._cars and self._vehicle.getLaneID(name)
+        return _read(self._vehicle, name) if on_road else None
+
+    def _crossed(self, one: User, first: Body, other: User, second: Body) -> bool:
+        """Whether two that went straight, on crossing paths, met in the course of a long step."""
+        turns = (
+            self._yaws.get(one, math.inf) - first.yaw,
+            self._yaws.get(other, math.inf) - second.yaw,
+        )
+        if not all(
+            math.isfinite(t) and abs(math.remainder(t, math.tau)) < _STRAIGHT for t in turns
+        ):
+            return False
+        moments = (part * _FINE for part in range(1, round(self._step_length / _FINE)))
+        return abs(math.sin(first.yaw - second.yaw)) > math.sin(_CROSSING) and any(
+            may_touch(first.earlier(moment), second.earlier(moment)) for moment in moments
+        )
+
+    def _verify(self, found: Any, time: float) -> None:
+        """One of SUMO's own findings, after which it may have taken either party away."""
+        walks = found.victim not in self._cars and found.victim in self._person.getIDList()
+        one, other = (found.collider, False), (found.victim, walks)
+        if other in self._met.get(one, ()):
+            return
+        first = self._where_it_was(one, time, found.colliderSpeed)
+        second = self._where_it_was(other, time, found.victimSpeed)
+        if not first or not second:
+            return
+        if found.collider in self._world.teleported or found.collider not in self._cars:
+            edge, _, index = found.lane.rpartition("_")
+            position = min(max(found.pos, 0), self._world.lanes.length(found.lane))
+            x, y = self._sumo.simulation.convert2D(edge, position, int(index))
+            if may_touch(first := first._replace(x=x, y=y), second):
+                self._note(one, first, other, second)
+        elif may_touch(first, second):
+            self._note(one, first, other, second)
+
+    def _where_it_was(self, user: User, time: float, speed: float) -> Body | None:
+        name, walks = user
+        if walks or (name in self._cars and name not in self._world.teleported):
+            body = self._body(user)
+            return body and body._replace(speed=speed)
+        car = self._cars.get(name) or self._world.vehicles.departed.get(name)
+        if car is None:
+            return None
+        state = car.seen.state
+        return Body(state.x, state.y, state.yaw, speed, car.length, car.width).earlier(
+            state.time - time
+        )
+
+    def _touch(self, one: User, first: Body, other: User, second: Body) -> None:
+        if other not in self._met.get(one, ()) and self._share_the_road(one, other):
+            if second.distance_to(first.x, first.y) > first.distance_to(second.x, second.y):
+                one, first, other, second = other, second, one, first  # its front made the contact
+            if one[1]:
+                one, first, other, second = other, second, one, first
+            self._note(one, first, other, second)
+
+    def _share_the_road(self, one: User, other: User) -> bool:
+        """False where the map only makes it seem so: on a bridge, or on a lane drawn too short."""
+        lanes, places = self._world.lanes, []
+        for name, walks in (one, other):
+            domain = self._person if walks else self._vehicle
+            places.append((domain.getRoadID(name), domain.getLanePosition(name)))
+        (edge, position), (other_edge, other_position) = places
+        if edge == other_edge and not (one[1] or other[1]):
+            lengths = self._cars[one[0]].length, self._cars[other[0]].length
+            same_lane = len({self._vehicle.getLaneID(name) for name, _ in (one, other)}) == 1
+            return not same_lane or -lengths[1] <= position - other_position <= lengths[0]
+        if not edge.startswith(":") and {*lanes.ends_of(edge)} == {*lanes.ends_of(other_edge)}:
+            return True
+        return bool(lanes.junctions_near(*places[0]) & lanes.junctions_near(*places[1]))
+
+    def _note(self, one: User, first: Body, other: User, second: Body) -> None:
+        self._met.setdefault(one, set()).add(other)
+        self._met.setdefault(other, set()).add(one)
+        names = [name for name, walks in (one, other) if not walks]
+        self.wrecks.update(names)
+        cars = [self._cars.get(name) or self._world.vehicles.departed[name] for name in names]
+        steered = self._world.script or any(car.steered for car in cars)
+        closing = round(math.dist(first.velocity, second.velocity), 3)
+        self._report(one[0], (Collision if steered else BackgroundCollision)(other[0], closing))
+
+
+def _read(domain: Any, name: str) -> Body:
+    (x, y), yaw = domain.getPosition(name), yaw_of(domain.getAngle(name))
+    return Body(x, y, yaw, domain.getSpeed(name), domain.getLength(name), domain.getWidth(name))

@@ -1,0 +1,62 @@
+"""Notices a platoon that has come apart."""
+
+from colossumo_ros.core.events import (
+    Event,
+    ManeuverAborted,
+    ManeuverCompleted,
+    ManeuverStarted,
+    Report,
+    Separation,
+)
+from colossumo_ros.core.spacing import DEFAULT_HEADWAY, STANDSTILL_GAP
+from colossumo_ros.monitors.monitor import Monitor, Survey
+from colossumo_ros.traffic.car import Car
+from colossumo_ros.traffic.world import World
+
+_LASTING = 4.0  # s. Shorter than cacc waits before it takes a lost car off the list.
+_FAR = 50.0  # m beyond the gap that ACC, or else its controller, would keep
+
+
+class Separations(Monitor):
+    """A follower is apart once it has been behind the car that it lists, and then long is not."""
+
+    def __init__(self, world: World, report: Report, wrecks: set[str]) -> None:
+        super().__init__(world, report)
+        self._wrecks = wrecks
+        self._in_line: dict[str, tuple[str, float]] = {}  # behind which car, and when last
+        self._maneuvering: set[str] = set()
+        self.apart: set[str] = set()
+
+    def hear(self, vehicle: str, event: Event) -> None:
+        if isinstance(event, ManeuverStarted) and vehicle in self._cars:
+            self._maneuvering.add(vehicle)
+        elif isinstance(event, ManeuverCompleted | ManeuverAborted):
+            self._maneuvering.discard(vehicle)
+
+    def on_survey(self, time: float, survey: Survey) -> None:
+        vehicles = self._world.vehicles
+        for name, car in vehicles.followers.items():
+            front, since = self._in_line.get(name, ("", time))
+            if name not in survey or car.front not in self._cars or name in self._wrecks:
+                continue
+            if self._is_in_line(name, car, survey[name].state.speed):
+                self._in_line[name] = car.front, time
+                self.apart.discard(name)
+            elif front != car.front or name in self.apart:
+                continue
+            elif not self._maneuvering.isdisjoint(car.members):
+                self._in_line[name] = front, time
+            elif time - since >= _LASTING:
+                self.apart.add(name)
+                self._report(name, Separation(front))
+
+    def on_leave(self, name: str) -> None:
+        self._in_line.pop(name, None)
+        self._maneuvering.discard(name)
+        self.apart.discard(name)
+
+    def _is_in_line(self, name: str, car: Car, speed: float) -> bool:
+        ahead = self._world.vehicles.ahead(name)
+        standstill, headway = car.law or (0.0, 0.0)
+        usual = max(standstill + headway * speed, STANDSTILL_GAP + DEFAULT_HEADWAY["acc"] * speed)
+        return ahead is not None and ahead[0] == car.front and ahead[1] < usual + _FAR

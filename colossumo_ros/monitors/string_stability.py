@@ -1,0 +1,91 @@
+"""The amplitude ratio: how a leader's swing in speed grows or shrinks down its platoon."""
+
+import math
+from itertools import pairwise
+
+from colossumo_ros.core.events import Report
+from colossumo_ros.monitors.monitor import Monitor, Survey
+from colossumo_ros.results.summary import Summary
+from colossumo_ros.traffic.world import World
+
+# The least swing of a leader that gives a ratio, in m/s. In a platoon that has changed, cars are
+# still closing their gaps, and a small swing would be lost in that.
+_STEADY, _STEADY_AFTER_A_CHANGE = 0.01, 0.5
+_LONG_ENOUGH = 0.5  # of the time that is measured
+
+
+class _String:
+    """A leader and the cars that have followed it, each behind the last, since it was begun."""
+
+    def __init__(self, cars: list[str], time: float, steady: float) -> None:
+        self.cars, self.steady = cars, steady
+        self.low, self.high = [math.inf] * len(cars), [-math.inf] * len(cars)
+        self.began = self.ended = time
+        self.open = True
+
+    @property
+    def ratio(self) -> float | None:
+        swings = [self.high[place] - self.low[place] for place in range(len(self.cars))]
+        return swings[-1] / swings[0] if len(swings) > 1 and swings[0] > self.steady else None
+
+
+class StringStability(Monitor):
+    """It measures over the second half of the run."""
+
+    def __init__(
+        self,
+        world: World,
+        report: Report,
+        duration: float | None,
+        wrecks: set[str],
+        apart: set[str],
+    ) -> None:
+        super().__init__(world, report)
+        self._half = (duration or 0) / 2
+        self._begin = world.session.clock.begin + self._half
+        self._wrecks, self._apart = wrecks, apart
+        self._strings: list[_String] = []
+        self._placed: set[str] = set()  # cars that have had their one chance to be in a string
+
+    def on_survey(self, time: float, survey: Survey) -> None:
+        if time < self._begin:
+            return
+        if not self._placed.issuperset(self._world.vehicles.followers):
+            self._begin_strings(time)
+        for string in self._strings:
+            string.open = string.open and string.cars[0] in survey
+            if string.open:
+                self._measure(string, survey)
+                string.ended = time
+
+    def on_leave(self, name: str) -> None:
+        self._placed.discard(name)
+
+    def fill(self, summary: Summary) -> None:
+        whole = [
+            s for s in self._strings if s.open or s.ended - s.began >= _LONG_ENOUGH * self._half
+        ]
+        ratios = [ratio for string in whole if (ratio := string.ratio) is not None]
+        summary.amplitude_ratio = max(ratios, default=None)
+
+    def _begin_strings(self, time: float) -> None:
+        new = {name for name, car in self._cars.items() if car.members} - self._placed
+        self._placed |= new | self._world.vehicles.followers.keys()
+        planned = {tuple(platoon.cars) for platoon in self._world.platoons}
+        for name in sorted(new):
+            members = self._cars[name].members
+            if members[0] == name and len(members) > 1:
+                steady = _STEADY if members in planned else _STEADY_AFTER_A_CHANGE
+                self._strings.append(_String(list(members), time, steady))
+
+    def _measure(self, string: _String, survey: Survey) -> None:
+        if not self._wrecks.isdisjoint(string.cars) or self._cars[string.cars[0]].front:
+            del string.cars[1:]
+        for place, (front, name) in enumerate(pairwise(string.cars), 1):
+            if name not in survey or self._cars[name].front != front or name in self._apart:
+                del string.cars[place:]
+                break
+        for place, name in enumerate(string.cars):
+            speed = survey[name].state.speed
+            string.low[place] = min(string.low[place], speed)
+            string.high[place] = max(string.high[place], speed)

@@ -1,0 +1,67 @@
+"""All the monitors of a run."""
+
+from colossumo_ros.core.events import Event, Report
+from colossumo_ros.core.state import Sample
+from colossumo_ros.monitors.braking import Braking
+from colossumo_ros.monitors.collisions import Collisions
+from colossumo_ros.monitors.gaps import Gaps
+from colossumo_ros.monitors.monitor import Monitor
+from colossumo_ros.monitors.progress import Progress
+from colossumo_ros.monitors.red_lights import RedLights
+from colossumo_ros.monitors.separations import Separations
+from colossumo_ros.monitors.string_stability import StringStability
+from colossumo_ros.monitors.time_loss import TimeLoss
+from colossumo_ros.results.summary import Summary
+from colossumo_ros.traffic.world import World
+
+
+class Monitors:
+    def __init__(self, world: World, report: Report, duration: float | None) -> None:
+        self._world = world
+        collisions = Collisions(world, report)
+        self._separations = Separations(world, report, collisions.wrecks)
+        self._gaps = Gaps(world, report, collisions.wrecks, self._separations.apart)
+        # Gaps come before collisions, so that a car's last gap is the one at which it touched.
+        self._all: list[Monitor] = [
+            self._gaps,
+            collisions,
+            Braking(world, report),
+            self._separations,
+            StringStability(world, report, duration, collisions.wrecks, self._separations.apart),
+            Progress(world, report),
+            TimeLoss(world, report),
+        ]
+        if world.session.sumo.trafficlight.getIDCount():
+            self._all.append(RedLights(world, report))
+        self._steppers = [m.on_step for m in self._all if type(m).on_step is not Monitor.on_step]
+
+    def observe(self, time: float, left: list[str]) -> None:
+        """Call after each step of the world."""
+        for on_step in self._steppers:
+            on_step(time)
+        for name in left:
+            for monitor in self._all:
+                monitor.on_leave(name)
+        if (survey := self._world.survey) is not None:
+            for monitor in self._all:
+                monitor.on_survey(time, survey)
+
+    def hear(self, vehicle: str, event: Event) -> None:
+        """An event that a vehicle has reported."""
+        self._separations.hear(vehicle, event)
+
+    def samples(self, time: float) -> list[Sample]:
+        """The rows of vehicles.csv. Taking them changes no measurement."""
+        vehicles, errors = self._world.vehicles, self._gaps.errors
+        samples = []
+        for name, snapshot in vehicles.sample(time).items():
+            car = vehicles.cars[name]
+            leader_age = None if car.leader_fed is None else time - car.leader_fed
+            front_age = None if car.front_fed is None else time - car.front_fed
+            error = errors.get(name)
+            samples.append(Sample(name, snapshot, car.controller, error, leader_age, front_age))
+        return samples
+
+    def fill(self, summary: Summary) -> None:
+        for monitor in self._all:
+            monitor.fill(summary)

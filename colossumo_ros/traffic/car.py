@@ -1,0 +1,58 @@
+"""What is kept about one vehicle, to spare SUMO the question or because it cannot be asked."""
+
+from dataclasses import dataclass, field
+
+from colossumo_ros.core.spacing import DEFAULT_HEADWAY, spacing_law
+from colossumo_ros.core.state import Snapshot, State
+
+_AT_REST = 0.1  # m/s
+
+
+@dataclass(slots=True, eq=False)
+class Car:
+    length: float
+    width: float
+    min_gap: float
+    braking_limit: float  # m/s^2
+    plexe: bool = False  # whether it has Plexe's model, and so can have a controller
+    controller: str = "driver"
+    speed_factor: float = 1.0  # its driver's, which a controller overwrites
+    seen: Snapshot = field(default_factory=lambda: Snapshot(State(0.0, 0.0, 0.0)))  # at a survey
+    # How it has been steered.
+    steered: bool = False  # by anything but SUMO's own driver
+    cruise_speed: float | None = None
+    fixed_acceleration: float | None = None
+    held: bool = False  # a script has fixed its acceleration, which outlasts a cruise speed
+    leader_fed: float | None = None  # when the data that it was last fed was measured
+    front_fed: float | None = None
+    # Each controller's spacing in metres, or its headway in seconds.
+    targets: dict[str, float] = field(default_factory=dict)
+    custom_headway: float = 0.0
+    law: tuple[float, float] | None = None  # (d, h) such that it aims for a gap of d + h v
+    # Its place in a platoon, by its own view.
+    members: tuple[str, ...] = ()
+    front: str = ""
+    consensus_place: int = 0  # 0: it cannot use that controller
+    route: tuple[str, ...] = ()  # the edges that a platoon car was given
+    # Only for the cars under the scenario's `platoons`.
+    controlled_type: str = ""  # its SUMO type while a controller has it
+    top_speed: float | None = None  # of its driver
+
+    @property
+    def told_to_stand(self) -> bool:
+        if self.fixed_acceleration is not None:
+            return self.fixed_acceleration <= 0
+        return self.cruise_speed is not None and self.cruise_speed < _AT_REST
+
+    def update_law(self) -> None:
+        """Call after a change to the controller, its target or the fixed acceleration."""
+        controller = self.controller
+        overridden = self.fixed_acceleration is not None and controller != "custom"
+        if overridden or (controller not in self.targets and controller != "consensus"):
+            self.law = None
+            return
+        target = self.targets.get(controller, 0.0)
+        headway = target if controller in DEFAULT_HEADWAY else self.custom_headway
+        standstill, headway = spacing_law(controller, target, headway)
+        # The controller's radar leaves out the type's minGap, so the car keeps that much more.
+        self.law = standstill + self.min_gap, headway

@@ -1,0 +1,139 @@
+"""Works out a car's `Road`: the lanes beside it, and where it may have to stop."""
+
+from functools import cache
+from typing import NamedTuple
+
+from colossumo_ros.core.state import DRIVER_BRAKING, Road, State
+from colossumo_ros.traffic.lanes import HORIZON, Lanes, edge_of
+from colossumo_ros.traffic.session import Session
+
+# SUMO's letters for a link.
+_FREE, _RED, _ALWAYS_STOP = "MGO", "ru", "ruyYsw"
+_HARDEST_FOR_RED = 6.0  # m/s^2
+_LOOK_AHEAD, _LOOK_MARGIN = 2.0, 20.0  # s and m, beyond a gentle stop
+_FOE_TIME = 14.0  # s for which a car with the right of way could still be held up
+
+
+class _View(NamedTuple):
+    """All that holds while a car stays on one lane. Distances are from that lane's start."""
+
+    edge: str
+    lane: int
+    road: Road
+    lane_end: float | None
+    route_end: float
+    has_links: bool
+
+
+class RoadAhead:
+    def __init__(self, session: Session, lanes: Lanes) -> None:
+        self._sumo = session.sumo
+        self._vehicle = session.sumo.vehicle
+        self._lanes = lanes
+        self._views: dict[str, _View] = {}
+        self._foe_lanes = cache(self._sumo.lane.getFoes)
+
+    def forget(self, name: str) -> None:
+        """Call when a car leaves, or gets another route."""
+        self._views.pop(name, None)
+
+    def beside(self, state: State) -> Road:
+        """The part that does not depend on the route."""
+        limit = self._sumo.lane.getMaxSpeed(f"{state.edge}_{state.lane}")
+        return Road(limit, *self._lanes.beside(state.edge, state.lane))
+
+    def read(self, name: str, state: State, driven: bool) -> Road:
+        """`driven` says whether SUMO's driver has the car."""
+        view = self._view(name, state)
+        road, position = view.road, state.lane_position
+        if not view.has_links and view.route_end - position > HORIZON:
+            return road
+        return Road(
+            road.speed_limit,
+            road.left_lane,
+            road.right_lane,
+            _within_horizon(view.lane_end, position),
+            _within_horizon(view.route_end, position),
+            self._give_way(name, state, driven) if view.has_links else None,
+        )
+
+    def lane_end(self, name: str, state: State) -> float | None:
+        return _within_horizon(self._view(name, state).lane_end, state.lane_position)
+
+    def _view(self, name: str, state: State) -> _View:
+        view = self._views.get(name)
+        if view and view.edge == state.edge and view.lane == state.lane:
+            return view
+        vehicle, lanes = self._vehicle, self._lanes
+        route, index = vehicle.getRoute(name), vehicle.getRouteIndex(name)
+        lane, before = f"{state.edge}_{state.lane}", 0.0
+        if state.edge.startswith(":"):
+            before, index = lanes.crossing_length(lane), index + 1
+            lane = self._sumo.lane.getLinks(lane)[0][0]
+        end = lanes.end(lane, route, index)
+        view = self._views[name] = _View(
+            state.edge,
+            state.lane,
+            self.beside(state),
+            None if end is None else before + end,
+            state.lane_position + self._to_route_end(name, route, index),
+            index + 1 < len(route) or before > 0,
+        )
+        return view
+
+    def _to_route_end(self, name: str, route: tuple[str, ...], index: int) -> float:
+        if route[-1] in route[index:-1]:  # a loop, on which SUMO would measure to the next lap
+            return float("inf")
+        end = self._lanes.length(f"{route[-1]}_0")
+        return float(self._vehicle.getDrivingDistance(name, route[-1], end))
+
+    def _give_way(self, name: str, state: State, driven: bool) -> float | None:
+        lanes, speed = self._lanes, state.speed
+        lane = f"{state.edge}_{state.lane}"
+        if state.edge.startswith(":"):
+            onward = self._sumo.lane.getLinks(lane)[0]
+            if driven and onward[4]:  # it may have to wait in the middle, as for a turn across
+                return 0.0
+            distance, lane = lanes.crossing_length(lane) - state.lane_position, onward[0]
+            distance += lanes.length(lane)
+        else:
+            distance = lanes.length(lane) - state.lane_position
+        gentle_stop = speed**2 / (2 * DRIVER_BRAKING)
+        reach = gentle_stop + _LOOK_AHEAD * speed + _LOOK_MARGIN
+        for to, _, _, _, via, signal, *_ in self._vehicle.getNextLinks(name) * (distance < reach):
+            stop = speed**2 / (2 * _HARDEST_FOR_RED) if signal in _RED else gentle_stop
+            committed = distance < stop and not driven
+            if not (committed or signal in _FREE) and (
+                signal in _ALWAYS_STOP or self._has_foe(name, lane, to)
+            ):
+                return float(distance)
+            distance, lane = distance + lanes.crossing_length(via) + lanes.length(to), to
+            if distance > reach:
+                break
+        return None
+
+    def _has_foe(self, name: str, lane: str, to: str) -> bool:
+        """Whether anyone to whom this link must give way is in the junction, or on their way."""
+        sumo, lanes = self._sumo, self._lanes
+        junction = lanes.ends_of(edge_of(lane))[1]
+        inside = [edge for edge in sumo.junction.getIncomingEdges(junction) if edge.startswith(":")]
+        if any(map(sumo.edge.getLastStepPersonIDs, inside)):
+            return True
+        for foe_lane in set(self._foe_lanes(lane, to)):
+            foe_edge, reach = edge_of(foe_lane), _FOE_TIME * sumo.lane.getMaxSpeed(foe_lane)
+            for edge, beyond in (
+                lanes.upstream(foe_edge, reach) | dict.fromkeys(inside, 0)
+            ).items():
+                length = lanes.length(f"{edge}_0")
+                for other in sumo.edge.getLastStepVehicleIDs(edge):
+                    near = beyond + length - self._vehicle.getLanePosition(other) < reach
+                    if other != name and near and self._comes_along(other, foe_edge):
+                        return True
+        return False
+
+    def _comes_along(self, name: str, edge: str) -> bool:
+        return edge in self._vehicle.getRoute(name)[self._vehicle.getRouteIndex(name) :]
+
+
+def _within_horizon(place: float | None, position: float) -> float | None:
+    return None if place is None or place - position > HORIZON else place - position

@@ -1,0 +1,20 @@
+"""Picks from SUMO's log the warnings that nothing else in a run reports."""
+
+import re
+
+_DURING_THE_RUN = re.compile(r"\btime[= ]-?\d")
+# These have monitors, which measure the thing itself.
+_MEASURED = re.compile(r"collision|teleport|emergency (stop|braking)|is jammed", re.IGNORECASE)
+
+
+def unreported(log: str) -> str | None:
+    """A warning that names the first of them, if there are any."""
+    lines = [
+        line.removeprefix("Warning: ").rstrip(".")
+        for line in log.splitlines()
+        if line.startswith("Error") or (_DURING_THE_RUN.search(line) and not _MEASURED.search(line))
+    ]
+    if not lines:
+        return None
+    more = f", and {len(lines) - 1} more times" * (len(lines) > 1)
+    return f'SUMO warned: "{lines[0]:.300}"{more}; see sumo.log'

@@ -1,0 +1,83 @@
+"""Runs generated scenarios, and holds each against the checker.
+
+./colossumo exec python test/random_roads/campaign.py 1000             # a perfect link
+./colossumo exec python test/random_roads/campaign.py 300 --harsh      # any link, any leader
+./colossumo exec python test/random_roads/campaign.py 1 --first 17 --keep DIR
+"""
+
+import argparse
+import multiprocessing
+import sys
+import tempfile
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.events import INCIDENTS
+from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.simulation.run import run_locally
+from colossumo_ros.simulation.simulation import Options
+from random_roads.checker import check, disagreements
+from random_roads.generator import SIZES, generate
+from support import Results
+
+
+def trial(seed, folder, harsh=False):
+    """The faults of one run, and a count of what happened in it."""
+    scenario = load_scenario(str(generate(seed, folder, harsh)))
+    try:
+        ended = run_locally(scenario, Options(out=folder / "out", on_warning=lambda _: None))
+    except InputError as error:
+        return [f"refused: {error}"], Counter()
+    if ended.status != "completed":
+        return [f"failed: {ended.error}"], Counter()
+    results = Results(folder / "out")
+    summary, found = results.summary, check(folder / "out/vehicles.csv", SIZES)
+    faults = disagreements(found, summary, results.events)
+    if not harsh:
+        faults += [f"contact of {sorted(p)} at {t} s" for p, t in found.caused_by("pq").items()]
+        faults += [f"impossible braking of {n} at {t} s" for n, t in found.impossible_brakings]
+    counts = Counter({f"runs with {k.COUNTER}": bool(summary[k.COUNTER]) for k in INCIDENTS})
+    counts.update(
+        {name: len(results.events(name)) for name in ("maneuver_completed", "maneuver_aborted")}
+    )
+    counts["platoons"] = len(scenario.platoons)
+    counts["platoons that never entered"] = sum("no room" in text for text in summary["warnings"])
+    return faults, counts
+
+
+def _in_folder(seed, harsh, keep):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = keep / str(seed) if keep else Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        return seed, *trial(seed, folder, harsh)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("seeds", type=int)
+    parser.add_argument("--first", type=int, default=1)
+    parser.add_argument("--harsh", action="store_true")
+    parser.add_argument("--keep", type=Path, help="a folder for each seed's scenario and results")
+    arguments = parser.parse_args()
+    seeds = range(arguments.first, arguments.first + arguments.seeds)
+    totals, faulty = Counter(), 0
+    with multiprocessing.get_context("fork").Pool(maxtasksperchild=50) as pool:
+        work = partial(_in_folder, harsh=arguments.harsh, keep=arguments.keep)
+        endings = pool.imap(work, seeds)
+        for _ in seeds:
+            seed, faults, counts = endings.next(timeout=600)
+            totals.update(counts)
+            faulty += bool(faults)
+            if faults:
+                print(f"seed {seed}: {'; '.join(faults)}", flush=True)
+    print(*[f"{count:6} {name}" for name, count in totals.items()], sep="\n")
+    print(f"{faulty} of {len(seeds)} runs had a fault")
+    return bool(faulty)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

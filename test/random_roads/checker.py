@@ -1,0 +1,145 @@
+"""Works out what happened in a run from vehicles.csv alone. It shares no code with the product.
+
+The file must have a row for every step.
+"""
+
+import cmath
+import csv
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+ROUNDING = 0.01  # m. A contact that is shallower than this may be there or not.
+LIMITS = {"t": 7.0}  # m/s^2, by the first letter of the id; 9 for all others
+
+
+class Row(NamedTuple):
+    time: float
+    front: complex
+    heading: complex
+    speed: float
+    acceleration: float
+    lane: tuple
+
+
+@dataclass
+class Findings:
+    vehicles: int = 0
+    contacts: dict = field(default_factory=dict)  # for each pair: when, and who is to blame
+    grazes: set = field(default_factory=set)
+    impossible_brakings: list = field(default_factory=list)  # (vehicle, time)
+    hard_brakings: int = 0
+
+    def caused_by(self, letters):
+        return {
+            pair: time
+            for pair, (time, blamed) in self.contacts.items()
+            if any(name[0] in letters for name in blamed)
+        }
+
+
+def check(file, sizes):
+    """`sizes` gives length and width by the first letter of a vehicle's id."""
+    tracks, instants = defaultdict(list), defaultdict(dict)
+    with file.open(newline="") as stream:
+        for cells in csv.DictReader(stream):
+            time, x, y, yaw, speed, acceleration = (
+                float(cells[name]) for name in ("time", "x", "y", "yaw", "speed", "acceleration")
+            )
+            lane = cells["edge"], cells["lane"]
+            row = Row(time, complex(x, y), cmath.rect(1, yaw), speed, acceleration, lane)
+            tracks[cells["vehicle"]].append(row)
+            instants[time][cells["vehicle"]] = row
+    found = Findings(len(tracks))
+    step = min((b - a for a, b in pairwise(instants)), default=1)
+    for name, track in tracks.items():
+        _check_braking(name, track, step, found)
+    for rows in instants.values():
+        _check_contacts(rows, tracks, sizes, found)
+    return found
+
+
+def _check_braking(name, track, step, found):
+    last, braking = -1e9, False
+    for before, row in pairwise(track):
+        teleported = row.time - before.time > 1.5 * step or abs(row.front - before.front) > 15
+        if not teleported and (before.speed - row.speed) / step > LIMITS.get(name[0], 9) + 0.05:
+            if row.time - last >= 1:
+                found.impossible_brakings.append((name, row.time))
+            last = row.time
+            found.hard_brakings += not braking
+            braking = True
+        if round(row.time * 10, 6) % 1 == 0:
+            found.hard_brakings += row.acceleration < -4 and not braking
+            braking = row.acceleration < -4 or (braking and row.acceleration <= -1)
+
+
+def _check_contacts(rows, tracks, sizes, found):
+    for (one, first), (other, second) in combinations(rows.items(), 2):
+        if (
+            abs(first.front - second.front) > 26
+            or (pair := frozenset((one, other))) in found.contacts
+        ):
+            continue
+        bodies = (first, *sizes[one[0]]), (second, *sizes[other[0]])
+        if abs(first.front - second.front) > sum(sizes[one[0]]) + sum(sizes[other[0]]):
+            continue
+        if _overlap(*bodies, grow=ROUNDING):
+            found.grazes.add(pair)
+            if _overlap(*bodies, grow=-ROUNDING):
+                found.contacts[pair] = first.time, _blame(one, first, other, second, tracks)
+
+
+def _corners(row, length, width, grow):
+    """Counter-clockwise."""
+    side = width / 2 + grow
+    local = [(grow, -side), (grow, side), (-length - grow, side), (-length - grow, -side)]
+    return [row.front + complex(*corner) * row.heading for corner in local]
+
+
+def _overlap(one, other, grow):
+    """Clips one outline by each side of the other, and sees if anything is left."""
+    left, fence = _corners(*one, grow), _corners(*other, grow)
+    for start, end in pairwise([*fence, fence[0]]):
+        depths = [((point - start) / (end - start)).imag for point in left]
+        kept = []
+        for place, (point, depth) in enumerate(zip(left, depths, strict=True)):
+            if (depths[place - 1] >= 0) != (depth >= 0):
+                kept.append(point + (left[place - 1] - point) * depth / (depth - depths[place - 1]))
+            kept += [point] * (depth >= 0)
+        if not (left := kept):
+            return False
+    return True
+
+
+def _blame(one, first, other, second, tracks):
+    """The one behind, and also one that had just cut in. In any other kind of contact, both."""
+    if abs(cmath.phase(first.heading / second.heading)) > 0.3 or first.lane != second.lane:
+        return {one, other}
+    ahead = ((second.front - first.front) / first.heading).real > 0
+    rear, front = (one, other) if ahead else (other, one)
+    lately = {row.lane for row in tracks[front] if first.time - 2 <= row.time <= first.time}
+    cut_in = any(edge == first.lane[0] and lane != first.lane[1] for edge, lane in lately)
+    return {rear, front} if cut_in else {rear}
+
+
+def disagreements(found, summary, events):
+    """Where a run's own summary and events differ from the findings."""
+    told = {
+        frozenset((event["vehicle"], event["with"]))
+        for name in ("collision", "background_collision")
+        for event in events(name)
+    }
+    remarks = [f"missed a contact of {sorted(pair)}" for pair in found.contacts.keys() - told]
+    remarks += [f"made up a contact of {sorted(pair)}" for pair in told - found.grazes]
+    figures = {
+        "contacts": (summary["collisions"] + summary["background_collisions"], len(told)),
+        "impossible brakings": (
+            summary["forced_stops"] + summary["excess_brakings"],
+            len(found.impossible_brakings),
+        ),
+        "hard brakings": (summary["hard_brakings"], found.hard_brakings),
+        "vehicles": (summary["vehicles"], found.vehicles),
+    }
+    return remarks + [f"{a} {name}, not {b}" for name, (a, b) in figures.items() if a != b]
