@@ -21,7 +21,9 @@ class Hazard(Application):
         self.every(INTERVAL, self.drive)
 
     def on_message(self, message: V2XMessage) -> None:
-        self.warnings[message.sender_id] = message
+        match message.content:  # another application's emergency may have another form
+            case {"position": {"x": float(), "y": float()}, "heading": float()}:
+                self.warnings[message.sender_id] = message
 
     def drive(self) -> None:
         state = self.vehicle.state

@@ -35,8 +35,10 @@ class MergingCar(Application):
         self.v2x.broadcast("merge_request", {"approach": self.approach, "earliest": earliest})
 
     def on_message(self, message: V2XMessage) -> None:
-        self.slot = message.content["time"]
-        self.asking.cancel()
+        match message.content:
+            case {"time": float(slot) | int(slot)}:
+                self.slot = slot
+                self.asking.cancel()
 
     def approach_merge(self) -> None:
         speed = self.vehicle.state.speed

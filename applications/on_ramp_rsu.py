@@ -10,10 +10,14 @@ class MergeStation(Application):
         self.v2x.listen("merge_request")
 
     def on_message(self, message: V2XMessage) -> None:
-        car, request = message.sender_id, message.content
+        match message.content:
+            case {"earliest": float(earliest) | int(earliest), "approach": str(approach)}:
+                self.answer(message.sender_id, earliest, approach)
+
+    def answer(self, car: str, earliest: float, approach: str) -> None:
         self.slots = {other: slot for other, slot in self.slots.items() if slot > self.now - 60}
         if car not in self.slots:  # else our answer was lost, and the car is asking again
-            self.slots[car] = self.free_slot(request["earliest"], request["approach"])
+            self.slots[car] = self.free_slot(earliest, approach)
             self.record("slot", car=car, slot=round(self.slots[car], 2))
         self.v2x.send(car, "merge_slot", {"time": self.slots[car]})
 

@@ -8,7 +8,7 @@ import importlib
 TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
     from colossumo_ros.core.sensor import Detection
-    from colossumo_ros.core.state import Radar, State
+    from colossumo_ros.core.state import Radar, Road, State
     from colossumo_ros.radio.channel import Channel
     from colossumo_ros.results.notebook import load_run
     from colossumo_ros.vehicle.application import Application
@@ -22,6 +22,7 @@ __all__ = [
     "Controller",
     "Detection",
     "Radar",
+    "Road",
     "State",
     "V2XMessage",
     "load_application",
@@ -36,6 +37,7 @@ _MODULES = {
     "Controller": "vehicle.controller",
     "Detection": "core.sensor",
     "Radar": "core.state",
+    "Road": "core.state",
     "State": "core.state",
     "V2XMessage": "vehicle.v2x",
     "load_application": "vehicle.host",

@@ -12,6 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from colossumo_ros.core.events import INCIDENTS
+from colossumo_ros.results.digest import Digest
+from colossumo_ros.results.reading import RunResults
+from colossumo_ros.results.verdict import verdict
 from colossumo_ros.ros.availability import missing_for_graph
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -46,6 +50,20 @@ class Results:
     @property
     def summary(self):
         return json.loads((self.folder / "summary.json").read_text())
+
+    @property
+    def run(self):
+        return json.loads((self.folder / "run.json").read_text())
+
+    @property
+    def incidents(self):
+        """How many the summary counts of each kind, by the name of its event."""
+        counts = {kind.NAME: self.summary[kind.COUNTER] for kind in INCIDENTS}
+        return {name: count for name, count in counts.items() if count}
+
+    @property
+    def verdict(self):
+        return verdict(Digest(RunResults(self.folder)))
 
     def rows(self, table, **equal):
         with (self.folder / f"{table}.csv").open(newline="", encoding="utf-8") as file:

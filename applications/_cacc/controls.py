@@ -30,6 +30,11 @@ class Controls:
         return self._headway if own else DEFAULT_HEADWAY.get(self.controller)
 
     @property
+    def overridden(self) -> bool:
+        """Whether a subclass has put an acceleration of its own in the controller's place."""
+        return self._acceleration is not None
+
+    @property
     def safe_headway(self) -> float:
         return max(SAFE_HEADWAY, self.headway or 0)
 
@@ -63,9 +68,8 @@ class Controls:
             vehicle.set_controller(controller)
         if self.driven:
             self.driven, self._sent = False, None
-            vehicle.set_safety_checks(
-                False
-            )  # with them, SUMO stops a controller dead at a red light
+            # With them, SUMO stops a controller dead at a red light.
+            vehicle.set_safety_checks(False)
         if self._acceleration is not None:
             braking = self._acceleration if braking is None else min(braking, self._acceleration)
         cruise = min(cruise, math.inf if self.cruise_speed is None else self.cruise_speed, 150)

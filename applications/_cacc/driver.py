@@ -84,9 +84,10 @@ class Driver:
     def signals(self) -> dict[str, Any]:
         """What the beacon tells the car behind. With no `platoon`, this car is not to be copied."""
         going = self._yields or isinstance(self._goal, Signal | PullOut)
+        keeps_up = self._cooperates and not self._controls.overridden
         return {
             "platoon": None if going else self._v2x.platoon_id,
-            "reference": self._follower.reference if self._cooperates else self._vehicle.id,
+            "reference": self._follower.reference if keeps_up else self._vehicle.id,
         }
 
     def steer(self) -> None:

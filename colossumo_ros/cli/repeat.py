@@ -43,6 +43,10 @@ class Repeat(Attachment):
             now = input_hashes(self.scenario)
         except InputError as error:
             raise InputError(f"{file}: {error}") from None
+        if record["versions"].get("source") != versions()["source"]:
+            # Another release may not have counted all of these among a run's inputs.
+            known = {Path(name).name for name in self._inputs}
+            now = {name: sha for name, sha in now.items() if Path(name).name in known}
         if changed := ", ".join(changed_inputs(self._inputs, now)):
             if not changes:
                 raise InputError(

@@ -1,6 +1,7 @@
 """colossumo run"""
 
 import argparse
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -86,7 +87,7 @@ def carry_out(
     from colossumo_ros.simulation.run import run_locally
     from colossumo_ros.simulation.simulation import Options
 
-    relay = None
+    relay, home = None, Path.cwd()
     if relayed:
         from colossumo_ros.colosseum.relay import Relay
 
@@ -97,7 +98,7 @@ def carry_out(
         else arguments.pace
     )
     name = name or Path(arguments.scenario).stem
-    options = Options(name, arguments.out, pace, arguments.gui, warn)
+    options = Options(name, arguments.out, pace, arguments.gui, warn, home)
     progress = Progress()
     missing = None if arguments.no_ros else missing_for_graph()
     if (missing or arguments.no_ros) and (arguments.rviz or arguments.record):
@@ -113,4 +114,5 @@ def carry_out(
         parameters = parameters_from_flags(vars(arguments) | {"pace": pace})
         wiring = Wiring(parameters, arguments.rviz, arguments.launched, relay)
         summary = run_on_graph(scenario, options, wiring, [progress, *extras], say)
+    os.chdir(home)  # an application may have left it
     return conclude(options.name, summary, progress.folder, not arguments.no_report)

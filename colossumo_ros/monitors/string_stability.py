@@ -3,13 +3,13 @@
 import math
 from itertools import pairwise
 
-from colossumo_ros.core.events import Report
+from colossumo_ros.core.events import Event, Fallback, Report
 from colossumo_ros.monitors.monitor import Monitor, Survey
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.traffic.world import World
 
-# The least swing of a leader that gives a ratio, in m/s. In a platoon that has changed, cars are
-# still closing their gaps, and a small swing would be lost in that.
+# The least swing of a leader that gives a ratio, in m/s. After a manoeuvre or a fallback, cars are
+# still closing their gaps, and a small swing would be lost in that. A driver's speed ripples too.
 _STEADY, _STEADY_AFTER_A_CHANGE = 0.01, 0.5
 _LONG_ENOUGH = 0.5  # of the time that is measured
 
@@ -45,7 +45,12 @@ class StringStability(Monitor):
         self._begin = world.session.clock.begin + self._half
         self._wrecks, self._apart = wrecks, apart
         self._strings: list[_String] = []
+        self._fell_back: set[str] = set()
         self._placed: set[str] = set()  # cars that have had their one chance to be in a string
+
+    def hear(self, vehicle: str, event: Event) -> None:
+        if isinstance(event, Fallback) and vehicle in self._cars:
+            self._fell_back.add(vehicle)
 
     def on_survey(self, time: float, survey: Survey) -> None:
         if time < self._begin:
@@ -60,6 +65,7 @@ class StringStability(Monitor):
 
     def on_leave(self, name: str) -> None:
         self._placed.discard(name)
+        self._fell_back.discard(name)
 
     def fill(self, summary: Summary) -> None:
         whole = [
@@ -82,9 +88,13 @@ class StringStability(Monitor):
         if not self._wrecks.isdisjoint(string.cars) or self._cars[string.cars[0]].front:
             del string.cars[1:]
         for place, (front, name) in enumerate(pairwise(string.cars), 1):
-            if name not in survey or self._cars[name].front != front or name in self._apart:
+            car = self._cars[name] if name in survey else None
+            if not car or car.front != front or name in self._apart or car.controller == "driver":
                 del string.cars[place:]
                 break
+        driven = self._cars[string.cars[0]].controller == "driver"
+        if driven or not self._fell_back.isdisjoint(string.cars):
+            string.steady = _STEADY_AFTER_A_CHANGE
         for place, name in enumerate(string.cars):
             speed = survey[name].state.speed
             string.low[place] = min(string.low[place], speed)

@@ -21,13 +21,16 @@ class Monitors:
         collisions = Collisions(world, report)
         self._separations = Separations(world, report, collisions.wrecks)
         self._gaps = Gaps(world, report, collisions.wrecks, self._separations.apart)
+        self._stability = StringStability(
+            world, report, duration, collisions.wrecks, self._separations.apart
+        )
         # Gaps come before collisions, so that a car's last gap is the one at which it touched.
         self._all: list[Monitor] = [
             self._gaps,
             collisions,
             Braking(world, report),
             self._separations,
-            StringStability(world, report, duration, collisions.wrecks, self._separations.apart),
+            self._stability,
             Progress(world, report),
             TimeLoss(world, report),
         ]
@@ -49,6 +52,7 @@ class Monitors:
     def hear(self, vehicle: str, event: Event) -> None:
         """An event that a vehicle has reported."""
         self._separations.hear(vehicle, event)
+        self._stability.hear(vehicle, event)
 
     def samples(self, time: float) -> list[Sample]:
         """The rows of vehicles.csv. Taking them changes no measurement."""

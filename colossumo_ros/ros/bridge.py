@@ -51,7 +51,8 @@ class Bridge(Attachment):
         self._simulation = simulation = run.simulation
         run.paused |= not self._parameters.autostart
         if self._parameters.record:
-            self._bag = Bag(simulation.folder / "bag", lambda: frames.nanoseconds(simulation.time))
+            folder = simulation.log.recorder.folder / "bag"
+            self._bag = Bag(folder, lambda: frames.nanoseconds(simulation.time))
         self._clock = self._outlet(Clock, "/clock", qos.NEWEST)
         self._fleet = self._outlet(msg.Fleet, "fleet", qos.STATE)
         self._packets = self._outlet(msg.Packets, "v2x/packets", qos.EVENTS)

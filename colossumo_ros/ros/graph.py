@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -65,7 +66,7 @@ def run_on_graph(
         if arguments is None:
             site = stack.enter_context(claimed())
             arguments = site.ros_arguments
-            start = partial(_start, stack.enter_context(children()), site)
+            start = partial(_start, stack.enter_context(children()), site, options.home)
             hosts = {name: start(_HOST, "-r", f"__node:={name}") for name in wiring.hosts}
             if window:
                 start(window)
@@ -81,9 +82,12 @@ def run_on_graph(
         return run.drive()
 
 
-def _start(started: list[Child], site: Site, command: list[str], *ros_arguments: str) -> Child:
+def _start(
+    started: list[Child], site: Site, home: Path, command: list[str], *ros_arguments: str
+) -> Child:
     environment = dict(os.environ, ROS_DOMAIN_ID=str(site.domain))
-    started.append(start_child([*command, *site.ros_arguments, *ros_arguments], env=environment))
+    words = [*command, *site.ros_arguments, *ros_arguments]
+    started.append(start_child(words, env=environment, cwd=home))
     return started[-1]
 
 

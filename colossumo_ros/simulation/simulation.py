@@ -1,5 +1,6 @@
 """One run's state, and what happens in a step. It alone touches SUMO, from one thread."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -41,6 +42,8 @@ class Options(msgspec.Struct, frozen=True):
     pace: float = 0.0
     gui: bool = False
     on_warning: Callable[[str], None] = print
+    # Where relative paths start. A user's code may change the working folder as it is imported.
+    home: Path = msgspec.field(default_factory=Path.cwd)
 
 
 class Simulation:
@@ -57,7 +60,8 @@ class Simulation:
         self.sampled = False
         self.on_send: Callable[[list[Packet]], None] | None = None
         fine_steps = bool(scenario.platoons or scenario.script)
-        self._session = Session(scenario.sumo, scenario.seed, fine_steps, options.gui)
+        with contextlib.chdir(options.home):
+            self._session = Session(scenario.sumo, scenario.seed, fine_steps, options.gui)
         try:
             self._set_up(assign)
         except BaseException:
@@ -90,8 +94,9 @@ class Simulation:
         self.medium = Medium(self.setup, scenario.parameters, world.vehicles.positions)
         self._equipment = Equipment(scenario, world, self.setup)
         self.barrier = Barrier(assign, world.vehicles)
-        self.folder = new_folder(self.options.out, self.options.name)
-        recorder = Recorder(self.folder, self._description(), {"lanes": world.roads.geometry()})
+        with contextlib.chdir(self.options.home):
+            self.folder = new_folder(self.options.out, self.options.name)
+            recorder = Recorder(self.folder, self._description(), {"lanes": world.roads.geometry()})
         self.log = Logbook(recorder, self.options.on_warning, self._hear)
         self._monitors = Monitors(world, self.log.event, self.duration)
         for warning in [

@@ -19,6 +19,7 @@ _MARKERS = "os^Dv<>"
 _LINES = ("-", "--", "-.", ":")
 _MOST_IN_LEGEND = 24
 _MOST_TICKS = 9
+_HUGE = 1e300  # matplotlib overflows as it lays out an axis near the largest float
 _WIDE_SPAN = 50  # the ratio of the largest value to the smallest, for a logarithmic axis
 _UNITS = {
     "s": "time step headway depart start beacon_interval time_delay",
@@ -56,14 +57,16 @@ def against_varied(plan: Plan, points: Sequence[Point], quantity: str) -> Figure
         colours = colormaps["viridis"](np.linspace(0, 0.9, len(lines)))
     # Side by side, so that no interval hides another.
     room = 0.5 if not _numeric(values) else 0.03 * np.ptp(places) * (axes.get_xscale() != "log")
-    handles = []
+    huge = any(e and abs(e.mean) > _HUGE for line in lines.values() for e in line)
+    unit, handles = _HUGE if huge else 1.0, []
     for number, line in enumerate(lines.values()):
         shift = (number - (len(lines) - 1) / 2) * room / len(lines)
         # Lines along categories would suggest values between them.
         dashes = _LINES[number % len(_LINES)] if _numeric(values) else ""
         style = {"color": colours[number], "marker": _MARKERS[number % len(_MARKERS)], "ls": dashes}
-        handles.append(_plot(axes, places + shift, line, style))
-    axes.set(xlabel=_key_label(plan, key) if key else "", ylabel=shortened(label(quantity)))
+        handles.append(_plot(axes, places + shift, line, unit, style))
+    name = shortened(label(quantity)) + f" / {_HUGE:g}" * huge
+    axes.set(xlabel=_key_label(plan, key) if key else "", ylabel=name)
     if quantity == PROBABILITY:
         axes.set_ylim(-0.04, 1.04)
     if legend_rows:
@@ -98,10 +101,12 @@ def _lay_out_axis(axes: Axes, values: Sequence[Any]) -> Any:
     return places
 
 
-def _plot(axes: Axes, places: Any, line: Sequence[Estimate | None], style: dict[str, Any]) -> Any:
+def _plot(
+    axes: Axes, places: Any, line: Sequence[Estimate | None], unit: float, style: dict[str, Any]
+) -> Any:
     order = np.argsort(places)
     rows = [(each.mean, each.low, each.high) if each else (None,) * 3 for each in line]
-    mean, low, high = np.array(rows, float)[order].T
+    mean, low, high = np.array(rows, float)[order].T / unit
     errors = [mean - low, high - mean]
     return axes.errorbar(
         places[order], mean, errors, markersize=3.5, capsize=2, elinewidth=0.7, **style

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import msgspec
 
+from colossumo_ros.core.events import INCIDENTS, Collision
 from colossumo_ros.results.drawing import Picture, save, styled
 from colossumo_ros.results.page import write_page
 from colossumo_ros.results.quantities import LABELS, METRIC, counted, label
-from colossumo_ros.results.tables import Table
+from colossumo_ros.results.tables import Table, numbers
 from colossumo_ros.studies.figures import against_varied, axis_key
 from colossumo_ros.studies.folder import read_plan
 from colossumo_ros.studies.plan import Plan, as_text, describe
@@ -38,7 +39,7 @@ def draw_sweep(folder: Path) -> Path:
         plan=plan,
         as_text=as_text,
         caveats=list(_caveats(table, len(failed))),
-        verdict=_verdict(plan, found),
+        verdict=[*_verdict(plan, found), *_incidents(table)],
         notes=list(_notes(plan, table, found))[:_MOST_LISTED],
         pictures=list(_pictures(folder, plan, found, quantities[:_MOST_FIGURES])),
         quantities=quantities,
@@ -97,6 +98,15 @@ def _verdict(plan: Plan, found: Sequence[Point]) -> list[str]:
     key = axis_key(plan)
     where = _where_collided(ran, key) if key and len(ran) > 1 else []
     return [f"{collided:,} of {total} had a collision.", *where]
+
+
+def _incidents(table: Table) -> Iterator[str]:
+    for kind in INCIDENTS:
+        # A sweep from an earlier release lacks some of these columns.
+        if kind is not Collision and kind.COUNTER in table:
+            counts = numbers(table[kind.COUNTER])
+            if runs := int((counts > 0).sum()):
+                yield f"{counted(runs, 'run')} had at least one {kind.NOUN}."
 
 
 def _where_collided(ran: Sequence[Point], key: str) -> list[str]:

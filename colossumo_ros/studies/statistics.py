@@ -40,13 +40,16 @@ class Point(Struct, frozen=True):
 
 def mean_of(values: Column) -> Estimate:
     """With Student's t interval."""
-    count, mean = len(values), float(values.mean())
+    # Scaled by a power of two, which is exact, so that a sum of huge values cannot overflow.
+    scale = 2.0 ** max(math.frexp(np.abs(values).max())[1] - 1, 0)
+    count, scaled = len(values), values / scale
+    mean = float(scaled.mean())
     if count < 2:
-        return Estimate(count, mean)
+        return Estimate(count, mean * scale)
     if values.min() == values.max():  # without the rounding that a sum brings
         return Estimate(count, *[float(values[0])] * 3)
-    half = float(stdtrit(count - 1, 0.975) * values.std(ddof=1) / math.sqrt(count))
-    return Estimate(count, mean, mean - half, mean + half)
+    half = float(stdtrit(count - 1, 0.975) * scaled.std(ddof=1) / math.sqrt(count))
+    return Estimate(count, mean * scale, (mean - half) * scale, (mean + half) * scale)
 
 
 def probability_of(hits: int, count: int) -> Estimate:

@@ -56,6 +56,13 @@ class SumoInputs:
         return scratch / "flat.sumocfg"
 
     @property
+    def additional_files(self) -> list[Path]:
+        """As in SUMO, those of a flag take the place of the config's."""
+        if "additional-files" in self.flags:
+            return [Path(name).absolute() for name in file_names(self.flags["additional-files"])]
+        return self.files_of("additional-files")
+
+    @property
     def network_file(self) -> Path:
         return self.network or self.files_of("net-file")[0]
 

@@ -7,7 +7,9 @@ from colossumo_ros.traffic.lanes import Lanes
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.vehicles import Vehicles
 
-_UNLESS_OVERLAPPING = 256  # SUMO's lane-change mode. Its usual check allows no platoon's gaps.
+# SUMO's lane-change modes. Its usual check allows no platoon's gaps, and its sublane model would
+# hold a car halfway for them under any check at all.
+_UNLESS_OVERLAPPING, _UNCHECKED = 256, 0
 _RIGHT, _AHEAD = 1, 2  # the bits of getNeighbors
 _STAY, _STAY_MARGIN = 8.0, 50.0  # s and m, for which the new lane must go on
 
@@ -18,6 +20,8 @@ class LaneChanges:
         self._cars = vehicles.cars
         self._lanes = lanes
         self._step_length = session.clock.step_length
+        self._width = session.sumo.lane.getWidth
+        self._sublanes = float(session.sumo.simulation.getOption("lateral-resolution")) > 0
         self.pending: dict[str, tuple[str, int]] = {}  # each car's new lane, and its own mode
 
     def request(self, name: str, index: int, mates: Collection[str]) -> None:
@@ -31,8 +35,12 @@ class LaneChanges:
             for other, gap, rear, front in self._neighbours(name, lane, index < own)
         ):
             self.pending[name] = lane, vehicle.getLaneChangeMode(name)
-            vehicle.setLaneChangeMode(name, _UNLESS_OVERLAPPING)
-            vehicle.changeLane(name, index, self._step_length)
+            vehicle.setLaneChangeMode(name, _UNCHECKED if self._sublanes else _UNLESS_OVERLAPPING)
+            if self._sublanes:
+                way = (index - own) * (self._width(lane) + self._width(f"{edge}_{own}")) / 2
+                vehicle.changeSublane(name, way - vehicle.getLateralLanePosition(name))
+            else:
+                vehicle.changeLane(name, index, self._step_length)
 
     def finish(self) -> None:
         """Call after each step while any move is pending."""
@@ -41,6 +49,11 @@ class LaneChanges:
             edge, _, index = lane.rpartition("_")
             if name not in self._cars:
                 del self.pending[name]
+            elif self._sublanes:
+                if not vehicle.getLateralSpeed(name):
+                    del self.pending[name]
+                    vehicle.changeSublane(name, 0)
+                    vehicle.setLaneChangeMode(name, mode)
             elif vehicle.getLateralSpeed(name) and vehicle.getRoadID(name) == edge:
                 # A config may have SUMO move cars sideways over several steps.
                 vehicle.changeLane(name, int(index), self._step_length)

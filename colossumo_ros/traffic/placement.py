@@ -64,6 +64,7 @@ def place(
     if settings.controller == "consensus" and not roads.runs_east(edges):
         raise InputError("SUMO's consensus works only on a straight road from west to east")
     trace = _trace(settings.leader, duration)
+    warnings += trace.warnings if trace else []
     if trace and settings.speed is None:
         settings = replace(settings, speed=trace.speeds[0])
     if settings.loop:

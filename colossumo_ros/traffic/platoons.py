@@ -14,7 +14,8 @@ _LONGEST_WAIT = 60.0  # s, for room on the road
 _RETRY = 0.5  # s
 _LOOK = 300.0  # m, ahead of a new platoon and behind it
 # SUMO's lane-change modes: never by itself; only for the route, and into a safe gap.
-_KEEP_LANE, _FOR_THE_ROUTE = 0, 513
+# With either, a car keeps to the middle of its lane under the sublane model.
+_KEEP_LANE, _FOR_THE_ROUTE = 1024, 1024 + 513
 
 
 class PlatoonInserter:

@@ -64,11 +64,6 @@ class Roads:
     def speed_limit(self, edge: str, lane: int) -> float:
         return float(self._sumo.lane.getMaxSpeed(f"{edge}_{lane}"))
 
-    def has_signals(self, edges: list[str]) -> bool:
-        lights = self._sumo.trafficlight
-        lanes = (lane for light in lights.getIDList() for lane in lights.getControlledLanes(light))
-        return not {lane.rpartition("_")[0] for lane in lanes}.isdisjoint(edges[:-1])
-
     def runs_east(self, edges: list[str]) -> bool:
         """Whether the edges head east, to within a degree."""
         pieces = (pair for edge in set(edges) for pair in pairwise(self._shapes[f"{edge}_0"]))

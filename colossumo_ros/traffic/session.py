@@ -23,6 +23,7 @@ from colossumo_ros.traffic.vehicle_types import STEERED_TYPE, TRAFFIC_TYPE, TYPE
 
 _GUI_START_SECONDS = 300
 _GUI_SETTINGS = '<viewsettings><scheme name="real world"/></viewsettings>'
+_MERGED = {"output-prefix", "additional-files"}  # our value of these has the user's in it
 _TRUE = ("true", "t", "yes", "on", "1", "x")  # as SUMO lets an option spell it
 _MESOSCOPIC = (
     "SUMO's mesoscopic model (mesosim) keeps cars in queues, where many share one position, so "
@@ -83,7 +84,7 @@ class Session:
 
     def _arguments(self, settings: SumoSettings, seed: int, fine_steps: bool) -> list[str]:
         inputs, scratch = self.inputs, Path(self._scratch.name)
-        additional = [plain_path(file, scratch) for file in inputs.files_of("additional-files")]
+        additional = [plain_path(file, scratch) for file in inputs.additional_files]
         types = scratch / "types.add.xml"
         types.write_text(vehicle_types(settings.option_names))
         options: dict[str, object] = {
@@ -117,14 +118,13 @@ class Session:
             if "gui-settings-file" not in inputs.options:
                 options["gui-settings-file"] = view = scratch / "view.xml"
                 view.write_text(_GUI_SETTINGS)
-        # SUMO refuses an option that is given twice, so the user's replaces ours. The exception
-        # is the output prefix, since ours ends with the user's.
-        replaced = inputs.flags.keys() - {"output-prefix"}
+        # SUMO refuses an option that is given twice, so the user's replaces ours.
+        replaced = inputs.flags.keys() - _MERGED
         ours = {name: value for name, value in options.items() if name not in replaced}
         own = [
             word
             for name, words in split_flags(settings.options)
-            if name != "output-prefix"
+            if name not in _MERGED
             for word in words
         ]
         return [f"--{name}={value}" for name, value in ours.items() if value is not None] + own

@@ -19,6 +19,7 @@ _FASTEST = 70.0  # m/s; beyond it the file is far more likely to be in km/h
 class SpeedTrace(Struct, frozen=True):
     times: list[float]
     speeds: list[float]
+    warnings: list[str] = []
 
     def speed(self, time: float) -> float:
         """Straight lines between the rows, and the nearest row's speed outside them."""
@@ -45,12 +46,15 @@ def _parse(lines: list[str], file: Path) -> SpeedTrace:
     start, delimiter, columns = _header(lines, file)
     headings = next(csv.reader([lines[start]], delimiter=delimiter, skipinitialspace=True))
     width = len(headings)
+    trace = SpeedTrace([], [])
     try:
-        sizes = unit_size("time", headings[columns[0]]), unit_size("speed", headings[columns[1]])
+        sizes = [
+            unit_size(quantity, headings[column], trace.warnings)
+            for quantity, column in zip(("time", "speed"), columns, strict=True)
+        ]
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     rows = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
-    trace = SpeedTrace([], [])
     for number, row in enumerate(rows, start + 2):
         if not "".join(row).strip():
             continue

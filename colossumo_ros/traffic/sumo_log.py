@@ -2,7 +2,7 @@
 
 import re
 
-_DURING_THE_RUN = re.compile(r"\btime[= ]-?\d")
+_DURING_THE_RUN = re.compile(r"\btime[= ]-?\d|\b(vehicle|person) '")
 # These have monitors, which measure the thing itself.
 _MEASURED = re.compile(r"collision|teleport|emergency (stop|braking)|is jammed", re.IGNORECASE)
 

@@ -50,11 +50,14 @@ _LABEL = re.compile(
 )
 # Words that change the size of the unit after them.
 _SCALE = re.compile(r"per|milli|micro|nano|centi|deci|kilo|nautical|(ten|hundred|thousand)(th)?s?")
+_OTHER_UNIT = re.compile(
+    r"rp[ms]|hz|mach|pct|percent|(furlong|yard|yd|day|week|step|tick|frame|sample|count|unit)s?"
+)
 _CAR_NUMBER = re.compile(r"^[\s_]*\d[\s_]|(^|[\s_])\d{1,2}\s*$")  # speed_2_mps, or speed_car_2
 _BRACKETS = re.compile(r"[(\[{](.*?)[)\]}]")
 
 
-def unit_size(quantity: str, heading: str) -> float:
+def unit_size(quantity: str, heading: str, warnings: list[str]) -> float:
     """The heading's unit in SI. It begins with `quantity`, which is time or speed."""
     units, rest = _UNITS[quantity], heading.strip()[len(quantity) :]
     outside = _CAR_NUMBER.sub("", _BRACKETS.sub(" ", rest))
@@ -69,6 +72,14 @@ def unit_size(quantity: str, heading: str) -> float:
         sizes |= {units["".join(words[start:])]} if words[start:] else set()
     if len(sizes) == 1 and not any(map(_may_change_a_unit, others)):
         return sizes.pop()
+    # A word outside brackets is more often a name, as in speed_volvo.
+    if not (sizes or any(map(_may_change_a_unit, others))) and parts == [_words(outside)]:
+        unit = _EXAMPLES[quantity].partition(",")[0]
+        warnings.append(
+            f"the trace's column '{heading.strip()}' names no known unit, so it is read as {unit}; "
+            "give its unit in brackets"
+        )
+        return 1.0
     unit = " ".join(_BRACKETS.findall(rest)) if not _words(outside) else rest.strip(" _/")
     raise InputError(
         f"'{unit}' in the column '{heading.strip()}' is not a known unit of {quantity}; "
@@ -84,4 +95,5 @@ def _words(text: str) -> list[str]:
 
 def _may_change_a_unit(word: str) -> bool:
     is_unit = word in _SECONDS or word in _METRES or word in _METRES_PER_SECOND
-    return is_unit or bool(_SCALE.fullmatch(word) or re.match(r"x?\d|%", word))
+    scales = _SCALE.fullmatch(word) or re.match(r"x?\d|%", word)
+    return is_unit or bool(scales or _OTHER_UNIT.fullmatch(word))

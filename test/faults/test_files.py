@@ -35,6 +35,15 @@ def on_map(simulate, name, content=None):
     return simulate(CASES / "osm-order/s.yaml", {"sumo.network": name})
 
 
+def test_a_name_in_a_traces_heading_runs_with_a_warning(simulate, tmp_path):
+    trace = write(tmp_path / "volvo.csv", "time,speed_volvo\n0,12\n")
+    results = simulate(CASES / "trace-unit/s.yaml", {"platoons.p.leader.file": str(trace)})
+    assert results.column("p.0", "speed")[-1] == pytest.approx(12)
+    assert (
+        "'speed_volvo' names no known unit, so it is read as m/s" in results.summary["warnings"][0]
+    )
+
+
 def test_a_trace_in_feet_is_driven_in_metres(simulate):
     speeds = simulate(CASES / "trace-unit/s.yaml").column("p.0", "speed")
     assert speeds == pytest.approx([18.288] * 30, abs=0.01)

@@ -115,7 +115,7 @@ def test_an_application_starts_a_manoeuvre_and_commands_a_speed(simulate, tmp_pa
                     self.after(8, lambda: self.start_maneuver("leave"))
         """,
     )
-    changes = {"platoons.p.application": str(file), "maneuvers": [], "time": 20}
+    changes = {"platoons.p.application": str(file), "maneuvers": [], "traffic": {}, "time": 20}
     results = simulate("leave", changes | COARSE)
     assert platoons(results) == FORMATIONS["leave_lead"]
     assert results.column("p.1", "speed")[-1] == pytest.approx(20, abs=0.1)

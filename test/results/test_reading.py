@@ -57,12 +57,12 @@ def test_a_folder_that_is_no_run(tmp_path):
         load_run(tmp_path)
 
 
-def test_traffic_figures_agree_with_sumos_trip_info(simulate, tmp_path):
+def test_traffic_figures_agree_with_sumos_trip_info(simulate):
     options = ["--tripinfo-output", "trips.xml", "--tripinfo-output.write-unfinished"]
     changes = {"time": 120, "sumo.options": options, "v2x.message_loss_rate": 1}
     results = simulate("on_ramp", changes)
-    summary = results.summary
-    trips = [trip.attrib for trip in ElementTree.parse(tmp_path / "trips.xml").iter("tripinfo")]
+    summary, file = results.summary, results.folder / "sumo/trips.xml"
+    trips = [trip.attrib for trip in ElementTree.parse(file).iter("tripinfo")]
     arrived = [trip for trip in trips if float(trip["arrival"]) >= 0]
     assert len(arrived) > 15
     assert summary["vehicles"] == len(trips)

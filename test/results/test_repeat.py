@@ -72,6 +72,18 @@ def test_a_changed_input_is_refused(simulate, study, name):
         Repeat(record, {})
 
 
+def test_a_file_that_an_earlier_release_did_not_record_is_no_change(simulate, study):
+    record = simulate(study).folder / "run.json"
+    data = json.loads(record.read_text())
+    del data["inputs"][str(study.parent / "table.txt")]
+    data["versions"]["source"] = "earlier"
+    record.write_text(json.dumps(data))
+    assert Repeat(record, {}).scenario.time == 0.5
+    write(study.parent / "extra.rou.xml", "<routes></routes>")
+    with pytest.raises(InputError, match=r"missing: extra\.rou\.xml\n"):
+        Repeat(record, {})
+
+
 def test_a_class_named_by_its_package_is_an_input(study, monkeypatch):
     monkeypatch.chdir(study.parent)
     scenario = load_scenario("freeway", {"platoons.p.application": "parts.pace.App"})

@@ -1,0 +1,38 @@
+"""A few of the campaign's seeds. `campaign.py` runs any number."""
+
+import pytest
+
+from random_roads.campaign import trial
+from random_roads.checker import check
+from support import thorough, write
+
+SEEDS = [*range(1, 7), *map(thorough, range(7, 61))]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_default_platoons_are_safe_on_a_perfect_link(seed, tmp_path):
+    assert trial(seed, tmp_path)[0] == []
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_summary_agrees_with_the_checker_on_any_link(seed, tmp_path):
+    assert trial(seed, tmp_path, harsh=True)[0] == []
+
+
+def test_the_checker_finds_what_it_is_there_for(tmp_path):
+    """p.0 stops dead, and f.0 then drives into its back. c.0 passes 10 cm to the side."""
+    file = write(
+        tmp_path / "vehicles.csv",
+        """\
+        time,vehicle,x,y,yaw,speed,acceleration,edge,lane
+        0.1,p.0,10,0,0,10,0,e,0
+        0.1,f.0,5.5,0,0,10,0,e,0
+        0.1,c.0,10,1.9,0,10,0,e,1
+        0.2,p.0,10,0,0,0,0,e,0
+        0.2,f.0,6.5,0,0,10,0,e,0
+        0.2,c.0,11,1.9,0,10,0,e,1
+        """,
+    )
+    found = check(file, {"p": (4, 1.8), "f": (5, 1.8), "c": (5, 1.8)})
+    assert found.contacts == {frozenset({"p.0", "f.0"}): (0.2, {"f.0"})}
+    assert found.impossible_brakings == [("p.0", 0.2)]
