@@ -32,6 +32,7 @@ class RoadAhead:
         self._lanes = lanes
         self._views: dict[str, _View] = {}
         self._foe_lanes = cache(self._sumo.lane.getFoes)
+        self._inner_foes = cache(self._sumo.lane.getInternalFoes)
 
     def forget(self, name: str) -> None:
         """Call when a car leaves, or gets another route."""
@@ -92,7 +93,8 @@ class RoadAhead:
         lane = f"{state.edge}_{state.lane}"
         if state.edge.startswith(":"):
             onward = self._sumo.lane.getLinks(lane)[0]
-            if driven and onward[4]:  # it may have to wait in the middle, as for a turn across
+            # It may have to wait in the middle, as for a turn across, or for one who is there.
+            if driven and (onward[4] or self._is_crossed(lane)):
                 return 0.0
             distance, lane = lanes.crossing_length(lane) - state.lane_position, onward[0]
             distance += lanes.length(lane)
@@ -111,6 +113,10 @@ class RoadAhead:
             if distance > reach:
                 break
         return None
+
+    def _is_crossed(self, via: str) -> bool:
+        """Whether a vehicle is on a lane that crosses or joins this one, inside a junction."""
+        return any(map(self._sumo.lane.getLastStepVehicleNumber, self._inner_foes(via)))
 
     def _has_foe(self, name: str, lane: str, to: str) -> bool:
         """Whether anyone to whom this link must give way is in the junction, or on their way."""

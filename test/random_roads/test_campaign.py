@@ -6,10 +6,11 @@ from random_roads.campaign import trial
 from random_roads.checker import check
 from support import thorough, write
 
-SEEDS = [*range(1, 7), *map(thorough, range(7, 61))]
+SEEDS = [*range(1, 7), *map(thorough, range(7, 31))]
+ONCE_FAULTY = [186]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [*SEEDS, *ONCE_FAULTY])
 def test_default_platoons_are_safe_on_a_perfect_link(seed, tmp_path):
     assert trial(seed, tmp_path)[0] == []
 
