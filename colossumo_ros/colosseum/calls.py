@@ -11,7 +11,7 @@ from colossumo_ros.simulation.simulation import Simulation
 
 MOST_CALLS = 2000  # a second, for each vehicle
 
-_READS = ("state", "radar", "detections")
+_READS = ("state", "radar", "road", "detections")
 _FEEDS = {"cclsa": "feed_leader", "ccpsa": "feed_front"}
 _STREAMS = (*_FEEDS.values(), "set_acceleration")  # these would drown every other event
 _CODES = ("ccvd", "ccds", "ccac", *_FEEDS, *_READS, *COMMAND_NAMES)

@@ -181,7 +181,7 @@ class Simulation:
 
     def call(self, vehicle: str, name: str, arguments: str) -> str:
         """A read or a command from outside the lock-step. Returns JSON, or raises CommandError."""
-        if name in ("state", "radar"):
+        if name in ("state", "radar", "road"):
             return to_json(getattr(self.snapshot(vehicle), name))
         if name == "detections":
             self._check_known(vehicle)

@@ -27,6 +27,7 @@ _PLATOON_CAR: dict[str, object] = {
     "collisionMinGapFactor": 0,
     "timeToTeleport": -1,
     "timeToTeleportBidi": -1,
+    "jmAdvance": 0,  # or its driver creeps into a junction while another is crossing it
 }
 _UNDER_A_CONTROLLER = {"minGap": 0, "accel": 2.5, "decel": 8, "speedFactor": 2}
 # Behind a driver a car seldom brakes harder than one, and the cars behind it may count on that.

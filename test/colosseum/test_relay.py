@@ -161,6 +161,7 @@ def test_colossumos_kind_of_traffic_holds_a_platoon(client, relayed):
 
 def test_each_call_is_answered_once(client, relayed, monkeypatch):
     run = relayed("freeway")
+    assert json.loads(client.call("p.1", "road")["response"])["left_lane"] == 1
     assert json.loads(client.call("p.1", "radar")["response"])["gap"] == pytest.approx(5, abs=0.01)
     assert json.loads(client.call("p.1", "state")["response"])["edge"] == "freeway"
     assert {car["id"] for car in json.loads(client.call("p.1", "detections")["response"])} == {

@@ -44,6 +44,10 @@ def trial(seed, folder, harsh=False):
     counts.update(
         {name: len(results.events(name)) for name in ("maneuver_completed", "maneuver_aborted")}
     )
+    counts["platoon cars hit by a truck that cut a corner"] = found.corners_cut
+    counts["platoon cars hit in any other way"] = (
+        sum(any(name[0] in "pq" for name in pair) for pair in found.contacts) - found.corners_cut
+    )
     counts["platoons"] = len(scenario.platoons)
     counts["platoons that never entered"] = sum("no room" in text for text in summary["warnings"])
     return faults, counts

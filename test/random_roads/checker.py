@@ -30,6 +30,7 @@ class Findings:
     grazes: set = field(default_factory=set)
     impossible_brakings: list = field(default_factory=list)  # (vehicle, time)
     hard_brakings: int = 0
+    corners_cut: int = 0  # by a truck, into a platoon car
 
     def caused_by(self, letters):
         return {
@@ -88,7 +89,10 @@ def _check_contacts(rows, tracks, sizes, found):
         if _overlap(*bodies, grow=ROUNDING):
             found.grazes.add(pair)
             if _overlap(*bodies, grow=-ROUNDING):
-                found.contacts[pair] = first.time, _blame(one, first, other, second, tracks)
+                blamed = _cut_the_corner(one, other, rows, tracks, sizes)
+                found.corners_cut += bool(blamed) and any(name[0] in "pq" for name in pair)
+                blamed = blamed or _blame(one, first, other, second, tracks)
+                found.contacts[pair] = first.time, blamed
 
 
 def _corners(row, length, width, grow):
@@ -111,6 +115,23 @@ def _overlap(one, other, grow):
         if not (left := kept):
             return False
     return True
+
+
+def _cut_the_corner(one, other, rows, tracks, sizes):
+    """The truck, if it swung out in a turn: the other is clear of the way that its front took."""
+    for truck, car in (one, other), (other, one):
+        (length, width), now = sizes[truck[0]], rows[truck]
+        way = [row for row in tracks[truck] if row.time <= now.time]
+        way = [row for row in way if abs(row.front - now.front) < length + 1]
+        pieces = [(a.front, b.front - a.front) for a, b in pairwise(way) if a.front != b.front]
+        strips = [
+            (now._replace(front=start + step, heading=step / abs(step)), abs(step), width)
+            for start, step in pieces
+        ]
+        body, turns = (rows[car], *sizes[car[0]]), abs(way[0].heading - now.heading) > 0.05
+        if truck[0] == "t" and turns and not any(_overlap(s, body, grow=0) for s in strips):
+            return {truck}
+    return set()
 
 
 def _blame(one, first, other, second, tracks):

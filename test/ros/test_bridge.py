@@ -95,6 +95,7 @@ def test_watching_and_pausing_change_no_result(probe, paused, simulate):
     probe.until(lambda: frames and probe.node.count_publishers("vehicles/p9_3/odom"))
     probe.step_until(lambda: poses and fixes and len(overheard) > 3, steps=5)
     assert probe.api("p.1", "radar").success
+    assert '"speed_limit":36.11' in probe.api("p.1", "road").result
 
     assert not probe.set_parameter("bridge", "pace", -1.0).successful
     assert not probe.set_parameter("bridge", "pace", math.nan).successful
