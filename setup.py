@@ -38,7 +38,7 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/colossumo_ros"]),
         ("share/colossumo_ros", ["package.xml"]),
         ("share/colossumo_ros/launch", [str(file) for file in Path("launch").glob("*.*")]),
-        ("share/colossumo_ros/rviz", ["colossumo_ros/ros/colossumo.rviz"]),
+        ("share/colossumo_ros/rviz", ["colossumo_ros/ros/viz/colossumo.rviz"]),
         ("lib/colossumo_ros", [str(file) for file in Path("nodes").iterdir() if file.is_file()]),
     ],
     install_requires=requirements("node.in", "run.in"),

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from colossumo_ros.ros.domain import hold
-from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.run import run_locally
 from colossumo_ros.simulation.simulation import Options
 from support import COMMAND, Results, colossumo

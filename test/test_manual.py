@@ -14,7 +14,7 @@ import pytest
 
 from colossumo_ros.core.plugins import bundled
 from colossumo_ros.ros.availability import missing_for_graph
-from colossumo_ros.simulation.scenario import Scenario
+from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.settings import FlowSettings, LeaderSettings, PlatoonSettings
 from support import ROOT, colossumo
 

@@ -31,7 +31,7 @@ _BUILT_FROM = {
     "colossumo_msgs": ["colossumo_msgs"],
     "colossumo_ros": [
         *("setup.py", "setup.cfg", "package.xml", "launch", "nodes"),
-        "colossumo_ros/ros/colossumo.rviz",
+        "colossumo_ros/ros/viz/colossumo.rviz",
     ],
 }
 

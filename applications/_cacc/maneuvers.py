@@ -4,9 +4,9 @@ from collections import deque
 from typing import cast
 
 from _cacc.arbiter import Arbiter
-from _cacc.attempt import PHASES, Attempt
 from _cacc.forms import content_for_cacc
 from _cacc.goals import Driving, Side
+from _cacc.maneuver import PHASES, Attempt
 from _cacc.reporting import report
 from colossumo_ros import Application, V2XMessage
 from colossumo_ros.core.events import ManeuverAborted

@@ -38,7 +38,7 @@ def add_scenario_flags(parser: argparse.ArgumentParser, seed: bool = True) -> No
 
 
 def scenario_changes(arguments: argparse.Namespace) -> dict[str, Any]:
-    from colossumo_ros.simulation.loading import parse_setting
+    from colossumo_ros.scenario.loading import parse_setting
 
     flags = {key: getattr(arguments, key, None) for key in ("time", "seed")}
     given = {key: value for key, value in flags.items() if value is not None}

@@ -7,8 +7,8 @@ import msgspec
 from colossumo_ros.cli.commands import main as colossumo
 from colossumo_ros.cli.console import say, warn
 from colossumo_ros.core.errors import InputError, suggestion
+from colossumo_ros.ros.bridge.parameters import DESCRIPTIONS, Parameters, parameters_from
 from colossumo_ros.ros.membership import joined
-from colossumo_ros.ros.parameters import DESCRIPTIONS, Parameters, parameters_from
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 

@@ -9,8 +9,8 @@ from colossumo_ros.cli.arguments import between
 from colossumo_ros.core.errors import InputError
 
 if TYPE_CHECKING:
-    from colossumo_ros.colosseum.connection import Broker
-    from colossumo_ros.colosseum.relay import RelaySettings
+    from colossumo_ros.colosseum.protocol.connection import Broker
+    from colossumo_ros.colosseum.relay.relay import RelaySettings
 
 _PASSWORD = "COLOSSUMO_PASSWORD"
 _NEED_A_BROKER = ["port", "username", "password_file", "tls", "ca_file"]
@@ -73,7 +73,7 @@ def wants_broker(arguments: argparse.Namespace) -> bool:
 
 
 def broker_from(arguments: argparse.Namespace) -> "Broker":
-    from colossumo_ros.colosseum.connection import DEFAULT_PORT, Broker
+    from colossumo_ros.colosseum.protocol.connection import DEFAULT_PORT, Broker
 
     if arguments.broker.count(":") == 1 or "/" in arguments.broker:
         raise InputError("--broker is a host's name or address alone; give the port with --port")
@@ -91,8 +91,8 @@ def broker_from(arguments: argparse.Namespace) -> "Broker":
 
 
 def relay_settings(arguments: argparse.Namespace, broker: "Broker") -> "RelaySettings":
-    from colossumo_ros.colosseum.nodes import load_nodes
-    from colossumo_ros.colosseum.relay import RelaySettings
+    from colossumo_ros.colosseum.relay.nodes import load_nodes
+    from colossumo_ros.colosseum.relay.relay import RelaySettings
 
     return RelaySettings(
         broker,

@@ -19,7 +19,7 @@ from colossumo_ros.compat.application_classes import is_ours
 from colossumo_ros.compat.translation import read_parameters, translated
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.radio_settings import V2XSettings
-from colossumo_ros.simulation.scenario import Scenario
+from colossumo_ros.scenario.schema import Scenario
 
 _IDLE_SCENARIO = "scenario.Scenario"
 _LOGIN = {"username": "user", "password": "pwd"}  # ColosSUMO always gives these

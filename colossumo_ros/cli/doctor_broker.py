@@ -8,7 +8,7 @@ from colossumo_ros.cli.broker_flags import broker_from, wants_broker
 from colossumo_ros.core.errors import InputError
 
 if TYPE_CHECKING:
-    from colossumo_ros.colosseum.checkup import Finding
+    from colossumo_ros.colosseum.relay.checkup import Finding
 
 _HEADINGS = ("node", "state", "radio", "clock offset", "UDP reach", "applications")
 
@@ -16,9 +16,9 @@ _HEADINGS = ("node", "state", "radio", "clock offset", "UDP reach", "application
 def check_broker(arguments: argparse.Namespace) -> Iterator[str]:
     if not wants_broker(arguments):
         return
-    from colossumo_ros.colosseum.checkup import Checkup
-    from colossumo_ros.colosseum.nodes import load_nodes
-    from colossumo_ros.colosseum.repertoire import Repertoire
+    from colossumo_ros.colosseum.node.allowed_code import Repertoire
+    from colossumo_ros.colosseum.relay.checkup import Checkup
+    from colossumo_ros.colosseum.relay.nodes import load_nodes
 
     broker = broker_from(arguments)
     own = Repertoire(arguments.application, arguments.controller)

@@ -15,7 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import colossumo_ros
-from colossumo_ros.colosseum.mosquitto import find_mosquitto
+from colossumo_ros.colosseum.rehearsal.mosquitto import find_mosquitto
 from colossumo_ros.compat.plexe_api import installed_plexe, plexe_advice
 from colossumo_ros.core.plugins import bundled
 from colossumo_ros.ros.availability import missing_for_graph

@@ -6,7 +6,12 @@ from typing import Any
 
 from colossumo_ros.cli.arguments import between
 from colossumo_ros.cli.broker_flags import add_broker_flags, add_code_flags, broker_from
-from colossumo_ros.colosseum.addresses import EVERY_INTERFACE, RADIO_PORT, Address, parse_address
+from colossumo_ros.colosseum.protocol.addresses import (
+    EVERY_INTERFACE,
+    RADIO_PORT,
+    Address,
+    parse_address,
+)
 from colossumo_ros.core.errors import InputError
 
 
@@ -44,8 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.colosseum.agent import Agent, AgentSettings
-    from colossumo_ros.colosseum.repertoire import Repertoire
+    from colossumo_ros.colosseum.node.agent import Agent, AgentSettings
+    from colossumo_ros.colosseum.node.allowed_code import Repertoire
 
     if arguments.colosseumid is None and not arguments.sumoid:
         raise InputError("give this node's --colosseumid, or its vehicle's --sumoid")
@@ -79,7 +84,7 @@ def _address(text: str) -> Address:
 
 
 def _parameters(text: str) -> Any:
-    from colossumo_ros.colosseum.wire import Malformed, parse
+    from colossumo_ros.colosseum.protocol.wire import Malformed, parse
 
     try:
         return parse(text, dict[str, Any])

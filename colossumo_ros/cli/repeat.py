@@ -10,8 +10,8 @@ from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.plugins import bundled_folder
 from colossumo_ros.results.reading import read_description, read_json
 from colossumo_ros.results.summary import Summary
-from colossumo_ros.simulation.loading import build_scenario, with_texts_changed
-from colossumo_ros.simulation.provenance import (
+from colossumo_ros.scenario.loading import build_scenario, with_texts_changed
+from colossumo_ros.scenario.provenance import (
     changed_inputs,
     changed_versions,
     input_hashes,

@@ -48,7 +48,7 @@ def _draw(folder: Path) -> Path:
             if _is_sweep(folder):
                 from colossumo_ros.studies.report import draw_sweep as draw
             else:
-                from colossumo_ros.results.report import draw_run as draw
+                from colossumo_ros.results.report.run_report import draw_run as draw
         return draw(folder)
     finally:
         gc.freeze()

@@ -17,9 +17,9 @@ from colossumo_ros.cli.broker_flags import (
 from colossumo_ros.core.errors import InputError
 
 if TYPE_CHECKING:
-    from colossumo_ros.colosseum.relay import RelaySettings
+    from colossumo_ros.colosseum.relay.relay import RelaySettings
+    from colossumo_ros.scenario.schema import Scenario
     from colossumo_ros.simulation.run import Attachment
-    from colossumo_ros.simulation.scenario import Scenario
 
 _NO_ROS = "--no-ros was given"
 
@@ -61,7 +61,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     from colossumo_ros.cli.repeat import Repeat, is_record
-    from colossumo_ros.simulation.loading import load_scenario
+    from colossumo_ros.scenario.loading import load_scenario
 
     file, changes = Path(arguments.scenario), scenario_changes(arguments)
     repeat = Repeat(file, changes) if is_record(file) else None
@@ -89,7 +89,7 @@ def carry_out(
 
     relay, home = None, Path.cwd()
     if relayed:
-        from colossumo_ros.colosseum.relay import Relay
+        from colossumo_ros.colosseum.relay.relay import Relay
 
         relay = Relay(scenario, relayed, say)
     pace = (
@@ -108,8 +108,8 @@ def carry_out(
     if missing or arguments.no_ros:
         summary = (relay.run if relay else run_locally)(scenario, options, [progress, *extras])
     else:
+        from colossumo_ros.ros.bridge.parameters import parameters_from_flags
         from colossumo_ros.ros.graph import Wiring, run_on_graph
-        from colossumo_ros.ros.parameters import parameters_from_flags
 
         parameters = parameters_from_flags(vars(arguments) | {"pace": pace})
         wiring = Wiring(parameters, arguments.rviz, arguments.launched, relay)

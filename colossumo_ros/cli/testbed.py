@@ -47,10 +47,10 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _stand_in(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.colosseum.connection import DEFAULT_PORT
-    from colossumo_ros.colosseum.mosquitto import local_broker
-    from colossumo_ros.colosseum.rehearsal import Rehearsal
-    from colossumo_ros.colosseum.repertoire import Repertoire
+    from colossumo_ros.colosseum.node.allowed_code import Repertoire
+    from colossumo_ros.colosseum.protocol.connection import DEFAULT_PORT
+    from colossumo_ros.colosseum.rehearsal.mosquitto import local_broker
+    from colossumo_ros.colosseum.rehearsal.rehearsal import Rehearsal
 
     usual = argparse.ArgumentParser()
     add_arguments(usual)
@@ -74,11 +74,11 @@ def _rehearse(arguments: argparse.Namespace) -> int:
 
     from colossumo_ros.cli.arguments import scenario_changes
     from colossumo_ros.cli.broker_flags import relay_settings
-    from colossumo_ros.colosseum.connection import Broker
-    from colossumo_ros.colosseum.mosquitto import LOOPBACK, free_port
-    from colossumo_ros.colosseum.preflight import checked_pool, code_for_nodes
-    from colossumo_ros.colosseum.rehearsal import COMMAND
-    from colossumo_ros.simulation.loading import load_scenario
+    from colossumo_ros.colosseum.protocol.connection import Broker
+    from colossumo_ros.colosseum.rehearsal.mosquitto import LOOPBACK, free_port
+    from colossumo_ros.colosseum.rehearsal.rehearsal import COMMAND
+    from colossumo_ros.colosseum.relay.preflight import checked_pool, code_for_nodes
+    from colossumo_ros.scenario.loading import load_scenario
 
     scenario = load_scenario(arguments.scenario, scenario_changes(arguments))
     settings = relay_settings(arguments, Broker(LOOPBACK, arguments.port or free_port()))

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from colossumo_ros.colosseum.connection import Broker
-from colossumo_ros.colosseum.mosquitto import is_listening, local_broker
+from colossumo_ros.colosseum.protocol.connection import Broker
+from colossumo_ros.colosseum.rehearsal.mosquitto import is_listening, local_broker
 from colossumo_ros.compat.launcher import LOG, READY, Orders
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.processes import Child, children, how_it_ended, start_child

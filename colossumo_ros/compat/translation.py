@@ -12,9 +12,9 @@ from msgspec import Meta, Struct
 from colossumo_ros.compat.formation import read_formation
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.settings import Positive, Share
-from colossumo_ros.simulation.loading import build_scenario
-from colossumo_ros.simulation.scenario import DEFAULT_PARAMETERS, Scenario
-from colossumo_ros.simulation.yaml_text import read_limited, unshared
+from colossumo_ros.scenario.loading import build_scenario
+from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
+from colossumo_ros.scenario.yaml_text import read_limited, unshared
 
 _SUMO_OPTIONS = ["--lanechange.duration", 3]  # as ColosSUMO starts SUMO
 

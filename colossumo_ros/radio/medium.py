@@ -10,13 +10,13 @@ import numpy as np
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.exchange import Setup
 from colossumo_ros.core.packets import Link, Listen, Packet
-from colossumo_ros.radio import census
+from colossumo_ros.radio import delivery_stats
 from colossumo_ros.radio.audience import Audience
 from colossumo_ros.radio.batch import FATES, Batch
-from colossumo_ros.radio.contention import Contention
 from colossumo_ros.radio.draws import PacketKeys, radio_key
 from colossumo_ros.radio.layout import Flags, Ints, Layout, Locate, Roster
-from colossumo_ros.radio.models import build_channel, stage_seed
+from colossumo_ros.radio.models.contention import Contention
+from colossumo_ros.radio.models.selection import build_channel, stage_seed
 
 _MOST_RADIOS = 20_000
 _MOST_LINKS = 3_000_000  # on their way at once, which is about half a gigabyte
@@ -43,7 +43,7 @@ class Medium:
         self._flying = 0
         # Vehicles that changed what they listen for, with the last arrival of what was then flying.
         self._retuned: dict[str, int] = {}
-        self._census = census.Census(np.random.default_rng(stage_seed(setup, "census")))
+        self._census = delivery_stats.Census(np.random.default_rng(stage_seed(setup, "census")))
         # A perfect channel's packets are counted in bulk, against one reading of the positions.
         self._uncounted: list[Packet] = []
         self._survey: Layout | None = None
@@ -147,7 +147,7 @@ class Medium:
 
     def _note_change(self) -> None:
         self._roster = self._latest_layout = None
-        if len(self._radios) <= census.EXACT_UP_TO:
+        if len(self._radios) <= delivery_stats.EXACT_UP_TO:
             self._next_survey = 0
 
     def _layout(self, step: int) -> Layout:
@@ -172,14 +172,16 @@ class Medium:
         self._take_off(len(listened))
         sample, weight = self._census.sample(layout, len(packets))
         ends = [(packets[place].sender, packets[place].recipient) for place in sample]
-        place, row, _ = census.links_within_radius(layout, ends)
+        place, row, _ = delivery_stats.links_within_radius(layout, ends)
         counted = (sample.start + place * sample.step) * len(layout.x) + row
         links = np.concatenate([listened, counted[~_among(counted, listened)]])
         keys = self._packet_keys.of(step, packets)
         batch = Batch(step, packets, keys, layout, links, len(listened))
         for stage in self._stages:
             stage(batch)
-        keep = (batch.packet % sample.step == sample.start) & (batch.distance <= census.RADIUS)
+        keep = (batch.packet % sample.step == sample.start) & (
+            batch.distance <= delivery_stats.RADIUS
+        )
         self._census.add(batch.distance[keep], batch.fate[keep] == 0, weight)
         self._launch(batch)
 

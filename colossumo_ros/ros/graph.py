@@ -14,21 +14,21 @@ from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import EXTERNAL
 from colossumo_ros.core.processes import Child, children, how_it_ended, start_child
 from colossumo_ros.results.summary import Summary
+from colossumo_ros.ros.bridge.parameters import Parameters, declare
 from colossumo_ros.ros.domain import Site, claimed
 from colossumo_ros.ros.names import Names
-from colossumo_ros.ros.parameters import Parameters, declare
-from colossumo_ros.ros.rviz import rviz_command
+from colossumo_ros.ros.viz.rviz import rviz_command
+from colossumo_ros.scenario.checks import check_applications
+from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import Assign, Participant, in_turn
-from colossumo_ros.simulation.checks import check_applications
 from colossumo_ros.simulation.run import Attachment, Run
-from colossumo_ros.simulation.scenario import Scenario
 from colossumo_ros.simulation.simulation import Options, Simulation
 
 if TYPE_CHECKING:
-    from colossumo_ros.colosseum.relay import Relay
+    from colossumo_ros.colosseum.relay.relay import Relay
     from colossumo_ros.ros.membership import Member
 
-_HOST = [sys.executable, "-P", "-m", "colossumo_ros.ros.host_node"]
+_HOST = [sys.executable, "-P", "-m", "colossumo_ros.ros.lockstep.host_node"]
 
 
 class Wiring(Struct, frozen=True):
@@ -99,9 +99,13 @@ def _assemble(
     attachments: Sequence[Attachment],
     processes: Mapping[str, Child],
 ) -> Run:
-    from colossumo_ros.ros.bridge import Bridge
-    from colossumo_ros.ros.participant import ChildHost, ExternalParticipant, RemoteParticipant
-    from colossumo_ros.ros.relay_node import RelayNode
+    from colossumo_ros.ros.bridge.bridge import Bridge
+    from colossumo_ros.ros.bridge.relay_node import RelayNode
+    from colossumo_ros.ros.lockstep.participant import (
+        ChildHost,
+        ExternalParticipant,
+        RemoteParticipant,
+    )
 
     node, names, relay = _bridge_node(member), Names(), wiring.relay
     parameters = declare(node, wiring.parameters)

@@ -1,1 +1,1 @@
-"""The scenario, the step loop, the barrier and the pacing."""
+"""The step loop, the barrier and the pacing."""

@@ -8,7 +8,7 @@ from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Arrival, Setup
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
-from colossumo_ros.simulation.scenario import Scenario
+from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.placement import Platoon
 from colossumo_ros.traffic.world import World
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.results.summary import Status, Summary
+from colossumo_ros.scenario.checks import check_applications
+from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import LocalHost, in_turn
-from colossumo_ros.simulation.checks import check_applications
-from colossumo_ros.simulation.scenario import Scenario
 from colossumo_ros.simulation.simulation import Options, Simulation
 
 _TICK = 0.02  # s of wall time

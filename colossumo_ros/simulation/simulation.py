@@ -19,13 +19,13 @@ from colossumo_ros.monitors.suite import Monitors
 from colossumo_ros.radio.medium import Medium
 from colossumo_ros.results.recorder import Recorder, new_folder
 from colossumo_ros.results.summary import Summary
+from colossumo_ros.scenario.checks import doubts
+from colossumo_ros.scenario.provenance import input_hashes, versions
+from colossumo_ros.scenario.radio_checks import on_network, radio_doubts
+from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import Assign, Barrier
-from colossumo_ros.simulation.checks import doubts
 from colossumo_ros.simulation.equipment import Equipment
 from colossumo_ros.simulation.logbook import Logbook
-from colossumo_ros.simulation.provenance import input_hashes, versions
-from colossumo_ros.simulation.radio_setup import on_network, radio_doubts
-from colossumo_ros.simulation.scenario import Scenario
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.sumo_log import unreported
 from colossumo_ros.traffic.world import World

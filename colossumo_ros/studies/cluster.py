@@ -20,8 +20,8 @@ import msgspec
 
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.results.reading import read_json
-from colossumo_ros.simulation.loading import with_texts_changed
-from colossumo_ros.studies.attempt import outcome
+from colossumo_ros.scenario.loading import with_texts_changed
+from colossumo_ros.studies.job_process import outcome
 from colossumo_ros.studies.local import HEARTBEAT, Ended, Endings
 from colossumo_ros.studies.plan import Job
 
@@ -105,7 +105,7 @@ def run_on_worker(inputs: bytes, order: bytes, working_folder: str) -> bytes:
         combination["scenario"] = _moved(combination["scenario"], combination["inputs"], root)
         # The run's own watchdog is its deadline.
         done = subprocess.run(
-            [sys.executable, "-P", "-m", "colossumo_ros.studies.attempt", str(scratch)],
+            [sys.executable, "-P", "-m", "colossumo_ros.studies.job_process", str(scratch)],
             input=msgspec.json.encode(job),
             cwd=root / _inside(working_folder),
             check=False,

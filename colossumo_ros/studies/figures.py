@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from colossumo_ros.results.drawing import COLOURS, COLUMN, shortened
 from colossumo_ros.results.quantities import label
+from colossumo_ros.results.report.drawing import COLOURS, COLUMN, shortened
 from colossumo_ros.studies.plan import Plan, as_text
 from colossumo_ros.studies.statistics import PROBABILITY, Estimate, Point
 

@@ -14,7 +14,7 @@ import msgspec
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.results.reading import read_description, read_json
 from colossumo_ros.results.recorder import new_folder, write_json
-from colossumo_ros.simulation.provenance import changed_inputs, changed_versions
+from colossumo_ros.scenario.provenance import changed_inputs, changed_versions
 from colossumo_ros.studies.plan import Job, Plan, as_text
 from colossumo_ros.studies.table import PENDING, VALID, read_table
 

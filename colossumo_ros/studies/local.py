@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from colossumo_ros.studies.attempt import BAD_INPUT, attempt, outcome
+from colossumo_ros.studies.job_process import BAD_INPUT, attempt, outcome
 from colossumo_ros.studies.plan import Job, Plan, naming
 from colossumo_ros.traffic.session import load_libsumo
 

@@ -14,10 +14,10 @@ from msgspec import Struct
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.results.recorder import FORMAT
-from colossumo_ros.simulation.loading import load_scenario
-from colossumo_ros.simulation.provenance import input_hashes, versions
-from colossumo_ros.simulation.scenario import Scenario
-from colossumo_ros.simulation.yaml_text import parse_yaml
+from colossumo_ros.scenario.loading import load_scenario
+from colossumo_ros.scenario.provenance import input_hashes, versions
+from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.scenario.yaml_text import parse_yaml
 
 MOST_RUNS = 100_000
 _PLAIN_NAME = re.compile(r"[a-z0-9._-]{1,80}")

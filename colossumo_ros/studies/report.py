@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 
 from colossumo_ros.core.events import INCIDENTS, Collision
-from colossumo_ros.results.drawing import Picture, save, styled
-from colossumo_ros.results.page import write_page
 from colossumo_ros.results.quantities import LABELS, METRIC, counted, label
+from colossumo_ros.results.report.drawing import Picture, save, styled
+from colossumo_ros.results.report.page import write_page
 from colossumo_ros.results.tables import Table, numbers
 from colossumo_ros.studies.figures import against_varied, axis_key
 from colossumo_ros.studies.folder import read_plan

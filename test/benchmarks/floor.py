@@ -7,7 +7,7 @@ import math
 import time
 from itertools import pairwise
 
-from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.world import World
 

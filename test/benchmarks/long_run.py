@@ -4,7 +4,7 @@ from pathlib import Path
 
 from meter import family, run_on
 
-from colossumo_ros.simulation.loading import build_scenario
+from colossumo_ros.scenario.loading import build_scenario
 from colossumo_ros.simulation.run import Attachment
 
 SCENARIO = {

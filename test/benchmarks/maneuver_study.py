@@ -10,7 +10,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.run import run_locally
 from colossumo_ros.simulation.simulation import Options
 from support import Results

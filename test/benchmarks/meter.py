@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 from floor import floor
 
+from colossumo_ros.ros.bridge.parameters import Parameters
 from colossumo_ros.ros.graph import Wiring, run_on_graph
-from colossumo_ros.ros.parameters import Parameters
-from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.run import Attachment, run_locally
 from colossumo_ros.simulation.simulation import Options
 

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from paho.mqtt.client import CallbackAPIVersion, Client
 
-from colossumo_ros.colosseum.mosquitto import local_broker
+from colossumo_ros.colosseum.rehearsal.mosquitto import local_broker
 
 CARS, SECONDS, INTERVAL = 32, 60, 0.1
 sockets = selectors.DefaultSelector()

@@ -2,10 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from colossumo_ros.colosseum.mosquitto import local_broker
-from colossumo_ros.colosseum.nodes import load_nodes
-from colossumo_ros.colosseum.relay import Relay, RelaySettings
-from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.colosseum.rehearsal.mosquitto import local_broker
+from colossumo_ros.colosseum.relay.nodes import load_nodes
+from colossumo_ros.colosseum.relay.relay import Relay, RelaySettings
+from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.run import Attachment
 from colossumo_ros.simulation.simulation import Options
 from plain_mqtt import PlainClient

@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from colossumo_ros.colosseum.agents import SILENT_AFTER
+from colossumo_ros.colosseum.relay.agents import SILENT_AFTER
 from plain_mqtt import message
 from support import FREEWAY, ROOT, colossumo, write
 

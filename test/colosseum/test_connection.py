@@ -12,13 +12,13 @@ import psutil
 import pytest
 
 from colossumo_ros.cli.broker_flags import add_broker_flags, broker_from
-from colossumo_ros.colosseum.connection import Broker, Connection
-from colossumo_ros.colosseum.limits import Drops
-from colossumo_ros.colosseum.mosquitto import free_port, local_broker
-from colossumo_ros.colosseum.relay import Relay, RelaySettings
+from colossumo_ros.colosseum.protocol.connection import Broker, Connection
+from colossumo_ros.colosseum.protocol.limits import Drops
+from colossumo_ros.colosseum.rehearsal.mosquitto import free_port, local_broker
+from colossumo_ros.colosseum.relay.relay import Relay, RelaySettings
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.interrupts import uninterrupted
-from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.run import Attachment
 from colossumo_ros.simulation.simulation import Options
 from plain_mqtt import PlainClient
@@ -60,7 +60,7 @@ def test_a_broker_that_stays_away_fails_the_run(relayed):
 
 
 def test_a_broker_that_hangs_is_noticed(broker, relayed, monkeypatch):
-    monkeypatch.setattr("colossumo_ros.colosseum.presence._ECHO_SECONDS", 0.5)
+    monkeypatch.setattr("colossumo_ros.colosseum.relay.presence._ECHO_SECONDS", 0.5)
     run = relayed("freeway", test=True, patience=0.5)
     (mosquitto,) = [child for child in psutil.Process().children() if child.name() == "mosquitto"]
     mosquitto.suspend()

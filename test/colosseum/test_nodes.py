@@ -1,13 +1,13 @@
 import pytest
 
-from colossumo_ros.colosseum.addresses import radio_address
-from colossumo_ros.colosseum.nodes import Node, Pool, load_nodes
-from colossumo_ros.colosseum.preflight import checked_pool
-from colossumo_ros.colosseum.repertoire import Repertoire
+from colossumo_ros.colosseum.node.allowed_code import Repertoire
+from colossumo_ros.colosseum.protocol.addresses import radio_address
+from colossumo_ros.colosseum.relay.nodes import Node, Pool, load_nodes
+from colossumo_ros.colosseum.relay.preflight import checked_pool
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Arrival, Setup
-from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.scenario.loading import load_scenario
 
 
 def change(pool, arrivals="", departures=""):

@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from colossumo_ros.colosseum.relay import Relay, RelaySettings
+from colossumo_ros.colosseum.relay.relay import Relay, RelaySettings
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.scenario.loading import load_scenario
 from plain_mqtt import message
 from support import FREEWAY, Results, colossumo, needs_ros, third_party, wait_until, write
 
@@ -270,7 +270,7 @@ def test_too_few_nodes_are_refused_before_anything_is_sent(client, flags, tmp_pa
 
 def test_a_second_run_on_one_broker_is_refused(broker, relayed, monkeypatch):
     relayed("freeway")
-    monkeypatch.setattr("colossumo_ros.colosseum.presence._RIVAL_SECONDS", 30)
+    monkeypatch.setattr("colossumo_ros.colosseum.relay.presence._RIVAL_SECONDS", 30)
     second = Relay(load_scenario("freeway"), RelaySettings(broker))
     with pytest.raises(InputError, match="another run is using the broker"), second:
         pass

@@ -7,7 +7,7 @@ import socket
 import psutil
 import pytest
 
-from colossumo_ros.colosseum.mosquitto import free_port
+from colossumo_ros.colosseum.rehearsal.mosquitto import free_port
 from plain_mqtt import PlainClient
 from support import Results, colossumo, wait_until, write
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from colossumo_ros.colosseum import agent_wire, air, wire
-from colossumo_ros.colosseum.agent_wire import Peer, Transmission
-from colossumo_ros.colosseum.limits import RateLimit
-from colossumo_ros.colosseum.referee import Referee
+from colossumo_ros.colosseum.protocol import agent_wire, udp_codec, wire
+from colossumo_ros.colosseum.protocol.agent_wire import Peer, Transmission
+from colossumo_ros.colosseum.protocol.limits import RateLimit
+from colossumo_ros.colosseum.rehearsal.protocol_checker import Referee
 from colossumo_ros.core.commands import FEED_FIELDS
 from colossumo_ros.core.packets import MAX_CONTENT_BYTES, to_json
 from plain_mqtt import message
@@ -44,7 +44,7 @@ READERS = [
     wire.decode_update,
     wire.decode_signals,
     lambda payload: wire.decode(payload, wire.Call, agent_wire.Report, *agent_wire.ORDERS),
-    lambda payload: air.read(payload, "p.1"),
+    lambda payload: udp_codec.read(payload, "p.1"),
 ]
 
 
@@ -98,7 +98,7 @@ def test_extremes_are_refused(payload):
 
 def test_a_rate_limit_holds_for_one_source_and_one_second(monkeypatch):
     clock = SimpleNamespace(monotonic=lambda: 5.0)
-    monkeypatch.setattr("colossumo_ros.colosseum.limits.time", clock)
+    monkeypatch.setattr("colossumo_ros.colosseum.protocol.limits.time", clock)
     limit = RateLimit(2, "calls")
     for source in "aabb":
         limit.check(source)
@@ -131,35 +131,35 @@ beacons = st.builds(
 @given(st.sampled_from(["beacon", "hello"]), beacons | values, st.sampled_from(["", "b"]))
 def test_any_packet_crosses_the_air_unchanged(kind, content, recipient):
     sent = Transmission("a", kind, to_json(content), 1.5, 1.7e9, 7, recipient)
-    ((datagram, _),) = air.datagrams(
+    ((datagram, _),) = udp_codec.datagrams(
         sent, [Peer("a", "10.0.0.1", True), Peer("b", "10.0.0.2", True)]
     )
-    heard = air.read(datagram, "b")
+    heard = udp_codec.read(datagram, "b")
     assert json.loads(heard.content) == json.loads(sent.content)
     assert msgspec.structs.replace(heard, content=sent.content) == sent
 
 
 def test_the_largest_packet_fits_a_datagram():
     sent = Transmission("a", "t" * 100, to_json('"' * (MAX_CONTENT_BYTES // 2 - 1)), 1, 1.7e9, 7)
-    ((datagram, _),) = air.datagrams(sent, [Peer("b", "10.0.0.2", True)])
+    ((datagram, _),) = udp_codec.datagrams(sent, [Peer("b", "10.0.0.2", True)])
     assert len(datagram) <= 65507
-    assert air.read(datagram, "b") == sent
+    assert udp_codec.read(datagram, "b") == sent
 
 
 def test_colossumos_applications_each_get_a_flat_copy_and_nothing_else():
     content = dict.fromkeys(FEED_FIELDS, 1.0) | {"nested": {"a": [1]}}
     sent = Transmission("a", "beacon", to_json(content), 1, 1.7e9, 7)
     peers = [Peer(name, f"10.0.0.{n}", name > "c") for n, name in enumerate("abcde")]
-    copies = [(json.loads(d)["content"], to) for d, to in air.datagrams(sent, peers)]
+    copies = [(json.loads(d)["content"], to) for d, to in udp_codec.datagrams(sent, peers)]
     assert [(copy["recipient"], to) for copy, to in copies] == [
         (name, (f"10.0.0.{n}", 10000)) for n, name in enumerate("bcde", 1)
     ]
     assert copies[0][0].keys() >= {*DATA, "seqn", "ts"}
     assert not any(isinstance(value, dict | list) for value in copies[0][0].values())
-    everywhere = air.datagrams(sent, peers, [("10.0.0.255", 10000)])
+    everywhere = udp_codec.datagrams(sent, peers, [("10.0.0.255", 10000)])
     assert [json.loads(d)["content"]["recipient"] for d, _ in everywhere] == ["", "b", "c"]
     hello = msgspec.structs.replace(sent, type="hello")
-    assert [to[0] for _, to in air.datagrams(hello, peers)] == ["10.0.0.3", "10.0.0.4"]
+    assert [to[0] for _, to in udp_codec.datagrams(hello, peers)] == ["10.0.0.3", "10.0.0.4"]
 
 
 def test_colossumos_own_traffic_is_read():

@@ -7,7 +7,12 @@ import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 from colossumo_ros.cli.main import main
-from colossumo_ros.colosseum.mosquitto import find_mosquitto, free_port, is_listening, local_broker
+from colossumo_ros.colosseum.rehearsal.mosquitto import (
+    find_mosquitto,
+    free_port,
+    is_listening,
+    local_broker,
+)
 from support import Results, colossumo, write
 
 FLAGS = ["--config=road.sumo.cfg", "--scenario=stage.Convoy", "--params=params.json", "--no-ros"]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.traffic.installation import sumo_home
 from support import FREEWAY, write
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from colossumo_ros.colosseum import air, wire
-from colossumo_ros.colosseum.agent_wire import Peer, Transmission
+from colossumo_ros.colosseum.protocol import udp_codec, wire
+from colossumo_ros.colosseum.protocol.agent_wire import Peer, Transmission
 from colossumo_ros.core.contents import decode_content, encode_content
 from colossumo_ros.core.packets import MAX_CONTENT_BYTES, Packet, to_json
 from colossumo_ros.vehicle.messages import PlatoonCommand, Vector
@@ -95,10 +95,10 @@ def test_the_manager_takes_nan_in_a_users_plan_but_not_as_a_position():
 def test_the_largest_content_with_nan_fits_a_datagram():
     content = encode_content([math.nan, '"' * (MAX_CONTENT_BYTES // 2 - 4)])
     sent = Transmission("NaN", "Infinity", content, 1, 1.7e9, 7)
-    ((datagram, _),) = air.datagrams(sent, [Peer("b", "127.0.0.1:9", True)])
+    ((datagram, _),) = udp_codec.datagrams(sent, [Peer("b", "127.0.0.1:9", True)])
     assert len(content) == MAX_CONTENT_BYTES
     assert len(datagram) <= 65_507
-    assert air.read(datagram, "b") == sent
+    assert udp_codec.read(datagram, "b") == sent
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_a_datagram_with_nan_is_held_to_the_other_rules(content, sent):
     fields = '"sender":"a","type":"t","clock":1,"serial":1,"recipient":""'
     datagram = f'{{"type":"packet","content":{{{fields},"sent":{sent},"content":{content}}}}}'
     with pytest.raises(wire.Malformed):
-        air.read(datagram.encode(), "b")
+        udp_codec.read(datagram.encode(), "b")
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)

@@ -14,7 +14,7 @@ import pytest
 import setuptools
 from packaging.requirements import Requirement
 
-from colossumo_ros.colosseum.mosquitto import local_broker
+from colossumo_ros.colosseum.rehearsal.mosquitto import local_broker
 from support import ROOT, colossumo
 
 pytestmark = pytest.mark.xdist_group("pip")

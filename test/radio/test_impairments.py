@@ -7,7 +7,7 @@ from statistics import mean, stdev
 import pytest
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.scenario.loading import load_scenario
 from radio.ring import delivery_ratios
 from radio.stations import delays, fates, stations
 from support import FREEWAY, third_party, write

@@ -11,8 +11,8 @@ from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Setup
 from colossumo_ros.core.packets import Packet
-from colossumo_ros.radio.real import NodeImpairments, check_for_real_radios
-from colossumo_ros.simulation.loading import load_scenario
+from colossumo_ros.radio.impairments.real import NodeImpairments, check_for_real_radios
+from colossumo_ros.scenario.loading import load_scenario
 
 
 def settings(**v2x):
@@ -72,6 +72,6 @@ def test_only_what_a_real_radio_cannot_honour_is_refused():
 
 
 def test_it_needs_no_numerical_library():
-    code = "import sys, colossumo_ros.radio.real; print({'numpy', 'scipy'} & sys.modules.keys())"
+    code = "import sys, colossumo_ros.radio.impairments.real; print({'numpy', 'scipy'} & sys.modules.keys())"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
     assert done.stdout == "set()\n", done.stderr

@@ -9,8 +9,8 @@ import pytest
 from colossumo_ros.cli.repeat import Repeat
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.plugins import bundled
-from colossumo_ros.simulation.loading import build_scenario, load_scenario
-from colossumo_ros.simulation.provenance import input_hashes
+from colossumo_ros.scenario.loading import build_scenario, load_scenario
+from colossumo_ros.scenario.provenance import input_hashes
 from support import FREEWAY, ROOT, write
 
 

@@ -14,8 +14,8 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import NavSatFix, NavSatStatus
 from visualization_msgs.msg import MarkerArray
 
-from colossumo_ros.colosseum.mosquitto import local_broker
-from colossumo_ros.ros.parameters import DESCRIPTIONS
+from colossumo_ros.colosseum.rehearsal.mosquitto import local_broker
+from colossumo_ros.ros.bridge.parameters import DESCRIPTIONS
 from support import ROOT, Results, wait_until
 
 

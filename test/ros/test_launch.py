@@ -8,7 +8,7 @@ from importlib.util import find_spec
 import psutil
 import pytest
 
-from colossumo_ros.colosseum.mosquitto import local_broker
+from colossumo_ros.colosseum.rehearsal.mosquitto import local_broker
 from support import Results, third_party, write
 
 pytestmark = pytest.mark.skipif(

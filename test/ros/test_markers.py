@@ -6,12 +6,12 @@ import pytest
 import yaml
 from visualization_msgs.msg import Marker
 
-from colossumo_ros.ros.road_markers import SignalMarker, road_markers
-from colossumo_ros.ros.rviz import CONFIG
-from colossumo_ros.ros.traffic_markers import TrafficMarkers
-from colossumo_ros.ros.visualizer import CAMERA_FRAME
+from colossumo_ros.ros.viz.road_markers import SignalMarker, road_markers
+from colossumo_ros.ros.viz.rviz import CONFIG
+from colossumo_ros.ros.viz.traffic_markers import TrafficMarkers
+from colossumo_ros.ros.viz.visualizer import CAMERA_FRAME
+from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.barrier import LocalHost, in_turn
-from colossumo_ros.simulation.loading import load_scenario
 from colossumo_ros.simulation.simulation import Options, Simulation
 from colossumo_ros.traffic.signals import Signals
 

@@ -5,7 +5,7 @@ import os
 from colossumo_msgs.msg import Packed, StepInput, StepOutput
 from rclpy.qos import qos_profile_sensor_data
 
-from colossumo_ros.ros.packed import unpack_output
+from colossumo_ros.ros.lockstep.packed import unpack_output
 from support import Results, write
 
 # The bridge imports this to check it and the host to run it, so both lose messages.

@@ -12,7 +12,7 @@ from colossumo_ros.core.commands import Command
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Record
 from colossumo_ros.core.packets import Listen, Packet
-from colossumo_ros.ros.inspection import check_output
+from colossumo_ros.ros.lockstep.inspection import check_output
 from support import ROOT, Results, write
 
 EXTERNAL = ["--set", "platoons.p.application=external", "--set", "platoons.p.size=2"]

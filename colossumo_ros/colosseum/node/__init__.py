@@ -1,0 +1,1 @@
+"""What runs on a testbed node. It needs neither SUMO nor ROS."""

@@ -1,0 +1,204 @@
+"""The node agent: runs the application of whichever vehicle the relay gives this node."""
+
+import itertools
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import msgspec
+
+import colossumo_ros
+from colossumo_ros.colosseum.node.allowed_code import Repertoire
+from colossumo_ros.colosseum.node.udp import UdpRadio
+from colossumo_ros.colosseum.node.vehicle_session import Stay
+from colossumo_ros.colosseum.protocol import agent_wire, udp_codec, wire
+from colossumo_ros.colosseum.protocol.addresses import Address, parse_address
+from colossumo_ros.colosseum.protocol.agent_wire import (
+    FROM_AGENT,
+    HEARTBEAT,
+    TO_AGENT,
+    Assignment,
+    Report,
+)
+from colossumo_ros.colosseum.protocol.connection import Broker, Connection
+from colossumo_ros.colosseum.protocol.limits import Drops, RateLimit
+from colossumo_ros.core.errors import InputError
+
+MOST_DATAGRAMS = 20_000  # a second
+_REPORT_INTERVAL = 0.1
+_REPORT_BYTES = 300_000
+_RELAY_RETURN_SECONDS = 5.0  # for the relay to find a broker that is back
+_BUSY_POLL, _IDLE_POLL = 0.02, 0.1
+
+
+class AgentSettings(msgspec.Struct, frozen=True):
+    broker: Broker
+    listen: Address
+    node: int | None = None
+    vehicle: str | None = None  # the only one to run; the agent ends when it leaves
+    addresses: Sequence[Address] = ()  # in place of those that the relay knows
+
+    @property
+    def key(self) -> str:
+        return f"@{wire.topic_level(self.vehicle or '')}" if self.node is None else str(self.node)
+
+
+class Agent:
+    def __init__(
+        self,
+        settings: AgentSettings,
+        repertoire: Repertoire,
+        say: Callable[[str], None],
+        warn: Callable[[str], None],
+    ) -> None:
+        self._settings = settings
+        self._repertoire = repertoire
+        self._say = say
+        self._drops = Drops(warn)
+        self._connection = Connection(
+            settings.broker, [TO_AGENT + settings.key], self._handle, self._drops
+        )
+        self._radio = UdpRadio(settings.listen, warn)
+        self._limit = RateLimit(MOST_DATAGRAMS, "datagrams")
+        self._instance = uuid.uuid4().hex[:12]
+        self._serials, self._transactions = itertools.count(), itertools.count()
+        self._stay: Stay | None = None
+        self._knocks: tuple[str, set[str]] = ("", set())  # the asker, and who has knocked for it
+        self._reported = self._hold_until = 0.0
+        self._finished = self._failed = False
+
+    def serve(self) -> bool:
+        """Ends only if it was started for one vehicle. True if that left with no error."""
+        try:
+            self._connection.open()
+            self._say(f"ready, with its radio on {self._radio.address}")
+            while not self._finished:
+                self._turn()
+            return not self._failed
+        finally:
+            self._end_stay()
+            self._connection.close()
+            self._radio.close()
+
+    def _turn(self) -> None:
+        connection = self._connection
+        was_up = connection.up
+        busy = self._stay and self._stay.running
+        connection.poll(_BUSY_POLL if busy else _IDLE_POLL, [self._radio.socket])
+        if connection.up != was_up:
+            self._say("the broker is back" if connection.up else "lost the broker; trying again")
+        for datagram in self._radio.waiting():
+            try:
+                self._hear(datagram)
+            except wire.Malformed as problem:
+                self._drops.add("UDP", problem)
+        now = time.monotonic()
+        if stay := self._stay:
+            stay.advance(now)
+            self._transmit(stay)
+        if not connection.up:
+            self._hold_until = now + _RELAY_RETURN_SECONDS * bool(stay)
+        elif now >= self._hold_until:
+            self._pass_on(now)
+
+    def _transmit(self, stay: Stay) -> None:
+        for sent in stay.to_send:
+            for datagram, to in udp_codec.datagrams(sent, stay.peers, self._settings.addresses):
+                self._radio.send(datagram, to)
+        stay.to_send.clear()
+
+    def _pass_on(self, now: float) -> None:
+        stay = self._stay
+        while stay and stay.commands:
+            command = stay.commands.popleft()
+            call = wire.Call(
+                next(self._transactions), command.name, command.arguments, stay.vehicle
+            )
+            self._connection.publish(wire.CALLS + wire.topic_level(stay.vehicle), wire.encode(call))
+        news = stay and (stay.to_report or stay.error)
+        urgent = stay and any(kind == "records" for kind, _ in stay.to_report)
+        if urgent or now - self._reported >= (_REPORT_INTERVAL if news else HEARTBEAT):
+            self._report()
+
+    def _hear(self, datagram: bytes) -> None:
+        self._limit.check()
+        found = udp_codec.read(datagram, self._stay.vehicle if self._stay else "")
+        if isinstance(found, udp_codec.Knock):
+            knocks = self._knocks[1] if self._knocks[0] == found.asker else set()
+            self._knocks = found.asker, {*itertools.islice(knocks, 1000), found.sender}
+        elif found and self._stay:
+            self._stay.hear(found, time.time())
+
+    def _handle(self, _topic: str, payload: bytes) -> None:
+        order = wire.decode(payload, *agent_wire.ORDERS)
+        self._hold_until = 0.0
+        match order:
+            case agent_wire.Push() if self._stay:
+                self._stay.update(order, time.monotonic())
+            case agent_wire.Ping():
+                knocks = sorted(self._knocks[1]) if self._knocks[0] == order.asker else []
+                self._report(ping=order, applications=self._repertoire.versions, knocks=knocks)
+            case agent_wire.Probe():
+                self._knock(order)
+            case agent_wire.Peers() if self._stay:
+                self._stay.meet(order.peers, time.monotonic())
+            case Assignment() if not self._stay or self._stay.seat != order.seat:
+                self._end_stay()
+                self._begin_stay(order)
+            case wire.DeleteVehicle() if self._stay:
+                self._end_stay()
+                self._finished = self._settings.vehicle is not None
+
+    def _knock(self, probe: agent_wire.Probe) -> None:
+        known = [parse_address(peer.address) for peer in probe.peers if peer.address]
+        for to in self._settings.addresses or known:
+            self._radio.send(wire.encode(udp_codec.Knock(probe.asker, self._settings.key)), to)
+
+    def _begin_stay(self, assignment: Assignment) -> None:
+        arrival = self._repertoire.arrival(assignment)
+        self._stay = stay = Stay(assignment, arrival, self._repertoire.host(), time.time)
+        try:
+            if self._settings.vehicle not in (None, stay.vehicle):
+                raise InputError(
+                    f"it was given {stay.vehicle}, but started for {self._settings.vehicle}; "
+                    "pin the vehicle in the nodes file, or leave out one of the two ids"
+                )
+            stay.versions = self._repertoire.check(arrival)
+            self._say(f"has {stay.vehicle}, with {arrival.application}")
+        except InputError as error:
+            stay.error = str(error)
+        self._report()
+
+    def _end_stay(self) -> None:
+        if stay := self._stay:
+            stay.end()
+            self._report(ended=True)
+            self._say(stay.error or f"{stay.vehicle} has left")
+            self._stay, self._failed = None, bool(stay.error)
+
+    def _report(self, **more: Any) -> None:
+        """In several parts if there is much to tell. `more` goes in the last."""
+        stay = self._stay
+        while True:
+            lists: defaultdict[str, list[Any]] = defaultdict(list)
+            size = 0
+            while stay and stay.to_report and size < _REPORT_BYTES:
+                kind, entry = stay.to_report.popleft()
+                lists[kind].append(entry)
+                size += len(msgspec.json.encode(entry))
+            if not (stay and stay.to_report):
+                self._publish_report(**lists, **more)
+                return
+            self._publish_report(**lists)
+
+    def _publish_report(self, **fields: Any) -> None:
+        if stay := self._stay:
+            fields |= {"seat": stay.seat, "running": stay.running, "error": stay.error[-10_000:]}
+            fields |= {"listens": stay.listens, "listening_since": stay.listening_since}
+            fields["in_use"] = stay.versions
+        who = self._instance, next(self._serials), colossumo_ros.__version__, self._radio.address
+        report = Report(*who, time.time(), self._drops.counts.total(), **fields)
+        self._connection.publish(FROM_AGENT + self._settings.key, wire.encode(report))
+        self._reported = time.monotonic()

@@ -1,0 +1,158 @@
+"""One vehicle's stay on a node: its application, its clock and its packets. It does no I/O."""
+
+import contextlib
+import heapq
+import itertools
+from collections import deque
+from collections.abc import Callable
+
+from colossumo_ros.colosseum.protocol.agent_wire import (
+    Assignment,
+    Listens,
+    Peer,
+    Push,
+    Reception,
+    Transmission,
+    is_listened_for,
+)
+from colossumo_ros.colosseum.protocol.wire import Malformed
+from colossumo_ros.core.commands import Command
+from colossumo_ros.core.exchange import NEVER, Arrival, Record, StepInput, StepOutput
+from colossumo_ros.core.packets import Link, Packet
+from colossumo_ros.radio.impairments.real import NodeImpairments
+from colossumo_ros.vehicle.host import Host
+
+# The clock is carried forward once a state is this overdue, and for no longer than this. So the
+# application keeps sending through a hiccup, and stands still with a run that has stalled.
+_OVERDUE, _LONGEST_CARRY = 0.02, 0.2  # s of wall time
+_MOST_AHEAD = 5.0  # s of wall time that a sender may be further on than us
+_MOST_HELD = 100_000
+
+# Something to report, with the name of its list in a Report.
+Entry = tuple[str, Record | Transmission | Reception]
+
+
+class Stay:
+    """`now` is on a monotonic clock, and `wall()` reads the one that delays are measured on."""
+
+    def __init__(
+        self, assignment: Assignment, arrival: Arrival, host: Host, wall: Callable[[], float]
+    ) -> None:
+        self.seat = assignment.seat
+        self.vehicle = arrival.vehicle
+        self.running = False
+        self.error = ""
+        self.versions: dict[str, str] = {}  # of the code that it runs
+        self.peers: list[Peer] = []
+        self.listens: Listens = {}
+        self.listening_since = 0.0
+        # For the agent to empty.
+        self.commands: deque[Command] = deque(maxlen=_MOST_HELD)
+        self.to_send: list[Transmission] = []
+        self.to_report: deque[Entry] = deque(maxlen=_MOST_HELD)
+        self._arrival = arrival
+        self._host = host
+        self._wall = wall
+        self._clock = arrival.setup.clock
+        self._impairments = NodeImpairments(arrival.setup, arrival.vehicle)
+        self._known: dict[str, float] = {}
+        self._push: Push | None = None
+        self._pushed_at = 0.0
+        self._step = 0
+        self._wake = NEVER
+        self._serials = itertools.count()
+        # From neighbours that reached a step sooner: we may yet begin to listen in that step.
+        self._early: deque[tuple[Transmission, float]] = deque(maxlen=1000)
+        self._held: list[tuple[int, int, Packet]] = []
+        self._order = itertools.count()
+
+    def update(self, push: Push, now: float) -> None:
+        if push.seat != self.seat or not push.started or self.error:
+            return
+        self._push, self._pushed_at = push, now
+        if not self.running:
+            self.running, self._step = True, push.step
+            self._run([self._arrival], [])
+
+    def meet(self, peers: list[Peer], now: float) -> None:
+        """The run's vehicles. Those that have just left may still have packets on the air."""
+        recent = {name: seen for name, seen in self._known.items() if now - seen < _MOST_AHEAD}
+        self.peers, self._known = peers, recent | {peer.vehicle: now for peer in peers}
+
+    def hear(self, sent: Transmission, clock: float) -> None:
+        """A packet from the radio. `advance` hands it to the application."""
+        if self._known and sent.sender not in self._known:
+            raise Malformed(f"{sent.sender!r} is not in this run", "out of range")
+        if not self._push:
+            self._early.append((sent, clock))
+            return
+        packet = sent.packet
+        if not is_listened_for(packet, self.vehicle, self.listens):
+            if packet.sent >= self._clock.time(self._step):
+                self._early.append((sent, clock))
+            return
+        if len(self._held) >= _MOST_HELD:
+            raise Malformed(f"{_MOST_HELD} packets are being delayed", "too frequent")
+        state, time = self._push.snapshot.state, self._clock.time(self._step)
+        if packet.sent > time + _MOST_AHEAD * max(self._push.pace, 1):
+            raise Malformed(
+                f"it was sent at {packet.sent:g} s, and it is {time:g} s", "out of range"
+            )
+        link = self._impairments.receive(packet, time, state.x, state.y)
+        delay = 0.0 if link.received is None else link.received - time
+        self.to_report.append(("heard", Reception(sent, clock, delay, link.fate)))
+        if link.received is not None:
+            due = self._step + self._clock.steps(delay)
+            heapq.heappush(self._held, (due, next(self._order), packet))
+
+    def advance(self, now: float) -> None:
+        """Moves the clock on, and runs whatever is due."""
+        if not self._push or self.error:
+            return
+        carried = min(max(now - self._pushed_at - _OVERDUE, 0), _LONGEST_CARRY) * self._push.pace
+        self._step = max(self._step, self._push.step + int(carried / self._clock.step_length))
+        time, links = self._clock.time(self._step), []
+        while self._held and self._held[0][0] <= self._step:
+            packet = heapq.heappop(self._held)[2]
+            # The sender may have had this step's state a moment before us.
+            links.append(Link(packet, self.vehicle, max(time, packet.sent)))
+        if links or NEVER != self._wake <= self._step:
+            self._run([], links)
+
+    def end(self) -> None:
+        if self._push and not self.error:
+            given = StepInput(self._step + 1, self._clock.time(self._step), [], [self.vehicle])
+            given.last_states[self.vehicle] = self._push.snapshot
+            self._take(self._host.advance(given))
+
+    def _run(self, arrivals: list[Arrival], links: list[Link]) -> None:
+        assert self._push
+        states, time = {self.vehicle: self._push.snapshot}, self._clock.time(self._step)
+        given = StepInput(self._step, time, arrivals, [], states, links, self._push.nearby)
+        self._take(self._host.advance(given))
+
+    def _take(self, output: StepOutput) -> None:
+        assert self._push
+        self.error = output.error
+        self._wake = output.wakes.get(self.vehicle, NEVER)
+        self.commands += output.commands
+        self.to_report += [("records", record) for record in output.records]
+        listens = self.listens | {listen.type: listen.senders for listen in output.listens}
+        if listens != self.listens:
+            self.listens, self.listening_since = listens, self._clock.time(self._step)
+            self._hear_early()
+        state = self._push.snapshot.state
+        for packet in output.packets:
+            told = packet.sender, packet.type, packet.content, packet.sent
+            sent = Transmission(*told, self._wall(), next(self._serials), packet.recipient)
+            on_air = self._impairments.may_send(packet, state.x, state.y)
+            self.to_send += [sent] * on_air
+            self.to_report.append(("sent" if on_air else "silenced", sent))
+
+    def _hear_early(self) -> None:
+        """Or they would be counted as lost, though the radio carried them."""
+        early = [each for each in self._early if each[0].sent >= self.listening_since]
+        self._early.clear()
+        for each in early:
+            with contextlib.suppress(Malformed):
+                self.hear(*each)

@@ -1,0 +1,165 @@
+"""What the relay and our node agents say to each other, on topics that ColosSUMO does not use.
+
+Any of it may be lost, so each report says which seat the agent holds, and the relay puts it right.
+An agent's key, the last level of both its topics, is its node id, or `@` and a vehicle's id.
+"""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from colossumo_ros.colosseum.protocol.addresses import parse_address
+from colossumo_ros.colosseum.protocol.wire import (
+    Content,
+    DeleteVehicle,
+    Name,
+    NewVehicle,
+    Number,
+    WallTime,
+    parse,
+    parse_content,
+)
+from colossumo_ros.core.commands import Kind
+from colossumo_ros.core.exchange import Record, Setup
+from colossumo_ros.core.packets import ANY_TYPE, DELIVERED, MAX_CONTENT_BYTES, Packet
+from colossumo_ros.core.state import Fleet, Snapshot
+
+TO_AGENT = "state/"
+FROM_AGENT = "agent/"
+RELAYS = "relay"
+
+HEARTBEAT = 0.5  # s
+
+Listens = dict[str, tuple[str, ...] | None]  # for each type, its senders; None is anyone
+Count = Annotated[int, Meta(ge=0, le=10**12)]
+
+
+class Assignment(NewVehicle, frozen=True):
+    seat: Name  # unlike that of any other stay, in any run
+    kind: Kind
+    setup: Setup
+
+    def __post_init__(self) -> None:
+        parse(self.parameters or "", dict[str, Any])
+        if not 0 < self.setup.clock.step_ms <= 60_000:
+            raise ValueError("the step's length is out of range")
+
+
+class Push(Content, frozen=True):
+    TYPE = "state"
+    seat: Name
+    step: Count
+    started: bool
+    pace: Annotated[float, Meta(ge=0, le=1e6)]  # 0: the clock cannot be carried forward
+    snapshot: Snapshot
+    nearby: Fleet  # for the sensor model
+
+    def __post_init__(self) -> None:
+        columns = [getattr(self.nearby, name) for name in Fleet.__struct_fields__[1:]]
+        if len(set(map(len, columns))) > 1:
+            raise ValueError("the columns differ in length")
+
+
+class Peer(Struct, frozen=True):
+    vehicle: Name
+    address: str | None
+    ours: bool  # whether it is one of our agents, and so can read more than beacons
+
+    def __post_init__(self) -> None:
+        if self.address is not None:
+            parse_address(self.address)
+
+
+class Peers(Content, frozen=True):
+    TYPE = "peers"
+    peers: Annotated[list[Peer], Meta(max_length=1000)]
+
+
+class Ping(Content, frozen=True):
+    """Asks for a report at once, which carries this back."""
+
+    TYPE = "ping"
+    asker: Name
+    clock: WallTime
+
+
+class Probe(Peers, frozen=True):
+    """Asks for a datagram to be sent to each peer."""
+
+    TYPE = "probe"
+    asker: Name
+
+
+ORDERS = (Push, Ping, Peers, Assignment, DeleteVehicle, Probe)
+
+
+class Transmission(Struct, frozen=True, omit_defaults=True):
+    """A packet that a node's radio sent."""
+
+    sender: Name
+    type: Annotated[str, Meta(min_length=1, max_length=100)]
+    content: Annotated[str, Meta(max_length=MAX_CONTENT_BYTES)]
+    sent: Number  # on the simulation's clock
+    clock: WallTime | None  # the same moment, on the sender's
+    serial: Count | None  # None: it is not from one of our agents
+    recipient: Name = ""
+
+    def __post_init__(self) -> None:
+        parse_content(self.content)
+
+    @property
+    def packet(self) -> Packet:
+        size = len(self.content.encode())
+        return Packet(self.sender, self.type, self.content, self.sent, self.recipient, size)
+
+
+class Reception(Struct, frozen=True, omit_defaults=True):
+    packet: Transmission
+    clock: WallTime
+    added_delay: Annotated[float, Meta(ge=0, le=1e9)] = 0.0
+    fate: Name = DELIVERED
+
+
+class Report(Content, frozen=True, omit_defaults=True):
+    TYPE = "report"
+    instance: Name  # of the agent's process
+    serial: Count
+    version: Name
+    address: str
+    clock: WallTime
+    dropped: Count = 0
+    ping: Ping | None = None
+    applications: dict[Name, Name] = {}  # with a ping: each one's version
+    knocks: list[Name] = []  # with a ping: the agents whose datagrams came, for that asker
+    seat: Name = ""
+    in_use: dict[Name, Name] = {}  # the version of its application, and of its controller
+    running: bool = False
+    ended: bool = False  # the seat's last report
+    error: Annotated[str, Meta(max_length=20_000)] = ""
+    listens: Listens = {}
+    listening_since: Number = 0.0
+    records: list[Record] = []
+    sent: list[Transmission] = []
+    silenced: list[Transmission] = []  # by an outage at the sender
+    heard: list[Reception] = []
+
+    def __post_init__(self) -> None:
+        parse_address(self.address)
+        for record in self.records:
+            if record.details:
+                parse(record.details, dict[str, Any])
+
+
+class Presence(Content, frozen=True):
+    """Relays tell each other of themselves, because two would both answer every call."""
+
+    TYPE = "presence"
+    run: Name
+    asking: bool  # whether it has only just connected
+
+
+def is_listened_for(packet: Packet, vehicle: str, listens: Listens) -> bool:
+    if packet.sender == vehicle or packet.recipient not in ("", vehicle):
+        return False
+    senders = listens.get(packet.type, listens.get(ANY_TYPE, ()))
+    return senders is None or packet.sender in senders

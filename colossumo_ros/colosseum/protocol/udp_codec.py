@@ -1,0 +1,141 @@
+"""Packets as UDP datagrams. Beacons take ColosSUMO's form, so that its applications read them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from colossumo_ros.colosseum.protocol import wire
+from colossumo_ros.colosseum.protocol.addresses import Address, parse_address
+from colossumo_ros.colosseum.protocol.agent_wire import Count, Peer, Transmission
+from colossumo_ros.core.commands import FEED_FIELDS
+from colossumo_ros.core.contents import as_strict_json, decode_content, encode_content
+
+BEACON = "beacon"
+_LONGEST_BEACON = 2014  # bytes; ColosSUMO's applications cut a longer datagram short, and crash
+
+
+class AirBeacon(wire.Beacon, frozen=True):
+    """Our additions are flat, because ColosSUMO's applications fail on a nested object."""
+
+    serial: Count | None = None
+    sent: wire.Number | None = None
+    unicast: bool = False
+    rest: str = "{}"  # the content's other keys, as JSON
+
+
+class AirPacket(wire.Content, frozen=True):
+    """A Transmission whose content is not quoted, so that the largest still fits a datagram."""
+
+    TYPE = "packet"
+    sender: str
+    type: str
+    content: msgspec.Raw
+    sent: float
+    clock: float
+    serial: int
+    recipient: str
+
+
+class Knock(wire.Content, frozen=True):
+    """What the doctor has agents send to each other."""
+
+    TYPE = "knock"
+    asker: wire.Name
+    sender: wire.Name
+
+
+def datagrams(
+    sent: Transmission, peers: Sequence[Peer], addresses: Sequence[Address] = ()
+) -> Iterator[tuple[bytes, Address]]:
+    """What to send where: to each peer's own address or, given `addresses`, to all of those."""
+    peers = [p for p in peers if p.vehicle != sent.sender and sent.recipient in ("", p.vehicle)]
+    beacon = _as_beacon(sent, max((peer.vehicle for peer in peers), key=len, default=""))
+    readers = [peer for peer in peers if beacon or peer.ours]
+    whole = b"" if beacon else _as_packet(sent)
+
+    def copy_for(recipient: str) -> bytes:
+        return whole or wire.encode(msgspec.structs.replace(beacon, recipient=recipient))
+
+    if not addresses:
+        yield from ((copy_for(p.vehicle), parse_address(p.address)) for p in readers if p.address)
+        return
+    # Our agents all take the one copy. Each of ColosSUMO's applications needs its own.
+    copies = [sent.recipient, *[p.vehicle for p in readers if not (p.ours or sent.recipient)]]
+    yield from ((payload, to) for payload in map(copy_for, copies) for to in addresses)
+
+
+def read(datagram: bytes, vehicle: str) -> Transmission | Knock | None:
+    """None for another vehicle's copy of a beacon. Raises Malformed."""
+    try:
+        found: AirBeacon | AirPacket | Knock = wire.decode(datagram, AirBeacon, AirPacket, Knock)
+    except wire.Malformed as error:
+        found = _non_finite_packet(datagram, error)
+    if isinstance(found, Knock):
+        return found
+    if isinstance(found, AirBeacon) and found.recipient not in (None, "", vehicle):
+        return None
+    try:
+        fields = _from_beacon(found) if isinstance(found, AirBeacon) else _from_packet(found)
+        return msgspec.convert(fields, Transmission)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise wire.Malformed(str(error)) from None
+
+
+def _non_finite_packet(datagram: bytes, refusal: wire.Malformed) -> AirPacket:
+    """A datagram that is not strict JSON may still be a packet with NaN in its content."""
+    try:
+        text = datagram.decode()
+        checked: AirPacket = wire.decode(as_strict_json(text), AirPacket)
+        given = wire.parse_content(text)["content"]
+        names = {key: given[key] for key in ("sender", "type", "recipient")}
+        content = msgspec.Raw(encode_content(given["content"]))
+    except (ValueError, RecursionError):
+        raise refusal from None
+    return msgspec.structs.replace(checked, content=content, **names)
+
+
+def _as_packet(sent: Transmission) -> bytes:
+    fields: dict[str, Any] = msgspec.structs.asdict(sent) | {"content": msgspec.Raw(sent.content)}
+    return wire.encode(AirPacket(**fields))
+
+
+def _from_packet(packet: AirPacket) -> dict[str, Any]:
+    return msgspec.structs.asdict(packet) | {"content": bytes(packet.content).decode()}
+
+
+def _as_beacon(sent: Transmission, longest_recipient: str) -> Any:
+    """None unless it is a beacon that ColosSUMO's form can hold."""
+    rest = decode_content(sent.content) if sent.type == BEACON else None
+    if not isinstance(rest, dict):
+        return None
+    fields = {name: rest.pop(name, None) for name in FEED_FIELDS}
+    if type(rest.get("seqn")) is int:
+        fields["seqn"] = rest.pop("seqn")
+    fields |= {"sumo_id": sent.sender, "sender": sent.sender, "recipient": longest_recipient}
+    fields |= {"ts": sent.clock, "serial": sent.serial, "sent": sent.sent}
+    fields["rest"] = encode_content(rest)
+    try:
+        beacon = msgspec.convert(fields | {"unicast": bool(sent.recipient)}, AirBeacon)
+    except msgspec.ValidationError:
+        return None
+    return beacon if len(wire.encode(beacon)) <= _LONGEST_BEACON else None
+
+
+def _from_beacon(beacon: AirBeacon) -> dict[str, Any]:
+    rest = wire.parse_content(beacon.rest, dict[str, Any])
+    return {
+        "sender": beacon.sender or beacon.sumo_id,
+        "type": BEACON,
+        "content": encode_content(beacon_content(beacon) | rest),
+        "sent": beacon.time if beacon.sent is None else beacon.sent,
+        "clock": beacon.ts,
+        "serial": beacon.serial,
+        "recipient": beacon.recipient if beacon.unicast else "",
+    }
+
+
+def beacon_content(data: wire.VehicleData) -> dict[str, Any]:
+    """What an application of ours is given for ColosSUMO's vehicle data."""
+    content = {name: getattr(data, name) for name in FEED_FIELDS}
+    return content if data.seqn is None else content | {"seqn": data.seqn}

@@ -1,0 +1,1 @@
+"""A stand-in for the testbed, on one machine."""

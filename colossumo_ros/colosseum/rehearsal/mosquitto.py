@@ -1,0 +1,59 @@
+"""Starts a private mosquitto that only this machine can reach."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from colossumo_ros.colosseum.protocol.connection import Broker
+from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.processes import children, start_child
+
+LOOPBACK = "127.0.0.1"
+_START_SECONDS = 20
+
+
+def find_mosquitto() -> str | None:
+    return shutil.which("mosquitto", path=f"{os.environ.get('PATH', '')}:/usr/sbin:/usr/local/sbin")
+
+
+def free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as server:
+        return int(server.getsockname()[1])
+
+
+def is_listening(port: int) -> bool:
+    """Whether anything accepts connections on this port of the loopback address."""
+    with socket.socket() as client:
+        client.settimeout(1)
+        return client.connect_ex((LOOPBACK, port)) == 0
+
+
+@contextlib.contextmanager
+def local_broker(port: int = 0, settings: str = "allow_anonymous true") -> Iterator[Broker]:
+    """Port 0 picks a free one. `settings` are more lines for mosquitto's configuration."""
+    program = find_mosquitto()
+    if not program:
+        raise InputError("mosquitto is not installed; run: sudo apt-get install mosquitto")
+    if port and is_listening(port):
+        raise InputError(f"port {port} is in use; choose another with --port")
+    port = port or free_port()
+    with tempfile.TemporaryDirectory(prefix="colossumo-") as folder, children() as started:
+        config, log = Path(folder, "mosquitto.conf"), Path(folder, "log")
+        # As root it would change user, and the kernel would then no longer end it with us.
+        lines = ["user root", "set_tcp_nodelay true", f"listener {port} {LOOPBACK}", settings, ""]
+        config.write_text("\n".join(lines))
+        with log.open("wb") as output:
+            command = [program, "-c", str(config)]
+            started.append(start_child(command, stdout=output, stderr=subprocess.STDOUT))
+        deadline = time.monotonic() + _START_SECONDS
+        while not is_listening(port):
+            if started[0].poll() is not None or time.monotonic() > deadline:
+                raise RunError(f"mosquitto did not start: {log.read_text().strip()[-300:]}")
+            time.sleep(0.01)
+        yield Broker(LOOPBACK, port)

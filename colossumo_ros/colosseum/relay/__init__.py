@@ -1,0 +1,1 @@
+"""What runs beside SUMO, and serves the testbed's nodes through the broker."""

@@ -1,0 +1,254 @@
+"""The relay's end of its talk with our node agents. It never waits for one."""
+
+import time
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+import colossumo_ros
+from colossumo_ros.colosseum.protocol import agent_wire, wire
+from colossumo_ros.colosseum.protocol.addresses import radio_address
+from colossumo_ros.colosseum.protocol.agent_wire import HEARTBEAT, TO_AGENT, Report
+from colossumo_ros.colosseum.protocol.code_names import version_of, wire_name
+from colossumo_ros.colosseum.protocol.limits import RateLimit
+from colossumo_ros.colosseum.relay.clocks import ClockOffset
+from colossumo_ros.colosseum.relay.events import NodeSilent, NodeStarted
+from colossumo_ros.colosseum.relay.nodes import MOST_NODES, Pool, Seat
+from colossumo_ros.colosseum.relay.receptions import Receptions
+from colossumo_ros.colosseum.relay.surroundings import surroundings
+from colossumo_ros.colosseum.relay.updates import delete_vehicle, new_vehicle
+from colossumo_ros.core.errors import RunError
+from colossumo_ros.core.packets import Link
+from colossumo_ros.simulation.simulation import Simulation
+
+SILENT_AFTER = 3.0  # s
+MOST_REPORTS = 2000  # a second, from each agent
+_PING_INTERVAL = 0.2
+_NOTABLY_LATE = 0.5  # simulated s between a vehicle's seat and its application's start
+
+
+class Remote:
+    """What is known of one agent."""
+
+    def __init__(self, key: str, report: Report) -> None:
+        self.topic = TO_AGENT + key
+        self.name = f"node {key}" if key.isdecimal() else f"the node of {wire.name_in(key[1:])}"
+        self.report = report
+        self.heard = time.monotonic()
+        self.pinged = 0.0
+        self.clock = ClockOffset()
+        self.former_instance = ""
+        self.seat: Seat | None = None  # the last that it was given
+        self.former_seat: Seat | None = None
+        self.running = self.silent = False
+        self._dropped_before = report.dropped
+
+    @property
+    def dropped(self) -> int:
+        return max(self.report.dropped - self._dropped_before, 0)
+
+
+class Agents:
+    def __init__(
+        self,
+        simulation: Simulation,
+        pool: Pool,
+        publish: Callable[[str, bytes], None],
+        show: Callable[[list[Link]], None],
+    ) -> None:
+        self.remotes: dict[str, Remote] = {}
+        self.silent: list[str] = []
+        self.receptions = Receptions(simulation, pool, self._offset_of, show)
+        self._simulation = simulation
+        self._log = simulation.log
+        self._pool = pool
+        self._publish = publish
+        self._run = uuid.uuid4().hex[:12]
+        self._of_vehicle: dict[str, Remote] = {}
+        self._seated_at: dict[str, float] = {}
+        self._limit = RateLimit(MOST_REPORTS, "reports")
+        self._next_round = self._forgotten = 0.0
+        names = [*simulation.scenario.applications]
+        names += [platoon.controller for platoon in simulation.scenario.platoons.values()]
+        self._versions = {wire_name(name): version_of(name) for name in names}
+
+    def __contains__(self, vehicle: str) -> bool:
+        return vehicle in self._of_vehicle
+
+    def is_running(self, vehicle: str) -> bool:
+        return vehicle in self._of_vehicle and self._of_vehicle[vehicle].running
+
+    @property
+    def all_back(self) -> bool:
+        """Whether every agent that was at work has been heard since `forget_silence`."""
+        return all(r.silent or r.heard > self._forgotten for r in self._of_vehicle.values())
+
+    @property
+    def all_ended(self) -> bool:
+        return all(r.silent or not self._holds(r, r.seat) for r in self.remotes.values())
+
+    def forget_silence(self) -> None:
+        """For when it is the broker that was away."""
+        self._forgotten = time.monotonic()
+
+    def seats_changed(self, taken: list[Seat], given_up: list[Seat]) -> None:
+        for seat in given_up:
+            vehicle = seat.arrival.vehicle
+            self._seated_at.pop(vehicle, None)
+            self.receptions.left(vehicle)
+            if remote := self._of_vehicle.pop(vehicle, None):
+                self._send(remote, delete_vehicle(seat))
+        for seat in taken:
+            self._seated_at[seat.arrival.vehicle] = self._simulation.time
+            for key in (str(seat.node.id), f"@{wire.topic_level(seat.arrival.vehicle)}"):
+                if key in self.remotes:
+                    self._assign(self.remotes[key], seat)
+        self._send_peers()
+
+    def push(self, started: bool, pace: float) -> None:
+        """Sends each agent its vehicle's state."""
+        if not self._of_vehicle:
+            return
+        simulation = self._simulation
+        snapshots = simulation.world.vehicles.snapshots(self._of_vehicle, simulation.time)
+        nearby = surroundings(simulation.fleet(), list(snapshots), simulation.setup.sensor.range)
+        for vehicle, remote in self._of_vehicle.items():
+            seat, snapshot = self._token(self._pool.seats[vehicle]), snapshots[vehicle]
+            push = agent_wire.Push(seat, simulation.step, started, pace, snapshot, nearby[vehicle])
+            self._send(remote, push)
+
+    def tick(self) -> None:
+        self.receptions.settle()
+        now = time.monotonic()
+        # One at a time: in a crowd an answer queues on its way back, and that skews the offset.
+        longest = min(self._of_vehicle.values(), key=lambda remote: remote.pinged, default=None)
+        if longest and now - longest.pinged > _PING_INTERVAL:
+            self._ping(longest)
+        if now >= self._next_round:
+            self._next_round = now + HEARTBEAT
+            self._send_peers()
+        for vehicle, remote in self._of_vehicle.items():
+            if not remote.silent and now - max(remote.heard, self._forgotten) > SILENT_AFTER:
+                remote.silent = True
+                self.silent += [vehicle] * (vehicle not in self.silent)
+                self._log.event(vehicle, NodeSilent(self._pool.seats[vehicle].node.id))
+                text = (
+                    f"{remote.name}, which runs {vehicle}, has been silent for {SILENT_AFTER:g} s"
+                )
+                self._log.warn(f"{text}, at {self._simulation.time:g} s", f"silent {remote.name}")
+
+    def hear(self, key: str, report: Report) -> None:
+        """Raises RunError if the agent cannot run its vehicle."""
+        self._limit.check(key)
+        remote = self._remote(key, report)
+        if report.ping and report.ping.asker == self._run:
+            remote.clock.add(report.ping.clock, report.clock, time.time())
+        for seat in (remote.former_seat, remote.seat):
+            if seat and report.seat == self._token(seat):
+                self._take(remote, seat, report)
+        seat = self._seat_for(key)
+        if seat and not self._holds(remote, seat) and not report.ended:
+            self._assign(remote, seat)
+            self._send_peers()
+        elif not seat and report.seat and not report.ended:
+            self._send(remote, wire.DeleteVehicle("", 0))  # it missed the end of its last one
+
+    def _remote(self, key: str, report: Report) -> Remote:
+        remote = self.remotes.get(key)
+        if remote is None:
+            if len(self.remotes) >= 4 * MOST_NODES:
+                raise wire.Malformed("there are too many agents", "out of range")
+            remote = self.remotes[key] = Remote(key, report)
+        elif report.instance != remote.report.instance:
+            if report.instance == remote.former_instance and self._seat_for(key):
+                raise RunError(f"two agents are running as {remote.name}; stop one")
+            remote.former_instance, remote.running = remote.report.instance, False
+        elif report.serial > remote.report.serial + 1 and remote.running:
+            text = f"reports from {remote.name} were lost near {self._simulation.time:g} s"
+            self._log.warn(f"{text}, so records are missing and packets may count as lost", "gap")
+        remote.report, remote.heard, remote.silent = report, time.monotonic(), False
+        return remote
+
+    def _take(self, remote: Remote, seat: Seat, report: Report) -> None:
+        vehicle = seat.arrival.vehicle
+        if any(record.vehicle != vehicle for record in report.records):
+            raise wire.Malformed(f"{remote.name} spoke for another vehicle", "out of range")
+        present = self._pool.seats.get(vehicle) is seat
+        self.receptions.take(vehicle, report, present)
+        self._log.records(report.records)
+        if report.error:
+            raise RunError(f"{remote.name}: {report.error}")
+        if present and report.running and not remote.running:
+            remote.running = True
+            self._note_start(remote, seat, report)
+
+    def _note_start(self, remote: Remote, seat: Seat, report: Report) -> None:
+        vehicle, now = seat.arrival.vehicle, self._simulation.time
+        self._log.event(vehicle, NodeStarted(seat.node.id, report.in_use))
+        late = now - self._seated_at[vehicle]
+        if late > _NOTABLY_LATE * max(self._simulation.options.pace, 1):
+            text = f"{remote.name} started the application of {vehicle} {late:.1f} s late"
+            self._log.warn(f"{text} (events.csv has any others)", "late start")
+        for name, version in report.in_use.items():
+            if self._versions.get(name) not in (None, "", version):
+                text = f"{remote.name} has another version of {name} than this machine"
+                self._log.warn(text, f"version {name}")
+
+    def _assign(self, remote: Remote, seat: Seat) -> None:
+        vehicle, arrival = seat.arrival.vehicle, seat.arrival
+        other = self._of_vehicle.get(vehicle, remote)
+        if other is not remote and not other.silent:
+            raise RunError(f"two agents want to run {vehicle}; stop one")
+        self._of_vehicle[vehicle] = remote
+        if remote.seat is not seat:
+            remote.former_seat, remote.seat, remote.running = remote.seat, seat, False
+        if remote.report.version != colossumo_ros.__version__:
+            text = f"{remote.name} has colossumo {remote.report.version}"
+            self._log.warn(f"{text}, and this is {colossumo_ros.__version__}", "version")
+        told = msgspec.structs.asdict(new_vehicle(seat, remote=True))
+        more: dict[str, Any] = {
+            "seat": self._token(seat),
+            "kind": arrival.kind,
+            "setup": arrival.setup,
+        }
+        if not remote.pinged:  # so that its clock's offset is known before its first packet
+            self._ping(remote)
+        self._send(remote, agent_wire.Assignment(**told | more))
+
+    def _seat_for(self, key: str) -> Seat | None:
+        if key.startswith("@"):
+            return self._pool.seats.get(wire.name_in(key[1:]))
+        return self._pool.on_node.get(key)
+
+    def _holds(self, remote: Remote, seat: Seat | None) -> bool:
+        return bool(seat and remote.report.seat == self._token(seat) and not remote.report.ended)
+
+    def _send_peers(self) -> None:
+        if not self._of_vehicle:
+            return
+        peers = []
+        for vehicle, seat in self._pool.seats.items():
+            remote, address = self._of_vehicle.get(vehicle), seat.node.address
+            address = radio_address(remote.report.address, address) if remote else address
+            peers.append(agent_wire.Peer(vehicle, address, remote is not None))
+        payload = wire.encode(agent_wire.Peers(peers))
+        for remote in self._of_vehicle.values():
+            self._publish(remote.topic, payload)
+
+    def _offset_of(self, vehicle: str) -> float | None:
+        remote = self._of_vehicle.get(vehicle) or next(
+            (r for r in self.remotes.values() if r.seat and r.seat.arrival.vehicle == vehicle), None
+        )
+        return remote.clock.offset if remote else None
+
+    def _ping(self, remote: Remote) -> None:
+        remote.pinged = time.monotonic()
+        self._send(remote, agent_wire.Ping(self._run, time.time()))
+
+    def _send(self, remote: Remote, content: wire.Content) -> None:
+        self._publish(remote.topic, wire.encode(content))
+
+    def _token(self, seat: Seat) -> str:
+        return f"{self._run}/{seat.number}"

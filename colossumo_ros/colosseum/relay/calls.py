@@ -1,0 +1,95 @@
+"""Answers `api_call`s: ColosSUMO's five codes, and whatever `self.vehicle` offers by its name."""
+
+from colossumo_ros.colosseum.protocol import wire
+from colossumo_ros.colosseum.protocol.limits import RateLimit
+from colossumo_ros.colosseum.relay.nodes import Pool
+from colossumo_ros.core.commands import COMMAND_NAMES, FEED_FIELDS, Command
+from colossumo_ros.core.errors import CommandError, suggestion
+from colossumo_ros.core.events import ApiCall, CommandRejected, Event
+from colossumo_ros.core.packets import to_json
+from colossumo_ros.simulation.simulation import Simulation
+
+MOST_CALLS = 2000  # a second, for each vehicle
+
+_READS = ("state", "radar", "road", "detections")
+_FEEDS = {"cclsa": "feed_leader", "ccpsa": "feed_front"}
+_STREAMS = (*_FEEDS.values(), "set_acceleration")  # these would drown every other event
+_CODES = ("ccvd", "ccds", "ccac", *_FEEDS, *_READS, *COMMAND_NAMES)
+# Plexe's numbers.
+_CONTROLLERS = {
+    "0": "driver",
+    "1": "acc",
+    "2": "path",
+    "4": "ploeg",
+    "5": "consensus",
+    "6": "flatbed",
+}
+
+
+class Calls:
+    def __init__(self, simulation: Simulation, pool: Pool) -> None:
+        self.answered = self.failed = 0
+        self._simulation = simulation
+        self._pool = pool
+        self._limit = RateLimit(MOST_CALLS, "calls")
+        self._logged: dict[str, dict[str, Event]] = {}
+
+    def answer(self, vehicle: str, call: wire.Call) -> wire.Return:
+        self.answered += 1
+        code = call.api_code if isinstance(call.api_code, str) else ""
+        try:
+            return wire.Return(vehicle, code, call.transaction_id, self._serve(vehicle, code, call))
+        except (CommandError, wire.Malformed) as error:
+            self.failed += 1
+            # Calls that are on their way as a vehicle leaves are nobody's fault.
+            if vehicle in self._pool.seats:
+                self._log(vehicle, CommandRejected(str(error)))
+                text = f"a call of {vehicle} failed at {self._simulation.time:g} s: {error}"
+                topic = code if code in _CODES else "unknown call"
+                self._simulation.log.warn(f"{text} (events.csv has any others)", topic)
+            return wire.Return(vehicle, code, call.transaction_id, None, str(error))
+
+    def forget(self, vehicle: str) -> None:
+        self._logged.pop(vehicle, None)
+
+    def _serve(self, vehicle: str, code: str, call: wire.Call) -> str:
+        if vehicle not in self._pool.seats:
+            raise CommandError(f"no vehicle {vehicle[:100]!r} has a node")
+        self._limit.check(vehicle)
+        if code not in _CODES:
+            raise CommandError(f"unknown api_code {code[:100]!r}; {suggestion(code[:100], _CODES)}")
+        if code == "ccvd":
+            state = self._simulation.snapshot(vehicle).state
+            values = {name: getattr(state, name) for name in FEED_FIELDS}
+            return wire.encode(wire.VehicleData(vehicle, **values)).decode()
+        if code in _READS:
+            return self._simulation.call(vehicle, code, "")
+        if not isinstance(call.parameters, str | None):
+            raise CommandError(f"{code}: parameters must be a string")
+        command = Command(vehicle, *_translated(code, call.parameters or ""))
+        self._simulation.command(command)
+        self._simulation.log.summary.repeatable = False
+        if command.name not in _STREAMS:
+            self._log(vehicle, ApiCall(command.name, command.arguments))
+        return "true"
+
+    def _log(self, vehicle: str, event: Event) -> None:
+        """Leaves out repeats: ColosSUMO's application chooses its controller at every beacon."""
+        logged = self._logged.setdefault(vehicle, {})
+        if logged.get(event.NAME) != event:
+            logged[event.NAME] = event
+            self._simulation.log.event(vehicle, event)
+
+
+def _translated(code: str, parameters: str) -> tuple[str, str]:
+    """The command that a call stands for, and its arguments."""
+    if code in _FEEDS:
+        data = wire.decode(parameters, wire.VehicleData)
+        return _FEEDS[code], to_json([getattr(data, name) for name in FEED_FIELDS])
+    if code == "ccds":
+        return "set_cruise_speed", to_json([wire.decode(parameters, wire.CruiseSpeed).speed])
+    if code == "ccac":
+        if parameters not in _CONTROLLERS:
+            raise CommandError(f"ccac: the controller must be one of {', '.join(_CONTROLLERS)}")
+        return "set_controller", to_json([_CONTROLLERS[parameters]])
+    return code, parameters or "[]"

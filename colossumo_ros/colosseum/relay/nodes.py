@@ -1,0 +1,117 @@
+"""A reservation's nodes, and which vehicle has which."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from colossumo_ros.colosseum.protocol.addresses import parse_address
+from colossumo_ros.colosseum.protocol.wire import NodeId
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.exchange import Arrival
+from colossumo_ros.core.settings import Section
+from colossumo_ros.scenario.validation import validated
+
+MOST_NODES = 1000
+
+
+class Node(Section, frozen=True):
+    """One entry of a nodes file."""
+
+    id: NodeId
+    address: str | None = None
+    vehicle: str | int | None = None
+
+    def __post_init__(self) -> None:
+        if self.address is not None:
+            parse_address(self.address)
+
+
+def numbered_nodes(count: int) -> list[Node]:
+    if not 1 <= count <= MOST_NODES:
+        raise InputError(f"there may be 1 to {MOST_NODES} nodes, not {count}")
+    return [Node(id=number) for number in range(count)]
+
+
+def load_nodes(count_or_file: str) -> list[Node]:
+    if count_or_file.lstrip("-").isdecimal():
+        return numbered_nodes(int(count_or_file))
+    # Imported here, because the doctor also runs on nodes, which have no YAML library.
+    from colossumo_ros.scenario.yaml_text import parse_yaml, read_limited
+
+    data = parse_yaml(read_limited(Path(count_or_file)), count_or_file)
+    if not isinstance(data, list) or not 1 <= len(data) <= MOST_NODES:
+        raise InputError(
+            f"{count_or_file} must list 1 to {MOST_NODES} nodes, "
+            "each on a line such as: - {id: 7, address: 10.0.0.7}"
+        )
+    nodes = validated(data, list[Node], count_or_file)
+    for key in Node.__struct_fields__:
+        values = Counter(str(value) for node in nodes if (value := getattr(node, key)) is not None)
+        for value, count in values.items():
+            if count > 1:
+                raise InputError(f"{count_or_file}: {count} nodes have the {key} {value}")
+    return nodes
+
+
+class Seat(Struct, frozen=True):
+    """One vehicle's stay on one node."""
+
+    node: Node
+    arrival: Arrival
+    number: int  # counts the run's seats
+
+
+class Pool:
+    """Gives each vehicle the node that is kept for it, or else the first free one in the list.
+
+    `essential` vehicles have one kept from the start, so that other traffic cannot crowd them out.
+    """
+
+    def __init__(self, nodes: Sequence[Node], essential: Sequence[str]) -> None:
+        self.nodes = {node.id: node for node in nodes}
+        self.kept = {str(node.vehicle): node for node in nodes if node.vehicle is not None}
+        self.seats: dict[str, Seat] = {}
+        self.on_node: dict[str, Seat] = {}  # by the node's id, as text
+        self.waiting: dict[str, Arrival] = {}  # in order of arrival
+        self.waited = 0  # vehicles that found no node free
+        self.unserved = 0  # those of them that left without one
+        self._seated = 0
+        self._free = [node for node in nodes if node.vehicle is None]
+        unpinned = [vehicle for vehicle in essential if vehicle not in self.kept]
+        if len(unpinned) > len(self._free):
+            others = len(self.kept.keys() - set(essential))
+            raise InputError(
+                f"the platoons and stations need {len(essential)} nodes, and --nodes gives "
+                f"{len(nodes)}" + f", of which {others} are pinned to other vehicles" * bool(others)
+            )
+        self.kept.update((vehicle, self._free.pop(0)) for vehicle in unpinned)
+
+    def change(
+        self, arrivals: Sequence[Arrival], departures: Sequence[str]
+    ) -> tuple[list[Seat], list[Seat]]:
+        """Returns the seats that were taken, and those that were given up."""
+        given_up = [self.seats.pop(name) for name in departures if name in self.seats]
+        self.unserved += sum(self.waiting.pop(name, None) is not None for name in departures)
+        for seat in given_up:
+            del self.on_node[str(seat.node.id)]
+        if given_up:
+            free = {*self._free, *[seat.node for seat in given_up]}
+            self._free = [node for node in self.nodes.values() if node in free]
+        taken = []
+        for arrival in arrivals:
+            if node := self.kept.pop(arrival.vehicle, None):
+                taken.append(self._seat(node, arrival))
+            else:
+                self.waiting[arrival.vehicle] = arrival
+        while self._free and self.waiting:
+            taken.append(self._seat(self._free.pop(0), self.waiting.pop(next(iter(self.waiting)))))
+        self.waited += sum(arrival.vehicle in self.waiting for arrival in arrivals)
+        return sorted(taken, key=lambda seat: seat.node.id), given_up
+
+    def _seat(self, node: Node, arrival: Arrival) -> Seat:
+        self._seated += 1
+        seat = Seat(node, arrival, self._seated)
+        self.seats[arrival.vehicle] = self.on_node[str(node.id)] = seat
+        return seat

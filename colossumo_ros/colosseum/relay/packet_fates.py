@@ -1,0 +1,68 @@
+"""Works out each packet's fate from what its sender and its receivers report."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from colossumo_ros.colosseum.protocol.agent_wire import Listens, Transmission, is_listened_for
+from colossumo_ros.core.packets import Link, Packet
+
+LOST_AFTER = 3.0  # s with no word of a reception
+# A packet that was on the air as its receiver stopped listening, or left, was not lost.
+_ON_THE_AIR = 0.5
+
+_Key = tuple[str, int | None, float]
+
+
+class Ledger:
+    """Reports come in any order. Times are on the simulation's clock."""
+
+    def __init__(self) -> None:
+        self._open: dict[_Key, tuple[Packet, set[str]]] = {}  # each with those that heard it
+        self._causes: dict[_Key, str] = {}
+        self._listens: defaultdict[str, list[tuple[float, Listens]]] = defaultdict(list)
+        self._settled = -1e9  # packets sent before this have had their fate
+
+    def listening(self, vehicle: str, since: float, listens: Listens) -> None:
+        history = self._listens[vehicle]
+        if not history or history[-1][1] != listens:
+            history.append((since, listens))
+
+    def sent(self, transmission: Transmission, cause: str = "") -> None:
+        """`cause` is given where the sender knows that nobody will hear it."""
+        key = transmission.sender, transmission.serial, transmission.sent
+        self._open.setdefault(key, (transmission.packet, set()))
+        if cause:
+            self._causes[key] = cause
+
+    def heard(self, transmission: Transmission, receiver: str) -> bool:
+        """False for a second copy, and for a packet that has already been counted as lost."""
+        key = transmission.sender, transmission.serial, transmission.sent
+        if key not in self._open and transmission.sent < self._settled:
+            return False
+        _, receivers = self._open.setdefault(key, (transmission.packet, set()))
+        new = receiver not in receivers
+        receivers.add(receiver)
+        return new
+
+    def losses(self, sent_before: float) -> Iterator[Link]:
+        self._settled = sent_before
+        for key in [key for key in self._open if key[2] < sent_before]:
+            (packet, receivers), cause = self._open.pop(key), self._causes.pop(key, "loss")
+            for vehicle in sorted(self._listens.keys() - receivers):
+                if self._was_listening(vehicle, packet):
+                    yield Link(packet, vehicle, None, cause)
+        for vehicle, history in list(self._listens.items()):
+            while len(history) > 1 and history[1][0] < sent_before:
+                del history[0]
+            if len(history) == 1 and not history[0][1]:
+                del self._listens[vehicle]
+
+    def _was_listening(self, vehicle: str, packet: Packet) -> bool:
+        history = self._listens[vehicle]
+        at_sending = [listens for since, listens in history if since <= packet.sent][-1:]
+        soon_after = [
+            listens for since, listens in history if 0 < since - packet.sent < _ON_THE_AIR
+        ]
+        return bool(at_sending) and all(
+            is_listened_for(packet, vehicle, listens) for listens in at_sending + soon_after
+        )

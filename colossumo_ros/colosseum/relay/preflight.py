@@ -1,0 +1,53 @@
+"""What can be known to be wrong with a run on nodes before it begins."""
+
+from collections.abc import Sequence
+
+from colossumo_ros.colosseum.protocol.code_names import check_distinct
+from colossumo_ros.colosseum.relay.nodes import Node, Pool
+from colossumo_ros.core.errors import InputError, suggestion
+from colossumo_ros.core.plugins import bundled, source_file
+from colossumo_ros.radio.impairments.real import check_for_real_radios
+from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.traffic.placement import car_names
+
+_EXTERNAL = "external"  # run by another ROS node, so it takes no testbed node
+
+
+def checked_pool(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
+    """The nodes, with one kept for each platoon car and station. Raises InputError."""
+    if not test:
+        check_for_real_radios(scenario.v2x)
+        for name in scenario.applications:
+            _check_name(name)
+        for names in code_for_nodes(scenario):
+            check_distinct(names)
+    essential = [
+        car
+        for name, platoon in scenario.platoons.items()
+        if test or platoon.application != _EXTERNAL
+        for cars in car_names(name, platoon).values()
+        for car in cars
+    ]
+    essential += [n for n, s in scenario.roadside.items() if test or s.application != _EXTERNAL]
+    pool = Pool(nodes, essential)
+    if not (scenario.traffic or scenario.equipped or scenario.script):
+        for vehicle in sorted(pool.kept.keys() - set(essential)):
+            hint = suggestion(vehicle, essential)
+            raise InputError(f"a node is pinned to '{vehicle}', which is no vehicle; {hint}")
+    return pool
+
+
+def code_for_nodes(scenario: Scenario) -> tuple[list[str], list[str]]:
+    """The applications and the controllers that an agent must be started with."""
+    controllers = sorted({platoon.controller for platoon in scenario.platoons.values()})
+    return [n for n in scenario.applications if "." in n], [n for n in controllers if "." in n]
+
+
+def _check_name(name: str) -> None:
+    """The class is not loaded: it may be one of ColosSUMO's, or need what only a node has."""
+    known = [*bundled("applications", ".py"), _EXTERNAL]
+    if (file := source_file(name)) and not file.is_file():
+        raise InputError(f"there is no file {file}")
+    if "." not in name and name not in known:
+        hint = suggestion(name, known)
+        raise InputError(f"'{name}' is not bundled, file.py:Class or module.Class; {hint}")

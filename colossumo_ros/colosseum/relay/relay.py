@@ -1,0 +1,295 @@
+"""The relay: tells the testbed about a run, obeys its signals, and serves its applications."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from colossumo_ros.colosseum.protocol import agent_wire, wire
+from colossumo_ros.colosseum.protocol.agent_wire import FROM_AGENT, RELAYS
+from colossumo_ros.colosseum.protocol.connection import Broker, Connection
+from colossumo_ros.colosseum.protocol.limits import Drops
+from colossumo_ros.colosseum.relay.agents import SILENT_AFTER, Agents
+from colossumo_ros.colosseum.relay.calls import Calls
+from colossumo_ros.colosseum.relay.events import NodeAssigned, NodeSilent, StartSignal, StopSignal
+from colossumo_ros.colosseum.relay.nodes import Node, Seat, numbered_nodes
+from colossumo_ros.colosseum.relay.preflight import checked_pool
+from colossumo_ros.colosseum.relay.presence import BrokerWatch
+from colossumo_ros.colosseum.relay.updates import Updates, delete_vehicle, new_vehicle
+from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
+from colossumo_ros.core.packets import Link
+from colossumo_ros.results.summary import NodesSummary, Summary
+from colossumo_ros.scenario.checks import check_applications
+from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.simulation.barrier import LocalHost, Participant, in_turn
+from colossumo_ros.simulation.run import Attachment, Run
+from colossumo_ros.simulation.simulation import Options, Simulation
+from colossumo_ros.traffic.projection import projection_of
+
+_TOPICS = (wire.SIGNALS, f"{wire.CALLS}#", f"{FROM_AGENT}+", RELAYS)
+_MOST_EARLY = 1000
+_LAST_WORD_SECONDS = 1.5
+_PUSH_INTERVAL = 0.01  # simulated s
+_PAUSED_PUSH_INTERVAL = 0.1
+
+
+class RelaySettings(Struct, frozen=True):
+    broker: Broker
+    nodes: Sequence[Node] = tuple(numbered_nodes(32))
+    dialect: wire.Dialect = "array"
+    test: bool = False  # the applications stay on this machine, and no start signal is needed
+    position_rate: float | None = None  # Hz; None is every step
+    patience: float = 30.0  # s that the broker may be away
+    expects_calls: bool = True  # whether a vehicle that makes none is a cause for a warning
+
+
+class Relay(Attachment):
+    """Use it as a context manager, attach it to the run, and give the run its `idle`.
+
+    It is also the Participant for vehicles whose applications are at the far end of the broker.
+    Those never take part in the lock-step, so it answers every step at once, with nothing.
+    """
+
+    name = "relay"
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        settings: RelaySettings,
+        say: Callable[[str], None] = lambda text: None,
+    ) -> None:
+        self.settings = settings
+        self.pool = checked_pool(scenario, settings.nodes, settings.test)
+        self.started = settings.test
+        self.drops = Drops(say)
+        self.connection = Connection(settings.broker, _TOPICS, self._handle, self.drops)
+        self.watch = BrokerWatch(self.connection, settings.patience, say)
+        self.on_links: list[Callable[[list[Link]], None]] = []  # told of each reception and loss
+        self.summary = NodesSummary(len(settings.nodes))
+        self._say = say
+        self._run: Run | None = None
+        self._announced = False  # until then, whatever comes may be meant for another run
+        self._early: deque[tuple[str, bytes]] = deque(maxlen=_MOST_EARLY)
+        self._unheard: dict[str, float] = {}  # seated vehicles that have made no call, and since
+        self._next_push = 0.0
+
+    def __enter__(self) -> "Relay":
+        self.connection.open()
+        try:
+            self.watch.check_alone()
+        except BaseException:
+            self.connection.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    def run(
+        self, scenario: Scenario, options: Options, attachments: Sequence[Attachment] = ()
+    ) -> Summary:
+        """The whole run, with no ROS graph."""
+        runner: Participant = self
+        if self.settings.test:
+            check_applications(scenario)
+            runner = LocalHost()
+        with self:
+            simulation = Simulation(scenario, options, in_turn([runner]))
+            return Run(simulation, [*attachments, self], self.idle).drive()
+
+    def offer(self, given: StepInput) -> None:
+        self._output = StepOutput(given.step)
+
+    def collect(self) -> StepOutput:
+        return self._output
+
+    def idle(self, seconds: float) -> None:
+        self.connection.poll(seconds)
+
+    def on_start(self, run: Run) -> None:
+        simulation, settings = run.simulation, self.settings
+        network = simulation.world.session.inputs.network_file
+        self._updates = Updates(
+            settings.dialect, projection_of(network, simulation.scenario.sumo.origin)
+        )
+        self.calls = Calls(simulation, self.pool)
+        self.agents = Agents(simulation, self.pool, self.connection.publish, self._show)
+        self.drops.warn = simulation.log.warn
+        interval = 1 / settings.position_rate if settings.position_rate else 0
+        self._position_steps = max(round(interval / simulation.clock.step_length), 1)
+        self._push_steps = simulation.clock.steps(_PUSH_INTERVAL)
+        self._run, simulation.log.summary.colosseum = run, self.summary
+        if not settings.test:
+            simulation.log.summary.repeatable = False
+            if not 0 < run.pace <= 1:
+                simulation.log.warn("the run is faster than real time, so nodes may not keep up")
+
+    def on_step(self, run: Run) -> None:
+        simulation = run.simulation
+        if simulation.step == 1:
+            # Loading a large network takes long enough for the broker to have dropped us.
+            self.watch.check_again()
+        news: list[wire.Content] = [wire.Time(simulation.time)]
+        if simulation.arrivals or simulation.departures:
+            news += self._change_seats(run, *self.pool.change(*self._comings_and_goings(run)))
+        self._tell(news, placing=len(news) > 1 or (simulation.step - 1) % self._position_steps == 0)
+        if simulation.step == 1:
+            self._after_first_step(run)
+        elif not self.started:  # the run was started some other way, such as by a ROS service
+            self._start(run)
+        if simulation.step % self._push_steps == 0:
+            self._push(run)
+        self.connection.poll(0)  # a run that is behind its pace never idles
+        for vehicle, since in list(self._unheard.items()):
+            if self.agents.is_running(vehicle):
+                del self._unheard[vehicle]
+            elif simulation.time - since > SILENT_AFTER * max(run.pace, 1):
+                self._note_unheard(run, vehicle)
+
+    def on_tick(self, run: Run) -> None:
+        if not self._announced:
+            return
+        self.watch.tick(run, self._all_back)
+        self.summary.broker_outages = self.watch.outages
+        if self.watch.away_since is not None:
+            self.agents.forget_silence()
+        self.agents.tick()
+        if run.paused and time.monotonic() >= self._next_push:
+            self._next_push = time.monotonic() + _PAUSED_PUSH_INTERVAL
+            self._push(run)
+
+    def on_end(self, run: Run) -> None:
+        if not self._announced:
+            return
+        try:
+            self._say_goodbye(run)
+        finally:
+            self._sum_up(run)
+
+    def _comings_and_goings(self, run: Run) -> tuple[list[Arrival], list[str]]:
+        simulation = run.simulation
+        owners = simulation.barrier.owners
+        ours = [a for a in simulation.arrivals if self.settings.test or owners[a.vehicle] is self]
+        return ours, simulation.departures
+
+    def _change_seats(
+        self, run: Run, taken: list[Seat], given_up: list[Seat]
+    ) -> list[wire.Content]:
+        log, remote = run.simulation.log, not self.settings.test
+        for seat in given_up:
+            self.calls.forget(seat.arrival.vehicle)
+            self._unheard.pop(seat.arrival.vehicle, None)
+        if remote:
+            for seat in taken:
+                log.event(seat.arrival.vehicle, NodeAssigned(seat.node.id))
+                if self.settings.expects_calls:
+                    self._unheard[seat.arrival.vehicle] = run.simulation.time
+            self.agents.seats_changed(taken, given_up)
+        if self.pool.waiting:
+            text = f"all {len(self.pool.nodes)} nodes are taken or kept at {log.time:g} s"
+            log.warn(f"{text}, so {next(iter(self.pool.waiting))} and others wait for one", "nodes")
+        return [*map(delete_vehicle, given_up), *[new_vehicle(seat, remote) for seat in taken]]
+
+    def _after_first_step(self, run: Run) -> None:
+        self._announced = True
+        if left_out := [a.vehicle for a in self.pool.waiting.values() if a.kind == "platoon"]:
+            raise InputError(f"--nodes gives too few for the platoons: {left_out[0]} has none")
+        if not self.started:
+            run.paused = True
+            self._say(f"waiting for start_simulation on {wire.SIGNALS} at {self.settings.broker}")
+        while self._early:
+            self.connection.deliver(*self._early.popleft())
+
+    def _tell(self, news: list[wire.Content], placing: bool) -> None:
+        assert self._run
+        fleet = self._run.simulation.fleet() if placing else None
+        for topic, payload in self._updates.payloads(news, list(self.pool.seats.values()), fleet):
+            self.connection.publish(topic, payload)
+
+    def _push(self, run: Run) -> None:
+        self.agents.push(self.started, 0.0 if run.paused or run.simulation.finished else run.pace)
+
+    def _start(self, run: Run) -> None:
+        self.started = True
+        self._say("started")
+        self._push(run)
+
+    def _handle(self, topic: str, payload: bytes) -> None:
+        run = self._run
+        if topic == RELAYS:
+            self.watch.hear(wire.decode(payload, agent_wire.Presence))
+        elif not (run and self._announced):
+            if not topic.startswith(FROM_AGENT):  # agents repeat themselves
+                self._early.append((topic, payload[: wire.MOST_BYTES + 1]))
+        elif topic == wire.SIGNALS:
+            for signal in wire.decode_signals(payload):
+                self._obey(run, signal)
+        elif topic.startswith(FROM_AGENT):
+            report = wire.decode(payload, agent_wire.Report)
+            if not self.settings.test:
+                self.agents.hear(topic.removeprefix(FROM_AGENT), report)
+        else:
+            self._answer(topic.removeprefix(wire.CALLS), wire.decode(payload, wire.Call))
+
+    def _answer(self, level: str, call: wire.Call) -> None:
+        vehicle = wire.name_in(level)
+        self._unheard.pop(vehicle, None)
+        self.connection.publish(wire.RETURNS + level, wire.encode(self.calls.answer(vehicle, call)))
+
+    def _obey(self, run: Run, signal: wire.Content) -> None:
+        if isinstance(signal, wire.Beacon):
+            self.agents.receptions.reported(signal)
+            for vehicle in (signal.sumo_id, signal.sender, signal.recipient):
+                self._unheard.pop(vehicle or "", None)
+        elif isinstance(signal, wire.Stop) and not run.stopping:
+            run.simulation.log.outside("", StopSignal())
+            run.stopping = True
+        elif isinstance(signal, wire.Start) and not self.started:
+            run.simulation.log.outside("", StartSignal())
+            run.paused = False
+            self._start(run)
+
+    def _all_back(self) -> bool:
+        """Others' applications give no sign of life, so with any of those we wait the full time."""
+        return all(vehicle in self.agents for vehicle in self.pool.seats) and self.agents.all_back
+
+    def _note_unheard(self, run: Run, vehicle: str) -> None:
+        del self._unheard[vehicle]
+        node = self.pool.seats[vehicle].node.id
+        self.summary.silent.append(vehicle)
+        run.simulation.log.event(vehicle, NodeSilent(node))
+        text = f"node {node} shows no sign of running the application of {vehicle}"
+        run.simulation.log.warn(text, f"silent node {node}")
+
+    def _say_goodbye(self, run: Run) -> None:
+        self.pool.unserved += len(self.pool.waiting)
+        self.pool.waiting.clear()
+        _, given_up = self.pool.change([], list(self.pool.seats))
+        self._tell(self._change_seats(run, [], given_up), placing=False)
+        summary = run.simulation.log.summary
+        try:
+            self.connection.poll_until(lambda: self.agents.all_ended, _LAST_WORD_SECONDS)
+        except RunError as error:
+            if summary.status != "failed":
+                summary.status, summary.error = "failed", str(error)
+        self.agents.receptions.settle(everything=True)
+        for vehicle in self.pool.kept if run.simulation.finished_well else ():
+            run.simulation.log.warn(f"a node was kept for {vehicle}, which never came", "kept")
+
+    def _sum_up(self, run: Run) -> None:
+        summary, remotes = self.summary, self.agents.remotes
+        summary.waited, summary.unserved = self.pool.waited, self.pool.unserved
+        summary.calls, summary.failed_calls = self.calls.answered, self.calls.failed
+        summary.silent = sorted({*summary.silent, *self.agents.silent})
+        summary.dropped = dict(sorted(self.drops.counts.items()))
+        summary.drift = run.lag if run.pace else None
+        used = {key: remote for key, remote in sorted(remotes.items()) if remote.seat}
+        if at_nodes := sum(remote.dropped for remote in used.values()):
+            summary.dropped["at nodes"] = at_nodes
+        summary.clock_offsets = {key: remote.clock.offset for key, remote in used.items()}
+
+    def _show(self, links: list[Link]) -> None:
+        for watcher in self.on_links:
+            watcher(links)

@@ -1,0 +1,62 @@
+"""What the testbed is told after each step, in one of three dialects."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from colossumo_ros.colosseum.protocol import wire
+from colossumo_ros.colosseum.protocol.code_names import wire_name
+from colossumo_ros.colosseum.relay.nodes import Seat
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.state import Fleet
+from colossumo_ros.traffic.projection import Projection
+
+
+def new_vehicle(seat: Seat, remote: bool) -> wire.NewVehicle:
+    arrival = seat.arrival
+    told = (wire_name(arrival.application), arrival.parameters) if remote else (None, None)
+    return wire.NewVehicle(arrival.vehicle, seat.node.id, *told)
+
+
+def delete_vehicle(seat: Seat) -> wire.DeleteVehicle:
+    return wire.DeleteVehicle(seat.arrival.vehicle, seat.node.id)
+
+
+class Updates:
+    def __init__(self, dialect: wire.Dialect, projection: Projection | None) -> None:
+        if dialect == "latlng" and not projection:
+            raise InputError(
+                "the network has no projection, so --dialect latlng needs sumo.origin, "
+                "such as --set 'sumo.origin={lon: -71.09, lat: 42.34}'"
+            )
+        self._dialect = dialect
+        self._projection = None if dialect == "envelope" else projection
+
+    def payloads(
+        self, news: Sequence[wire.Content], seats: Sequence[Seat] = (), fleet: Fleet | None = None
+    ) -> Iterator[tuple[str, bytes]]:
+        """The topics and payloads for the news and, given a fleet, for the seats' positions."""
+        nodes, xs, ys = _places(seats, fleet) if fleet else ([], [], [])
+        projection = self._projection
+        if projection and self._dialect == "latlng":
+            yield wire.UPDATES, wire.encode_update(news, self._dialect)
+            for node, lon, lat in zip(nodes, *projection.lon_lat(xs, ys), strict=True):
+                move = wire.NodeMove(node, [node], wire.LatLng(lat, lon))
+                yield wire.SIGNALS, msgspec.json.encode(move)
+            return
+        if projection:
+            xs, ys = projection.projected(xs, ys)
+        crs = projection.crs if projection else ""
+        positions = [wire.Position(*row, crs) for row in zip(nodes, xs, ys, strict=True)]
+        yield wire.UPDATES, wire.encode_update([*news, *positions], self._dialect)
+
+
+def _places(seats: Sequence[Seat], fleet: Fleet) -> tuple[list[int], list[float], list[float]]:
+    # A vehicle that is being teleported is nowhere, so its node stays where it was.
+    node_of = {seat.arrival.vehicle: seat.node.id for seat in seats}
+    found = sorted((node_of[name], row) for row, name in enumerate(fleet.id) if name in node_of)
+    return (
+        [node for node, _ in found],
+        [fleet.x[row] for _, row in found],
+        [fleet.y[row] for _, row in found],
+    )

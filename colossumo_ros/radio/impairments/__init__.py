@@ -1,0 +1,1 @@
+"""Loss, outages, range and queues, which can be added to any model."""

@@ -1,0 +1,84 @@
+"""The impairments that still apply on a testbed node, whose radio is real."""
+
+import math
+from collections import OrderedDict
+
+import msgspec
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.exchange import Setup
+from colossumo_ros.core.packets import Link, Packet
+from colossumo_ros.core.radio_settings import Outage, V2XSettings
+from colossumo_ros.core.settings import derive_seed
+from colossumo_ros.radio.impairments.loss import Loss
+
+_SIMULATED_ONLY = (
+    "model",
+    "communication_range",
+    "bandwidth_limit",
+    "tx_power",
+    "data_rate",
+    "subchannels",
+    "trace",
+)
+_MOST_STREAMS = 100_000  # whose packets are counted; the one that is longest silent gives way
+
+
+def check_for_real_radios(settings: V2XSettings) -> None:
+    """Raises InputError for the settings that only a simulated radio can honour."""
+    given, usual = msgspec.structs.asdict(settings), msgspec.structs.asdict(V2XSettings())
+    refused = [f"v2x.{key}" for key in _SIMULATED_ONLY if given[key] != usual[key]]
+    if settings.platoon.leader_range is not None:
+        refused.append("v2x.platoon.leader_range")
+    if refused:
+        raise InputError(
+            f"on testbed nodes the radio is real, so leave out {', '.join(refused)}; "
+            "loss, bursts, delay, noise and outages can still be added to it"
+        )
+
+
+class NodeImpairments:
+    """Loss, bursts, delay and outages for one vehicle. `x` and `y` are where it is now."""
+
+    def __init__(self, setup: Setup, vehicle: str) -> None:
+        self._vehicle = vehicle
+        self._begin = setup.clock.begin
+        self._settings = setup.v2x
+        self._loss = Loss(setup.v2x)
+        self._seed = derive_seed(setup.seed, f"radio/{vehicle}")
+        self._counts: OrderedDict[tuple[str, str, str], int] = OrderedDict()
+
+    def may_send(self, packet: Packet, x: float, y: float) -> bool:
+        """False inside an outage's area. Receivers apply the other outages, and log the cause."""
+        return not any(
+            outage.position and _covers(outage, self._vehicle, x, y)
+            for outage in self._outages(packet)
+        )
+
+    def receive(self, packet: Packet, now: float, x: float, y: float) -> Link:
+        """The fate of a packet that the radio gave us at `now`. Hold it until its `received`."""
+        lost = self._loss.strikes(packet, self._vehicle, self._draw(packet))
+        for outage in self._outages(packet):
+            sender_is_out = not outage.position and _covers(outage, packet.sender, x, y)
+            if sender_is_out or _covers(outage, self._vehicle, x, y):
+                return Link(packet, self._vehicle, None, "outage")
+        if lost and self._settings.loses_at(packet.sent - self._begin):
+            return Link(packet, self._vehicle, None, "loss")
+        return Link(packet, self._vehicle, now + self._settings.delay)
+
+    def _draw(self, packet: Packet) -> float:
+        """A uniform number, from the count of such packets: their times vary from run to run."""
+        stream = packet.sender, packet.type, packet.recipient
+        count = self._counts[stream] = self._counts.pop(stream, 0) + 1
+        if len(self._counts) > _MOST_STREAMS:
+            self._counts.popitem(last=False)
+        return (derive_seed(self._seed, "\0".join([*stream, str(count)])) >> 11) * 2.0**-53
+
+    def _outages(self, packet: Packet) -> list[Outage]:
+        return [o for o in self._settings.outages if o.lasts_at(packet.sent - self._begin)]
+
+
+def _covers(outage: Outage, vehicle: str, x: float, y: float) -> bool:
+    if outage.vehicles and vehicle not in outage.vehicles:
+        return False
+    return not outage.radius or math.dist((x, y), outage.centre) <= outage.radius

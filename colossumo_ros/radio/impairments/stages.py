@@ -1,0 +1,84 @@
+"""The stages that can be added to any model."""
+
+import numpy as np
+
+from colossumo_ros.core.clock import Clock
+from colossumo_ros.core.radio_settings import V2XSettings
+from colossumo_ros.radio.batch import Batch
+from colossumo_ros.radio.impairments.loss import Loss
+
+_LONGEST_WAIT = 1.0  # s in a sender's queue
+
+
+class Outages:
+    def __init__(self, settings: V2XSettings, clock: Clock) -> None:
+        self._outages = settings.outages
+        self._clock = clock
+
+    def __call__(self, batch: Batch) -> None:
+        layout = batch.layout
+        for outage in self._outages:
+            if not outage.lasts_at(batch.step * self._clock.step_length):
+                continue
+            out = np.full(len(layout.x), not outage.vehicles)
+            out[layout.roster.rows(layout.roster.row.keys() & (outage.vehicles or ()))] = True
+            if outage.radius:
+                x, y = outage.centre
+                out &= np.hypot(layout.x - x, layout.y - y) <= outage.radius
+            batch.withhold(out[batch.sources], "outage")
+            batch.lose(out[batch.receiver], "outage")
+
+
+class Queues:
+    """Each radio sends its packets one after another, at the bandwidth limit."""
+
+    def __init__(self, megabits: float) -> None:
+        self._byte_time = 8 / (megabits * 1e6)
+        self._free_at: dict[str, float] = {}  # of the radios that are still busy
+
+    def __call__(self, batch: Batch) -> None:
+        now = batch.packets[0].sent
+        free_at = self._free_at = {name: at for name, at in self._free_at.items() if at > now}
+        delays, full = np.zeros(len(batch.packets)), np.zeros(len(batch.packets), np.bool_)
+        for place in np.flatnonzero(batch.aired).tolist():
+            packet = batch.packets[place]
+            start = free_at.get(packet.sender, now)
+            if start - now > _LONGEST_WAIT:
+                full[place] = True
+            else:
+                free_at[packet.sender] = start + packet.size * self._byte_time
+                delays[place] = free_at[packet.sender] - now
+        batch.withhold(full, "queue")
+        batch.delay += delays[batch.packet]
+
+
+class Range:
+    def __init__(self, settings: V2XSettings) -> None:
+        self._reach, self._leader_reach = settings.reach, settings.leader_reach
+
+    def __call__(self, batch: Batch) -> None:
+        reach = [self._leader_reach if p.from_leader else self._reach for p in batch.packets]
+        batch.lose(batch.distance > np.array(reach)[batch.packet], "range")
+
+
+class RandomLoss:
+    def __init__(self, settings: V2XSettings, clock: Clock, seed: int) -> None:
+        self._loses_at, self._clock = settings.loses_at, clock
+        self._rate = settings.message_loss_rate
+        self._bursts = Loss(settings) if settings.burst_length else None
+        self._seed = seed
+
+    def __call__(self, batch: Batch) -> None:
+        if not self._loses_at(batch.step * self._clock.step_length):
+            return
+        draws = batch.draws(self._seed)
+        lost = draws < self._rate
+        if self._bursts:
+            # The other links are only counted, and bursts do not change their mean.
+            names, count = batch.layout.roster.names, batch.listened
+            columns = (column[:count].tolist() for column in (batch.packet, batch.receiver, draws))
+            lost[:count] = [
+                self._bursts.strikes(batch.packets[place], names[row], draw)
+                for place, row, draw in zip(*columns, strict=True)
+            ]
+        batch.lose(lost, "loss")

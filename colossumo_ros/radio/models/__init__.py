@@ -1,0 +1,1 @@
+"""The channel models that `v2x.model` chooses between."""

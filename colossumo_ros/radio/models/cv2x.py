@@ -1,0 +1,81 @@
+"""Delivery on C-V2X mode 4, after Gonzalez-Martin et al., doi:10.1109/TVT.2018.2888704."""
+
+import math
+
+import numpy as np
+
+from colossumo_ros.radio.layout import Floats
+from colossumo_ros.radio.models.propagation import ROAD, Propagation, spared
+
+PACKET_BYTES = 190  # the only size that the model defines
+_SUBFRAME = 0.001  # s
+_SINR = (-2, 0, 2, 4, 6, 8, 10, 12, 14, 16, 20)  # dB
+# By the number of subchannels.
+_BLOCK_ERRORS = {
+    4: (1, 1, 0.9, 0.7, 0.4, 0.13, 0.045, 0.017, 0.007, 0.001, 0.001),
+    2: (1, 0.9, 0.7, 0.3, 0.09, 0.02, 0.002, 0.001, 0.001, 0.001, 0.001),
+}
+_RESOURCE_BLOCKS = {4: 10, 2: 12}
+_RAISES = np.arange(0, 60, 0.1)  # dB
+# A radio raises its threshold until it rules out no more than a share of the resources.
+_MOST_BY_RANKING = 0.8
+# The published model never raises it for the exclusion, so an overloaded channel would seem to
+# have room for everyone. This share is just beyond the busiest of its curves.
+_MOST_BY_EXCLUSION = 0.87
+# Past some share, the equations have two radios choose alike less often as the channel fills.
+# Below 10 dBm that comes before the shares above, so they are held to this much beyond it.
+_PAST_THE_TURN = 0.05
+
+
+class Cv2x:
+    def __init__(self, power: float, subchannels: int) -> None:
+        self._subchannels = subchannels
+        self.most_load = 1.5 * subchannels
+        self.propagation = path = Propagation(
+            height=1.5,
+            frequency=5.91,
+            power=power,
+            threshold=-90.5,
+            noise=-95 + 10 * math.log10(_RESOURCE_BLOCKS[subchannels] / 50),
+            errors=lambda sinr: np.interp(sinr, _SINR, _BLOCK_ERRORS[subchannels], right=1e-4),
+        )
+        self._sensed_lengths = path.sensed(ROAD, _RAISES[:, None]).sum(axis=1)
+        overlap = path.own_length / path.sensed_length
+        self._most_share = overlap / (2 - overlap) + _PAST_THE_TURN
+
+    def airtime(self, size: Floats) -> Floats:
+        return np.full_like(size, _SUBFRAME)
+
+    def undisturbed(self, density: float, rate: float, airtime: float) -> Floats:
+        rate = max(rate, 1.0)  # a reservation comes round at least once a second
+        resources = self._subchannels / airtime / rate
+        sensed = density * self._sensed_lengths
+        # A radio first rules out the resources that it senses in use, and then ranks the others.
+        in_use = _excluded(sensed, resources)
+        weight = min(max(2 * float(in_use[0]) / resources - 0.4, 0), 1)
+        by_exclusion = self._spared(density, rate, resources, in_use, _MOST_BY_EXCLUSION)
+        ranked = _excluded(2 * sensed, resources)
+        by_ranking = self._spared(density, rate, resources, ranked, _MOST_BY_RANKING)
+        half_duplex = min(rate * airtime, 1)
+        return (1 - half_duplex) * (weight * by_exclusion + (1 - weight) * by_ranking)
+
+    def _spared(
+        self, density: float, rate: float, resources: float, counts: Floats, share: float
+    ) -> Floats:
+        """`counts` holds the resources that are ruled out at each raise of the threshold."""
+        path, most = self.propagation, min(share, self._most_share) * resources
+        raises = min(int((counts > most).sum()), len(_RAISES) - 1)
+        excluded, raised = min(float(counts[raises]), most), _RAISES[raises]
+        by_chance = excluded**2 / resources
+        side_by_side = excluded * path.own_length / path.sensed_length
+        by_both = by_chance + path.shared_length / path.own_length * (side_by_side - by_chance)
+        unaware = 1 - (1 - 1 / rate) * path.sensed(path.to_sender, raised)
+        same_choice = (resources - 2 * excluded + by_both) / (resources - excluded) ** 2
+        return spared(path.harm * unaware * same_choice, density)
+
+
+def _excluded(vehicles: Floats, resources: float) -> Floats:
+    """How many resources so many vehicles take up between them."""
+    half = np.minimum(vehicles / 2, resources * (1 - 1e-9))
+    terms = np.floor(np.minimum(half, resources - half))
+    return np.asarray(half + terms - terms * (terms + 1) / (2 * (resources - half)))

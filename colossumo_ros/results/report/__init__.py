@@ -1,0 +1,1 @@
+"""Draws a results folder as report.html and figures."""

@@ -1,0 +1,71 @@
+"""Draws a run's report.html and figures from its results folder alone."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from colossumo_ros.core.events import INCIDENTS
+from colossumo_ros.results.quantities import LABELS, METRIC
+from colossumo_ros.results.reading import RunResults, caveats
+from colossumo_ros.results.recorder import BUILTIN
+from colossumo_ros.results.report.digest import Digest
+from colossumo_ros.results.report.drawing import save, styled
+from colossumo_ros.results.report.figures import RUN_FIGURES
+from colossumo_ros.results.report.page import write_page
+from colossumo_ros.results.report.replay import replay
+from colossumo_ros.results.report.verdict import verdict
+
+_MOST_EVENTS_OF_A_KIND = 40
+_MOST_KINDS = 35
+
+
+def draw_run(folder: Path) -> Path:
+    results = RunResults(folder)
+    digest, summary = Digest(results), results.summary
+    with styled():
+        pictures = [
+            save(drawn[0], folder, draw.__name__, drawn[1])
+            for draw in RUN_FIGURES
+            if (drawn := draw(digest))
+        ]
+    numbers = {key: summary[key] for key in LABELS if summary.get(key) is not None}
+    for kind in INCIDENTS[1:]:  # a row of zeros would hide the figures that say something
+        if not numbers.get(kind.COUNTER):
+            numbers.pop(kind.COUNTER, None)
+    numbers |= {METRIC + name: value for name, value in (summary.get("metrics") or {}).items()}
+    notes = list(summary.get("warnings") or [])
+    if summary.get("repeatable") is False:
+        notes.append("This run had input from outside, so the same seed may not give it again.")
+    return write_page(
+        folder,
+        "run.html",
+        run=results.run,
+        caveats=caveats(results),
+        error=summary.get("error"),
+        notes=notes,
+        verdict=verdict(digest),
+        collided=len(digest.happened("collision")["time"]) > 0,
+        numbers=numbers,
+        pictures=pictures,
+        replay=replay(digest),
+        events=_first_events(digest),
+        event_count=len(digest.events["time"]),
+        scenario=msgspec.yaml.encode(results.run["scenario"]).decode(),
+    )
+
+
+def _first_events(digest: Digest) -> list[tuple[Any, ...]]:
+    """The first of each kind, so that a chatty application cannot crowd out a collision."""
+    seen = Counter({(kind.NAME, BUILTIN): 0 for kind in INCIDENTS})
+    rows = []
+    columns = [digest.events[name] for name in ("time", "vehicle", "event", "details")]
+    sources = digest.events.get("source", [BUILTIN] * len(columns[0]))
+    for time, vehicle, event, details, source in zip(*columns, sources, strict=True):
+        kind = event, source
+        if seen[kind] < _MOST_EVENTS_OF_A_KIND and (kind in seen or len(seen) < _MOST_KINDS):
+            seen[kind] += 1
+            text = ", ".join(f"{name}: {value}" for name, value in details.items())
+            rows.append((time, vehicle, event, text, source))
+    return rows

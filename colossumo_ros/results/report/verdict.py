@@ -1,0 +1,107 @@
+"""A run's outcome in sentences."""
+
+import numpy as np
+
+from colossumo_ros.core.events import INCIDENTS, Collision, Incident, incident_from
+from colossumo_ros.results.quantities import counted
+from colossumo_ros.results.report.digest import Digest
+from colossumo_ros.results.summary import CLOSING
+
+_NOTICEABLE = 0.1  # m/s^2: a leader that accelerates less has made no disturbance
+
+
+def verdict(digest: Digest) -> list[str]:
+    """The first sentence is the headline."""
+    others = [text for kind in INCIDENTS if kind is not Collision and (text := _told(digest, kind))]
+    headline = _told(digest, Collision) or _no_collision(digest, bool(others))
+    return [headline, *others, _gap(digest), _time_to_collision(digest), *_stability(digest)]
+
+
+def _so_far(digest: Digest) -> str:
+    return "" if digest.results.status == "completed" else " in the part that was recorded"
+
+
+def _no_collision(digest: Digest, has_incidents: bool) -> str:
+    whose = " of a steered vehicle" * bool(len(digest.happened("background_collision")["time"]))
+    return f"No collision{whose}{_so_far(digest)}{', but not a clean run' * has_incidents}."
+
+
+def _told(digest: Digest, kind: type[Incident]) -> str | None:
+    """How many there were, and the first."""
+    rows = digest.happened(kind.NAME)
+    if not (count := len(rows["time"])):
+        return None
+    vehicle, incident = rows["vehicle"][0], incident_from(kind, rows["details"][0])
+    first = f"{incident.describe(vehicle) if incident else vehicle} at {rows['time'][0]:g} s"
+    return f"{counted(count, kind.NOUN)}{_so_far(digest)}: {'first, ' * (count > 1)}{first}."
+
+
+def _gap(digest: Digest) -> str:
+    # The summary's is taken at every step, but only inside platoons.
+    exact = digest.results.summary.get("min_gap")
+    sampled = digest.smallest(digest.samples["gap"])
+    if sampled and sampled[0] < 0 and (exact is None or exact > 0):
+        return f"The smallest gap was below zero: {sampled[1]} overlapped the vehicle ahead."
+    sentences = []
+    if exact is not None:
+        overlap = ", as cars collided" * (exact < 0)
+        sentences.append(f"The smallest gap in a platoon was {exact:.2f} m{overlap}.")
+    if sampled and (exact is None or 0 <= sampled[0] < exact - 0.005):
+        gap, car, time = sampled
+        sentences.append(
+            f"The smallest gap sampled on the road was {gap:.2f} m, ahead of {car} at {time:g} s."
+        )
+    return " ".join(sentences) or "No vehicle had another ahead of it, so there is no gap."
+
+
+def _time_to_collision(digest: Digest) -> str:
+    gap, relative = digest.samples["gap"], digest.samples["relative_speed"]
+    sampled = digest.smallest(np.maximum(gap, 0) / np.where(relative < -CLOSING, -relative, np.nan))
+    value = digest.results.summary.get("min_time_to_collision")
+    if value is None and sampled:
+        value = sampled[0]
+    if value is None:
+        return "No vehicle closed in on another, so there is no time to collision."
+    was_sampled = sampled and abs(sampled[0] - value) < 0.01 * max(value, 1)
+    where = f", for {sampled[1]} at {sampled[2]:g} s" if sampled and was_sampled else ""
+    return f"The smallest time to collision was {value:.2f} s{where}."
+
+
+def _stability(digest: Digest) -> list[str]:
+    platoons = [cars for cars in digest.platoons.values() if len(cars) > 1]
+    if not platoons:
+        return []
+    if digest.results.status != "completed":
+        return ["Whether disturbances grow down the platoon takes a whole run to tell."]
+    ratio = digest.results.summary.get("amplitude_ratio")
+    measure = "swing in speed, in the second half of the run,"
+    if ratio is None:
+        platoons = [cars for cars in platoons if _stayed_whole(digest, cars)]
+        if not platoons:
+            return ["No platoon stayed whole, so this run does not show whether disturbances grow."]
+        # A leader that has come to rest has no swing, but its braking was a disturbance.
+        peaks = np.zeros(len(digest.names))
+        np.maximum.at(peaks, digest.samples["car"], np.abs(digest.samples["acceleration"]))
+        peak = dict(zip(digest.names, peaks, strict=True))
+        ends = [(peak.get(cars[0], 0), peak.get(cars[-1])) for cars in platoons]
+        ratios = [last / first for first, last in ends if first > _NOTICEABLE and last is not None]
+        if not ratios:
+            return ["No leader changed speed, so this run does not show whether disturbances grow."]
+        ratio, measure = max(ratios), "hardest braking or acceleration"
+    ratio = round(ratio, 2)
+    trend = "grow" if ratio > 1 else "shrink" if ratio < 1 else "neither grow nor shrink"
+    where = "the platoon" if len(platoons) == 1 else f"the worst of the {len(platoons)} platoons"
+    return [
+        f"Disturbances {trend} down {where}: the last car's {measure} was {ratio:.2f} times "
+        "the leader's."
+    ]
+
+
+def _stayed_whole(digest: Digest, cars: list[str]) -> bool:
+    formations, crashes = (
+        digest.results.summary.get("formations") or {},
+        digest.happened("collision"),
+    )
+    upset = {*crashes["vehicle"], *(details.get("with") for details in crashes["details"])}
+    upset.update(digest.happened("separation")["vehicle"])
+    return upset.isdisjoint(cars) and formations.get(cars[0], cars) == cars

@@ -1,0 +1,1 @@
+"""The bridge node, in the simulation's process: topics, services and parameters."""

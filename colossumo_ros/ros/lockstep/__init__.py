@@ -1,0 +1,1 @@
+"""The step exchange over topics: both its ends, and its messages."""

@@ -1,0 +1,93 @@
+"""Draws the road: its lanes once, and its signals as they change."""
+
+import math
+from itertools import pairwise
+from typing import Any
+
+from geometry_msgs.msg import Point
+from visualization_msgs.msg import Marker
+
+from colossumo_ros.ros.viz.markers import colour, marker, with_points
+from colossumo_ros.traffic.roads import Roads
+from colossumo_ros.traffic.signals import Signals
+
+_ASPHALT, _PAVEMENT, _PAINT = colour(0x585C63), colour(0x84877F), colour(0xC9CCD1)
+# Apart, so that they do not flicker through each other, and all below the cars.
+_PAVEMENT_Z, _ASPHALT_Z, _PAINT_Z = -0.2, -0.12, -0.04
+_POINTS_A_MARKER = 12_000  # whole lines and whole triangles; rviz's buffers are limited
+_SCALES = {
+    Marker.TRIANGLE_LIST: (1.0, 1.0, 1.0),
+    Marker.LINE_LIST: (0.12, 0.0, 0.0),
+    Marker.CUBE_LIST: (0.25, 0.25, 1.0),
+}
+_LONGEST_SEGMENT = 50.0  # m; and from one post to the next
+_POSTS_FROM = 1000.0  # m of road, along which the cars would seem to stand still without them
+_RED, _AMBER, _GREEN, _DARK = map(colour, (0xFF3B30, 0xFFC400, 0x2ECC40, 0x222222))
+_LIGHTS = {"r": _RED, "s": _RED, "u": _AMBER, "y": _AMBER, "Y": _AMBER, "g": _GREEN, "G": _GREEN}
+_SIGNAL_HEIGHT = 3.0
+
+
+def road_markers(roads: Roads) -> list[Any]:
+    asphalt: list[Any] = []
+    pavement: list[Any] = []
+    paint: list[Any] = []
+    posts: list[Any] = []
+    for lane in roads.geometry():
+        if sides := _sides(lane["shape"], lane["width"]):
+            if not roads.carries_traffic(lane["id"]):
+                pavement += _triangles(*sides)
+                continue
+            asphalt += _triangles(*sides)
+            if not lane["id"].startswith(":"):  # a junction has no markings
+                paint += [end for side in sides for segment in pairwise(side) for end in segment]
+            if lane["id"].endswith("_0") and roads.length(lane["id"][:-2]) > _POSTS_FROM:
+                posts += sides[1]
+    return [
+        *_pieces("lanes", Marker.TRIANGLE_LIST, asphalt, _ASPHALT, _ASPHALT_Z),
+        *_pieces("paths", Marker.TRIANGLE_LIST, pavement, _PAVEMENT, _PAVEMENT_Z),
+        *_pieces("markings", Marker.LINE_LIST, paint, _PAINT, _PAINT_Z),
+        *_pieces("posts", Marker.CUBE_LIST, posts, _PAINT, 0.5),
+    ]
+
+
+def _sides(shape: Any, width: float) -> tuple[list[Any], list[Any]] | None:
+    """The left and right edges of a centre line, unless it has no length."""
+    line = [complex(*shape[0][:2])]
+    for x, y, *_ in shape[1:]:
+        start, along = line[-1], complex(x, y) - line[-1]
+        pieces = math.ceil(abs(along) / _LONGEST_SEGMENT)
+        line += [start + along * (piece + 1) / pieces for piece in range(pieces)]
+    ways = [(end - start) / abs(end - start) for start, end in pairwise(line)]
+    if not ways:
+        return None
+    means = [(a + b) or a for a, b in zip([ways[0], *ways], [*ways, ways[-1]], strict=True)]
+    offsets = [mean / abs(mean) * 1j * width / 2 for mean in means]
+    left = [point + offset for point, offset in zip(line, offsets, strict=True)]
+    right = [point - offset for point, offset in zip(line, offsets, strict=True)]
+    return [Point(x=p.real, y=p.imag) for p in left], [Point(x=p.real, y=p.imag) for p in right]
+
+
+def _triangles(left: list[Any], right: list[Any]) -> list[Any]:
+    """Counter-clockwise, so that they face up."""
+    quads = zip(pairwise(left), pairwise(right), strict=True)
+    return [corner for (l0, l1), (r0, r1) in quads for corner in (l0, r0, r1, l0, r1, l1)]
+
+
+def _pieces(layer: str, shape: int, points: list[Any], paint: Any, z: float) -> list[Any]:
+    pieces = []
+    for number, start in enumerate(range(0, len(points), _POINTS_A_MARKER)):
+        piece = marker(layer, number, shape, _SCALES[shape], paint)
+        piece.pose.position.z = z
+        pieces.append(with_points(piece, points[start : start + _POINTS_A_MARKER]))
+    return pieces
+
+
+class SignalMarker:
+    def __init__(self, signals: Signals) -> None:
+        self._signals = signals
+        points = [Point(x=x, y=y, z=_SIGNAL_HEIGHT) for x, y in signals.positions]
+        self._marker = with_points(marker("signals", 0, Marker.SPHERE_LIST, (0.9,) * 3), points)
+
+    def draw(self) -> Any:
+        self._marker.colors = [_LIGHTS.get(state, _DARK) for state in self._signals.states()]
+        return self._marker

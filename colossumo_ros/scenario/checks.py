@@ -1,0 +1,83 @@
+"""What can be known to be wrong with a scenario before it runs."""
+
+import difflib
+from collections.abc import Iterator
+
+from colossumo_ros.core.clock import Clock
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.exchange import EXTERNAL
+from colossumo_ros.scenario.maneuvers import platoons_by_car
+from colossumo_ros.scenario.radio_checks import check_radio
+from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
+from colossumo_ros.traffic.settings import SumoSettings
+from colossumo_ros.vehicle.controller import checked_gains, load_controller
+from colossumo_ros.vehicle.host import load_application
+
+_COARSEST_PLATOON_STEP = 0.1
+_USUAL_SAMPLE_RATE = Scenario(SumoSettings(network="any")).sample_rate
+
+
+def check_applications(scenario: Scenario, on_graph: bool = False) -> None:
+    check_radio(scenario)
+    for name in scenario.applications:
+        if name != EXTERNAL:
+            load_application(name)
+        elif not on_graph:
+            raise InputError(f"`application: {name}` is a ROS node, so it needs the ROS graph")
+    for platoon in scenario.platoons.values():
+        if platoon.controller_in_sumo == "custom":
+            checked_gains(load_controller(platoon.controller), platoon.gains)
+    _check_cacc(scenario)
+    _check_maneuvering(scenario)
+
+
+def _check_cacc(scenario: Scenario) -> None:
+    users = {f"traffic.{name}": flow.application for name, flow in scenario.traffic.items()}
+    users |= {f"roadside.{name}": unit.application for name, unit in scenario.roadside.items()}
+    if scenario.equipped and not scenario.script:
+        users["equipped"] = scenario.equipped.application
+    for key in [key for key, application in users.items() if application == "cacc"]:
+        raise InputError(
+            f"{key}.application: cacc drives only a platoon's cars. To make a platoon, add one "
+            "under `platoons`, with a `route`; it runs among a config's own traffic too"
+        )
+
+
+def _check_maneuvering(scenario: Scenario) -> None:
+    cars = platoons_by_car(scenario.platoons) if scenario.maneuvers else {}
+    for maneuver in scenario.maneuvers:
+        name = cars[maneuver.vehicle].application
+        if name != EXTERNAL and not hasattr(load_application(name), "start_maneuver"):
+            raise InputError(
+                f"maneuvers: {maneuver.vehicle} runs {name}, which would not carry out its "
+                f"{maneuver.kind}; it must run cacc or a subclass of it"
+            )
+
+
+def doubts(scenario: Scenario, clock: Clock) -> Iterator[str]:
+    """Warnings about settings that will run, but perhaps not as the user means."""
+    step, interval = clock.step_length, scenario.parameters["beacon_interval"]
+    if scenario.applications and interval < step - 1e-9:
+        yield (
+            f"parameters.beacon_interval is {interval:g} s, but a vehicle can send only once in "
+            f"each {step:g} s step; set sumo.step for more"
+        )
+    if step > _COARSEST_PLATOON_STEP and any(p.size > 1 for p in scenario.platoons.values()):
+        yield (
+            f"platoon controllers need steps of {_COARSEST_PLATOON_STEP} s or less, and these are "
+            f"{step:g} s, so their gaps mean little; set sumo.step"
+        )
+    steps = 1 / scenario.sample_rate / step
+    if steps > 1 and abs(steps - round(steps)) > 1e-6:
+        yield (
+            f"a sample_rate of {scenario.sample_rate:g} is no whole number of {step:g} s steps, "
+            "so the rows of vehicles.csv are unevenly spaced"
+        )
+    elif steps < 1 - 1e-6 and scenario.sample_rate != _USUAL_SAMPLE_RATE:
+        yield f"sample_rate is {scenario.sample_rate:g}, but {step:g} s steps allow {1 / step:g}"
+    for maneuver in scenario.maneuvers:
+        if scenario.time and maneuver.time >= scenario.time:
+            yield f"the {maneuver.kind} of {maneuver.vehicle} was to start after the run's end"
+    for name in sorted(scenario.parameters.keys() - DEFAULT_PARAMETERS.keys()):
+        for known in difflib.get_close_matches(name, DEFAULT_PARAMETERS, n=1, cutoff=0.85):
+            yield f"parameters.{name} is not read by bundled applications; did you mean {known}?"

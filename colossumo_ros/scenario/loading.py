@@ -1,0 +1,180 @@
+"""From a scenario's name or file, and the user's changes to it, to a checked Scenario."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from colossumo_ros.core.errors import InputError, suggestion
+from colossumo_ros.core.plugins import bundled, source_file
+from colossumo_ros.core.radio_settings import PlatoonRadio, V2XSettings
+from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, KnownParameters, Scenario
+from colossumo_ros.scenario.validation import validated
+from colossumo_ros.scenario.yaml_text import parse_yaml, read_limited
+
+# The keys that name a file, and those that may name a class in one.
+FILE_KEYS = ("sumo.config", "sumo.network", "platoons.*.leader.file", "v2x.trace")
+CLASS_KEYS = (
+    "platoons.*.application",
+    "platoons.*.controller",
+    "traffic.*.application",
+    "roadside.*.application",
+    "equipped.application",
+    "v2x.model",
+    "script",
+)
+_NAMED_SECTIONS = ("platoons", "traffic", "roadside")
+# A folder or an extension. Without either, a word such as `fast` matches a file only by chance.
+_LIKE_A_FILE = re.compile(r"/|\w\.[A-Za-z]\w*\Z")
+
+
+def parse_setting(text: str) -> tuple[str, Any]:
+    """Splits KEY=VALUE, whose value is YAML."""
+    key, equals, value = text.partition("=")
+    if not (key and equals):
+        raise InputError(f"'{text}' is not KEY=VALUE")
+    return key.strip(), parse_yaml(value, f"the value of {key}")
+
+
+def find_scenario(name: str) -> Path:
+    known = bundled("scenarios", ".yaml")
+    if Path(name).is_file():
+        return Path(name)
+    if name in known:
+        return known[name]
+    if Path(name).suffix or "/" in name:
+        raise InputError(f"there is no scenario file {name}")
+    raise InputError(f"there is no bundled scenario '{name}'; {suggestion(name, known)}")
+
+
+def load_scenario(name: str, changes: Mapping[str, Any] | None = None) -> Scenario:
+    """Loads a bundled name or a file. `changes` maps dotted keys to their new values."""
+    file = find_scenario(name)
+    data = parse_yaml(read_limited(file), str(file))
+    if not isinstance(data, dict):
+        raise InputError(f"{file} is not a scenario, which is YAML that has a `sumo:` section")
+    folder = file.resolve().parent
+    data["parameters"] = _with_files_found(data.get("parameters"), folder)
+    changes = {
+        key: _with_files_found(value, Path.cwd()) if key.split(".")[0] == "parameters" else value
+        for key, value in (changes or {}).items()
+    }
+    try:
+        return build_scenario(data, folder, changes)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def build_scenario(data: dict[str, Any], folder: Path, changes: Mapping[str, Any]) -> Scenario:
+    """Paths in `data` are relative to `folder`, and those in `changes` to the working directory."""
+    _fill_in(data)
+    _make_absolute(data, folder)
+    for key, value in changes.items():
+        _change(data, key, value)
+        _default_parameters(data)  # the change may have replaced them all
+    _make_absolute(data, Path.cwd())
+    scenario = validated(data, Scenario)
+    validated(scenario.parameters, KnownParameters, "parameters")
+    return scenario
+
+
+def _nest(data: dict[str, Any], heading: str, keys: tuple[str, ...]) -> None:
+    """Puts keys back under their empty heading. Copied from its web page, the V2XManager
+    document's `v2x` block has no indentation."""
+    if heading in data and data[heading] is None:
+        data[heading] = {key: data.pop(key) for key in keys if key in data}
+
+
+def _fill_in(data: dict[str, Any]) -> None:
+    _nest(data, "platoon", PlatoonRadio.__struct_fields__)
+    _nest(data, "v2x", V2XSettings.__struct_fields__)
+    # In YAML a heading with nothing under it is null.
+    for section in [*_NAMED_SECTIONS, "maneuvers", "parameters", "v2x", "sensor"]:
+        if section in data and data[section] is None:
+            del data[section]
+    for holder, name in [*_places(data, "platoons.*"), *_places(data, "traffic.*")]:
+        holder[name] = {} if holder[name] is None else holder[name]
+    _default_parameters(data)
+    # A map alone gets a platoon, and a config alone gets radios: else there is nothing to study.
+    if data.keys().isdisjoint(["platoons", "traffic", "equipped", "script"]):
+        has_config = any(_places(data, "sumo.config"))
+        data |= {"equipped": {}} if has_config else {"platoons": {"p": {}}}
+
+
+def _default_parameters(data: dict[str, Any]) -> None:
+    if isinstance(data.setdefault("parameters", {}), dict):
+        data["parameters"] = DEFAULT_PARAMETERS | data["parameters"]
+
+
+def _change(data: dict[str, Any], key: str, value: Any) -> None:
+    *path, last = key.split(".")
+    holder: Any = data
+    for depth, name in enumerate([*path, last]):
+        if isinstance(holder, list) and name.isdecimal() and int(name) < len(holder):
+            index: Any = int(name)
+        elif isinstance(holder, dict):
+            index = name
+            # Users choose these names, so only this check can tell a slip from a new one.
+            chosen = key.startswith("parameters.") and depth > 0
+            chosen |= depth == 1 and len(path) > 1 and path[0] in _NAMED_SECTIONS
+            if chosen and name not in holder:
+                raise InputError(
+                    f"cannot set {key}: it is not declared; {suggestion(name, holder)}"
+                )
+        else:
+            raise InputError(f"cannot set {key}: {'.'.join(path[:depth])} has no '{name}'")
+        if depth == len(path):
+            holder[index] = value
+        else:
+            if isinstance(holder, dict) and holder.get(name) is None:
+                holder[name] = {}
+            holder = holder[index]
+
+
+def _make_absolute(data: dict[str, Any], folder: Path) -> None:
+    for key in FILE_KEYS + CLASS_KEYS:
+        for holder, name in _places(data, key):
+            value = holder[name]
+            if not isinstance(value, str) or "://" in value:
+                continue
+            if key in FILE_KEYS or source_file(value):
+                holder[name] = str(folder / Path(value.replace("\\", "/")).expanduser())
+            else:
+                module, _, class_name = value.rpartition(".")
+                if module and (folder / f"{module}.py").is_file():
+                    holder[name] = f"{folder / module}.py:{class_name}"
+
+
+def _with_files_found(parameters: Any, folder: Path) -> Any:
+    """The parameters, with an absolute path for each text that names a file in `folder`."""
+
+    def found(text: str) -> str:
+        name = text.replace("\\", "/")
+        # os.path's test, because a parameter may be any text, and Path's raises on a long one.
+        is_file = _LIKE_A_FILE.search(name) and os.path.isfile(folder / name)  # noqa: PTH113
+        return str(folder / name) if is_file else text
+
+    return with_texts_changed(parameters, found)
+
+
+def values_at(data: dict[str, Any], key: str) -> list[str]:
+    """The texts that a key such as those in FILE_KEYS has in a scenario's data."""
+    return [holder[name] for holder, name in _places(data, key) if isinstance(holder[name], str)]
+
+
+def with_texts_changed(data: Any, change: Callable[[str], str]) -> Any:
+    """A copy of a scenario's data, as when its files have moved."""
+    if isinstance(data, dict):
+        return {key: with_texts_changed(value, change) for key, value in data.items()}
+    if isinstance(data, list):
+        return [with_texts_changed(value, change) for value in data]
+    return change(data) if isinstance(data, str) else data
+
+
+def _places(data: Any, key: str) -> Iterator[tuple[dict[str, Any], str]]:
+    """Each (mapping, name) that a dotted key stands for. A `*` stands for every name."""
+    first, _, rest = key.partition(".")
+    if isinstance(data, dict):
+        for name in list(data) if first == "*" else {first} & data.keys():
+            yield from _places(data[name], rest) if rest else [(data, name)]

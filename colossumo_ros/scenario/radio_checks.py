@@ -1,0 +1,60 @@
+"""The `v2x` settings, held against the scenario's vehicles and its road."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from colossumo_ros.core.errors import InputError, suggestion
+from colossumo_ros.core.radio_settings import V2XSettings
+from colossumo_ros.core.settings import Place
+from colossumo_ros.radio.models.selection import check_channel, idle_settings, leader_range
+from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.traffic.placement import Platoon, car_names
+from colossumo_ros.traffic.roads import Roads
+from colossumo_ros.traffic.vehicle_types import CAR_LENGTH
+
+
+def check_radio(scenario: Scenario) -> None:
+    check_channel(scenario.v2x)
+    if scenario.sumo.config or scenario.script or not scenario.v2x.outages:
+        return  # the ids of a config's vehicles, or a script's, are not known yet
+    known = set(scenario.roadside)
+    for name, platoon in scenario.platoons.items():
+        known.update(*car_names(name, platoon).values())
+    for index, outage in enumerate(scenario.v2x.outages):
+        for name in outage.vehicles or ():
+            if name not in known and name.rpartition(".")[0] not in scenario.traffic:
+                hint = suggestion(name, known)
+                raise InputError(f"v2x.outages[{index}]: there is no vehicle '{name}'; {hint}")
+
+
+def on_network(settings: V2XSettings, roads: Roads) -> V2XSettings:
+    """With the outages' areas in network metres, since a testbed node has no projection."""
+    outages = list(settings.outages)
+    for index, outage in enumerate(outages):
+        if outage.position:
+            try:
+                x, y = roads.point(outage.position)
+            except InputError as error:
+                raise InputError(f"v2x.outages[{index}]: {error}") from None
+            outages[index] = replace(outage, position=Place(x=x, y=y))
+    return replace(settings, outages=tuple(outages))
+
+
+def radio_doubts(scenario: Scenario, platoons: list[Platoon]) -> Iterator[str]:
+    yield from idle_settings(scenario.v2x, scenario.parameters["beacon_bytes"])
+    reach = leader_range(scenario.v2x)
+    for platoon in platoons:
+        standstill, headway = platoon.settings.law
+        pitch = CAR_LENGTH + standstill + headway * (platoon.settings.speed or platoon.speed)
+        length = pitch * (len(platoon.cars) - 1)
+        if length > reach and platoon.name in scenario.platoons:  # its copies are alike
+            yield (
+                f"platoon {platoon.name} is {length:.0f} m long, but its leader's range is "
+                f"{reach:g} m, so {platoon.cars[int(reach / pitch) + 1]} and the cars behind it "
+                f"will not hear the leader; raise v2x.{_limit(scenario.v2x, reach)}"
+            )
+
+
+def _limit(settings: V2XSettings, reach: float) -> str:
+    return "platoon.leader_range" if reach == settings.leader_reach else "tx_power"

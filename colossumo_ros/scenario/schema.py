@@ -1,0 +1,88 @@
+"""What a scenario may say."""
+
+import re
+from collections import Counter
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from colossumo_ros.core.radio_settings import V2XSettings
+from colossumo_ros.core.settings import Positive, Section, SensorSettings
+from colossumo_ros.scenario.maneuvers import ManeuverSettings, check_maneuvers
+from colossumo_ros.traffic.placement import car_names
+from colossumo_ros.traffic.settings import (
+    MOST_PLATOON_CARS,
+    EquippedSettings,
+    FlowSettings,
+    PlatoonSettings,
+    StationSettings,
+    SumoSettings,
+)
+
+# What SUMO allows in an id.
+Name = Annotated[str, Meta(pattern=r"""\A[^\x00-\x20|\\;,'"&<>]{1,100}\Z""")]
+
+
+class KnownParameters(Struct, frozen=True):
+    """The keys of `parameters` that bundled applications read. Users add their own."""
+
+    beacon_interval: Positive = 0.1
+    beacon_bytes: Annotated[int, Meta(ge=1, le=60_000)] = 190
+    fallback: bool = True
+
+
+DEFAULT_PARAMETERS: dict[str, Any] = msgspec.structs.asdict(KnownParameters())
+
+
+class Scenario(Section, frozen=True):
+    sumo: SumoSettings
+    time: Positive | None = None
+    seed: Annotated[int, Meta(ge=0)] = 1
+    sample_rate: Positive = 10.0
+    platoons: dict[str, PlatoonSettings] = {}
+    maneuvers: list[ManeuverSettings] = []
+    traffic: dict[str, FlowSettings] = {}
+    equipped: EquippedSettings | None = None
+    roadside: dict[str, StationSettings] = {}
+    script: str | None = None
+    parameters: dict[str, Any] = msgspec.field(default_factory=DEFAULT_PARAMETERS.copy)
+    v2x: V2XSettings = V2XSettings()
+    sensor: SensorSettings = SensorSettings()
+
+    def __post_init__(self) -> None:
+        if sum(p.size * p.copies for p in self.platoons.values()) > MOST_PLATOON_CARS:
+            raise ValueError(f"a scenario may have {MOST_PLATOON_CARS} platoon cars at most")
+        platoons = [copy for name, p in self.platoons.items() for copy in car_names(name, p)]
+        for name, count in Counter([*platoons, *self.traffic, *self.roadside]).items():
+            if count > 1:
+                raise ValueError(f"two platoons, copies, flows or stations are named '{name}'")
+        self._check_station_names()
+        for name in [*self.platoons, *self.traffic]:
+            try:
+                msgspec.convert(name, Name)
+            except msgspec.ValidationError:
+                raise ValueError(
+                    f"SUMO does not allow the name {name!r}: leave out spaces and |\\;,'\"&<>"
+                ) from None
+        check_maneuvers(self.maneuvers, self.platoons, self.v2x.platoon.update_frequency)
+
+    def _check_station_names(self) -> None:
+        """Packets, commands and results know a station and a car by name alone."""
+        sizes = {copy: p.size for name, p in self.platoons.items() for copy in car_names(name, p)}
+        for name in self.roadside:
+            group, _, number = name.rpartition(".")
+            if re.fullmatch("0|[1-9][0-9]*", number) and (
+                group in self.traffic or int(number) < sizes.get(group, 0)
+            ):
+                raise ValueError(
+                    f"the station '{name}' has the name of a car of '{group}'; rename the station"
+                )
+
+    @property
+    def applications(self) -> list[str]:
+        """Every application that a vehicle or station may run."""
+        users = [*self.platoons.values(), *self.roadside.values(), *filter(None, [self.equipped])]
+        names = [user.application for user in users]  # type: ignore[attr-defined]
+        flows = [flow for flow in self.traffic.values() if flow.equipped_share]
+        return sorted({*names, *(flow.application or "awareness" for flow in flows)})

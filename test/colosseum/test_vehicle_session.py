@@ -1,0 +1,48 @@
+"""A node's clock and packets, with no socket."""
+
+import pytest
+
+from colossumo_ros import Application
+from colossumo_ros.colosseum.node.vehicle_session import Stay
+from colossumo_ros.colosseum.protocol.agent_wire import Assignment, Push, Transmission
+from colossumo_ros.core.clock import Clock
+from colossumo_ros.core.exchange import Arrival, Setup
+from colossumo_ros.core.state import Fleet, Snapshot, State
+from colossumo_ros.vehicle.host import Host
+
+
+@pytest.fixture
+def heard():
+    return []
+
+
+@pytest.fixture
+def stay(heard):
+    class Listener(Application):
+        def on_start(self):
+            self.v2x.listen("first")
+            self.after(0.02, lambda: self.v2x.listen("later"))
+
+        def on_message(self, message):
+            heard.append((message.message_type, message.timestamp))
+
+    setup = Setup(Clock(10))
+    assignment = Assignment("a", 0, "listener", "{}", "seat", "vehicle", setup)
+    arrival = Arrival("a", "vehicle", "listener", "{}", setup)
+    return Stay(assignment, arrival, Host(lambda _: Listener), lambda: 0)
+
+
+def reach(stay, step):
+    stay.update(Push("seat", step, True, 1, Snapshot(State(step / 100, 0, 0)), Fleet()), now=0)
+    stay.advance(now=0)
+
+
+def test_a_packet_from_a_neighbour_that_is_a_moment_ahead_is_not_lost(stay, heard):
+    stay.hear(Transmission("b", "first", "0", 0.01, 0, 0), 0)  # before the start
+    reach(stay, 1)
+    for serial, sent in enumerate((0.02, 0.03), 1):
+        stay.hear(Transmission("b", "later", "0", sent, 0, serial), 0)
+    reach(stay, 3)
+    reach(stay, 4)
+    assert heard == [("first", 0.01), ("later", 0.03)]
+    assert [kind for kind, _ in stay.to_report] == ["heard", "heard"]
