@@ -38,7 +38,7 @@ _UNANSWERED = 15.0  # s
 _LEASE_MARGIN = 1.0  # s, so that this car gives up before the leader lets another begin
 
 
-class Attempt:
+class Maneuver:
     """The request goes out at every tick and says where things stand, so any copy will do."""
 
     def __init__(

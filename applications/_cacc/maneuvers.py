@@ -6,7 +6,7 @@ from typing import cast
 from _cacc.arbiter import Arbiter
 from _cacc.forms import content_for_cacc
 from _cacc.goals import Driving, Side
-from _cacc.maneuver import PHASES, Attempt
+from _cacc.maneuver import PHASES, Maneuver
 from _cacc.reporting import report
 from colossumo_ros import Application, V2XMessage
 from colossumo_ros.core.events import ManeuverAborted
@@ -19,7 +19,7 @@ class Maneuvers:
     def __init__(self, application: Application, driver: Driving) -> None:
         self._application, self._v2x, self._driver = application, application.v2x, driver
         self._arbiter = Arbiter(application)
-        self._attempts: deque[Attempt] = deque()
+        self._queue: deque[Maneuver] = deque()
         self._count = 0
         self._missing: tuple[str, float] | None = None  # with when it was first reported
         if self._v2x.update_frequency:
@@ -37,20 +37,20 @@ class Maneuvers:
             raise ValueError(f"a position is 1, behind the leader, or more; not {position!r}")
         if not self._v2x.update_frequency:
             raise RuntimeError("manoeuvres need v2x.platoon.update_frequency to be more than 0")
-        if len(self._attempts) >= _MOST_WAITING:
+        if len(self._queue) >= _MOST_WAITING:
             raise RuntimeError(f"more than {_MOST_WAITING} manoeuvres are waiting")
         self._count += 1
         name, side = f"{self._application.vehicle.id}/{self._count}", cast(Side | None, direction)
-        self._attempts.append(
-            Attempt(self._application, self._driver, name, kind, platoon, position, side)
+        self._queue.append(
+            Maneuver(self._application, self._driver, name, kind, platoon, position, side)
         )
 
     def tick(self) -> None:
         self._arbiter.tick()
-        if self._attempts and not self._attempts[0].over:
-            self._attempts[0].tick()
-        if self._attempts and self._attempts[0].over:
-            self._attempts.popleft()
+        if self._queue and not self._queue[0].over:
+            self._queue[0].tick()
+        if self._queue and self._queue[0].over:
+            self._queue.popleft()
         if self._v2x.update_frequency:
             self._mend()
 
@@ -62,13 +62,13 @@ class Maneuvers:
             self._arbiter.hear_request(sender, content, sent)
         elif message.message_type == "platoon_missing":
             self._arbiter.hear_missing(content["vehicle"])
-        elif message.message_type == "maneuver_reply" and self._attempts:
-            self._attempts[0].hear_reply(sender, content, sent)
+        elif message.message_type == "maneuver_reply" and self._queue:
+            self._queue[0].hear_reply(sender, content, sent)
 
     def stop(self) -> None:
-        for attempt in self._attempts:
-            if not attempt.over:
-                attempt.stop()
+        for maneuver in self._queue:
+            if not maneuver.over:
+                maneuver.stop()
         plan = self._v2x.next_maneuver if self._v2x.platoon_role == "leader" else None
         if plan and plan.get("maneuver_type") == "lane_change":
             report(self._application, ManeuverAborted("lane_change", "the car's run ended"))

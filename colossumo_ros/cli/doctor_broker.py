@@ -16,12 +16,12 @@ _HEADINGS = ("node", "state", "radio", "clock offset", "UDP reach", "application
 def check_broker(arguments: argparse.Namespace) -> Iterator[str]:
     if not wants_broker(arguments):
         return
-    from colossumo_ros.colosseum.node.allowed_code import Repertoire
+    from colossumo_ros.colosseum.node.allowed_code import AllowedCode
     from colossumo_ros.colosseum.relay.checkup import Checkup
     from colossumo_ros.colosseum.relay.nodes import load_nodes
 
     broker = broker_from(arguments)
-    own = Repertoire(arguments.application, arguments.controller)
+    own = AllowedCode(arguments.application, arguments.controller)
     checkup = Checkup(broker, load_nodes(arguments.nodes) if arguments.nodes else ())
     try:
         checkup.carry_out()
@@ -45,7 +45,7 @@ def _row(finding: "Finding", others: int, bundled: set[str]) -> tuple[str, ...]:
     shown = {n: v for n, v in answer.applications.items() if n == "cacc" or n not in bundled}
     return (
         finding.key,
-        "in a run" if answer.seat else "ready",
+        "in a run" if answer.allocation else "ready",
         finding.address or "unknown",
         f"{clock.offset * 1e3:+.1f} ms (±{clock.round_trip * 500:.1f})",
         f"{len(finding.reaches)} of {others}",

@@ -50,14 +50,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     from colossumo_ros.colosseum.node.agent import Agent, AgentSettings
-    from colossumo_ros.colosseum.node.allowed_code import Repertoire
+    from colossumo_ros.colosseum.node.allowed_code import AllowedCode
 
     if arguments.colosseumid is None and not arguments.sumoid:
         raise InputError("give this node's --colosseumid, or its vehicle's --sumoid")
     names = arguments.application
     # As with ColosSUMO's launcher, which is told both the vehicle and what to run in it.
     only = names[0] if arguments.sumoid and len(names) == 1 else None
-    repertoire = Repertoire(names, arguments.controller, only, _parameters(arguments.params))
+    allowed = AllowedCode(names, arguments.controller, only, _parameters(arguments.params))
     settings = AgentSettings(
         broker_from(arguments),
         arguments.listen,
@@ -71,7 +71,7 @@ def main(arguments: argparse.Namespace) -> int:
 
     say = (lambda _: None) if arguments.quiet else warn
     try:
-        return 0 if Agent(settings, repertoire, say, warn).serve() else 1
+        return 0 if Agent(settings, allowed, say, warn).serve() else 1
     except KeyboardInterrupt:
         return 130
 

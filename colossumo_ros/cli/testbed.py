@@ -47,7 +47,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _stand_in(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.colosseum.node.allowed_code import Repertoire
+    from colossumo_ros.colosseum.node.allowed_code import AllowedCode
     from colossumo_ros.colosseum.protocol.connection import DEFAULT_PORT
     from colossumo_ros.colosseum.rehearsal.mosquitto import local_broker
     from colossumo_ros.colosseum.rehearsal.rehearsal import Rehearsal
@@ -57,14 +57,14 @@ def _stand_in(arguments: argparse.Namespace) -> int:
     for name, value in vars(usual.parse_args([])).items():
         if name not in ("port", "application", "controller") and getattr(arguments, name) != value:
             raise InputError(f"--{name.replace('_', '-')} needs a scenario; or give it to `run`")
-    Repertoire(arguments.application, arguments.controller)  # refuses what no agent could load
+    AllowedCode(arguments.application, arguments.controller)  # refuses what no agent could load
     with local_broker(arguments.port or DEFAULT_PORT) as broker:
         flags = _code_flags(arguments.application, arguments.controller)
         rehearsal = Rehearsal(broker, flags, warn)
         ready = f"Waiting for: colossumo run SCENARIO --broker {broker.host} --port {broker.port}"
         with contextlib.suppress(KeyboardInterrupt):
             rehearsal.serve(lambda: print(ready, flush=True))
-    checked, faults = rehearsal.referee.checked, rehearsal.faults.counts.total()
+    checked, faults = rehearsal.checker.checked, rehearsal.faults.counts.total()
     say(f"the testbed checked {checked} messages against the protocol: {faults} broke it")
     return 1 if faults else _INTERRUPTED
 

@@ -19,7 +19,7 @@ _BIN = 25  # m
 _BINS = int(RADIUS) // _BIN + 1
 
 
-class Census:
+class DeliveryStats:
     def __init__(self, random: np.random.Generator) -> None:
         self._random = random
         self._attempted, self._received = np.zeros(_BINS), np.zeros(_BINS)

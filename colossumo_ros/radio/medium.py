@@ -43,7 +43,9 @@ class Medium:
         self._flying = 0
         # Vehicles that changed what they listen for, with the last arrival of what was then flying.
         self._retuned: dict[str, int] = {}
-        self._census = delivery_stats.Census(np.random.default_rng(stage_seed(setup, "census")))
+        self._stats = delivery_stats.DeliveryStats(
+            np.random.default_rng(stage_seed(setup, "census"))
+        )
         # A perfect channel's packets are counted in bulk, against one reading of the positions.
         self._uncounted: list[Packet] = []
         self._survey: Layout | None = None
@@ -116,14 +118,14 @@ class Medium:
     def delivery(self) -> list[tuple[int, int, int]]:
         """The rows of delivery.csv. It asks nothing of SUMO, which may have gone."""
         self._count()
-        return self._census.rows()
+        return self._stats.rows()
 
-    def doubts(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[str]:
         """Warnings about a run that has ended."""
         for name in sorted(self._never_seen):
             yield f"v2x.outages names '{name}', but no such vehicle had a radio"
         if self._contention:
-            yield from self._contention.doubts()
+            yield from self._contention.warnings()
 
     def _begin(self, step: int) -> None:
         if self._contention:
@@ -158,7 +160,7 @@ class Medium:
 
     def _count(self) -> None:
         if self._survey:
-            self._census.add_delivered(self._survey, self._uncounted)
+            self._stats.add_delivered(self._survey, self._uncounted)
         self._uncounted = []
 
     def _addressed(self, packet: Packet) -> list[str]:
@@ -170,7 +172,7 @@ class Medium:
         layout = self._layout(step)
         listened = self._listened_links(layout, packets)
         self._take_off(len(listened))
-        sample, weight = self._census.sample(layout, len(packets))
+        sample, weight = self._stats.sample(layout, len(packets))
         ends = [(packets[place].sender, packets[place].recipient) for place in sample]
         place, row, _ = delivery_stats.links_within_radius(layout, ends)
         counted = (sample.start + place * sample.step) * len(layout.x) + row
@@ -182,7 +184,7 @@ class Medium:
         keep = (batch.packet % sample.step == sample.start) & (
             batch.distance <= delivery_stats.RADIUS
         )
-        self._census.add(batch.distance[keep], batch.fate[keep] == 0, weight)
+        self._stats.add(batch.distance[keep], batch.fate[keep] == 0, weight)
         self._launch(batch)
 
     def _listened_links(self, layout: Layout, packets: list[Packet]) -> Ints:

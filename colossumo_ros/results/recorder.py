@@ -38,10 +38,10 @@ def new_folder(out: Path | None, name: str) -> Path:
             (out / "summary.json").touch(exist_ok=False)  # two runs may have found it empty
             return out
         stem = f"results/{name}-{wall.strftime('%Y%m%d-%H%M%S')}"
-        for attempt in itertools.count(1):
+        for number in itertools.count(1):
             with contextlib.suppress(FileExistsError):
                 Path("results").mkdir(exist_ok=True)
-            folder = Path(stem if attempt == 1 else f"{stem}-{attempt}")
+            folder = Path(stem if number == 1 else f"{stem}-{number}")
             with contextlib.suppress(FileExistsError):
                 folder.mkdir()
                 break

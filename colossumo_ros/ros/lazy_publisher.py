@@ -5,7 +5,7 @@ from typing import Any
 from colossumo_ros.ros.bag import Bag
 
 
-class Outlet:
+class LazyPublisher:
     def __init__(self, publisher: Any, bag: Bag | None) -> None:
         self.publisher = publisher
         self.subscribers = 0  # as of the last `look`

@@ -54,7 +54,7 @@ def _check_maneuvering(scenario: Scenario) -> None:
             )
 
 
-def doubts(scenario: Scenario, clock: Clock) -> Iterator[str]:
+def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
     """Warnings about settings that will run, but perhaps not as the user means."""
     step, interval = clock.step_length, scenario.parameters["beacon_interval"]
     if scenario.applications and interval < step - 1e-9:

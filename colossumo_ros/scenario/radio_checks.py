@@ -41,7 +41,7 @@ def on_network(settings: V2XSettings, roads: Roads) -> V2XSettings:
     return replace(settings, outages=tuple(outages))
 
 
-def radio_doubts(scenario: Scenario, platoons: list[Platoon]) -> Iterator[str]:
+def radio_warnings(scenario: Scenario, platoons: list[Platoon]) -> Iterator[str]:
     yield from idle_settings(scenario.v2x, scenario.parameters["beacon_bytes"])
     reach = leader_range(scenario.v2x)
     for platoon in platoons:

@@ -19,9 +19,9 @@ from colossumo_ros.monitors.suite import Monitors
 from colossumo_ros.radio.medium import Medium
 from colossumo_ros.results.recorder import Recorder, new_folder
 from colossumo_ros.results.summary import Summary
-from colossumo_ros.scenario.checks import doubts
+from colossumo_ros.scenario.checks import scenario_warnings
 from colossumo_ros.scenario.provenance import input_hashes, versions
-from colossumo_ros.scenario.radio_checks import on_network, radio_doubts
+from colossumo_ros.scenario.radio_checks import on_network, radio_warnings
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import Assign, Barrier
 from colossumo_ros.simulation.equipment import Equipment
@@ -102,8 +102,8 @@ class Simulation:
         for warning in [
             *session.warnings,
             *world.warnings,
-            *doubts(scenario, clock),
-            *radio_doubts(scenario, world.platoons),
+            *scenario_warnings(scenario, clock),
+            *radio_warnings(scenario, world.platoons),
         ]:
             self.log.warn(warning)
 
@@ -212,7 +212,7 @@ class Simulation:
         for sentence in self.world.absent_platoons(self.step) if self.finished_well else ():
             self.log.warn(sentence)
         summary.simulated_time = round(self.time - self.clock.begin, 3)
-        for sentence in self.medium.doubts() if self.finished_well else ():
+        for sentence in self.medium.warnings() if self.finished_well else ():
             self.log.warn(sentence)
         if warning := unreported(sumo_log):
             self.log.warn(warning)

@@ -39,7 +39,7 @@ class _SetUpOnly(Attachment):
         run.stopping = True
 
 
-def attempt(job: Job, folder: Path, scratch: Path, set_up_only: bool = False) -> None:
+def run_job(job: Job, folder: Path, scratch: Path, set_up_only: bool = False) -> None:
     """Takes over this process. Whoever started it calls `outcome`, and removes `scratch`."""
     end_with_parent()
     os.setsid()  # Ctrl-C is for the sweep, which must not take an interrupted run for a failed one
@@ -89,4 +89,4 @@ def _fail(folder: Path, error: str) -> None:
 
 if __name__ == "__main__":  # on a Dask worker
     _scratch = Path(sys.argv[1])
-    attempt(msgspec.json.decode(sys.stdin.buffer.read(), type=Job), _scratch / "run", _scratch)
+    run_job(msgspec.json.decode(sys.stdin.buffer.read(), type=Job), _scratch / "run", _scratch)

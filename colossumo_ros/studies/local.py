@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from colossumo_ros.studies.job_process import BAD_INPUT, attempt, outcome
+from colossumo_ros.studies.job_process import BAD_INPUT, outcome, run_job
 from colossumo_ros.studies.plan import Job, Plan, naming
 from colossumo_ros.traffic.session import load_libsumo
 
@@ -43,7 +43,7 @@ def run_here(jobs: Iterable[Job], runs: Path, cores: int, set_up_only: bool = Fa
                 for job in islice(waiting, cores - len(running)):
                     scratch = Path(tempfile.mkdtemp(dir=scratches))
                     arguments = (job, runs / job.name, scratch, set_up_only)
-                    process: BaseProcess = context.Process(target=attempt, args=arguments)
+                    process: BaseProcess = context.Process(target=run_job, args=arguments)
                     process.start()
                     running[process] = (job, scratch)
                 if not running:

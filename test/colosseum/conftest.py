@@ -60,7 +60,9 @@ class Background(Attachment):
 
     def wait_for_agents(self, count):
         remotes = self.relay.agents.remotes
-        self.wait_until(lambda: sum(bool(r.report.seat) for r in list(remotes.values())) >= count)
+        self.wait_until(
+            lambda: sum(bool(r.report.allocation) for r in list(remotes.values())) >= count
+        )
 
     def finish(self, status="completed"):
         summary = self.future.result(90)

@@ -1,6 +1,6 @@
 import pytest
 
-from colossumo_ros.colosseum.node.allowed_code import Repertoire
+from colossumo_ros.colosseum.node.allowed_code import AllowedCode
 from colossumo_ros.colosseum.protocol.addresses import radio_address
 from colossumo_ros.colosseum.relay.nodes import Node, Pool, load_nodes
 from colossumo_ros.colosseum.relay.preflight import checked_pool
@@ -12,7 +12,10 @@ from colossumo_ros.scenario.loading import load_scenario
 
 def change(pool, arrivals="", departures=""):
     coming = [Arrival(name, "vehicle", "awareness", "{}", Setup(Clock(10))) for name in arrivals]
-    return {seat.arrival.vehicle: seat.node.id for seat in pool.change(coming, list(departures))[0]}
+    return {
+        allocation.arrival.vehicle: allocation.node.id
+        for allocation in pool.change(coming, list(departures))[0]
+    }
 
 
 def test_nodes_are_kept_pinned_reused_and_waited_for():
@@ -75,7 +78,7 @@ def test_two_files_that_a_node_could_not_tell_apart_are_refused(tmp_path):
     with pytest.raises(InputError, match="rename one of"):
         checked_pool(load_scenario("freeway", {"platoons": platoons}), load_nodes("32"), test=False)
     with pytest.raises(InputError, match="rename one of"):
-        Repertoire(names)
+        AllowedCode(names)
 
 
 def test_where_an_agent_is_reached():

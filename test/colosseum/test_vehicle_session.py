@@ -3,7 +3,7 @@
 import pytest
 
 from colossumo_ros import Application
-from colossumo_ros.colosseum.node.vehicle_session import Stay
+from colossumo_ros.colosseum.node.vehicle_session import VehicleSession
 from colossumo_ros.colosseum.protocol.agent_wire import Assignment, Push, Transmission
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.exchange import Arrival, Setup
@@ -17,7 +17,7 @@ def heard():
 
 
 @pytest.fixture
-def stay(heard):
+def session(heard):
     class Listener(Application):
         def on_start(self):
             self.v2x.listen("first")
@@ -27,22 +27,24 @@ def stay(heard):
             heard.append((message.message_type, message.timestamp))
 
     setup = Setup(Clock(10))
-    assignment = Assignment("a", 0, "listener", "{}", "seat", "vehicle", setup)
+    assignment = Assignment("a", 0, "listener", "{}", "allocation", "vehicle", setup)
     arrival = Arrival("a", "vehicle", "listener", "{}", setup)
-    return Stay(assignment, arrival, Host(lambda _: Listener), lambda: 0)
+    return VehicleSession(assignment, arrival, Host(lambda _: Listener), lambda: 0)
 
 
-def reach(stay, step):
-    stay.update(Push("seat", step, True, 1, Snapshot(State(step / 100, 0, 0)), Fleet()), now=0)
-    stay.advance(now=0)
+def reach(session, step):
+    session.update(
+        Push("allocation", step, True, 1, Snapshot(State(step / 100, 0, 0)), Fleet()), now=0
+    )
+    session.advance(now=0)
 
 
-def test_a_packet_from_a_neighbour_that_is_a_moment_ahead_is_not_lost(stay, heard):
-    stay.hear(Transmission("b", "first", "0", 0.01, 0, 0), 0)  # before the start
-    reach(stay, 1)
+def test_a_packet_from_a_neighbour_that_is_a_moment_ahead_is_not_lost(session, heard):
+    session.hear(Transmission("b", "first", "0", 0.01, 0, 0), 0)  # before the start
+    reach(session, 1)
     for serial, sent in enumerate((0.02, 0.03), 1):
-        stay.hear(Transmission("b", "later", "0", sent, 0, serial), 0)
-    reach(stay, 3)
-    reach(stay, 4)
+        session.hear(Transmission("b", "later", "0", sent, 0, serial), 0)
+    reach(session, 3)
+    reach(session, 4)
     assert heard == [("first", 0.01), ("later", 0.03)]
-    assert [kind for kind, _ in stay.to_report] == ["heard", "heard"]
+    assert [kind for kind, _ in session.to_report] == ["heard", "heard"]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from colossumo_ros.colosseum.protocol import agent_wire, udp_codec, wire
 from colossumo_ros.colosseum.protocol.agent_wire import Peer, Transmission
 from colossumo_ros.colosseum.protocol.limits import RateLimit
-from colossumo_ros.colosseum.rehearsal.protocol_checker import Referee
+from colossumo_ros.colosseum.rehearsal.protocol_checker import ProtocolChecker
 from colossumo_ros.core.commands import FEED_FIELDS
 from colossumo_ros.core.packets import MAX_CONTENT_BYTES, to_json
 from plain_mqtt import message
@@ -201,12 +201,12 @@ def update(time, *more):
         ([("apicall/b", CALL)], "that of its topic"),
     ],
 )
-def test_the_referee_names_each_breach(traffic, fault):
-    referee = Referee(lambda: None)
+def test_the_checker_names_each_breach(traffic, fault):
+    checker = ProtocolChecker(lambda: None)
     *fine, last = [
         (topic, json.dumps(value).encode()) for topic, value in [update(1, NEW), *traffic]
     ]
     for each in fine:
-        referee.check(*each)
+        checker.check(*each)
     with pytest.raises(wire.Malformed, match=fault):
-        referee.check(*last)
+        checker.check(*last)

@@ -72,6 +72,7 @@ def test_only_what_a_real_radio_cannot_honour_is_refused():
 
 
 def test_it_needs_no_numerical_library():
-    code = "import sys, colossumo_ros.radio.impairments.real; print({'numpy', 'scipy'} & sys.modules.keys())"
+    code = "import sys, colossumo_ros.radio.impairments.real\n"
+    code += "print({'numpy', 'scipy'} & sys.modules.keys())"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
     assert done.stdout == "set()\n", done.stderr

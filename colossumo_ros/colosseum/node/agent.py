@@ -10,9 +10,9 @@ from typing import Any
 import msgspec
 
 import colossumo_ros
-from colossumo_ros.colosseum.node.allowed_code import Repertoire
+from colossumo_ros.colosseum.node.allowed_code import AllowedCode
 from colossumo_ros.colosseum.node.udp import UdpRadio
-from colossumo_ros.colosseum.node.vehicle_session import Stay
+from colossumo_ros.colosseum.node.vehicle_session import VehicleSession
 from colossumo_ros.colosseum.protocol import agent_wire, udp_codec, wire
 from colossumo_ros.colosseum.protocol.addresses import Address, parse_address
 from colossumo_ros.colosseum.protocol.agent_wire import (
@@ -49,12 +49,12 @@ class Agent:
     def __init__(
         self,
         settings: AgentSettings,
-        repertoire: Repertoire,
+        allowed: AllowedCode,
         say: Callable[[str], None],
         warn: Callable[[str], None],
     ) -> None:
         self._settings = settings
-        self._repertoire = repertoire
+        self._allowed = allowed
         self._say = say
         self._drops = Drops(warn)
         self._connection = Connection(
@@ -64,8 +64,11 @@ class Agent:
         self._limit = RateLimit(MOST_DATAGRAMS, "datagrams")
         self._instance = uuid.uuid4().hex[:12]
         self._serials, self._transactions = itertools.count(), itertools.count()
-        self._stay: Stay | None = None
-        self._knocks: tuple[str, set[str]] = ("", set())  # the asker, and who has knocked for it
+        self._session: VehicleSession | None = None
+        self._probed_by: tuple[str, set[str]] = (
+            "",
+            set(),
+        )  # the asker, and who has sent a probe for it
         self._reported = self._hold_until = 0.0
         self._finished = self._failed = False
 
@@ -78,14 +81,14 @@ class Agent:
                 self._turn()
             return not self._failed
         finally:
-            self._end_stay()
+            self._end_session()
             self._connection.close()
             self._radio.close()
 
     def _turn(self) -> None:
         connection = self._connection
         was_up = connection.up
-        busy = self._stay and self._stay.running
+        busy = self._session and self._session.running
         connection.poll(_BUSY_POLL if busy else _IDLE_POLL, [self._radio.socket])
         if connection.up != was_up:
             self._say("the broker is back" if connection.up else "lost the broker; trying again")
@@ -95,109 +98,117 @@ class Agent:
             except wire.Malformed as problem:
                 self._drops.add("UDP", problem)
         now = time.monotonic()
-        if stay := self._stay:
-            stay.advance(now)
-            self._transmit(stay)
+        if session := self._session:
+            session.advance(now)
+            self._transmit(session)
         if not connection.up:
-            self._hold_until = now + _RELAY_RETURN_SECONDS * bool(stay)
+            self._hold_until = now + _RELAY_RETURN_SECONDS * bool(session)
         elif now >= self._hold_until:
             self._pass_on(now)
 
-    def _transmit(self, stay: Stay) -> None:
-        for sent in stay.to_send:
-            for datagram, to in udp_codec.datagrams(sent, stay.peers, self._settings.addresses):
+    def _transmit(self, session: VehicleSession) -> None:
+        for sent in session.to_send:
+            for datagram, to in udp_codec.datagrams(sent, session.peers, self._settings.addresses):
                 self._radio.send(datagram, to)
-        stay.to_send.clear()
+        session.to_send.clear()
 
     def _pass_on(self, now: float) -> None:
-        stay = self._stay
-        while stay and stay.commands:
-            command = stay.commands.popleft()
+        session = self._session
+        while session and session.commands:
+            command = session.commands.popleft()
             call = wire.Call(
-                next(self._transactions), command.name, command.arguments, stay.vehicle
+                next(self._transactions), command.name, command.arguments, session.vehicle
             )
-            self._connection.publish(wire.CALLS + wire.topic_level(stay.vehicle), wire.encode(call))
-        news = stay and (stay.to_report or stay.error)
-        urgent = stay and any(kind == "records" for kind, _ in stay.to_report)
+            self._connection.publish(
+                wire.CALLS + wire.topic_level(session.vehicle), wire.encode(call)
+            )
+        news = session and (session.to_report or session.error)
+        urgent = session and any(kind == "records" for kind, _ in session.to_report)
         if urgent or now - self._reported >= (_REPORT_INTERVAL if news else HEARTBEAT):
             self._report()
 
     def _hear(self, datagram: bytes) -> None:
         self._limit.check()
-        found = udp_codec.read(datagram, self._stay.vehicle if self._stay else "")
-        if isinstance(found, udp_codec.Knock):
-            knocks = self._knocks[1] if self._knocks[0] == found.asker else set()
-            self._knocks = found.asker, {*itertools.islice(knocks, 1000), found.sender}
-        elif found and self._stay:
-            self._stay.hear(found, time.time())
+        found = udp_codec.read(datagram, self._session.vehicle if self._session else "")
+        if isinstance(found, udp_codec.UdpProbe):
+            probed_by = self._probed_by[1] if self._probed_by[0] == found.asker else set()
+            self._probed_by = found.asker, {*itertools.islice(probed_by, 1000), found.sender}
+        elif found and self._session:
+            self._session.hear(found, time.time())
 
     def _handle(self, _topic: str, payload: bytes) -> None:
         order = wire.decode(payload, *agent_wire.ORDERS)
         self._hold_until = 0.0
         match order:
-            case agent_wire.Push() if self._stay:
-                self._stay.update(order, time.monotonic())
+            case agent_wire.Push() if self._session:
+                self._session.update(order, time.monotonic())
             case agent_wire.Ping():
-                knocks = sorted(self._knocks[1]) if self._knocks[0] == order.asker else []
-                self._report(ping=order, applications=self._repertoire.versions, knocks=knocks)
+                probed_by = sorted(self._probed_by[1]) if self._probed_by[0] == order.asker else []
+                self._report(ping=order, applications=self._allowed.versions, probed_by=probed_by)
             case agent_wire.Probe():
-                self._knock(order)
-            case agent_wire.Peers() if self._stay:
-                self._stay.meet(order.peers, time.monotonic())
-            case Assignment() if not self._stay or self._stay.seat != order.seat:
-                self._end_stay()
-                self._begin_stay(order)
-            case wire.DeleteVehicle() if self._stay:
-                self._end_stay()
+                self._send_probes(order)
+            case agent_wire.Peers() if self._session:
+                self._session.meet(order.peers, time.monotonic())
+            case Assignment() if not self._session or self._session.allocation != order.allocation:
+                self._end_session()
+                self._begin_session(order)
+            case wire.DeleteVehicle() if self._session:
+                self._end_session()
                 self._finished = self._settings.vehicle is not None
 
-    def _knock(self, probe: agent_wire.Probe) -> None:
+    def _send_probes(self, probe: agent_wire.Probe) -> None:
         known = [parse_address(peer.address) for peer in probe.peers if peer.address]
         for to in self._settings.addresses or known:
-            self._radio.send(wire.encode(udp_codec.Knock(probe.asker, self._settings.key)), to)
+            self._radio.send(wire.encode(udp_codec.UdpProbe(probe.asker, self._settings.key)), to)
 
-    def _begin_stay(self, assignment: Assignment) -> None:
-        arrival = self._repertoire.arrival(assignment)
-        self._stay = stay = Stay(assignment, arrival, self._repertoire.host(), time.time)
+    def _begin_session(self, assignment: Assignment) -> None:
+        arrival = self._allowed.arrival(assignment)
+        self._session = session = VehicleSession(
+            assignment, arrival, self._allowed.host(), time.time
+        )
         try:
-            if self._settings.vehicle not in (None, stay.vehicle):
+            if self._settings.vehicle not in (None, session.vehicle):
                 raise InputError(
-                    f"it was given {stay.vehicle}, but started for {self._settings.vehicle}; "
+                    f"it was given {session.vehicle}, but started for {self._settings.vehicle}; "
                     "pin the vehicle in the nodes file, or leave out one of the two ids"
                 )
-            stay.versions = self._repertoire.check(arrival)
-            self._say(f"has {stay.vehicle}, with {arrival.application}")
+            session.versions = self._allowed.check(arrival)
+            self._say(f"has {session.vehicle}, with {arrival.application}")
         except InputError as error:
-            stay.error = str(error)
+            session.error = str(error)
         self._report()
 
-    def _end_stay(self) -> None:
-        if stay := self._stay:
-            stay.end()
+    def _end_session(self) -> None:
+        if session := self._session:
+            session.end()
             self._report(ended=True)
-            self._say(stay.error or f"{stay.vehicle} has left")
-            self._stay, self._failed = None, bool(stay.error)
+            self._say(session.error or f"{session.vehicle} has left")
+            self._session, self._failed = None, bool(session.error)
 
     def _report(self, **more: Any) -> None:
         """In several parts if there is much to tell. `more` goes in the last."""
-        stay = self._stay
+        session = self._session
         while True:
             lists: defaultdict[str, list[Any]] = defaultdict(list)
             size = 0
-            while stay and stay.to_report and size < _REPORT_BYTES:
-                kind, entry = stay.to_report.popleft()
+            while session and session.to_report and size < _REPORT_BYTES:
+                kind, entry = session.to_report.popleft()
                 lists[kind].append(entry)
                 size += len(msgspec.json.encode(entry))
-            if not (stay and stay.to_report):
+            if not (session and session.to_report):
                 self._publish_report(**lists, **more)
                 return
             self._publish_report(**lists)
 
     def _publish_report(self, **fields: Any) -> None:
-        if stay := self._stay:
-            fields |= {"seat": stay.seat, "running": stay.running, "error": stay.error[-10_000:]}
-            fields |= {"listens": stay.listens, "listening_since": stay.listening_since}
-            fields["in_use"] = stay.versions
+        if session := self._session:
+            fields |= {
+                "allocation": session.allocation,
+                "running": session.running,
+                "error": session.error[-10_000:],
+            }
+            fields |= {"listens": session.listens, "listening_since": session.listening_since}
+            fields["in_use"] = session.versions
         who = self._instance, next(self._serials), colossumo_ros.__version__, self._radio.address
         report = Report(*who, time.time(), self._drops.counts.total(), **fields)
         self._connection.publish(FROM_AGENT + self._settings.key, wire.encode(report))

@@ -1,4 +1,4 @@
-"""One vehicle's stay on a node: its application, its clock and its packets. It does no I/O."""
+"""One vehicle on a node: its application, its clock and its packets. It does no I/O."""
 
 import contextlib
 import heapq
@@ -32,13 +32,13 @@ _MOST_HELD = 100_000
 Entry = tuple[str, Record | Transmission | Reception]
 
 
-class Stay:
+class VehicleSession:
     """`now` is on a monotonic clock, and `wall()` reads the one that delays are measured on."""
 
     def __init__(
         self, assignment: Assignment, arrival: Arrival, host: Host, wall: Callable[[], float]
     ) -> None:
-        self.seat = assignment.seat
+        self.allocation = assignment.allocation
         self.vehicle = arrival.vehicle
         self.running = False
         self.error = ""
@@ -67,7 +67,7 @@ class Stay:
         self._order = itertools.count()
 
     def update(self, push: Push, now: float) -> None:
-        if push.seat != self.seat or not push.started or self.error:
+        if push.allocation != self.allocation or not push.started or self.error:
             return
         self._push, self._pushed_at = push, now
         if not self.running:
@@ -150,7 +150,7 @@ class Stay:
             self.to_report.append(("sent" if on_air else "silenced", sent))
 
     def _hear_early(self) -> None:
-        """Or they would be counted as lost, though the radio carried them."""
+        """Takes packets that came just before the listening began, which would count as lost."""
         early = [each for each in self._early if each[0].sent >= self.listening_since]
         self._early.clear()
         for each in early:

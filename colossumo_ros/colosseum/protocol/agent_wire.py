@@ -1,12 +1,12 @@
 """What the relay and our node agents say to each other, on topics that ColosSUMO does not use.
 
-Any of it may be lost, so each report says which seat the agent holds, and the relay puts it right.
+Any of it may be lost, so each report names the agent's allocation, and the relay puts it right.
 An agent's key, the last level of both its topics, is its node id, or `@` and a vehicle's id.
 """
 
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from colossumo_ros.colosseum.protocol.addresses import parse_address
 from colossumo_ros.colosseum.protocol.wire import (
@@ -35,7 +35,7 @@ Count = Annotated[int, Meta(ge=0, le=10**12)]
 
 
 class Assignment(NewVehicle, frozen=True):
-    seat: Name  # unlike that of any other stay, in any run
+    allocation: Name = field(name="seat")  # unlike any other, in any run
     kind: Kind
     setup: Setup
 
@@ -47,7 +47,7 @@ class Assignment(NewVehicle, frozen=True):
 
 class Push(Content, frozen=True):
     TYPE = "state"
-    seat: Name
+    allocation: Name = field(name="seat")
     step: Count
     started: bool
     pace: Annotated[float, Meta(ge=0, le=1e6)]  # 0: the clock cannot be carried forward
@@ -130,11 +130,12 @@ class Report(Content, frozen=True, omit_defaults=True):
     dropped: Count = 0
     ping: Ping | None = None
     applications: dict[Name, Name] = {}  # with a ping: each one's version
-    knocks: list[Name] = []  # with a ping: the agents whose datagrams came, for that asker
-    seat: Name = ""
+    # With a ping: the agents whose datagrams came, for that asker.
+    probed_by: list[Name] = field(default=[], name="knocks")
+    allocation: Name = field(default="", name="seat")
     in_use: dict[Name, Name] = {}  # the version of its application, and of its controller
     running: bool = False
-    ended: bool = False  # the seat's last report
+    ended: bool = False  # the allocation's last report
     error: Annotated[str, Meta(max_length=20_000)] = ""
     listens: Listens = {}
     listening_since: Number = 0.0

@@ -15,7 +15,7 @@ BEACON = "beacon"
 _LONGEST_BEACON = 2014  # bytes; ColosSUMO's applications cut a longer datagram short, and crash
 
 
-class AirBeacon(wire.Beacon, frozen=True):
+class UdpBeacon(wire.Beacon, frozen=True):
     """Our additions are flat, because ColosSUMO's applications fail on a nested object."""
 
     serial: Count | None = None
@@ -24,7 +24,7 @@ class AirBeacon(wire.Beacon, frozen=True):
     rest: str = "{}"  # the content's other keys, as JSON
 
 
-class AirPacket(wire.Content, frozen=True):
+class UdpPacket(wire.Content, frozen=True):
     """A Transmission whose content is not quoted, so that the largest still fits a datagram."""
 
     TYPE = "packet"
@@ -37,7 +37,7 @@ class AirPacket(wire.Content, frozen=True):
     recipient: str
 
 
-class Knock(wire.Content, frozen=True):
+class UdpProbe(wire.Content, frozen=True):
     """What the doctor has agents send to each other."""
 
     TYPE = "knock"
@@ -65,28 +65,30 @@ def datagrams(
     yield from ((payload, to) for payload in map(copy_for, copies) for to in addresses)
 
 
-def read(datagram: bytes, vehicle: str) -> Transmission | Knock | None:
+def read(datagram: bytes, vehicle: str) -> Transmission | UdpProbe | None:
     """None for another vehicle's copy of a beacon. Raises Malformed."""
     try:
-        found: AirBeacon | AirPacket | Knock = wire.decode(datagram, AirBeacon, AirPacket, Knock)
+        found: UdpBeacon | UdpPacket | UdpProbe = wire.decode(
+            datagram, UdpBeacon, UdpPacket, UdpProbe
+        )
     except wire.Malformed as error:
         found = _non_finite_packet(datagram, error)
-    if isinstance(found, Knock):
+    if isinstance(found, UdpProbe):
         return found
-    if isinstance(found, AirBeacon) and found.recipient not in (None, "", vehicle):
+    if isinstance(found, UdpBeacon) and found.recipient not in (None, "", vehicle):
         return None
     try:
-        fields = _from_beacon(found) if isinstance(found, AirBeacon) else _from_packet(found)
+        fields = _from_beacon(found) if isinstance(found, UdpBeacon) else _from_packet(found)
         return msgspec.convert(fields, Transmission)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise wire.Malformed(str(error)) from None
 
 
-def _non_finite_packet(datagram: bytes, refusal: wire.Malformed) -> AirPacket:
+def _non_finite_packet(datagram: bytes, refusal: wire.Malformed) -> UdpPacket:
     """A datagram that is not strict JSON may still be a packet with NaN in its content."""
     try:
         text = datagram.decode()
-        checked: AirPacket = wire.decode(as_strict_json(text), AirPacket)
+        checked: UdpPacket = wire.decode(as_strict_json(text), UdpPacket)
         given = wire.parse_content(text)["content"]
         names = {key: given[key] for key in ("sender", "type", "recipient")}
         content = msgspec.Raw(encode_content(given["content"]))
@@ -97,10 +99,10 @@ def _non_finite_packet(datagram: bytes, refusal: wire.Malformed) -> AirPacket:
 
 def _as_packet(sent: Transmission) -> bytes:
     fields: dict[str, Any] = msgspec.structs.asdict(sent) | {"content": msgspec.Raw(sent.content)}
-    return wire.encode(AirPacket(**fields))
+    return wire.encode(UdpPacket(**fields))
 
 
-def _from_packet(packet: AirPacket) -> dict[str, Any]:
+def _from_packet(packet: UdpPacket) -> dict[str, Any]:
     return msgspec.structs.asdict(packet) | {"content": bytes(packet.content).decode()}
 
 
@@ -116,13 +118,13 @@ def _as_beacon(sent: Transmission, longest_recipient: str) -> Any:
     fields |= {"ts": sent.clock, "serial": sent.serial, "sent": sent.sent}
     fields["rest"] = encode_content(rest)
     try:
-        beacon = msgspec.convert(fields | {"unicast": bool(sent.recipient)}, AirBeacon)
+        beacon = msgspec.convert(fields | {"unicast": bool(sent.recipient)}, UdpBeacon)
     except msgspec.ValidationError:
         return None
     return beacon if len(wire.encode(beacon)) <= _LONGEST_BEACON else None
 
 
-def _from_beacon(beacon: AirBeacon) -> dict[str, Any]:
+def _from_beacon(beacon: UdpBeacon) -> dict[str, Any]:
     rest = wire.parse_content(beacon.rest, dict[str, Any])
     return {
         "sender": beacon.sender or beacon.sumo_id,

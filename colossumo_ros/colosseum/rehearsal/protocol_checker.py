@@ -24,7 +24,7 @@ def _require(condition: object, problem: str) -> None:
         raise wire.Malformed(problem, "against the protocol")
 
 
-class Referee:
+class ProtocolChecker:
     """`check` raises Malformed. `on_run` is called as each run begins."""
 
     def __init__(self, on_run: Callable[[], None]) -> None:
@@ -53,7 +53,7 @@ class Referee:
             wire.decode(payload, *agent_wire.ORDERS)
         else:
             report = wire.decode(payload, agent_wire.Report)
-            ready = report.seat and not (report.ended or report.error)
+            ready = report.allocation and not (report.ended or report.error)
             (self.ready.add if ready else self.ready.discard)(level)
 
     def _update(self, contents: list[Any]) -> None:

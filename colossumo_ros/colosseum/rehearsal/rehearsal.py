@@ -8,7 +8,7 @@ from colossumo_ros.colosseum.protocol import wire
 from colossumo_ros.colosseum.protocol.connection import Broker, Connection
 from colossumo_ros.colosseum.protocol.limits import Drops
 from colossumo_ros.colosseum.rehearsal.mosquitto import LOOPBACK
-from colossumo_ros.colosseum.rehearsal.protocol_checker import TOPICS, Referee
+from colossumo_ros.colosseum.rehearsal.protocol_checker import TOPICS, ProtocolChecker
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.processes import Child, end_children, how_it_ended, start_child
 
@@ -24,9 +24,9 @@ class Rehearsal:
     def __init__(
         self, broker: Broker, agent_flags: Sequence[str], say: Callable[[str], None]
     ) -> None:
-        self.referee = Referee(self._on_run)
+        self.checker = ProtocolChecker(self._on_run)
         self.faults = Drops(say, "found a fault in a message")
-        self.connection = Connection(broker, TOPICS, self.referee.check, self.faults)
+        self.connection = Connection(broker, TOPICS, self.checker.check, self.faults)
         self._command = [*COMMAND, "node", "--broker", broker.host, "--port", str(broker.port)]
         self._command += ["--listen", f"{LOOPBACK}:0", "--quiet", *agent_flags]
         self._say = say
@@ -50,9 +50,9 @@ class Rehearsal:
 
     def _catch_up(self) -> None:
         for _ in range(100):
-            before = self.referee.checked
+            before = self.checker.checked
             self.connection.poll(0)
-            if self.referee.checked == before:
+            if self.checker.checked == before:
                 return
 
     def _on_run(self) -> None:
@@ -61,13 +61,13 @@ class Rehearsal:
     def _provide(self) -> None:
         if not self.connection.up:
             raise RunError(f"the testbed lost its broker: {self.connection.problem}")
-        wanted = [node for node, vehicle in self.referee.vehicles.items() if vehicle.application]
+        wanted = [node for node, vehicle in self.checker.vehicles.items() if vehicle.application]
         for node in wanted:
             if node not in self._agents:
                 self._start_agent(node)
-        if self._start_by is None or self.referee.time is None:
+        if self._start_by is None or self.checker.time is None:
             return
-        late = [node for node in wanted if str(node) not in self.referee.ready]
+        late = [node for node in wanted if str(node) not in self.checker.ready]
         if not late:
             self._start_by = None
             self.connection.publish(wire.SIGNALS, wire.encode(wire.Start()))

@@ -15,7 +15,7 @@ from colossumo_ros.colosseum.protocol.code_names import version_of, wire_name
 from colossumo_ros.colosseum.protocol.limits import RateLimit
 from colossumo_ros.colosseum.relay.clocks import ClockOffset
 from colossumo_ros.colosseum.relay.events import NodeSilent, NodeStarted
-from colossumo_ros.colosseum.relay.nodes import MOST_NODES, Pool, Seat
+from colossumo_ros.colosseum.relay.nodes import MOST_NODES, Allocation, Pool
 from colossumo_ros.colosseum.relay.receptions import Receptions
 from colossumo_ros.colosseum.relay.surroundings import surroundings
 from colossumo_ros.colosseum.relay.updates import delete_vehicle, new_vehicle
@@ -26,7 +26,7 @@ from colossumo_ros.simulation.simulation import Simulation
 SILENT_AFTER = 3.0  # s
 MOST_REPORTS = 2000  # a second, from each agent
 _PING_INTERVAL = 0.2
-_NOTABLY_LATE = 0.5  # simulated s between a vehicle's seat and its application's start
+_NOTABLY_LATE = 0.5  # simulated s between a vehicle's allocation and its application's start
 
 
 class Remote:
@@ -40,8 +40,8 @@ class Remote:
         self.pinged = 0.0
         self.clock = ClockOffset()
         self.former_instance = ""
-        self.seat: Seat | None = None  # the last that it was given
-        self.former_seat: Seat | None = None
+        self.allocation: Allocation | None = None  # the last that it was given
+        self.former_allocation: Allocation | None = None
         self.running = self.silent = False
         self._dropped_before = report.dropped
 
@@ -67,7 +67,7 @@ class Agents:
         self._publish = publish
         self._run = uuid.uuid4().hex[:12]
         self._of_vehicle: dict[str, Remote] = {}
-        self._seated_at: dict[str, float] = {}
+        self._allocated_at: dict[str, float] = {}
         self._limit = RateLimit(MOST_REPORTS, "reports")
         self._next_round = self._forgotten = 0.0
         names = [*simulation.scenario.applications]
@@ -87,24 +87,27 @@ class Agents:
 
     @property
     def all_ended(self) -> bool:
-        return all(r.silent or not self._holds(r, r.seat) for r in self.remotes.values())
+        return all(r.silent or not self._holds(r, r.allocation) for r in self.remotes.values())
 
     def forget_silence(self) -> None:
         """For when it is the broker that was away."""
         self._forgotten = time.monotonic()
 
-    def seats_changed(self, taken: list[Seat], given_up: list[Seat]) -> None:
-        for seat in given_up:
-            vehicle = seat.arrival.vehicle
-            self._seated_at.pop(vehicle, None)
+    def allocations_changed(self, taken: list[Allocation], given_up: list[Allocation]) -> None:
+        for allocation in given_up:
+            vehicle = allocation.arrival.vehicle
+            self._allocated_at.pop(vehicle, None)
             self.receptions.left(vehicle)
             if remote := self._of_vehicle.pop(vehicle, None):
-                self._send(remote, delete_vehicle(seat))
-        for seat in taken:
-            self._seated_at[seat.arrival.vehicle] = self._simulation.time
-            for key in (str(seat.node.id), f"@{wire.topic_level(seat.arrival.vehicle)}"):
+                self._send(remote, delete_vehicle(allocation))
+        for allocation in taken:
+            self._allocated_at[allocation.arrival.vehicle] = self._simulation.time
+            for key in (
+                str(allocation.node.id),
+                f"@{wire.topic_level(allocation.arrival.vehicle)}",
+            ):
                 if key in self.remotes:
-                    self._assign(self.remotes[key], seat)
+                    self._assign(self.remotes[key], allocation)
         self._send_peers()
 
     def push(self, started: bool, pace: float) -> None:
@@ -115,8 +118,10 @@ class Agents:
         snapshots = simulation.world.vehicles.snapshots(self._of_vehicle, simulation.time)
         nearby = surroundings(simulation.fleet(), list(snapshots), simulation.setup.sensor.range)
         for vehicle, remote in self._of_vehicle.items():
-            seat, snapshot = self._token(self._pool.seats[vehicle]), snapshots[vehicle]
-            push = agent_wire.Push(seat, simulation.step, started, pace, snapshot, nearby[vehicle])
+            allocation, snapshot = self._token(self._pool.allocations[vehicle]), snapshots[vehicle]
+            push = agent_wire.Push(
+                allocation, simulation.step, started, pace, snapshot, nearby[vehicle]
+            )
             self._send(remote, push)
 
     def tick(self) -> None:
@@ -133,7 +138,7 @@ class Agents:
             if not remote.silent and now - max(remote.heard, self._forgotten) > SILENT_AFTER:
                 remote.silent = True
                 self.silent += [vehicle] * (vehicle not in self.silent)
-                self._log.event(vehicle, NodeSilent(self._pool.seats[vehicle].node.id))
+                self._log.event(vehicle, NodeSilent(self._pool.allocations[vehicle].node.id))
                 text = (
                     f"{remote.name}, which runs {vehicle}, has been silent for {SILENT_AFTER:g} s"
                 )
@@ -145,14 +150,14 @@ class Agents:
         remote = self._remote(key, report)
         if report.ping and report.ping.asker == self._run:
             remote.clock.add(report.ping.clock, report.clock, time.time())
-        for seat in (remote.former_seat, remote.seat):
-            if seat and report.seat == self._token(seat):
-                self._take(remote, seat, report)
-        seat = self._seat_for(key)
-        if seat and not self._holds(remote, seat) and not report.ended:
-            self._assign(remote, seat)
+        for allocation in (remote.former_allocation, remote.allocation):
+            if allocation and report.allocation == self._token(allocation):
+                self._take(remote, allocation, report)
+        allocation = self._allocation_for(key)
+        if allocation and not self._holds(remote, allocation) and not report.ended:
+            self._assign(remote, allocation)
             self._send_peers()
-        elif not seat and report.seat and not report.ended:
+        elif not allocation and report.allocation and not report.ended:
             self._send(remote, wire.DeleteVehicle("", 0))  # it missed the end of its last one
 
     def _remote(self, key: str, report: Report) -> Remote:
@@ -162,7 +167,7 @@ class Agents:
                 raise wire.Malformed("there are too many agents", "out of range")
             remote = self.remotes[key] = Remote(key, report)
         elif report.instance != remote.report.instance:
-            if report.instance == remote.former_instance and self._seat_for(key):
+            if report.instance == remote.former_instance and self._allocation_for(key):
                 raise RunError(f"two agents are running as {remote.name}; stop one")
             remote.former_instance, remote.running = remote.report.instance, False
         elif report.serial > remote.report.serial + 1 and remote.running:
@@ -171,23 +176,23 @@ class Agents:
         remote.report, remote.heard, remote.silent = report, time.monotonic(), False
         return remote
 
-    def _take(self, remote: Remote, seat: Seat, report: Report) -> None:
-        vehicle = seat.arrival.vehicle
+    def _take(self, remote: Remote, allocation: Allocation, report: Report) -> None:
+        vehicle = allocation.arrival.vehicle
         if any(record.vehicle != vehicle for record in report.records):
             raise wire.Malformed(f"{remote.name} spoke for another vehicle", "out of range")
-        present = self._pool.seats.get(vehicle) is seat
+        present = self._pool.allocations.get(vehicle) is allocation
         self.receptions.take(vehicle, report, present)
         self._log.records(report.records)
         if report.error:
             raise RunError(f"{remote.name}: {report.error}")
         if present and report.running and not remote.running:
             remote.running = True
-            self._note_start(remote, seat, report)
+            self._note_start(remote, allocation, report)
 
-    def _note_start(self, remote: Remote, seat: Seat, report: Report) -> None:
-        vehicle, now = seat.arrival.vehicle, self._simulation.time
-        self._log.event(vehicle, NodeStarted(seat.node.id, report.in_use))
-        late = now - self._seated_at[vehicle]
+    def _note_start(self, remote: Remote, allocation: Allocation, report: Report) -> None:
+        vehicle, now = allocation.arrival.vehicle, self._simulation.time
+        self._log.event(vehicle, NodeStarted(allocation.node.id, report.in_use))
+        late = now - self._allocated_at[vehicle]
         if late > _NOTABLY_LATE * max(self._simulation.options.pace, 1):
             text = f"{remote.name} started the application of {vehicle} {late:.1f} s late"
             self._log.warn(f"{text} (events.csv has any others)", "late start")
@@ -196,20 +201,24 @@ class Agents:
                 text = f"{remote.name} has another version of {name} than this machine"
                 self._log.warn(text, f"version {name}")
 
-    def _assign(self, remote: Remote, seat: Seat) -> None:
-        vehicle, arrival = seat.arrival.vehicle, seat.arrival
+    def _assign(self, remote: Remote, allocation: Allocation) -> None:
+        vehicle, arrival = allocation.arrival.vehicle, allocation.arrival
         other = self._of_vehicle.get(vehicle, remote)
         if other is not remote and not other.silent:
             raise RunError(f"two agents want to run {vehicle}; stop one")
         self._of_vehicle[vehicle] = remote
-        if remote.seat is not seat:
-            remote.former_seat, remote.seat, remote.running = remote.seat, seat, False
+        if remote.allocation is not allocation:
+            remote.former_allocation, remote.allocation, remote.running = (
+                remote.allocation,
+                allocation,
+                False,
+            )
         if remote.report.version != colossumo_ros.__version__:
             text = f"{remote.name} has colossumo {remote.report.version}"
             self._log.warn(f"{text}, and this is {colossumo_ros.__version__}", "version")
-        told = msgspec.structs.asdict(new_vehicle(seat, remote=True))
+        told = msgspec.structs.asdict(new_vehicle(allocation, remote=True))
         more: dict[str, Any] = {
-            "seat": self._token(seat),
+            "allocation": self._token(allocation),
             "kind": arrival.kind,
             "setup": arrival.setup,
         }
@@ -217,20 +226,24 @@ class Agents:
             self._ping(remote)
         self._send(remote, agent_wire.Assignment(**told | more))
 
-    def _seat_for(self, key: str) -> Seat | None:
+    def _allocation_for(self, key: str) -> Allocation | None:
         if key.startswith("@"):
-            return self._pool.seats.get(wire.name_in(key[1:]))
+            return self._pool.allocations.get(wire.name_in(key[1:]))
         return self._pool.on_node.get(key)
 
-    def _holds(self, remote: Remote, seat: Seat | None) -> bool:
-        return bool(seat and remote.report.seat == self._token(seat) and not remote.report.ended)
+    def _holds(self, remote: Remote, allocation: Allocation | None) -> bool:
+        return bool(
+            allocation
+            and remote.report.allocation == self._token(allocation)
+            and not remote.report.ended
+        )
 
     def _send_peers(self) -> None:
         if not self._of_vehicle:
             return
         peers = []
-        for vehicle, seat in self._pool.seats.items():
-            remote, address = self._of_vehicle.get(vehicle), seat.node.address
+        for vehicle, allocation in self._pool.allocations.items():
+            remote, address = self._of_vehicle.get(vehicle), allocation.node.address
             address = radio_address(remote.report.address, address) if remote else address
             peers.append(agent_wire.Peer(vehicle, address, remote is not None))
         payload = wire.encode(agent_wire.Peers(peers))
@@ -239,7 +252,12 @@ class Agents:
 
     def _offset_of(self, vehicle: str) -> float | None:
         remote = self._of_vehicle.get(vehicle) or next(
-            (r for r in self.remotes.values() if r.seat and r.seat.arrival.vehicle == vehicle), None
+            (
+                r
+                for r in self.remotes.values()
+                if r.allocation and r.allocation.arrival.vehicle == vehicle
+            ),
+            None,
         )
         return remote.clock.offset if remote else None
 
@@ -250,5 +268,5 @@ class Agents:
     def _send(self, remote: Remote, content: wire.Content) -> None:
         self._publish(remote.topic, wire.encode(content))
 
-    def _token(self, seat: Seat) -> str:
-        return f"{self._run}/{seat.number}"
+    def _token(self, allocation: Allocation) -> str:
+        return f"{self._run}/{allocation.number}"

@@ -42,7 +42,7 @@ class Calls:
         except (CommandError, wire.Malformed) as error:
             self.failed += 1
             # Calls that are on their way as a vehicle leaves are nobody's fault.
-            if vehicle in self._pool.seats:
+            if vehicle in self._pool.allocations:
                 self._log(vehicle, CommandRejected(str(error)))
                 text = f"a call of {vehicle} failed at {self._simulation.time:g} s: {error}"
                 topic = code if code in _CODES else "unknown call"
@@ -53,7 +53,7 @@ class Calls:
         self._logged.pop(vehicle, None)
 
     def _serve(self, vehicle: str, code: str, call: wire.Call) -> str:
-        if vehicle not in self._pool.seats:
+        if vehicle not in self._pool.allocations:
             raise CommandError(f"no vehicle {vehicle[:100]!r} has a node")
         self._limit.check(vehicle)
         if code not in _CODES:

@@ -60,7 +60,7 @@ class Checkup:
         self.findings = dict(sorted(self.findings.items(), key=lambda f: (len(f[0]), f[0])))
         for key, finding in self.findings.items():
             others = [f for f in self.findings.values() if f is not finding]
-            finding.reaches = [f.key for f in others if f.answer and key in f.answer.knocks]
+            finding.reaches = [f.key for f in others if f.answer and key in f.answer.probed_by]
 
     def problems(self, local_versions: dict[str, str]) -> Iterator[str]:
         if missing := [key for key in self._listed if key not in self.findings]:

@@ -55,12 +55,12 @@ def load_nodes(count_or_file: str) -> list[Node]:
     return nodes
 
 
-class Seat(Struct, frozen=True):
-    """One vehicle's stay on one node."""
+class Allocation(Struct, frozen=True):
+    """One node, given to one vehicle until it leaves."""
 
     node: Node
     arrival: Arrival
-    number: int  # counts the run's seats
+    number: int  # counts the run's allocations
 
 
 class Pool:
@@ -72,12 +72,12 @@ class Pool:
     def __init__(self, nodes: Sequence[Node], essential: Sequence[str]) -> None:
         self.nodes = {node.id: node for node in nodes}
         self.kept = {str(node.vehicle): node for node in nodes if node.vehicle is not None}
-        self.seats: dict[str, Seat] = {}
-        self.on_node: dict[str, Seat] = {}  # by the node's id, as text
+        self.allocations: dict[str, Allocation] = {}
+        self.on_node: dict[str, Allocation] = {}  # by the node's id, as text
         self.waiting: dict[str, Arrival] = {}  # in order of arrival
         self.waited = 0  # vehicles that found no node free
         self.unserved = 0  # those of them that left without one
-        self._seated = 0
+        self._allocated = 0
         self._free = [node for node in nodes if node.vehicle is None]
         unpinned = [vehicle for vehicle in essential if vehicle not in self.kept]
         if len(unpinned) > len(self._free):
@@ -90,28 +90,30 @@ class Pool:
 
     def change(
         self, arrivals: Sequence[Arrival], departures: Sequence[str]
-    ) -> tuple[list[Seat], list[Seat]]:
-        """Returns the seats that were taken, and those that were given up."""
-        given_up = [self.seats.pop(name) for name in departures if name in self.seats]
+    ) -> tuple[list[Allocation], list[Allocation]]:
+        """Returns the allocations that were taken, and those that were given up."""
+        given_up = [self.allocations.pop(name) for name in departures if name in self.allocations]
         self.unserved += sum(self.waiting.pop(name, None) is not None for name in departures)
-        for seat in given_up:
-            del self.on_node[str(seat.node.id)]
+        for allocation in given_up:
+            del self.on_node[str(allocation.node.id)]
         if given_up:
-            free = {*self._free, *[seat.node for seat in given_up]}
+            free = {*self._free, *[allocation.node for allocation in given_up]}
             self._free = [node for node in self.nodes.values() if node in free]
         taken = []
         for arrival in arrivals:
             if node := self.kept.pop(arrival.vehicle, None):
-                taken.append(self._seat(node, arrival))
+                taken.append(self._allocation(node, arrival))
             else:
                 self.waiting[arrival.vehicle] = arrival
         while self._free and self.waiting:
-            taken.append(self._seat(self._free.pop(0), self.waiting.pop(next(iter(self.waiting)))))
+            taken.append(
+                self._allocation(self._free.pop(0), self.waiting.pop(next(iter(self.waiting))))
+            )
         self.waited += sum(arrival.vehicle in self.waiting for arrival in arrivals)
-        return sorted(taken, key=lambda seat: seat.node.id), given_up
+        return sorted(taken, key=lambda allocation: allocation.node.id), given_up
 
-    def _seat(self, node: Node, arrival: Arrival) -> Seat:
-        self._seated += 1
-        seat = Seat(node, arrival, self._seated)
-        self.seats[arrival.vehicle] = self.on_node[str(node.id)] = seat
-        return seat
+    def _allocation(self, node: Node, arrival: Arrival) -> Allocation:
+        self._allocated += 1
+        allocation = Allocation(node, arrival, self._allocated)
+        self.allocations[arrival.vehicle] = self.on_node[str(node.id)] = allocation
+        return allocation

@@ -13,7 +13,7 @@ _ON_THE_AIR = 0.5
 _Key = tuple[str, int | None, float]
 
 
-class Ledger:
+class PacketFates:
     """Reports come in any order. Times are on the simulation's clock."""
 
     def __init__(self) -> None:

@@ -8,7 +8,7 @@ from colossumo_ros.colosseum.protocol.agent_wire import Reception, Report
 from colossumo_ros.colosseum.protocol.limits import RateLimit
 from colossumo_ros.colosseum.protocol.udp_codec import BEACON, beacon_content
 from colossumo_ros.colosseum.relay.nodes import Pool
-from colossumo_ros.colosseum.relay.packet_fates import LOST_AFTER, Ledger
+from colossumo_ros.colosseum.relay.packet_fates import LOST_AFTER, PacketFates
 from colossumo_ros.core.packets import DELIVERED, Link, Packet, to_json
 from colossumo_ros.simulation.simulation import Simulation
 
@@ -30,7 +30,7 @@ class Receptions:
         self._pool = pool
         self._offset_of = offset_of
         self._show = show
-        self._ledger = Ledger()
+        self._fates = PacketFates()
         self._limit = RateLimit(MOST_REPORTED, "receptions")
         self._next_settling = 0.0
 
@@ -40,7 +40,7 @@ class Receptions:
         sender = beacon.sender or beacon.sumo_id
         receiver = beacon.recipient or (beacon.sumo_id if beacon.sumo_id != sender else "")
         for vehicle in (sender, receiver or sender):
-            if vehicle not in self._pool.seats:
+            if vehicle not in self._pool.allocations:
                 raise wire.Malformed(f"no vehicle {vehicle!r} has a node", "out of range")
         now = self._simulation.time
         if not self._simulation.clock.begin <= beacon.time <= now + 1e-6:
@@ -54,20 +54,20 @@ class Receptions:
         latest = self._simulation.time + _MOST_AHEAD * max(self._simulation.options.pace, 1)
         if any(each.sender != vehicle for each in packets):
             raise wire.Malformed(f"the node of {vehicle} spoke for another", "out of range")
-        ledger = self._ledger
+        fates = self._fates
         if present and report.running:
-            ledger.listening(vehicle, report.listening_since, report.listens)
+            fates.listening(vehicle, report.listening_since, report.listens)
         for each in packets:
             if each.sent <= latest:
-                ledger.sent(each, "outage" if each in report.silenced else "")
+                fates.sent(each, "outage" if each in report.silenced else "")
         self._simulation.log.tally.packets_sent += len(packets)
         heard = [each for each in report.heard if each.packet.sent <= latest]
-        ours = [e for e in heard if e.packet.serial is not None and ledger.heard(e.packet, vehicle)]
+        ours = [e for e in heard if e.packet.serial is not None and fates.heard(e.packet, vehicle)]
         others = [each for each in heard if each.packet.serial is None]
         self._write(*[[self._link(each, vehicle) for each in group] for group in (ours, others)])
 
     def left(self, vehicle: str) -> None:
-        self._ledger.listening(vehicle, self._simulation.time, {})
+        self._fates.listening(vehicle, self._simulation.time, {})
 
     def settle(self, everything: bool = False) -> None:
         """Counts as lost what has not been heard of for long enough."""
@@ -75,7 +75,7 @@ class Receptions:
             self._next_settling = time.monotonic() + 0.25
             wait = LOST_AFTER * max(self._simulation.options.pace, 1)
             before = 1e10 if everything else self._simulation.time - wait
-            self._write(list(self._ledger.losses(before)), [])
+            self._write(list(self._fates.losses(before)), [])
 
     def _link(self, reception: Reception, receiver: str) -> Link:
         sent = reception.packet

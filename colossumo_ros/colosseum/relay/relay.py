@@ -13,7 +13,7 @@ from colossumo_ros.colosseum.protocol.limits import Drops
 from colossumo_ros.colosseum.relay.agents import SILENT_AFTER, Agents
 from colossumo_ros.colosseum.relay.calls import Calls
 from colossumo_ros.colosseum.relay.events import NodeAssigned, NodeSilent, StartSignal, StopSignal
-from colossumo_ros.colosseum.relay.nodes import Node, Seat, numbered_nodes
+from colossumo_ros.colosseum.relay.nodes import Allocation, Node, numbered_nodes
 from colossumo_ros.colosseum.relay.preflight import checked_pool
 from colossumo_ros.colosseum.relay.presence import BrokerWatch
 from colossumo_ros.colosseum.relay.updates import Updates, delete_vehicle, new_vehicle
@@ -72,7 +72,7 @@ class Relay(Attachment):
         self._run: Run | None = None
         self._announced = False  # until then, whatever comes may be meant for another run
         self._early: deque[tuple[str, bytes]] = deque(maxlen=_MOST_EARLY)
-        self._unheard: dict[str, float] = {}  # seated vehicles that have made no call, and since
+        self._unheard: dict[str, float] = {}  # allocated vehicles that have made no call, and since
         self._next_push = 0.0
 
     def __enter__(self) -> "Relay":
@@ -133,7 +133,7 @@ class Relay(Attachment):
             self.watch.check_again()
         news: list[wire.Content] = [wire.Time(simulation.time)]
         if simulation.arrivals or simulation.departures:
-            news += self._change_seats(run, *self.pool.change(*self._comings_and_goings(run)))
+            news += self._change_allocations(run, *self.pool.change(*self._comings_and_goings(run)))
         self._tell(news, placing=len(news) > 1 or (simulation.step - 1) % self._position_steps == 0)
         if simulation.step == 1:
             self._after_first_step(run)
@@ -174,23 +174,26 @@ class Relay(Attachment):
         ours = [a for a in simulation.arrivals if self.settings.test or owners[a.vehicle] is self]
         return ours, simulation.departures
 
-    def _change_seats(
-        self, run: Run, taken: list[Seat], given_up: list[Seat]
+    def _change_allocations(
+        self, run: Run, taken: list[Allocation], given_up: list[Allocation]
     ) -> list[wire.Content]:
         log, remote = run.simulation.log, not self.settings.test
-        for seat in given_up:
-            self.calls.forget(seat.arrival.vehicle)
-            self._unheard.pop(seat.arrival.vehicle, None)
+        for allocation in given_up:
+            self.calls.forget(allocation.arrival.vehicle)
+            self._unheard.pop(allocation.arrival.vehicle, None)
         if remote:
-            for seat in taken:
-                log.event(seat.arrival.vehicle, NodeAssigned(seat.node.id))
+            for allocation in taken:
+                log.event(allocation.arrival.vehicle, NodeAssigned(allocation.node.id))
                 if self.settings.expects_calls:
-                    self._unheard[seat.arrival.vehicle] = run.simulation.time
-            self.agents.seats_changed(taken, given_up)
+                    self._unheard[allocation.arrival.vehicle] = run.simulation.time
+            self.agents.allocations_changed(taken, given_up)
         if self.pool.waiting:
             text = f"all {len(self.pool.nodes)} nodes are taken or kept at {log.time:g} s"
             log.warn(f"{text}, so {next(iter(self.pool.waiting))} and others wait for one", "nodes")
-        return [*map(delete_vehicle, given_up), *[new_vehicle(seat, remote) for seat in taken]]
+        return [
+            *map(delete_vehicle, given_up),
+            *[new_vehicle(allocation, remote) for allocation in taken],
+        ]
 
     def _after_first_step(self, run: Run) -> None:
         self._announced = True
@@ -205,7 +208,9 @@ class Relay(Attachment):
     def _tell(self, news: list[wire.Content], placing: bool) -> None:
         assert self._run
         fleet = self._run.simulation.fleet() if placing else None
-        for topic, payload in self._updates.payloads(news, list(self.pool.seats.values()), fleet):
+        for topic, payload in self._updates.payloads(
+            news, list(self.pool.allocations.values()), fleet
+        ):
             self.connection.publish(topic, payload)
 
     def _push(self, run: Run) -> None:
@@ -253,11 +258,14 @@ class Relay(Attachment):
 
     def _all_back(self) -> bool:
         """Others' applications give no sign of life, so with any of those we wait the full time."""
-        return all(vehicle in self.agents for vehicle in self.pool.seats) and self.agents.all_back
+        return (
+            all(vehicle in self.agents for vehicle in self.pool.allocations)
+            and self.agents.all_back
+        )
 
     def _note_unheard(self, run: Run, vehicle: str) -> None:
         del self._unheard[vehicle]
-        node = self.pool.seats[vehicle].node.id
+        node = self.pool.allocations[vehicle].node.id
         self.summary.silent.append(vehicle)
         run.simulation.log.event(vehicle, NodeSilent(node))
         text = f"node {node} shows no sign of running the application of {vehicle}"
@@ -266,8 +274,8 @@ class Relay(Attachment):
     def _say_goodbye(self, run: Run) -> None:
         self.pool.unserved += len(self.pool.waiting)
         self.pool.waiting.clear()
-        _, given_up = self.pool.change([], list(self.pool.seats))
-        self._tell(self._change_seats(run, [], given_up), placing=False)
+        _, given_up = self.pool.change([], list(self.pool.allocations))
+        self._tell(self._change_allocations(run, [], given_up), placing=False)
         summary = run.simulation.log.summary
         try:
             self.connection.poll_until(lambda: self.agents.all_ended, _LAST_WORD_SECONDS)
@@ -285,7 +293,7 @@ class Relay(Attachment):
         summary.silent = sorted({*summary.silent, *self.agents.silent})
         summary.dropped = dict(sorted(self.drops.counts.items()))
         summary.drift = run.lag if run.pace else None
-        used = {key: remote for key, remote in sorted(remotes.items()) if remote.seat}
+        used = {key: remote for key, remote in sorted(remotes.items()) if remote.allocation}
         if at_nodes := sum(remote.dropped for remote in used.values()):
             summary.dropped["at nodes"] = at_nodes
         summary.clock_offsets = {key: remote.clock.offset for key, remote in used.items()}

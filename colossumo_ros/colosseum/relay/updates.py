@@ -6,20 +6,20 @@ import msgspec
 
 from colossumo_ros.colosseum.protocol import wire
 from colossumo_ros.colosseum.protocol.code_names import wire_name
-from colossumo_ros.colosseum.relay.nodes import Seat
+from colossumo_ros.colosseum.relay.nodes import Allocation
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.state import Fleet
 from colossumo_ros.traffic.projection import Projection
 
 
-def new_vehicle(seat: Seat, remote: bool) -> wire.NewVehicle:
-    arrival = seat.arrival
+def new_vehicle(allocation: Allocation, remote: bool) -> wire.NewVehicle:
+    arrival = allocation.arrival
     told = (wire_name(arrival.application), arrival.parameters) if remote else (None, None)
-    return wire.NewVehicle(arrival.vehicle, seat.node.id, *told)
+    return wire.NewVehicle(arrival.vehicle, allocation.node.id, *told)
 
 
-def delete_vehicle(seat: Seat) -> wire.DeleteVehicle:
-    return wire.DeleteVehicle(seat.arrival.vehicle, seat.node.id)
+def delete_vehicle(allocation: Allocation) -> wire.DeleteVehicle:
+    return wire.DeleteVehicle(allocation.arrival.vehicle, allocation.node.id)
 
 
 class Updates:
@@ -33,10 +33,13 @@ class Updates:
         self._projection = None if dialect == "envelope" else projection
 
     def payloads(
-        self, news: Sequence[wire.Content], seats: Sequence[Seat] = (), fleet: Fleet | None = None
+        self,
+        news: Sequence[wire.Content],
+        allocations: Sequence[Allocation] = (),
+        fleet: Fleet | None = None,
     ) -> Iterator[tuple[str, bytes]]:
-        """The topics and payloads for the news and, given a fleet, for the seats' positions."""
-        nodes, xs, ys = _places(seats, fleet) if fleet else ([], [], [])
+        """The topics and payloads for the news and, given a fleet, for the nodes' positions."""
+        nodes, xs, ys = _places(allocations, fleet) if fleet else ([], [], [])
         projection = self._projection
         if projection and self._dialect == "latlng":
             yield wire.UPDATES, wire.encode_update(news, self._dialect)
@@ -51,9 +54,11 @@ class Updates:
         yield wire.UPDATES, wire.encode_update([*news, *positions], self._dialect)
 
 
-def _places(seats: Sequence[Seat], fleet: Fleet) -> tuple[list[int], list[float], list[float]]:
+def _places(
+    allocations: Sequence[Allocation], fleet: Fleet
+) -> tuple[list[int], list[float], list[float]]:
     # A vehicle that is being teleported is nowhere, so its node stays where it was.
-    node_of = {seat.arrival.vehicle: seat.node.id for seat in seats}
+    node_of = {allocation.arrival.vehicle: allocation.node.id for allocation in allocations}
     found = sorted((node_of[name], row) for row, name in enumerate(fleet.id) if name in node_of)
     return (
         [node for node, _ in found],

@@ -123,7 +123,7 @@ class Contention:
         batch.lose(draws >= clear, "weak_signal")
         batch.lose(draws >= clear * (low + (high - low) * (place - below)), "interference")
 
-    def doubts(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[str]:
         if self._overloaded > _NOTABLE_OVERLOAD * self._reckoned:
             yield (
                 f"for {self._overloaded / self._reckoned:.0%} of the radios' time the channel was "

@@ -14,7 +14,7 @@ from colossumo_ros.ros.bridge.control import Control
 from colossumo_ros.ros.bridge.diagnostics import Diagnostics, Status
 from colossumo_ros.ros.bridge.parameters import Parameters
 from colossumo_ros.ros.bridge.vehicle_topics import VehicleTopics
-from colossumo_ros.ros.lazy_publisher import Outlet
+from colossumo_ros.ros.lazy_publisher import LazyPublisher
 from colossumo_ros.ros.lockstep.conversions import fleet_message, packets_message
 from colossumo_ros.ros.lockstep.participant import RemoteParticipant
 from colossumo_ros.ros.membership import Member
@@ -53,11 +53,13 @@ class Bridge(Attachment):
         if self._parameters.record:
             folder = simulation.log.recorder.folder / "bag"
             self._bag = Bag(folder, lambda: frames.nanoseconds(simulation.time))
-        self._clock = self._outlet(Clock, "/clock", qos.NEWEST)
-        self._fleet = self._outlet(msg.Fleet, "fleet", qos.STATE)
-        self._packets = self._outlet(msg.Packets, "v2x/packets", qos.EVENTS)
-        self._tf = frames.TFMessage and self._outlet(frames.TFMessage, "/tf", qos.TRANSFORMS)
-        self._outlets = [self._clock, self._fleet, self._packets, *filter(None, [self._tf])]
+        self._clock = self._lazy_publisher(Clock, "/clock", qos.NEWEST)
+        self._fleet = self._lazy_publisher(msg.Fleet, "fleet", qos.STATE)
+        self._packets = self._lazy_publisher(msg.Packets, "v2x/packets", qos.EVENTS)
+        self._tf = frames.TFMessage and self._lazy_publisher(
+            frames.TFMessage, "/tf", qos.TRANSFORMS
+        )
+        self._topics = [self._clock, self._fleet, self._packets, *filter(None, [self._tf])]
         self._vehicles = VehicleTopics(member, node, self._names, simulation, self._bag)
         self._visualizer = Visualizer(member, node.get_namespace(), run, self._bag, self._tf)
         self._control = Control(member, node, run)
@@ -85,7 +87,7 @@ class Bridge(Attachment):
 
     def on_tick(self, run: Run) -> None:
         self._member.drain()
-        self._wanted = any([outlet.look() for outlet in self._outlets])  # noqa: C419 - all look
+        self._wanted = any([lazy.look() for lazy in self._topics])  # noqa: C419 - all look
         now = time.monotonic()
         if now >= self._next_survey:
             self._next_survey = now + _SURVEY
@@ -114,8 +116,8 @@ class Bridge(Attachment):
         if self._bag:
             self._bag.write(self._packets.publisher, packets_message(links))
 
-    def _outlet(self, kind: Any, topic: str, profile: Any) -> Outlet:
-        return Outlet(self._node.create_publisher(kind, topic, profile), self._bag)
+    def _lazy_publisher(self, kind: Any, topic: str, profile: Any) -> LazyPublisher:
+        return LazyPublisher(self._node.create_publisher(kind, topic, profile), self._bag)
 
     def _survey(self, run: Run) -> None:
         vehicles = run.simulation.world.vehicles

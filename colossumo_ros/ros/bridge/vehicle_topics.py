@@ -19,7 +19,7 @@ from colossumo_ros.core.packets import Link
 from colossumo_ros.ros import frames
 from colossumo_ros.ros.bag import Bag
 from colossumo_ros.ros.bridge.outside_radio import Overhearing, Postbox
-from colossumo_ros.ros.lazy_publisher import Outlet
+from colossumo_ros.ros.lazy_publisher import LazyPublisher
 from colossumo_ros.ros.lockstep.conversions import packets_message
 from colossumo_ros.ros.membership import Member
 from colossumo_ros.ros.names import Names
@@ -45,8 +45,8 @@ class VehicleTopics:
         self._bag = bag
         self._overhearing = Overhearing(simulation)
         self._places_left = _ADVERTISED
-        self._outlets: dict[str, dict[str, Outlet]] = {topic: {} for topic in _PUBLISHED}
-        self._wanted: dict[str, dict[str, Outlet]] = {topic: {} for topic in _PUBLISHED}
+        self._publishers: dict[str, dict[str, LazyPublisher]] = {topic: {} for topic in _PUBLISHED}
+        self._wanted: dict[str, dict[str, LazyPublisher]] = {topic: {} for topic in _PUBLISHED}
         self._transmitters: dict[str, Any] = {}
         self._headings: dict[str, tuple[float, float]] = {}  # the last time and yaw
         prefix = re.escape(node.get_namespace().rstrip("/"))
@@ -63,17 +63,17 @@ class VehicleTopics:
     def look(self) -> None:
         """Finds out which topics have a subscriber."""
         self._wanted = {
-            topic: {vehicle: outlet for vehicle, outlet in outlets.items() if outlet.look()}
-            for topic, outlets in self._outlets.items()
+            topic: {vehicle: lazy for vehicle, lazy in publishers.items() if lazy.look()}
+            for topic, publishers in self._publishers.items()
         }
         self._overhearing.listen_for(self._wanted[_RX].keys())
         self.wanted = any(self._wanted.values())
 
     def survey(self, present: set[str]) -> None:
         """Closes the topics of vehicles that have left, and opens those that nodes ask for."""
-        for outlets in self._outlets.values():
-            for vehicle in outlets.keys() - present:
-                self._node.destroy_publisher(outlets.pop(vehicle).publisher)
+        for publishers in self._publishers.values():
+            for vehicle in publishers.keys() - present:
+                self._node.destroy_publisher(publishers.pop(vehicle).publisher)
                 self._headings.pop(vehicle, None)
         for vehicle in self._transmitters.keys() - present:
             self._node.destroy_subscription(self._transmitters.pop(vehicle))
@@ -91,13 +91,13 @@ class VehicleTopics:
             self._publish_poses()
 
     def deliver(self, links: list[Link]) -> None:
-        outlets = self._wanted[_RX]
+        publishers = self._wanted[_RX]
         inboxes: defaultdict[str, list[Link]] = defaultdict(list)
         for link in links:
-            if link.receiver in outlets and link.received is not None:
+            if link.receiver in publishers and link.received is not None:
                 inboxes[link.receiver].append(link)
         for vehicle, inbox in inboxes.items():
-            outlets[vehicle].send(packets_message(inbox))
+            publishers[vehicle].send(packets_message(inbox))
 
     def _open(self, vehicle: str, topic: str, bag: Bag | None) -> None:
         name = f"vehicles/{self._names[vehicle]}/{topic}"
@@ -106,24 +106,22 @@ class VehicleTopics:
             self._transmitters[vehicle] = self._node.create_subscription(
                 msg.Transmissions, name, take, EVENTS
             )
-        elif topic != _TX and vehicle not in self._outlets[topic]:
+        elif topic != _TX and vehicle not in self._publishers[topic]:
             kind, qos = _PUBLISHED[topic]
             publisher = self._node.create_publisher(kind, name, qos)
-            self._outlets[topic][vehicle] = Outlet(publisher, bag)
+            self._publishers[topic][vehicle] = LazyPublisher(publisher, bag)
 
     def _publish_poses(self) -> None:
         fleet, names = self._simulation.fleet(), self._names
         in_map = frames.header(fleet.time)
         for row, vehicle in enumerate(fleet.id):
-            if outlet := self._wanted[_ODOM].get(vehicle):
+            if lazy := self._wanted[_ODOM].get(vehicle):
                 pose = fleet.x[row], fleet.y[row], fleet.yaw[row]
                 turning = self._yaw_rate(vehicle, fleet.time, fleet.yaw[row])
-                outlet.send(
-                    frames.odometry(in_map, names[vehicle], pose, fleet.speed[row], turning)
-                )
-            if outlet := self._wanted[_FIX].get(vehicle):
+                lazy.send(frames.odometry(in_map, names[vehicle], pose, fleet.speed[row], turning))
+            if lazy := self._wanted[_FIX].get(vehicle):
                 lon_lat = self._lon_lat(fleet.x[row], fleet.y[row])
-                outlet.send(frames.fix(fleet.time, names[vehicle], lon_lat))
+                lazy.send(frames.fix(fleet.time, names[vehicle], lon_lat))
 
     def _yaw_rate(self, vehicle: str, time: float, yaw: float) -> float:
         """SUMO has none, so it is the mean since the last message."""

@@ -10,7 +10,7 @@ from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import Fleet
 from colossumo_ros.ros import frames, qos
 from colossumo_ros.ros.bag import Bag
-from colossumo_ros.ros.lazy_publisher import Outlet
+from colossumo_ros.ros.lazy_publisher import LazyPublisher
 from colossumo_ros.ros.membership import Member
 from colossumo_ros.ros.viz.road_markers import SignalMarker, road_markers
 from colossumo_ros.ros.viz.traffic_markers import TrafficMarkers
@@ -26,15 +26,15 @@ _FOLLOW = "The id of the vehicle that the camera follows. Empty: the first plato
 
 class Visualizer:
     def __init__(
-        self, member: Member, namespace: str, run: Run, bag: Bag | None, tf: Outlet | None
+        self, member: Member, namespace: str, run: Run, bag: Bag | None, tf: LazyPublisher | None
     ) -> None:
         self.wanted = False
         self._simulation = run.simulation
         self._tf = tf
         self._node = node = member.node("visualizer", namespace)
         node.declare_parameter("follow", "", ParameterDescriptor(description=_FOLLOW))
-        self._road = Outlet(node.create_publisher(MarkerArray, "road", qos.LATCHED), bag)
-        self._markers = Outlet(node.create_publisher(MarkerArray, "markers", qos.STATE), bag)
+        self._road = LazyPublisher(node.create_publisher(MarkerArray, "road", qos.LATCHED), bag)
+        self._markers = LazyPublisher(node.create_publisher(MarkerArray, "markers", qos.STATE), bag)
         self._road_drawn = False
         self._watchers = 0
         self._followed = ""
