@@ -11,7 +11,7 @@ class Controls:
     """`controller`, `headway` and `spacing` are the scenario's until a subclass sets others."""
 
     def __init__(self, application: Application, follows: bool, cruise: float) -> None:
-        self._vehicle = application.vehicle
+        self._vehicle, self._context = application.vehicle, application._context
         platoon = application.parameters.get("platoon", {})
         self.controller: str = platoon.get("controller", "path")
         self.spacing: float = platoon.get("spacing", 5.0)
@@ -40,7 +40,7 @@ class Controls:
 
     def adopt(self) -> None:
         """Takes on what anyone else has told the car since the last call."""
-        asked = self._vehicle._asked
+        asked = self._context.asked
         for name, arguments in asked.items():
             if name == "set_controller":
                 self.controller, self._mode = arguments[0], None
@@ -80,7 +80,7 @@ class Controls:
         elif braking is None and not (sent and sent[0] is None and abs(sent[1] - cruise) < 0.01):
             self._sent = None, cruise
             vehicle.set_cruise_speed(cruise)
-        vehicle._asked.clear()
+        self._context.asked.clear()
 
     def hand_to_driver(self) -> None:
         if self.driven:
@@ -89,9 +89,9 @@ class Controls:
         vehicle.set_controller("driver")
         vehicle.set_safety_checks(True)
         vehicle.release()
-        vehicle._cruise_speed = None  # or a leader's commands would still name it
+        self._context.cruise_speed = None  # or a leader's commands would still name it
         if self.cruise_speed is not None:
             vehicle.set_cruise_speed(self.cruise_speed)
         if self._acceleration is not None:
             vehicle.set_acceleration(self._acceleration)
-        vehicle._asked.clear()
+        self._context.asked.clear()

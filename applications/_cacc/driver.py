@@ -91,8 +91,7 @@ class Driver:
         }
 
     def steer(self) -> None:
-        if self._vehicle._asked:
-            self._controls.adopt()
+        self._controls.adopt()
         if self._follower.note_arrivals() or self._v2x.formation is not self._formation:
             self._find_place()
         self._guard.observe(self._vehicle.state, self._vehicle.radar)

@@ -34,7 +34,7 @@ class Follower:
         self.arrived: dict[str, float] = {}
         self.ahead: tuple[str, ...] = ()
         self.front = self.reference = ""
-        application.v2x._listen_by_default("beacon", [])  # or a leader would hear everything
+        application.v2x._radio.listen_by_default("beacon", [])  # or a leader would hear everything
         formation = application.v2x.formation
         self.follow(formation[: formation.index(self._vehicle.id)])
 
@@ -119,4 +119,4 @@ class Follower:
         if cars != list(self._since):
             self._since = {car: self._since.get(car, self._application.now) for car in cars}
             self._latest = {car: self._latest[car] for car in cars if car in self._latest}
-            self._application.v2x._listen_by_default("beacon", cars)
+            self._application.v2x._radio.listen_by_default("beacon", cars)

@@ -24,7 +24,7 @@ class Maneuvers:
         self._missing: tuple[str, float] | None = None  # with when it was first reported
         if self._v2x.update_frequency:
             for message_type in ("maneuver_request", "maneuver_reply", "platoon_missing"):
-                self._v2x._listen_by_default(message_type)
+                self._v2x._radio.listen_by_default(message_type)
 
     def start(
         self, kind: str, platoon: str | None, position: int | None, direction: str | None

@@ -14,3 +14,4 @@ Packets packets       # delivered to them at this step
 Fleet fleet           # for modelling sensors; applications must not learn of others from it
 bool last             # the run is over: answer, then exit
 States last_states    # of the vehicles that depart
+Transmissions sent    # for each row of `packets`: the columns after `content`, as it was sent

@@ -1,4 +1,4 @@
-# Packets to send, in columns of equal length. The last three columns may be left empty.
+# Packets to send, in columns of equal length. Those after `content` may be left empty.
 
 string[] sender      # the SUMO id; on vehicles/<name>/v2x/tx the column may be left empty
 string[] type        # 1 to 100 characters
@@ -6,3 +6,5 @@ string[] content     # JSON, of 60,000 bytes at most
 string[] recipient   # empty: a broadcast
 uint32[] size        # bytes on the air, up to 60,000; 0: the length of the content
 bool[] from_leader   # whether a platoon leader's longer range applies
+string[] codec       # "json" or empty; "bytes"; or "msgpack", for a value with bytes inside it
+string[] binary      # for the last two: the payload in base64, which takes the place of the content

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from colossumo_ros.cli.commands import main as colossumo
-from colossumo_ros.cli.console import say, warn
+from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.ros.bridge.parameters import DESCRIPTIONS, Parameters, parameters_from
 from colossumo_ros.ros.membership import joined

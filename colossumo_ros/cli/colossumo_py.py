@@ -13,7 +13,7 @@ from colossumo_ros.cli.broker_flags import (
     broker_from,
     relay_settings,
 )
-from colossumo_ros.cli.console import say
+from colossumo_ros.cli.messages import say
 from colossumo_ros.cli.run import add_run_flags, carry_out
 from colossumo_ros.compat.application_classes import is_ours
 from colossumo_ros.compat.translation import read_parameters, translated

@@ -4,6 +4,7 @@ import sys
 import time
 from typing import TYPE_CHECKING, Any
 
+from colossumo_ros.cli.messages import say
 from colossumo_ros.cli.report import draw_afterwards
 from colossumo_ros.core.events import INCIDENTS
 from colossumo_ros.results.summary import NodesSummary, Summary
@@ -15,21 +16,13 @@ if TYPE_CHECKING:
 EXIT_STATUS = {"completed": 0, "stopped": 0, "interrupted": 130}
 
 
-def say(text: str) -> None:
-    # On a terminal, first wipe the progress line.
-    print("\r\x1b[K" * sys.stderr.isatty() + f"colossumo: {text}", file=sys.stderr, flush=True)
-
-
-def warn(text: str) -> None:
-    say(f"warning: {text}")
-
-
 class Progress(Attachment):
     """One line that is redrawn on a terminal, and a line every few seconds in a log."""
 
     folder: "Path"
 
     def on_start(self, run: Run) -> None:
+        assert run.simulation.folder
         self.folder = run.simulation.folder
         self._terminal = sys.stderr.isatty()
         self._next = 0.0
@@ -44,7 +37,7 @@ class Progress(Attachment):
         if simulation.duration:
             filled = int(20 * done / simulation.duration)
             line = f"[{'#' * filled:<20}] {done:.1f} of {simulation.duration:g} s"
-        line += f", {len(simulation.world.vehicles.cars)} vehicles"
+        line += f", {len(simulation.view.cars)} vehicles"
         if run.paused:
             line += ", paused"
         elif factor := run.real_time_factor:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from colossumo_ros.cli.console import say, warn
+from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.plugins import bundled_folder
 from colossumo_ros.results.reading import read_description, read_json

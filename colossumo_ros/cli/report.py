@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.cli.console import warn
+    from colossumo_ros.cli.messages import warn
     from colossumo_ros.results.reading import RunResults, caveats
 
     folder = arguments.folder
@@ -25,7 +25,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 def draw_afterwards(folder: Path) -> None:
     """The work is over and safe on disk, so nothing that happens here changes how it ended."""
-    from colossumo_ros.cli.console import say, warn
+    from colossumo_ros.cli.messages import say, warn
 
     again = f"`colossumo report {folder}` draws it"
     try:

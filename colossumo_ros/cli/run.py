@@ -82,10 +82,12 @@ def carry_out(
     name: str = "",
 ) -> int:
     """Runs the scenario as the flags of `add_run_flags` say, and returns the exit status."""
-    from colossumo_ros.cli.console import Progress, conclude, say, warn
+    from colossumo_ros.cli.console import Progress, conclude
+    from colossumo_ros.cli.messages import say, warn
+    from colossumo_ros.compat.script_hook import start_script
     from colossumo_ros.ros.availability import missing_for_graph
+    from colossumo_ros.simulation.options import Options
     from colossumo_ros.simulation.run import run_locally
-    from colossumo_ros.simulation.simulation import Options
 
     relay, home = None, Path.cwd()
     if relayed:
@@ -98,7 +100,7 @@ def carry_out(
         else arguments.pace
     )
     name = name or Path(arguments.scenario).stem
-    options = Options(name, arguments.out, pace, arguments.gui, warn, home)
+    options = Options(name, arguments.out, pace, arguments.gui, warn, home, start_script)
     progress = Progress()
     missing = None if arguments.no_ros else missing_for_graph()
     if (missing or arguments.no_ros) and (arguments.rviz or arguments.record):

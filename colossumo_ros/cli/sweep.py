@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.cli.console import say, warn
+    from colossumo_ros.cli.messages import say, warn
     from colossumo_ros.studies import cluster, local
     from colossumo_ros.studies.folder import check_resumable, find_earlier, make_folder
     from colossumo_ros.studies.plan import make_plan, parse_varied
@@ -72,7 +72,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _warn_of_an_old_report(folder: Path) -> None:
-    from colossumo_ros.cli.console import warn
+    from colossumo_ros.cli.messages import warn
 
     if (folder / "report.html").exists():
         warn(f"the report and figures are from before; `colossumo report {folder}` renews them")
@@ -92,7 +92,7 @@ class _Progress:
         self._start = self._next = time.monotonic()
 
     def show(self, summaries: "Summaries") -> None:
-        from colossumo_ros.cli.console import say
+        from colossumo_ros.cli.messages import say
         from colossumo_ros.results.quantities import counted
 
         now, done, terminal = time.monotonic(), len(summaries), sys.stderr.isatty()
@@ -114,7 +114,7 @@ class _Progress:
 
 
 def _conclude(folder: Path, summaries: "Summaries", report: bool) -> int:
-    from colossumo_ros.cli.console import say
+    from colossumo_ros.cli.messages import say
     from colossumo_ros.results.quantities import METRIC, label, shown
     from colossumo_ros.studies.folder import read_plan
     from colossumo_ros.studies.plan import describe

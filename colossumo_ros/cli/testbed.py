@@ -12,7 +12,7 @@ import subprocess
 from collections.abc import Sequence
 
 from colossumo_ros.cli.broker_flags import add_code_flags, add_port_flag, add_relay_flags
-from colossumo_ros.cli.console import say, warn
+from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.cli.run import add_run_flags, carry_out
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.processes import Child, children, how_it_ended, start_child

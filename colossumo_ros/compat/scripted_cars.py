@@ -1,24 +1,22 @@
 """Makes a platoon of the cars that a script adds, and keeps track of what it tells their model."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
 from msgspec.structs import replace
 
 from colossumo_ros.compat.formation import read_formation
-from colossumo_ros.core.commands import Command
+from colossumo_ros.core.commands import checked_command
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.events import ControllerSwitch, Report
-from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY
+from colossumo_ros.simulation.options import Warn
 from colossumo_ros.traffic.placement import Platoon
 from colossumo_ros.traffic.plexe import TARGET_KEYS
 from colossumo_ros.traffic.settings import PlatoonSettings
 from colossumo_ros.traffic.world import World
-
-Warn = Callable[[str, str], None]  # text, topic
 
 _HOLD = 10.0  # s at each of the leader's two speeds
 _NEED_DATA = ("path", "ploeg", "flatbed", "consensus")
@@ -101,7 +99,6 @@ class ScriptedCars:
             if car not in self._own:
                 self._welcome(car, step)
         if self._changed:
-            self._world.vehicles.settle_controllers()
             ready = self._changed & self._cars.keys()  # the others are still waiting to enter
             self._changed -= ready
             for car in sorted(ready):
@@ -186,7 +183,7 @@ class ScriptedCars:
         return float(self._vehicle.getParameter(leader, "carFollowModel.ccds"))
 
     def _cruise(self, car: str, speed: float | None) -> None:
-        self._world.apply(Command(car, "set_cruise_speed", to_json([speed])))
+        self._world.apply(checked_command(car, "set_cruise_speed", [speed]))
 
     def _check_order(self, car: str) -> None:
         ahead, front = self._world.vehicles.ahead(car), self._fronts.get(car)

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from colossumo_ros.core.errors import CommandError, suggestion
+from colossumo_ros.core.packets import plain_value, to_json
 
 ControllerName = Literal["driver", "acc", "path", "ploeg", "flatbed", "consensus", "custom"]
 
@@ -23,6 +24,15 @@ _Mates = Annotated[list[Annotated[str, Meta(max_length=1000)]], Meta(max_length=
 # A standing car's reported speed can be below zero once noise is added.
 _Feed = tuple[Annotated[float, Meta(ge=-150, le=150)], _Number, _Number, _Number, _Number, _Number]
 
+# Plexe's numbers, which SUMO and ColosSUMO's calls both use.
+PLEXE_CONTROLLERS = {
+    "0": "driver",
+    "1": "acc",
+    "2": "path",
+    "4": "ploeg",
+    "5": "consensus",
+    "6": "flatbed",
+}
 FEED_FIELDS = ("speed", "acceleration", "controller_acceleration", "x", "y", "time")
 
 _ANY_VEHICLE: dict[str, Any] = {
@@ -40,31 +50,48 @@ _PLATOON_CARS: dict[str, Any] = {
     "feed_leader": _Feed,
     "feed_front": _Feed,
 }
-_DECODERS = {
-    name: msgspec.json.Decoder(types) for name, types in (_ANY_VEHICLE | _PLATOON_CARS).items()
+# msgspec prepares its checks once for a Struct, but at every call for a bare tuple.
+_CHECKS: dict[str, Any] = {
+    name: msgspec.defstruct(name, [("arguments", types)], array_like=True)
+    for name, types in (_ANY_VEHICLE | _PLATOON_CARS).items()
 }
-COMMAND_NAMES = frozenset(_DECODERS)
+COMMAND_NAMES = frozenset(_CHECKS)
 
 Kind = Literal["platoon", "vehicle", "roadside"]
 
 
 class Command(Struct, frozen=True, gc=False):
+    """Make one with `checked_command` or `parsed_command`, which check its values."""
+
     vehicle: str
     name: str
-    arguments: str = "[]"  # JSON, so that it is the same on every transport
+    arguments: tuple[Any, ...] = ()
 
 
-def checked_arguments(command: Command, kind: Kind) -> Any:
-    """The command's decoded arguments, if a vehicle of this kind can be given it."""
+def checked_command(vehicle: str, name: str, arguments: Any) -> Command:
+    if name not in _CHECKS:
+        raise CommandError(f"unknown command '{name}'; {suggestion(name, _CHECKS)}")
+    plain = msgspec.to_builtins(arguments, enc_hook=plain_value)
+    try:
+        return Command(vehicle, name, tuple(msgspec.convert((plain,), _CHECKS[name]).arguments))
+    except msgspec.ValidationError as error:
+        problem = str(error).replace("$[0]", "$").removesuffix(" - at `$`")
+        raise CommandError(f"{name}{to_json(plain)[:200]}: {problem}") from None
+
+
+def parsed_command(vehicle: str, name: str, text: str) -> Command:
+    """From a transport, where the arguments are a JSON array."""
+    try:
+        arguments = msgspec.json.decode(text) if name in _CHECKS else ()
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise CommandError(f"{name}{text[:200]}: {error}") from None
+    return checked_command(vehicle, name, arguments)
+
+
+def check_kind(command: Command, kind: Kind) -> None:
+    """Raises CommandError if a vehicle of this kind cannot be given the command."""
     name = command.name
-    decoder = _DECODERS.get(name)
-    if decoder is None:
-        raise CommandError(f"unknown command '{name}'; {suggestion(name, _DECODERS)}")
     if kind == "roadside":
         raise CommandError(f"{name}: {command.vehicle} is a roadside station and cannot drive")
     if kind == "vehicle" and name in _PLATOON_CARS:
         raise CommandError(f"{name}: {command.vehicle} is not a platoon car")
-    try:
-        return decoder.decode(command.arguments)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise CommandError(f"{name}{command.arguments[:200]}: {error}") from None

@@ -1,6 +1,7 @@
 """V2X packets, and what becomes of them."""
 
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -10,15 +11,19 @@ ANY_TYPE = ""
 MAX_CONTENT_BYTES = 60_000  # fits one UDP datagram on a testbed node
 MOST_PACKETS_A_STEP = 1000  # from one vehicle
 
+Codec = Literal["json", "bytes", "msgpack"]  # see payloads.py
+Senders = Collection[str] | None  # None: anyone
+
 
 class Packet(Struct, frozen=True, gc=False):
     sender: str
     type: str
-    content: str  # JSON, in which NaN and the infinities may stand: see contents.py
+    payload: bytes
     sent: float
     recipient: str = ""  # empty: a broadcast
     size: int = 0  # bytes on the air
     from_leader: bool = False
+    codec: Codec = "json"
 
 
 class Link(Struct, frozen=True, gc=False):
@@ -36,6 +41,16 @@ class Listen(Struct, frozen=True):
     vehicle: str
     type: str  # or ANY_TYPE
     senders: tuple[str, ...] | None = None  # None: anyone
+
+
+def wanted_senders(listens: Mapping[str, Senders], message_type: str) -> Senders:
+    """From whom a vehicle listens for this type. A type's own entry overrides ANY_TYPE's."""
+    return listens[message_type] if message_type in listens else listens.get(ANY_TYPE, ())
+
+
+def listens_for(listens: Mapping[str, Senders], message_type: str, sender: str) -> bool:
+    senders = wanted_senders(listens, message_type)
+    return senders is None or sender in senders
 
 
 def plain_name(name: str, what: str) -> str:

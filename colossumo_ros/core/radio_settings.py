@@ -2,7 +2,7 @@
 the model or on another key, and a property gives the value in force."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -36,11 +36,17 @@ class Outage(Section, frozen=True):
         elapsed += 1e-9  # it is a difference of two times, so it may fall just short
         return self.start <= elapsed and (self.end is None or elapsed < self.end)
 
-    @property
-    def centre(self) -> tuple[float, float]:
-        """The area's x and y. The simulation converts a {lon, lat} before anyone asks."""
-        assert self.position and self.position.x is not None and self.position.y is not None
-        return self.position.x, self.position.y
+    def names(self, vehicle: str) -> bool:
+        return not self.vehicles or vehicle in self.vehicles
+
+    def reaches(self, x: Any, y: Any) -> Any:
+        """For numbers or arrays. The simulation converts a {lon, lat} before anyone asks."""
+        if not (self.position and self.radius):
+            return True
+        return (x - self.position.x) ** 2 + (y - self.position.y) ** 2 <= self.radius**2
+
+    def covers(self, vehicle: str, x: float, y: float) -> bool:
+        return self.names(vehicle) and bool(self.reaches(x, y))
 
 
 class PlatoonRadio(Section, frozen=True):

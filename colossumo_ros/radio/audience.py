@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from colossumo_ros.core.packets import ANY_TYPE, Listen
+from colossumo_ros.core.packets import Listen, listens_for, wanted_senders
 
 
 class Audience:
-    """A vehicle's filter for a type overrides that for ANY_TYPE. Every answer is sorted."""
+    """Every answer is sorted."""
 
     def __init__(self) -> None:
         self._filters: dict[str, dict[str, frozenset[str] | None]] = {}
@@ -33,8 +33,8 @@ class Audience:
         return filters
 
     def hears(self, receiver: str, sender: str, message_type: str) -> bool:
-        wanted = self._filter(receiver, message_type)
-        return receiver != sender and (wanted is None or sender in wanted)
+        listens = self._filters.get(receiver, {})
+        return receiver != sender and listens_for(listens, message_type, sender)
 
     def of(self, sender: str | None, message_type: str) -> list[str]:
         """Those that name this sender for this type or, for None, that take it from anyone."""
@@ -49,7 +49,7 @@ class Audience:
         known[message_type] = sorted(
             listener
             for listener in self._listeners[sender]
-            for wanted in [self._filter(listener, message_type)]
+            for wanted in [wanted_senders(self._filters[listener], message_type)]
             if (sender is None if wanted is None else sender in wanted and sender != listener)
         )
         return known[message_type]
@@ -60,10 +60,6 @@ class Audience:
         if None not in self._listeners or not (open_to_all := self.of(None, message_type)):
             return named
         return sorted([*named, *[name for name in open_to_all if name != sender]])
-
-    def _filter(self, vehicle: str, message_type: str) -> frozenset[str] | None:
-        filters = self._filters.get(vehicle, {})
-        return filters.get(message_type, filters.get(ANY_TYPE, frozenset()))
 
 
 def _senders(filters: dict[str, frozenset[str] | None]) -> set[str | None]:

@@ -1,6 +1,5 @@
 """Opens a results folder, whatever became of its run."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import msgspec
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.hashing import sha256_of
 from colossumo_ros.results.recorder import FORMAT
 from colossumo_ros.results.tables import (
     Kind,
@@ -122,8 +122,7 @@ def caveats(results: RunResults) -> list[str]:
         time = summary.get("simulated_time")
         found.append(f"This run {ending}{'' if time is None else f' after {time:g} s'}.")
     file = results.folder / "vehicles.csv"
-    if summary.get("trajectory_sha256") and file.is_file():
-        with file.open("rb") as data:
-            if hashlib.file_digest(data, "sha256").hexdigest() != summary["trajectory_sha256"]:
-                found.append("vehicles.csv has been changed since the run wrote it.")
+    written = summary.get("trajectory_sha256")
+    if written and file.is_file() and sha256_of(file) != written:
+        found.append("vehicles.csv has been changed since the run wrote it.")
     return found

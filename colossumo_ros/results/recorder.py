@@ -93,6 +93,37 @@ class _Table:
 
 
 class Recorder:
+    """Keeps nothing but the hash that vehicles.csv would have."""
+
+    folder: Path | None = None
+
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256(f"{COLUMNS['vehicles']}\n".encode())
+
+    def samples(self, time: float, samples: Iterable[Sample]) -> None:
+        self._hash.update("".join(_sample_rows(time, samples)).encode())
+
+    def links(self, links: Iterable[Link]) -> None:
+        pass
+
+    def delivery(self, rows: list[tuple[int, int, int]]) -> None:
+        pass
+
+    def event(
+        self, time: float, vehicle: str, event: str, details: str, builtin: bool = False
+    ) -> None:
+        pass
+
+    def flush(self) -> None:
+        pass
+
+    def close(self, summary: Summary, sumo_log: str) -> None:
+        summary.trajectory_sha256 = self._hash.hexdigest()
+
+
+class FolderRecorder(Recorder):
+    folder: Path
+
     def __init__(self, folder: Path, run: dict[str, Any], road: dict[str, Any]) -> None:
         self.folder = folder.absolute()  # an application may change the working folder
         write_json(folder / "summary.json", Summary())
@@ -101,19 +132,7 @@ class Recorder:
         self._tables = {name: _Table(folder / f"{name}.csv", COLUMNS[name]) for name in COLUMNS}
 
     def samples(self, time: float, samples: Iterable[Sample]) -> None:
-        rows, now = [], str(time)
-        for sample in samples:
-            state, radar = sample.snapshot.state, sample.snapshot.radar
-            gap, closing = (
-                (f"{radar.gap:.3f}", f"{radar.relative_speed:.3f}") if radar else ("", "")
-            )
-            rows.append(
-                f"{now},{name_field(sample.vehicle)},{state.x:.3f},{state.y:.3f},{state.speed:.4f},"
-                f"{state.acceleration:.4f},{gap},{name_field(sample.controller)},{state.yaw:.4f},"
-                f"{name_field(state.edge)},{state.lane},{closing},{_optional(sample.gap_error)},"
-                f"{_optional(sample.leader_age)},{_optional(sample.front_age)}\n"
-            )
-        self._tables["vehicles"].add(rows)
+        self._tables["vehicles"].add(_sample_rows(time, samples))
 
     def links(self, links: Iterable[Link]) -> None:
         self._tables["packets"].add(
@@ -149,6 +168,20 @@ class Recorder:
             (self.folder / "sumo.log").write_text(sumo_log)
         summary.trajectory_sha256 = self._tables["vehicles"].hash.hexdigest()
         write_json(self.folder / "summary.json", summary)
+
+
+def _sample_rows(time: float, samples: Iterable[Sample]) -> list[str]:
+    rows, now = [], str(time)
+    for sample in samples:
+        state, radar = sample.snapshot.state, sample.snapshot.radar
+        gap, closing = (f"{radar.gap:.3f}", f"{radar.relative_speed:.3f}") if radar else ("", "")
+        rows.append(
+            f"{now},{name_field(sample.vehicle)},{state.x:.3f},{state.y:.3f},{state.speed:.4f},"
+            f"{state.acceleration:.4f},{gap},{name_field(sample.controller)},{state.yaw:.4f},"
+            f"{name_field(state.edge)},{state.lane},{closing},{_optional(sample.gap_error)},"
+            f"{_optional(sample.leader_age)},{_optional(sample.front_age)}\n"
+        )
+    return rows
 
 
 @lru_cache(maxsize=256, typed=True)  # a step's packets share a few times

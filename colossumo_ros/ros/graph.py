@@ -21,8 +21,9 @@ from colossumo_ros.ros.viz.rviz import rviz_command
 from colossumo_ros.scenario.checks import check_applications
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import Assign, Participant, in_turn
+from colossumo_ros.simulation.engine import Engine
+from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, Run
-from colossumo_ros.simulation.simulation import Options, Simulation
 
 if TYPE_CHECKING:
     from colossumo_ros.colosseum.relay.relay import Relay
@@ -117,7 +118,7 @@ def _assemble(
     if EXTERNAL in scenario.applications:
         participants.append(ExternalParticipant(member, node, names))
         assign = _with_external(participants[-1], assign)
-    simulation = Simulation(scenario, options, assign)
+    simulation = Engine(scenario, options, assign)
     bridge = Bridge(member, node, parameters, names, participants)
     if not relay:
         return Run(simulation, [*attachments, bridge], member.spin)

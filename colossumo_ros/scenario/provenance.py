@@ -1,7 +1,6 @@
 """The files and versions that a run's results depend on, and how two records of them differ."""
 
 import ast
-import hashlib
 import importlib.metadata
 import importlib.util
 import os
@@ -14,12 +13,12 @@ from typing import Any
 import msgspec
 
 import colossumo_ros
+from colossumo_ros.core.hashing import sha256_of, sha256_of_code
 from colossumo_ros.core.plugins import bundled_folder, source_file
 from colossumo_ros.radio.models.selection import channel_files
 from colossumo_ros.scenario.loading import CLASS_KEYS, FILE_KEYS, values_at
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.inputs import SumoInputs
-from colossumo_ros.traffic.installation import sha256_of
 
 
 @cache
@@ -28,12 +27,9 @@ def versions() -> dict[str, str]:
     package = Path(colossumo_ros.__file__).parent
     applications = sorted(bundled_folder("applications").rglob("*.py"))
     modules = sorted({*package.glob("*/**/*.py")} - {*applications})
-    source = hashlib.sha256()
-    for file in [*modules, *applications]:
-        source.update(file.read_bytes())
     return {
         "colossumo_ros": colossumo_ros.__version__,
-        "source": source.hexdigest()[:12],
+        "source": sha256_of_code([*modules, *applications])[:12],
         "sumo": importlib.metadata.version("libsumo"),
         "numpy": importlib.metadata.version("numpy"),
         "python": platform.python_version(),

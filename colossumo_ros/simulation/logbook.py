@@ -74,9 +74,17 @@ class Logbook:
             else:
                 self.tally.metric(record.vehicle, record.name, record.value)
 
-    def links(self, links: list[Link]) -> None:
+    def links(self, links: list[Link], counted: bool = True) -> None:
+        """Those that are not `counted` are in packets.csv, but in no figure."""
         self.recorder.links(links)
-        self.tally.links(links)
+        if counted:
+            self.tally.links(links)
+
+    def count_sent(self, packets: int) -> None:
+        self.tally.packets_sent += packets
+
+    def flush(self) -> None:
+        self.recorder.flush()
 
     def _warn_once(self, text: str, topic: str) -> None:
         if topic not in self._warned:

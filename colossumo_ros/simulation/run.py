@@ -1,15 +1,16 @@
-"""Takes a simulation from its first step to its summary: pace, pauses and every kind of ending."""
+"""Paces a simulation against the wall clock, with pauses, and calls what is attached to it."""
 
 import contextlib
 import time
 from collections.abc import Callable, Sequence
 
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.results.summary import Status, Summary
+from colossumo_ros.results.summary import Summary
 from colossumo_ros.scenario.checks import check_applications
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import LocalHost, in_turn
-from colossumo_ros.simulation.simulation import Options, Simulation
+from colossumo_ros.simulation.engine import Engine
+from colossumo_ros.simulation.options import Options
 
 _TICK = 0.02  # s of wall time
 _FLUSH = 1.0
@@ -37,7 +38,7 @@ class Run:
 
     def __init__(
         self,
-        simulation: Simulation,
+        simulation: Engine,
         attachments: Sequence[Attachment] = (),
         idle: Callable[[float], None] = time.sleep,
     ) -> None:
@@ -70,28 +71,19 @@ class Run:
 
     def drive(self) -> Summary:
         """A failure or Ctrl-C is a status in the summary. Bad input and bugs are raised too."""
-        summary = self.simulation.log.summary
-        failures: tuple[type[Exception], ...] = (RunError, OSError)
-        failures += self.simulation.world.session.errors
-        with contextlib.ExitStack() as ending:
-            ending.callback(self._close)
+        with self.simulation as simulation, contextlib.ExitStack() as ending:
+            summary = simulation.log.summary
             try:
-                for attachment in self._attachments:
-                    ending.callback(attachment.on_end, self)
-                    attachment.on_start(self)
-                summary.status = self._loop()
-            except KeyboardInterrupt:
-                summary.status = "interrupted"
-            except failures as error:
-                summary.status, summary.error = "failed", str(error)
-            except BaseException as error:
-                summary.status, summary.error = "failed", str(error)
-                raise
+                with contextlib.suppress(KeyboardInterrupt, RunError), simulation.noting_failure():
+                    for attachment in self._attachments:
+                        ending.callback(attachment.on_end, self)
+                        attachment.on_start(self)
+                    self._loop()
             finally:
                 summary.real_time_factor = summary.real_time_factor or self.real_time_factor
         return summary
 
-    def _loop(self) -> Status:
+    def _loop(self) -> None:
         simulation = self.simulation
         while not simulation.finished:
             if self.paused or self.pace:
@@ -109,9 +101,7 @@ class Run:
         simulation.log.summary.real_time_factor = self.real_time_factor
         if self.pace and self.lag > 10 * _NOTABLE_LAG:
             simulation.log.warn(f"the run ended {self.lag:.1f} s behind its pace")
-        status: Status = "completed" if simulation.finished else "stopped"
-        simulation.stop_applications()
-        return status
+        simulation.finish()
 
     def _wait(self) -> None:
         """Until the next step is due. Deadlines are absolute, so that lateness does not add up."""
@@ -156,14 +146,7 @@ class Run:
         self._next_tick = now + _TICK
         if now >= self._next_flush:
             self._next_flush = now + _FLUSH
-            self.simulation.log.recorder.flush()
-
-    def _close(self) -> None:
-        summary = self.simulation.log.summary
-        try:
-            self.simulation.close()
-        except OSError as error:
-            summary.status, summary.error = "failed", f"cannot write the results: {error}"
+            self.simulation.log.flush()
 
 
 def run_locally(
@@ -171,4 +154,4 @@ def run_locally(
 ) -> Summary:
     """Runs a scenario with no ROS graph: the step exchange is a function call."""
     check_applications(scenario)
-    return Run(Simulation(scenario, options, in_turn([LocalHost()])), attachments).drive()
+    return Run(Engine(scenario, options, in_turn([LocalHost()])), attachments).drive()

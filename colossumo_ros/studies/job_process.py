@@ -15,13 +15,14 @@ from typing import Any
 
 import msgspec
 
+from colossumo_ros.compat.script_hook import start_script
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.processes import end_with_parent
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.results.recorder import write_json
 from colossumo_ros.results.summary import Summary
+from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, Run, run_locally
-from colossumo_ros.simulation.simulation import Options
 from colossumo_ros.studies.plan import Job
 
 LONGEST_STEP = 900  # s of wall time, after which a run is taken to hang
@@ -51,7 +52,7 @@ def run_job(job: Job, folder: Path, scratch: Path, set_up_only: bool = False) ->
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
     faulthandler.enable(2)
-    options = Options(job.title, folder, on_warning=lambda _: None)
+    options = Options(job.title, folder, on_warning=lambda _: None, start_script=start_script)
     try:
         run_locally(job.scenario, options, [_SetUpOnly() if set_up_only else _Watchdog()])
     except InputError as error:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from colossumo_ros.core.commands import Command, checked_arguments
+from colossumo_ros.core.commands import Command, check_kind
 from colossumo_ros.core.errors import CommandError
 from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.lane_changes import LaneChanges
@@ -46,11 +46,11 @@ class Driving:
     def apply(self, command: Command) -> None:
         name = command.vehicle
         car = self._vehicles.cars[name]
-        arguments = checked_arguments(command, "platoon" if car.plexe else "vehicle")
+        check_kind(command, "platoon" if car.plexe else "vehicle")
         if command.name in _END_BRAKING:
             self.braking.pop(name, None)
         try:
-            getattr(self, command.name)(name, car, arguments)
+            getattr(self, command.name)(name, car, command.arguments)
         except self._refusal as error:
             raise CommandError(f"{command.name}: {error}") from None
         if command.name not in _FEEDS:
@@ -112,11 +112,11 @@ class Driving:
     def try_lane_change(self, name: str, _: Car, arguments: tuple[int, list[str]]) -> None:
         self._lane_changes.request(name, *arguments)
 
-    def set_route(self, name: str, car: Car, edges: list[str]) -> None:
+    def set_route(self, name: str, car: Car, edges: tuple[str, ...]) -> None:
         route, index = self._vehicle.getRoute(name), self._vehicle.getRouteIndex(name)
         # Inside a junction the car has already chosen the next edge.
         way = list(route[index : index + 1 + self._vehicle.getRoadID(name).startswith(":")])
-        for edge in edges[len(way) :] if edges[: len(way)] == way else edges:
+        for edge in edges[len(way) :] if list(edges[: len(way)]) == way else edges:
             leg, _length = self._roads.between(way[-1], edge)
             if not leg:
                 raise CommandError(f"set_route: no way leads from {way[-1]} to {edge}")

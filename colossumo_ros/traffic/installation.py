@@ -1,6 +1,5 @@
 """Finds SUMO's programs, and the files that come with SUMO or with this package."""
 
-import hashlib
 import os
 from importlib.util import find_spec
 from pathlib import Path
@@ -35,11 +34,6 @@ def existing(name: str) -> Path:
     if not path.is_file():
         raise InputError(f"there is no file {path}")
     return path
-
-
-def sha256_of(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def sumo_errors(output: str) -> str:

@@ -13,9 +13,9 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.hashing import sha256_of
 from colossumo_ros.traffic.installation import (
     existing,
-    sha256_of,
     sumo_environment,
     sumo_errors,
     sumo_home,

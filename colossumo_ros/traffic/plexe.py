@@ -7,22 +7,14 @@ is the only place that spells a key, and its callers pass only numbers that have
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
+from colossumo_ros.core.commands import PLEXE_CONTROLLERS
 from colossumo_ros.traffic.vehicle_types import CAR_LENGTH, TYPES
 
-if TYPE_CHECKING:
-    from colossumo_ros.traffic.session import Session
-
-_CONTROLLERS = {
-    "driver": "0",
-    "acc": "1",
-    "path": "2",
-    "ploeg": "4",
-    "consensus": "5",
-    "flatbed": "6",
-}
-_NAMES = {number: name for name, number in _CONTROLLERS.items()} | {"3": "faked"}
+_CONTROLLERS = {name: number for number, name in PLEXE_CONTROLLERS.items()}
+_NAMES = PLEXE_CONTROLLERS | {"3": "faked"}
 # A custom controller sends accelerations. Until the first one, the car is on ACC.
 _CONTROLLERS["custom"] = _CONTROLLERS["acc"]
 MOST_CONSENSUS_CARS = 8
@@ -52,10 +44,10 @@ GAINS: dict[str, dict[str, tuple[str, float, float]]] = {
 class Plexe:
     """It remembers what each car was told, because a change of type makes SUMO forget."""
 
-    def __init__(self, session: "Session") -> None:
-        self._inputs = session.inputs
-        self._tell = session.sumo.vehicle.setParameter
-        self._get = session.sumo.vehicle.getParameter
+    def __init__(self, sumo: Any, type_files: Sequence[Path]) -> None:
+        self._files = type_files
+        self._tell = sumo.vehicle.setParameter
+        self._get = sumo.vehicle.getParameter
         self._told: defaultdict[str, dict[str, str]] = defaultdict(dict)
 
     def note(self, car: str, key: str, value: str) -> None:
@@ -143,8 +135,7 @@ class Plexe:
     def _types(self) -> dict[str, Any]:
         from sumolib.xml import parse
 
-        files = self._inputs.files_of("route-files") + self._inputs.files_of("additional-files")
-        return {kind.id: kind for file in files for kind in parse(str(file), "vType")}
+        return {kind.id: kind for file in self._files for kind in parse(str(file), "vType")}
 
     def _set(self, car: str, key: str, value: str) -> None:
         self._tell(car, key, value)

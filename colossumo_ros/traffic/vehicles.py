@@ -37,7 +37,6 @@ class Vehicles:
         self.departed: dict[str, Car] = {}  # those that were the latest to leave
         self.followers: dict[str, Car] = {}  # those on the road that have a car to follow
         self.on_road: list[str] = []  # sorted; without those that are being teleported
-        self.controllers_in_doubt = False  # a script has run since they were read
 
     def refresh(self, time: float) -> tuple[list[str], list[str]]:
         """Returns the vehicles that have entered, and those that have left, since the last call."""
@@ -121,11 +120,8 @@ class Vehicles:
             )
         return self._fleet
 
-    def settle_controllers(self) -> None:
-        """Call before reading a car's `controller`. Asking SUMO at every step would be slow."""
-        if not self.controllers_in_doubt:
-            return
-        self.controllers_in_doubt = False
+    def reread_controllers(self) -> None:
+        """Call after a script has run, since it may have changed any."""
         for name in self.on_road:
             car = self.cars[name]
             if car.plexe and car.controller not in ("custom", now := self._plexe.controller(name)):
@@ -133,7 +129,6 @@ class Vehicles:
                 car.update_law()
 
     def _read(self, names: Iterable[str], time: float, whole: bool = False) -> dict[str, Snapshot]:
-        self.settle_controllers()
         vehicle = self._sumo.vehicle
         result = {}
         for name in names:

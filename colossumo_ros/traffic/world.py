@@ -59,7 +59,8 @@ class World:
         self.session = session
         self.roads = Roads(session)
         self.lanes = Lanes(session)
-        self.plexe = plexe = Plexe(session)
+        type_files = session.inputs.files_of("route-files") + session.inputs.additional_files
+        self.plexe = plexe = Plexe(session.sumo, type_files)
         self.warnings: list[str] = []
         # Every vehicle is read at a rate of its own, so that nothing depends on `sample_rate`.
         self.survey_steps = max(round(_SURVEY_INTERVAL / session.clock.step_length), 1)
@@ -102,8 +103,8 @@ class World:
         changes = _NO_CHANGE
         if self.script:
             self.script.step(step)
-            self.vehicles.controllers_in_doubt = True
             changes = self._refresh(step)
+            self.vehicles.reread_controllers()
         elif (
             self.teleported
             or simulation.getDepartedNumber()
@@ -124,7 +125,6 @@ class World:
         return changes
 
     def apply(self, command: Command) -> None:
-        self.vehicles.settle_controllers()
         car = self.vehicles.cars[command.vehicle]
         controller = car.controller
         self._driving.apply(command)

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from colossumo_ros.core.commands import Command
 from colossumo_ros.core.events import Event
 from colossumo_ros.core.exchange import Arrival, Record, StepInput, StepOutput
 from colossumo_ros.core.packets import to_json
@@ -30,9 +31,14 @@ class Context:
         self.parameters: dict[str, Any] = msgspec.json.decode(arrival.parameters)
         self.timers = Timers(arrival.setup.clock)
         self.requests = 0  # in this step
+        self.cruise_speed: float | None = None  # as last commanded; a leader tells its followers
+        self.asked: dict[str, tuple[Any, ...]] = {}  # each command's last arguments, oldest first
 
     def random(self, stream: str) -> random.Random:
         return random.Random(derive_seed(self.setup.seed, f"{stream}/{self.id}"))
+
+    def command(self, command: Command) -> None:
+        self.request(self.output.commands, command)
 
     def record(self, event: str, details: dict[str, Any]) -> None:
         self.request(self.output.records, Record(self.id, event, to_json(details)))

@@ -74,4 +74,4 @@ class ControlledVehicle(Vehicle):
         if wanted is None or wanted != wanted:
             raise ValueError(f"{type(self._controller).__name__}.acceleration returned {wanted}")
         super().set_acceleration(min(max(wanted, -_STRONGEST), _STRONGEST))
-        del self._asked["set_acceleration"]  # the application did not ask for it
+        del self._context.asked["set_acceleration"]  # the application did not ask for it

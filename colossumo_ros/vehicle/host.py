@@ -67,7 +67,7 @@ class Host:
         application.parameters = context.parameters
         application.random = context.random("application")
         if cls.on_message is not Application.on_message:
-            application.v2x._hear_everything()
+            application.v2x._radio.hear_everything()
         cls.__init__(application)
         application.on_start()
 
@@ -82,7 +82,7 @@ class Host:
         context = application._context
         context.input, context.output, context.snapshot = given, output, given.states[vehicle]
         for link in inbox:
-            if message := application.v2x._receive(link):
+            if message := application.v2x._radio.receive(link):
                 application.on_message(message)
         output.wakes[vehicle] = context.timers.run(given.step)
         context.requests = 0

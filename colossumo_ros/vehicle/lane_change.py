@@ -5,7 +5,7 @@ behind, and lets a car that is alongside pass, where it would otherwise be boxed
 """
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import msgspec
 
@@ -13,13 +13,10 @@ from colossumo_ros.core.events import ManeuverAborted, ManeuverCompleted, Maneuv
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.core.sensor import LANE_WIDTH
 from colossumo_ros.vehicle.context import Context
-from colossumo_ros.vehicle.messages import LanePlan, Side
+from colossumo_ros.vehicle.messages import Formation, LanePlan, Side, Status
 from colossumo_ros.vehicle.radio import Radio, content_of
 from colossumo_ros.vehicle.timers import Timer
 from colossumo_ros.vehicle.vehicle import Vehicle
-
-if TYPE_CHECKING:
-    from colossumo_ros.vehicle.membership import Membership
 
 _NOTICE = 3.0  # s
 _TURN = 0.1  # s between one car and the next
@@ -28,11 +25,26 @@ _CONFIRMATION = 5.0  # s more, for the leader to hear how it went
 _BRAKING = -1.5  # m/s^2. A car that brakes harder needs its radar on the car in front.
 
 
+class Platoon(Protocol):
+    """What a lane change needs to know of the car's platoon."""
+
+    held: Formation
+    statuses: dict[str, tuple[Status, float]]
+
+    @property
+    def leads(self) -> bool: ...
+
+    @property
+    def next_maneuver(self) -> dict[str, Any] | None: ...
+
+    def update(self) -> None: ...
+
+
 class LaneChange:
     """Idle while `plan` is None. Then: wait for the turn, wait for room, move, and report."""
 
     def __init__(
-        self, context: Context, vehicle: Vehicle, radio: Radio, membership: "Membership"
+        self, context: Context, vehicle: Vehicle, radio: Radio, membership: Platoon
     ) -> None:
         self._context, self._vehicle, self._radio = context, vehicle, radio
         self._membership = membership

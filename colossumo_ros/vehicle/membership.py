@@ -57,8 +57,8 @@ class Membership:
             formation = claim(self.held, platoon_id, formation.formation, context.input.time)
         self._hold(formation)
         self._untold = []
-        radio._handle("platoon_status", None, self._on_status)
-        radio._handle("platoon_formation", None, self._on_formation)
+        radio.handle("platoon_status", None, self._on_status)
+        radio.handle("platoon_formation", None, self._on_formation)
         if self._period or not members:
             self._introduce(role)
         if self._period and not self._timer:
@@ -72,7 +72,7 @@ class Membership:
             self._timer.cancel()
             self._timer = None
         # Each command that still lists this car is answered, until the leader has heard.
-        self._radio._handle("platoon_command", (leader,) if leader else (), self._on_command)
+        self._radio.handle("platoon_command", (leader,) if leader else (), self._on_command)
 
     def claim(self, platoon_id: str | None, members: Sequence[str]) -> None:
         self.unlisted = False
@@ -87,7 +87,7 @@ class Membership:
         held, radio = self.held, self._radio
         self._updated = self._context.input.time
         if self.leads:
-            speed = self._vehicle._cruise_speed
+            speed = self._context.cruise_speed
             speed = self._vehicle.state.speed if speed is None else speed
             fields = held.platoon_id, held.formation, held.version, speed, self.next_maneuver
             radio.broadcast("platoon_command", PlatoonCommand(*fields))
@@ -133,8 +133,8 @@ class Membership:
             self._commanded = -math.inf
             self.lane_change.cancel()
             if self.leads and before.formation[0] != leader:
-                self._vehicle._cruise_speed = None  # a follower's is only an upper limit
-        radio._leads = self.leads
+                self._context.cruise_speed = None  # a follower's is only an upper limit
+        radio.leads = self.leads
         followers = members[1:] if self.leads else ()
         self._untold = list(followers)
         self.statuses = {car: self.statuses[car] for car in followers if car in self.statuses}
@@ -142,9 +142,9 @@ class Membership:
         # A leader listens to its followers, because any of them may become a leader.
         leaders = (leader,) if leader and not self.leads else ()
         commanders = None if self.unlisted else followers or leaders
-        radio._handle("platoon_command", commanders, self._on_command)
-        radio._handle("coordinated_maneuver", leaders, self.lane_change.on_plan)
-        radio._handle("platoon_join", None if self.leads else (), self._on_join)
+        radio.handle("platoon_command", commanders, self._on_command)
+        radio.handle("coordinated_maneuver", leaders, self.lane_change.on_plan)
+        radio.handle("platoon_join", None if self.leads else (), self._on_join)
         changed = (before.platoon_id, before.formation) != (formation.platoon_id, members)
         if changed and not self.unlisted:
             self._context.report(FormationChange(members, formation.platoon_id))

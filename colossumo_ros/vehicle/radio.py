@@ -1,11 +1,11 @@
 """Sending and listening, shared by an application and its V2X manager."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from numbers import Integral
+from typing import Any, TypeVar, cast
 
 import msgspec
 
-from colossumo_ros.core.contents import decode_content, encode_content
 from colossumo_ros.core.packets import (
     ANY_TYPE,
     MAX_CONTENT_BYTES,
@@ -14,14 +14,15 @@ from colossumo_ros.core.packets import (
     Listen,
     Packet,
     check_type,
+    listens_for,
     plain_name,
+    wanted_senders,
 )
+from colossumo_ros.core.payloads import decode_payload, encode_payload
 from colossumo_ros.vehicle.context import Context
 
 T = TypeVar("T")
 Senders = tuple[str, ...] | None  # None: anyone
-
-_STATE_TYPES = ("beacon", "position")
 
 
 class V2XMessage(msgspec.Struct, frozen=True):
@@ -35,106 +36,117 @@ class V2XMessage(msgspec.Struct, frozen=True):
 
 
 class Radio:
-    """The medium is asked for all that either listens for, and each gets only its own part."""
+    """The medium is asked for all that the application or the V2X manager listens for.
+
+    Each gets only its own part.
+    """
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._beacon_bytes = int(context.parameters.get("beacon_bytes", 190))
-        self._wanted: dict[str, Senders] = {}  # by the application
+        beacon_bytes = int(context.parameters.get("beacon_bytes", 190))
+        # These stand for a standard's compact message, and not for the JSON that we send.
+        self._usual_sizes = dict.fromkeys(("beacon", "position"), beacon_bytes)
+        self._listens: dict[str, Senders] = {}  # the application's
+        self._chosen: set[str] = set()  # the types that it has called `listen` for
         self._handlers: dict[str, tuple[Senders, Callable[[Packet], None]]] = {}  # the manager's
-        self._hears_everything = False
-        self._leads = False
         self._step = 0
         self._sent_this_step = 0
+        self.leads = False  # whether a platoon leader's longer range applies
+        self.on_listen: Callable[[], None] = lambda: None
 
     def listen(self, message_type: str, senders: Iterable[str] | None = None) -> None:
-        """Has `on_message` called for this type, from anyone or from these senders.
-
-        A later call for the same type replaces this one, so `senders=[]` stops the listening,
-        even for packets that are on their way.
-        """
         message_type = check_type(message_type)
         if isinstance(senders, str):
             senders = [senders]
         if senders is not None:
             senders = tuple(sorted(plain_name(sender, "a sender's id") for sender in senders))
-        if self._hears_everything:
-            self._hears_everything = False
+        if ANY_TYPE in self._listens:
+            del self._listens[ANY_TYPE]
             for name in [ANY_TYPE, *self._handlers]:
                 self._tune(name)
-        self._wanted[message_type] = senders
+        self._listens[message_type] = senders
+        self._chosen.add(message_type)
         self._tune(message_type)
+        self.on_listen()
 
-    def broadcast(self, message_type: str, content: Any) -> None:
-        """Sends JSON-like content to whoever can hear it."""
-        self._send("", message_type, content)
+    def listen_by_default(self, message_type: str, senders: Iterable[str] | None = None) -> None:
+        """For a bundled application, so that it never undoes its subclass's `listen`."""
+        if message_type not in self._chosen:
+            self.listen(message_type, senders)
+            self._chosen.remove(message_type)
 
-    def send(self, recipient: str, message_type: str, content: Any) -> None:
-        """Sends JSON-like content to one vehicle or station. It is not repeated if it is lost."""
-        if not recipient or not isinstance(recipient, str):
-            raise ValueError(f"a recipient is a vehicle's id, not {recipient!r}")
-        self._send(plain_name(recipient, "a recipient"), message_type, content)
-
-    def _hear_everything(self) -> None:
-        self._hears_everything = True
+    def hear_everything(self) -> None:
+        """Until the first `listen`."""
+        self._listens[ANY_TYPE] = None
         self._tune(ANY_TYPE)
+        self.on_listen()
 
-    def _handle(
+    def handle(
         self, message_type: str, senders: Senders, handler: Callable[[Packet], None]
     ) -> None:
-        """The manager's `listen`."""
+        """Registers a handler for a type that the V2X manager consumes itself."""
         if self._handlers.get(message_type) != (senders, handler):
             self._handlers[message_type] = (senders, handler)
             self._tune(message_type)
 
-    def _senders(self, message_type: str) -> Senders:
+    def senders(self, message_type: str) -> Senders:
         """From whom the application wants this type."""
-        return None if self._hears_everything else self._wanted.get(message_type, ())
+        return cast(Senders, wanted_senders(self._listens, message_type))
 
-    def _tune(self, message_type: str) -> None:
-        senders = self._senders(message_type)
-        if message_type in self._handlers and senders is not None:
-            own = self._handlers[message_type][0]
-            senders = None if own is None else tuple(sorted({*senders, *own}))
-        context = self._context
-        context.request(context.output.listens, Listen(context.id, message_type, senders))
+    def broadcast(self, message_type: str, content: Any, size: int | None = None) -> None:
+        self._send("", message_type, content, size)
 
-    def _send(self, recipient: str, message_type: str, content: Any) -> None:
-        message_type = check_type(message_type)
-        context = self._context
-        text = encode_content(content)
-        size = len(text.encode())
-        if size > MAX_CONTENT_BYTES:
-            raise ValueError(f"the content is {size} bytes; the limit is {MAX_CONTENT_BYTES}")
-        if self._step != context.input.step:
-            self._step, self._sent_this_step = context.input.step, 0
-        self._sent_this_step += 1
-        if self._sent_this_step > MOST_PACKETS_A_STEP:
-            raise RuntimeError(f"a vehicle may send {MOST_PACKETS_A_STEP} packets in one step")
-        if message_type in _STATE_TYPES:
-            size = self._beacon_bytes
-        context.output.packets.append(
-            Packet(context.id, message_type, text, context.input.time, recipient, size, self._leads)
-        )
+    def send(
+        self, recipient: str, message_type: str, content: Any, size: int | None = None
+    ) -> None:
+        if not recipient or not isinstance(recipient, str):
+            raise ValueError(f"a recipient is a vehicle's id, not {recipient!r}")
+        self._send(plain_name(recipient, "a recipient"), message_type, content, size)
 
-    def _receive(self, link: Link) -> V2XMessage | None:
+    def receive(self, link: Link) -> V2XMessage | None:
         """The message for the application, if it listens for this packet now."""
         packet = link.packet
         if packet.type in self._handlers:
             senders, handler = self._handlers[packet.type]
             if senders is None or packet.sender in senders:
                 handler(packet)
-        senders = self._senders(packet.type)
-        if senders is not None and packet.sender not in senders:
+        if not listens_for(self._listens, packet.type, packet.sender):
             return None
-        content = decode_content(packet.content)
+        content = decode_payload(packet.payload, packet.codec)
         return V2XMessage(packet.sender, packet.type, content, packet.sent, link.received)
+
+    def _tune(self, message_type: str) -> None:
+        senders = self.senders(message_type)
+        if message_type in self._handlers and senders is not None:
+            own = self._handlers[message_type][0]
+            senders = None if own is None else tuple(sorted({*senders, *own}))
+        context = self._context
+        context.request(context.output.listens, Listen(context.id, message_type, senders))
+
+    def _send(self, recipient: str, message_type: str, content: Any, size: int | None) -> None:
+        message_type = check_type(message_type)
+        context = self._context
+        payload, codec = encode_payload(content)
+        if len(payload) > MAX_CONTENT_BYTES:
+            limit = f"the limit is {MAX_CONTENT_BYTES}"
+            raise ValueError(f"the content is {len(payload)} bytes; {limit}")
+        if size is None:
+            size = self._usual_sizes.get(message_type) or len(payload) or 1
+        elif not (isinstance(size, Integral) and 1 <= size <= MAX_CONTENT_BYTES):
+            raise ValueError(f"a size is from 1 to {MAX_CONTENT_BYTES} whole bytes, not {size!r}")
+        if self._step != context.input.step:
+            self._step, self._sent_this_step = context.input.step, 0
+        self._sent_this_step += 1
+        if self._sent_this_step > MOST_PACKETS_A_STEP:
+            raise RuntimeError(f"a vehicle may send {MOST_PACKETS_A_STEP} packets in one step")
+        told = context.id, message_type, payload, context.input.time, recipient
+        context.output.packets.append(Packet(*told, int(size), self.leads, codec))
 
 
 def content_of(packet: Packet, kind: type[T]) -> T | None:
     """None if it has another form: applications may use our message types for their own ends."""
     try:
-        content: T = decode_content(packet.content, kind)
+        content: T = decode_payload(packet.payload, packet.codec, kind)
     except msgspec.DecodeError:
         return None
     return content

@@ -1,55 +1,60 @@
 """`self.v2x`: all that an application can say and hear. It knows only what arrives in packets."""
 
-import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from random import Random
 from typing import Any
 
 import msgspec
 
-from colossumo_ros.core.sensor import LANE_WIDTH, Detection, fuse
+from colossumo_ros.core.sensor import Detection
 from colossumo_ros.core.state import State
+from colossumo_ros.vehicle.awareness import Awareness
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.formation import new_platoon_id
 from colossumo_ros.vehicle.membership import Membership
-from colossumo_ros.vehicle.messages import Detections, Position, Role, Side, Vector
-from colossumo_ros.vehicle.neighbors import Neighbors
+from colossumo_ros.vehicle.messages import Role, Side
 from colossumo_ros.vehicle.radio import Radio
 from colossumo_ros.vehicle.radio import V2XMessage as V2XMessage
 from colossumo_ros.vehicle.vehicle import Vehicle
 
-_INTENTION_HORIZON = 3.0  # s
-_SIDESTEPS = {"lane_change_left": LANE_WIDTH, "lane_change_right": -LANE_WIDTH}
 
+class V2XManager:
+    """A facade over the radio, the car's awareness of others, and its platoon membership."""
 
-class V2XManager(Radio):
     def __init__(self, context: Context, vehicle: Vehicle) -> None:
-        super().__init__(context)
-        self._vehicle = vehicle
-        self._chosen: set[str] = set()  # the types that the application has called `listen` for
-        v2x = context.setup.v2x
-        self._noisy = bool(v2x.loc_noise or v2x.yaw_noise or v2x.velocity_noise)
+        self._context, self._vehicle = context, vehicle
+        self._radio = Radio(context)
+        self._awareness = Awareness(context, self._radio)
+
+    # Sending and listening
+
+    def listen(self, message_type: str, senders: Iterable[str] | None = None) -> None:
+        """Has `on_message` called for this type, from anyone or from these senders.
+
+        A later call for the same type replaces this one, so `senders=[]` stops the listening,
+        even for packets that are on their way.
+        """
+        self._radio.listen(message_type, senders)
+
+    def broadcast(self, message_type: str, content: Any, size: int | None = None) -> None:
+        """Sends bytes or JSON-like content to whoever can hear it, as `size` bytes on the air."""
+        self._radio.broadcast(message_type, content, size)
+
+    def send(
+        self, recipient: str, message_type: str, content: Any, size: int | None = None
+    ) -> None:
+        """As `broadcast`, to one vehicle or station. It is not repeated if it is lost."""
+        self._radio.send(recipient, message_type, content, size)
 
     # State, neighbours, intentions and emergencies
 
     def reported_state(self) -> State:
         """This car's state as it tells others: with the scenario's noise, drawn afresh."""
-        state = self._context.snapshot.state
-        if not self._noisy:
-            return state
-        gauss, v2x = self._noise.gauss, self._context.setup.v2x
-        return msgspec.structs.replace(
-            state,
-            x=gauss(state.x, v2x.loc_noise),
-            y=gauss(state.y, v2x.loc_noise),
-            yaw=gauss(state.yaw, v2x.yaw_noise),
-            speed=gauss(state.speed, v2x.velocity_noise),
-        )
+        return self._awareness.reported_state()
 
     def update_info(self) -> None:
         """Broadcasts this car's position, velocity, heading and acceleration now."""
-        self._send("", "position", Position.of(self.reported_state()))
+        self._awareness.send_position()
 
     def search(self) -> dict[str, dict[str, Any]]:
         """The cars and stations that were heard lately, by id.
@@ -57,12 +62,7 @@ class V2XManager(Radio):
         Each has `distance`, `position`, `velocity`, `heading`, `acceleration`, `last_update` and
         `shared_detections`.
         """
-        if self._senders("position") == () and self._senders("detections") == ():
-            raise RuntimeError(
-                "neighbours are known from their `position` messages, and this application does "
-                'not listen for them; call self.v2x.listen("position") in on_start'
-            )
-        return self._neighbors.table()
+        return self._awareness.neighbors()
 
     def get_neighbors(self) -> dict[str, dict[str, Any]]:
         """The same as `search`."""
@@ -75,42 +75,24 @@ class V2XManager(Radio):
         confidence: float = 0.9,
     ) -> None:
         """The usual target is where the car will be in 3 s, a lane aside for a lane change."""
-        if not 0 <= confidence <= 1:
-            raise ValueError(f"a confidence is from 0 to 1, not {confidence}")
-        if target_location is None:
-            state = self.reported_state()
-            ahead, left = state.speed * _INTENTION_HORIZON, _SIDESTEPS.get(intention, 0.0)
-            cos, sin = math.cos(state.yaw), math.sin(state.yaw)
-            target_location = state.x + ahead * cos - left * sin, state.y + ahead * sin + left * cos
-        target = Vector(*map(float, target_location))
-        content = {"intention": intention, "target_location": target, "confidence": confidence}
-        self.broadcast("intention", content)
+        self._awareness.send_intention(intention, target_location, confidence)
 
     def broadcast_emergency(self, emergency: str, **details: Any) -> None:
         """Says what is wrong, with this car's state and any details."""
-        where = msgspec.structs.asdict(Position.of(self.reported_state()))
-        self.broadcast("emergency", {"emergency": emergency, **where, **details})
+        self._awareness.send_emergency(emergency, details)
 
     # Cooperative perception
 
     def broadcast_detections(self, detections: Iterable[Detection] | None = None) -> None:
         """Shares these detections, or else all that this car's sensor sees now."""
-        shared = list(self._vehicle.detections if detections is None else detections)
-        if not all(isinstance(detection, Detection) for detection in shared):
-            raise TypeError("detections are Detection objects, as in self.vehicle.detections")
-        where = msgspec.structs.astuple(Position.of(self.reported_state()))
-        self.broadcast("detections", Detections(*where, shared))  # type: ignore[call-arg]
+        seen = self._vehicle.detections if detections is None else detections
+        self._awareness.send_detections(seen)
 
     def fuse_detections(
         self, local: Iterable[Detection] | None = None, shared: Iterable[Detection] | None = None
     ) -> list[Detection]:
         """Every other vehicle once, where it should be now: by default, all seen or told of."""
-        if local is None:
-            local = self._vehicle.detections
-        if shared is None:
-            shared = [car for entry in self.search().values() for car in entry["shared_detections"]]
-        others = [car for car in [*local, *shared] if car.id != self._context.id]
-        return fuse(others, self._context.snapshot.state.time)
+        return self._awareness.fused(self._vehicle.detections if local is None else local, shared)
 
     # Platoons
 
@@ -230,42 +212,10 @@ class V2XManager(Radio):
             raise ValueError(f"a direction is 'left' or 'right', not {direction!r}")
         return self._platoon.lane_change.start(direction)
 
-    # Parts that are built when first used, so that a car pays for none that it does without.
-
     @cached_property
     def _platoon(self) -> Membership:
-        return Membership(self._context, self._vehicle, self)
-
-    @cached_property
-    def _neighbors(self) -> Neighbors:
-        return Neighbors(self._context)
-
-    @cached_property
-    def _noise(self) -> Random:
-        return self._context.random("noise")
-
-    def listen(self, message_type: str, senders: Iterable[str] | None = None) -> None:
-        super().listen(message_type, senders)
-        self._chosen.add(message_type)
-        self._feed_neighbors()
-
-    def _listen_by_default(self, message_type: str, senders: Iterable[str] | None = None) -> None:
-        """For a bundled application, so that it never undoes its subclass's `listen`."""
-        if message_type not in self._chosen:
-            self.listen(message_type, senders)
-            self._chosen.remove(message_type)
-
-    def _hear_everything(self) -> None:
-        super()._hear_everything()
-        self._feed_neighbors()
-
-    def _feed_neighbors(self) -> None:
-        # Detections come with positions, or `shared_detections` would be empty for no clear cause.
-        positions, detections = self._senders("position"), self._senders("detections")
-        if positions != () or detections != () or "position" in self._handlers:
-            either = None if positions is None or detections is None else positions + detections
-            self._handle("position", positions, self._neighbors.hear)
-            self._handle("detections", either, self._neighbors.hear)
+        """Built when first used, so that a car in no platoon does not pay for it."""
+        return Membership(self._context, self._vehicle, self._radio)
 
     def _check_member(self) -> None:
         if not self.in_platoon():

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
-from colossumo_ros.core.commands import FEED_FIELDS, Command, checked_arguments
-from colossumo_ros.core.packets import to_json
+from colossumo_ros.core.commands import FEED_FIELDS, check_kind, checked_command
 from colossumo_ros.core.sensor import LANE_WIDTH, Detection, detect
 from colossumo_ros.core.spacing import room_to_brake
 from colossumo_ros.core.state import Radar, Road, State
@@ -26,8 +25,6 @@ class Vehicle:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._cruise_speed: float | None = None  # which the V2X manager tells followers
-        self._asked: dict[str, Sequence[Any]] = {}  # each command's last arguments, oldest first
 
     @property
     def id(self) -> str:
@@ -72,12 +69,12 @@ class Vehicle:
     def set_cruise_speed(self, speed: float) -> None:
         """Drives at this speed where the traffic allows."""
         self._command("set_cruise_speed", (speed,))
-        self._cruise_speed = float(speed)
+        self._context.cruise_speed = float(speed)
 
     def set_acceleration(self, acceleration: float) -> None:
         """Holds this acceleration until `release` or `set_cruise_speed`."""
         self._command("set_acceleration", (acceleration,))
-        self._cruise_speed = None
+        self._context.cruise_speed = None
 
     def release(self) -> None:
         """Hands speed and lane back to the car's controller or driver."""
@@ -127,12 +124,11 @@ class Vehicle:
 
     def _command(self, name: str, arguments: Sequence[Any]) -> None:
         context = self._context
-        command = Command(context.id, name, to_json(arguments))
-        # Checked here as well as in the simulation, so that the traceback shows the caller.
-        checked_arguments(command, context.kind)
-        context.request(context.output.commands, command)
+        command = checked_command(context.id, name, arguments)
+        check_kind(command, context.kind)  # here too, so that the traceback shows the caller
+        context.command(command)
         if name not in _FEEDS:
-            earlier = self._asked.pop(name, None)
+            values, earlier = command.arguments, context.asked.pop(name, None)
             if earlier and name == "set_spacing":  # each may leave out one of its two values
-                arguments = [new or old for new, old in zip(arguments, earlier, strict=True)]
-            self._asked[name] = arguments
+                values = tuple(new or old for new, old in zip(values, earlier, strict=True))
+            context.asked[name] = values

@@ -12,8 +12,8 @@ from statistics import mean
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from colossumo_ros.scenario.loading import load_scenario
+from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import run_locally
-from colossumo_ros.simulation.simulation import Options
 from radio.ring import error_in_points, reference_curves, ring_scenario
 from support import Results, colossumo
 

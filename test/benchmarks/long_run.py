@@ -20,7 +20,7 @@ class Gauge(Attachment):
         simulation = run.simulation
         if simulation.step % 3000 == 0:
             sizes = " + ".join(f"{each.memory_info().rss / 1e6:.1f}" for each in family())
-            cars = len(simulation.world.vehicles.cars)
+            cars = len(simulation.view.cars)
             print(f"{simulation.time / 60:3.0f} min, {cars:3} cars: {sizes} MB", flush=True)
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from colossumo_ros.scenario.loading import load_scenario
+from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import run_locally
-from colossumo_ros.simulation.simulation import Options
 from support import Results
 
 BAD_LINK = {"v2x.message_loss_rate": 0.3, "v2x.burst_length": 5}

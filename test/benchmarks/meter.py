@@ -15,8 +15,8 @@ from floor import floor
 from colossumo_ros.ros.bridge.parameters import Parameters
 from colossumo_ros.ros.graph import Wiring, run_on_graph
 from colossumo_ros.scenario.loading import load_scenario
+from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, run_locally
-from colossumo_ros.simulation.simulation import Options
 
 
 def family():
@@ -42,7 +42,7 @@ class Meter(Attachment):
             self.processes = family()
             self.start = cpu_seconds(self.processes)
         elif simulation.finished:
-            simulation.log.recorder.flush()
+            simulation.log.flush()
             self.cpu = (cpu_seconds(self.processes) - self.start) / (simulation.step - 1)
             self.memory = sum(map(peak_bytes, self.processes))
 

@@ -6,8 +6,8 @@ from colossumo_ros.colosseum.rehearsal.mosquitto import local_broker
 from colossumo_ros.colosseum.relay.nodes import load_nodes
 from colossumo_ros.colosseum.relay.relay import Relay, RelaySettings
 from colossumo_ros.scenario.loading import load_scenario
+from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment
-from colossumo_ros.simulation.simulation import Options
 from plain_mqtt import PlainClient
 from support import Results, wait_until
 

@@ -9,8 +9,8 @@ import pytest
 
 from colossumo_ros.colosseum.protocol import udp_codec, wire
 from colossumo_ros.colosseum.protocol.agent_wire import Peer, Transmission
-from colossumo_ros.core.contents import decode_content, encode_content
 from colossumo_ros.core.packets import MAX_CONTENT_BYTES, Packet, to_json
+from colossumo_ros.core.payloads import decode_json, encode_json
 from colossumo_ros.vehicle.messages import PlatoonCommand, Vector
 from colossumo_ros.vehicle.radio import content_of
 from support import FREEWAY, Results, colossumo, needs_ros, write
@@ -75,17 +75,17 @@ def test_they_survive_inside_arrays_and_classes():
 
     content = {1: np.array([np.nan]), "a": np.float32("inf"), "b": (Reading(-math.inf), 10**30)}
     expected = {"1": [math.nan], "a": math.inf, "b": [{"gap": -math.inf}, 10**30]}
-    assert repr(decode_content(encode_content(content))) == repr(expected)
+    assert repr(decode_json(encode_json(content))) == repr(expected)
 
 
 def test_other_contents_are_strict_json():
     content = {"none": None, "large": 1e20, "text": "NaN é"}
-    assert encode_content(content) == to_json(content)
+    assert encode_json(content) == to_json(content).encode()
 
 
 def test_the_manager_takes_nan_in_a_users_plan_but_not_as_a_position():
     def read(content):
-        return content_of(Packet("a", "t", encode_content(content), 0), type(content))
+        return content_of(Packet("a", "t", encode_json(content), 0), type(content))
 
     command = PlatoonCommand("p", ("a",), 1, 20.0, {"until": math.inf})
     assert read(command) == command
@@ -93,7 +93,7 @@ def test_the_manager_takes_nan_in_a_users_plan_but_not_as_a_position():
 
 
 def test_the_largest_content_with_nan_fits_a_datagram():
-    content = encode_content([math.nan, '"' * (MAX_CONTENT_BYTES // 2 - 4)])
+    content = encode_json([math.nan, '"' * (MAX_CONTENT_BYTES // 2 - 4)]).decode()
     sent = Transmission("NaN", "Infinity", content, 1, 1.7e9, 7)
     ((datagram, _),) = udp_codec.datagrams(sent, [Peer("b", "127.0.0.1:9", True)])
     assert len(content) == MAX_CONTENT_BYTES

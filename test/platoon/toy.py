@@ -131,7 +131,7 @@ class World:
             self._audience.listen(listen)
         for command in output.commands:
             if command.name == "try_lane_change":
-                self.lanes[command.vehicle], _ = json.loads(command.arguments)
+                self.lanes[command.vehicle], _ = command.arguments
         self.events += [
             {"event": record.name, "vehicle": record.vehicle, **json.loads(record.details)}
             for record in output.records

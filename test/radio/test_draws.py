@@ -23,7 +23,7 @@ def draw(step, packets, seed=1, keys=None):
 @pytest.fixture(scope="module")
 def draws():
     """By seed, step, type, number, sender and receiver."""
-    packets = [Packet(name, kind, "0", 0) for kind in "xy" for _ in range(2) for name in NAMES]
+    packets = [Packet(name, kind, b"0", 0) for kind in "xy" for _ in range(2) for name in NAMES]
     all_draws = [draw(step, packets, seed) for seed in (1, 2) for step in range(1, 101)]
     return np.reshape(all_draws, (2, 100, 2, 2, len(NAMES), len(NAMES)))
 
@@ -53,12 +53,12 @@ def test_a_link_is_independent_of_its_reverse(draws):
 
 
 def test_a_unicast_does_not_share_the_luck_of_a_broadcast():
-    packets = [Packet(NAMES[0], "x", "0", 0, recipient) for recipient in ("", NAMES[1])]
+    packets = [Packet(NAMES[0], "x", b"0", 0, recipient) for recipient in ("", NAMES[1])]
     broadcast, unicast = draw(1, packets)[:, 1]
     assert broadcast != unicast
 
 
 def test_packets_are_numbered_through_a_step_that_is_sent_in_parts():
-    packet, keys = Packet(NAMES[0], "x", "0", 0), PacketKeys()
+    packet, keys = Packet(NAMES[0], "x", b"0", 0), PacketKeys()
     parts = [draw(1, [packet], keys=keys) for _ in range(2)]
     assert (np.concatenate(parts) == draw(1, [packet, packet])).all()

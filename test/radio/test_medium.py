@@ -46,7 +46,7 @@ def test_packets_go_to_those_that_listen_now(reach, changes):
             medium.listen(Listen(name, kind, None if senders is None else tuple(senders)))
             wishes[name][kind] = senders
         ends = itertools.product("abcd", "xy", ["", "a", "absent"])
-        packets = [Packet(sender, kind, "0", step / 10, to) for sender, kind, to in ends]
+        packets = [Packet(sender, kind, b"0", step / 10, to) for sender, kind, to in ends]
         medium.send(step, packets)
         assert [(link.packet, link.receiver) for link in medium.settle(step + 1)] == [
             (packet, name)
@@ -63,7 +63,7 @@ def test_a_receiver_that_leaves_loses_what_is_on_its_way():
     medium.add("a")
     medium.add("b")
     medium.listen(Listen("b", "x"))
-    medium.send(1, [Packet("a", "x", "0", 0.1)])
+    medium.send(1, [Packet("a", "x", b"0", 0.1)])
     medium.remove("b")
     assert [(link.received, link.fate) for link in medium.settle(4)] == [(None, "left")]
 
@@ -101,7 +101,7 @@ def test_delivery_counts_a_unicast_at_its_recipient_alone(reach):
     medium = medium_with(places.get, communication_range=reach)
     for name in places:
         medium.add(name)
-    medium.send(1, [Packet("a", "x", "0", 0.1, "c"), Packet("a", "x", "0", 0.1, "absent")])
+    medium.send(1, [Packet("a", "x", b"0", 0.1, "c"), Packet("a", "x", b"0", 0.1, "absent")])
     assert medium.delivery() == [(100, 1, 1)]
 
 
@@ -138,8 +138,8 @@ def test_memory_stays_flat_while_vehicles_come_and_go(v2x):
         medium.listen(Listen(f"v{second}", "x", (f"v{second - 1}", "station")))
         if second >= 3:
             medium.remove(f"v{second - 3}")
-        packets = [Packet("station", f"news {second}", "0", second, size=190)]
-        medium.send(second * 10, [*packets, Packet(f"v{second}", "x", "0", second, size=190)])
+        packets = [Packet("station", f"news {second}", b"0", second, size=190)]
+        medium.send(second * 10, [*packets, Packet(f"v{second}", "x", b"0", second, size=190)])
         assert medium.settle(second * 10 + 1)
         if second in (600, 3600):
             gc.collect()

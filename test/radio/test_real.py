@@ -24,7 +24,7 @@ def node(**v2x):
 
 
 def packet(sender, elapsed):
-    return Packet(sender, "beacon", "0", 100 + elapsed)
+    return Packet(sender, "beacon", b"0", 100 + elapsed)
 
 
 def test_loss_bursts_and_delay_match_their_settings():
@@ -44,7 +44,7 @@ def test_a_links_losses_depend_on_neither_other_packets_nor_its_own_times(burst)
     for number in range(300):
         alone.append(quiet.receive(packet("a", number / 10), 0, 0, 0).fate)
         others.append(busy.receive(packet("b", number / 10), 0, 0, 0).fate)
-        busy.receive(Packet("a", "status", "0", 100 + number / 10), 0, 0, 0)
+        busy.receive(Packet("a", "status", b"0", 100 + number / 10), 0, 0, 0)
         among.append(busy.receive(packet("a", number / 10 + 0.02), 0, 0, 0).fate)
     assert alone == among != others
 

@@ -18,8 +18,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.events import INCIDENTS
 from colossumo_ros.scenario.loading import load_scenario
+from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import run_locally
-from colossumo_ros.simulation.simulation import Options
 from random_roads.checker import check, disagreements
 from random_roads.generator import SIZES, generate
 from support import Results

@@ -12,7 +12,8 @@ from colossumo_ros.ros.viz.traffic_markers import TrafficMarkers
 from colossumo_ros.ros.viz.visualizer import CAMERA_FRAME
 from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.barrier import LocalHost, in_turn
-from colossumo_ros.simulation.simulation import Options, Simulation
+from colossumo_ros.simulation.engine import Engine
+from colossumo_ros.simulation.options import Options
 from colossumo_ros.traffic.signals import Signals
 
 POINTS_IN = {
@@ -48,7 +49,8 @@ def shown(markers):
 class Scene:
     def __init__(self, name, changes, folder):
         options = Options(out=folder, on_warning=lambda _: None)
-        self.simulation = Simulation(load_scenario(name, changes), options, in_turn([LocalHost()]))
+        self.simulation = Engine(load_scenario(name, changes), options, in_turn([LocalHost()]))
+        self.simulation.__enter__()
         self.traffic = TrafficMarkers(self.simulation)
 
     def after(self, steps):
@@ -63,7 +65,7 @@ class Scene:
 def scene(request, tmp_path):
     def scene(name, changes=None):
         made = Scene(name, changes, tmp_path / "out")
-        request.addfinalizer(made.simulation.close)
+        request.addfinalizer(made.simulation.__exit__)
         return made
 
     return scene
@@ -85,7 +87,7 @@ def test_the_freeway_shows_platoons_stations_and_links_and_forgets_departed_cars
     assert (layers["stations"][0].pose.position.x, layers["stations"][0].pose.position.y) == (50, 5)
     assert {"delivered", "lost"} <= layers.keys()
     assert {"lanes", "markings", "posts"} == shown(
-        road_markers(freeway.simulation.world.roads)
+        road_markers(freeway.simulation.view.roads)
     ).keys()
 
     assert len(freeway.after(250)["cars"]) == 4
@@ -94,7 +96,7 @@ def test_the_freeway_shows_platoons_stations_and_links_and_forgets_departed_cars
 
 def test_the_city_shows_cars_as_they_are_and_signals_as_they_change(scene):
     city = scene("city", {"sumo.step": 0.1})
-    world = city.simulation.world
+    world = city.simulation._world
     assert {"lanes", "paths", "markings"} <= shown(road_markers(world.roads)).keys()
     signals = SignalMarker(Signals(world.session))
     before = list(shown([signals.draw()])["signals"][0].colors)

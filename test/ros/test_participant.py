@@ -12,6 +12,7 @@ from colossumo_ros.core.commands import Command
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Record
 from colossumo_ros.core.packets import Listen, Packet
+from colossumo_ros.ros.lockstep.conversions import output_from, output_message
 from colossumo_ros.ros.lockstep.inspection import check_output
 from support import ROOT, Results, write
 
@@ -105,7 +106,7 @@ def test_an_external_application_needs_the_graph(simulate):
 
 
 def packet(content="1", kind="hello", size=1):
-    return Packet("car", kind, content, 0.0, size=size)
+    return Packet("car", kind, content.encode(), 0.0, size=size)
 
 
 @pytest.mark.parametrize(
@@ -124,11 +125,15 @@ def packet(content="1", kind="hello", size=1):
         ({"records": [Record("car", "formation", "[1]")]}, "a JSON object"),
         ({"records": [Record("car", "note", "{")]}, "not JSON"),
         ({"records": [Record("car", "", "{}")]}, "no name"),
-        ({"commands": [Command("car", "set_acceleration", "[NaN]")]}, "set_acceleration"),
-        ({"commands": [Command("car", "set_speed", "[1]")]}, "set_cruise_speed"),
-        ({"commands": [Command("car", "set_controller", '["acc"]')]}, "not a platoon car"),
+        ({"packets": [Packet("car", "x", b"\xc1", 0, codec="msgpack")]}, "malformed"),
+        ({"commands": [Command("car", "set_acceleration", (math.nan,))]}, "set_acceleration"),
+        ({"commands": [Command("car", "set_speed", (1,))]}, "set_cruise_speed"),
+        ({"commands": [Command("car", "set_controller", ("acc",))]}, "not a platoon car"),
     ],
 )
 def test_what_our_applications_could_not_send_is_refused(fields, reason):
     with pytest.raises(ValueError, match=reason):
-        check_output(exchange.StepOutput(1, **fields), {"car": "vehicle"})
+        output = exchange.StepOutput(1, **fields)
+        if output.commands:  # their values are checked as the message is read
+            output = output_from(output_message(output, 1), 0.0)
+        check_output(output, {"car": "vehicle"})

@@ -5,8 +5,8 @@ import pytest
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.scenario.loading import load_scenario
+from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import run_locally
-from colossumo_ros.simulation.simulation import Options
 from support import Results, wait_until
 
 

@@ -25,6 +25,7 @@ from colossumo_ros.colosseum.protocol.agent_wire import (
 from colossumo_ros.colosseum.protocol.connection import Broker, Connection
 from colossumo_ros.colosseum.protocol.limits import Drops, RateLimit
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.packets import to_json
 
 MOST_DATAGRAMS = 20_000  # a second
 _REPORT_INTERVAL = 0.1
@@ -107,8 +108,9 @@ class Agent:
             self._pass_on(now)
 
     def _transmit(self, session: VehicleSession) -> None:
-        for sent in session.to_send:
-            for datagram, to in udp_codec.datagrams(sent, session.peers, self._settings.addresses):
+        addresses = self._settings.addresses
+        for sent, size in session.to_send:
+            for datagram, to in udp_codec.datagrams(sent, session.peers, addresses, size):
                 self._radio.send(datagram, to)
         session.to_send.clear()
 
@@ -116,9 +118,8 @@ class Agent:
         session = self._session
         while session and session.commands:
             command = session.commands.popleft()
-            call = wire.Call(
-                next(self._transactions), command.name, command.arguments, session.vehicle
-            )
+            arguments = to_json(command.arguments)
+            call = wire.Call(next(self._transactions), command.name, arguments, session.vehicle)
             self._connection.publish(
                 wire.CALLS + wire.topic_level(session.vehicle), wire.encode(call)
             )

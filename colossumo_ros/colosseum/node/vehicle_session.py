@@ -19,6 +19,7 @@ from colossumo_ros.colosseum.protocol.wire import Malformed
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.exchange import NEVER, Arrival, Record, StepInput, StepOutput
 from colossumo_ros.core.packets import Link, Packet
+from colossumo_ros.core.payloads import to_text
 from colossumo_ros.radio.impairments.real import NodeImpairments
 from colossumo_ros.vehicle.host import Host
 
@@ -48,7 +49,7 @@ class VehicleSession:
         self.listening_since = 0.0
         # For the agent to empty.
         self.commands: deque[Command] = deque(maxlen=_MOST_HELD)
-        self.to_send: list[Transmission] = []
+        self.to_send: list[tuple[Transmission, int]] = []  # each with its size on the air
         self.to_report: deque[Entry] = deque(maxlen=_MOST_HELD)
         self._arrival = arrival
         self._host = host
@@ -143,10 +144,10 @@ class VehicleSession:
             self._hear_early()
         state = self._push.snapshot.state
         for packet in output.packets:
-            told = packet.sender, packet.type, packet.content, packet.sent
-            sent = Transmission(*told, self._wall(), next(self._serials), packet.recipient)
+            told = packet.sender, packet.type, to_text(packet), packet.sent, self._wall()
+            sent = Transmission(*told, next(self._serials), packet.recipient, packet.codec)
             on_air = self._impairments.may_send(packet, state.x, state.y)
-            self.to_send += [sent] * on_air
+            self.to_send += [(sent, packet.size)] * on_air
             self.to_report.append(("sent" if on_air else "silenced", sent))
 
     def _hear_early(self) -> None:

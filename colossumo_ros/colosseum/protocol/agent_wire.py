@@ -21,7 +21,8 @@ from colossumo_ros.colosseum.protocol.wire import (
 )
 from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Record, Setup
-from colossumo_ros.core.packets import ANY_TYPE, DELIVERED, MAX_CONTENT_BYTES, Packet
+from colossumo_ros.core.packets import DELIVERED, MAX_CONTENT_BYTES, Codec, Packet, listens_for
+from colossumo_ros.core.payloads import check_payload, from_text
 from colossumo_ros.core.state import Fleet, Snapshot
 
 TO_AGENT = "state/"
@@ -98,19 +99,26 @@ class Transmission(Struct, frozen=True, omit_defaults=True):
 
     sender: Name
     type: Annotated[str, Meta(min_length=1, max_length=100)]
-    content: Annotated[str, Meta(max_length=MAX_CONTENT_BYTES)]
+    content: Annotated[str, Meta(max_length=MAX_CONTENT_BYTES * 4 // 3)]  # see payloads.to_text
     sent: Number  # on the simulation's clock
     clock: WallTime | None  # the same moment, on the sender's
     serial: Count | None  # None: it is not from one of our agents
     recipient: Name = ""
+    codec: Codec = "json"
 
     def __post_init__(self) -> None:
-        parse_content(self.content)
+        if self.codec != "json":
+            check_payload(from_text(self.content, self.codec), self.codec)
+        elif len(self.content) > MAX_CONTENT_BYTES:
+            raise ValueError(f"the content is longer than {MAX_CONTENT_BYTES} bytes")
+        else:
+            parse_content(self.content)
 
     @property
     def packet(self) -> Packet:
-        size = len(self.content.encode())
-        return Packet(self.sender, self.type, self.content, self.sent, self.recipient, size)
+        payload = from_text(self.content, self.codec)
+        told = self.sender, self.type, payload, self.sent, self.recipient
+        return Packet(*told, len(payload), codec=self.codec)
 
 
 class Reception(Struct, frozen=True, omit_defaults=True):
@@ -160,7 +168,5 @@ class Presence(Content, frozen=True):
 
 
 def is_listened_for(packet: Packet, vehicle: str, listens: Listens) -> bool:
-    if packet.sender == vehicle or packet.recipient not in ("", vehicle):
-        return False
-    senders = listens.get(packet.type, listens.get(ANY_TYPE, ()))
-    return senders is None or packet.sender in senders
+    addressed = packet.sender != vehicle and packet.recipient in ("", vehicle)
+    return addressed and listens_for(listens, packet.type, packet.sender)

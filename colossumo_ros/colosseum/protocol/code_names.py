@@ -1,10 +1,10 @@
 """Applications' and controllers' names on the wire, and the versions of their code."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.hashing import sha256_of_code
 from colossumo_ros.core.plugins import bundled, source_file
 
 
@@ -33,7 +33,6 @@ def version_of(name: str) -> str:
 
 
 def code_version(file: Path) -> str:
-    """With the private package beside it, as `_cacc/` is to `cacc.py`. Line ends do not count."""
+    """With the private package beside it, as `_cacc/` is to `cacc.py`."""
     files = [file, *sorted(file.with_name(f"_{file.stem}").glob("*.py"))]
-    lines = [line for each in files for line in each.read_bytes().splitlines()]
-    return hashlib.sha256(b"\n".join(lines)).hexdigest()[:8]
+    return sha256_of_code(files)[:8]

@@ -1,5 +1,6 @@
 """Packets as UDP datagrams. Beacons take ColosSUMO's form, so that its applications read them."""
 
+import base64
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,7 +10,8 @@ from colossumo_ros.colosseum.protocol import wire
 from colossumo_ros.colosseum.protocol.addresses import Address, parse_address
 from colossumo_ros.colosseum.protocol.agent_wire import Count, Peer, Transmission
 from colossumo_ros.core.commands import FEED_FIELDS
-from colossumo_ros.core.contents import as_strict_json, decode_content, encode_content
+from colossumo_ros.core.packets import Codec
+from colossumo_ros.core.payloads import as_strict_json, decode_json, encode_json, from_text
 
 BEACON = "beacon"
 _LONGEST_BEACON = 2014  # bytes; ColosSUMO's applications cut a longer datagram short, and crash
@@ -37,6 +39,19 @@ class UdpPacket(wire.Content, frozen=True):
     recipient: str
 
 
+class UdpHeader(wire.Content, frozen=True):
+    """A Transmission that is not JSON. A NUL follows it, and then the payload as it is."""
+
+    TYPE = "binary"
+    sender: str
+    type: str
+    sent: float
+    clock: float
+    serial: int
+    recipient: str
+    codec: Codec
+
+
 class UdpProbe(wire.Content, frozen=True):
     """What the doctor has agents send to each other."""
 
@@ -46,16 +61,22 @@ class UdpProbe(wire.Content, frozen=True):
 
 
 def datagrams(
-    sent: Transmission, peers: Sequence[Peer], addresses: Sequence[Address] = ()
+    sent: Transmission, peers: Sequence[Peer], addresses: Sequence[Address] = (), size: int = 0
 ) -> Iterator[tuple[bytes, Address]]:
-    """What to send where: to each peer's own address or, given `addresses`, to all of those."""
+    """What to send where: to each peer's own address or, given `addresses`, to all of those.
+
+    A datagram that is shorter than `size` is filled up with spaces.
+    """
     peers = [p for p in peers if p.vehicle != sent.sender and sent.recipient in ("", p.vehicle)]
     beacon = _as_beacon(sent, max((peer.vehicle for peer in peers), key=len, default=""))
     readers = [peer for peer in peers if beacon or peer.ours]
-    whole = b"" if beacon else _as_packet(sent)
+    whole = b"" if beacon else _as_packet(sent, size)
 
     def copy_for(recipient: str) -> bytes:
-        return whole or wire.encode(msgspec.structs.replace(beacon, recipient=recipient))
+        if whole:
+            return whole
+        copy = wire.encode(msgspec.structs.replace(beacon, recipient=recipient))
+        return copy.ljust(min(size, _LONGEST_BEACON))
 
     if not addresses:
         yield from ((copy_for(p.vehicle), parse_address(p.address)) for p in readers if p.address)
@@ -67,6 +88,8 @@ def datagrams(
 
 def read(datagram: bytes, vehicle: str) -> Transmission | UdpProbe | None:
     """None for another vehicle's copy of a beacon. Raises Malformed."""
+    if b"\0" in datagram:
+        return _from_binary(*datagram.split(b"\0", 1))
     try:
         found: UdpBeacon | UdpPacket | UdpProbe = wire.decode(
             datagram, UdpBeacon, UdpPacket, UdpProbe
@@ -79,27 +102,43 @@ def read(datagram: bytes, vehicle: str) -> Transmission | UdpProbe | None:
         return None
     try:
         fields = _from_beacon(found) if isinstance(found, UdpBeacon) else _from_packet(found)
+    except UnicodeError as error:
+        raise wire.Malformed(str(error)) from None
+    return _transmission(fields)
+
+
+def _transmission(fields: dict[str, Any]) -> Transmission:
+    try:
         return msgspec.convert(fields, Transmission)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise wire.Malformed(str(error)) from None
 
 
+def _from_binary(header: bytes, payload: bytes) -> Transmission:
+    fields = msgspec.structs.asdict(wire.decode(header, UdpHeader))
+    return _transmission(fields | {"content": base64.b64encode(payload).decode()})
+
+
 def _non_finite_packet(datagram: bytes, refusal: wire.Malformed) -> UdpPacket:
     """A datagram that is not strict JSON may still be a packet with NaN in its content."""
     try:
-        text = datagram.decode()
-        checked: UdpPacket = wire.decode(as_strict_json(text), UdpPacket)
-        given = wire.parse_content(text)["content"]
+        checked: UdpPacket = wire.decode(as_strict_json(datagram), UdpPacket)
+        given = wire.parse_content(datagram.decode())["content"]
         names = {key: given[key] for key in ("sender", "type", "recipient")}
-        content = msgspec.Raw(encode_content(given["content"]))
+        content = msgspec.Raw(encode_json(given["content"]))
     except (ValueError, RecursionError):
         raise refusal from None
     return msgspec.structs.replace(checked, content=content, **names)
 
 
-def _as_packet(sent: Transmission) -> bytes:
-    fields: dict[str, Any] = msgspec.structs.asdict(sent) | {"content": msgspec.Raw(sent.content)}
-    return wire.encode(UdpPacket(**fields))
+def _as_packet(sent: Transmission, size: int) -> bytes:
+    fields = msgspec.structs.asdict(sent)
+    content = fields.pop("content")
+    if sent.codec == "json":
+        del fields["codec"]
+        return wire.encode(UdpPacket(**fields, content=msgspec.Raw(content))).ljust(size)
+    tail = b"\0" + from_text(content, sent.codec)
+    return wire.encode(UdpHeader(**fields)).ljust(size - len(tail)) + tail
 
 
 def _from_packet(packet: UdpPacket) -> dict[str, Any]:
@@ -108,7 +147,9 @@ def _from_packet(packet: UdpPacket) -> dict[str, Any]:
 
 def _as_beacon(sent: Transmission, longest_recipient: str) -> Any:
     """None unless it is a beacon that ColosSUMO's form can hold."""
-    rest = decode_content(sent.content) if sent.type == BEACON else None
+    rest = (
+        decode_json(sent.content.encode()) if (sent.type, sent.codec) == (BEACON, "json") else None
+    )
     if not isinstance(rest, dict):
         return None
     fields = {name: rest.pop(name, None) for name in FEED_FIELDS}
@@ -116,7 +157,7 @@ def _as_beacon(sent: Transmission, longest_recipient: str) -> Any:
         fields["seqn"] = rest.pop("seqn")
     fields |= {"sumo_id": sent.sender, "sender": sent.sender, "recipient": longest_recipient}
     fields |= {"ts": sent.clock, "serial": sent.serial, "sent": sent.sent}
-    fields["rest"] = encode_content(rest)
+    fields["rest"] = encode_json(rest).decode()
     try:
         beacon = msgspec.convert(fields | {"unicast": bool(sent.recipient)}, UdpBeacon)
     except msgspec.ValidationError:
@@ -129,7 +170,7 @@ def _from_beacon(beacon: UdpBeacon) -> dict[str, Any]:
     return {
         "sender": beacon.sender or beacon.sumo_id,
         "type": BEACON,
-        "content": encode_content(beacon_content(beacon) | rest),
+        "content": encode_json(beacon_content(beacon) | rest).decode(),
         "sent": beacon.time if beacon.sent is None else beacon.sent,
         "clock": beacon.ts,
         "serial": beacon.serial,

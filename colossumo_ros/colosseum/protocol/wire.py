@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from colossumo_ros.core.contents import decode_content
+from colossumo_ros.core.payloads import decode_json
 
 UPDATES = "sumo/update"
 SIGNALS = "colosseum/update"
@@ -202,7 +202,7 @@ def parse(payload: bytes | str | Raw, kind: Any) -> Any:
 def parse_content(text: str, kind: Any = Any) -> Any:
     """As `parse`, for a V2X packet's content, which may hold NaN and the infinities."""
     try:
-        return decode_content(text, kind)
+        return decode_json(text.encode(), kind)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise Malformed(str(error)) from None
 

@@ -21,7 +21,7 @@ from colossumo_ros.colosseum.relay.surroundings import surroundings
 from colossumo_ros.colosseum.relay.updates import delete_vehicle, new_vehicle
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.packets import Link
-from colossumo_ros.simulation.simulation import Simulation
+from colossumo_ros.simulation.engine import Engine
 
 SILENT_AFTER = 3.0  # s
 MOST_REPORTS = 2000  # a second, from each agent
@@ -53,7 +53,7 @@ class Remote:
 class Agents:
     def __init__(
         self,
-        simulation: Simulation,
+        simulation: Engine,
         pool: Pool,
         publish: Callable[[str, bytes], None],
         show: Callable[[list[Link]], None],
@@ -115,7 +115,7 @@ class Agents:
         if not self._of_vehicle:
             return
         simulation = self._simulation
-        snapshots = simulation.world.vehicles.snapshots(self._of_vehicle, simulation.time)
+        snapshots = simulation.view.snapshots(self._of_vehicle, simulation.time)
         nearby = surroundings(simulation.fleet(), list(snapshots), simulation.setup.sensor.range)
         for vehicle, remote in self._of_vehicle.items():
             allocation, snapshot = self._token(self._pool.allocations[vehicle]), snapshots[vehicle]

@@ -3,11 +3,18 @@
 from colossumo_ros.colosseum.protocol import wire
 from colossumo_ros.colosseum.protocol.limits import RateLimit
 from colossumo_ros.colosseum.relay.nodes import Pool
-from colossumo_ros.core.commands import COMMAND_NAMES, FEED_FIELDS, Command
+from colossumo_ros.core.commands import (
+    COMMAND_NAMES,
+    FEED_FIELDS,
+    PLEXE_CONTROLLERS,
+    Command,
+    checked_command,
+    parsed_command,
+)
 from colossumo_ros.core.errors import CommandError, suggestion
 from colossumo_ros.core.events import ApiCall, CommandRejected, Event
 from colossumo_ros.core.packets import to_json
-from colossumo_ros.simulation.simulation import Simulation
+from colossumo_ros.simulation.engine import Engine
 
 MOST_CALLS = 2000  # a second, for each vehicle
 
@@ -15,19 +22,10 @@ _READS = ("state", "radar", "road", "detections")
 _FEEDS = {"cclsa": "feed_leader", "ccpsa": "feed_front"}
 _STREAMS = (*_FEEDS.values(), "set_acceleration")  # these would drown every other event
 _CODES = ("ccvd", "ccds", "ccac", *_FEEDS, *_READS, *COMMAND_NAMES)
-# Plexe's numbers.
-_CONTROLLERS = {
-    "0": "driver",
-    "1": "acc",
-    "2": "path",
-    "4": "ploeg",
-    "5": "consensus",
-    "6": "flatbed",
-}
 
 
 class Calls:
-    def __init__(self, simulation: Simulation, pool: Pool) -> None:
+    def __init__(self, simulation: Engine, pool: Pool) -> None:
         self.answered = self.failed = 0
         self._simulation = simulation
         self._pool = pool
@@ -66,11 +64,11 @@ class Calls:
             return self._simulation.call(vehicle, code, "")
         if not isinstance(call.parameters, str | None):
             raise CommandError(f"{code}: parameters must be a string")
-        command = Command(vehicle, *_translated(code, call.parameters or ""))
+        command = _translated(vehicle, code, call.parameters or "")
         self._simulation.command(command)
         self._simulation.log.summary.repeatable = False
         if command.name not in _STREAMS:
-            self._log(vehicle, ApiCall(command.name, command.arguments))
+            self._log(vehicle, ApiCall(command.name, to_json(command.arguments)))
         return "true"
 
     def _log(self, vehicle: str, event: Event) -> None:
@@ -81,15 +79,17 @@ class Calls:
             self._simulation.log.event(vehicle, event)
 
 
-def _translated(code: str, parameters: str) -> tuple[str, str]:
-    """The command that a call stands for, and its arguments."""
+def _translated(vehicle: str, code: str, parameters: str) -> Command:
+    """The command that a call stands for."""
     if code in _FEEDS:
         data = wire.decode(parameters, wire.VehicleData)
-        return _FEEDS[code], to_json([getattr(data, name) for name in FEED_FIELDS])
+        return checked_command(vehicle, _FEEDS[code], [getattr(data, name) for name in FEED_FIELDS])
     if code == "ccds":
-        return "set_cruise_speed", to_json([wire.decode(parameters, wire.CruiseSpeed).speed])
+        speed = wire.decode(parameters, wire.CruiseSpeed).speed
+        return checked_command(vehicle, "set_cruise_speed", [speed])
     if code == "ccac":
-        if parameters not in _CONTROLLERS:
-            raise CommandError(f"ccac: the controller must be one of {', '.join(_CONTROLLERS)}")
-        return "set_controller", to_json([_CONTROLLERS[parameters]])
-    return code, parameters or "[]"
+        if parameters not in PLEXE_CONTROLLERS:
+            known = ", ".join(PLEXE_CONTROLLERS)
+            raise CommandError(f"ccac: the controller must be one of {known}")
+        return checked_command(vehicle, "set_controller", [PLEXE_CONTROLLERS[parameters]])
+    return parsed_command(vehicle, code, parameters or "[]")

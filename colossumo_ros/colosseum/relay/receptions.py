@@ -10,7 +10,7 @@ from colossumo_ros.colosseum.protocol.udp_codec import BEACON, beacon_content
 from colossumo_ros.colosseum.relay.nodes import Pool
 from colossumo_ros.colosseum.relay.packet_fates import LOST_AFTER, PacketFates
 from colossumo_ros.core.packets import DELIVERED, Link, Packet, to_json
-from colossumo_ros.simulation.simulation import Simulation
+from colossumo_ros.simulation.engine import Engine
 
 MOST_REPORTED = 20_000  # a second, on colosseum/update
 _MOST_AHEAD = 1.0  # s of wall time that a node's simulated clock may run ahead
@@ -21,7 +21,7 @@ class Receptions:
 
     def __init__(
         self,
-        simulation: Simulation,
+        simulation: Engine,
         pool: Pool,
         offset_of: Callable[[str], float | None],
         show: Callable[[list[Link]], None],
@@ -45,7 +45,7 @@ class Receptions:
         now = self._simulation.time
         if not self._simulation.clock.begin <= beacon.time <= now + 1e-6:
             raise wire.Malformed(f"it is of {beacon.time:g} s, at {now:g} s", "out of range")
-        content = to_json(beacon_content(beacon))
+        content = to_json(beacon_content(beacon)).encode()
         self._write([], [Link(Packet(sender, BEACON, content, beacon.time), receiver, now)])
 
     def take(self, vehicle: str, report: Report, present: bool) -> None:
@@ -60,7 +60,7 @@ class Receptions:
         for each in packets:
             if each.sent <= latest:
                 fates.sent(each, "outage" if each in report.silenced else "")
-        self._simulation.log.tally.packets_sent += len(packets)
+        self._simulation.log.count_sent(len(packets))
         heard = [each for each in report.heard if each.packet.sent <= latest]
         ours = [e for e in heard if e.packet.serial is not None and fates.heard(e.packet, vehicle)]
         others = [each for each in heard if each.packet.serial is None]
@@ -95,6 +95,6 @@ class Receptions:
         if accounted:
             log.links(accounted)
         if others:
-            log.recorder.links(others)
+            log.links(others, counted=False)
         if accounted or others:
             self._show(accounted + others)

@@ -24,8 +24,9 @@ from colossumo_ros.results.summary import NodesSummary, Summary
 from colossumo_ros.scenario.checks import check_applications
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import LocalHost, Participant, in_turn
+from colossumo_ros.simulation.engine import Engine
+from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, Run
-from colossumo_ros.simulation.simulation import Options, Simulation
 from colossumo_ros.traffic.projection import projection_of
 
 _TOPICS = (wire.SIGNALS, f"{wire.CALLS}#", f"{FROM_AGENT}+", RELAYS)
@@ -96,7 +97,7 @@ class Relay(Attachment):
             check_applications(scenario)
             runner = LocalHost()
         with self:
-            simulation = Simulation(scenario, options, in_turn([runner]))
+            simulation = Engine(scenario, options, in_turn([runner]))
             return Run(simulation, [*attachments, self], self.idle).drive()
 
     def offer(self, given: StepInput) -> None:
@@ -110,7 +111,7 @@ class Relay(Attachment):
 
     def on_start(self, run: Run) -> None:
         simulation, settings = run.simulation, self.settings
-        network = simulation.world.session.inputs.network_file
+        network = simulation.view.network_file
         self._updates = Updates(
             settings.dialect, projection_of(network, simulation.scenario.sumo.origin)
         )
@@ -170,7 +171,7 @@ class Relay(Attachment):
 
     def _comings_and_goings(self, run: Run) -> tuple[list[Arrival], list[str]]:
         simulation = run.simulation
-        owners = simulation.barrier.owners
+        owners = simulation.view.radios
         ours = [a for a in simulation.arrivals if self.settings.test or owners[a.vehicle] is self]
         return ours, simulation.departures
 

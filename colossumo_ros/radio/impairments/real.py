@@ -1,6 +1,5 @@
 """The impairments that still apply on a testbed node, whose radio is real."""
 
-import math
 from collections import OrderedDict
 
 import msgspec
@@ -51,7 +50,7 @@ class NodeImpairments:
     def may_send(self, packet: Packet, x: float, y: float) -> bool:
         """False inside an outage's area. Receivers apply the other outages, and log the cause."""
         return not any(
-            outage.position and _covers(outage, self._vehicle, x, y)
+            outage.position and outage.covers(self._vehicle, x, y)
             for outage in self._outages(packet)
         )
 
@@ -59,8 +58,8 @@ class NodeImpairments:
         """The fate of a packet that the radio gave us at `now`. Hold it until its `received`."""
         lost = self._loss.strikes(packet, self._vehicle, self._draw(packet))
         for outage in self._outages(packet):
-            sender_is_out = not outage.position and _covers(outage, packet.sender, x, y)
-            if sender_is_out or _covers(outage, self._vehicle, x, y):
+            sender_is_out = not outage.position and outage.covers(packet.sender, x, y)
+            if sender_is_out or outage.covers(self._vehicle, x, y):
                 return Link(packet, self._vehicle, None, "outage")
         if lost and self._settings.loses_at(packet.sent - self._begin):
             return Link(packet, self._vehicle, None, "loss")
@@ -76,9 +75,3 @@ class NodeImpairments:
 
     def _outages(self, packet: Packet) -> list[Outage]:
         return [o for o in self._settings.outages if o.lasts_at(packet.sent - self._begin)]
-
-
-def _covers(outage: Outage, vehicle: str, x: float, y: float) -> bool:
-    if outage.vehicles and vehicle not in outage.vehicles:
-        return False
-    return not outage.radius or math.dist((x, y), outage.centre) <= outage.radius

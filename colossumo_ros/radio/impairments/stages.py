@@ -20,11 +20,8 @@ class Outages:
         for outage in self._outages:
             if not outage.lasts_at(batch.step * self._clock.step_length):
                 continue
-            out = np.full(len(layout.x), not outage.vehicles)
-            out[layout.roster.rows(layout.roster.row.keys() & (outage.vehicles or ()))] = True
-            if outage.radius:
-                x, y = outage.centre
-                out &= np.hypot(layout.x - x, layout.y - y) <= outage.radius
+            named = np.array([outage.names(name) for name in layout.roster.names], np.bool_)
+            out = named & outage.reaches(layout.x, layout.y)
             batch.withhold(out[batch.sources], "outage")
             batch.lose(out[batch.receiver], "outage")
 

@@ -51,7 +51,8 @@ class Bridge(Attachment):
         self._simulation = simulation = run.simulation
         run.paused |= not self._parameters.autostart
         if self._parameters.record:
-            folder = simulation.log.recorder.folder / "bag"
+            assert simulation.folder
+            folder = simulation.options.home / simulation.folder / "bag"
             self._bag = Bag(folder, lambda: frames.nanoseconds(simulation.time))
         self._clock = self._lazy_publisher(Clock, "/clock", qos.NEWEST)
         self._fleet = self._lazy_publisher(msg.Fleet, "fleet", qos.STATE)
@@ -120,7 +121,7 @@ class Bridge(Attachment):
         return LazyPublisher(self._node.create_publisher(kind, topic, profile), self._bag)
 
     def _survey(self, run: Run) -> None:
-        vehicles = run.simulation.world.vehicles
+        vehicles = run.simulation.view
         present = {*vehicles.cars, *vehicles.stations}
         self._vehicles.survey(present)
         self._names.keep(present)

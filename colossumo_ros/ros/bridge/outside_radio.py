@@ -13,13 +13,13 @@ from colossumo_ros.radio.medium import Medium
 from colossumo_ros.ros.bridge.diagnostics import OK, WARN, Status
 from colossumo_ros.ros.lockstep.conversions import packets_from
 from colossumo_ros.ros.lockstep.inspection import check_packets
-from colossumo_ros.simulation.simulation import Simulation
+from colossumo_ros.simulation.engine import Engine
 
 
 class Postbox:
     """Holds packets until a step has ended, since they may come in the middle of one."""
 
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: Engine) -> None:
         self.waiting: defaultdict[str, list[Packet]] = defaultdict(list)
         self._simulation = simulation
         self._sent = self._dropped = 0
@@ -35,7 +35,7 @@ class Postbox:
         simulation = self._simulation
         packets = []
         for vehicle, waiting in sorted(self.waiting.items()):
-            if waiting and vehicle not in simulation.barrier.owners:
+            if waiting and vehicle not in simulation.view.radios:
                 self._drop(vehicle, "it has left, or has no radio")
             elif waiting:
                 packets += [replace(packet, sent=simulation.time) for packet in waiting]
@@ -54,10 +54,7 @@ class Postbox:
         if len(self.waiting[vehicle]) + len(message.type) > MOST_PACKETS_A_STEP:
             raise ValueError(f"a vehicle may send {MOST_PACKETS_A_STEP} packets in one step")
         message.sender = message.sender or [vehicle] * len(message.type)
-        try:
-            packets = packets_from(message, 0.0)
-        except ValueError:
-            raise ValueError("its columns differ in length") from None
+        packets = packets_from(message, 0.0)
         check_packets(packets)
         return packets
 
@@ -73,7 +70,7 @@ class Overhearing:
     It has a copy of the channel, so that listening changes no result.
     """
 
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: Engine) -> None:
         self._simulation = simulation
         self._medium: Medium | None = None
         self._radios: set[str] = set()
@@ -86,7 +83,7 @@ class Overhearing:
             self._radios, self._listeners = set(), set()
             return
         if not self._medium:
-            locate = simulation.world.vehicles.positions
+            locate = simulation.view.positions
             self._medium = Medium(simulation.setup, simulation.scenario.parameters, locate)
             simulation.on_send = self._send
         self._follow_radios(self._medium)
@@ -99,7 +96,7 @@ class Overhearing:
         if not self._medium:
             return []
         self._follow_radios(self._medium)
-        hears = self._simulation.medium.hears
+        hears = self._simulation.view.hears
         return [
             link
             for link in self._medium.settle(self._simulation.step)
@@ -112,7 +109,7 @@ class Overhearing:
             self._medium.send(self._simulation.step, packets)
 
     def _follow_radios(self, medium: Medium) -> None:
-        radios = self._simulation.barrier.owners.keys()
+        radios = self._simulation.view.radios.keys()
         if radios != self._radios:
             for vehicle in self._radios - radios:
                 medium.remove(vehicle)

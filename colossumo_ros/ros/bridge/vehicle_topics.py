@@ -24,7 +24,7 @@ from colossumo_ros.ros.lockstep.conversions import packets_message
 from colossumo_ros.ros.membership import Member
 from colossumo_ros.ros.names import Names
 from colossumo_ros.ros.qos import EVENTS, STATE
-from colossumo_ros.simulation.simulation import Simulation
+from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.traffic.projection import Projection, projection_of
 
 _ADVERTISED = 32
@@ -34,7 +34,7 @@ _PUBLISHED = {_ODOM: (Odometry, STATE), _FIX: (NavSatFix, STATE), _RX: (msg.Pack
 
 class VehicleTopics:
     def __init__(
-        self, member: Member, node: Any, names: Names, simulation: Simulation, bag: Bag | None
+        self, member: Member, node: Any, names: Names, simulation: Engine, bag: Bag | None
     ) -> None:
         self.postbox = Postbox(simulation)
         self.wanted = False
@@ -138,7 +138,7 @@ class VehicleTopics:
     @cached_property
     def _projection(self) -> Projection | None:
         simulation = self._simulation
-        network = simulation.world.session.inputs.network_file
+        network = simulation.view.network_file
         try:
             return projection_of(network, simulation.scenario.sumo.origin)
         except InputError as error:

@@ -1,24 +1,26 @@
 """Between the step exchange and its ROS messages. Rows become columns, which are far cheaper."""
 
-import hashlib
 import math
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 from colossumo_msgs import msg
 
-from colossumo_ros.core.commands import Command
+from colossumo_ros.core.commands import parsed_command
 from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepOutput
-from colossumo_ros.core.packets import Link, Listen, Packet, to_json
+from colossumo_ros.core.hashing import sha256_of
+from colossumo_ros.core.packets import Codec, Link, Listen, Packet, to_json
+from colossumo_ros.core.payloads import from_text, shown_as_json, to_text
 from colossumo_ros.core.plugins import source_file
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
 from colossumo_ros.ros.names import Names
 
 _STATE_COLUMNS = State.__struct_fields__[1:]  # the time is the step's
 _LANES = ("left_lane", "right_lane")
+_CODECS = get_args(Codec)
 _NO_RADAR = Radar(math.nan, math.nan)
 
 
@@ -30,7 +32,7 @@ def _floats(values: Iterable[float]) -> "array[float]":
 def code_digest(application: str) -> str:
     """Of the file that an application's name points to on this machine, if there is one."""
     file = source_file(application)
-    return hashlib.sha256(file.read_bytes()).hexdigest() if file and file.is_file() else ""
+    return sha256_of(file) if file and file.is_file() else ""
 
 
 def fleet_message(fleet: Fleet) -> Any:
@@ -52,7 +54,7 @@ def packets_message(links: Sequence[Link]) -> Any:
         sender=[packet.sender for packet in packets],
         receiver=[link.receiver for link in links],
         type=[packet.type for packet in packets],
-        content=[packet.content for packet in packets],
+        content=list(map(shown_as_json, packets)),
         sent=_floats([packet.sent for packet in packets]),
         received=_floats([math.nan if link.received is None else link.received for link in links]),
         fate=[link.fate for link in links],
@@ -83,6 +85,7 @@ def input_message(given: StepInput, names: Names, run: int) -> Any:
         fleet=fleet_message(given.fleet),
         last=given.last,
         last_states=_states_message(given.last_states),
+        sent=_transmissions([link.packet for link in given.packets]),
     )
 
 
@@ -92,7 +95,7 @@ def input_from(message: Any) -> StepInput:
         for a in message.arrivals
     ]
     rows = message.packets
-    packets = map(Packet, rows.sender, rows.type, rows.content, rows.sent)
+    packets = _packets(rows, message.sent, rows.sent)
     return StepInput(
         message.step,
         message.time,
@@ -114,15 +117,13 @@ def output_message(output: StepOutput, run: int) -> Any:
         commands=msg.Commands(
             vehicle=[command.vehicle for command in commands],
             name=[command.name for command in commands],
-            arguments=[command.arguments for command in commands],
+            arguments=[to_json(command.arguments) for command in commands],
         ),
-        packets=msg.Transmissions(
+        packets=_transmissions(
+            packets,
             sender=[packet.sender for packet in packets],
             type=[packet.type for packet in packets],
-            content=[packet.content for packet in packets],
-            recipient=[packet.recipient for packet in packets],
-            size=array("I", [packet.size for packet in packets]),
-            from_leader=[packet.from_leader for packet in packets],
+            content=list(map(shown_as_json, packets)),
         ),
         listens=[
             msg.Listen(
@@ -141,12 +142,12 @@ def output_message(output: StepOutput, run: int) -> Any:
 
 
 def output_from(message: Any, time: float) -> StepOutput:
-    """Raises ValueError where columns differ in length."""
+    """Raises ValueError for a bad command or payload, and where columns differ in length."""
     commands = message.commands
-    rows = zip(commands.vehicle, commands.name, commands.arguments, strict=True)
+    rows = _rows(commands.vehicle, commands.name, commands.arguments)
     return StepOutput(
         message.step,
-        [Command(*row) for row in rows],
+        [parsed_command(*row) for row in rows],
         packets_from(message.packets, time),
         [
             Listen(row.vehicle, row.type, None if row.from_anyone else tuple(row.senders))
@@ -156,26 +157,48 @@ def output_from(message: Any, time: float) -> StepOutput:
             Record(row.vehicle, row.name, row.details, row.value, row.builtin)
             for row in message.records
         ],
-        dict(zip(message.wake_vehicle, message.wake_step, strict=True)),
+        dict(_rows(message.wake_vehicle, message.wake_step)),
         message.error,
     )
 
 
 def packets_from(message: Any, time: float) -> list[Packet]:
-    count = len(message.sender)
-    rows = zip(
-        message.sender,
-        message.type,
-        message.content,
-        message.recipient or [""] * count,
-        message.size or [0] * count,
-        message.from_leader or [False] * count,
-        strict=True,
+    """Raises ValueError, as `output_from` does."""
+    return _packets(message, message, [time] * len(message.sender))
+
+
+def _transmissions(packets: Sequence[Packet], **first_columns: Any) -> Any:
+    binary = any(packet.codec != "json" for packet in packets)
+    return msg.Transmissions(
+        **first_columns,
+        recipient=[packet.recipient for packet in packets],
+        size=array("I", [packet.size for packet in packets]),
+        from_leader=[packet.from_leader for packet in packets],
+        codec=[packet.codec for packet in packets if binary],
+        binary=["" if p.codec == "json" else to_text(p) for p in packets if binary],
     )
-    return [
-        Packet(sender, kind, content, time, recipient, size or len(content.encode()), leads)
-        for sender, kind, content, recipient, size, leads in rows
-    ]
+
+
+def _packets(first: Any, rest: Any, times: Sequence[float]) -> list[Packet]:
+    """`first` has the columns up to the content, and `rest` those that may be left empty."""
+    count = len(times)
+    texts = (column or [""] * count for column in (rest.recipient, rest.codec, rest.binary))
+    more = rest.size or [0] * count, rest.from_leader or [False] * count
+    rows, packets = _rows(first.sender, first.type, first.content, times, *texts, *more), []
+    for sender, kind, content, time, recipient, named, binary, size, leads in rows:
+        codec: Codec = named or "json"
+        if codec not in _CODECS:
+            raise ValueError(f"a codec is one of {', '.join(_CODECS)}, not {codec!r:.100}")
+        payload = from_text(content if codec == "json" else binary, codec)
+        size = size or len(payload) or 1
+        packets.append(Packet(sender, kind, payload, time, recipient, size, leads, codec))
+    return packets
+
+
+def _rows(*columns: Sequence[Any]) -> Iterable[Any]:
+    if len(set(map(len, columns))) > 1:
+        raise ValueError("its columns differ in length")
+    return zip(*columns, strict=True)
 
 
 def _setup_from(text: str) -> Setup:

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from colossumo_ros.core.commands import Kind, checked_arguments
+from colossumo_ros.core.commands import Kind, check_kind
 from colossumo_ros.core.exchange import Record, StepOutput
 from colossumo_ros.core.packets import (
     ANY_TYPE,
@@ -19,12 +19,13 @@ from colossumo_ros.core.packets import (
     Packet,
     check_type,
 )
+from colossumo_ros.core.payloads import check_payload
 
 
 def check_output(output: StepOutput, kinds: Mapping[str, Kind]) -> None:
     """Whose vehicles it speaks for is left to the barrier."""
     for command in output.commands:
-        checked_arguments(command, kinds.get(command.vehicle, "platoon"))
+        check_kind(command, kinds.get(command.vehicle, "platoon"))
     check_packets(output.packets)
     for listen in output.listens:
         if listen.type != ANY_TYPE:
@@ -40,7 +41,11 @@ def check_packets(packets: Sequence[Packet]) -> None:
     for packet in packets:
         check_type(packet.type)
         what = f"the '{packet.type}' packet of {packet.sender}"
-        _decoded(packet.content, what)
+        if packet.codec == "json":
+            _decoded(packet.payload, what)
+        else:
+            _check_length(packet.payload, what)
+            check_payload(packet.payload, packet.codec)
         if packet.size > MAX_CONTENT_BYTES:
             raise ValueError(f"{what} has a size of more than {MAX_CONTENT_BYTES} bytes")
 
@@ -49,16 +54,19 @@ def _check_record(record: Record) -> None:
     if not record.name:
         raise ValueError(f"a record of {record.vehicle} has no name")
     what = f"the record '{record.name[:100]}' of {record.vehicle}"
-    if record.details and not isinstance(_decoded(record.details, what), dict):
+    if record.details and not isinstance(_decoded(record.details.encode(), what), dict):
         raise ValueError(f"the details of {what} must be a JSON object")
     if not record.details and not math.isfinite(record.value):
         raise ValueError(f"{what} must be a finite number, not {record.value}")
 
 
-def _decoded(text: str, what: str) -> Any:
-    data = text.encode()
+def _check_length(data: bytes, what: str) -> None:
     if len(data) > MAX_CONTENT_BYTES:
         raise ValueError(f"{what} is {len(data)} bytes; the limit is {MAX_CONTENT_BYTES}")
+
+
+def _decoded(data: bytes, what: str) -> Any:
+    _check_length(data, what)
     try:
         return msgspec.json.decode(data)
     except (msgspec.DecodeError, RecursionError) as error:

@@ -31,7 +31,7 @@ def _plain(value: Any) -> Any:
     return str.__str__(value) if isinstance(value, str) else value.tolist()
 
 
-_encode = msgpack.Encoder(enc_hook=_plain).encode
+pack = msgpack.Encoder(enc_hook=_plain).encode
 unpack_input = msgpack.Decoder(StepInput).decode
 unpack_output = msgpack.Decoder(StepOutput).decode
 
@@ -51,7 +51,7 @@ class Shortcut:
 
     def send(self, step: StepInput | StepOutput, run: int) -> bool:
         """Returns False, having sent nothing, if this step must go in the typed form."""
-        if self._typed.get_subscription_count() != 1 or len(data := _encode(step)) > _MOST_BYTES:
+        if self._typed.get_subscription_count() != 1 or len(data := pack(step)) > _MOST_BYTES:
             return False
         self._publisher.publish(_HEAD.pack(_CDR, run, step.step, len(data)) + data)
         return True

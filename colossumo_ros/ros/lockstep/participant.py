@@ -78,8 +78,8 @@ class RemoteParticipant:
     def _read(self) -> StepOutput:
         try:
             return output_from(self._answer, self.given.time)
-        except ValueError:
-            raise RunError(f"{self.name} sent columns that differ in length {self.when}") from None
+        except ValueError as error:
+            raise RunError(f"{self.name} sent a bad answer {self.when}: {error}") from None
 
     def _hear(self, message: Any) -> None:
         if message.run not in (self._run, 0):

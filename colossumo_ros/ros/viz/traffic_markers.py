@@ -12,7 +12,7 @@ from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import Fleet
 from colossumo_ros.ros.frames import place
 from colossumo_ros.ros.viz.markers import WHITE, Slots, colour, marker, with_points
-from colossumo_ros.simulation.simulation import Simulation
+from colossumo_ros.simulation.engine import Engine
 
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
 _PLATOONS = [colour(c) for c in (0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7, 0x56B4E9, 0xD55E00)]
@@ -34,10 +34,10 @@ _ARC = [(share / 4, math.sin(math.pi * share / 4)) for share in (0, 1, 1, 2, 2, 
 
 
 class TrafficMarkers:
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: Engine) -> None:
         self._simulation = simulation
-        self._vehicles = simulation.world.vehicles
-        platoons = simulation.world.platoons
+        self._vehicles = simulation.view
+        platoons = simulation.view.platoons
         self._leaders = {car: platoon.cars[0] for platoon in platoons for car in platoon.cars}
         self._paints = {p.cars[0]: _PLATOONS[n % len(_PLATOONS)] for n, p in enumerate(platoons)}
         self._links: dict[tuple[str, str], tuple[float, bool]] = {}  # when, and whether delivered
@@ -74,7 +74,6 @@ class TrafficMarkers:
         return [*self._cars.markers, *self._labels.markers, *self._stations, *lists]
 
     def _draw_cars(self, fleet: Fleet, middles: list[complex]) -> None:
-        self._vehicles.settle_controllers()
         cars = self._vehicles.cars
         rows = [row for row, vehicle in enumerate(fleet.id) if vehicle in cars]
         lamps, lights = [], []
@@ -93,7 +92,7 @@ class TrafficMarkers:
         members = self._simulation.log.summary.formations.get(vehicle)
         leader = members[0] if members else self._leaders.get(vehicle)
         if leader is None:
-            return _EQUIPPED if vehicle in self._simulation.barrier.owners else _UNEQUIPPED
+            return _EQUIPPED if vehicle in self._simulation.view.radios else _UNEQUIPPED
         if leader not in self._paints:
             self._paints[leader] = _PLATOONS[len(self._paints) % len(_PLATOONS)]
         return self._paints[leader]

@@ -15,7 +15,6 @@ from colossumo_ros.ros.membership import Member
 from colossumo_ros.ros.viz.road_markers import SignalMarker, road_markers
 from colossumo_ros.ros.viz.traffic_markers import TrafficMarkers
 from colossumo_ros.simulation.run import Run
-from colossumo_ros.traffic.signals import Signals
 
 CAMERA_FRAME = "camera_target"
 _SHORTEST_FRAME, _STILL_FRAME = 0.04, 0.5  # s of wall time
@@ -55,7 +54,7 @@ class Visualizer:
         self.wanted = self._markers.look()
         if not self._road_drawn and self._road.look():
             self._road_drawn = True
-            road = MarkerArray(markers=[_CLEAR, *road_markers(self._simulation.world.roads)])
+            road = MarkerArray(markers=[_CLEAR, *road_markers(self._simulation.view.roads)])
             self._road.send(road, always=True)
         # While paused too, for a window that has only just opened.
         if self._markers.subscribers and time.monotonic() >= self._next_still:
@@ -81,15 +80,13 @@ class Visualizer:
         simulation = self._simulation
         rows = {vehicle: row for row, vehicle in enumerate(fleet.id)}
         cars = [
-            *(platoon.cars[0] for platoon in simulation.world.platoons),
+            *(platoon.cars[0] for platoon in simulation.view.platoons),
             self._followed,
-            *simulation.barrier.owners,
+            *simulation.view.radios,
             *fleet.id,
         ]
         chosen = self._node.get_parameter("follow").value
-        moving = (
-            car for car in cars if car in rows and car not in simulation.world.vehicles.stations
-        )
+        moving = (car for car in cars if car in rows and car not in simulation.view.stations)
         self._followed = chosen if chosen in rows else next(moving, "")
         return rows.get(self._followed)
 
@@ -99,4 +96,4 @@ class Visualizer:
 
     @cached_property
     def _signals(self) -> SignalMarker:
-        return SignalMarker(Signals(self._simulation.world.session))
+        return SignalMarker(self._simulation.view.signals())

@@ -2,13 +2,11 @@
 
 import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-import msgspec
-
-from colossumo_ros.core.commands import Command, checked_arguments
+from colossumo_ros.core.commands import Command, check_kind, parsed_command
 from colossumo_ros.core.errors import CommandError, InputError, RunError, suggestion
 from colossumo_ros.core.events import ApiCall, CommandRejected, Event, FormationChange
 from colossumo_ros.core.exchange import Arrival, Setup, StepOutput
@@ -17,8 +15,8 @@ from colossumo_ros.core.sensor import detect
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.monitors.suite import Monitors
 from colossumo_ros.radio.medium import Medium
-from colossumo_ros.results.recorder import Recorder, new_folder
-from colossumo_ros.results.summary import Summary
+from colossumo_ros.results.recorder import FolderRecorder, Recorder, new_folder
+from colossumo_ros.results.summary import Status
 from colossumo_ros.scenario.checks import scenario_warnings
 from colossumo_ros.scenario.provenance import input_hashes, versions
 from colossumo_ros.scenario.radio_checks import on_network, radio_warnings
@@ -26,6 +24,8 @@ from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import Assign, Barrier
 from colossumo_ros.simulation.equipment import Equipment
 from colossumo_ros.simulation.logbook import Logbook
+from colossumo_ros.simulation.options import Options
+from colossumo_ros.simulation.view import View
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.sumo_log import unreported
 from colossumo_ros.traffic.world import World
@@ -34,41 +34,61 @@ _USUAL_DURATION = 60.0
 _LONGEST_GUESS = 3600.0  # s, for laying out loops when the run lasts until the road is empty
 
 
-class Options(msgspec.Struct, frozen=True):
-    """How a scenario is run. None of this changes its results."""
+class Engine:
+    """Use it as a context manager, which starts SUMO and in the end finishes the results.
 
-    name: str = "run"
-    out: Path | None = None
-    pace: float = 0.0
-    gui: bool = False
-    on_warning: Callable[[str], None] = print
-    # Where relative paths start. A user's code may change the working folder as it is imported.
-    home: Path = msgspec.field(default_factory=Path.cwd)
-
-
-class Simulation:
-    """Bad input raises InputError from here, before any results folder is made."""
+    Bad input raises InputError on entry, before any results folder is made. Adapters read the
+    run through `view`, and report to `log`.
+    """
 
     def __init__(self, scenario: Scenario, options: Options, assign: Assign) -> None:
         self.scenario = scenario
         self.options = options
         self.step = 0
+        self.folder: Path | None = None  # from `options.home`, if it is relative
         # What the latest step brought.
         self.arrivals: list[Arrival] = []
         self.departures: list[str] = []
         self.links: list[Link] = []
         self.sampled = False
         self.on_send: Callable[[list[Packet]], None] | None = None
+        self._assign = assign
+
+    def __enter__(self) -> Self:
+        scenario, options = self.scenario, self.options
         fine_steps = bool(scenario.platoons or scenario.script)
         with contextlib.chdir(options.home):
             self._session = Session(scenario.sumo, scenario.seed, fine_steps, options.gui)
         try:
-            self._set_up(assign)
+            self._set_up()
         except BaseException:
             self._session.close()
             raise
+        return self
 
-    def _set_up(self, assign: Assign) -> None:
+    def __exit__(self, *_: object) -> None:
+        summary = self.log.summary
+        try:
+            self._close()
+        except OSError as error:
+            summary.status, summary.error = "failed", f"cannot write the results: {error}"
+
+    @contextlib.contextmanager
+    def noting_failure(self) -> Iterator[None]:
+        """Gives the summary the status of any exception. SUMO's and the disk's become RunError."""
+        summary = self.log.summary
+        try:
+            yield
+        except KeyboardInterrupt:
+            summary.status = "interrupted"
+            raise
+        except BaseException as error:
+            summary.status, summary.error = "failed", str(error)
+            if isinstance(error, (OSError, *self._session.errors)):
+                raise RunError(str(error)) from error
+            raise
+
+    def _set_up(self) -> None:
         scenario, session = self.scenario, self._session
         self.clock = clock = session.clock
         self.time = clock.begin
@@ -77,7 +97,7 @@ class Simulation:
             self.duration = _USUAL_DURATION
         self._last_step = clock.steps(self.duration) if self.duration else None
         self._next_sample = self._sample_after(0)
-        self.world = world = World(
+        self._world = world = World(
             session,
             scenario.platoons,
             scenario.traffic,
@@ -87,17 +107,15 @@ class Simulation:
             lambda vehicle, event: self.log.event(vehicle, event),
         )
         if scenario.script:
-            self._start_script(scenario.script)
+            self._start_script()
         self.setup = Setup(
             clock, scenario.seed, on_network(scenario.v2x, world.roads), scenario.sensor
         )
-        self.medium = Medium(self.setup, scenario.parameters, world.vehicles.positions)
+        self._medium = Medium(self.setup, scenario.parameters, world.vehicles.positions)
         self._equipment = Equipment(scenario, world, self.setup)
-        self.barrier = Barrier(assign, world.vehicles)
-        with contextlib.chdir(self.options.home):
-            self.folder = new_folder(self.options.out, self.options.name)
-            recorder = Recorder(self.folder, self._description(), {"lanes": world.roads.geometry()})
-        self.log = Logbook(recorder, self.options.on_warning, self._hear)
+        self._barrier = Barrier(self._assign, world.vehicles)
+        self.view = View(world, self._barrier, self._medium)
+        self.log = Logbook(self._recorder(), self.options.on_warning, self._hear)
         self._monitors = Monitors(world, self.log.event, self.duration)
         for warning in [
             *session.warnings,
@@ -107,48 +125,52 @@ class Simulation:
         ]:
             self.log.warn(warning)
 
-    def _start_script(self, name: str) -> None:
-        # Here and not in a caller, so that no way of running a scenario can leave its script out.
-        from colossumo_ros.compat.script import Script
-        from colossumo_ros.compat.scripted_cars import ScriptedCars
-
-        scenario = self.scenario
-        cars = ScriptedCars(
-            self.world,
-            scenario.parameters,
-            scenario.equipped.application if scenario.equipped else "",
+    def _start_script(self) -> None:
+        start = self.options.start_script
+        assert start, "this scenario has a script, so its Options need start_script"
+        self._world.script = start(
+            self.scenario,
+            self._world,
             lambda vehicle, event: self.log.event(vehicle, event),
             lambda text, topic: self.log.warn(text, topic),
         )
-        self.world.script = Script(name, self._session, cars, scenario.parameters, scenario.seed)
+
+    def _recorder(self) -> Recorder:
+        options = self.options
+        if not options.recorded:
+            return Recorder()
+        with contextlib.chdir(options.home):
+            self.folder = new_folder(options.out, options.name)
+            road = {"lanes": self._world.roads.geometry()}
+            return FolderRecorder(self.folder, self._description(), road)
 
     @property
     def finished(self) -> bool:
         if self._last_step is None:
-            return self.step > 0 and self.world.exhausted
+            return self.step > 0 and self._world.exhausted
         return self.step >= self._last_step
 
     def advance(self) -> None:
         """Runs a step of SUMO, then the applications that are due in it."""
         step, log = self.step + 1, self.log
         log.time = time = self.clock.time(step)
-        entered, left = self.world.advance(step)
+        entered, left = self._world.advance(step)
         self.step, self.time = step, time
         self._monitors.observe(time, left)
         if entered or left or step == 1:
             self._come_and_go(entered, left)
         elif self.arrivals or self.departures:
             self.arrivals, self.departures = [], []
-        self.links = links = self.medium.settle(step)
+        self.links = links = self._medium.settle(step)
         if links:
             log.links(links)
         self.sampled = step >= self._next_sample
         if self.sampled:
             self._next_sample = self._sample_after(step)
             log.recorder.samples(time, self._monitors.samples(time))
-        if links or self.arrivals or self.departures or self.barrier.is_due(step):
+        if links or self.arrivals or self.departures or self._barrier.is_due(step):
             delivered = [link for link in links if link.received is not None]
-            self.take(self.barrier.exchange(step, time, self.arrivals, self.departures, delivered))
+            self.take(self._barrier.exchange(step, time, self.arrivals, self.departures, delivered))
         for name in left:
             log.tally.leave(name, time)
 
@@ -158,7 +180,7 @@ class Simulation:
         if output.error:
             raise RunError(output.error)
         for listen in output.listens:
-            self.medium.listen(listen)
+            self._medium.listen(listen)
         for command in output.commands:
             try:
                 self.command(command)
@@ -167,17 +189,17 @@ class Simulation:
                 text = f"a command of {command.vehicle} was rejected at {self.time:g} s: {error}"
                 self.log.warn(f"{text} (events.csv has any others)", command.name)
         if output.packets:
-            self.log.tally.packets_sent += len(output.packets)
-            self.medium.send(self.step, output.packets)
+            self.log.count_sent(len(output.packets))
+            self._medium.send(self.step, output.packets)
             if self.on_send:
                 self.on_send(output.packets)
 
     def command(self, command: Command) -> None:
         """Raises CommandError if it cannot be carried out."""
-        if command.vehicle not in self.world.vehicles.cars:
+        if command.vehicle not in self._world.vehicles.cars:
             self._check_known(command.vehicle)
-            checked_arguments(command, "roadside")
-        self.world.apply(command)
+            check_kind(command, "roadside")
+        self._world.apply(command)
 
     def call(self, vehicle: str, name: str, arguments: str) -> str:
         """A read or a command from outside the lock-step. Returns JSON, or raises CommandError."""
@@ -186,41 +208,42 @@ class Simulation:
         if name == "detections":
             self._check_known(vehicle)
             return to_json(detect(self.fleet(), vehicle, self.scenario.sensor))
-        self.command(Command(vehicle, name, arguments or "[]"))
+        self._check_known(vehicle)
+        self.command(parsed_command(vehicle, name, arguments or "[]"))
         self.log.outside(vehicle, ApiCall(name, arguments))
         return "null"
 
     def snapshot(self, vehicle: str) -> Snapshot:
         self._check_known(vehicle)
-        return self.world.vehicles.snapshots([vehicle], self.time)[vehicle]
+        return self._world.vehicles.snapshots([vehicle], self.time)[vehicle]
 
     def fleet(self) -> Fleet:
-        return self.world.vehicles.fleet(self.time)
+        return self._world.vehicles.fleet(self.time)
 
-    def stop_applications(self) -> None:
-        """Calls every `on_stop`, as the run ends in good order."""
-        if self.world.script:
-            self.world.script.finish()
+    def finish(self) -> None:
+        """Ends the run in good order, early or not, and calls every `on_stop`."""
+        status: Status = "completed" if self.finished else "stopped"
+        if self._world.script:
+            self._world.script.finish()
         self.take(
-            self.barrier.exchange(self.step + 1, self.time, [], sorted(self.barrier.owners), [])
+            self._barrier.exchange(self.step + 1, self.time, [], sorted(self._barrier.owners), [])
         )
+        self.log.summary.status = status
 
-    def close(self) -> Summary:
-        """Ends SUMO and finishes the results, under the status that the summary has been given."""
+    def _close(self) -> None:
         summary = self.log.summary
         sumo_log = self._session.close(self.log.recorder.folder)
-        for sentence in self.world.absent_platoons(self.step) if self.finished_well else ():
+        for sentence in self._world.absent_platoons(self.step) if self.finished_well else ():
             self.log.warn(sentence)
         summary.simulated_time = round(self.time - self.clock.begin, 3)
-        for sentence in self.medium.warnings() if self.finished_well else ():
+        for sentence in self._medium.warnings() if self.finished_well else ():
             self.log.warn(sentence)
         if warning := unreported(sumo_log):
             self.log.warn(warning)
         self._monitors.fill(summary)
         self.log.tally.fill(summary)
-        self.log.recorder.delivery(self.medium.delivery())
+        self.log.recorder.delivery(self._medium.delivery())
         self.log.recorder.close(summary, sumo_log)
-        return summary
 
     @property
     def finished_well(self) -> bool:
@@ -228,7 +251,7 @@ class Simulation:
 
     def _hear(self, vehicle: str, event: Event) -> None:
         if isinstance(event, FormationChange):
-            self.world.set_formation(vehicle, event.members)
+            self._world.set_formation(vehicle, event.members)
         self._monitors.hear(vehicle, event)
 
     def _sample_after(self, step: int) -> int:
@@ -239,20 +262,20 @@ class Simulation:
 
     def _come_and_go(self, entered: list[str], left: list[str]) -> None:
         for name in entered:
-            if name in self.world.vehicles.stations:
+            if name in self._world.vehicles.stations:
                 raise InputError(f"roadside.{name} has the name of a vehicle; rename the station")
             self.log.tally.enter(name, self.time)
         if self.step == 1:
-            entered = sorted([*entered, *self.world.vehicles.stations])
+            entered = sorted([*entered, *self._world.vehicles.stations])
         self.arrivals = [arrival for name in entered if (arrival := self._equipment.arrival(name))]
-        self.departures = [name for name in left if name in self.barrier.owners]
+        self.departures = [name for name in left if name in self._barrier.owners]
         for name in self.departures:
-            self.medium.remove(name)
+            self._medium.remove(name)
         for arrival in self.arrivals:
-            self.medium.add(arrival.vehicle)
+            self._medium.add(arrival.vehicle)
 
     def _check_known(self, vehicle: str) -> None:
-        vehicles = self.world.vehicles
+        vehicles = self._world.vehicles
         if vehicle not in vehicles.cars and vehicle not in vehicles.stations:
             hint = suggestion(vehicle, [*vehicles.cars, *vehicles.stations])
             raise CommandError(f"no vehicle '{vehicle}' is on the road; {hint}")
@@ -264,8 +287,8 @@ class Simulation:
             "seed": self.scenario.seed,
             "begin": self.clock.begin,
             "step": self.clock.step_length,
-            "platoons": {platoon.name: platoon.cars for platoon in self.world.platoons},
-            "roadside": self.world.vehicles.stations,
+            "platoons": {platoon.name: platoon.cars for platoon in self._world.platoons},
+            "roadside": self._world.vehicles.stations,
             "versions": versions(),
             "inputs": input_hashes(self.scenario, self._session.inputs),
         }

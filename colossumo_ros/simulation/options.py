@@ -1,0 +1,25 @@
+"""How a scenario is run. None of this changes its results."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from colossumo_ros.core.events import Report
+from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.traffic.world import Script, World
+
+Warn = Callable[[str, str], None]  # takes the text, and a topic that is warned of only once
+StartScript = Callable[[Scenario, World, Report, Warn], Script]
+
+
+class Options(msgspec.Struct, frozen=True):
+    name: str = "run"
+    out: Path | None = None  # None: a new folder under results/
+    pace: float = 0.0
+    gui: bool = False
+    on_warning: Callable[[str], None] = print
+    # Where relative paths start. A user's code may change the working folder as it is imported.
+    home: Path = msgspec.field(default_factory=Path.cwd)
+    start_script: StartScript | None = None  # needed by a scenario that has a `script`
+    recorded: bool = True  # False: there is no folder, only the summary

@@ -1,0 +1,34 @@
+"""All that an adapter, such as a ROS node or the relay, may read of a run."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from colossumo_ros.radio.medium import Medium
+from colossumo_ros.simulation.barrier import Barrier, Participant
+from colossumo_ros.traffic.car import Car
+from colossumo_ros.traffic.placement import Platoon
+from colossumo_ros.traffic.signals import Signals
+from colossumo_ros.traffic.world import World
+
+
+class View:
+    """It stays current as the run goes on. Reading it changes no result."""
+
+    def __init__(self, world: World, barrier: Barrier, medium: Medium) -> None:
+        self._session, vehicles = world.session, world.vehicles
+        self.cars: Mapping[str, Car] = vehicles.cars
+        self.stations: Mapping[str, tuple[float, float]] = vehicles.stations
+        self.platoons: Sequence[Platoon] = world.platoons
+        self.radios: Mapping[str, Participant] = barrier.owners  # each with what runs it
+        self.roads = world.roads
+        self.ahead = vehicles.ahead
+        self.positions = vehicles.positions
+        self.snapshots = vehicles.snapshots
+        self.hears = medium.hears
+
+    @property
+    def network_file(self) -> Path:
+        return self._session.inputs.network_file
+
+    def signals(self) -> Signals:
+        return Signals(self._session)

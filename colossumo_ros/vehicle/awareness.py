@@ -1,0 +1,105 @@
+"""What a car tells others of itself and of what it sees, and what it has heard of them."""
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from random import Random
+from typing import Any
+
+import msgspec
+
+from colossumo_ros.core.sensor import LANE_WIDTH, Detection, fuse
+from colossumo_ros.core.state import State
+from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.messages import Detections, Position, Vector
+from colossumo_ros.vehicle.neighbors import Neighbors
+from colossumo_ros.vehicle.radio import Radio
+
+_INTENTION_HORIZON = 3.0  # s
+_SIDESTEPS = {"lane_change_left": LANE_WIDTH, "lane_change_right": -LANE_WIDTH}
+
+
+class Awareness:
+    def __init__(self, context: Context, radio: Radio) -> None:
+        self._context, self._radio = context, radio
+        v2x = context.setup.v2x
+        self._noisy = bool(v2x.loc_noise or v2x.yaw_noise or v2x.velocity_noise)
+        self._hearing = False
+        radio.on_listen = self._follow_listening
+
+    def reported_state(self) -> State:
+        state = self._context.snapshot.state
+        if not self._noisy:
+            return state
+        gauss, v2x = self._noise.gauss, self._context.setup.v2x
+        return msgspec.structs.replace(
+            state,
+            x=gauss(state.x, v2x.loc_noise),
+            y=gauss(state.y, v2x.loc_noise),
+            yaw=gauss(state.yaw, v2x.yaw_noise),
+            speed=gauss(state.speed, v2x.velocity_noise),
+        )
+
+    def send_position(self) -> None:
+        self._radio.broadcast("position", Position.of(self.reported_state()))
+
+    def send_intention(
+        self, intention: str, target: tuple[float, float] | None, confidence: float
+    ) -> None:
+        if not 0 <= confidence <= 1:
+            raise ValueError(f"a confidence is from 0 to 1, not {confidence}")
+        if target is None:
+            state = self.reported_state()
+            ahead, left = state.speed * _INTENTION_HORIZON, _SIDESTEPS.get(intention, 0.0)
+            cos, sin = math.cos(state.yaw), math.sin(state.yaw)
+            target = state.x + ahead * cos - left * sin, state.y + ahead * sin + left * cos
+        place = Vector(*map(float, target))
+        content = {"intention": intention, "target_location": place, "confidence": confidence}
+        self._radio.broadcast("intention", content)
+
+    def send_emergency(self, emergency: str, details: dict[str, Any]) -> None:
+        where = msgspec.structs.asdict(Position.of(self.reported_state()))
+        self._radio.broadcast("emergency", {"emergency": emergency, **where, **details})
+
+    def send_detections(self, detections: Iterable[Detection]) -> None:
+        shared = list(detections)
+        if not all(isinstance(detection, Detection) for detection in shared):
+            raise TypeError("detections are Detection objects, as in self.vehicle.detections")
+        where = msgspec.structs.astuple(Position.of(self.reported_state()))
+        self._radio.broadcast("detections", Detections(*where, shared))  # type: ignore[call-arg]
+
+    def neighbors(self) -> dict[str, dict[str, Any]]:
+        if self._radio.senders("position") == () and self._radio.senders("detections") == ():
+            raise RuntimeError(
+                "neighbours are known from their `position` messages, and this application does "
+                'not listen for them; call self.v2x.listen("position") in on_start'
+            )
+        return self._neighbors.table()
+
+    def fused(
+        self, local: Iterable[Detection], shared: Iterable[Detection] | None
+    ) -> list[Detection]:
+        if shared is None:
+            shared = [car for row in self.neighbors().values() for car in row["shared_detections"]]
+        others = [car for car in [*local, *shared] if car.id != self._context.id]
+        return fuse(others, self._context.snapshot.state.time)
+
+    # Built when first used, so that a car pays for neither if it does without.
+
+    @cached_property
+    def _neighbors(self) -> Neighbors:
+        return Neighbors(self._context)
+
+    @cached_property
+    def _noise(self) -> Random:
+        return self._context.random("noise")
+
+    def _follow_listening(self) -> None:
+        # Detections come with positions, or `shared_detections` would be empty for no clear cause.
+        radio = self._radio
+        positions, detections = radio.senders("position"), radio.senders("detections")
+        self._hearing = self._hearing or positions != () or detections != ()
+        if self._hearing:
+            either = None if positions is None or detections is None else positions + detections
+            radio.handle("position", positions, self._neighbors.hear)
+            radio.handle("detections", either, self._neighbors.hear)
