@@ -42,6 +42,11 @@ setup(
         ("lib/colossumo_ros", [str(file) for file in Path("nodes").iterdir() if file.is_file()]),
     ],
     install_requires=requirements("node.in", "run.in"),
-    extras_require={"test": ["pytest"], "dask": ["distributed"], "plexe": [f"PlexeAPI @ {PLEXE}"]},
+    extras_require={
+        "test": ["pytest"],
+        "dask": ["distributed"],
+        "learning": ["gymnasium>=1", "pettingzoo>=1.25"],
+        "plexe": [f"PlexeAPI @ {PLEXE}"],
+    },
     entry_points={"console_scripts": ["colossumo = colossumo_ros.cli.main:main"]},
 )

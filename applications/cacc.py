@@ -47,6 +47,27 @@ class Cacc(Application):
         """As an entry in a scenario's `maneuvers`. It waits for any that this car began earlier."""
         self._maneuvers.start(kind, platoon, position, direction)
 
+    def make_beacon(self) -> dict[str, Any]:
+        """What this car is about to send. A subclass may change fields, or add its own."""
+        state = self.v2x.reported_state()
+        beacon = {
+            "speed": state.speed,
+            "acceleration": state.acceleration,
+            "controller_acceleration": state.controller_acceleration,
+            "x": state.x,
+            "y": state.y,
+            "time": state.time,
+            "seqn": self._sequence,
+            "edge": state.edge,
+            "lane": state.lane,
+        }
+        if self._supervised:
+            beacon |= self._driver.signals()
+            left = self.vehicle.road.route_end
+            if left is not None and left < self.vehicle.state.speed * self._follower.limit:
+                beacon["arrives"] = self.now + left / self.vehicle.state.speed
+        return beacon
+
     def on_message(self, message: V2XMessage) -> None:
         if message.message_type != "beacon":
             self._maneuvers.hear(message)
@@ -70,22 +91,5 @@ class Cacc(Application):
         self._driver.steer()
 
     def _send_beacon(self) -> None:
-        state = self.v2x.reported_state()
-        beacon = {
-            "speed": state.speed,
-            "acceleration": state.acceleration,
-            "controller_acceleration": state.controller_acceleration,
-            "x": state.x,
-            "y": state.y,
-            "time": state.time,
-            "seqn": self._sequence,
-            "edge": state.edge,
-            "lane": state.lane,
-        }
-        if self._supervised:
-            beacon |= self._driver.signals()
-            left = self.vehicle.road.route_end
-            if left is not None and left < self.vehicle.state.speed * self._follower.limit:
-                beacon["arrives"] = self.now + left / self.vehicle.state.speed
-        self.v2x.broadcast("beacon", beacon)
+        self.v2x.broadcast("beacon", self.make_beacon())
         self._sequence += 1

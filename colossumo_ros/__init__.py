@@ -5,8 +5,14 @@ The names in `__all__` are the public Python API. The sub-packages are internal.
 
 import importlib
 
+from colossumo_ros.core.version import VERSION
+
 TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
+    from colossumo_ros.api.running import run
+    from colossumo_ros.api.simulation import Simulation
+    from colossumo_ros.api.sweeping import load_sweep, sweep
+    from colossumo_ros.core.errors import InputError, RunError
     from colossumo_ros.core.sensor import Detection
     from colossumo_ros.core.state import Radar, Road, State
     from colossumo_ros.radio.channel import Channel
@@ -21,14 +27,20 @@ __all__ = [
     "Channel",
     "Controller",
     "Detection",
+    "InputError",
     "Radar",
     "Road",
+    "RunError",
+    "Simulation",
     "State",
     "V2XMessage",
     "load_application",
     "load_run",
+    "load_sweep",
+    "run",
+    "sweep",
 ]
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # Each name is imported on first use. Every command imports this file before it can handle Ctrl-C.
 _MODULES = {
@@ -36,12 +48,18 @@ _MODULES = {
     "Channel": "radio.channel",
     "Controller": "vehicle.controller",
     "Detection": "core.sensor",
+    "InputError": "core.errors",
     "Radar": "core.state",
     "Road": "core.state",
+    "RunError": "core.errors",
+    "Simulation": "api.simulation",
     "State": "core.state",
     "V2XMessage": "vehicle.v2x",
     "load_application": "vehicle.host",
     "load_run": "results.notebook",
+    "load_sweep": "api.sweeping",
+    "run": "api.running",
+    "sweep": "api.sweeping",
 }
 
 if not TYPE_CHECKING:  # or mypy would accept any name

@@ -5,8 +5,8 @@ import importlib
 import sys
 from collections.abc import Sequence
 
-import colossumo_ros
 from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.version import VERSION
 
 # Each word's module, and its line in the help.
 _COMMANDS = {
@@ -36,7 +36,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
         description="Cooperative driving on SUMO, ROS 2 and Colosseum.",
         epilog="With no COMMAND it takes ColosSUMO's own flags; see: colossumo --test --help",
     )
-    parser.add_argument("--version", action="version", version=colossumo_ros.__version__)
+    parser.add_argument("--version", action="version", version=VERSION)
     words = parser.add_subparsers(metavar="COMMAND", required=True)
     for word, (module_name, summary) in _COMMANDS.items():
         command = words.add_parser(word, help=summary, description=summary, allow_abbrev=False)

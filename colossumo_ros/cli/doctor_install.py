@@ -14,10 +14,10 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-import colossumo_ros
 from colossumo_ros.colosseum.rehearsal.mosquitto import find_mosquitto
 from colossumo_ros.compat.plexe_api import installed_plexe, plexe_advice
 from colossumo_ros.core.plugins import bundled
+from colossumo_ros.core.version import VERSION
 from colossumo_ros.ros.availability import missing_for_graph
 
 SUMO_VERSION = "1.28.0"  # the same as in requirements/run.in
@@ -46,7 +46,7 @@ _LOAD_SECONDS = 120
 
 def check_install() -> Iterator[str]:
     python = f"Python {platform.python_version()} at {sys.executable}"
-    print(f"colossumo_ros {colossumo_ros.__version__}, on {python}.")
+    print(f"colossumo_ros {VERSION}, on {python}.")
     versions = {package: _version(package) for package in SUMO_PACKAGES}
     if not any(versions.values()) and not find_spec("rclpy"):
         _note(

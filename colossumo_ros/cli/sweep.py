@@ -1,7 +1,6 @@
 """colossumo sweep"""
 
 import argparse
-import os
 import sys
 import time
 from datetime import timedelta
@@ -46,22 +45,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     from colossumo_ros.cli.messages import say, warn
     from colossumo_ros.studies import cluster, local
-    from colossumo_ros.studies.folder import check_resumable, find_earlier, make_folder
     from colossumo_ros.studies.plan import make_plan, parse_varied
-    from colossumo_ros.studies.sweep import run_sweep
+    from colossumo_ros.studies.sweep import prepare_folder, run_sweep
 
-    cores = arguments.jobs or _cores()
+    cores = arguments.jobs or local.usable_cores()
     runner: Runner = partial(local.run_here, cores=cores)
     if arguments.scheduler is not None:
         cluster.check_dask()
         runner = partial(cluster.run_on_cluster, address=arguments.scheduler, say=say)
     varied = parse_varied(arguments.vary)
     plan = make_plan(arguments.scenario, scenario_changes(arguments), varied, arguments.seeds)
-    if earlier := find_earlier(plan, arguments.out):
-        check_resumable(earlier, plan)
-    for warning in local.check(plan, cores):
-        warn(warning)
-    folder = earlier or make_folder(plan, arguments.out)
+    folder = prepare_folder(plan, arguments.out, cores, warn)
     try:
         summaries = run_sweep(plan, folder, runner, _Progress(len(plan.jobs), folder).show)
     except (KeyboardInterrupt, RunError):
@@ -76,11 +70,6 @@ def _warn_of_an_old_report(folder: Path) -> None:
 
     if (folder / "report.html").exists():
         warn(f"the report and figures are from before; `colossumo report {folder}` renews them")
-
-
-def _cores() -> int:
-    # A batch system or a container may allow fewer than the machine has.
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class _Progress:

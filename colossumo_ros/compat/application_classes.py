@@ -3,10 +3,10 @@
 from abc import ABC
 from typing import Any
 
-import colossumo_ros
 from colossumo_ros.compat.plexe_api import PlexeImport, PlexeMissing
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.plugins import load_class
+from colossumo_ros.vehicle import application
 
 
 class Application(ABC):  # noqa: B024 - it only sorts classes
@@ -15,7 +15,7 @@ class Application(ABC):  # noqa: B024 - it only sorts classes
     @classmethod
     def __subclasshook__(cls, other: type) -> bool:
         theirs = hasattr(other, "start_application") and hasattr(other, "stop_application")
-        return theirs or issubclass(other, colossumo_ros.Application)
+        return theirs or issubclass(other, application.Application)
 
 
 def load_either(name: str) -> Any:
@@ -27,4 +27,4 @@ def load_either(name: str) -> Any:
 
 
 def is_ours(name: str) -> bool:
-    return name == "external" or issubclass(load_either(name), colossumo_ros.Application)
+    return name == "external" or issubclass(load_either(name), application.Application)

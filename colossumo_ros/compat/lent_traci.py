@@ -16,7 +16,7 @@ from traci.step import StepManager
 from colossumo_ros.traffic.session import Session
 
 _PREFIX = "carFollowModel."
-_SHARED = ("getVersion", "hasGUI", "isLoaded", "TraCIException", "FatalTraCIError")
+_SHARED = ("getVersion", "hasGUI", "isLoaded", "FatalTraCIError")
 _OURS_ALONE = ("start", "init", "load", "close", "simulationStep", "executeMove")
 _CRASH_OFF_THE_ROAD = frozenset(_PREFIX + key for key in ("cclc", "ccdte", "ccdfb"))
 _WHOLE_NUMBERS = frozenset({"laneIndex", "index", "speedMode", "laneChangeMode", "signals"})
@@ -26,13 +26,14 @@ class LentTraci:
     """Use inside `with`. `on_set(vehicle, key, value)` hears each key set on Plexe's model."""
 
     def __init__(self, session: Session, on_set: Callable[[str, str, str], None]) -> None:
-        self._sumo = sumo = session.sumo
+        sumo, self._refusal = session.sumo, session.refusal
         self._on_set = on_set
         # libsumo's own list of listeners would outlive the run.
         self.listeners = StepManager()
         self._lent: dict[str, Any] = {
             **{d._name: _Domain(getattr(sumo, d._name), d) for d in DOMAINS},
-            **{name: getattr(sumo, name) for name in _SHARED},
+            **{name: getattr(sumo, name) for name in _SHARED if hasattr(sumo, name)},
+            "TraCIException": session.refusal,
             **{name: partial(_refuse, name) for name in _OURS_ALONE},
             "addStepListener": self.listeners.addStepListener,
             "removeStepListener": self.listeners.removeStepListener,
@@ -58,7 +59,7 @@ class LentTraci:
 
     def _get_parameter(self, objectID: str, key: str) -> Any:
         if key in _CRASH_OFF_THE_ROAD and not self._vehicle.getLaneID(objectID):
-            raise self._sumo.TraCIException(f"{key} cannot be read before {objectID} is on a lane")
+            raise self._refusal(f"{key} cannot be read before {objectID} is on a lane")
         return self._vehicle.getParameter(str(objectID), key)
 
 

@@ -4,11 +4,11 @@ import difflib
 from collections.abc import Iterable
 
 
-class InputError(Exception):
+class InputError(ValueError):
     """A scenario, file or flag is wrong. Exit status 2."""
 
 
-class RunError(Exception):
+class RunError(RuntimeError):
     """A run broke after it had started. Exit status 1."""
 
 

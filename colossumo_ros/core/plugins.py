@@ -2,8 +2,10 @@
 
 import hashlib
 import importlib.util
+import itertools
 import sys
 import traceback
+import weakref
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -14,6 +16,8 @@ from colossumo_ros.core.errors import InputError, suggestion
 
 T = TypeVar("T")
 _PACKAGE = Path(__file__).resolve().parent.parent
+_GIVEN = "<python>."
+_given: weakref.WeakValueDictionary[str, type] = weakref.WeakValueDictionary()
 
 
 def bundled_folder(name: str) -> Path:
@@ -32,8 +36,20 @@ def source_file(name: str) -> Path | None:
     return Path(file) if file.endswith(".py") else None
 
 
+def name_for(cls: type) -> str:
+    """A name that loads this very class, in this process and its forks, for as long as it lives."""
+    names = (f"{_GIVEN}{cls.__name__}" + f"#{n}" * (n > 1) for n in itertools.count(1))
+    return next(name for name in names if _given.setdefault(name, cls) is cls)
+
+
 def load_class(name: str, base: type[T]) -> type[T]:
     """Loads `file.py:Class`, `module.Class`, or the one subclass in a bundled or named file."""
+    if name.startswith(_GIVEN):
+        if name not in _given:
+            raise InputError(f"'{name}' was given as a class in Python; name its file instead")
+        if not issubclass(cls := _given[name], base):
+            raise InputError(f"{cls.__name__} is not a subclass of {base.__name__}")
+        return cls
     module, class_name = _locate(name)
     found = {
         key: value

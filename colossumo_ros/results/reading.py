@@ -96,8 +96,16 @@ class RunResults:
             return {name: kind([]) for name, kind in _KINDS["delivery"].items()}
         return joined(self._chunks("delivery"))
 
+    def read_all(self) -> None:
+        """Reads every table now, since the folder is about to be removed."""
+        for table in _KINDS:
+            getattr(self, table)
+
     def _chunks(self, table: str) -> Iterator[Table]:
-        return chunks(self.folder / f"{table}.csv", _KINDS[table], texts, _cut_short(self))
+        kinds = _KINDS[table]
+        if table == "packets" and self.run["scenario"].get("packet_log") == "content":
+            kinds = kinds | {"size": counts, "content": objects}
+        return chunks(self.folder / f"{table}.csv", kinds, texts, _cut_short(self))
 
 
 def _cut_short(results: RunResults) -> bool:

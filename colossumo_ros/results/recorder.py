@@ -12,12 +12,14 @@ from typing import Any
 import msgspec
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.packets import Link
+from colossumo_ros.core.packets import Link, Packet
+from colossumo_ros.core.payloads import shown_as_json
 from colossumo_ros.core.state import Sample
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.text import field, name_field
 
 FORMAT = 1
+_MOST_WAITING = 4_000_000  # characters in a table, before it is written
 BUILTIN = "colossumo"  # the source of the product's own events
 COLUMNS = {
     "vehicles": "time,vehicle,x,y,speed,acceleration,gap,controller,yaw,edge,lane,"
@@ -66,17 +68,19 @@ class _Table:
     def __init__(self, file: Path, header: str) -> None:
         self._stream = file.open("wb", buffering=0)
         self._pending = [header + "\n"]
-        self._size = 0
+        self._size = self._waiting = 0
         self.hash = hashlib.sha256()
         self.flush()
 
     def add(self, rows: list[str]) -> None:
         self._pending += rows
-        if len(self._pending) > 4000:
+        self._waiting += sum(map(len, rows))
+        if len(self._pending) > 4000 or self._waiting > _MOST_WAITING:
             self.flush()
 
     def flush(self) -> None:
         data, self._pending = "".join(self._pending).encode(), []
+        self._waiting = 0
         try:
             if self._stream.write(data) != len(data):
                 raise OSError(28, "No space left on device", self._stream.name)
@@ -124,21 +128,30 @@ class Recorder:
 class FolderRecorder(Recorder):
     folder: Path
 
-    def __init__(self, folder: Path, run: dict[str, Any], road: dict[str, Any]) -> None:
+    def __init__(
+        self, folder: Path, run: dict[str, Any], road: dict[str, Any], packet_log: str
+    ) -> None:
         self.folder = folder.absolute()  # an application may change the working folder
         write_json(folder / "summary.json", Summary())
         write_json(folder / "run.json", {"format": FORMAT, **run})
         write_json(folder / "road.json", road, indent=-1)
-        self._tables = {name: _Table(folder / f"{name}.csv", COLUMNS[name]) for name in COLUMNS}
+        self._packet_log = packet_log
+        columns = dict(COLUMNS)
+        columns["packets"] += ",size,content" * (packet_log == "content")
+        self._tables = {name: _Table(folder / f"{name}.csv", columns[name]) for name in columns}
 
     def samples(self, time: float, samples: Iterable[Sample]) -> None:
         self._tables["vehicles"].add(_sample_rows(time, samples))
 
     def links(self, links: Iterable[Link]) -> None:
+        if self._packet_log == "none":
+            return
+        whole = self._packet_log == "content"
         self._tables["packets"].add(
             [
                 f"{_time(packet.sent)},{name_field(packet.sender)},{name_field(link.receiver)},"
-                f"{name_field(packet.type)},{_time(link.received)},{link.fate}\n"
+                f"{name_field(packet.type)},{_time(link.received)},{link.fate}"
+                f"{_content(packet) if whole else ''}\n"
                 for link in links
                 for packet in [link.packet]
             ]
@@ -187,6 +200,11 @@ def _sample_rows(time: float, samples: Iterable[Sample]) -> list[str]:
 @lru_cache(maxsize=256, typed=True)  # a step's packets share a few times
 def _time(time: float | None) -> str:
     return "" if time is None else str(time)
+
+
+@lru_cache(maxsize=16)  # a packet has a row for each receiver
+def _content(packet: Packet) -> str:
+    return f",{packet.size},{field(shown_as_json(packet))}"
 
 
 def _optional(value: float | None) -> str:

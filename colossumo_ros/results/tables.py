@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.payloads import decode_json
 from colossumo_ros.results.text import unescape
 
 Column = NDArray[Any]
@@ -35,7 +36,7 @@ def texts(cells: Iterable[str]) -> Column:
 
 
 def objects(cells: Iterable[str]) -> Column:
-    return np.fromiter((msgspec.json.decode(unescape(cell)) for cell in cells), object)
+    return np.fromiter((decode_json(unescape(cell).encode()) for cell in cells), object)
 
 
 def chunks(

@@ -24,7 +24,7 @@ def check_applications(scenario: Scenario, on_graph: bool = False) -> None:
             load_application(name)
         elif not on_graph:
             raise InputError(f"`application: {name}` is a ROS node, so it needs the ROS graph")
-    for platoon in scenario.platoons.values():
+    for platoon in scenario.platoon_cars:
         if platoon.controller_in_sumo == "custom":
             checked_gains(load_controller(platoon.controller), platoon.gains)
     _check_cacc(scenario)
@@ -75,6 +75,9 @@ def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
         )
     elif steps < 1 - 1e-6 and scenario.sample_rate != _USUAL_SAMPLE_RATE:
         yield f"sample_rate is {scenario.sample_rate:g}, but {step:g} s steps allow {1 / step:g}"
+    for name, platoon in scenario.platoons.items():
+        if (leader := platoon.cars.get("0")) and leader.controller and not scenario.maneuvers:
+            yield f"{name}.0 leads, so it drives by its profile, and its controller has no effect"
     for maneuver in scenario.maneuvers:
         if scenario.time and maneuver.time >= scenario.time:
             yield f"the {maneuver.kind} of {maneuver.vehicle} was to start after the run's end"

@@ -1,5 +1,6 @@
 """From a scenario's name or file, and the user's changes to it, to a checked Scenario."""
 
+import copy
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -18,12 +19,15 @@ FILE_KEYS = ("sumo.config", "sumo.network", "platoons.*.leader.file", "v2x.trace
 CLASS_KEYS = (
     "platoons.*.application",
     "platoons.*.controller",
+    "platoons.*.cars.*.application",
+    "platoons.*.cars.*.controller",
     "traffic.*.application",
     "roadside.*.application",
     "equipped.application",
     "v2x.model",
     "script",
 )
+_CARS_PARAMETERS = "platoons.*.cars.*.parameters"
 _NAMED_SECTIONS = ("platoons", "traffic", "roadside")
 # A folder or an extension. Without either, a word such as `fast` matches a file only by chance.
 _LIKE_A_FILE = re.compile(r"/|\w\.[A-Za-z]\w*\Z")
@@ -48,22 +52,31 @@ def find_scenario(name: str) -> Path:
     raise InputError(f"there is no bundled scenario '{name}'; {suggestion(name, known)}")
 
 
-def load_scenario(name: str, changes: Mapping[str, Any] | None = None) -> Scenario:
-    """Loads a bundled name or a file. `changes` maps dotted keys to their new values."""
-    file = find_scenario(name)
-    data = parse_yaml(read_limited(file), str(file))
-    if not isinstance(data, dict):
-        raise InputError(f"{file} is not a scenario, which is YAML that has a `sumo:` section")
-    folder = file.resolve().parent
-    data["parameters"] = _with_files_found(data.get("parameters"), folder)
+def title_of(source: str | dict[str, Any]) -> str:
+    return Path(source).stem if isinstance(source, str) else "scenario"
+
+
+def load_scenario(
+    source: str | dict[str, Any], changes: Mapping[str, Any] | None = None
+) -> Scenario:
+    """Loads a bundled name, a file or its contents. `changes` maps dotted keys to new values."""
+    if isinstance(source, str):
+        file = find_scenario(source)
+        data, folder = parse_yaml(read_limited(file), str(file)), file.resolve().parent
+        if not isinstance(data, dict):
+            raise InputError(f"{file} is not a scenario, which is YAML that has a `sumo:` section")
+    else:
+        data, folder = copy.deepcopy(source), Path.cwd()
+    for holder, name in [*_places(data, "parameters"), *_places(data, _CARS_PARAMETERS)]:
+        holder[name] = _with_files_found(holder[name], folder)
     changes = {
-        key: _with_files_found(value, Path.cwd()) if key.split(".")[0] == "parameters" else value
-        for key, value in (changes or {}).items()
+        key: _with_files_found(value, Path.cwd()) if "parameters" in key.split(".") else value
+        for key, value in copy.deepcopy(dict(changes or {})).items()
     }
     try:
         return build_scenario(data, folder, changes)
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(f"{source}: {error}" if isinstance(source, str) else error) from None
 
 
 def build_scenario(data: dict[str, Any], folder: Path, changes: Mapping[str, Any]) -> Scenario:
@@ -76,6 +89,9 @@ def build_scenario(data: dict[str, Any], folder: Path, changes: Mapping[str, Any
     _make_absolute(data, Path.cwd())
     scenario = validated(data, Scenario)
     validated(scenario.parameters, KnownParameters, "parameters")
+    for name, platoon in scenario.platoons.items():
+        for place, car in platoon.cars.items():
+            validated(car.parameters, KnownParameters, f"platoons.{name}.cars.{place}.parameters")
     return scenario
 
 

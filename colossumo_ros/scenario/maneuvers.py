@@ -33,10 +33,10 @@ class ManeuverSettings(Section, frozen=True):
 
 def platoons_by_car(platoons: Mapping[str, PlatoonSettings]) -> dict[str, PlatoonSettings]:
     return {
-        car: settings
+        car: settings.of_car(place)
         for name, settings in platoons.items()
         for cars in car_names(name, settings).values()
-        for car in cars
+        for place, car in enumerate(cars)
     }
 
 

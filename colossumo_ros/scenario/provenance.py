@@ -12,9 +12,9 @@ from typing import Any
 
 import msgspec
 
-import colossumo_ros
 from colossumo_ros.core.hashing import sha256_of, sha256_of_code
 from colossumo_ros.core.plugins import bundled_folder, source_file
+from colossumo_ros.core.version import VERSION
 from colossumo_ros.radio.models.selection import channel_files
 from colossumo_ros.scenario.loading import CLASS_KEYS, FILE_KEYS, values_at
 from colossumo_ros.scenario.schema import Scenario
@@ -24,11 +24,11 @@ from colossumo_ros.traffic.inputs import SumoInputs
 @cache
 def versions() -> dict[str, str]:
     """`source` tells two checkouts apart, whose version numbers would be the same."""
-    package = Path(colossumo_ros.__file__).parent
+    package = Path(__file__).parent.parent
     applications = sorted(bundled_folder("applications").rglob("*.py"))
     modules = sorted({*package.glob("*/**/*.py")} - {*applications})
     return {
-        "colossumo_ros": colossumo_ros.__version__,
+        "colossumo_ros": VERSION,
         "source": sha256_of_code([*modules, *applications])[:12],
         "sumo": importlib.metadata.version("libsumo"),
         "numpy": importlib.metadata.version("numpy"),
@@ -45,7 +45,8 @@ def input_hashes(scenario: Scenario, sumo: SumoInputs | None = None) -> dict[str
     files += channel_files(scenario.v2x)
     for name in [name for key in CLASS_KEYS for name in values_at(data, key)]:
         files += _code(name)
-    files += map(Path, _texts(scenario.parameters))
+    cars = [car for platoon in scenario.platoons.values() for car in platoon.cars.values()]
+    files += map(Path, _texts([scenario.parameters, *[car.parameters for car in cars]]))
     # os.path's test, because a parameter may be any text, and Path's raises on a long one.
     return {str(f.absolute()): sha256_of(f) for f in files if os.path.isfile(f)}  # noqa: PTH113
 

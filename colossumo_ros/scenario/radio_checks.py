@@ -1,5 +1,6 @@
 """The `v2x` settings, held against the scenario's vehicles and its road."""
 
+import bisect
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -9,9 +10,8 @@ from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.settings import Place
 from colossumo_ros.radio.models.selection import check_channel, idle_settings, leader_range
 from colossumo_ros.scenario.schema import Scenario
-from colossumo_ros.traffic.placement import Platoon, car_names
+from colossumo_ros.traffic.placement import Platoon, car_names, offsets
 from colossumo_ros.traffic.roads import Roads
-from colossumo_ros.traffic.vehicle_types import CAR_LENGTH
 
 
 def check_radio(scenario: Scenario) -> None:
@@ -45,13 +45,13 @@ def radio_warnings(scenario: Scenario, platoons: list[Platoon]) -> Iterator[str]
     yield from idle_settings(scenario.v2x, scenario.parameters["beacon_bytes"])
     reach = leader_range(scenario.v2x)
     for platoon in platoons:
-        standstill, headway = platoon.settings.law
-        pitch = CAR_LENGTH + standstill + headway * (platoon.settings.speed or platoon.speed)
-        length = pitch * (len(platoon.cars) - 1)
+        behind = offsets(platoon.settings, platoon.settings.speed or platoon.speed)
+        length = behind[-1]
         if length > reach and platoon.name in scenario.platoons:  # its copies are alike
+            first = platoon.cars[bisect.bisect(behind, reach)]
             yield (
                 f"platoon {platoon.name} is {length:.0f} m long, but its leader's range is "
-                f"{reach:g} m, so {platoon.cars[int(reach / pitch) + 1]} and the cars behind it "
+                f"{reach:g} m, so {first} and the cars behind it "
                 f"will not hear the leader; raise v2x.{_limit(scenario.v2x, reach)}"
             )
 

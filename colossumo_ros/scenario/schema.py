@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -49,6 +49,7 @@ class Scenario(Section, frozen=True):
     parameters: dict[str, Any] = msgspec.field(default_factory=DEFAULT_PARAMETERS.copy)
     v2x: V2XSettings = V2XSettings()
     sensor: SensorSettings = SensorSettings()
+    packet_log: Literal["links", "content", "none"] = "links"
 
     def __post_init__(self) -> None:
         if sum(p.size * p.copies for p in self.platoons.values()) > MOST_PLATOON_CARS:
@@ -80,9 +81,14 @@ class Scenario(Section, frozen=True):
                 )
 
     @property
+    def platoon_cars(self) -> list[PlatoonSettings]:
+        """The settings of each kind of platoon car that there is."""
+        return [car for platoon in self.platoons.values() for car in platoon.kinds_of_car]
+
+    @property
     def applications(self) -> list[str]:
         """Every application that a vehicle or station may run."""
-        users = [*self.platoons.values(), *self.roadside.values(), *filter(None, [self.equipped])]
+        users = [*self.platoon_cars, *self.roadside.values(), *filter(None, [self.equipped])]
         names = [user.application for user in users]  # type: ignore[attr-defined]
         flows = [flow for flow in self.traffic.values() if flow.equipped_share]
         return sorted({*names, *(flow.application or "awareness" for flow in flows)})

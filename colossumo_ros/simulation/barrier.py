@@ -42,6 +42,7 @@ class LocalHost:
     def __init__(self) -> None:
         self._host = Host()
         self._output = StepOutput(0)
+        self.vehicle = self._host.vehicle
 
     def offer(self, given: StepInput) -> None:
         self._output = self._host.advance(given)

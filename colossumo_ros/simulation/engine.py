@@ -76,17 +76,20 @@ class Engine:
     @contextlib.contextmanager
     def noting_failure(self) -> Iterator[None]:
         """Gives the summary the status of any exception. SUMO's and the disk's become RunError."""
-        summary = self.log.summary
         try:
             yield
-        except KeyboardInterrupt:
-            summary.status = "interrupted"
-            raise
         except BaseException as error:
-            summary.status, summary.error = "failed", str(error)
+            self.note_failure(error)
             if isinstance(error, (OSError, *self._session.errors)):
                 raise RunError(str(error)) from error
             raise
+
+    def note_failure(self, error: BaseException) -> None:
+        summary = self.log.summary
+        if isinstance(error, KeyboardInterrupt):
+            summary.status = "interrupted"
+        else:
+            summary.status, summary.error = "failed", str(error) or type(error).__name__
 
     def _set_up(self) -> None:
         scenario, session = self.scenario, self._session
@@ -142,7 +145,7 @@ class Engine:
         with contextlib.chdir(options.home):
             self.folder = new_folder(options.out, options.name)
             road = {"lanes": self._world.roads.geometry()}
-            return FolderRecorder(self.folder, self._description(), road)
+            return FolderRecorder(self.folder, self._description(), road, self.scenario.packet_log)
 
     @property
     def finished(self) -> bool:
@@ -197,24 +200,28 @@ class Engine:
     def command(self, command: Command) -> None:
         """Raises CommandError if it cannot be carried out."""
         if command.vehicle not in self._world.vehicles.cars:
-            self._check_known(command.vehicle)
+            self.check_known(command.vehicle)
             check_kind(command, "roadside")
         self._world.apply(command)
+
+    def command_from_outside(self, command: Command, as_written: str | None = None) -> None:
+        self.command(command)
+        arguments = to_json(command.arguments) if as_written is None else as_written
+        self.log.outside(command.vehicle, ApiCall(command.name, arguments))
 
     def call(self, vehicle: str, name: str, arguments: str) -> str:
         """A read or a command from outside the lock-step. Returns JSON, or raises CommandError."""
         if name in ("state", "radar", "road"):
             return to_json(getattr(self.snapshot(vehicle), name))
         if name == "detections":
-            self._check_known(vehicle)
+            self.check_known(vehicle)
             return to_json(detect(self.fleet(), vehicle, self.scenario.sensor))
-        self._check_known(vehicle)
-        self.command(parsed_command(vehicle, name, arguments or "[]"))
-        self.log.outside(vehicle, ApiCall(name, arguments))
+        self.check_known(vehicle)
+        self.command_from_outside(parsed_command(vehicle, name, arguments or "[]"), arguments)
         return "null"
 
     def snapshot(self, vehicle: str) -> Snapshot:
-        self._check_known(vehicle)
+        self.check_known(vehicle)
         return self._world.vehicles.snapshots([vehicle], self.time)[vehicle]
 
     def fleet(self) -> Fleet:
@@ -274,7 +281,7 @@ class Engine:
         for arrival in self.arrivals:
             self._medium.add(arrival.vehicle)
 
-    def _check_known(self, vehicle: str) -> None:
+    def check_known(self, vehicle: str) -> None:
         vehicles = self._world.vehicles
         if vehicle not in vehicles.cars and vehicle not in vehicles.stations:
             hint = suggestion(vehicle, [*vehicles.cars, *vehicles.stations])

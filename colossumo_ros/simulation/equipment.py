@@ -25,8 +25,11 @@ class Equipment:
         """What a vehicle or station that has just entered runs, if anything."""
         scenario = self._scenario
         if platoon := (self._script and self._script.platoon_of(name)) or self._platoons.get(name):
+            place = platoon.cars.index(name)
+            car, platoon = platoon.settings.cars.get(str(place)), platoon.of_car(place)
             application = platoon.settings.application  # a script's cars may have none
-            told = _told(platoon) | {"maneuvers": self._maneuvers(name)}
+            told = (car.parameters if car else {}) | _told(platoon)
+            told["maneuvers"] = self._maneuvers(name)
             return self._arrival(name, "platoon", application, told) if application else None
         if name in scenario.roadside:
             return self._arrival(name, "roadside", scenario.roadside[name].application, {})

@@ -153,5 +153,9 @@ def run_locally(
     scenario: Scenario, options: Options, attachments: Sequence[Attachment] = ()
 ) -> Summary:
     """Runs a scenario with no ROS graph: the step exchange is a function call."""
+    return Run(local_engine(scenario, options), attachments).drive()
+
+
+def local_engine(scenario: Scenario, options: Options, host: LocalHost | None = None) -> Engine:
     check_applications(scenario)
-    return Run(Engine(scenario, options, in_turn([LocalHost()])), attachments).drive()
+    return Engine(scenario, options, in_turn([host or LocalHost()]))

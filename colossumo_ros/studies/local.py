@@ -2,7 +2,9 @@
 
 import gc
 import multiprocessing
+import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Generator, Iterable
 from itertools import islice
@@ -28,6 +30,11 @@ class Ended(Struct, frozen=True):
 
 # None is a heartbeat, for the progress line. Closing the generator ends what is running.
 Endings = Generator[Ended | None, None, None]
+
+
+def usable_cores() -> int:
+    # A batch system or a container may allow fewer than the machine has.
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def run_here(jobs: Iterable[Job], runs: Path, cores: int, set_up_only: bool = False) -> Endings:
@@ -58,6 +65,7 @@ def run_here(jobs: Iterable[Job], runs: Path, cores: int, set_up_only: bool = Fa
                     yield Ended(job, summary, status)
                 yield None
         finally:
+            gc.unfreeze()
             for process in running:
                 process.kill()
                 process.join(5)

@@ -5,7 +5,6 @@ import itertools
 import math
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,7 +13,7 @@ from msgspec import Struct
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.results.recorder import FORMAT
-from colossumo_ros.scenario.loading import load_scenario
+from colossumo_ros.scenario.loading import load_scenario, title_of
 from colossumo_ros.scenario.provenance import input_hashes, versions
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.scenario.yaml_text import parse_yaml
@@ -87,15 +86,20 @@ def parse_varied(texts: Sequence[str]) -> dict[str, list[Any]]:
             raise InputError(f"'{text}' is not KEY=VALUE,VALUE")
         if key in varied:
             raise InputError(f"{key} is varied twice; list all its values in one --vary")
-        if key == "seed":
-            raise InputError("use --seeds N for several seeds, and --set seed=N for the first")
         varied[key] = values
     return varied
 
 
 def make_plan(
-    name: str, changes: Mapping[str, Any], varied: dict[str, list[Any]], seeds: int
+    source: str | dict[str, Any],
+    changes: Mapping[str, Any],
+    varied: dict[str, list[Any]],
+    seeds: int,
 ) -> Plan:
+    if "seed" in varied:
+        raise InputError("use --seeds N for several seeds, and --set seed=N for the first")
+    for key in [key for key, values in varied.items() if not values]:
+        raise InputError(f"{key} is varied, but has no values")
     runs = math.prod(map(len, varied.values())) * seeds
     if runs > MOST_RUNS:
         raise InputError(f"that is {runs:,} runs, and a sweep may have {MOST_RUNS:,}")
@@ -105,8 +109,7 @@ def make_plan(
     for chosen in itertools.product(*varied.values()):
         values = dict(zip(varied, chosen, strict=True))
         try:
-            # A copy, because the loader changes a list or a map in place.
-            scenario = load_scenario(name, msgspec.to_builtins({**changes, **values}))
+            scenario = load_scenario(source, {**changes, **values})
             resolved = msgspec.json.encode(scenario)
             combination = Combination(values, msgspec.json.decode(resolved), input_hashes(scenario))
         except InputError as error:
@@ -115,7 +118,7 @@ def make_plan(
         if twin is not combination:
             raise InputError(f"two combinations are the same scenario: {twin} and {combination}")
     return Plan(
-        name=Path(name).stem,
+        name=title_of(source),
         varied=varied,
         seeds=list(range(scenario.seed, scenario.seed + seeds)),
         versions=versions(),

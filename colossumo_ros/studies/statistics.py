@@ -1,7 +1,7 @@
 """Each combination's means over its seeds, with 95% confidence intervals."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -61,18 +61,21 @@ def probability_of(hits: int, count: int) -> Estimate:
 
 
 def write_means(folder: Path, plan: Plan, table: Table) -> list[Point]:
-    found = list(_points(plan, table))
-    header = [*plan.varied, "quantity", "runs", "mean", "low", "high"]
-    rows = [
-        [*point.values.values(), name, *structs.astuple(estimate)]
-        for point in found
-        for name, estimate in point.estimates.items()
-    ]
-    write_csv(folder / "means.csv", [header, *rows])
+    found = list(points_of(plan, table))
+    write_csv(folder / "means.csv", means_table(plan, found))
     return found
 
 
-def _points(plan: Plan, table: Table) -> Iterator[Point]:
+def means_table(plan: Plan, points: Iterable[Point]) -> list[list[Any]]:
+    """The header, and then the rows."""
+    return [[*plan.varied, "quantity", "runs", "mean", "low", "high"]] + [
+        [*point.values.values(), name, *structs.astuple(estimate)]
+        for point in points
+        for name, estimate in point.estimates.items()
+    ]
+
+
+def points_of(plan: Plan, table: Table) -> Iterator[Point]:
     names = [name for name in table if name.startswith(METRIC) or name in LABELS]
     try:
         columns = {name: numbers(table[name]) for name in names}

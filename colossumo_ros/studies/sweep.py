@@ -8,8 +8,15 @@ from typing import Any
 
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.results.recorder import write_json
-from colossumo_ros.studies.folder import check_resumable, deviation, finished_runs, held
-from colossumo_ros.studies.local import Endings
+from colossumo_ros.studies.folder import (
+    check_resumable,
+    deviation,
+    find_earlier,
+    finished_runs,
+    held,
+    make_folder,
+)
+from colossumo_ros.studies.local import Endings, check
 from colossumo_ros.studies.plan import Job, Plan
 from colossumo_ros.studies.table import write_table
 
@@ -17,6 +24,15 @@ Summaries = dict[str, dict[str, Any]]  # by the run's name
 Runner = Callable[[Sequence[Job], Path], Endings]
 
 _TABLE_SECONDS = 2  # between two writings of a small table
+
+
+def prepare_folder(plan: Plan, out: Path | None, cores: int, warn: Callable[[str], None]) -> Path:
+    """Checks every combination, and returns the folder: an earlier sweep's, or a new one."""
+    if earlier := find_earlier(plan, out):
+        check_resumable(earlier, plan)
+    for warning in check(plan, cores):
+        warn(warning)
+    return earlier or make_folder(plan, out)
 
 
 def run_sweep(

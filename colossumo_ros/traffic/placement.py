@@ -42,6 +42,23 @@ class Platoon(Struct, frozen=True):
         usual = _GAINS_BEHIND_A_DRIVER if self.profile == "driver" else {}
         return usual.get(self.settings.controller, {}) | self.settings.gains
 
+    def of_car(self, place: int) -> "Platoon":
+        """The platoon as that car has it, with the car's own settings."""
+        return replace(self, settings=self.settings.of_car(place))
+
+
+def offsets(settings: PlatoonSettings, speed: float) -> list[float]:
+    """How far each car's front is behind the leader's, at the target gaps."""
+
+    def pitch(law: tuple[float, float]) -> float:
+        return CAR_LENGTH + law[0] + law[1] * speed
+
+    usual, extra, found = pitch(settings.law), 0.0, [0.0]
+    for place in range(1, settings.size):
+        extra += pitch(settings.of_car(place).law) - usual
+        found.append(usual * place + extra)
+    return found
+
 
 def car_names(name: str, settings: PlatoonSettings) -> dict[str, list[str]]:
     """Each copy's name, with its cars, leader first."""
@@ -146,9 +163,8 @@ def _line_up(
         speed = min(settings.speed or 0.0, limit)
     else:
         speed = limit if settings.speed is None else settings.speed
-    standstill, headway = settings.law
-    pitch = CAR_LENGTH + standstill + headway * speed
-    length = pitch * (settings.size - 1) + CAR_LENGTH
+    behind = offsets(settings, speed)
+    length = behind[-1] + CAR_LENGTH
     stride = length + 20 + _BETWEEN_COPIES * speed
     needed = length + stride * ((settings.copies - 1) // len(lanes))
     if needed > road:
@@ -172,7 +188,7 @@ def _line_up(
             cars=cars,
             edges=edges,
             lane=lanes[(first_lane + copy) % len(lanes)],
-            positions=[front - stride * (copy // len(lanes)) - pitch * i for i in range(len(cars))],
+            positions=[front - stride * (copy // len(lanes)) - offset for offset in behind],
             speed=speed,
             profile=profile,
         )

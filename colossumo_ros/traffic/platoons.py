@@ -82,11 +82,11 @@ class PlatoonInserter:
             gap + vehicle.getMinGap(behind) >= room_to_brake(vehicle.getSpeed(behind), speed)
         )
 
-    def _add(self, platoon: Platoon) -> None:
-        vehicle, plexe, settings = self._sumo.vehicle, self._plexe, platoon.settings
-        driven = platoon.profile == "driver"
-        for car, position in zip(platoon.cars, platoon.positions, strict=True):
-            leads = car == platoon.cars[0]
+    def _add(self, whole: Platoon) -> None:
+        vehicle, plexe, driven = self._sumo.vehicle, self._plexe, whole.profile == "driver"
+        for place, (car, position) in enumerate(zip(whole.cars, whole.positions, strict=True)):
+            platoon, leads = whole.of_car(place), not place
+            settings = platoon.settings
             vehicle.add(
                 car,
                 f"colossumo.{platoon.name}",
@@ -101,7 +101,7 @@ class PlatoonInserter:
                 vehicle.setSpeedMode(car, 0)
                 plexe.set_controller(car, "acc" if leads else settings.controller_in_sumo)
             if settings.controller == "consensus" and not leads:
-                plexe.join_consensus(car, platoon.cars.index(car), settings.size, platoon.speed)
+                plexe.join_consensus(car, place, settings.size, platoon.speed)
             vehicle.setLaneChangeMode(car, _FOR_THE_ROUTE if leads else _KEEP_LANE)
             fastest = (settings.speed or 40.0) if driven else platoon.speed
             plexe.set_cruise_speed(car, platoon.speed if leads else fastest + CRUISE_MARGIN)

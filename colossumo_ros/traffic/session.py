@@ -1,4 +1,4 @@
-"""Starts and ends SUMO: libsumo in this process, or sumo-gui over traci."""
+"""Starts and ends SUMO: libsumo in this process, or a process of its own over traci."""
 
 import contextlib
 import io
@@ -6,13 +6,14 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.processes import Child, start_child
+from colossumo_ros.core.processes import Child, end_children, start_child
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.traffic.inputs import SumoInputs, plain_path
 from colossumo_ros.traffic.installation import sumo_environment, sumo_errors, sumo_home
@@ -21,7 +22,8 @@ from colossumo_ros.traffic.outputs import SumoOutputs
 from colossumo_ros.traffic.settings import SumoSettings
 from colossumo_ros.traffic.vehicle_types import STEERED_TYPE, TRAFFIC_TYPE, TYPES, vehicle_types
 
-_GUI_START_SECONDS = 300
+_START_SECONDS, _LONGEST_ANSWER = 300, 900
+_LIBSUMO = threading.Lock()  # it can run only one simulation in a process
 _GUI_SETTINGS = '<viewsettings><scheme name="real world"/></viewsettings>'
 _MERGED = {"output-prefix", "additional-files"}  # our value of these has the user's in it
 _TRUE = ("true", "t", "yes", "on", "1", "x")  # as SUMO lets an option spell it
@@ -33,7 +35,7 @@ _MESOSCOPIC = (
 
 
 class Session:
-    """A running SUMO. `sumo` is the libsumo or the traci module; they have the same functions."""
+    """A running SUMO. `sumo` is libsumo or a traci connection, which have the same functions."""
 
     sumo: Any = None
 
@@ -44,7 +46,8 @@ class Session:
         self._scratch = tempfile.TemporaryDirectory(prefix="colossumo-")
         self._outputs = SumoOutputs(self.inputs, Path(self._scratch.name))
         self.warnings: list[str] = self._outputs.warnings
-        self._window: Child | None = None
+        self._process: Child | None = None
+        self._has_libsumo = not gui and _LIBSUMO.acquire(blocking=False)
         try:
             self._start(self._arguments(settings, seed, fine_steps))
             if self.sumo.simulation.getOption("mesosim").lower() in _TRUE:
@@ -63,14 +66,19 @@ class Session:
 
     def close(self, folder: Path | None = None) -> str:
         """Ends SUMO, moves its output files to the results `folder`, and returns its warnings."""
-        if self._window:
-            # Killed first: a window that is paused would never answer the goodbye.
-            self._window.kill()
-            self._window.wait(5)
+        if self._process and self.gui:
+            self._process.kill()  # first: a window that is paused would never answer the goodbye
         if self.sumo:
-            # Ctrl-C may leave a window's reply unread, and traci then fails in any way on it.
+            # Ctrl-C may leave a reply unread, and traci then fails in any way on it.
             with contextlib.suppress(Exception):
                 self.sumo.close()
+        if self._process:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(_START_SECONDS if self.sumo else 0)  # as it writes its outputs
+            end_children([self._process])
+        if self._has_libsumo:
+            self._has_libsumo = False
+            _LIBSUMO.release()
         with self._scratch:
             log = self._outputs.take_log()
             if folder:
@@ -110,10 +118,12 @@ class Session:
         if fine_steps and "collision.stoptime" in inputs.options:
             # Asked to stop after a crash, Plexe's model throws the car to the end of its lane.
             options["collision.stoptime"] = 0
-        if "remote-port" in inputs.options and not self.gui:
+        if "remote-port" in inputs.options and self._has_libsumo:
             options["remote-port"] = 0  # else SUMO waits for ever for a TraCI client
+        if not self._has_libsumo:
+            options["num-clients"] = 1
         if self.gui:
-            options |= {"num-clients": 1, "start": "true", "quit-on-end": "true", "delay": 0}
+            options |= {"start": "true", "quit-on-end": "true", "delay": 0}
             options["window-size"] = inputs.options.get("window-size", "1100,700")
             if "gui-settings-file" not in inputs.options:
                 options["gui-settings-file"] = view = scratch / "view.xml"
@@ -131,33 +141,40 @@ class Session:
 
     def _start(self, arguments: list[str]) -> None:
         os.environ.update(sumo_environment())
-        if self.gui:
-            import traci as sumo
+        if self._has_libsumo:
+            import libsumo as library
         else:
-            import libsumo as sumo  # type: ignore[no-redef, unused-ignore]
-        self.errors: tuple[type[Exception], ...] = (sumo.TraCIException, sumo.FatalTraCIError)
-        self.refusal: type[Exception] = sumo.TraCIException
+            import traci as library  # type: ignore[no-redef, unused-ignore]
+        # Importing libsumo puts its own exceptions into traci's modules.
+        raiser = library if self._has_libsumo else library.connection
+        self.errors: tuple[type[Exception], ...] = (raiser.TraCIException, raiser.FatalTraCIError)
+        self.errors += (library.TraCIException, library.FatalTraCIError)
+        self.refusal: type[Exception] = raiser.TraCIException
         output = Path(self._scratch.name, "start.log")
         try:
             with _standard_error_to(output):
-                if self.gui:
-                    self._open_window(sumo, arguments)
+                if self._has_libsumo:
+                    library.start(["sumo", *arguments])
+                    self.sumo = library
                 else:
-                    sumo.start(["sumo", *arguments])
+                    self.sumo = self._connect(library, arguments)
         except self.errors as error:
             why = sumo_errors(output.read_text(errors="replace")) or str(error)
             why = why.replace(self._outputs.detour, "")
             raise InputError(f"SUMO cannot load {self.inputs.files[0]}: {why}") from None
-        self.sumo = sumo
 
-    def _open_window(self, traci: Any, arguments: list[str]) -> None:
-        if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+    def _connect(self, traci: Any, arguments: list[str]) -> Any:
+        if self.gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
             raise InputError("--gui needs a screen, and DISPLAY is not set")
-        port = traci.getFreeSocketPort()
-        command = [str(sumo_home() / "bin/sumo-gui"), *arguments, f"--remote-port={port}"]
-        self._window = start_child(command, stdout=subprocess.DEVNULL)
+        port, program = traci.getFreeSocketPort(), "bin/sumo-gui" if self.gui else "bin/sumo"
+        command = [str(sumo_home() / program), *arguments, f"--remote-port={port}"]
+        self._process = start_child(command, stdout=subprocess.DEVNULL)
         with contextlib.redirect_stdout(io.StringIO()):  # it prints every retry
-            traci.init(port, _GUI_START_SECONDS, "127.0.0.1", proc=self._window)
+            connection = traci.connect(port, _START_SECONDS * 50, "127.0.0.1", self._process, 0.02)
+        if not self.gui:  # a window may be paused for any time
+            connection._socket.settimeout(_LONGEST_ANSWER)
+        connection.simulation.getTime()  # which it answers once it has loaded
+        return connection
 
 
 def load_libsumo() -> None:

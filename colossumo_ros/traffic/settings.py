@@ -1,7 +1,8 @@
 """The scenario's sections that describe the road and what drives on it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
+import msgspec
 from msgspec import Meta
 
 from colossumo_ros.core.commands import Headway, Lane, Spacing, Speed
@@ -55,6 +56,17 @@ class LeaderSettings(Section, frozen=True):
         return usual if self.start is None else self.start
 
 
+class CarSettings(Section, frozen=True, omit_defaults=True):
+    """What differs in one car from its platoon."""
+
+    application: str | None = None
+    controller: str | None = None
+    gains: dict[str, float] = {}
+    spacing: Spacing | None = None
+    headway: Headway | None = None
+    parameters: dict[str, Any] = {}
+
+
 class PlatoonSettings(Section, frozen=True):
     size: Annotated[int, Meta(ge=1, le=MOST_PLATOON_CARS)] = 8
     copies: Annotated[int, Meta(ge=1, le=MOST_PLATOON_CARS)] = 1
@@ -71,6 +83,7 @@ class PlatoonSettings(Section, frozen=True):
     headway: Headway | None = None
     application: str = "cacc"
     leader: LeaderSettings = LeaderSettings()
+    cars: dict[str, CarSettings] = {}  # by place
 
     def __post_init__(self) -> None:
         if self.speed is None and self.leader.profile in ("sine", "square"):
@@ -82,6 +95,38 @@ class PlatoonSettings(Section, frozen=True):
         elif "." not in self.controller and self.controller != _BUNDLED_CONTROLLER:
             hint = suggestion(self.controller, [*GAINS, _BUNDLED_CONTROLLER])
             raise ValueError(f"unknown controller '{self.controller}'; {hint}")
+        for place, car in self.cars.items():
+            if not (place.isdecimal() and str(int(place)) == place and int(place) < self.size):
+                raise ValueError(
+                    f"cars are listed by place, 0 to {self.size - 1}, not as '{place}'"
+                )
+            if car.controller == "consensus" != self.controller:
+                raise ValueError(f"cars.{place}: consensus is for a whole platoon")
+            try:
+                self.of_car(int(place))
+            except ValueError as error:
+                raise ValueError(f"cars.{place}: {error}") from None
+
+    def of_car(self, place: int) -> "PlatoonSettings":
+        """The platoon's gains and headway belong to its controller, and pass to no other."""
+        car = self.cars.get(str(place))
+        if car is None:
+            return self
+        same = car.controller in (None, self.controller)
+        own: dict[str, Any] = {
+            "application": car.application or self.application,
+            "controller": car.controller or self.controller,
+            "gains": (self.gains if same else {}) | car.gains,
+            "spacing": car.spacing or self.spacing,
+            "headway": car.headway or (self.headway if same else None),
+            "cars": {},
+        }
+        return PlatoonSettings(**msgspec.structs.asdict(self) | own)
+
+    @property
+    def kinds_of_car(self) -> list["PlatoonSettings"]:
+        listed = [self.of_car(int(place)) for place in self.cars]
+        return [self] * (len(listed) < self.size) + listed
 
     def _check_gains(self, gains: dict[str, tuple[str, float, float]]) -> None:
         for name, value in self.gains.items():

@@ -183,7 +183,7 @@ class World:
         self._profiles.start(platoon)
         members = tuple(platoon.cars)
         for index, name in enumerate(members):
-            describe(platoon, index, self.vehicles.cars[name])
+            describe(platoon.of_car(index), index, self.vehicles.cars[name])
             self.set_formation(name, members)
             self._lane_ends.lags[name] = platoon.settings.engine_lag
         if self.session.gui and platoon is self.platoons[0]:

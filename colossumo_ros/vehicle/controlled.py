@@ -12,17 +12,26 @@ _STRONGEST = 100.0  # m/s^2; the car's own limits lie well inside this
 
 
 class ControlledVehicle(Vehicle):
-    """Keeps what is fed, and while the controller is in use sends its acceleration every step."""
+    """Keeps what is fed, and while the controller is in use sends its acceleration."""
 
     def __init__(self, context: Context, cls: type[Controller]) -> None:
         super().__init__(context)
         self._platoon = context.parameters["platoon"]
-        self._controller = make_controller(cls, self._platoon, context.setup.clock.step_length)
-        self._leader: Mapping[str, Any] | None = None
-        self._front: Mapping[str, Any] | None = None
+        self.controller = make_controller(cls, context)
+        self.leader_data: Mapping[str, Any] | None = None
+        self.front_data: Mapping[str, Any] | None = None
         self._overridden = False
         self._timer: Timer | None = None
         self._use_controller(context.id != context.parameters["platoon_formation"][0])
+
+    @property
+    def is_fed(self) -> bool:
+        return self.leader_data is not None and self.front_data is not None
+
+    @property
+    def in_control(self) -> bool:
+        """Whether what the controller returns now drives the car."""
+        return self._timer is not None and not self._overridden and self.is_fed
 
     def set_controller(self, controller: str) -> None:
         own = controller in (self._platoon["controller"], "custom")
@@ -33,9 +42,9 @@ class ControlledVehicle(Vehicle):
 
     def set_spacing(self, spacing: float | None = None, headway: float | None = None) -> None:
         super().set_spacing(spacing, headway)
-        self._controller.spacing = spacing or self._controller.spacing
+        self.controller.spacing = spacing or self.controller.spacing
         if self._platoon["headway"]:  # else this is meant for ACC alone
-            self._controller.headway = headway or self._controller.headway
+            self.controller.headway = headway or self.controller.headway
 
     def set_acceleration(self, acceleration: float) -> None:
         super().set_acceleration(acceleration)
@@ -51,27 +60,27 @@ class ControlledVehicle(Vehicle):
 
     def feed_leader(self, data: Mapping[str, Any]) -> None:
         super().feed_leader(data)
-        self._leader = data
+        self.leader_data = data
 
     def feed_front(self, data: Mapping[str, Any]) -> None:
         super().feed_front(data)
-        self._front = data
+        self.front_data = data
 
     def _use_controller(self, use: bool) -> None:
         if self._timer:
             self._timer.cancel()
         timers, now = self._context.timers, self._context.input.step
-        self._timer = timers.add(now, 0, self._controller.step, self._control) if use else None
+        self._timer = timers.add(now, 0, self.controller.step, self._control) if use else None
 
     def _control(self) -> None:
         if self._overridden:
             return
         wanted = 0.0  # as SUMO's controllers do until they are fed
-        if self._leader is not None and self._front is not None:
-            wanted = self._controller.acceleration(
-                self.state, self.radar, self._leader, self._front
+        if self.leader_data is not None and self.front_data is not None:
+            wanted = self.controller.acceleration(
+                self.state, self.radar, self.leader_data, self.front_data
             )
         if wanted is None or wanted != wanted:
-            raise ValueError(f"{type(self._controller).__name__}.acceleration returned {wanted}")
+            raise ValueError(f"{type(self.controller).__name__}.acceleration returned {wanted}")
         super().set_acceleration(min(max(wanted, -_STRONGEST), _STRONGEST))
         del self._context.asked["set_acceleration"]  # the application did not ask for it

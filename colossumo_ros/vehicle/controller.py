@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Mapping
+from random import Random
 from typing import Any
 
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.plugins import load_class
 from colossumo_ros.core.state import Radar, State
+from colossumo_ros.vehicle.context import Context
 
 
 class Controller:
@@ -18,7 +20,11 @@ class Controller:
     gains: Mapping[str, float] = {}
     spacing: float  # m
     headway: float  # s
+    decision_interval: float | None = None  # s for which each acceleration holds; None: one step
     step: float  # s between calls
+    id: str  # the vehicle's
+    parameters: dict[str, Any]  # as its application has them
+    random: Random  # a stream of its own, from the run's seed
 
     def acceleration(
         self, state: State, radar: Radar | None, leader: Mapping[str, Any], front: Mapping[str, Any]
@@ -31,12 +37,20 @@ def load_controller(name: str) -> type[Controller]:
     return load_class(name, Controller)
 
 
-def make_controller(cls: type[Controller], platoon: Mapping[str, Any], step: float) -> Controller:
-    """Sets it up before __init__, so that a subclass's own may use the gains."""
-    controller = cls.__new__(cls)
+def make_controller(cls: type[Controller], context: Context) -> Controller:
+    """Sets it up before __init__, so that a subclass's own may use all this."""
+    controller, platoon, clock = (
+        cls.__new__(cls),
+        context.parameters["platoon"],
+        context.setup.clock,
+    )
     controller.gains = checked_gains(cls, platoon["gains"])
     controller.spacing, controller.headway = platoon["spacing"], platoon["headway"] or 0.0
-    controller.step = step
+    controller.step = max(clock.steps(cls.decision_interval or 0), 1) * clock.step_length
+    given = {"id": context.id, "parameters": context.parameters}
+    for name, value in (given | {"random": context.random("controller")}).items():
+        if not hasattr(cls, name):  # the class may have its own use for the name
+            setattr(controller, name, value)
     cls.__init__(controller)
     return controller
 

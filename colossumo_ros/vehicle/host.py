@@ -54,6 +54,9 @@ class Host:
             output.error = f"the application of {vehicle} failed at {given.time:g} s:\n{why}"
         return output
 
+    def vehicle(self, name: str) -> Vehicle:
+        return self._applications[name].vehicle
+
     def _start(self, arrival: Arrival, given: StepInput, output: StepOutput) -> None:
         context = Context(arrival)
         context.input, context.output = given, output

@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 
-import colossumo_ros
 from colossumo_ros.colosseum.node.allowed_code import AllowedCode
 from colossumo_ros.colosseum.node.udp import UdpRadio
 from colossumo_ros.colosseum.node.vehicle_session import VehicleSession
@@ -26,6 +25,7 @@ from colossumo_ros.colosseum.protocol.connection import Broker, Connection
 from colossumo_ros.colosseum.protocol.limits import Drops, RateLimit
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.packets import to_json
+from colossumo_ros.core.version import VERSION
 
 MOST_DATAGRAMS = 20_000  # a second
 _REPORT_INTERVAL = 0.1
@@ -210,7 +210,7 @@ class Agent:
             }
             fields |= {"listens": session.listens, "listening_since": session.listening_since}
             fields["in_use"] = session.versions
-        who = self._instance, next(self._serials), colossumo_ros.__version__, self._radio.address
+        who = self._instance, next(self._serials), VERSION, self._radio.address
         report = Report(*who, time.time(), self._drops.counts.total(), **fields)
         self._connection.publish(FROM_AGENT + self._settings.key, wire.encode(report))
         self._reported = time.monotonic()

@@ -7,7 +7,6 @@ from typing import Any
 
 import msgspec
 
-import colossumo_ros
 from colossumo_ros.colosseum.protocol import agent_wire, wire
 from colossumo_ros.colosseum.protocol.addresses import radio_address
 from colossumo_ros.colosseum.protocol.agent_wire import HEARTBEAT, TO_AGENT, Report
@@ -21,6 +20,7 @@ from colossumo_ros.colosseum.relay.surroundings import surroundings
 from colossumo_ros.colosseum.relay.updates import delete_vehicle, new_vehicle
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.packets import Link
+from colossumo_ros.core.version import VERSION
 from colossumo_ros.simulation.engine import Engine
 
 SILENT_AFTER = 3.0  # s
@@ -71,7 +71,7 @@ class Agents:
         self._limit = RateLimit(MOST_REPORTS, "reports")
         self._next_round = self._forgotten = 0.0
         names = [*simulation.scenario.applications]
-        names += [platoon.controller for platoon in simulation.scenario.platoons.values()]
+        names += [car.controller for car in simulation.scenario.platoon_cars]
         self._versions = {wire_name(name): version_of(name) for name in names}
 
     def __contains__(self, vehicle: str) -> bool:
@@ -213,9 +213,9 @@ class Agents:
                 allocation,
                 False,
             )
-        if remote.report.version != colossumo_ros.__version__:
+        if remote.report.version != VERSION:
             text = f"{remote.name} has colossumo {remote.report.version}"
-            self._log.warn(f"{text}, and this is {colossumo_ros.__version__}", "version")
+            self._log.warn(f"{text}, and this is {VERSION}", "version")
         told = msgspec.structs.asdict(new_vehicle(allocation, remote=True))
         more: dict[str, Any] = {
             "allocation": self._token(allocation),

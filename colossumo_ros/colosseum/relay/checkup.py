@@ -4,7 +4,6 @@ import time
 import uuid
 from collections.abc import Iterator, Sequence
 
-import colossumo_ros
 from colossumo_ros.colosseum.protocol import agent_wire, wire
 from colossumo_ros.colosseum.protocol.addresses import radio_address
 from colossumo_ros.colosseum.protocol.agent_wire import FROM_AGENT, HEARTBEAT, TO_AGENT, Report
@@ -12,6 +11,7 @@ from colossumo_ros.colosseum.protocol.connection import Broker, Connection
 from colossumo_ros.colosseum.protocol.limits import Drops
 from colossumo_ros.colosseum.relay.clocks import ClockOffset
 from colossumo_ros.colosseum.relay.nodes import MOST_NODES, Node
+from colossumo_ros.core.version import VERSION
 
 _ROUNDS = 8
 _ROUND_SECONDS = 0.1
@@ -80,8 +80,8 @@ class Checkup:
         if not finding.answer:
             yield "does not answer"
             return
-        if report.version != colossumo_ros.__version__:
-            yield f"has colossumo {report.version}, and this is {colossumo_ros.__version__}"
+        if report.version != VERSION:
+            yield f"has colossumo {report.version}, and this is {VERSION}"
         for name, version in finding.answer.applications.items():
             if versions.setdefault(name, version) != version:
                 yield f"has version {version} of {name}, where {versions[name]} was expected"

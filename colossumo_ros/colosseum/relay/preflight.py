@@ -7,8 +7,8 @@ from colossumo_ros.colosseum.relay.nodes import Node, Pool
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.plugins import bundled, source_file
 from colossumo_ros.radio.impairments.real import check_for_real_radios
+from colossumo_ros.scenario.maneuvers import platoons_by_car
 from colossumo_ros.scenario.schema import Scenario
-from colossumo_ros.traffic.placement import car_names
 
 _EXTERNAL = "external"  # run by another ROS node, so it takes no testbed node
 
@@ -21,13 +21,8 @@ def checked_pool(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
             _check_name(name)
         for names in code_for_nodes(scenario):
             check_distinct(names)
-    essential = [
-        car
-        for name, platoon in scenario.platoons.items()
-        if test or platoon.application != _EXTERNAL
-        for cars in car_names(name, platoon).values()
-        for car in cars
-    ]
+    cars = platoons_by_car(scenario.platoons)
+    essential = [name for name, car in cars.items() if test or car.application != _EXTERNAL]
     essential += [n for n, s in scenario.roadside.items() if test or s.application != _EXTERNAL]
     pool = Pool(nodes, essential)
     if not (scenario.traffic or scenario.equipped or scenario.script):
@@ -39,7 +34,7 @@ def checked_pool(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
 
 def code_for_nodes(scenario: Scenario) -> tuple[list[str], list[str]]:
     """The applications and the controllers that an agent must be started with."""
-    controllers = sorted({platoon.controller for platoon in scenario.platoons.values()})
+    controllers = sorted({car.controller for car in scenario.platoon_cars})
     return [n for n in scenario.applications if "." in n], [n for n in controllers if "." in n]
 
 

@@ -62,12 +62,16 @@ def read_recording(trace: str) -> Recording:
         except (OSError, UnicodeError, csv.Error) as error:
             raise InputError(f"cannot read {file}: {error}") from None
     if not recording:
-        raise InputError(f"{trace} records no packets: no RX_MSG lines, or no rows in packets.csv")
+        raise InputError(
+            f"{trace} records no packets: no RX_MSG lines, "
+            "or no rows in packets.csv, as after a run with `packet_log: none`"
+        )
     # By time alone, since ties that were ordered by delay would favour the quick ones.
     return {key: sorted(recording[key], key=lambda row: row[0]) for key in sorted(recording)}
 
 
 def _read_packets(lines: TextIO, file: Path) -> Iterator[tuple[Stream, float, float]]:
+    csv.field_size_limit(2**30)  # a row may have a content
     rows = csv.DictReader(lines, restval="")
     if not set(_COLUMNS) <= set(rows.fieldnames or ()):
         raise InputError(f"{file} must begin with comma-separated columns {', '.join(_COLUMNS)}")

@@ -1,0 +1,1 @@
+"""Runs, sweeps and stepping from Python. `colossumo_ros` itself has their names."""

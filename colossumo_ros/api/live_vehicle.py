@@ -1,0 +1,49 @@
+"""A vehicle as `Simulation.vehicle` gives it, from outside the lock-step."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from colossumo_ros.core.commands import checked_command
+from colossumo_ros.core.errors import CommandError
+from colossumo_ros.core.exchange import Arrival
+from colossumo_ros.core.sensor import Detection, detect
+from colossumo_ros.core.state import Radar, Road, State
+from colossumo_ros.simulation.engine import Engine
+from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.vehicle import Vehicle
+
+
+class LiveVehicle(Vehicle):
+    """Each read asks the simulation, and each command is carried out at once."""
+
+    def __init__(self, name: str, engine: Engine, is_open: Callable[[], bool]) -> None:
+        super().__init__(Context(Arrival(name, "platoon", "", "{}", engine.setup)))
+        self._engine, self._is_open = engine, is_open
+        if not engine.step:
+            raise CommandError("vehicles enter in the first step; call step() first")
+        self._running()
+
+    @property
+    def state(self) -> State:
+        return self._running().snapshot(self.id).state
+
+    @property
+    def radar(self) -> Radar | None:
+        return self._running().snapshot(self.id).radar
+
+    @property
+    def road(self) -> Road:
+        return self._running().snapshot(self.id).road
+
+    @property
+    def detections(self) -> list[Detection]:
+        return detect(self._running().fleet(), self.id, self._engine.setup.sensor)
+
+    def _command(self, name: str, arguments: Sequence[Any]) -> None:
+        self._running().command_from_outside(checked_command(self.id, name, arguments))
+
+    def _running(self) -> Engine:
+        if not self._is_open():  # by now, this process's SUMO may be another run's
+            raise CommandError(f"the run ended at {self._engine.time:g} s")
+        self._engine.check_known(self.id)
+        return self._engine

@@ -1,0 +1,106 @@
+"""`Simulation`: a run that the caller steps."""
+
+import contextlib
+import math
+import weakref
+from collections.abc import Mapping
+from typing import Any, Self
+
+import msgspec
+
+from colossumo_ros.api.arguments import Folder, Request, Source
+from colossumo_ros.api.live_vehicle import LiveVehicle
+from colossumo_ros.core.errors import RunError
+from colossumo_ros.simulation.run import local_engine
+from colossumo_ros.vehicle.vehicle import Vehicle
+
+
+class Simulation:
+    """Use it in a `with` block, or call `close`. With no `out`, nothing is written.
+
+    Raises InputError for bad input, and RunError from the step in which the run breaks.
+    """
+
+    def __init__(
+        self,
+        scenario: Source,
+        *,
+        set: Mapping[str, Any] | None = None,
+        seed: int | None = None,
+        time: float | None = None,
+        out: Folder = None,
+    ) -> None:
+        self._request = request = Request(scenario, set, seed=seed, time=time)
+        stack = contextlib.ExitStack()
+        self._engine = stack.enter_context(local_engine(request.scenario(), request.options(out)))
+        # A notebook may drop it unclosed, and it would then keep the process's own SUMO for ever.
+        self._release = weakref.finalize(self, stack.close)
+        self._engine.log.summary.status = "interrupted"  # unless it is given a better ending
+        request.pass_on_warnings()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if error is None:
+            self.close()
+        elif self._release.alive:
+            self._engine.note_failure(error)
+            self._release()
+
+    @property
+    def time(self) -> float:
+        """The simulation's clock, in seconds."""
+        return self._engine.time
+
+    @property
+    def finished(self) -> bool:
+        return not self._release.alive or self._engine.finished
+
+    @property
+    def vehicles(self) -> list[str]:
+        """The ids of those on the road."""
+        return sorted(self._engine.view.cars) if self._release.alive else []
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What summary.json holds. Asking for it closes a run that has finished."""
+        if not self.finished:
+            raise RuntimeError("the summary is made as the run ends; step to its end, or close it")
+        self.close()
+        summary: dict[str, Any] = msgspec.to_builtins(self._engine.log.summary)
+        return summary
+
+    def step(self, seconds: float | None = None) -> None:
+        """Runs one of SUMO's steps, or as many as last this long, but not past the end."""
+        if seconds is not None and not 0 < seconds <= math.inf:
+            raise ValueError(f"a step lasts more than 0 seconds, not {seconds}")
+        if self.finished:
+            raise RuntimeError(f"the run ended at {self.time:g} s")
+        engine = self._engine
+        last = engine.step + max(engine.clock.steps(min(seconds or 0, 1e9)), 1)
+        try:
+            with engine.noting_failure():
+                while engine.step < last and not engine.finished:
+                    engine.advance()
+        except BaseException:
+            self._release()  # half a step cannot be taken up again
+            raise
+        self._request.pass_on_warnings()
+
+    def vehicle(self, name: str) -> Vehicle:
+        """The reads and commands of an application's `self.vehicle`. It stays current."""
+        return LiveVehicle(name, self._engine, lambda: self._release.alive)
+
+    def close(self) -> None:
+        """Calls every `on_stop`, ends SUMO and finishes the results. A second call does nothing."""
+        if not self._release.alive:
+            return
+        try:
+            with self._engine.noting_failure():
+                self._engine.finish()
+        finally:
+            self._release()
+        self._request.pass_on_warnings()
+        if error := self._engine.log.summary.error:
+            raise RunError(error)

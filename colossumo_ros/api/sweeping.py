@@ -1,0 +1,77 @@
+"""`sweep` and `load_sweep`."""
+
+import contextlib
+import tempfile
+import warnings
+from collections.abc import Iterable, Mapping
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from colossumo_ros.api.arguments import Folder, Request, Source
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.studies import local
+from colossumo_ros.studies.folder import read_plan
+from colossumo_ros.studies.plan import make_plan
+from colossumo_ros.studies.reading import SweepResults
+from colossumo_ros.studies.statistics import write_means
+from colossumo_ros.studies.sweep import prepare_folder, run_sweep
+from colossumo_ros.studies.table import read_table
+
+
+def sweep(
+    scenario: Source,
+    *,
+    vary: Mapping[str, Iterable[Any]] | None = None,
+    seeds: int = 1,
+    set: Mapping[str, Any] | None = None,
+    time: float | None = None,
+    out: Folder = None,
+    jobs: int | None = None,
+) -> SweepResults:
+    """Runs every combination with so many seeds, and returns what `load_sweep` would.
+
+    With no `out`, nothing stays on disk. With that of an earlier sweep, it goes on from there.
+    """
+    request = Request(scenario, set, time=time)
+    varied = {key: request.plain(_listed(key, values)) for key, values in (vary or {}).items()}
+    for name, count in ("seeds", seeds), ("jobs", 1 if jobs is None else jobs):
+        if not (isinstance(count, int) and count >= 1):
+            raise InputError(f"{name} is a count, of 1 or more, not {count!r}")
+    plan = make_plan(request.source, request.changes, varied, seeds)
+    cores = jobs or local.usable_cores()
+    with contextlib.ExitStack() as stack:
+        given = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
+        folder = Path(given).expanduser()
+        if request.classes and (folder / "sweep.json").exists():
+            raise InputError(
+                f"{folder} holds a sweep already, and a class that is given in Python may have "
+                "changed since; give another folder, or name the class's file"
+            )
+        prepare_folder(plan, folder, cores, request.warn)
+        request.pass_on_warnings()
+        run_sweep(plan, folder, partial(local.run_here, cores=cores), lambda _: None)
+        write_means(folder, read_plan(folder), read_table(folder))
+        return _opened(folder)
+
+
+def load_sweep(folder: str | PathLike[str]) -> SweepResults:
+    """Opens a sweep's folder, and warns if any of its runs failed or is missing.
+
+    `runs` and `means` are dicts of numpy arrays, which `pandas.DataFrame` accepts.
+    """
+    return _opened(Path(folder).expanduser())
+
+
+def _opened(folder: Path) -> SweepResults:
+    results = SweepResults(folder)
+    for caveat in results.caveats:
+        warnings.warn(caveat, stacklevel=3)
+    return results
+
+
+def _listed(key: str, values: Any) -> list[Any]:
+    if not isinstance(values, Iterable) or isinstance(values, str | Mapping):
+        raise InputError(f"vary takes a list of values for {key}, not {values!r:.100}")
+    return list(values)
