@@ -13,10 +13,10 @@ from _cacc.follower import Beacon, Follower
 from _cacc.goals import DropBack, GetBehind, Goal, PullOut, Signal
 from _cacc.guard import HARDEST, STANDSTILL, Guard, safe_gap
 from _cacc.lanes import Lanes
-from _cacc.road_rules import driver_can_take_over, lane_ends_soon, must_stop
+from _cacc.road_rules import driver_can_take_over, invites_a_cut_in, lane_ends_soon, must_stop
 from _cacc.sight import Sight
 from colossumo_ros import Application
-from colossumo_ros.core.spacing import CRUISE_MARGIN
+from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY
 
 _DRIVE_OFF = 3.0  # m/s faster in an inner lane, or slower in an outer one
 _CATCH_UP, _HANG_BACK, _PULL = 5.0, 4.0, 0.25  # m/s, m/s, and m/s for each metre out of place
@@ -84,7 +84,9 @@ class Driver:
     def signals(self) -> dict[str, Any]:
         """What the beacon tells the car behind. With no `platoon`, this car is not to be copied."""
         going = self._yields or isinstance(self._goal, Signal | PullOut)
-        keeps_up = self._cooperates and not self._controls.overridden
+        # A car that keeps a headway lags its leader, whose data would pull the next car into it.
+        lags = self._controls.overridden or self._controls.controller in DEFAULT_HEADWAY
+        keeps_up = self._cooperates and not lags
         return {
             "platoon": None if going else self._v2x.platoon_id,
             "reference": self._follower.reference if keeps_up else self._vehicle.id,
@@ -212,7 +214,8 @@ class Driver:
         if self._obeys_the_road and radar:
             speed, controls = self._vehicle.state.speed, self._controls
             wide = max(STANDSTILL + controls.safe_headway * speed, controls.spacing)
-            if radar.gap > wide + _CLOSE:
+            target = STANDSTILL + controls.headway * speed if controls.headway else controls.spacing
+            if radar.gap > wide + _CLOSE or invites_a_cut_in(self._vehicle, target):
                 return False
         return not self._fallback.active and not isinstance(self._goal, DropBack)
 

@@ -1,5 +1,7 @@
 """When the road asks something of a car that only a driver can do."""
 
+import math
+
 from colossumo_ros.core.state import DRIVER_BRAKING
 from colossumo_ros.vehicle.vehicle import Vehicle
 
@@ -9,7 +11,8 @@ from colossumo_ros.vehicle.vehicle import Vehicle
 _LAST_MOMENT, _LONG_BEFORE = (0.25, 2.0), (1.5, 15.0)
 _TO_MERGE = 8.0, 50.0
 _DRIVERS_GAP = 3.0  # m. At less, the driver brakes as in an emergency.
-_CRAWL = 1.0  # m/s
+_CRAWL, _MUCH_SLOWER = 1.0, 2.0  # m/s
+_BESIDE = 5.0  # m
 
 
 def must_stop(vehicle: Vehicle, driven: bool) -> bool:
@@ -24,6 +27,23 @@ def lane_ends_soon(vehicle: Vehicle) -> bool:
 
 def driver_can_take_over(vehicle: Vehicle) -> bool:
     return not vehicle.radar or vehicle.radar.gap > _DRIVERS_GAP or vehicle.state.speed < _CRAWL
+
+
+def invites_a_cut_in(vehicle: Vehicle, target_gap: float) -> bool:
+    """Whether there is room ahead for a much slower car that it is about to pass.
+
+    SUMO's drivers leave a cooperative controller only its target gap, however fast it comes.
+    """
+    state, radar, road = vehicle.state, vehicle.radar, vehicle.road
+    one_lane = road.left_lane is None and road.right_lane is None
+    if one_lane or not radar or radar.gap < target_gap + state.length:
+        return False
+    return any(
+        state.speed - car.speed > _MUCH_SLOWER and 0 < ahead < radar.gap and abs(left) < _BESIDE
+        for car in vehicle.detections
+        for ahead, left in [car.seen_from(state)]
+        if math.cos(car.yaw - state.yaw) > 0.7
+    )
 
 
 def _is_within(vehicle: Vehicle, distance: float | None, margin: tuple[float, float]) -> bool:

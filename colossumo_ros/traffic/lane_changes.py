@@ -68,6 +68,8 @@ class LaneChanges:
         if position + 2 * speed * self._step_length > lanes.length(lane):
             return False  # on the next edge that number may be another lane
         route = vehicle.getRoute(name), vehicle.getRouteIndex(name)
+        if route[1] and position < self._cars[name].length:
+            return False  # its rear would swing across the junction that it is leaving
         end, own_end = lanes.end(lane, *route), lanes.end(vehicle.getLaneID(name), *route)
         needed = position + _STAY * speed + _STAY_MARGIN
         return end is None or end > needed or (own_end is not None and end >= own_end)

@@ -7,7 +7,7 @@ from random_roads.checker import check
 from support import thorough, write
 
 SEEDS = [*range(1, 7), *map(thorough, range(7, 31))]
-ONCE_FAULTY = [186, thorough(205)]
+ONCE_FAULTY = [186, *map(thorough, (205, 461, 728, 731))]
 
 
 @pytest.mark.parametrize("seed", [*SEEDS, *ONCE_FAULTY])
