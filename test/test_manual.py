@@ -15,7 +15,12 @@ import pytest
 from colossumo_ros.core.plugins import bundled
 from colossumo_ros.ros.availability import missing_for_graph
 from colossumo_ros.scenario.schema import Scenario
-from colossumo_ros.traffic.settings import FlowSettings, LeaderSettings, PlatoonSettings
+from colossumo_ros.traffic.settings import (
+    CarSettings,
+    FlowSettings,
+    LeaderSettings,
+    PlatoonSettings,
+)
 from support import ROOT, colossumo
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -47,7 +52,7 @@ def test_its_commands_and_examples_work(page, pytestconfig):
     for language, text in blocks:
         if named := re.match(r"# (\w+\.(py|yaml))\n", text):
             Path(named[1]).write_text(text, encoding="utf-8")
-        elif language == "python" and text.startswith("from colossumo_ros"):
+        elif language == "python" and re.match("(from|import) colossumo_ros", text):
             subprocess.run([sys.executable, "-c", text], check=True, timeout=200)
         elif language == "sh":
             for line in text.replace("\\\n", "").splitlines():
@@ -70,6 +75,6 @@ def test_the_readme_lists_every_page():
 
 def test_every_scenario_and_key_is_described():
     words = set(re.findall(r"\w+", prose(ROOT / "docs/scenarios.md")))
-    sections = Scenario, PlatoonSettings, LeaderSettings, FlowSettings
+    sections = Scenario, PlatoonSettings, CarSettings, LeaderSettings, FlowSettings
     keys = {key for section in sections for key in section.__struct_fields__}
     assert {*keys, *bundled("scenarios", ".yaml")} - words == set()

@@ -46,6 +46,16 @@ def test_the_example_drives_a_follower_and_is_waited_for(run, spawn, domain, tmp
         assert (quick.folder / table).read_bytes() == (slow.folder / table).read_bytes()
 
 
+def test_an_external_node_may_have_one_car_of_a_platoon(run, spawn, domain):
+    example = spawn(sys.executable, ROOT / "nodes/follower")
+    results = run("freeway", "--set", "platoons.p.cars.3.application=external", "--time", 1)
+    assert example.wait(60) == 0
+    assert {row["vehicle"] for row in results.rows("events", event="formation")} == {
+        f"p.{place}" for place in range(3)
+    }
+    assert results.column("p.3", "acceleration")[-1] < -0.5  # to the node's own, wider gap
+
+
 @pytest.fixture
 def planner(probe, start, tmp_path):
     """Joins a run as its external node. `answer` gives the outputs for each step but the 0th."""

@@ -108,9 +108,8 @@ class Agent:
             self._pass_on(now)
 
     def _transmit(self, session: VehicleSession) -> None:
-        addresses = self._settings.addresses
-        for sent, size in session.to_send:
-            for datagram, to in udp_codec.datagrams(sent, session.peers, addresses, size):
+        for sent in session.to_send:
+            for datagram, to in udp_codec.datagrams(sent, session.peers, self._settings.addresses):
                 self._radio.send(datagram, to)
         session.to_send.clear()
 

@@ -49,7 +49,7 @@ class VehicleSession:
         self.listening_since = 0.0
         # For the agent to empty.
         self.commands: deque[Command] = deque(maxlen=_MOST_HELD)
-        self.to_send: list[tuple[Transmission, int]] = []  # each with its size on the air
+        self.to_send: list[Transmission] = []
         self.to_report: deque[Entry] = deque(maxlen=_MOST_HELD)
         self._arrival = arrival
         self._host = host
@@ -145,9 +145,11 @@ class VehicleSession:
         state = self._push.snapshot.state
         for packet in output.packets:
             told = packet.sender, packet.type, to_text(packet), packet.sent, self._wall()
-            sent = Transmission(*told, next(self._serials), packet.recipient, packet.codec)
+            sent = Transmission(
+                *told, next(self._serials), packet.recipient, packet.codec, packet.size
+            )
             on_air = self._impairments.may_send(packet, state.x, state.y)
-            self.to_send += [(sent, packet.size)] * on_air
+            self.to_send += [sent] * on_air
             self.to_report.append(("sent" if on_air else "silenced", sent))
 
     def _hear_early(self) -> None:

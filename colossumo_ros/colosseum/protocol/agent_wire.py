@@ -32,6 +32,7 @@ RELAYS = "relay"
 HEARTBEAT = 0.5  # s
 
 Listens = dict[str, tuple[str, ...] | None]  # for each type, its senders; None is anyone
+Size = Annotated[int, Meta(ge=0, le=MAX_CONTENT_BYTES)]  # on the air; 0: that of the payload
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 
 
@@ -105,6 +106,7 @@ class Transmission(Struct, frozen=True, omit_defaults=True):
     serial: Count | None  # None: it is not from one of our agents
     recipient: Name = ""
     codec: Codec = "json"
+    size: Size = 0
 
     def __post_init__(self) -> None:
         if self.codec != "json":
@@ -118,7 +120,7 @@ class Transmission(Struct, frozen=True, omit_defaults=True):
     def packet(self) -> Packet:
         payload = from_text(self.content, self.codec)
         told = self.sender, self.type, payload, self.sent, self.recipient
-        return Packet(*told, len(payload), codec=self.codec)
+        return Packet(*told, self.size or len(payload), codec=self.codec)
 
 
 class Reception(Struct, frozen=True, omit_defaults=True):

@@ -8,7 +8,7 @@ import msgspec
 
 from colossumo_ros.colosseum.protocol import wire
 from colossumo_ros.colosseum.protocol.addresses import Address, parse_address
-from colossumo_ros.colosseum.protocol.agent_wire import Count, Peer, Transmission
+from colossumo_ros.colosseum.protocol.agent_wire import Count, Peer, Size, Transmission
 from colossumo_ros.core.commands import FEED_FIELDS
 from colossumo_ros.core.packets import Codec
 from colossumo_ros.core.payloads import as_strict_json, decode_json, encode_json, from_text
@@ -23,6 +23,7 @@ class UdpBeacon(wire.Beacon, frozen=True):
     serial: Count | None = None
     sent: wire.Number | None = None
     unicast: bool = False
+    size: Size = 0
     rest: str = "{}"  # the content's other keys, as JSON
 
 
@@ -37,6 +38,7 @@ class UdpPacket(wire.Content, frozen=True):
     clock: float
     serial: int
     recipient: str
+    size: int = 0
 
 
 class UdpHeader(wire.Content, frozen=True):
@@ -50,6 +52,7 @@ class UdpHeader(wire.Content, frozen=True):
     serial: int
     recipient: str
     codec: Codec
+    size: int
 
 
 class UdpProbe(wire.Content, frozen=True):
@@ -61,22 +64,22 @@ class UdpProbe(wire.Content, frozen=True):
 
 
 def datagrams(
-    sent: Transmission, peers: Sequence[Peer], addresses: Sequence[Address] = (), size: int = 0
+    sent: Transmission, peers: Sequence[Peer], addresses: Sequence[Address] = ()
 ) -> Iterator[tuple[bytes, Address]]:
     """What to send where: to each peer's own address or, given `addresses`, to all of those.
 
-    A datagram that is shorter than `size` is filled up with spaces.
+    A datagram that is shorter than the packet's size is filled up with spaces.
     """
     peers = [p for p in peers if p.vehicle != sent.sender and sent.recipient in ("", p.vehicle)]
     beacon = _as_beacon(sent, max((peer.vehicle for peer in peers), key=len, default=""))
     readers = [peer for peer in peers if beacon or peer.ours]
-    whole = b"" if beacon else _as_packet(sent, size)
+    whole = b"" if beacon else _as_packet(sent)
 
     def copy_for(recipient: str) -> bytes:
         if whole:
             return whole
         copy = wire.encode(msgspec.structs.replace(beacon, recipient=recipient))
-        return copy.ljust(min(size, _LONGEST_BEACON))
+        return copy.ljust(min(sent.size, _LONGEST_BEACON))
 
     if not addresses:
         yield from ((copy_for(p.vehicle), parse_address(p.address)) for p in readers if p.address)
@@ -131,14 +134,14 @@ def _non_finite_packet(datagram: bytes, refusal: wire.Malformed) -> UdpPacket:
     return msgspec.structs.replace(checked, content=content, **names)
 
 
-def _as_packet(sent: Transmission, size: int) -> bytes:
+def _as_packet(sent: Transmission) -> bytes:
     fields = msgspec.structs.asdict(sent)
     content = fields.pop("content")
     if sent.codec == "json":
         del fields["codec"]
-        return wire.encode(UdpPacket(**fields, content=msgspec.Raw(content))).ljust(size)
+        return wire.encode(UdpPacket(**fields, content=msgspec.Raw(content))).ljust(sent.size)
     tail = b"\0" + from_text(content, sent.codec)
-    return wire.encode(UdpHeader(**fields)).ljust(size - len(tail)) + tail
+    return wire.encode(UdpHeader(**fields)).ljust(sent.size - len(tail)) + tail
 
 
 def _from_packet(packet: UdpPacket) -> dict[str, Any]:
@@ -156,7 +159,7 @@ def _as_beacon(sent: Transmission, longest_recipient: str) -> Any:
     if type(rest.get("seqn")) is int:
         fields["seqn"] = rest.pop("seqn")
     fields |= {"sumo_id": sent.sender, "sender": sent.sender, "recipient": longest_recipient}
-    fields |= {"ts": sent.clock, "serial": sent.serial, "sent": sent.sent}
+    fields |= {"ts": sent.clock, "serial": sent.serial, "sent": sent.sent, "size": sent.size}
     fields["rest"] = encode_json(rest).decode()
     try:
         beacon = msgspec.convert(fields | {"unicast": bool(sent.recipient)}, UdpBeacon)
@@ -174,6 +177,7 @@ def _from_beacon(beacon: UdpBeacon) -> dict[str, Any]:
         "sent": beacon.time if beacon.sent is None else beacon.sent,
         "clock": beacon.ts,
         "serial": beacon.serial,
+        "size": beacon.size,
         "recipient": beacon.recipient if beacon.unicast else "",
     }
 
