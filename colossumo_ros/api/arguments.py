@@ -8,7 +8,7 @@ from typing import Any
 
 from colossumo_ros.compat.script_hook import start_script
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.plugins import name_for
+from colossumo_ros.core.plugins import name_for, reload_edited_code
 from colossumo_ros.scenario.loading import load_scenario, title_of
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.options import Options
@@ -22,6 +22,7 @@ class Request:
 
     def __init__(self, scenario: Source, changes: Mapping[str, Any] | None, **keys: Any) -> None:
         """`keys` are further changes, where they are not None."""
+        reload_edited_code()
         self.classes: list[type] = []
         self._warnings: list[str] = []
         self.source = self.plain(scenario)

@@ -1,9 +1,10 @@
 """A vehicle as `Simulation.vehicle` gives it, from outside the lock-step."""
 
 from collections.abc import Callable, Sequence
+from operator import methodcaller
 from typing import Any
 
-from colossumo_ros.core.commands import checked_command
+from colossumo_ros.core.commands import FEED_FIELDS, checked_command
 from colossumo_ros.core.errors import CommandError
 from colossumo_ros.core.exchange import Arrival
 from colossumo_ros.core.sensor import Detection, detect
@@ -40,7 +41,16 @@ class LiveVehicle(Vehicle):
         return detect(self._running().fleet(), self.id, self._engine.setup.sensor)
 
     def _command(self, name: str, arguments: Sequence[Any]) -> None:
-        self._running().command_from_outside(checked_command(self.id, name, arguments))
+        engine = self._running()
+        if self.id not in engine.view.radios:
+            engine.command_from_outside(checked_command(self.id, name, arguments))
+            return
+        # Its application must know: a controller in Python would otherwise undo the command.
+        if name.startswith("feed_"):
+            arguments = [dict(zip(FEED_FIELDS, arguments, strict=True))]
+        elif name == "set_route":
+            arguments = [arguments]
+        engine.act(self.id, methodcaller(name, *arguments))
 
     def _running(self) -> Engine:
         if not self._is_open():  # by now, this process's SUMO may be another run's

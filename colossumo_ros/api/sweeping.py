@@ -36,6 +36,7 @@ def sweep(
     """
     request = Request(scenario, set, time=time)
     varied = {key: request.plain(_listed(key, values)) for key, values in (vary or {}).items()}
+    seeds, jobs = request.plain([seeds, jobs])
     for name, count in ("seeds", seeds), ("jobs", 1 if jobs is None else jobs):
         if not (isinstance(count, int) and count >= 1):
             raise InputError(f"{name} is a count, of 1 or more, not {count!r}")

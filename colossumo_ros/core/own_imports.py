@@ -8,19 +8,22 @@ and so they are wrapped.
 """
 
 import builtins
+import contextlib
 import hashlib
 import importlib
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import find_spec, module_from_spec
+from importlib.util import cache_from_source, find_spec, module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 _PREFIX = "_folder_"
 _packages: dict[Path, str] = {}  # the name of the package that stands for each folder
+_in_use_since: dict[Path, int] = {}  # when each folder's modules began to be imported, in ns
 _usual_import, _usual_import_module = builtins.__import__, importlib.import_module
 
 
@@ -28,6 +31,7 @@ def add_folder(folder: Path) -> None:
     """`folder` is resolved."""
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
+    _in_use_since.setdefault(folder, time.time_ns())
     if folder in _packages:
         return
     if not _packages:
@@ -43,6 +47,33 @@ def import_from(folder: Path, name: str) -> ModuleType:
     """Imports a module as a file in `folder` would."""
     add_folder(folder)
     return _usual_import_module(_prefix(folder, name.partition(".")[0]) + name)
+
+
+def forget_if_edited(keep: Path) -> bool:
+    """If any of the users' modules has been saved again, has them all imported afresh.
+
+    Those in the folder `keep` stay. Returns whether it has done so.
+    """
+    loaded: dict[str, tuple[Path, int]] = {}
+    for name, module in list(sys.modules.items()) if _in_use_since else ():
+        known = getattr(module, "__dict__", {})
+        if known.get("__file__") and name.partition(".")[0] not in ("__main__", "colossumo_ros"):
+            folder = _folder_of(known["__file__"], known.get("__package__") or "")
+            if folder in _in_use_since and folder != keep:
+                loaded[name] = Path(known["__file__"]), _in_use_since[folder]
+    edited = [f for f, since in loaded.values() if not f.exists() or f.stat().st_mtime_ns > since]
+    if not edited:
+        return False
+    for file in edited:
+        with contextlib.suppress(OSError):  # Python trusts it if the size and the second match
+            Path(cache_from_source(str(file))).unlink()
+    for name in loaded:
+        parent, _, last = name.rpartition(".")
+        vars(sys.modules.get(parent, ModuleType(""))).pop(last, None)
+        del sys.modules[name]
+    _in_use_since.update(dict.fromkeys(_in_use_since, time.time_ns()))
+    importlib.invalidate_caches()
+    return True
 
 
 def _import(

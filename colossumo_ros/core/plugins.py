@@ -65,17 +65,23 @@ def load_class(name: str, base: type[T]) -> type[T]:
     raise InputError(f"'{name}' {problem} that can be loaded; {suggestion(class_name, found)}")
 
 
+def reload_edited_code() -> None:
+    """Call before a run, in a process that may have made others: a notebook outlives an edit."""
+    if own_imports.forget_if_edited(keep=bundled_folder("applications").resolve()):
+        _import_users_file.cache_clear()
+
+
 def _locate(name: str) -> tuple[ModuleType, str]:
     file = source_file(name)
     try:
         if file is not None:
-            return _import_file(file.resolve()), name.rpartition(".py:")[2] * (".py:" in name)
+            return _import_users_file(file.resolve()), name.rpartition(".py:")[2] * (".py:" in name)
         if "." not in name:
             known = bundled("applications", ".py")
             if name not in known:
                 hint = suggestion(name, known)
                 raise InputError(f"'{name}' is not bundled, file.py:Class or module.Class; {hint}")
-            return _import_file(known[name]), ""
+            return _import_bundled(known[name]), ""
         module, _, class_name = name.rpartition(".")
         return own_imports.import_from(Path.cwd(), module), class_name
     except InputError:
@@ -84,7 +90,6 @@ def _locate(name: str) -> tuple[ModuleType, str]:
         raise InputError(f"cannot load '{name}':\n{users_traceback(error)}") from None
 
 
-@cache
 def _import_file(file: Path) -> ModuleType:
     if not file.is_file():
         raise InputError(f"there is no file {file}")
@@ -96,6 +101,9 @@ def _import_file(file: Path) -> ModuleType:
     own_imports.add_folder(file.parent)
     spec.loader.exec_module(module)
     return module
+
+
+_import_bundled, _import_users_file = cache(_import_file), cache(_import_file)
 
 
 def users_traceback(error: BaseException) -> str:

@@ -103,7 +103,7 @@ class Episodes:
         while not all(name in engine.view.radios for name in self.vehicles):
             if engine.finished:
                 self.close()
-                raise InputError(f"{', '.join(self.vehicles)} never drove at the same time")
+                raise InputError(f"the run ended before {' and '.join(self.vehicles)} drove")
             self._advance(engine, 1)
         self._cars = {n: cast(ControlledVehicle, self._host.vehicle(n)) for n in self.vehicles}
         self._began = engine.time
@@ -111,6 +111,11 @@ class Episodes:
             if all(car.is_fed for car in self._cars.values()):
                 break
             self._advance(engine, self._steps)
+        if self._is_over(engine):
+            why = "a collision" if engine.log.summary.collisions else "the end of the run or road"
+            self.close()
+            raise InputError(f"{why} came before the first decision, by {engine.time:g} s")
+        self._never_in_control = set(self._cars)
         self._request.pass_on_warnings()
         return self._turns(engine)
 
@@ -126,6 +131,7 @@ class Episodes:
             action = min(max(values[name], BRAKING), THROTTLE)
             cast(_Learner, car.controller).action = action
             if car.in_control and name in engine.view.cars:
+                self._never_in_control.discard(name)
                 engine.command(Command(name, "set_acceleration", (action,)))
         self._advance(engine, self._steps)
         turns = self._turns(engine)
@@ -134,6 +140,12 @@ class Episodes:
                 engine.finish()
             finally:
                 self.close()
+            for name in sorted(self._never_in_control):
+                self._request.warn(
+                    f"no action of {name} had any effect in this episode: it never heard both "
+                    "its leader and the car in front, or its application kept it from the policy"
+                )
+            self._request.pass_on_warnings()
             summary = msgspec.to_builtins(engine.log.summary)
             for turn in turns.values():
                 turn.info["summary"] = summary

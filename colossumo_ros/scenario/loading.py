@@ -134,9 +134,12 @@ def _change(data: dict[str, Any], key: str, value: Any) -> None:
             # Users choose these names, so only this check can tell a slip from a new one.
             chosen = key.startswith("parameters.") and depth > 0
             chosen |= depth == 1 and len(path) > 1 and path[0] in _NAMED_SECTIONS
-            if chosen and name not in holder:
+            declared = holder
+            if depth > 4 and path[0:5:2] == ["platoons", "cars", "parameters"]:
+                chosen, declared = True, _part_of(data["parameters"], path[5:depth]) | holder
+            if chosen and name not in declared:
                 raise InputError(
-                    f"cannot set {key}: it is not declared; {suggestion(name, holder)}"
+                    f"cannot set {key}: it is not declared; {suggestion(name, declared)}"
                 )
         else:
             raise InputError(f"cannot set {key}: {'.'.join(path[:depth])} has no '{name}'")
@@ -146,6 +149,12 @@ def _change(data: dict[str, Any], key: str, value: Any) -> None:
             if isinstance(holder, dict) and holder.get(name) is None:
                 holder[name] = {}
             holder = holder[index]
+
+
+def _part_of(data: Any, path: list[str]) -> dict[str, Any]:
+    for name in path:
+        data = data.get(name) if isinstance(data, dict) else None
+    return data if isinstance(data, dict) else {}
 
 
 def _make_absolute(data: dict[str, Any], folder: Path) -> None:

@@ -11,6 +11,7 @@ from colossumo_ros.core.exchange import NEVER, Arrival, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.vehicle.host import Host
+from colossumo_ros.vehicle.vehicle import Vehicle
 
 
 class Participant(Protocol):
@@ -42,7 +43,7 @@ class LocalHost:
     def __init__(self) -> None:
         self._host = Host()
         self._output = StepOutput(0)
-        self.vehicle = self._host.vehicle
+        self.vehicle, self.act = self._host.vehicle, self._host.act
 
     def offer(self, given: StepInput) -> None:
         self._output = self._host.advance(given)
@@ -97,6 +98,18 @@ class Barrier:
             rows.sort(key=attrgetter("vehicle"))
         merged.packets.sort(key=attrgetter("sender"))
         return merged
+
+    def act(
+        self, name: str, step: int, time: float, action: Callable[[Vehicle], None]
+    ) -> StepOutput:
+        """Has a vehicle whose application is in this process give some commands."""
+        host, states = self.owners[name], self._reader.snapshots([name], time)
+        assert isinstance(host, LocalHost)
+        output = host.act(
+            name, StepInput(step, time, states=states, fleet=self._reader.fleet(time)), action
+        )
+        self._wake(name, output.wakes[name] and max(output.wakes[name], step + 1))
+        return output
 
     def _inputs(
         self,

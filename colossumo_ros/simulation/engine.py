@@ -29,6 +29,7 @@ from colossumo_ros.simulation.view import View
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.sumo_log import unreported
 from colossumo_ros.traffic.world import World
+from colossumo_ros.vehicle.vehicle import Vehicle
 
 _USUAL_DURATION = 60.0
 _LONGEST_GUESS = 3600.0  # s, for laying out loops when the run lasts until the road is empty
@@ -208,6 +209,11 @@ class Engine:
         self.command(command)
         arguments = to_json(command.arguments) if as_written is None else as_written
         self.log.outside(command.vehicle, ApiCall(command.name, arguments))
+
+    def act(self, vehicle: str, action: Callable[[Vehicle], None]) -> None:
+        """From outside the lock-step, through the vehicle's own application in this process."""
+        for command in self._barrier.act(vehicle, self.step, self.time, action).commands:
+            self.command_from_outside(command)
 
     def call(self, vehicle: str, name: str, arguments: str) -> str:
         """A read or a command from outside the lock-step. Returns JSON, or raises CommandError."""

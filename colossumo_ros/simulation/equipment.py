@@ -28,7 +28,7 @@ class Equipment:
             place = platoon.cars.index(name)
             car, platoon = platoon.settings.cars.get(str(place)), platoon.of_car(place)
             application = platoon.settings.application  # a script's cars may have none
-            told = (car.parameters if car else {}) | _told(platoon)
+            told = _laid_over(scenario.parameters, car.parameters if car else {}) | _told(platoon)
             told["maneuvers"] = self._maneuvers(name)
             return self._arrival(name, "platoon", application, told) if application else None
         if name in scenario.roadside:
@@ -56,6 +56,13 @@ class Equipment:
     def _arrival(self, name: str, kind: Kind, application: str, own: dict[str, Any]) -> Arrival:
         parameters = to_json(self._scenario.parameters | own)
         return Arrival(name, kind, application, parameters, self._setup)
+
+
+def _laid_over(usual: Any, own: Any) -> Any:
+    """At any depth, a key that the car does not give keeps the scenario's value."""
+    if not (isinstance(usual, dict) and isinstance(own, dict)):
+        return own
+    return usual | {key: _laid_over(usual.get(key), value) for key, value in own.items()}
 
 
 def _told(platoon: Platoon) -> dict[str, Any]:

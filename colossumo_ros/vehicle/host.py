@@ -57,6 +57,15 @@ class Host:
     def vehicle(self, name: str) -> Vehicle:
         return self._applications[name].vehicle
 
+    def act(self, name: str, given: StepInput, action: Callable[[Vehicle], None]) -> StepOutput:
+        """Gives a vehicle commands between steps, as if its application had."""
+        application, output = self._applications[name], StepOutput(given.step)
+        context = application._context
+        context.input, context.output, context.snapshot = given, output, given.states[name]
+        action(application.vehicle)
+        self._run(name, [], given, output)
+        return output
+
     def _start(self, arrival: Arrival, given: StepInput, output: StepOutput) -> None:
         context = Context(arrival)
         context.input, context.output = given, output

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import colossumo_ros as cs
-from support import FREEWAY, colossumo
+from support import FREEWAY, colossumo, write
 
 LOSSY = {"v2x.message_loss_rate": 0.4}
 TABLES = ("vehicles.csv", "packets.csv", "events.csv", "delivery.csv", "run.json")
@@ -67,6 +67,28 @@ def test_a_class_that_is_defined_again_is_the_new_one():
     first, second = cruising_at(10), cruising_at(12)
     study = cs.sweep("freeway", vary={"platoons.p.application": [first, second]}, time=1)
     assert study.runs["metrics.wanted"].tolist() == [10, 12]
+
+
+@pytest.mark.parametrize("edited", ["mine.py", "knob.py"])
+def test_a_file_that_is_edited_between_runs_is_read_again(tmp_path, edited):
+    texts = {
+        "knob.py": "TURN = 10\n",
+        "mine.py": """
+            import knob
+            from colossumo_ros import Application
+
+            class Mine(Application):
+                def on_start(self):
+                    self.metric("sum", knob.TURN + 10)
+            """,
+    }
+    for name, text in texts.items():
+        write(tmp_path / name, text)
+    given = {"set": {"platoons.p.application": "mine.py"}, "time": 0.1}
+    assert cs.run("freeway", **given).summary["metrics"] == {"sum": 20}
+    write(tmp_path / edited, texts[edited].replace("10", "11"))
+    assert cs.sweep("freeway", **given).runs["metrics.sum"].tolist() == [21]
+    assert cs.run("freeway", **given).summary["metrics"] == {"sum": 21}
 
 
 def test_what_rests_on_a_given_class_is_not_taken_up_again(run):

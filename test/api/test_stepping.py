@@ -42,6 +42,22 @@ def test_a_car_obeys_commands():
     assert (simulation.summary["status"], simulation.summary["repeatable"]) == ("completed", False)
 
 
+@pytest.mark.parametrize(
+    "command", [("set_acceleration", -0.3), ("set_spacing", 10), ("set_controller", "acc")]
+)
+def test_a_command_does_the_same_to_a_controller_in_python(command):
+    gaps = []
+    for controller in "path", "python_path":
+        changes = {"platoons.p.controller": controller, "sumo.step": 0.1}
+        with cs.Simulation("freeway", set=changes) as simulation:
+            simulation.step(1)
+            getattr(simulation.vehicle("p.3"), command[0])(command[1])
+            simulation.step(8)
+            gaps.append(simulation.vehicle("p.3").radar.gap)
+    assert gaps[0] > 7
+    assert gaps[1] == pytest.approx(gaps[0], abs=0.3)
+
+
 def test_what_cannot_be_done_says_why():
     with cs.Simulation("freeway") as simulation:
         with pytest.raises(ValueError, match=r"call step\(\) first"):

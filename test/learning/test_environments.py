@@ -105,6 +105,14 @@ def test_an_action_does_not_override_a_fallback():
     assert steps[-1][0][2] > 6
 
 
+def test_an_episode_that_the_policy_has_no_part_in_is_not_passed_over():
+    deaf = PlatoonEnv("sine", "p.2", set=SMALL | {"v2x.message_loss_rate": 1, "time": 3})
+    with deaf, pytest.warns(UserWarning, match=r"no action of p\.2 had any effect"):
+        play(deaf, policy, seed=1)
+    with pytest.raises(cs.InputError, match="came before the first decision"):
+        PlatoonEnv("sine", "p.2", set={"time": 0.05}).reset()
+
+
 def test_a_second_environment_works_beside_the_first():
     changes = SMALL | {"time": 2}
     with (

@@ -134,6 +134,19 @@ def test_a_slip_is_refused(simulate, cars, message):
         simulate("freeway", {"platoons.p.cars": cars})
 
 
+def test_a_cars_parameters_are_laid_over_the_scenarios():
+    class Telling(cs.Application):
+        def on_start(self):
+            self.record("mine", **self.parameters["knobs"])
+
+    changes = {"platoons.p.application": Telling, "parameters": {"knobs": {"a": 1, "b": 2}}}
+    own = "platoons.p.cars.1.parameters"
+    events = cs.run("freeway", set=changes | {f"{own}.knobs.a": 5}, time=0.1).events
+    assert events["details"][:2].tolist() == [{"a": 1, "b": 2}, {"a": 5, "b": 2}]
+    with pytest.raises(cs.InputError, match="not declared; did you mean 'fallback'"):
+        cs.run("freeway", set={f"{own}.fallbak": False})
+
+
 def test_a_leaders_controller_draws_a_warning(simulate):
     results = simulate("freeway", {"platoons.p.cars.0.controller": "ploeg", "time": 0.1})
     assert "p.0 leads" in results.summary["warnings"][0]
