@@ -75,12 +75,22 @@ def run_on_graph(
         from colossumo_ros.ros.membership import joined
 
         member = stack.enter_context(joined(arguments, site.domain if site else None))
-        run = _assemble(member, scenario, options, wiring, attachments, hosts)
-        if site:
-            say(f"on the ROS graph, with {site}")
+        lines = [f"on the ROS graph, with {site}"] if site else []
         if EXTERNAL in scenario.applications:
-            say(f"waiting for a node to answer on lockstep/{EXTERNAL}/output")
-        return run.drive()
+            lines.append(f"waiting for a node to answer on lockstep/{EXTERNAL}/output")
+        attached = [_Greeting(lines, say), *attachments]
+        return _assemble(member, scenario, options, wiring, attached, hosts).drive()
+
+
+class _Greeting(Attachment):
+    """Speaks once SUMO has taken the scenario, so that bad input gets only its own message."""
+
+    def __init__(self, lines: list[str], say: Callable[[str], None]) -> None:
+        self._lines, self._say = lines, say
+
+    def on_start(self, run: Run) -> None:
+        for line in self._lines:
+            self._say(line)
 
 
 def _start(

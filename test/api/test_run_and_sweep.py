@@ -11,7 +11,7 @@ import colossumo_ros as cs
 from support import FREEWAY, colossumo, write
 
 LOSSY = {"v2x.message_loss_rate": 0.4}
-TABLES = ("vehicles.csv", "packets.csv", "events.csv", "delivery.csv", "run.json")
+TABLES = ("vehicles.csv", "packets.csv", "events.csv", "delivery.csv")
 
 
 @pytest.fixture

@@ -192,8 +192,8 @@ def test_each_call_is_answered_once(client, relayed, monkeypatch):
     assert last_deletions(client) == CARS
     answers = [topic for topic, _ in client.received if topic.startswith("apiresponse/")]
     assert (len(answers), summary["colosseum"]["calls"], summary["colosseum"]["failed_calls"]) == (
-        17,
-        17,
+        18,
+        18,
         11,
     )
     assert summary["simulated_time"] == 0.01

@@ -107,7 +107,7 @@ def test_a_red_crossing(simulate, tmp_path):
 
 
 def test_a_sweeps_verdict_tells_of_them_too(tmp_path):
-    flags = ["--vary", "platoons.p.leader.profile=constant,driver", "--time", 40, "--out", "sweep"]
+    flags = ["--vary", "platoons.p.leader.profile=constant,driver", "--time", 120, "--out", "sweep"]
     assert colossumo("sweep", CASES / "red-crossings/s.yaml", *flags).returncode == 0
     assert (
         "1 run had at least one red-light crossing." in (tmp_path / "sweep/report.html").read_text()
