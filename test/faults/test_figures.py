@@ -79,6 +79,7 @@ def test_a_sample_rate_that_is_no_whole_number_of_steps_is_kept(case):
 
 
 @pytest.mark.parametrize("sign", ["1", "(-1) ** (self.random.random() < 0.5)"])
+@pytest.mark.thorough
 def test_a_metric_near_the_largest_float_is_reported(run, tmp_path, sign):
     write(
         tmp_path / "huge.py",

@@ -35,6 +35,7 @@ def test_a_platoon_brakes_and_merges_where_its_lane_ends(case, size, profile):
         assert hardest_braking(results, f"p.{place}") < 8
 
 
+@pytest.mark.thorough
 def test_a_follower_whose_way_is_blocked_brakes_and_merges(case, tmp_path):
     """The leader alone moves over, just ahead of a platoon that then runs beside the others."""
     write(
@@ -130,6 +131,7 @@ def test_a_lane_change_may_take_several_steps(case, option):
         )
 
 
+@pytest.mark.thorough
 def test_a_new_leader_keeps_a_drivers_gap_and_its_route(case):
     results = case("new-leader", {"time": 400})
     assert results.incidents.keys() <= {"separation"}
@@ -143,12 +145,14 @@ def test_cars_that_reach_the_end_of_the_route_cause_no_fallback(case):
     assert (results.summary["fallbacks"], results.incidents) == (0, {})
 
 
+@pytest.mark.thorough
 def test_a_platoon_that_was_told_to_stop_stays(case):
     results = case("long-stop")
     assert not results.incidents
     assert max(results.column("p.0", "speed")[-3800:]) < 0.01
 
 
+@pytest.mark.thorough
 def test_a_flows_car_that_was_told_to_stop_stays(case, tmp_path):
     write(
         tmp_path / "halt.py",

@@ -106,6 +106,7 @@ def test_a_red_crossing(simulate, tmp_path):
     assert "p.0 drove through a red light" in results.summary["warnings"][0]
 
 
+@pytest.mark.thorough
 def test_a_sweeps_verdict_tells_of_them_too(tmp_path):
     flags = ["--vary", "platoons.p.leader.profile=constant,driver", "--time", 120, "--out", "sweep"]
     assert colossumo("sweep", CASES / "red-crossings/s.yaml", *flags).returncode == 0
@@ -180,6 +181,7 @@ def test_a_separation(simulate, doing):
 
 
 @pytest.mark.parametrize("name", ["split", "leave", "join", "outage"])
+@pytest.mark.thorough
 def test_a_manoeuvre_or_a_fallback_is_no_separation(simulate, name):
     assert not simulate(name).incidents
 

@@ -19,7 +19,7 @@ def figures(results):
     return {key: value for key, value in results.summary.items() if key not in NOT_RESULTS}
 
 
-@pytest.mark.parametrize("seed", [1, 2, *map(thorough, range(3, 13))])
+@pytest.mark.parametrize("seed", [1, *map(thorough, range(2, 13))])
 def test_the_sample_rate_changes_only_the_rows(simulate, tmp_path, seed):
     file = generate(seed, tmp_path, harsh=True)
     every_step, sparse = simulate(file), simulate(file, {"sample_rate": 0.3})
@@ -71,7 +71,7 @@ def drive(simulate, folder, kind, left_hand=False, turn=0.0):
 @pytest.mark.parametrize(
     "kind",
     [
-        networks.lane_drop,
+        thorough(networks.lane_drop),
         networks.junction,
         *map(thorough, (networks.open_road, networks.ramp, networks.roundabout)),
     ],

@@ -201,6 +201,7 @@ def test_a_file_that_is_edited_during_the_sweep_stops_it(home, start, monkeypatc
     assert len(rows(home / "out", status="completed")) == 7
 
 
+@pytest.mark.thorough
 def test_dask_gives_the_same_table_with_no_shared_disk(reference, home, start, tmp_path_factory):
     pytest.importorskip("distributed")
     elsewhere = tmp_path_factory.mktemp("cluster")
