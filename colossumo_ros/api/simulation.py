@@ -77,12 +77,9 @@ class Simulation:
             raise ValueError(f"a step lasts more than 0 seconds, not {seconds}")
         if self.finished:
             raise RuntimeError(f"the run ended at {self.time:g} s")
-        engine = self._engine
-        last = engine.step + max(engine.clock.steps(min(seconds or 0, 1e9)), 1)
+        steps = max(self._engine.clock.steps(min(seconds or 0, 1e9)), 1)
         try:
-            with engine.noting_failure():
-                while engine.step < last and not engine.finished:
-                    engine.advance()
+            self._engine.advance_by(steps)
         except BaseException:
             self._release()  # half a step cannot be taken up again
             raise

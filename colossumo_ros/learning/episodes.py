@@ -157,11 +157,8 @@ class Episodes:
         self._request.drop_warnings()  # training is full of crashes, and each summary has them
 
     def _advance(self, engine: Engine, steps: int) -> None:
-        last = engine.step + steps
         try:
-            with engine.noting_failure():
-                while engine.step < last and not engine.finished:
-                    engine.advance()
+            engine.advance_by(steps)
         except BaseException:
             self.close()
             raise

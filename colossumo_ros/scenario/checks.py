@@ -81,8 +81,7 @@ def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
     for maneuver in scenario.maneuvers:
         if scenario.time and maneuver.time >= scenario.time:
             yield f"the {maneuver.kind} of {maneuver.vehicle} was to start after the run's end"
-    cars = [car for platoon in scenario.platoons.values() for car in platoon.cars.values()]
-    given = {*scenario.parameters, *(name for car in cars for name in car.parameters)}
+    given = {name for parameters in scenario.all_parameters for name in parameters}
     for name in sorted(given - DEFAULT_PARAMETERS.keys()):
         for known in difflib.get_close_matches(name, DEFAULT_PARAMETERS, n=1, cutoff=0.85):
             yield f"parameters.{name} is not read by bundled applications; did you mean {known}?"

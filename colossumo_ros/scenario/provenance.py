@@ -45,8 +45,7 @@ def input_hashes(scenario: Scenario, sumo: SumoInputs | None = None) -> dict[str
     files += channel_files(scenario.v2x)
     for name in [name for key in CLASS_KEYS for name in values_at(data, key)]:
         files += _code(name)
-    cars = [car for platoon in scenario.platoons.values() for car in platoon.cars.values()]
-    files += map(Path, _texts([scenario.parameters, *[car.parameters for car in cars]]))
+    files += map(Path, _texts(scenario.all_parameters))
     # os.path's test, because a parameter may be any text, and Path's raises on a long one.
     return {str(f.absolute()): sha256_of(f) for f in files if os.path.isfile(f)}  # noqa: PTH113
 

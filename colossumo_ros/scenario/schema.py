@@ -86,6 +86,12 @@ class Scenario(Section, frozen=True):
         return [car for platoon in self.platoons.values() for car in platoon.kinds_of_car]
 
     @property
+    def all_parameters(self) -> list[dict[str, Any]]:
+        """The scenario's own, and those that single cars are given."""
+        cars = [car for platoon in self.platoons.values() for car in platoon.cars.values()]
+        return [self.parameters, *(car.parameters for car in cars)]
+
+    @property
     def applications(self) -> list[str]:
         """Every application that a vehicle or station may run."""
         users = [*self.platoon_cars, *self.roadside.values(), *filter(None, [self.equipped])]

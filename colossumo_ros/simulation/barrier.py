@@ -90,7 +90,7 @@ class Barrier:
             merged.records += output.records
             merged.error = min(merged.error, output.error) or merged.error or output.error
             for vehicle, wake in output.wakes.items():
-                self._wake(vehicle, wake and max(wake, step + 1))
+                self._wake(vehicle, wake, step)
         for vehicle in departures:
             del self.owners[vehicle]
             self._wakes.pop(vehicle, None)
@@ -108,7 +108,7 @@ class Barrier:
         output = host.act(
             name, StepInput(step, time, states=states, fleet=self._reader.fleet(time)), action
         )
-        self._wake(name, output.wakes[name] and max(output.wakes[name], step + 1))
+        self._wake(name, output.wakes[name], step)
         return output
 
     def _inputs(
@@ -141,7 +141,8 @@ class Barrier:
             inputs[owners[link.receiver]].packets.append(link)
         return inputs
 
-    def _wake(self, vehicle: str, step: int) -> None:
+    def _wake(self, vehicle: str, wanted: int, now: int) -> None:
+        step = wanted and max(wanted, now + 1)
         if self._wakes.get(vehicle) != step:
             self._wakes[vehicle] = step
             if step != NEVER:

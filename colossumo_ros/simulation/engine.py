@@ -178,6 +178,13 @@ class Engine:
         for name in left:
             log.tally.leave(name, time)
 
+    def advance_by(self, steps: int) -> None:
+        """For a caller that does its own pacing. It stops at the run's end, and notes a failure."""
+        last = self.step + steps
+        with self.noting_failure():
+            while self.step < last and not self.finished:
+                self.advance()
+
     def take(self, output: StepOutput) -> None:
         """Carries out what applications asked for."""
         self.log.records(output.records)
