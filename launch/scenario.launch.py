@@ -1,10 +1,11 @@
-"""Runs any scenario: the bridge, its vehicle hosts and, if asked, rviz2.
+"""Runs any scenario: the bridge, its vehicle hosts and, if asked, rviz2, which the bridge opens.
 
 Include this in your own launch files. It imports nothing of ours, because `ros2` may run on
 another Python than the one that has our dependencies.
 """
 
 import json
+import secrets
 import shlex
 import socket
 import tempfile
@@ -15,13 +16,15 @@ import yaml
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
-from launch_ros.substitutions import FindPackageShare
 
 # Each argument's default and description. An empty one leaves the choice to params_file.
 ARGUMENTS = {
     "scenario": ("", "A bundled scenario's name, or a YAML file. Empty: freeway."),
     "namespace": ("", "The namespace of the nodes and their topics."),
     "use_rviz": ("false", "Whether to open rviz2."),
+    "rviz_config": ("", "An rviz2 config of your own. With one, rviz2 opens."),
+    "follow": ("", "The vehicle, station or edge that rviz2 follows. Empty: the scenario's."),
+    "keep_open": ("", "Whether to stay after the run, until rviz2 is closed. Empty: false."),
     "gui": ("", "Whether to open SUMO's window. Empty: false."),
     "pace": ("", "1 is real time and 0 flat out. Empty: 1."),
     "hosts": ("1", "How many processes run the vehicles' applications."),
@@ -35,8 +38,8 @@ ARGUMENTS = {
     "params_file": ("", "A ROS parameters file for the bridge. Arguments override it."),
     "log_level": ("info", "The nodes' log level."),
 }
-_TEXTS = ("scenario", "broker", "out")
-_VALUES = ("gui", "pace", "hosts", "port", "time", "record", "autostart")
+_TEXTS = ("scenario", "broker", "out", "rviz_config", "follow")
+_VALUES = ("gui", "pace", "hosts", "port", "time", "record", "autostart", "keep_open")
 # ROS merges the entries that files have for one node name, and of 99 and a later 8.5 keeps the 99.
 # This name matches every node and is in no user's file, so it stays apart and is applied last.
 _LAST_WORD = "/**/**"
@@ -56,13 +59,12 @@ def _nodes(context: Any) -> list[Any]:
     if not given["hosts"].isdecimal() or not 1 <= int(given["hosts"]) <= 64:
         raise ValueError(f"hosts must be a number from 1 to 64, not '{given['hosts']}'")
     namespace, first = _place(context, given["namespace"])
-    discovery = "ROS_AUTOMATIC_DISCOVERY_RANGE"
     common = {
         "namespace": namespace or None,
         # A second /clock would make time jump for the first run's listeners.
         "remappings": [] if first else [("/clock", "clock"), ("/tf", "tf")],
         "ros_arguments": ["--log-level", given["log_level"]],
-        "additional_env": {discovery: context.environment.get(discovery, "LOCALHOST")},
+        "additional_env": _environment(context),
         "output": "screen",
     }
     ours = {"package": "colossumo_ros", **common}
@@ -72,11 +74,16 @@ def _nodes(context: Any) -> list[Any]:
     ]
     if namespace != given["namespace"]:
         actions.append(LogInfo(msg=f"another run is in this ROS domain, so this is {namespace}"))
-    if _value(given, "use_rviz"):
-        config = Path(FindPackageShare("colossumo_ros").perform(context), "rviz/colossumo.rviz")
-        window = {"arguments": ["-d", str(config)], "parameters": [{"use_sim_time": True}]}
-        actions.insert(0, Node(package="rviz2", executable="rviz2", **window, **common))
     return actions
+
+
+def _environment(context: Any) -> dict[str, str]:
+    """As colossumo_ros/ros/domain.py and run_keys.py have it."""
+    own_hosts = {"COLOSSUMO_RUN_KEY": str(1 << 47 | secrets.randbits(47))}
+    discovery = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+    if context.environment.get("ROS_DOMAIN_ID"):
+        return own_hosts | {discovery: context.environment.get(discovery, "LOCALHOST")}
+    return own_hosts | {discovery: "LOCALHOST", "ROS_STATIC_PEERS": ""}
 
 
 def _parameters(given: dict[str, str]) -> list[Any]:
@@ -85,6 +92,8 @@ def _parameters(given: dict[str, str]) -> list[Any]:
         raise FileNotFoundError(f"there is no params_file {given['params_file']}")
     values = {name: _value(given, name) for name in _VALUES if given[name]}
     values |= {name: given[name] for name in _TEXTS if given[name]}
+    if _value(given, "use_rviz"):
+        values["rviz"] = True
     if changes := shlex.split(given["set"]):
         values["set"] = changes
     file = tempfile.NamedTemporaryFile(suffix=".yaml", buffering=0)  # noqa: SIM115 - held

@@ -4,6 +4,7 @@ sumo:
   step: 0.1
 time: 180
 sample_rate: 5
+follow: "4054057"  # the edge on which they merge
 traffic:
   motorway: {route: ["264308375", "264308376"], lane: 1, per_hour: 1100, application: on_ramp_car}
   ramp: {route: ["256366918", "264308376"], per_hour: 600, application: on_ramp_car}

@@ -3,6 +3,7 @@
 sumo:
   network: freeway.net.xml
 time: 25
+follow: standing.0
 platoons:
   p: {size: 2, speed: 25, position: 100, controller: acc, headway: 1, application: perception}
   standing: {size: 1, speed: 0, position: 450, application: awareness}

@@ -31,8 +31,8 @@ class Controls:
 
     @property
     def overridden(self) -> bool:
-        """Whether a subclass has put an acceleration of its own in the controller's place."""
-        return self._acceleration is not None
+        """Whether a subclass's acceleration, or a speed from outside, replaces the controller."""
+        return self._acceleration is not None or self._context.snapshot.overridden
 
     @property
     def safe_headway(self) -> float:

@@ -15,3 +15,4 @@ Fleet fleet           # for modelling sensors; applications must not learn of ot
 bool last             # the run is over: answer, then exit
 States last_states    # of the vehicles that depart
 Transmissions sent    # for each row of `packets`: the columns after `content`, as it was sent
+bool reset            # the run is over, and another's handshake follows: forget this one

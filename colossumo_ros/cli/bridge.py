@@ -7,7 +7,7 @@ import msgspec
 from colossumo_ros.cli.commands import main as colossumo
 from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.core.errors import InputError, suggestion
-from colossumo_ros.ros.bridge.parameters import DESCRIPTIONS, Parameters, parameters_from
+from colossumo_ros.ros.bridge.parameters import DESCRIPTIONS, NO_FLAGS, Parameters, parameters_from
 from colossumo_ros.ros.membership import joined
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
@@ -40,9 +40,9 @@ def _read(ros_arguments: Sequence[str]) -> Parameters:
 
 def _flags(parameters: Parameters) -> list[str]:
     values = msgspec.structs.asdict(parameters)
-    del values["autostart"], values["timeout"]
     flags = [values.pop("scenario"), *[f"--set={change}" for change in values.pop("set")]]
     for name, value in values.items():
-        if value is not None and value is not False:
-            flags.append(f"--{name}" if value is True else f"--{name}={value}")
+        if name not in NO_FLAGS and value is not None and value is not False:
+            flag = f"--{name.replace('_', '-')}"
+            flags.append(flag if value is True else f"{flag}={value}")
     return flags

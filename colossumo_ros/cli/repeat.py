@@ -64,7 +64,8 @@ class Repeat(Attachment):
             warn("the earlier run had input from outside, which this one will not have")
 
     def on_start(self, run: Run) -> None:
-        self._summary = run.simulation.log.summary
+        if self._summary.status == "running":  # after a reset, the first run is the repeat
+            self._summary = run.simulation.log.summary
 
     def compare(self) -> None:
         """Call when the run is over."""

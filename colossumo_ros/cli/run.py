@@ -18,6 +18,7 @@ from colossumo_ros.core.errors import InputError
 
 if TYPE_CHECKING:
     from colossumo_ros.colosseum.relay.relay import RelaySettings
+    from colossumo_ros.results.summary import Summary
     from colossumo_ros.scenario.schema import Scenario
     from colossumo_ros.simulation.run import Attachment
 
@@ -46,6 +47,17 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--gui", action="store_true", help="watch in SUMO's window")
     parser.add_argument("--rviz", action="store_true", help="watch in rviz2")
+    parser.add_argument(
+        "--rviz-config", type=Path, metavar="FILE", help="watch in rviz2, with this config"
+    )
+    parser.add_argument(
+        "--follow", metavar="ID", help="the vehicle, station or edge that rviz2 follows"
+    )
+    parser.add_argument(
+        "--keep-open",
+        action="store_true",
+        help="stay on the ROS graph after the run, until rviz2 is closed or Ctrl-C",
+    )
     parser.add_argument("--record", action="store_true", help="write a rosbag2 with the results")
     parser.add_argument("--launched", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)  # bridge.py
     transport = parser.add_mutually_exclusive_group()
@@ -82,7 +94,7 @@ def carry_out(
     name: str = "",
 ) -> int:
     """Runs the scenario as the flags of `add_run_flags` say, and returns the exit status."""
-    from colossumo_ros.cli.console import Progress, conclude
+    from colossumo_ros.cli.console import EXIT_STATUS, Progress, conclude
     from colossumo_ros.cli.messages import say, warn
     from colossumo_ros.compat.script_hook import start_script
     from colossumo_ros.ros.availability import missing_for_graph
@@ -94,27 +106,29 @@ def carry_out(
         from colossumo_ros.colosseum.relay.relay import Relay
 
         relay = Relay(scenario, relayed, say)
-    pace = (
-        float(bool(arguments.gui or arguments.rviz or relay))
-        if arguments.pace is None
-        else arguments.pace
-    )
+    rviz = bool(arguments.rviz or arguments.rviz_config)
+    pace = float(bool(arguments.gui or rviz or relay)) if arguments.pace is None else arguments.pace
     name = name or Path(arguments.scenario).stem
     options = Options(name, arguments.out, pace, arguments.gui, warn, home, start_script)
     progress = Progress()
+
+    def end(summary: "Summary", report: bool = True) -> int:
+        os.chdir(home)  # an application may have left it
+        return conclude(name, summary, progress.folder, report and not arguments.no_report)
+
     missing = None if arguments.no_ros else missing_for_graph()
-    if (missing or arguments.no_ros) and (arguments.rviz or arguments.record):
-        raise InputError(f"--rviz and --record need the ROS graph, but {missing or _NO_ROS}")
+    if (missing or arguments.no_ros) and (rviz or arguments.record or arguments.keep_open):
+        flags = "--rviz, --record and --keep-open"
+        raise InputError(f"{flags} need the ROS graph, but {missing or _NO_ROS}")
     if missing:
         say(f"{missing}, so this run goes without the ROS graph; its results are the same")
     if missing or arguments.no_ros:
-        summary = (relay.run if relay else run_locally)(scenario, options, [progress, *extras])
-    else:
-        from colossumo_ros.ros.bridge.parameters import parameters_from_flags
-        from colossumo_ros.ros.graph import Wiring, run_on_graph
+        return end((relay.run if relay else run_locally)(scenario, options, [progress, *extras]))
+    from colossumo_ros.ros.bridge.parameters import parameters_from_flags
+    from colossumo_ros.ros.graph import run_on_graph
+    from colossumo_ros.ros.wiring import Wiring
 
-        parameters = parameters_from_flags(vars(arguments) | {"pace": pace})
-        wiring = Wiring(parameters, arguments.rviz, arguments.launched, relay)
-        summary = run_on_graph(scenario, options, wiring, [progress, *extras], say)
-    os.chdir(home)  # an application may have left it
-    return conclude(options.name, summary, progress.folder, not arguments.no_report)
+    parameters = parameters_from_flags(vars(arguments) | {"pace": pace, "rviz": rviz})
+    wiring = Wiring(parameters, arguments.launched, relay, end)
+    summary = run_on_graph(scenario, options, wiring, [progress, *extras], say)
+    return EXIT_STATUS.get(summary.status, 1) if arguments.keep_open else end(summary)

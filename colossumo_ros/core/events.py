@@ -135,6 +135,15 @@ class ApiCall(Event, frozen=True):
     arguments: str
 
 
+class SpeedCommand(Event, frozen=True):
+    NAME = "cmd_vel"
+    speed: float
+
+
+class SpeedCommandEnded(Event, frozen=True):
+    NAME = "cmd_vel_timeout"
+
+
 class OutsidePackets(Event, frozen=True):
     NAME = "v2x_tx"
     packets: int

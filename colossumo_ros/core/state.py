@@ -45,6 +45,7 @@ class Snapshot(Struct, frozen=True, gc=False):
     state: State
     radar: Radar | None = None
     road: Road = Road()
+    overridden: bool = False  # someone outside sets its speed, as a driver's foot on a pedal would
 
 
 class Fleet(Struct, frozen=True):

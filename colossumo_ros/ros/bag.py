@@ -11,23 +11,30 @@ _JAZZY_BAG_VERSION: Any = 9
 
 
 class Bag:
-    """`now()` gives the time of a message, in nanoseconds."""
+    """Each run opens it in a folder of its own. While it is closed, it drops what it is given."""
 
-    def __init__(self, folder: Path, now: Callable[[], int]) -> None:
-        from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+    def __init__(self) -> None:
         from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-        self._now = now
+        self._writer: Any = None
         self._types = get_typestore(Stores.ROS2_JAZZY)
         for name in ("Fleet", "Packets"):
             text = (get_package_share_path("colossumo_msgs") / f"msg/{name}.msg").read_text()
             self._types.register(get_types_from_msg(text, f"colossumo_msgs/msg/{name}"))
+
+    def open(self, folder: Path, now: Callable[[], int]) -> None:
+        """`now()` gives the time of a message, in nanoseconds."""
+        from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+
+        self._now = now
         self._connections: dict[str, Any] = {}
         self._writer = Writer(folder, version=_JAZZY_BAG_VERSION, storage_plugin=StoragePlugin.MCAP)
         self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         self._writer.open()
 
     def write(self, publisher: Any, message: Any) -> None:
+        if not self._writer:
+            return
         topic = publisher.topic_name
         if topic not in self._connections:
             package = type(message).__module__.partition(".")[0]
@@ -40,7 +47,9 @@ class Bag:
         self._writer.write(self._connections[topic], self._now(), serialize_message(message))
 
     def close(self) -> None:
-        self._writer.close()
+        writer, self._writer = self._writer, None
+        if writer:
+            writer.close()
 
 
 def _offered(profile: Any) -> Any:

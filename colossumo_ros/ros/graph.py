@@ -3,51 +3,27 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
-
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import EXTERNAL
-from colossumo_ros.core.processes import Child, children, how_it_ended, start_child
+from colossumo_ros.core.processes import Child, children, start_child
 from colossumo_ros.results.summary import Summary
-from colossumo_ros.ros.bridge.parameters import Parameters, declare
+from colossumo_ros.ros import run_keys
 from colossumo_ros.ros.domain import Site, claimed
-from colossumo_ros.ros.names import Names
 from colossumo_ros.ros.viz.rviz import rviz_command
+from colossumo_ros.ros.wiring import Wiring
 from colossumo_ros.scenario.checks import check_applications
 from colossumo_ros.scenario.schema import Scenario
-from colossumo_ros.simulation.barrier import Assign, Participant, in_turn
-from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, Run
 
 if TYPE_CHECKING:
-    from colossumo_ros.colosseum.relay.relay import Relay
     from colossumo_ros.ros.membership import Member
 
 _HOST = [sys.executable, "-P", "-m", "colossumo_ros.ros.lockstep.host_node"]
-
-
-class Wiring(Struct, frozen=True):
-    """What is on the graph beside the bridge."""
-
-    parameters: Parameters
-    rviz: bool = False
-    # The --ros-args of a bridge that someone else started, who starts the other nodes too.
-    launched: Sequence[str] | None = None
-    relay: "Relay | None" = None
-
-    @property
-    def on_testbed(self) -> bool:
-        return bool(self.relay and not self.relay.settings.test)
-
-    @property
-    def hosts(self) -> list[str]:
-        return [] if self.on_testbed else [f"host_{n}" for n in range(self.parameters.hosts)]
 
 
 def run_on_graph(
@@ -57,29 +33,39 @@ def run_on_graph(
     attachments: Sequence[Attachment],
     say: Callable[[str], None],
 ) -> Summary:
+    """Returns the summary of the last run, since the `reset` service may start more."""
+    given = wiring.parameters
     if not wiring.on_testbed:
         check_applications(scenario, on_graph=True)
-    window = rviz_command() if wiring.rviz else None
+    config = Path(given.rviz_config) if given.rviz_config else None
+    window = rviz_command(config and options.home / config) if given.rviz else None
     with contextlib.ExitStack() as stack:
         if wiring.relay:
             stack.enter_context(wiring.relay)
         arguments, site, hosts = wiring.launched, None, {}
         if arguments is None:
             site = stack.enter_context(claimed())
-            arguments = site.ros_arguments
-            start = partial(_start, stack.enter_context(children()), site, options.home)
-            hosts = {name: start(_HOST, "-r", f"__node:={name}") for name in wiring.hosts}
-            if window:
-                start(window)
+            arguments, key = site.ros_arguments, run_keys.new_key(owns_hosts=True)
+        else:
+            key = run_keys.given_key() or run_keys.new_key(owns_hosts=False)
+        started = stack.enter_context(children())
+        if site:
+            hosts = {name: _start_host(started, name, site, key, options) for name in wiring.hosts}
         # Imported only now, while the hosts are starting too.
         from colossumo_ros.ros.membership import joined
 
         member = stack.enter_context(joined(arguments, site.domain if site else None))
+        node = _bridge_node(member)
+        stack.enter_context(run_keys.announced(key))
         lines = [f"on the ROS graph, with {site}"] if site else []
         if EXTERNAL in scenario.applications:
             lines.append(f"waiting for a node to answer on lockstep/{EXTERNAL}/output")
-        attached = [_Greeting(lines, say), *attachments]
-        return _assemble(member, scenario, options, wiring, attached, hosts).drive()
+        from colossumo_ros.ros.runs import Runs
+
+        runs = Runs(member, node, wiring, key, hosts, EXTERNAL in scenario.applications)
+        if window:
+            runs.open_window(window, started)
+        return runs.drive(scenario, options, [_Greeting(lines, say), *attachments], say)
 
 
 class _Greeting(Attachment):
@@ -89,52 +75,15 @@ class _Greeting(Attachment):
         self._lines, self._say = lines, say
 
     def on_start(self, run: Run) -> None:
-        for line in self._lines:
-            self._say(line)
+        while self._lines:
+            self._say(self._lines.pop(0))
 
 
-def _start(
-    started: list[Child], site: Site, home: Path, command: list[str], *ros_arguments: str
-) -> Child:
-    environment = dict(os.environ, ROS_DOMAIN_ID=str(site.domain))
-    words = [*command, *site.ros_arguments, *ros_arguments]
-    started.append(start_child(words, env=environment, cwd=home))
+def _start_host(started: list[Child], name: str, site: Site, key: int, options: Options) -> Child:
+    environment = {**os.environ, "ROS_DOMAIN_ID": str(site.domain), run_keys.VARIABLE: str(key)}
+    command = [*_HOST, *site.ros_arguments, "-r", f"__node:={name}"]
+    started.append(start_child(command, env=environment, cwd=options.home))
     return started[-1]
-
-
-def _assemble(
-    member: "Member",
-    scenario: Scenario,
-    options: Options,
-    wiring: Wiring,
-    attachments: Sequence[Attachment],
-    processes: Mapping[str, Child],
-) -> Run:
-    from colossumo_ros.ros.bridge.bridge import Bridge
-    from colossumo_ros.ros.bridge.relay_node import RelayNode
-    from colossumo_ros.ros.lockstep.participant import (
-        ChildHost,
-        ExternalParticipant,
-        RemoteParticipant,
-    )
-
-    node, names, relay = _bridge_node(member), Names(), wiring.relay
-    parameters = declare(node, wiring.parameters)
-    kind = ChildHost if processes else RemoteParticipant
-    participants = [kind(name, member, node, names) for name in wiring.hosts]
-    for host in participants if processes else ():
-        host.fate = partial(how_it_ended, processes[host.name])
-    assign = in_turn([relay] if relay and wiring.on_testbed else tuple(participants))
-    if EXTERNAL in scenario.applications:
-        participants.append(ExternalParticipant(member, node, names))
-        assign = _with_external(participants[-1], assign)
-    simulation = Engine(scenario, options, assign)
-    bridge = Bridge(member, node, parameters, names, participants)
-    if not relay:
-        return Run(simulation, [*attachments, bridge], member.spin)
-    bridge.checks = {"broker": RelayNode(member.node("relay"), relay).status}
-    relay.on_links.append(bridge.show_testbed_links)
-    return Run(simulation, [*attachments, bridge, relay], relay.idle)
 
 
 def _bridge_node(member: "Member") -> Any:
@@ -150,7 +99,3 @@ def _bridge_node(member: "Member") -> Any:
     if node.resolve_topic_name("/clock") == "/clock":
         member.claim(":clock")
     return node
-
-
-def _with_external(external: Participant, others: Assign) -> Assign:
-    return lambda arrival: external if arrival.application == EXTERNAL else others(arrival)

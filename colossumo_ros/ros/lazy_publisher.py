@@ -1,26 +1,44 @@
 """Publishers that know whether anyone wants their messages, so that none is built in vain."""
 
+import time
 from typing import Any
 
 from colossumo_ros.ros.bag import Bag
+
+# Seconds after a subscriber comes. It may not have discovered us yet, so the state goes twice.
+_GREETINGS = (0.0, 0.5)
 
 
 class LazyPublisher:
     def __init__(self, publisher: Any, bag: Bag | None) -> None:
         self.publisher = publisher
         self.subscribers = 0  # as of the last `look`
-        self.recorded = self.wanted = bag is not None
-        self._bag = bag
+        self.bag = bag
+        self.wanted = bag is not None
+        self._greetings: list[float] = []
 
     def look(self) -> bool:
         """Counts the subscribers again, and returns `wanted`."""
-        self.subscribers = self.publisher.get_subscription_count()
-        self.wanted = self.recorded or self.subscribers > 0
+        before, self.subscribers = self.subscribers, self.publisher.get_subscription_count()
+        if self.subscribers > before:
+            self._greetings = [time.monotonic() + delay for delay in _GREETINGS]
+        self.wanted = self.bag is not None or self.subscribers > 0
         return self.wanted
 
-    def send(self, message: Any, always: bool = False) -> None:
-        """`always` is for a latched topic, whose subscribers may come later."""
-        if self.subscribers or always:
+    def owes_state(self) -> bool:
+        """Whether it is time to show a new subscriber the state of a run that stands still."""
+        if self._greetings and self._greetings[0] <= time.monotonic():
+            del self._greetings[0]
+            return True
+        return False
+
+    def send(self, message: Any) -> None:
+        if self.subscribers:
             self.publisher.publish(message)
-        if self._bag:
-            self._bag.write(self.publisher, message)
+            self._greetings = self._greetings[1:]
+        if self.bag:
+            self.bag.write(self.publisher, message)
+
+    def repeat(self, message: Any) -> None:
+        """Sends what is no news, and so is not recorded."""
+        self.publisher.publish(message)

@@ -50,6 +50,7 @@ class Scenario(Section, frozen=True):
     v2x: V2XSettings = V2XSettings()
     sensor: SensorSettings = SensorSettings()
     packet_log: Literal["links", "content", "none"] = "links"
+    follow: str | int | None = None  # for rviz2's camera alone; an edge's id may be a number
 
     def __post_init__(self) -> None:
         if sum(p.size * p.copies for p in self.platoons.values()) > MOST_PLATOON_CARS:

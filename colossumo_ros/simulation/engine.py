@@ -6,9 +6,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
-from colossumo_ros.core.commands import Command, check_kind, parsed_command
+from colossumo_ros.core.commands import COMMAND_NAMES, Command, check_kind, parsed_command
 from colossumo_ros.core.errors import CommandError, InputError, RunError, suggestion
-from colossumo_ros.core.events import ApiCall, CommandRejected, Event, FormationChange
+from colossumo_ros.core.events import (
+    ApiCall,
+    CommandRejected,
+    Event,
+    FormationChange,
+    SpeedCommand,
+    SpeedCommandEnded,
+)
 from colossumo_ros.core.exchange import Arrival, Setup, StepOutput
 from colossumo_ros.core.packets import Link, Packet, to_json
 from colossumo_ros.core.sensor import detect
@@ -26,6 +33,7 @@ from colossumo_ros.simulation.equipment import Equipment
 from colossumo_ros.simulation.logbook import Logbook
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.view import View
+from colossumo_ros.traffic.effects import Effect, effect_of
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.sumo_log import unreported
 from colossumo_ros.traffic.world import World
@@ -217,6 +225,12 @@ class Engine:
         arguments = to_json(command.arguments) if as_written is None else as_written
         self.log.outside(command.vehicle, ApiCall(command.name, arguments))
 
+    def override_speed(self, vehicle: str, speed: float | None) -> None:
+        """From outside the lock-step, and in place of the car's commands. None ends it."""
+        if speed != self._world.vehicles.cars[vehicle].wanted_speed:
+            self._world.override_speed(vehicle, speed)
+            self.log.outside(vehicle, SpeedCommandEnded() if speed is None else SpeedCommand(speed))
+
     def act(self, vehicle: str, action: Callable[[Vehicle], None]) -> None:
         """From outside the lock-step, through the vehicle's own application in this process."""
         for command in self._barrier.act(vehicle, self.step, self.time, action).commands:
@@ -232,6 +246,13 @@ class Engine:
         self.check_known(vehicle)
         self.command_from_outside(parsed_command(vehicle, name, arguments or "[]"), arguments)
         return "null"
+
+    def effect_of(self, vehicle: str, name: str, arguments: str) -> Effect | None:
+        """What the same `call` would do, or None if it is no command to a car."""
+        if name not in COMMAND_NAMES or not (car := self._world.vehicles.cars.get(vehicle)):
+            return None
+        command = parsed_command(vehicle, name, arguments or "[]")
+        return effect_of(command, car, self.snapshot(vehicle))
 
     def snapshot(self, vehicle: str) -> Snapshot:
         self.check_known(vehicle)

@@ -6,7 +6,9 @@ from pathlib import Path
 from colossumo_ros.radio.medium import Medium
 from colossumo_ros.simulation.barrier import Barrier, Participant
 from colossumo_ros.traffic.car import Car
+from colossumo_ros.traffic.flows import Flow
 from colossumo_ros.traffic.placement import Platoon
+from colossumo_ros.traffic.route_lines import RouteLines
 from colossumo_ros.traffic.signals import Signals
 from colossumo_ros.traffic.world import World
 
@@ -20,7 +22,9 @@ class View:
         self.stations: Mapping[str, tuple[float, float]] = vehicles.stations
         self.platoons: Sequence[Platoon] = world.platoons
         self.radios: Mapping[str, Participant] = barrier.owners  # each with what runs it
+        self.flows: Mapping[str, Flow] = world.flows
         self.roads = world.roads
+        self.route_line = RouteLines(world.session, world.lanes).ahead_of
         self.ahead = vehicles.ahead
         self.positions = vehicles.positions
         self.snapshots = vehicles.snapshots

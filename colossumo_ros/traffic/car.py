@@ -12,16 +12,19 @@ _AT_REST = 0.1  # m/s
 class Car:
     length: float
     width: float
+    height: float
     min_gap: float
     braking_limit: float  # m/s^2
     plexe: bool = False  # whether it has Plexe's model, and so can have a controller
     controller: str = "driver"
+    engine_lag: float = 0.5  # s, under a controller; this is SUMO's default
     speed_factor: float = 1.0  # its driver's, which a controller overwrites
     seen: Snapshot = field(default_factory=lambda: Snapshot(State(0.0, 0.0, 0.0)))  # at a survey
     # How it has been steered.
     steered: bool = False  # by anything but SUMO's own driver
     cruise_speed: float | None = None
     fixed_acceleration: float | None = None
+    wanted_speed: float | None = None  # from outside, and in place of all that it is commanded
     held: bool = False  # a script has fixed its acceleration, which outlasts a cruise speed
     leader_fed: float | None = None  # when the data that it was last fed was measured
     front_fed: float | None = None
@@ -40,6 +43,8 @@ class Car:
 
     @property
     def told_to_stand(self) -> bool:
+        if self.wanted_speed is not None:
+            return self.wanted_speed < _AT_REST
         if self.fixed_acceleration is not None:
             return self.fixed_acceleration <= 0
         return self.cruise_speed is not None and self.cruise_speed < _AT_REST
@@ -48,6 +53,7 @@ class Car:
         """Call after a change to the controller, its target or the fixed acceleration."""
         controller = self.controller
         overridden = self.fixed_acceleration is not None and controller != "custom"
+        overridden |= self.wanted_speed is not None
         if overridden or (controller not in self.targets and controller != "consensus"):
             self.law = None
             return

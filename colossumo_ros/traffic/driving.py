@@ -14,6 +14,8 @@ from colossumo_ros.traffic.vehicles import Vehicles
 
 _FOREVER = 1e7  # s
 _EASING = 1.0  # m/s^2
+_CATCH_UP = 0.5  # s, in which an overridden car makes up for being off its speed
+_OVERRIDE_LIMITS = (-6.0, 2.5)  # m/s^2; the cars behind it can brake harder
 _END_BRAKING = frozenset({"set_cruise_speed", "set_acceleration", "release", "set_controller"})
 _FEEDS = frozenset({"feed_leader", "feed_front"})
 # SUMO's speed modes, and the bits of its lane-change modes.
@@ -42,6 +44,7 @@ class Driving:
         self._step_length = session.clock.step_length
         self.braking: dict[str, float] = {}  # drivers that brake, with the speed lost in a step
         self.slowing: set[str] = set()  # drivers that are above their top speed
+        self.overridden: dict[str, float] = {}  # with the speed that is wanted
 
     def apply(self, command: Command) -> None:
         name = command.vehicle
@@ -54,12 +57,43 @@ class Driving:
         except self._refusal as error:
             raise CommandError(f"{command.name}: {error}") from None
         if command.name not in _FEEDS:
-            if not car.steered and self._vehicle.getTypeID(name) == TRAFFIC_TYPE:
-                factor = self._vehicle.getSpeedFactor(name)
-                self._vehicle.setType(name, STEERED_TYPE)
-                self._vehicle.setSpeedFactor(name, factor)
-            car.steered = True
-            car.update_law()
+            self._note_steering(name, car)
+
+    def override_speed(self, name: str, speed: float | None) -> None:
+        """Drives at this speed whatever the car is commanded. None: as it was last commanded."""
+        car = self._vehicles.cars[name]
+        car.wanted_speed = speed
+        self._note_steering(name, car)
+        self._keep_top_speed(name, car)
+        if speed is not None:
+            self.overridden[name] = speed
+            return
+        del self.overridden[name]
+        if car.controller != "driver":
+            self._plexe.fix_acceleration(name, car.fixed_acceleration)
+        elif car.fixed_acceleration is not None:
+            self.set_acceleration(name, car, (car.fixed_acceleration,))
+        else:
+            self._vehicle.setSpeed(name, -1 if car.cruise_speed is None else car.cruise_speed)
+
+    def hold_speeds(self) -> None:
+        """Call last before each step while anyone is `overridden`."""
+        vehicle = self._vehicle
+        for name, wanted in self.overridden.items():
+            car = self._vehicles.cars[name]
+            if car.controller == "driver":
+                vehicle.setSpeed(name, wanted)
+                continue
+            # The speed that the car will have once its engine has caught up.
+            coming = vehicle.getSpeed(name) + car.engine_lag * vehicle.getAcceleration(name)
+            needed = (wanted - coming) / max(_CATCH_UP, self._step_length)
+            low, high = _OVERRIDE_LIMITS
+            self._plexe.fix_acceleration(name, min(max(needed, low), high))
+
+    def forget(self, name: str) -> None:
+        self.braking.pop(name, None)
+        self.slowing.discard(name)
+        self.overridden.pop(name, None)
 
     def brake(self) -> None:
         """Call before each step while anyone is `braking` or `slowing`."""
@@ -168,6 +202,14 @@ class Driving:
         if car.consensus_place:
             self._plexe.feed_member(name, car.consensus_place - 1, data)
 
+    def _note_steering(self, name: str, car: Car) -> None:
+        if not car.steered and self._vehicle.getTypeID(name) == TRAFFIC_TYPE:
+            factor = self._vehicle.getSpeedFactor(name)
+            self._vehicle.setType(name, STEERED_TYPE)
+            self._vehicle.setSpeedFactor(name, factor)
+        car.steered = True
+        car.update_law()
+
     def _hand_over(self, name: str, car: Car) -> None:
         """Between a driver and a controller, each of which needs its own gap and its own brakes."""
         vehicle, driven = self._vehicle, car.controller == "driver"
@@ -187,7 +229,7 @@ class Driving:
         """SUMO would brake as in an emergency for a top speed that is below the car's own."""
         self.slowing.discard(name)
         if car.top_speed and car.controller == "driver":
-            top = max(car.top_speed, car.cruise_speed or 0)
+            top = max(car.top_speed, car.cruise_speed or 0, car.wanted_speed or 0)
             eased = self._vehicle.getSpeed(name) - _EASING * self._step_length
             self._vehicle.setMaxSpeed(name, max(top, eased))
             if eased > top:

@@ -28,6 +28,7 @@ class Flow:
             for edge, *_ in routes:
                 if settings.lane not in roads.car_lanes[edge]:
                     raise InputError(f"edge {edge} has no lane {settings.lane} for cars")
+        self.edges = {edge for route in routes for edge in route}
         self._routes = [f"colossumo.{name}/{number}" for number in range(len(routes))]
         for route, edges in zip(self._routes, routes, strict=True):
             self._sumo.route.add(route, edges)

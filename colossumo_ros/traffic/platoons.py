@@ -119,6 +119,7 @@ def describe(platoon: Platoon, place: int, car: Car) -> None:
     car.steered, car.speed_factor = True, 1.0
     car.controlled_type = _controlled_type(platoon)
     car.top_speed = settings.speed if driven else None
+    car.engine_lag = settings.engine_lag
     car.route = tuple(platoon.edges)
     car.targets = dict.fromkeys(("path", "flatbed", "custom"), settings.spacing)
     car.targets |= _headways(platoon, leads=not place)

@@ -1,5 +1,7 @@
 """The road network: its shape, and the way from one place on it to another."""
 
+import math
+from collections.abc import Collection
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -53,6 +55,20 @@ class Roads:
             {"id": lane, "width": width(lane), "shape": shape}
             for lane, shape in self._shapes.items()
         ]
+
+    def pose(self, lane: str, position: float) -> tuple[float, float, float]:
+        """The x, y and yaw of the place that is this far along a lane."""
+        edge, _, index = lane.rpartition("_")
+        x, y = self._sumo.simulation.convert2D(edge, position, int(index))
+        return x, y, math.radians(90 - self._sumo.lane.getAngle(lane, position))
+
+    def yaw_near(self, point: tuple[float, float], edges: Collection[str]) -> float:
+        """The direction of traffic where these edges come nearest to a point."""
+        from sumolib.geomhelper import distancePointToLine
+
+        pieces = [pair for edge in sorted(edges) for pair in pairwise(self._shapes[f"{edge}_0"])]
+        (x0, y0), (x1, y1) = min(pieces, key=lambda piece: distancePointToLine(point, *piece))
+        return math.atan2(y1 - y0, x1 - x0)
 
     def carries_traffic(self, lane: str) -> bool:
         """Unlike a pavement, a cycle path or a railway."""

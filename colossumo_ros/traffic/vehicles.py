@@ -165,7 +165,7 @@ class Vehicles:
                 road = self.road_ahead.read(name, state, driven)
             else:
                 road = self.road_ahead.beside(state)
-            result[name] = Snapshot(state, radar, road)
+            result[name] = Snapshot(state, radar, road, car.wanted_speed is not None)
         return result
 
     def _off_the_road(self, name: str, time: float) -> Snapshot:
@@ -192,8 +192,9 @@ class Vehicles:
 
     def _new_car(self, name: str) -> Car:
         vehicle = self._sumo.vehicle
-        size = vehicle.getLength(name), vehicle.getWidth(name), vehicle.getMinGap(name)
-        car = Car(*size, max(vehicle.getEmergencyDecel(name), vehicle.getDecel(name)))
+        size = vehicle.getLength(name), vehicle.getWidth(name), vehicle.getHeight(name)
+        brakes = max(vehicle.getEmergencyDecel(name), vehicle.getDecel(name))
+        car = Car(*size, vehicle.getMinGap(name), brakes)
         kind = vehicle.getTypeID(name).partition("@")[0]
         if self._plexe_types.get(kind, True):
             try:

@@ -87,6 +87,7 @@ class World:
         self._lane_changes = LaneChanges(session, vehicles, self.lanes)
         self._lane_ends = LaneEnds(vehicles, plexe)
         self._driving = Driving(session, plexe, vehicles, self.roads, self._lane_changes)
+        self.override_speed = self._driving.override_speed
         self._inserter = PlatoonInserter(session, plexe, self.platoons)
         self._profiles = Profiles(session, plexe, vehicles)
 
@@ -163,6 +164,8 @@ class World:
             self._profiles.play(step - 1)
         if self._driving.braking or self._driving.slowing:
             self._driving.brake()
+        if self._driving.overridden:
+            self._driving.hold_speeds()
         if self._inserter.waiting:
             self._inserter.before_step(step)
         for flow in self.flows.values():
@@ -175,8 +178,7 @@ class World:
             self.plexe.forget(name)
             self._lane_ends.forget(name)
             self._profiles.stop(name)
-            self._driving.braking.pop(name, None)
-            self._driving.slowing.discard(name)
+            self._driving.forget(name)
         return entered, left
 
     def _welcome(self, platoon: Platoon) -> None:

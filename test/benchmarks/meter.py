@@ -13,7 +13,8 @@ import psutil
 from floor import floor
 
 from colossumo_ros.ros.bridge.parameters import Parameters
-from colossumo_ros.ros.graph import Wiring, run_on_graph
+from colossumo_ros.ros.graph import run_on_graph
+from colossumo_ros.ros.wiring import Wiring
 from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, run_locally

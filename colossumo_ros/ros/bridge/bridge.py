@@ -1,7 +1,7 @@
 """The bridge node: shows a run on the ROS graph, and takes other nodes' requests."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from colossumo_msgs import msg
@@ -11,7 +11,7 @@ from colossumo_ros.core.packets import Link
 from colossumo_ros.ros import frames, qos
 from colossumo_ros.ros.bag import Bag
 from colossumo_ros.ros.bridge.control import Control
-from colossumo_ros.ros.bridge.diagnostics import Diagnostics, Status
+from colossumo_ros.ros.bridge.diagnostics import Diagnostics
 from colossumo_ros.ros.bridge.parameters import Parameters
 from colossumo_ros.ros.bridge.vehicle_topics import VehicleTopics
 from colossumo_ros.ros.lazy_publisher import LazyPublisher
@@ -27,6 +27,8 @@ _SURVEY = 0.5  # and between readings of the whole graph
 
 
 class Bridge(Attachment):
+    """Its topics and services outlast a run, so that a reset disconnects nobody."""
+
     def __init__(
         self,
         member: Member,
@@ -35,25 +37,12 @@ class Bridge(Attachment):
         names: Names,
         participants: Sequence[RemoteParticipant],
     ) -> None:
-        self.checks: Mapping[str, Callable[[], Status]] = {}  # more rows for /diagnostics
         self._member = member
         self._node = node
         self._parameters = parameters
         self._names = names
         self._participants = participants
-        self._bag: Bag | None = None
-        self._control: Control | None = None
-        self._wanted = False
-        self._next_look = self._next_survey = 0.0
-
-    def on_start(self, run: Run) -> None:
-        member, node = self._member, self._node
-        self._simulation = simulation = run.simulation
-        run.paused |= not self._parameters.autostart
-        if self._parameters.record:
-            assert simulation.folder
-            folder = simulation.options.home / simulation.folder / "bag"
-            self._bag = Bag(folder, lambda: frames.nanoseconds(simulation.time))
+        self._bag = bag = Bag() if parameters.record else None
         self._clock = self._lazy_publisher(Clock, "/clock", qos.NEWEST)
         self._fleet = self._lazy_publisher(msg.Fleet, "fleet", qos.STATE)
         self._packets = self._lazy_publisher(msg.Packets, "v2x/packets", qos.EVENTS)
@@ -61,15 +50,37 @@ class Bridge(Attachment):
             frames.TFMessage, "/tf", qos.TRANSFORMS
         )
         self._topics = [self._clock, self._fleet, self._packets, *filter(None, [self._tf])]
-        self._vehicles = VehicleTopics(member, node, self._names, simulation, self._bag)
-        self._visualizer = Visualizer(member, node.get_namespace(), run, self._bag, self._tf)
-        self._control = Control(member, node, run)
-        self._diagnostics = Diagnostics(node, run)
-        self._diagnostics.checks |= {"v2x/tx": self._vehicles.postbox.status, **self.checks}
+        self._vehicles = VehicleTopics(member, node, names, bag)
+        follow = "" if parameters.follow is None else str(parameters.follow)
+        self.visualizer = Visualizer(member, node.get_namespace(), follow, bag, self._tf)
+        self.control = Control(member, node)
+        self.diagnostics = Diagnostics(node)
+        self.diagnostics.checks["v2x/tx"] = lambda: self._vehicles.postbox.status()
+        for participant in participants:
+            participant.on_wait = self.diagnostics.on_wait
+        self._wanted = self._end_is_kept = False
+        self._next_look = self._next_survey = 0.0
+
+    def on_start(self, run: Run) -> None:
+        self._simulation = simulation = run.simulation
+        run.paused |= not self._parameters.autostart
+        self.control.begin(run)
+        self.diagnostics.begin(run)
+        self._vehicles.begin(simulation)
+        if self._bag:
+            assert simulation.folder
+            folder = simulation.options.home / simulation.folder / "bag"
+            self._bag.open(folder, lambda: frames.nanoseconds(simulation.time))
+        self.visualizer.begin(simulation)
+        if run.paused:
+            view = simulation.view
+            first = [car for p in view.platoons if not p.settings.depart for car in p.cars]
+            self._vehicles.advertise_ahead([*first, *view.stations])
         for participant in self._participants:
-            participant.on_wait = self._diagnostics.on_wait
             participant.shake_hands()
+        self._next_survey = 0.0
         self.on_tick(run)
+        self.control.answer_reset()
 
     def on_step(self, run: Run) -> None:
         vehicles = self._vehicles
@@ -77,57 +88,73 @@ class Bridge(Attachment):
             vehicles.welcome()
         if vehicles.postbox.waiting:
             vehicles.postbox.send()
+        if vehicles.speed_commands.wanted:
+            vehicles.speed_commands.apply()
         if self._wanted:
             self._publish()
         if vehicles.wanted:
             vehicles.publish()
-        if self._visualizer.wanted:
-            self._visualizer.on_step()
-        if run.paused and self._control:
-            self._control.on_step()
+        if self.visualizer.wanted:
+            self.visualizer.on_step()
+        if run.paused:
+            self.control.on_step()
 
     def on_tick(self, run: Run) -> None:
         self._member.drain()
         self._wanted = any([lazy.look() for lazy in self._topics])  # noqa: C419 - all look
-        now = time.monotonic()
+        now, ended = time.monotonic(), self.control.ended
+        still = ended or (run.paused and not run.steps_allowed)
         if now >= self._next_survey:
             self._next_survey = now + _SURVEY
-            self._survey(run)
-        elif now >= self._next_look:
+            if not ended:
+                self._survey()
+            if still:  # else a node that starts during a pause would never learn the time
+                self._clock.repeat(Clock(clock=frames.stamp(run.simulation.time)))
+        elif now >= self._next_look and not ended:
             self._next_look = now + _LOOK
             self._vehicles.look()
-        self._visualizer.on_tick()
-        self._diagnostics.on_tick()
+        if still:
+            self._greet(ended)
+        self.visualizer.on_tick(still)
+        self.diagnostics.on_tick()
 
     def on_end(self, run: Run) -> None:
-        if self._control:
-            self._control.on_end()
-        for participant in self._participants:
-            participant.dismiss()
-        for participant in self._participants:
-            participant.see_off()
+        self.control.on_end()
         if self._bag:
             self._bag.close()
+        # SUMO is about to close, and after a failure it may not answer even now.
+        ended_well = run.simulation.log.summary.status in ("completed", "stopped")
+        self._end_is_kept = ended_well and self._parameters.keep_open
+        self.visualizer.on_end(self._end_is_kept)
 
     def show_testbed_links(self, links: list[Link]) -> None:
         """What real radios carried, which the relay's node publishes on v2x/packets."""
         self._vehicles.deliver(links)
-        if self._visualizer.wanted:
-            self._visualizer.note(links)
+        if self.visualizer.wanted:
+            self.visualizer.note(links)
         if self._bag:
             self._bag.write(self._packets.publisher, packets_message(links))
 
     def _lazy_publisher(self, kind: Any, topic: str, profile: Any) -> LazyPublisher:
         return LazyPublisher(self._node.create_publisher(kind, topic, profile), self._bag)
 
-    def _survey(self, run: Run) -> None:
-        vehicles = run.simulation.view
-        present = {*vehicles.cars, *vehicles.stations}
+    def _survey(self) -> None:
+        view = self._simulation.view
+        present = {*view.cars, *view.stations}
+        if not self._simulation.step:
+            present.update(car for platoon in view.platoons for car in platoon.cars)
         self._vehicles.survey(present)
         self._names.keep(present)
-        if run.paused:
-            # Else a node that starts during a pause would never learn the time.
-            self._clock.publisher.publish(Clock(clock=frames.stamp(run.simulation.time)))
+
+    def _greet(self, ended: bool) -> None:
+        if ended and not self._end_is_kept:
+            return
+        if self._fleet.owes_state():
+            self._fleet.repeat(self._fleet_message())
+        if self._tf and self._tf.owes_state():
+            self._tf.repeat(self._transforms())
+        if not ended:
+            self._vehicles.greet()
 
     def _publish(self) -> None:
         simulation = self._simulation
@@ -136,11 +163,14 @@ class Bridge(Attachment):
         if self._packets.wanted and simulation.links:
             self._packets.send(packets_message(simulation.links))
         if self._fleet.wanted and simulation.sampled:
-            message = fleet_message(simulation.fleet())
-            message.name = [self._names[vehicle] for vehicle in message.id]
-            self._fleet.send(message)
+            self._fleet.send(self._fleet_message())
         if self._tf and self._tf.wanted and simulation.sampled:
             self._tf.send(self._transforms())
+
+    def _fleet_message(self) -> Any:
+        message = fleet_message(self._simulation.fleet())
+        message.name = [self._names[vehicle] for vehicle in message.id]
+        return message
 
     def _transforms(self) -> Any:
         fleet = self._simulation.fleet()

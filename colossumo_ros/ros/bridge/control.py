@@ -8,6 +8,7 @@ from rcl_interfaces.msg import SetParametersResult
 from std_srvs.srv import Trigger
 
 from colossumo_ros.core.errors import CommandError, InputError
+from colossumo_ros.ros.bridge.deferred import DeferredService
 from colossumo_ros.ros.bridge.parameters import parameters_from
 from colossumo_ros.ros.membership import Member
 from colossumo_ros.ros.qos import EVENTS
@@ -15,91 +16,105 @@ from colossumo_ros.simulation.run import Run
 
 
 class Control:
-    def __init__(self, member: Member, node: Any, run: Run) -> None:
-        self._run = run
+    def __init__(self, member: Member, node: Any) -> None:
+        self.ended = False
+        self.closing = False  # `stop` was called on a run that had ended
+        self.reset_seed: int | None = None  # that of the next run, once a reset is asked for
+        self.why_no_reset = ""
         self._log = node.get_logger()
-        self._ended = False
         self._goal = 0  # the step that a caller of `step` waits for
-        self._caller: Any = None
-        for name, action in {
-            "start": self._start,
-            "pause": self._pause,
-            "stop": self._stop,
-        }.items():
+        for name, action in {"start": self._start, "pause": self._pause}.items():
             node.create_service(Trigger, name, self._trigger(action))
+        node.create_service(Trigger, "stop", self._stop)
         node.create_service(srv.ApiCall, "api_call", member.bursty(self._call), qos_profile=EVENTS)
-        # The answer has to wait for the steps, and our executor runs no coroutines.
-        step = node.create_service(srv.Step, "step", self._step)
-        self._send_step_response, step.send_response = step.send_response, self._hold_response
+        self._steps = DeferredService(
+            node, srv.Step, "step", self._step, time=lambda: self._run.simulation.time
+        )
+        self._resets = DeferredService(node, srv.Reset, "reset", self._reset)
         node.add_on_set_parameters_callback(self._check_parameters)
         node.add_post_set_parameters_callback(self._take_parameters)
 
+    def begin(self, run: Run) -> None:
+        self._run, self.ended, self.reset_seed = run, False, None
+
     def on_step(self) -> None:
-        if self._caller is not None and self._run.simulation.step >= self._goal:
-            self._answer_step("")
+        if self._steps.waiting and self._run.simulation.step >= self._goal:
+            self._steps.answer()
 
     def on_end(self) -> None:
-        self._ended = True
-        self._answer_step("the run ended first")
+        self.ended = True
+        self._steps.answer("the run ended first")
+
+    def answer_reset(self, failure: str = "") -> None:
+        """Call once the new run is ready, or has failed to start."""
+        simulation = self._run.simulation
+        if failure:
+            self._resets.answer(failure)
+        elif self.reset_seed is None and simulation.folder:
+            self._resets.answer(folder=str(simulation.options.home / simulation.folder))
 
     def _trigger(self, action: Callable[[], str]) -> Callable[[Any, Any], Any]:
         def serve(_: Any, response: Any) -> Any:
-            response.success = not (self._ended or self._run.stopping)
-            what = action() if response.success else "the run has ended"
-            response.message = f"{what} at {self._run.simulation.time:g} s"
-            self._log.info(response.message)
-            return response
+            going = not (self.ended or self._run.stopping)
+            return self._tell(response, going, action() if going else "the run has ended")
 
         return serve
 
+    def _tell(self, response: Any, success: bool, what: str) -> Any:
+        response.success, response.message = success, f"{what} at {self._run.simulation.time:g} s"
+        self._log.info(response.message)
+        return response
+
     def _start(self) -> str:
-        self._answer_step("the run was started first")
+        self._steps.answer("the run was started first")
         self._run.paused, self._run.steps_allowed = False, 0
         return "running"
 
     def _pause(self) -> str:
-        self._answer_step("the run was paused first")
+        self._steps.answer("the run was paused first")
         self._run.paused, self._run.steps_allowed = True, 0
         return "paused"
 
-    def _stop(self) -> str:
-        self._run.stopping = True
-        return "stopping"
+    def _stop(self, _: Any, response: Any) -> Any:
+        if self.ended:
+            self.closing = True
+            return self._tell(response, True, "closing; the run ended")
+        going, self._run.stopping = not self._run.stopping, True
+        return self._tell(response, going, "stopping" if going else "the run has ended")
 
-    def _step(self, request: Any, response: Any) -> Any:
+    def _step(self, request: Any) -> str:
         run = self._run
-        response.time = run.simulation.time
-        if self._ended or self._caller is not None:
-            response.message = "the run has ended" if self._ended else "other steps are under way"
-        elif not request.steps:
-            response.message = "steps must be 1 or more"
-        else:
-            run.paused, run.steps_allowed = True, request.steps
-            self._goal = run.simulation.step + request.steps
-        return response
+        if self.ended or self._steps.waiting:
+            return "the run has ended" if self.ended else "other steps are under way"
+        if not request.steps:
+            return "steps must be 1 or more"
+        run.paused, run.steps_allowed = True, request.steps
+        self._goal = run.simulation.step + request.steps
+        return ""
 
-    def _hold_response(self, response: Any, caller: Any) -> None:
-        if response.message:
-            self._send_step_response(response, caller)
-        else:
-            self._caller = caller
-
-    def _answer_step(self, failure: str) -> None:
-        if self._caller is not None:
-            time = self._run.simulation.time
-            response = srv.Step.Response(success=not failure, message=failure, time=time)
-            self._send_step_response(response, self._caller)
-            self._caller = None
+    def _reset(self, request: Any) -> str:
+        if self.why_no_reset or self._resets.waiting:
+            return self.why_no_reset or "another reset is under way"
+        self._run.stopping = True
+        self.reset_seed = self._run.simulation.scenario.seed if request.seed < 0 else request.seed
+        return ""
 
     def _call(self, request: Any, response: Any) -> Any:
-        simulation = self._run.simulation
+        simulation, vehicle, name = self._run.simulation, request.vehicle, request.name
         try:
-            if self._ended:
+            if self.ended:
                 raise CommandError("the run has ended")
-            response.result = simulation.call(request.vehicle, request.name, request.arguments)
-            response.success = True
+            effect = simulation.effect_of(vehicle, name, request.arguments)
+            response.result = simulation.call(vehicle, name, request.arguments)
         except CommandError as error:
             response.error = str(error)
+            return response
+        response.success = not effect or effect.acts
+        if effect and effect.acts:
+            response.outcome = effect.text
+        elif effect:
+            response.error = f"{name} has no effect now: {effect.text}"
+            response.outcome = "it was taken, but does not change how the car drives now"
         return response
 
     def _check_parameters(self, changes: list[Any]) -> Any:

@@ -21,15 +21,17 @@ _NOTABLE_LAG = 0.1
 
 
 class Diagnostics:
-    def __init__(self, node: Any, run: Run) -> None:
+    def __init__(self, node: Any) -> None:
         self.checks: dict[str, Callable[[], Status]] = {
             "pace": self._pace,
             "participants": self._participants,
         }
         self._node = node
-        self._run = run
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", STATE)
         self._wall_clock = Clock()
+
+    def begin(self, run: Run) -> None:
+        self._run = run
         self._last = (time.monotonic(), run.simulation.time)
         self._factor = 0.0
         self._slow: dict[str, float] = {}  # since the last report, with the longest wait
@@ -85,6 +87,8 @@ class Diagnostics:
             "real_time_factor": round(self._factor, 3),
             "overruns": run.simulation.log.summary.overruns or 0,
         }
+        if run.simulation.log.summary.status != "running":
+            return OK, "ended", figures
         if run.paused:
             return OK, "paused", figures
         if run.pace and run.lag > _NOTABLE_LAG:

@@ -1,4 +1,4 @@
-"""The bridge's parameters. All but `autostart` and `timeout` are flags of `colossumo run`."""
+"""The bridge's parameters. All but those in NO_FLAGS are flags of `colossumo run`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +9,8 @@ from msgspec import Meta, Struct
 
 from colossumo_ros.core.errors import InputError
 
-_CHANGEABLE = ("pace", "timeout")
+NO_FLAGS = ("autostart", "timeout", "cmd_vel_timeout")
+_CHANGEABLE = ("pace", "timeout", "cmd_vel_timeout")
 
 
 class Parameters(Struct, frozen=True):
@@ -28,6 +29,11 @@ class Parameters(Struct, frozen=True):
     nodes: int | str | None = None
     dialect: str | None = None
     test: bool = False
+    rviz: bool = False
+    rviz_config: str | None = None
+    follow: str | int | None = None
+    keep_open: bool = False
+    cmd_vel_timeout: Annotated[float, Meta(gt=0, le=1e6)] = 1.0
 
 
 DESCRIPTIONS = {
@@ -46,6 +52,11 @@ DESCRIPTIONS = {
     "nodes": "The testbed's nodes: a count, or a nodes file.",
     "dialect": "The form of the updates to the testbed.",
     "test": "With a broker: keep applications local, and need no start signal.",
+    "rviz": "Whether to open rviz2.",
+    "rviz_config": "An rviz2 config of your own, to open in place of the bundled one.",
+    "follow": "The vehicle, station or edge that the camera follows at first.",
+    "keep_open": "Whether to stay on the graph after the run, until rviz2 closes or `stop`.",
+    "cmd_vel_timeout": "Simulated seconds for which a cmd_vel holds. It can change while running.",
 }
 
 

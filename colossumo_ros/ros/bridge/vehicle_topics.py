@@ -7,58 +7,86 @@ only a run's first vehicles advertise theirs. The others' are made once a node a
 import math
 import re
 from collections import defaultdict
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from colossumo_msgs import msg
-from nav_msgs.msg import Odometry
-from sensor_msgs.msg import NavSatFix
+from geometry_msgs.msg import Twist
+from nav_msgs.msg import Odometry, Path
+from sensor_msgs.msg import NavSatFix, PointCloud2, Range
 
-from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.packets import Link
-from colossumo_ros.ros import frames
 from colossumo_ros.ros.bag import Bag
+from colossumo_ros.ros.bridge.cmd_vel import SpeedCommands
 from colossumo_ros.ros.bridge.outside_radio import Overhearing, Postbox
+from colossumo_ros.ros.bridge.vehicle_messages import VehicleMessages
 from colossumo_ros.ros.lazy_publisher import LazyPublisher
 from colossumo_ros.ros.lockstep.conversions import packets_message
 from colossumo_ros.ros.membership import Member
 from colossumo_ros.ros.names import Names
 from colossumo_ros.ros.qos import EVENTS, STATE
 from colossumo_ros.simulation.engine import Engine
-from colossumo_ros.traffic.projection import Projection, projection_of
 
 _ADVERTISED = 32
-_ODOM, _FIX, _RX, _TX = "odom", "fix", "v2x/rx", "v2x/tx"
-_PUBLISHED = {_ODOM: (Odometry, STATE), _FIX: (NavSatFix, STATE), _RX: (msg.Packets, EVENTS)}
+_ROUTE, _RX, _TX, _CMD_VEL = "route", "v2x/rx", "v2x/tx", "cmd_vel"
+_STATES = {
+    "odom": Odometry,
+    "fix": NavSatFix,
+    "radar": Range,
+    "detections": PointCloud2,
+    _ROUTE: Path,
+}
+_PUBLISHED = {name: (kind, STATE) for name, kind in _STATES.items()} | {_RX: (msg.Packets, EVENTS)}
+_SUBSCRIBED = {_TX: (msg.Transmissions, EVENTS), _CMD_VEL: (Twist, STATE)}
+_TOPICS = (*_PUBLISHED, *_SUBSCRIBED)
+_RECORDED = ("odom", "fix")
+_NOT_FOR_STATIONS = ("radar", _ROUTE, _CMD_VEL)
 
 
 class VehicleTopics:
-    def __init__(
-        self, member: Member, node: Any, names: Names, simulation: Engine, bag: Bag | None
-    ) -> None:
-        self.postbox = Postbox(simulation)
+    """They outlast a reset, so that other nodes stay connected."""
+
+    def __init__(self, member: Member, node: Any, names: Names, bag: Bag | None) -> None:
         self.wanted = False
         self._member = member
         self._node = node
         self._names = names
-        self._simulation = simulation
         self._bag = bag
-        self._overhearing = Overhearing(simulation)
-        self._places_left = _ADVERTISED
         self._publishers: dict[str, dict[str, LazyPublisher]] = {topic: {} for topic in _PUBLISHED}
         self._wanted: dict[str, dict[str, LazyPublisher]] = {topic: {} for topic in _PUBLISHED}
-        self._transmitters: dict[str, Any] = {}
-        self._headings: dict[str, tuple[float, float]] = {}  # the last time and yaw
+        self._subscriptions: dict[str, dict[str, Any]] = {topic: {} for topic in _SUBSCRIBED}
         prefix = re.escape(node.get_namespace().rstrip("/"))
-        self._pattern = re.compile(rf"{prefix}/vehicles/(\w+)/({_ODOM}|{_FIX}|{_RX}|{_TX})")
+        self._pattern = re.compile(rf"{prefix}/vehicles/(\w+)/({'|'.join(_TOPICS)})")
+
+    def begin(self, simulation: Engine) -> None:
+        self.postbox = Postbox(simulation)
+        self.speed_commands = SpeedCommands(
+            simulation, lambda: self._node.get_parameter("cmd_vel_timeout").value
+        )
+        self._simulation = simulation
+        self._messages = VehicleMessages(simulation, self._names, self._node.get_logger())
+        self._overhearing = Overhearing(simulation)
+        self._places_left = _ADVERTISED
+        self._route_second = -1
 
     def welcome(self) -> None:
         """Advertises the topics of this step's arrivals, while there are places left."""
         for arrival in self._simulation.arrivals[: self._places_left]:
             self._places_left -= 1
-            for topic in (*_PUBLISHED, _TX):
-                self._open(arrival.vehicle, topic, None if topic == _RX else self._bag)
+            self.advertise(arrival.vehicle)
+            for topic in _RECORDED:
+                self._publishers[topic][arrival.vehicle].bag = self._bag
         self.look()
+
+    def advertise(self, vehicle: str) -> None:
+        for topic in _TOPICS:
+            self._open(vehicle, topic)
+
+    def advertise_ahead(self, vehicles: list[str]) -> None:
+        """For a run that waits to start, so that nodes can connect before the first step."""
+        for vehicle in sorted(vehicles)[:_ADVERTISED]:
+            self.advertise(vehicle)
 
     def look(self) -> None:
         """Finds out which topics have a subscriber."""
@@ -74,21 +102,34 @@ class VehicleTopics:
         for publishers in self._publishers.values():
             for vehicle in publishers.keys() - present:
                 self._node.destroy_publisher(publishers.pop(vehicle).publisher)
-                self._headings.pop(vehicle, None)
-        for vehicle in self._transmitters.keys() - present:
-            self._node.destroy_subscription(self._transmitters.pop(vehicle))
-        if len(self._transmitters) < len(present):
+                self._messages.forget(vehicle)
+        for subscriptions in self._subscriptions.values():
+            for vehicle in subscriptions.keys() - present:
+                self._node.destroy_subscription(subscriptions.pop(vehicle))
+        if len(self._subscriptions[_TX]) < len(present):
             vehicles = {self._names[vehicle]: vehicle for vehicle in sorted(present)}
             for name, _ in self._node.get_topic_names_and_types():
                 if (asked := self._pattern.fullmatch(name)) and asked[1] in vehicles:
-                    self._open(vehicles[asked[1]], asked[2], None)
+                    self._open(vehicles[asked[1]], asked[2])
         self.look()
 
     def publish(self) -> None:
+        simulation = self._simulation
         if self._wanted[_RX]:
-            self.deliver([*self._simulation.links, *self._overhearing.settle()])
-        if self._simulation.sampled and (self._wanted[_ODOM] or self._wanted[_FIX]):
-            self._publish_poses()
+            self.deliver([*simulation.links, *self._overhearing.settle()])
+        if simulation.sampled:
+            # A route is long, and seldom changes.
+            second, before = math.floor(simulation.time), self._route_second
+            self._route_second = second
+            for topic in _STATES:
+                if topic != _ROUTE or second != before:
+                    self._show(topic, self._wanted[topic], LazyPublisher.send)
+
+    def greet(self) -> None:
+        """Shows new subscribers the state of a paused run."""
+        for topic in _STATES:
+            owed = {name: lazy for name, lazy in self._wanted[topic].items() if lazy.owes_state()}
+            self._show(topic, owed, LazyPublisher.repeat)
 
     def deliver(self, links: list[Link]) -> None:
         publishers = self._wanted[_RX]
@@ -99,49 +140,31 @@ class VehicleTopics:
         for vehicle, inbox in inboxes.items():
             publishers[vehicle].send(packets_message(inbox))
 
-    def _open(self, vehicle: str, topic: str, bag: Bag | None) -> None:
+    def _show(
+        self,
+        topic: str,
+        publishers: dict[str, LazyPublisher],
+        send: Callable[[LazyPublisher, Any], None],
+    ) -> None:
+        build = getattr(self._messages, topic)
+        for row, vehicle in enumerate(self._simulation.fleet().id if publishers else ()):
+            if vehicle in publishers:
+                send(publishers[vehicle], build(row))
+
+    def _open(self, vehicle: str, topic: str) -> None:
+        if topic in _NOT_FOR_STATIONS and vehicle in self._simulation.view.stations:
+            return
         name = f"vehicles/{self._names[vehicle]}/{topic}"
-        if topic == _TX and vehicle not in self._transmitters:
-            take = self._member.bursty(partial(self.postbox.take, vehicle))
-            self._transmitters[vehicle] = self._node.create_subscription(
-                msg.Transmissions, name, take, EVENTS
+        if topic in _SUBSCRIBED and vehicle not in self._subscriptions[topic]:
+            kind, qos = _SUBSCRIBED[topic]
+            take = self._member.bursty(partial(self._take, vehicle, topic))
+            self._subscriptions[topic][vehicle] = self._node.create_subscription(
+                kind, name, take, qos
             )
-        elif topic != _TX and vehicle not in self._publishers[topic]:
+        elif topic in _PUBLISHED and vehicle not in self._publishers[topic]:
             kind, qos = _PUBLISHED[topic]
             publisher = self._node.create_publisher(kind, name, qos)
-            self._publishers[topic][vehicle] = LazyPublisher(publisher, bag)
+            self._publishers[topic][vehicle] = LazyPublisher(publisher, None)
 
-    def _publish_poses(self) -> None:
-        fleet, names = self._simulation.fleet(), self._names
-        in_map = frames.header(fleet.time)
-        for row, vehicle in enumerate(fleet.id):
-            if lazy := self._wanted[_ODOM].get(vehicle):
-                pose = fleet.x[row], fleet.y[row], fleet.yaw[row]
-                turning = self._yaw_rate(vehicle, fleet.time, fleet.yaw[row])
-                lazy.send(frames.odometry(in_map, names[vehicle], pose, fleet.speed[row], turning))
-            if lazy := self._wanted[_FIX].get(vehicle):
-                lon_lat = self._lon_lat(fleet.x[row], fleet.y[row])
-                lazy.send(frames.fix(fleet.time, names[vehicle], lon_lat))
-
-    def _yaw_rate(self, vehicle: str, time: float, yaw: float) -> float:
-        """SUMO has none, so it is the mean since the last message."""
-        then, before = self._headings.get(vehicle, (-math.inf, yaw))
-        self._headings[vehicle] = time, yaw
-        return math.remainder(yaw - before, math.tau) / (time - then)
-
-    def _lon_lat(self, x: float, y: float) -> tuple[float, float] | None:
-        if not self._projection:
-            return None
-        (lon,), (lat,) = self._projection.lon_lat([x], [y])
-        return lon, lat
-
-    @cached_property
-    def _projection(self) -> Projection | None:
-        simulation = self._simulation
-        network = simulation.view.network_file
-        try:
-            return projection_of(network, simulation.scenario.sumo.origin)
-        except InputError as error:
-            # A subscriber must not be able to end the run.
-            self._node.get_logger().warning(f"there are no GNSS fixes: {error}")
-            return None
+    def _take(self, vehicle: str, topic: str, message: Any) -> None:
+        (self.postbox if topic == _TX else self.speed_commands).take(vehicle, message)

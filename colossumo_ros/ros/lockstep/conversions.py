@@ -222,6 +222,7 @@ def _states_message(states: dict[str, Snapshot]) -> Any:
         vehicle=list(states),
         gap=_floats([radar.gap for radar in radars]),
         relative_speed=_floats([radar.relative_speed for radar in radars]),
+        overridden=[snapshot.overridden for snapshot in states.values()],
         **columns,
     )
 
@@ -234,7 +235,8 @@ def _states_from(message: Any, time: float) -> dict[str, Snapshot]:
         for gap, relative_speed in zip(message.gap, message.relative_speed, strict=True)
     ]
     roads = map(Road, *[_optional(name, getattr(message, name)) for name in Road.__struct_fields__])
-    return dict(zip(message.vehicle, map(Snapshot, states, radars, roads), strict=True))
+    snapshots = map(Snapshot, states, radars, roads, message.overridden)
+    return dict(zip(message.vehicle, snapshots, strict=True))
 
 
 def _optional(name: str, column: Iterable[Any]) -> list[Any]:

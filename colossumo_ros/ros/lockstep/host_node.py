@@ -4,9 +4,12 @@ The node's name is the participant's: `host_0` answers `lockstep/host_0/input`.
 """
 
 import contextlib
+import os
+import signal
 import sys
 import time
 from collections import deque
+from pathlib import Path
 from typing import Any
 
 from colossumo_msgs import msg
@@ -14,6 +17,7 @@ from colossumo_msgs import msg
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import StepOutput
 from colossumo_ros.core.interrupts import interrupt_on_signals, uninterrupted
+from colossumo_ros.ros import run_keys
 from colossumo_ros.ros.lockstep.conversions import code_digest, input_from, output_message
 from colossumo_ros.ros.lockstep.packed import Packed, Shortcut, unpack_input
 from colossumo_ros.ros.membership import Member, joined
@@ -25,9 +29,11 @@ _LONGEST_WAIT = 3600.0  # s for a bridge to appear
 
 
 class HostNode:
-    """Serves one run: the first that goes on from a handshake to a step."""
+    """Serves one run: the first that it may, and that goes on from a handshake to a step."""
 
-    def __init__(self, member: Member) -> None:
+    def __init__(self, member: Member, key: int | None) -> None:
+        self.key = key
+        self.was_reset = False
         self._member = member
         self._node = node = member.node("host_0")
         member.claim(node.get_namespace())  # else a new run might take us for its own host
@@ -51,7 +57,7 @@ class HostNode:
         """Until the run ends or its bridge is gone. Returns the exit status."""
         next_look = time.monotonic()
         deadline, misses = next_look + _LONGEST_WAIT, 0
-        while not self._dismissed:
+        while not (self._dismissed or self.was_reset):
             self._member.spin(0.1)
             while self._inbox:
                 self._hear(self._inbox.popleft())
@@ -75,6 +81,8 @@ class HostNode:
         self._inbox.append(message)  # rclpy reads a callback's signature, and a builtin has none
 
     def _hear(self, message: Any) -> None:
+        if not run_keys.may_serve(self.key, message.run):
+            return
         if self._run is None and message.step == 0:
             self._greeted.add(message.run)
             self._outputs.publish(msg.StepOutput(run=message.run))
@@ -83,7 +91,9 @@ class HostNode:
             self._run = message.run
         if message.run != self._run:
             return
-        if message.step > self._step:
+        if not isinstance(message, Packed) and message.reset:
+            self.key, self.was_reset = run_keys.key_of(message.run), True
+        elif message.step > self._step:
             self._answer(message)
         elif self._unconfirmed and message.step == self._step:
             # The bridge repeats a step when our answer is lost, or merely late.
@@ -115,11 +125,25 @@ class HostNode:
         return self._host.advance(input_from(message))
 
 
+def _start_afresh(home: Path, environment: dict[str, str]) -> None:
+    """Only a new interpreter is sure to hold nothing that the last run's applications left."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os.chdir(home)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # until it is ready for Ctrl-C
+    os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], environment)
+
+
 def main() -> int:
     interrupt_on_signals()
+    home, environment, key = Path.cwd(), dict(os.environ), run_keys.given_key()
     try:
-        with joined(sys.argv[1:]) as member, contextlib.closing(HostNode(member)) as host:
-            return host.serve()
+        run_keys.wait_for_bridge(key)
+        with joined(sys.argv[1:]) as member, contextlib.closing(HostNode(member, key)) as host:
+            status = host.serve()
+        if host.was_reset:
+            _start_afresh(home, environment | {run_keys.VARIABLE: str(host.key)})
+        return status
     except InputError as error:
         print(f"colossumo: {error}", file=sys.stderr)
         return 2

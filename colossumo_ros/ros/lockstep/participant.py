@@ -1,6 +1,6 @@
 """The bridge's end of the step exchange with one participant, over topics."""
 
-import secrets
+import itertools
 import time
 from collections.abc import Callable
 from typing import Any
@@ -18,13 +18,14 @@ from colossumo_ros.ros.lockstep.packed import Packed, Shortcut, unpack_output
 from colossumo_ros.ros.membership import Member
 from colossumo_ros.ros.names import Names
 from colossumo_ros.ros.qos import LOCKSTEP
+from colossumo_ros.ros.run_keys import new_key, run_number
 
 _POLL = 0.02  # s of wall time
 _FAREWELL = Duration(seconds=0.3)
 
 
 class RemoteParticipant:
-    def __init__(self, name: str, member: Member, node: Any, names: Names) -> None:
+    def __init__(self, name: str, member: Member, node: Any, names: Names, key: int) -> None:
         self.name = name
         # Told of each wait as it goes on, with the seconds so far. It raises to give up.
         self.on_wait: Callable[[RemoteParticipant, float], None] = lambda *_: None
@@ -34,7 +35,8 @@ class RemoteParticipant:
         self._member = member
         self._node = node
         self._names = names
-        self._run = secrets.randbits(63) + 1
+        self._runs = (run_number(key, count) for count in itertools.count())
+        self._run = next(self._runs)
         self._answer: Any = None
         self._answered = 0  # the latest step that was, in the typed form
         self._doubled = False
@@ -63,6 +65,12 @@ class RemoteParticipant:
 
     def dismiss(self) -> None:
         self.offer(StepInput(self.given.step + 1, self.given.time, last=True))
+
+    def reset(self) -> None:
+        """Ends this run, so that the next can shake hands."""
+        self._inputs.publish(msg.StepInput(run=self._run, step=self.given.step + 1, reset=True))
+        self._run, self.given = next(self._runs), StepInput(0, 0.0)
+        self._answer, self._answered, self._doubled = None, 0, False
 
     def see_off(self) -> None:
         """A reliable message is only repeated for as long as its publisher exists."""
@@ -110,10 +118,14 @@ class RemoteParticipant:
 class ChildHost(RemoteParticipant):
     """A host that this run started, and so one that understands the packed form."""
 
-    def __init__(self, name: str, member: Member, node: Any, names: Names) -> None:
-        super().__init__(name, member, node, names)
+    def __init__(self, name: str, member: Member, node: Any, names: Names, key: int) -> None:
+        super().__init__(name, member, node, names, key)
         self._shortcut = Shortcut(node, self._inputs, self._outputs, self._hear_packed)
         self._may_be_lost = False
+
+    def reset(self) -> None:
+        self._may_be_lost = False
+        super().reset()
 
     def _send(self) -> None:
         # Only the typed form makes and ends nodes, and the last step would not be repeated.
@@ -144,7 +156,7 @@ class ExternalParticipant(RemoteParticipant):
     """Someone else's node. Our hosts check what applications ask for; here we must."""
 
     def __init__(self, member: Member, node: Any, names: Names) -> None:
-        super().__init__(EXTERNAL, member, node, names)
+        super().__init__(EXTERNAL, member, node, names, new_key(owns_hosts=False))
         self._kinds: dict[str, Kind] = {}
 
     def collect(self) -> StepOutput:

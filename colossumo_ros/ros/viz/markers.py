@@ -16,6 +16,7 @@ def colour(code: int) -> Any:
 
 
 WHITE = colour(0xFFFFFF)
+_SPACE = 0.6  # of the height of a line, in rviz2's own units
 
 
 def marker(
@@ -26,6 +27,16 @@ def marker(
     made.header.frame_id = MAP
     made.scale.x, made.scale.y, made.scale.z = size
     return made
+
+
+def text_marker(layer: str, number: int) -> Any:
+    return marker(layer, number, Marker.TEXT_VIEW_FACING, (0.0, 0.0, 1.0))
+
+
+def write(label: Any, text: str, height: float) -> None:
+    """rviz2's font has little more than ASCII, and its own space is very wide."""
+    label.text = text.encode("ascii", "replace").decode()
+    label.scale.x, label.scale.z = _SPACE * height, height
 
 
 def with_points(listing: Any, points: list[Any]) -> Any:

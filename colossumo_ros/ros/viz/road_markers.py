@@ -11,15 +11,13 @@ from colossumo_ros.ros.viz.markers import colour, marker, with_points
 from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.signals import Signals
 
-_ASPHALT, _PAVEMENT, _PAINT = colour(0x585C63), colour(0x84877F), colour(0xC9CCD1)
+# rviz2's light falls on them at a low angle, and so they show less than half as bright.
+_ASPHALT, _PAVEMENT, _PAINT = colour(0x787E88), colour(0x9A9D90), colour(0xE6E6E6)
+_LINE_WIDTH = 0.2  # m
 # Apart, so that they do not flicker through each other, and all below the cars.
 _PAVEMENT_Z, _ASPHALT_Z, _PAINT_Z = -0.2, -0.12, -0.04
-_POINTS_A_MARKER = 12_000  # whole lines and whole triangles; rviz's buffers are limited
-_SCALES = {
-    Marker.TRIANGLE_LIST: (1.0, 1.0, 1.0),
-    Marker.LINE_LIST: (0.12, 0.0, 0.0),
-    Marker.CUBE_LIST: (0.25, 0.25, 1.0),
-}
+_POINTS_A_MARKER = 12_000  # whole triangles; rviz's buffers are limited
+_SCALES = {Marker.TRIANGLE_LIST: (1.0, 1.0, 1.0), Marker.CUBE_LIST: (0.25, 0.25, 1.0)}
 _LONGEST_SEGMENT = 50.0  # m; and from one post to the next
 _POSTS_FROM = 1000.0  # m of road, along which the cars would seem to stand still without them
 _RED, _AMBER, _GREEN, _DARK = map(colour, (0xFF3B30, 0xFFC400, 0x2ECC40, 0x222222))
@@ -33,44 +31,46 @@ def road_markers(roads: Roads) -> list[Any]:
     paint: list[Any] = []
     posts: list[Any] = []
     for lane in roads.geometry():
-        if sides := _sides(lane["shape"], lane["width"]):
-            if not roads.carries_traffic(lane["id"]):
-                pavement += _triangles(*sides)
-                continue
-            asphalt += _triangles(*sides)
-            if not lane["id"].startswith(":"):  # a junction has no markings
-                paint += [end for side in sides for segment in pairwise(side) for end in segment]
-            if lane["id"].endswith("_0") and roads.length(lane["id"][:-2]) > _POSTS_FROM:
-                posts += sides[1]
+        name, half, middle = lane["id"], lane["width"] / 2, _Line(lane["shape"])
+        if not roads.carries_traffic(name):
+            pavement += middle.strip(half, -half)
+            continue
+        asphalt += middle.strip(half, -half)
+        if not name.startswith(":"):  # a junction has no markings
+            # Not rviz2's lines, which keep facing where the camera was when they came.
+            paint += middle.strip(half, half - _LINE_WIDTH / 2)
+            paint += middle.strip(_LINE_WIDTH / 2 - half, -half)
+        if name.endswith("_0") and roads.length(name[:-2]) > _POSTS_FROM:
+            posts += middle.beside(-half)
     return [
         *_pieces("lanes", Marker.TRIANGLE_LIST, asphalt, _ASPHALT, _ASPHALT_Z),
         *_pieces("paths", Marker.TRIANGLE_LIST, pavement, _PAVEMENT, _PAVEMENT_Z),
-        *_pieces("markings", Marker.LINE_LIST, paint, _PAINT, _PAINT_Z),
+        *_pieces("markings", Marker.TRIANGLE_LIST, paint, _PAINT, _PAINT_Z),
         *_pieces("posts", Marker.CUBE_LIST, posts, _PAINT, 0.5),
     ]
 
 
-def _sides(shape: Any, width: float) -> tuple[list[Any], list[Any]] | None:
-    """The left and right edges of a centre line, unless it has no length."""
-    line = [complex(*shape[0][:2])]
-    for x, y, *_ in shape[1:]:
-        start, along = line[-1], complex(x, y) - line[-1]
-        pieces = math.ceil(abs(along) / _LONGEST_SEGMENT)
-        line += [start + along * (piece + 1) / pieces for piece in range(pieces)]
-    ways = [(end - start) / abs(end - start) for start, end in pairwise(line)]
-    if not ways:
-        return None
-    means = [(a + b) or a for a, b in zip([ways[0], *ways], [*ways, ways[-1]], strict=True)]
-    offsets = [mean / abs(mean) * 1j * width / 2 for mean in means]
-    left = [point + offset for point, offset in zip(line, offsets, strict=True)]
-    right = [point - offset for point, offset in zip(line, offsets, strict=True)]
-    return [Point(x=p.real, y=p.imag) for p in left], [Point(x=p.real, y=p.imag) for p in right]
+class _Line:
+    """A lane's centre line, with no long segment."""
 
+    def __init__(self, shape: Any) -> None:
+        line = [complex(*shape[0][:2])]
+        for x, y, *_ in shape[1:]:
+            start, along = line[-1], complex(x, y) - line[-1]
+            pieces = math.ceil(abs(along) / _LONGEST_SEGMENT)
+            line += [start + along * (piece + 1) / pieces for piece in range(pieces)]
+        ways = [(end - start) / abs(end - start) for start, end in pairwise(line)]
+        means = [(a + b) or a for a, b in zip(ways[:1] + ways, ways + ways[-1:], strict=True)]
+        self._lefts = [(p, 1j * mean / abs(mean)) for p, mean in zip(line, means, strict=False)]
 
-def _triangles(left: list[Any], right: list[Any]) -> list[Any]:
-    """Counter-clockwise, so that they face up."""
-    quads = zip(pairwise(left), pairwise(right), strict=True)
-    return [corner for (l0, l1), (r0, r1) in quads for corner in (l0, r0, r1, l0, r1, l1)]
+    def beside(self, leftwards: float) -> list[Any]:
+        points = (point + left * leftwards for point, left in self._lefts)
+        return [Point(x=point.real, y=point.imag) for point in points]
+
+    def strip(self, left: float, right: float) -> list[Any]:
+        """The triangles between two offsets, counter-clockwise so that they face up."""
+        quads = zip(pairwise(self.beside(left)), pairwise(self.beside(right)), strict=True)
+        return [corner for (l0, l1), (r0, r1) in quads for corner in (l0, r0, r1, l0, r1, l1)]
 
 
 def _pieces(layer: str, shape: int, points: list[Any], paint: Any, z: float) -> list[Any]:

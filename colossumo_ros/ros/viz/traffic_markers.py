@@ -11,144 +11,142 @@ from visualization_msgs.msg import Marker
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import Fleet
 from colossumo_ros.ros.frames import place
-from colossumo_ros.ros.viz.markers import WHITE, Slots, colour, marker, with_points
+from colossumo_ros.ros.viz import palette
+from colossumo_ros.ros.viz.camera import Camera, Pose
+from colossumo_ros.ros.viz.car_markers import Body, CarMarkers
+from colossumo_ros.ros.viz.labels import Label, Labels
+from colossumo_ros.ros.viz.legend import Legend
+from colossumo_ros.ros.viz.markers import marker, with_points
 from colossumo_ros.simulation.engine import Engine
 
-# Okabe and Ito's colours, which people with colour blindness can tell apart.
-_PLATOONS = [colour(c) for c in (0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7, 0x56B4E9, 0xD55E00)]
-_EQUIPPED, _UNEQUIPPED, _STATION = colour(0xE8E8E8), colour(0x8A8D91), colour(0xF0E442)
-_CONTROLLERS = {
-    "driver": WHITE,
-    "acc": colour(0xFFD600),
-    "path": colour(0x00E676),
-    "ploeg": colour(0x00E5FF),
-    "flatbed": colour(0xE040FB),
-}
-_OTHER_CONTROLLER = colour(0xFF6D00)
-_DELIVERED, _LOST = colour(0x2ECC40), colour(0xFF3B30)
-
 _CAR_HEIGHT, _MAST_HEIGHT = 1.5, 6.0  # m
-_MOST_LABELS, _MOST_LINKS = 48, 200  # the nearest; more cannot be read, and slow rviz down
+_NEAREST, _MOST_LINKS = 48, 200  # more cannot be made out, and slow rviz down
+_MOST_PLATOONS_NAMED = 4
+_BRAKING, _AT_REST = -0.7, 0.1  # m/s^2, from which real brake lights come on; m/s
 _LINK_SECONDS = 0.25
 _ARC = [(share / 4, math.sin(math.pi * share / 4)) for share in (0, 1, 1, 2, 2, 3, 3, 4)]
 
 
 class TrafficMarkers:
-    def __init__(self, simulation: Engine) -> None:
+    def __init__(self, simulation: Engine, tf: bool = True) -> None:
         self._simulation = simulation
-        self._vehicles = simulation.view
-        platoons = simulation.view.platoons
-        self._leaders = {car: platoon.cars[0] for platoon in platoons for car in platoon.cars}
-        self._paints = {p.cars[0]: _PLATOONS[n % len(_PLATOONS)] for n, p in enumerate(platoons)}
+        self._view = view = simulation.view
+        self._leaders = {car: platoon.cars[0] for platoon in view.platoons for car in platoon.cars}
+        self._paints: dict[str, Any] = {}
+        for platoon in view.platoons:
+            self._paint_of(platoon.cars[0])
         self._links: dict[tuple[str, str], tuple[float, bool]] = {}  # when, and whether delivered
-        self._cars = Slots(_car)
-        self._labels = Slots(_label)
-        self._stations = [
-            _station(number, *point)
-            for number, point in enumerate(self._vehicles.stations.values())
-        ]
-        self._lamps = marker("controllers", 0, Marker.SPHERE_LIST, (0.9, 0.9, 0.9))
-        self._delivered = marker("delivered", 0, Marker.LINE_LIST, (0.08, 0.0, 0.0), _DELIVERED)
-        self._lost = marker("lost", 0, Marker.LINE_LIST, (0.16, 0.0, 0.0), _LOST)
+        self._cars, self._labels, self._legend = CarMarkers(), Labels(), Legend(tf)
+        self._stations = [_station(n, *point) for n, point in enumerate(view.stations.values())]
+        lines = Marker.LINE_LIST
+        self._delivered = marker("delivered", 0, lines, (0.06, 0.0, 0.0), palette.DELIVERED)
+        self._lost = marker("lost", 0, lines, (0.1, 0.0, 0.0), palette.LOST)
 
     def note(self, links: Iterable[Link]) -> None:
         time = self._simulation.time
         for link in links:
             self._links[link.packet.sender, link.receiver] = time, link.received is not None
 
-    def draw(self, fleet: Fleet, focus: int | None) -> list[Any]:
-        """Labels and links are drawn around the vehicle in the row `focus`."""
-        # The middle of each, where the fleet has its front.
-        middles = [
-            complex(x - length / 2 * math.cos(yaw), y - length / 2 * math.sin(yaw))
-            for x, y, yaw, length in zip(fleet.x, fleet.y, fleet.yaw, fleet.length, strict=True)
-        ]
-        centre = 0 if focus is None else middles[focus]
+    def draw(self, fleet: Fleet, focus: Pose, title: str) -> list[Any]:
+        """Details, labels and links are drawn around `focus`."""
+        stations, centre = self._view.stations, complex(focus.x, focus.y)
+        rows = [row for row, vehicle in enumerate(fleet.id) if vehicle not in stations]
+        names, bodies = [fleet.id[row] for row in rows], [self._body(fleet, row) for row in rows]
         near = heapq.nsmallest(
-            _MOST_LABELS, range(len(middles)), key=lambda row: abs(middles[row] - centre)
+            _NEAREST, range(len(rows)), key=lambda number: abs(bodies[number].front - centre)
         )
-        self._draw_cars(fleet, middles)
-        self._draw_labels(fleet, middles, near)
-        self._draw_links({fleet.id[row]: (middles[row], _height(fleet, row)) for row in near})
-        lists = [self._lamps, self._delivered, self._lost]
-        return [*self._cars.markers, *self._labels.markers, *self._stations, *lists]
+        tops = {name: (x, y, _MAST_HEIGHT) for name, (x, y) in stations.items()}
+        labels = [Label([name], top, 0.3) for name, top in tops.items()]
+        others = []  # with no label, but not to be covered by one
+        for number in near:
+            name, body = names[number], bodies[number]
+            middle = body.at(body.length / 2)
+            tops[name] = middle.real, middle.imag, body.height
+            if name in self._view.radios or name in self._leaders or not self._view.radios:
+                lines = self._lines(name, fleet.speed[rows[number]])
+                labels.append(Label(lines, tops[name], body.length / 3))
+            else:
+                others.append(Label([], tops[name], body.length / 3))
+        self._draw_links(tops)
+        legend = self._legend.draw(title, self._entries([names[number] for number in near]))
+        return [
+            *self._cars.draw(bodies, set(near)),
+            *self._labels.draw(labels + others, Camera(focus), self._legend.box),
+            *legend,
+            *self._stations,
+            self._delivered,
+            self._lost,
+        ]
 
-    def _draw_cars(self, fleet: Fleet, middles: list[complex]) -> None:
-        cars = self._vehicles.cars
-        rows = [row for row, vehicle in enumerate(fleet.id) if vehicle in cars]
-        lamps, lights = [], []
-        for row, box in zip(rows, self._cars.take(len(rows)), strict=True):
-            vehicle, middle, pose = fleet.id[row], middles[row], box.pose
-            place(pose.position, pose.orientation, middle.real, middle.imag, fleet.yaw[row])
-            box.scale.x, box.scale.y = fleet.length[row], fleet.width[row]
-            box.color = self._paint(vehicle)
-            if cars[vehicle].plexe:
-                lamps.append(Point(x=middle.real, y=middle.imag, z=_CAR_HEIGHT))
-                lights.append(_CONTROLLERS.get(cars[vehicle].controller, _OTHER_CONTROLLER))
-        with_points(self._lamps, lamps).colors = lights
+    def _body(self, fleet: Fleet, row: int) -> Body:
+        name, front = fleet.id[row], complex(fleet.x[row], fleet.y[row])
+        plan = front, fleet.yaw[row], fleet.length[row], fleet.width[row]
+        if not (car := self._view.cars.get(name)):  # it has yet to enter
+            return Body(*plan, _CAR_HEIGHT, self._paint(name)[1])
+        braking = car.seen.state.acceleration < _BRAKING or fleet.speed[row] < _AT_REST
+        lamp = _lamp(car.controller) if car.plexe else None
+        return Body(*plan, car.height, self._paint(name)[1], braking, lamp)
 
-    def _paint(self, vehicle: str) -> Any:
-        """A platoon's colour is its leader's, and a car's own view says who that is."""
+    def _paint(self, vehicle: str) -> tuple[str, Any]:
+        """What its colour means, and the colour. A car's own view says who its leader is."""
         members = self._simulation.log.summary.formations.get(vehicle)
-        leader = members[0] if members else self._leaders.get(vehicle)
-        if leader is None:
-            return _EQUIPPED if vehicle in self._simulation.view.radios else _UNEQUIPPED
-        if leader not in self._paints:
-            self._paints[leader] = _PLATOONS[len(self._paints) % len(_PLATOONS)]
-        return self._paints[leader]
+        if leader := members[0] if members else self._leaders.get(vehicle):
+            return f"platoon of {leader}", self._paint_of(leader)
+        if vehicle in self._view.radios:
+            return "car with a radio", palette.EQUIPPED
+        return "car with no radio", palette.UNEQUIPPED
 
-    def _draw_labels(self, fleet: Fleet, middles: list[complex], rows: list[int]) -> None:
-        for row, label in zip(rows, self._labels.take(len(rows)), strict=True):
-            position = label.pose.position
-            position.x, position.y = middles[row].real, middles[row].imag
-            position.z = _height(fleet, row) + 2.2
-            label.text = self._text(fleet.id[row], fleet.speed[row])
+    def _paint_of(self, leader: str) -> Any:
+        following = palette.PLATOONS[len(self._paints) % len(palette.PLATOONS)]
+        return self._paints.setdefault(leader, following)
 
-    def _text(self, vehicle: str, speed: float) -> str:
-        # rviz2 draws a space very wide, and its font has little more than ASCII.
-        lines = [vehicle.encode("ascii", "replace").decode()]
-        if car := self._vehicles.cars.get(vehicle):
-            lines[0] += f":{car.controller}" * car.plexe
-            lines.append(f"{speed:.1f}m/s")
-            if ahead := self._vehicles.ahead(vehicle):
-                lines.append(f"{ahead[1]:.1f}m")
-        return "\n".join(lines)
+    def _lines(self, vehicle: str, speed: float) -> list[str]:
+        lines = [f"{vehicle}  {speed:.1f} m/s"]
+        car = self._view.cars.get(vehicle)
+        if car and car.front and (ahead := self._view.ahead(vehicle)):
+            lines.append(f"gap {ahead[1]:.1f} m")
+        return lines
 
-    def _draw_links(self, aerials: dict[str, tuple[complex, float]]) -> None:
+    def _entries(self, near: list[str]) -> list[tuple[str, Any]]:
+        cars = [self._view.cars[name] for name in near if name in self._view.cars]
+        paints = dict(map(self._paint, near))
+        named = sorted([*paints][:_MOST_PLATOONS_NAMED], reverse=True)
+        controllers = sorted({car.controller for car in cars if car.plexe})
+        return [
+            *((meaning, paints[meaning]) for meaning in named),
+            *[("roadside station", palette.STATION)] * bool(self._stations),
+            *((f"roof lamp: {name}", _lamp(name)) for name in controllers),
+            ("rear lights: braking", palette.BRAKE_LIGHT),
+            ("arc: packet delivered", palette.DELIVERED),
+            ("arc: packet lost", palette.LOST),
+        ]
+
+    def _draw_links(self, aerials: dict[str, tuple[float, float, float]]) -> None:
         since = self._simulation.time - _LINK_SECONDS
         self._links = {ends: link for ends, link in self._links.items() if link[0] >= since}
         shown = [ends for ends in self._links if ends[0] in aerials and ends[1] in aerials]
         arcs: dict[bool, list[Any]] = {True: [], False: []}
         for sender, receiver in shown[:_MOST_LINKS]:
-            arcs[self._links[sender, receiver][1]] += _arc(*aerials[sender], *aerials[receiver])
+            arcs[self._links[sender, receiver][1]] += _arc(aerials[sender], aerials[receiver])
         with_points(self._delivered, arcs[True])
         with_points(self._lost, arcs[False])
 
 
-def _height(fleet: Fleet, row: int) -> float:
-    return _CAR_HEIGHT if fleet.length[row] else _MAST_HEIGHT
+def _lamp(controller: str) -> Any:
+    return palette.CONTROLLERS.get(controller, palette.OTHER_CONTROLLER)
 
 
-def _arc(start: complex, start_z: float, end: complex, end_z: float) -> list[Any]:
-    """It bows to its left, so that links along one lane, and the two ways of one, stay apart."""
-    along = end - start
+def _arc(sender: tuple[float, float, float], receiver: tuple[float, float, float]) -> list[Any]:
+    """It bows sideways, so that links along one lane, and the two ways of one, stay apart."""
+    start, along = complex(*sender[:2]), complex(*receiver[:2]) - complex(*sender[:2])
     bow = along * 1j * min(0.12, 12 / (abs(along) or 1))
     spots = [(start + along * share + bow * rise, share) for share, rise in _ARC]
-    return [Point(x=p.real, y=p.imag, z=start_z + (end_z - start_z) * share) for p, share in spots]
-
-
-def _car(number: int) -> Any:
-    box = marker("cars", number, Marker.CUBE, (1.0, 1.0, _CAR_HEIGHT))
-    box.pose.position.z = _CAR_HEIGHT / 2
-    return box
-
-
-def _label(number: int) -> Any:
-    return marker("labels", number, Marker.TEXT_VIEW_FACING, (0.0, 0.0, 0.9))
+    climb = receiver[2] - sender[2]
+    return [Point(x=p.real, y=p.imag, z=sender[2] + climb * share) for p, share in spots]
 
 
 def _station(number: int, x: float, y: float) -> Any:
-    mast = marker("stations", number, Marker.CYLINDER, (0.6, 0.6, _MAST_HEIGHT), _STATION)
+    mast = marker("stations", number, Marker.CYLINDER, (0.6, 0.6, _MAST_HEIGHT), palette.STATION)
     place(mast.pose.position, mast.pose.orientation, x, y, 0.0)
     mast.pose.position.z = _MAST_HEIGHT / 2
     return mast

@@ -1,99 +1,125 @@
 """The visualizer node. It lives in the bridge's process, and only reads the simulation."""
 
 import time
-from functools import cached_property
+from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 from visualization_msgs.msg import Marker, MarkerArray
 
+from colossumo_ros.core.errors import suggestion
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import Fleet
 from colossumo_ros.ros import frames, qos
 from colossumo_ros.ros.bag import Bag
 from colossumo_ros.ros.lazy_publisher import LazyPublisher
 from colossumo_ros.ros.membership import Member
-from colossumo_ros.ros.viz.road_markers import SignalMarker, road_markers
+from colossumo_ros.ros.viz.camera import CAMERA_FRAME
+from colossumo_ros.ros.viz.road_markers import SignalMarker
+from colossumo_ros.ros.viz.road_topic import RoadTopic
+from colossumo_ros.ros.viz.rviz import NO_TF
+from colossumo_ros.ros.viz.subject import Subject, fleet_to_draw
 from colossumo_ros.ros.viz.traffic_markers import TrafficMarkers
-from colossumo_ros.simulation.run import Run
+from colossumo_ros.simulation.engine import Engine
 
-CAMERA_FRAME = "camera_target"
 _SHORTEST_FRAME, _STILL_FRAME = 0.04, 0.5  # s of wall time
 _SHARE_OF_TIME = 0.1  # a large fleet is drawn less often, rather than slowing the run
 _CLEAR = Marker(action=Marker.DELETEALL)
-_FOLLOW = "The id of the vehicle that the camera follows. Empty: the first platoon's leader."
+_FOLLOW = "The vehicle, station or edge that the camera follows. Empty: the scenario's choice."
 
 
 class Visualizer:
     def __init__(
-        self, member: Member, namespace: str, run: Run, bag: Bag | None, tf: LazyPublisher | None
+        self, member: Member, namespace: str, follow: str, bag: Bag | None, tf: LazyPublisher | None
     ) -> None:
-        self.wanted = False
-        self._simulation = run.simulation
+        self.wanted = self.watched = False
         self._tf = tf
         self._node = node = member.node("visualizer", namespace)
-        node.declare_parameter("follow", "", ParameterDescriptor(description=_FOLLOW))
-        self._road = LazyPublisher(node.create_publisher(MarkerArray, "road", qos.LATCHED), bag)
+        # An id such as 7 arrives as a number.
+        described = ParameterDescriptor(description=_FOLLOW, dynamic_typing=True)
+        node.declare_parameter("follow", follow, described)
+        self._road = RoadTopic(node, bag)
         self._markers = LazyPublisher(node.create_publisher(MarkerArray, "markers", qos.STATE), bag)
-        self._road_drawn = False
+        self._said: set[str] = set()
+
+    def begin(self, simulation: Engine) -> None:
+        self._simulation = simulation
+        self._road.begin(simulation.view.roads)
+        self._painters: tuple[TrafficMarkers, SignalMarker, Subject] | None = None
+        self._frame: tuple[list[Any], Any] | None = None  # the latest markers, and their camera
+        self._ended = False
         self._watchers = 0
-        self._followed = ""
         self._next_frame = self._next_still = 0.0
 
     def note(self, links: list[Link]) -> None:
-        self._traffic.note(links)
+        self._paint()[0].note(links)
 
     def on_step(self) -> None:
         self.note(self._simulation.links)
-        if self._markers.recorded:
-            if self._simulation.sampled:
-                self._draw()
-        elif time.monotonic() >= self._next_frame:
-            self._draw()
+        recorded = self._markers.bag is not None
+        if self._simulation.sampled if recorded else time.monotonic() >= self._next_frame:
+            self._draw("")
+            self._show(news=True)
 
-    def on_tick(self) -> None:
-        self.wanted = self._markers.look()
-        if not self._road_drawn and self._road.look():
-            self._road_drawn = True
-            road = MarkerArray(markers=[_CLEAR, *road_markers(self._simulation.view.roads)])
-            self._road.send(road, always=True)
-        # While paused too, for a window that has only just opened.
-        if self._markers.subscribers and time.monotonic() >= self._next_still:
-            self._draw()
+    def on_tick(self, still: bool) -> None:
+        self.wanted, self.watched = self._markers.look(), self._markers.subscribers > 0
+        self._road.on_tick(may_build=not self._ended)
+        # While paused too, for a window that has just opened or been reset.
+        if self.watched and time.monotonic() >= self._next_still:
+            if not self._ended:
+                self._draw(", paused" * still if self._simulation.step else ", ready")
+            self._show(news=False)
 
-    def _draw(self) -> None:
-        start, fleet = time.monotonic(), self._simulation.fleet()
-        focus = self._focus(fleet)
-        markers = [*self._traffic.draw(fleet, focus), self._signals.draw()]
+    def on_end(self, keep_picture: bool) -> None:
+        """Call while SUMO is still there."""
+        if keep_picture:
+            self._road.prepare()
+            self._draw(", ended")
+        self._ended, self._next_still = True, 0.0
+
+    def _draw(self, state: str) -> None:
+        start, fleet = time.monotonic(), fleet_to_draw(self._simulation)
+        traffic, signals, subject = self._paint()
+        focus = subject.find(fleet, self._asked(fleet, subject))
+        title = f"{fleet.time:.1f} s{state}" if self._tf else "no tf2_msgs: see the log"
+        markers = [*traffic.draw(fleet, focus, title), signals.draw()]
+        self._frame = markers, frames.transform(frames.header(fleet.time), CAMERA_FRAME, *focus)
+        self._next_frame = start + max(_SHORTEST_FRAME, (time.monotonic() - start) / _SHARE_OF_TIME)
+
+    def _show(self, news: bool) -> None:
+        self._next_still = max(self._next_frame, time.monotonic()) + _STILL_FRAME
+        if not self._frame:
+            return
+        send, (markers, camera) = LazyPublisher.send if news else LazyPublisher.repeat, self._frame
+        # The camera comes first, since the legend hangs from it.
+        if self._tf:
+            send(self._tf, frames.TFMessage(transforms=[camera]))
+        elif self.watched:
+            self._say_once(NO_TF)
         # A window may still show an earlier run.
         fresh = self._markers.subscribers > self._watchers
         self._watchers = self._markers.subscribers
-        self._markers.send(MarkerArray(markers=[_CLEAR] * fresh + markers))
-        if self._tf and focus is not None:
-            pose = fleet.x[focus], fleet.y[focus], fleet.yaw[focus]
-            camera = frames.transform(frames.header(fleet.time), CAMERA_FRAME, *pose)
-            self._tf.send(frames.TFMessage(transforms=[camera]))
-        self._next_frame = start + max(_SHORTEST_FRAME, (time.monotonic() - start) / _SHARE_OF_TIME)
-        self._next_still = self._next_frame + _STILL_FRAME
+        send(self._markers, MarkerArray(markers=[_CLEAR] * fresh + markers))
 
-    def _focus(self, fleet: Fleet) -> int | None:
-        """The row of the chosen vehicle, else of a leader, else of one with a radio, or any."""
+    def _asked(self, fleet: Fleet, subject: Subject) -> str:
         simulation = self._simulation
-        rows = {vehicle: row for row, vehicle in enumerate(fleet.id)}
-        cars = [
-            *(platoon.cars[0] for platoon in simulation.view.platoons),
-            self._followed,
-            *simulation.view.radios,
-            *fleet.id,
-        ]
-        chosen = self._node.get_parameter("follow").value
-        moving = (car for car in cars if car in rows and car not in simulation.view.stations)
-        self._followed = chosen if chosen in rows else next(moving, "")
-        return rows.get(self._followed)
+        choices = self._node.get_parameter("follow").value, simulation.scenario.follow
+        asked = next((str(choice) for choice in choices if choice not in ("", None)), "")
+        absent = asked and simulation.step and asked not in fleet.id and not subject.is_edge(asked)
+        if absent and asked not in self._said:
+            hint = suggestion(asked, fleet.id)
+            self._say_once(f"the camera cannot follow '{asked}' while it is off the road; {hint}")
+            self._said.add(asked)
+        return asked
 
-    @cached_property
-    def _traffic(self) -> TrafficMarkers:
-        return TrafficMarkers(self._simulation)
+    def _say_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._node.get_logger().warning(text)
 
-    @cached_property
-    def _signals(self) -> SignalMarker:
-        return SignalMarker(self._simulation.view.signals())
+    def _paint(self) -> tuple[TrafficMarkers, SignalMarker, Subject]:
+        """They are made only once someone watches."""
+        if not self._painters:
+            simulation = self._simulation
+            traffic = TrafficMarkers(simulation, tf=bool(self._tf))
+            self._painters = traffic, SignalMarker(simulation.view.signals()), Subject(simulation)
+        return self._painters
