@@ -6,8 +6,11 @@ from pathlib import Path
 
 
 def sha256_of(file: Path) -> str:
+    digest = hashlib.sha256()
     with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+        while block := stream.read(2**18):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def sha256_of_code(files: Iterable[Path]) -> str:

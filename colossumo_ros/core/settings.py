@@ -38,4 +38,4 @@ class SensorSettings(Section, frozen=True):
 
 def derive_seed(seed: int, name: str) -> int:
     """A seed for one named random stream, so that no stream depends on another's draws."""
-    return int.from_bytes(hashlib.sha256(f"{seed}:{name}".encode()).digest()[:8])
+    return int.from_bytes(hashlib.sha256(f"{seed}:{name}".encode()).digest()[:8], "big")

@@ -4,12 +4,13 @@ import contextlib
 import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from colossumo_ros.core.commands import Command, check_kind, parsed_command
 from colossumo_ros.core.errors import CommandError, InputError, RunError, suggestion
 from colossumo_ros.core.events import ApiCall, CommandRejected, Event, FormationChange
 from colossumo_ros.core.exchange import Arrival, Setup, StepOutput
+from colossumo_ros.core.folders import working_in
 from colossumo_ros.core.packets import Link, Packet, to_json
 from colossumo_ros.core.sensor import detect
 from colossumo_ros.core.state import Fleet, Snapshot
@@ -55,10 +56,10 @@ class Engine:
         self.on_send: Callable[[list[Packet]], None] | None = None
         self._assign = assign
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Engine":
         scenario, options = self.scenario, self.options
         fine_steps = bool(scenario.platoons or scenario.script)
-        with contextlib.chdir(options.home):
+        with working_in(options.home):
             self._session = Session(scenario.sumo, scenario.seed, fine_steps, options.gui)
         try:
             self._set_up()
@@ -143,7 +144,7 @@ class Engine:
         options = self.options
         if not options.recorded:
             return Recorder()
-        with contextlib.chdir(options.home):
+        with working_in(options.home):
             self.folder = new_folder(options.out, options.name)
             road = {"lanes": self._world.roads.geometry()}
             return FolderRecorder(self.folder, self._description(), road, self.scenario.packet_log)
