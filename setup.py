@@ -1,8 +1,10 @@
 """The package for colcon and for pip."""
 
+import os
+import sys
 from pathlib import Path
 
-from setuptools import find_packages, setup
+from setuptools import Distribution, find_packages, setup
 
 # `colcon build --symlink-install` runs a link to this file, in a folder that has only the code.
 SOURCE = Path(__file__).resolve().parent
@@ -11,6 +13,23 @@ SOURCE = Path(__file__).resolve().parent
 def requirements(*names: str) -> list[str]:
     texts = [(SOURCE / "requirements" / name).read_text() for name in names]
     return [line for text in texts for line in text.splitlines() if line[:1].isalpha()]
+
+
+class InstallData(Distribution().get_command_class("install_data")):  # type: ignore[misc]
+    """Ties the nodes to the Python that builds them, so that nobody need activate its environment.
+
+    An activated one would put its numpy 2 under the user's other nodes too.
+    """
+
+    def run(self) -> None:
+        super().run()
+        # A wheel is for any Python, and a script's first line cannot hold a space.
+        if "bdist_wheel" in self.distribution.commands or " " in sys.executable:
+            return
+        for file in map(Path, self.get_outputs()):
+            if file.parent.parts[-2:] == ("lib", "colossumo_ros"):
+                _, rest = file.read_bytes().split(b"\n", 1)
+                file.write_bytes(b"#!" + os.fsencode(sys.executable) + b"\n" + rest)
 
 
 # Installed inside the package, so that they take no top-level import name. The doctor compares the
@@ -48,5 +67,6 @@ setup(
         "learning": ["gymnasium>=1", "pettingzoo>=1.25"],
         "plexe": [f"PlexeAPI @ {PLEXE}"],
     },
+    cmdclass={"install_data": InstallData},
     entry_points={"console_scripts": ["colossumo = colossumo_ros.cli.main:main"]},
 )

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from selenium import webdriver
@@ -49,6 +50,8 @@ def chromium():
     program = shutil.which("chromedriver")
     if not (browser and program):
         pytest.skip("needs chromium and chromedriver")
+    if Path("/snap/bin/chromium").exists():
+        pytest.skip("Chromium is a snap here, which cannot read the tests' folders")
     options = webdriver.ChromeOptions()
     options.binary_location = browser
     for flag in FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0):

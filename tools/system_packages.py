@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -22,12 +23,16 @@ COMPILERS = {"gcc": "gcc", "g++": "g++", "make": "make"}
 BROKER = {"mosquitto": "mosquitto"}
 TEST_PROGRAMS = {
     **BROKER,
-    "chromium": "chromium",
-    "chromium-sandbox": "chromium",  # for a user who may not make namespaces, as in a container
-    "chromium-driver": "chromedriver",
     "iproute2": "ip",
     "openssl": "openssl",
     "xvfb": "Xvfb",
+}
+
+
+_BROWSER = {
+    "chromium": "chromium",
+    "chromium-sandbox": "chromium",  # for a user who may not make namespaces, as in a container
+    "chromium-driver": "chromedriver",
 }
 
 
@@ -48,6 +53,13 @@ def missing(programs: dict[str, str], building: bool) -> list[str]:
     if building and not Path(sysconfig.get_path("include"), "Python.h").exists():
         names.append(f"{python}-dev")
     return names
+
+
+def missing_browser() -> list[str]:
+    """Only on Debian. Ubuntu's Chromium is a snap, which cannot read the tests' folders."""
+    if sys.platform != "linux" or platform.freedesktop_os_release().get("ID") != "debian":
+        return []
+    return [package for package, name in _BROWSER.items() if not shutil.which(name)]
 
 
 def install(names: list[str]) -> None:

@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 
 import system_packages
+from sourced_ros import usable_ros
 from system_packages import SetupError
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -43,7 +44,7 @@ def say(text: str) -> None:
 def prepare(arguments: list[str]) -> dict[str, str]:
     """Runs the stages that are out of date, and returns the environment for commands."""
     testing = arguments[:1] == ["test"]
-    sourced = _sourced_ros()
+    sourced = usable_ros(say)
     wheels = not sourced and (sys.platform, platform.machine()) == ("linux", "x86_64")
     building = bool(sourced) or wheels
     locks = ["run", *["build"] * building, *["ros-wheels"] * wheels, *["test"] * testing]
@@ -58,6 +59,8 @@ def prepare(arguments: list[str]) -> dict[str, str]:
         if names := system_packages.missing(programs, building):
             say(f"installing system packages: {' '.join(names)}")
             system_packages.install(names)
+        if testing:
+            _install_browser()
         identity = f"{sys.version} {sourced} {VENV.resolve()}"
         _stage(VENV / "made", identity, "making .venv", partial(_make_venv, bool(sourced)))
         for name in locks:
@@ -76,6 +79,15 @@ def prepare(arguments: list[str]) -> dict[str, str]:
     return environment
 
 
+def _install_browser() -> None:
+    try:
+        if names := system_packages.missing_browser():
+            say(f"installing system packages: {' '.join(names)}")
+            system_packages.install(names)
+    except (SetupError, OSError) as error:
+        say(f"the tests that need a browser will be skipped: {error}")
+
+
 def _build_packages(identity: str, wheels: bool, testing: bool) -> None:
     identity += _digest([ROOT / "requirements/ros-wheels.txt"]) + str(ROOT)
     if testing:  # colcon tests the installed copy of the code
@@ -84,15 +96,6 @@ def _build_packages(identity: str, wheels: bool, testing: bool) -> None:
         stamp = INSTALL / package / "built"
         state = identity + _digest(ROOT / source for source in sources)
         _stage(stamp, state, f"colcon build: {package}", partial(_colcon_build, package, wheels))
-
-
-def _sourced_ros() -> str:
-    """The prefix of a sourced ROS 2 installation, or nothing. Our own wheels are not one."""
-    for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
-        has_rclpy = Path(prefix, "share/rclpy").is_dir()
-        if has_rclpy and not Path(prefix, "has-ros-wheels").exists():
-            return prefix
-    return ""
 
 
 def _hold(descriptor: int) -> None:

@@ -18,7 +18,7 @@ from colossumo_ros.colosseum.rehearsal.mosquitto import find_mosquitto
 from colossumo_ros.compat.plexe_api import installed_plexe, plexe_advice
 from colossumo_ros.core.plugins import bundled
 from colossumo_ros.core.version import VERSION
-from colossumo_ros.ros.availability import missing_for_graph
+from colossumo_ros.ros.availability import absent_middleware, missing_for_graph, unfit
 
 SUMO_VERSION = "1.28.0"  # the same as in requirements/run.in
 # Each of SUMO's packages, and the module that it installs.
@@ -38,7 +38,7 @@ check_for_type_support(Fleet)
 """
 _BUILD_MESSAGES = (
     "in a checkout, delete install/ and use ./colossumo; in a ROS workspace, run:\n"
-    "  python -m colcon build --base-paths src src/colossumo_ros/colossumo_msgs"
+    "  .venv/bin/python -m colcon build --base-paths src src/colossumo_ros/colossumo_msgs"
     " && source install/setup.bash"
 )
 _LOAD_SECONDS = 120
@@ -98,11 +98,15 @@ def _sumo_home() -> None:
 
 
 def _messages() -> Iterator[str]:
-    if not find_spec("rclpy"):
+    if not (rclpy := _folder("rclpy")):
         _note(
             f"{missing_for_graph()}, so runs go without the graph; to have it, use ./colossumo "
             "in a checkout, or a ROS workspace"
         )
+    elif problem := unfit(rclpy):
+        yield f"{problem}, so runs go without the graph; ./colossumo in a checkout brings its own"
+    elif problem := absent_middleware():
+        yield f"{problem}, so runs go without the graph; run:\n  unset RMW_IMPLEMENTATION"
     elif missing := missing_for_graph():
         yield f"{missing}, so runs go without the graph; {_BUILD_MESSAGES}"
     elif changed := _changed_interfaces():

@@ -15,6 +15,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return start("colossumo_ros.cli.commands", sys.argv[1:] if arguments is None else arguments)
 
 
+def start_node(module: str, *arguments: object) -> int:
+    """As `start`, for a program that is nothing without the ROS graph."""
+    from colossumo_ros.ros.availability import missing_for_graph
+
+    if missing := missing_for_graph():
+        print(f"colossumo: {missing}; for the mend, run: colossumo doctor", file=sys.stderr)
+        return 2
+    return start(module, *arguments)
+
+
 def start(module: str, *arguments: object) -> int:
     """Imports the module, and returns the exit status that its `main` gives."""
     try:

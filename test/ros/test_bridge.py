@@ -93,7 +93,7 @@ def test_watching_and_pausing_change_no_result(probe, paused, simulate):
     overheard = probe.collect(Packets, "vehicles/p_3/v2x/rx")
     frames = probe.collect(MarkerArray, "markers")
     probe.until(lambda: frames and probe.node.count_publishers("vehicles/p9_3/odom"))
-    probe.step_until(lambda: poses and fixes and len(overheard) > 3, steps=5)
+    probe.step_until(lambda: len(poses) > 2 and len(fixes) > 2 and len(overheard) > 3, steps=5)
     assert probe.api("p.1", "radar").success
     assert '"speed_limit":36.11' in probe.api("p.1", "road").result
 
@@ -111,15 +111,16 @@ def test_watching_and_pausing_change_no_result(probe, paused, simulate):
     for table in ("vehicles.csv", "packets.csv", "events.csv", "delivery.csv"):
         assert (results.folder / table).read_bytes() == (alone.folder / table).read_bytes()
 
+    # The first of each may be the state of the pause, which is at no sample's time.
     def row(vehicle, header):
         seconds = round(header.stamp.sec + header.stamp.nanosec / 1e9, 3)
         return alone.rows("vehicles", vehicle=vehicle, time=str(seconds))[0]
 
-    pose, truth = poses[0], row("p9.3", poses[0].header)
+    pose, truth = poses[-1], row("p9.3", poses[-1].header)
     assert (pose.header.frame_id, pose.child_frame_id) == ("map", "p9_3/base_link")
     assert pose.pose.pose.position.x == pytest.approx(float(truth["x"]), abs=1e-3)
     assert pose.twist.twist.linear.x == pytest.approx(float(truth["speed"]), abs=1e-3)
-    fix, truth = fixes[0], row("p.0", fixes[0].header)
+    fix, truth = fixes[-1], row("p.0", fixes[-1].header)
     assert fix.status.status == NavSatStatus.STATUS_FIX
     # A degree of longitude is 77,463 m long at this latitude.
     assert (fix.longitude - 11) * 77_463 == pytest.approx(float(truth["x"]), rel=1e-3)

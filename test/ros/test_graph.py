@@ -11,10 +11,21 @@ from colossumo_msgs.msg import Arrival, StepInput, StepOutput
 from rosgraph_msgs.msg import Clock
 
 from colossumo_ros.ros.domain import claimed
-from support import Results, wait_until, write
+from colossumo_ros.ros.run_keys import may_serve, new_key, run_number
+from support import COMMAND, Results, thorough, wait_until, write
 
 LOSSY = {"time": 3, "v2x.message_loss_rate": 0.3}
 LOSSY_FLAGS = ["--time", 3, "--set", "v2x.message_loss_rate=0.3", "--no-report"]
+# Prints how many bridges a node sees, a while after it has seen one.
+BRIDGES = """
+import rclpy, time
+rclpy.init()
+node, deadline = rclpy.create_node("looker"), time.monotonic() + 60
+while "bridge" not in node.get_node_names() and time.monotonic() < deadline:
+    time.sleep(0.05)
+time.sleep(3)
+print(node.get_node_names().count("bridge"))
+"""
 
 
 def trajectory(folder):
@@ -111,6 +122,46 @@ def test_a_host_on_another_machine_gives_the_same_bytes(two_machines, node, simu
     node("bridge", within=here, out=str(tmp_path / "out"), **run)
     assert trajectory(tmp_path / "out") == simulate("sine", LOSSY).summary["trajectory_sha256"]
     assert host.wait(60) == 0
+
+
+@pytest.mark.parametrize("chosen", [False, thorough(True)])
+def test_two_people_on_one_network_do_not_disturb_each_other(
+    two_machines, chosen, spawn, simulate, tmp_path
+):
+    """Both have sourced ROS 2, which asks for discovery over the subnet."""
+    domain = ["ROS_DOMAIN_ID=7"] * chosen
+    runs = [
+        spawn(*machine, *domain, *COMMAND, "run", "sine", *LOSSY_FLAGS, "--pace", 0.5, *own)
+        for machine, own in zip(two_machines, (["--out=1"], ["--out=2", "--seed=2"]), strict=True)
+    ]
+    seen = subprocess.check_output([*two_machines[0], *domain, sys.executable, "-c", BRIDGES])
+    assert int(seen) == 1 + chosen
+    for seed, process in enumerate(runs, 1):
+        assert f"ROS_DOMAIN_ID={7 * chosen}" in process.communicate(timeout=100)[0]
+        alone = simulate("sine", LOSSY | {"seed": seed}).summary["trajectory_sha256"]
+        assert trajectory(tmp_path / str(seed)) == alone
+
+
+def test_a_host_answers_only_the_bridge_that_started_it():
+    own, other, by_hand = new_key(owns_hosts=True), new_key(True), new_key(owns_hosts=False)
+    runs = [run_number(key, 70_000) for key in (own, other, by_hand)]
+    assert [may_serve(own, run) for run in runs] == [True, False, False]
+    assert [may_serve(None, run) for run in runs] == [False, False, True]
+
+
+@pytest.mark.thorough
+def test_more_hosts_than_local_discovery_calls_on(run, simulate):
+    results = run("freeway", "--hosts", 34, "--set", "platoons.p.copies=9", "--time", 0.3)
+    alone = simulate("freeway", {"platoons.p.copies": 9, "time": 0.3})
+    assert results.summary["trajectory_sha256"] == alone.summary["trajectory_sha256"]
+
+
+def test_a_middleware_that_is_not_there_is_named(run, node, monkeypatch):
+    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_absent")
+    assert "RMW_IMPLEMENTATION is rmw_absent" in run("freeway", "--time", 0.1).stderr
+    host = node("host")
+    assert "RMW_IMPLEMENTATION is rmw_absent" in host.communicate(timeout=60)[0]
+    assert host.returncode == 2
 
 
 def test_a_host_refuses_an_application_that_differs_from_the_bridges(probe, node, tmp_path):

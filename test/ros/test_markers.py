@@ -1,20 +1,23 @@
 """The markers, held to the rules of rviz2's marker display, and to what is on the road."""
 
 import math
+from itertools import combinations
 
 import pytest
 import yaml
 from visualization_msgs.msg import Marker
 
+from colossumo_ros.ros.viz.camera import CAMERA_FRAME, Camera, Pose
 from colossumo_ros.ros.viz.road_markers import SignalMarker, road_markers
 from colossumo_ros.ros.viz.rviz import CONFIG
+from colossumo_ros.ros.viz.subject import Subject, fleet_to_draw
 from colossumo_ros.ros.viz.traffic_markers import TrafficMarkers
-from colossumo_ros.ros.viz.visualizer import CAMERA_FRAME
 from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.barrier import LocalHost, in_turn
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.traffic.signals import Signals
+from support import thorough
 
 POINTS_IN = {
     Marker.LINE_LIST: 2,
@@ -33,13 +36,13 @@ def shown(markers):
         points = [marker.pose.position, scale, *marker.points]
         assert math.isfinite(sum(point.x + point.y + point.z for point in points))
         assert math.hypot(turn.x, turn.y, turn.z, turn.w) == pytest.approx(1)
-        assert marker.header.frame_id == "map"
+        assert marker.header.frame_id == ("camera_target" if marker.ns == "legend" else "map")
         assert all(paint.a == 1 for paint in [marker.color, *marker.colors])
         assert len(marker.colors) in (0, len(marker.points))
         if marker.type in POINTS_IN:
             assert marker.points and len(marker.points) % POINTS_IN[marker.type] == 0
         if marker.type == Marker.TEXT_VIEW_FACING:
-            assert scale.z > 0 and marker.text and marker.text.isascii() and " " not in marker.text
+            assert scale.z > 0 and marker.text and marker.text.isascii() and 0 < scale.x < scale.z
         else:
             assert scale.x > 0 and (marker.type == Marker.LINE_LIST or scale.y * scale.z > 0)
         layers.setdefault(marker.ns, []).append(marker)
@@ -52,13 +55,24 @@ class Scene:
         self.simulation = Engine(load_scenario(name, changes), options, in_turn([LocalHost()]))
         self.simulation.__enter__()
         self.traffic = TrafficMarkers(self.simulation)
+        self.subject = Subject(self.simulation)
 
     def after(self, steps):
         for _ in range(steps):
             self.simulation.advance()
             self.traffic.note(self.simulation.links)
-        self.frame = self.traffic.draw(self.simulation.fleet(), 0)
+        self.fleet = fleet_to_draw(self.simulation)
+        self.focus = self.subject.find(self.fleet, self.simulation.scenario.follow or "")
+        self.frame = self.traffic.draw(self.fleet, self.focus, "the time")
         return shown(self.frame)
+
+    def in_picture(self):
+        """The vehicles in the bundled window, whose picture is 1.2 times as wide as high."""
+        camera, fleet = Camera(self.focus), self.fleet
+        spots = {
+            car: camera.spot(x, y, 0) for car, x, y in zip(fleet.id, fleet.x, fleet.y, strict=True)
+        }
+        return {car for car, at in spots.items() if at and abs(at.right) < 1.2 and abs(at.up) < 1}
 
 
 @pytest.fixture
@@ -83,12 +97,16 @@ def test_the_freeway_shows_platoons_stations_and_links_and_forgets_departed_cars
     assert paints == [paints[0]] * 4 + [paints[4]] * 2 and paints[0] != paints[4]
     lamps = [(paint.r, paint.g, paint.b) for paint in layers["controllers"][0].colors]
     assert len({lamps[0], lamps[1], lamps[5]}) == 3 and lamps[1] == lamps[2]
-    assert {"p.1:path\n27.8m/s\n5.0m", "rsu"} <= {label.text for label in layers["labels"]}
+    assert "p.1  27.8 m/s\ngap 5.0 m" in {label.text for label in layers["labels"]}
+    legend = [entry.text for entry in layers["legend"]]
+    assert {"the time", "platoon of p.0", "roof lamp: path", "roadside station"} <= set(legend)
+    assert "brake_lights" not in layers
     assert (layers["stations"][0].pose.position.x, layers["stations"][0].pose.position.y) == (50, 5)
     assert {"delivered", "lost"} <= layers.keys()
-    assert {"lanes", "markings", "posts"} == shown(
-        road_markers(freeway.simulation.view.roads)
-    ).keys()
+    road = shown(road_markers(freeway.simulation.view.roads))
+    assert road.keys() == {"lanes", "markings", "posts"}
+    # A line that is sent once vanishes when the camera turns.
+    assert {piece.type for piece in road["markings"]} == {Marker.TRIANGLE_LIST}
 
     assert len(freeway.after(250)["cars"]) == 4
     assert [m.id for m in freeway.frame if (m.ns, m.action) == ("cars", Marker.DELETE)] == [4, 5]
@@ -124,6 +142,49 @@ def test_the_city_shows_cars_as_they_are_and_signals_as_they_change(scene):
     distances = [math.dist((point.x, point.y), leader) for point in lights.points]
     nearest = lights.colors[distances.index(min(distances))]
     assert min(distances) < 10 and nearest.r > 0.9 > 0.3 > nearest.g
+
+
+def test_the_camera_is_where_rviz2_puts_it():
+    """In a window of rviz2 14.1.5, the middle of this car's roof was measured at this place."""
+    spot = Camera(Pose(100, 50, 0)).spot(98, 50, 1.5)
+    assert (spot.right, spot.up) == pytest.approx((0.23, -0.58), abs=0.03)
+    turned = Camera(Pose(100, 50, math.pi / 2))
+    assert turned.spot(100, 48, 1.5) == pytest.approx(spot)
+    assert turned.point(spot) == pytest.approx((100, 48, 1.5))
+
+
+@pytest.mark.parametrize(
+    ("name", "steps", "cars"),
+    [
+        ("sine", 0, {f"p.{place}" for place in range(8)}),
+        ("join", 10, {"p.0", "p.3", "joiner.0"}),
+        ("merge", 10, {"p.0", "q.2"}),
+        ("perception", 1000, {"standing.0", "p.0", "p.1"}),
+        thorough("on_ramp", 560, {"ramp.6", "motorway.12"}),
+    ],
+)
+def test_the_picture_holds_what_the_scenario_is_about(scene, name, steps, cars):
+    looked_at = scene(name)
+    looked_at.after(steps)
+    assert cars <= looked_at.in_picture()
+
+
+def test_labels_keep_apart_and_braking_cars_show_lights_at_their_rear(scene):
+    braking = scene("braking", {"platoons.p.copies": 3, "platoons.p.leader.start": 0})
+    layers, camera = braking.after(100), Camera(braking.focus)
+    boxes = []
+    for label in layers["labels"]:
+        position, lines = label.pose.position, label.text.split("\n")
+        spot = camera.spot(position.x, position.y, position.z)
+        line = label.scale.z / spot.metres
+        # In rviz2's font a letter is less than half as wide as a line is high.
+        boxes.append((spot, max(map(len, lines)) * line / 4, len(lines) * line / 2))
+    assert len(boxes) >= 8
+    for (a, a_width, a_height), (b, b_width, b_height) in combinations(boxes, 2):
+        assert abs(a.right - b.right) > a_width + b_width or abs(a.up - b.up) > a_height + b_height
+    front = braking.fleet.x[braking.fleet.id.index("p.0")]
+    assert max(point.x for point in layers["brake_lights"][0].points) == pytest.approx(front - 4)
+    assert max(p.x for p in layers["headlights"][0].points) == pytest.approx(front, abs=0.1)
 
 
 def test_the_config_shows_our_topics_and_follows_our_frame():

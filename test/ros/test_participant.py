@@ -14,7 +14,7 @@ from colossumo_ros.core.exchange import Record
 from colossumo_ros.core.packets import Listen, Packet
 from colossumo_ros.ros.lockstep.conversions import output_from, output_message
 from colossumo_ros.ros.lockstep.inspection import check_output
-from support import ROOT, Results, write
+from support import ROOT, Results, thorough, write
 
 EXTERNAL = ["--set", "platoons.p.application=external", "--set", "platoons.p.size=2"]
 SLOWED = f"""
@@ -46,14 +46,23 @@ def test_the_example_drives_a_follower_and_is_waited_for(run, spawn, domain, tmp
         assert (quick.folder / table).read_bytes() == (slow.folder / table).read_bytes()
 
 
-def test_an_external_node_may_have_one_car_of_a_platoon(run, spawn, domain):
+@pytest.mark.parametrize("place", [1, thorough(0), thorough(3)])
+def test_an_external_node_drives_one_car_of_a_platoon_and_cacc_the_others(
+    run, spawn, domain, place
+):
     example = spawn(sys.executable, ROOT / "nodes/follower")
-    results = run("freeway", "--set", "platoons.p.cars.3.application=external", "--time", 1)
+    brake = "platoons.p.leader={profile: brake, start: 12, deceleration: 6}"
+    own = f"platoons.p.cars.{place}.application=external"
+    results = run("freeway", "--set", own, "--set", brake, "--time", 23)
     assert example.wait(60) == 0
-    assert {row["vehicle"] for row in results.rows("events", event="formation")} == {
-        f"p.{place}" for place in range(3)
-    }
-    assert results.column("p.3", "acceleration")[-1] < -0.5  # to the node's own, wider gap
+    summary = results.summary
+    assert (results.incidents, summary["fallbacks"], summary["warnings"]) == ({}, 0, [])
+    for car in range(1, 4):
+        row = results.rows("vehicles", vehicle=f"p.{car}", time="12.0")[0]
+        # The node keeps 2 m and half a second, and PATH its 5 m.
+        wanted = 2 + 0.5 * 27.78 if car == place else 5
+        assert float(row["gap"]) == pytest.approx(wanted, abs=1)
+        assert results.column(f"p.{car}", "speed")[-1] < 1
 
 
 @pytest.fixture

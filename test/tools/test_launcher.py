@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import pytest
@@ -40,6 +41,7 @@ PROGRAM = """\
 """
 PROGRAMS = "apt-get sudo gcc g++ make mosquitto chromium chromedriver ip openssl Xvfb"
 CHECKERS = "ruff mypy lint-imports colcon"
+EVENTS_EXECUTOR, OWN_BINDING = "experimental/__init__.py", f"_rclpy_pybind11{EXTENSION_SUFFIXES[0]}"
 BUILDS = ["colossumo_msgs", "colossumo_ros"]
 EVERYTHING = ["venv", "run.txt", "build.txt", "ros-wheels.txt", *BUILDS]
 
@@ -54,6 +56,8 @@ class Checkout:
         for name in ("colossumo_msgs/msg/Fleet.msg", "launch/a.launch.py", "diary"):
             self.edit(name, "")
         self.edit("colossumo_ros/__init__.py")
+        availability = "colossumo_ros/ros/availability.py"
+        self.edit(availability, (ROOT / availability).read_text())
         self.edit("colossumo_ros/__main__.py", "import sys; print(sys.argv[1:])\n")
         for name in ("venv", "pip", "colcon"):
             write(root / f"{name}.py", MODULE)
@@ -130,11 +134,38 @@ def test_a_moved_checkout_and_another_python_start_again(checkout):
     assert checkout.call(pretend="sys.version += ' another'") == EVERYTHING
 
 
+def ros_installation(checkout, *files):
+    """The variables that sourcing it sets."""
+    packages = "ros/lib/python3.12/site-packages"
+    checkout.edit("ros/share/rclpy/package.xml")
+    checkout.edit("ros/share/ament_index/resource_index/rmw_typesupport/rmw_fastrtps_cpp")
+    for file in files:
+        checkout.edit(f"{packages}/rclpy/{file}")
+    paths = {"AMENT_PREFIX_PATH": "ros", "PYTHONPATH": packages, "LD_LIBRARY_PATH": "ros/lib"}
+    return {name: str(checkout.root / path) for name, path in paths.items()}
+
+
 def test_a_sourced_ros_replaces_the_wheels(checkout):
     checkout.call()
-    checkout.edit("jazzy/share/rclpy/package.xml")
-    done = checkout.call(AMENT_PREFIX_PATH=str(checkout.root / "jazzy"))
-    assert done == [job for job in EVERYTHING if job != "ros-wheels.txt"]
+    sourced = ros_installation(checkout, EVENTS_EXECUTOR, OWN_BINDING)
+    assert checkout.call(**sourced) == [job for job in EVERYTHING if job != "ros-wheels.txt"]
+    assert checkout.call(status=1, RMW_IMPLEMENTATION="rmw_zenoh_cpp", **sourced) == []
+    assert "is rmw_zenoh_cpp, and ROS 2 here has rmw_fastrtps_cpp; install it" in checkout.stderr
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ([OWN_BINDING], "is too old"),
+        ([EVENTS_EXECUTOR, "_rclpy_pybind11.cpython-310-x86_64-linux-gnu.so"], "another Python"),
+    ],
+)
+def test_a_sourced_ros_that_cannot_serve_gives_way_to_the_wheels(checkout, files, reason):
+    sourced = ros_installation(checkout, *files) | {"RMW_IMPLEMENTATION": "rmw_cyclonedds_cpp"}
+    show = "import os; print(os.environ)"
+    assert checkout.call("exec", "python", "-c", show, **sourced) == EVERYTHING
+    assert reason in checkout.stderr and "have only Fast DDS" in checkout.stderr
+    assert "checkout/ros" not in checkout.stdout and "RMW_IMPLEMENTATION" not in checkout.stdout
 
 
 @pytest.mark.parametrize("job", ["build.txt", "colossumo_msgs"])
@@ -186,16 +217,27 @@ def test_system_packages_are_installed_where_it_has_the_right(checkout, user, pr
 
 
 def test_without_the_right_they_are_named_in_one_line_to_paste(checkout):
-    for name in ("g++", "chromedriver"):
+    for name in ("g++", "Xvfb"):
         (checkout.root / "bin" / name).unlink()
     checkout.edit("fail-sudo")
     checkout.call("test", status=1, pretend="os.geteuid = lambda: 1000")
     assert checkout.stderr.splitlines()[-1] == (
-        "sudo apt-get update && sudo apt-get install -y --no-install-recommends g++ chromium-driver"
+        "sudo apt-get update && sudo apt-get install -y --no-install-recommends g++ xvfb"
     )
     (checkout.root / "bin/apt-get").unlink()
     checkout.call(status=1, pretend="os.geteuid = lambda: 1000")
     assert checkout.stderr.endswith("these Debian packages: g++\n")
+
+
+@pytest.mark.parametrize(("system", "asked"), [("debian", True), ("ubuntu", False)])
+def test_a_browser_that_cannot_be_had_does_not_stop_the_tests(checkout, system, asked):
+    (checkout.root / "bin/chromium").unlink()
+    checkout.edit("fail-install")
+    pretend = f"import platform; platform.freedesktop_os_release = lambda: dict(ID='{system}')"
+    done = checkout.call("test", pretend=f"{pretend}; os.geteuid = lambda: 0")
+    assert any("chromium-sandbox" in line for line in done) == asked
+    assert ("need a browser will be skipped" in checkout.stderr) == asked
+    assert done[-1].startswith("colcon test-result")
 
 
 @pytest.mark.parametrize("minor", [10, 15])

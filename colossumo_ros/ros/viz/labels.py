@@ -14,7 +14,7 @@ _LINE, _LETTER, _MARGIN = 0.04, 0.02, 0.006
 # The places to try, from what is named. The road runs up to the left, so the right is emptier.
 _PLACES = [(side, 0.05 + 0.05 * rise) for side in (0.14, 0.0, 0.42) for rise in range(5)]
 _PLACES.sort(key=lambda place: abs(place[0] - 0.14) + place[1])
-_PICTURE = (-1.2, 1.2, -1.0, 1.0)
+_PICTURE = (-1.2, 1.2, -0.97, 0.97)
 _MOST = 24
 
 

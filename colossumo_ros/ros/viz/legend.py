@@ -15,6 +15,7 @@ from colossumo_ros.ros.viz.markers import WHITE, Slots, colour, marker, text_mar
 _MIDDLE, _HALF_WIDTH, _TOP = 0.9, 0.28, 0.95
 _TITLE, _LINE = 0.075, 0.048
 _PLATE = colour(0x0C100E)
+_NO_TF = ("The camera cannot follow:", "the run has no tf2_msgs")
 _DEPTH = 8.0  # m from the camera, and so in front of everything else
 
 
@@ -33,6 +34,7 @@ class Legend:
     def draw(self, title: str, entries: Sequence[tuple[str, Any]]) -> list[Any]:
         """Each entry is written in the colour that it explains."""
         rows = [(title, WHITE, _TITLE), *((text, paint, _LINE) for text, paint in entries)]
+        rows += [(text, WHITE, _LINE) for text in _NO_TF if self._frame == MAP]
         top = _TOP
         for (text, paint, height), label in zip(rows, self._texts.take(len(rows)), strict=True):
             spot, position = Spot(_MIDDLE, top - height / 2, _DEPTH), label.pose.position

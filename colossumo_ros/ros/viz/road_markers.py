@@ -18,7 +18,7 @@ _LINE_WIDTH = 0.2  # m
 _PAVEMENT_Z, _ASPHALT_Z, _PAINT_Z = -0.2, -0.12, -0.04
 _POINTS_A_MARKER = 12_000  # whole triangles; rviz's buffers are limited
 _SCALES = {Marker.TRIANGLE_LIST: (1.0, 1.0, 1.0), Marker.CUBE_LIST: (0.25, 0.25, 1.0)}
-_LONGEST_SEGMENT = 50.0  # m; and from one post to the next
+_LONGEST_SEGMENT, _POST_SPACING = 250.0, 50.0  # m
 _POSTS_FROM = 1000.0  # m of road, along which the cars would seem to stand still without them
 _RED, _AMBER, _GREEN, _DARK = map(colour, (0xFF3B30, 0xFFC400, 0x2ECC40, 0x222222))
 _LIGHTS = {"r": _RED, "s": _RED, "u": _AMBER, "y": _AMBER, "Y": _AMBER, "g": _GREEN, "G": _GREEN}
@@ -31,7 +31,7 @@ def road_markers(roads: Roads) -> list[Any]:
     paint: list[Any] = []
     posts: list[Any] = []
     for lane in roads.geometry():
-        name, half, middle = lane["id"], lane["width"] / 2, _Line(lane["shape"])
+        name, half, middle = lane["id"], lane["width"] / 2, _Line(lane["shape"], _LONGEST_SEGMENT)
         if not roads.carries_traffic(name):
             pavement += middle.strip(half, -half)
             continue
@@ -41,7 +41,7 @@ def road_markers(roads: Roads) -> list[Any]:
             paint += middle.strip(half, half - _LINE_WIDTH / 2)
             paint += middle.strip(_LINE_WIDTH / 2 - half, -half)
         if name.endswith("_0") and roads.length(name[:-2]) > _POSTS_FROM:
-            posts += middle.beside(-half)
+            posts += _Line(lane["shape"], _POST_SPACING).beside(-half)
     return [
         *_pieces("lanes", Marker.TRIANGLE_LIST, asphalt, _ASPHALT, _ASPHALT_Z),
         *_pieces("paths", Marker.TRIANGLE_LIST, pavement, _PAVEMENT, _PAVEMENT_Z),
@@ -51,13 +51,13 @@ def road_markers(roads: Roads) -> list[Any]:
 
 
 class _Line:
-    """A lane's centre line, with no long segment."""
+    """A lane's centre line, in segments of `longest` metres at most."""
 
-    def __init__(self, shape: Any) -> None:
+    def __init__(self, shape: Any, longest: float) -> None:
         line = [complex(*shape[0][:2])]
         for x, y, *_ in shape[1:]:
             start, along = line[-1], complex(x, y) - line[-1]
-            pieces = math.ceil(abs(along) / _LONGEST_SEGMENT)
+            pieces = math.ceil(abs(along) / longest)
             line += [start + along * (piece + 1) / pieces for piece in range(pieces)]
         ways = [(end - start) / abs(end - start) for start, end in pairwise(line)]
         means = [(a + b) or a for a, b in zip(ways[:1] + ways, ways + ways[-1:], strict=True)]

@@ -6,7 +6,7 @@ from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.traffic.vehicle_types import CAR_LENGTH
 
 _CAR_WIDTH = 1.8  # m, SUMO's default
-_INTO_AN_EDGE = 50.0  # m, so that its start is in view
+_INTO_AN_EDGE = 30.0  # m, so that its start is in view
 
 
 class Subject:

@@ -80,7 +80,7 @@ class Visualizer:
         start, fleet = time.monotonic(), fleet_to_draw(self._simulation)
         traffic, signals, subject = self._paint()
         focus = subject.find(fleet, self._asked(fleet, subject))
-        title = f"{fleet.time:.1f} s{state}" if self._tf else "no tf2_msgs: see the log"
+        title = f"{fleet.time:.1f} s{state}"
         markers = [*traffic.draw(fleet, focus, title), signals.draw()]
         self._frame = markers, frames.transform(frames.header(fleet.time), CAMERA_FRAME, *focus)
         self._next_frame = start + max(_SHORTEST_FRAME, (time.monotonic() - start) / _SHARE_OF_TIME)
