@@ -39,17 +39,17 @@ jobs:
       - name: Build
         run: |
           source /opt/ros/jazzy/setup.bash
-          source .venv/bin/activate
-          python -m colcon build --base-paths src src/colossumo_ros/colossumo_msgs
+          paths="--base-paths src src/colossumo_ros/colossumo_msgs"
+          colcon build $paths --packages-ignore colossumo_ros
+          .venv/bin/python -m colcon build $paths --packages-select colossumo_ros
 
       - name: Test
         run: |
-          source .venv/bin/activate
           source install/setup.bash
           # Without these, tests would skip and the job would still pass.
-          python -c 'import launch_ros, tf2_msgs.msg, colossumo_msgs.msg'
+          .venv/bin/python -c 'import launch_ros, tf2_msgs.msg, colossumo_msgs.msg'
           ros2 launch colossumo_ros freeway.launch.py --show-args
-          python -m colcon test --base-paths src src/colossumo_ros/colossumo_msgs \
+          .venv/bin/python -m colcon test --base-paths src src/colossumo_ros/colossumo_msgs \
             --event-handlers console_direct+ --return-code-on-test-failure \
             --pytest-args " --thorough"
-          python -m colcon test-result --verbose
+          colcon test-result --verbose

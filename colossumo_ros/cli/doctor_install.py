@@ -38,7 +38,7 @@ check_for_type_support(Fleet)
 """
 _BUILD_MESSAGES = (
     "in a checkout, delete install/ and use ./colossumo; in a ROS workspace, run:\n"
-    "  .venv/bin/python -m colcon build --base-paths src src/colossumo_ros/colossumo_msgs"
+    "  colcon build --base-paths src/colossumo_ros/colossumo_msgs"
     " && source install/setup.bash"
 )
 _LOAD_SECONDS = 120

@@ -315,6 +315,8 @@ class Engine:
             self._medium.remove(name)
         for arrival in self.arrivals:
             self._medium.add(arrival.vehicle)
+            if car := self._world.vehicles.cars.get(arrival.vehicle):
+                car.has_radio = True
 
     def check_known(self, vehicle: str) -> None:
         vehicles = self._world.vehicles

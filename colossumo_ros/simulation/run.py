@@ -129,7 +129,8 @@ class Run:
     def _note_lag(self, lag: float) -> None:
         self.lag = lag
         log = self.simulation.log
-        late = lag > self.simulation.clock.step_length / self.pace
+        # Before the first step it is still setting up.
+        late = self.simulation.step > 0 and lag > self.simulation.clock.step_length / self.pace
         log.summary.overruns = (log.summary.overruns or 0) + late
         if late and lag > _NOTABLE_LAG:
             log.warn(f"the run fell {lag:.2f} s behind its pace at {log.time:g} s", "overrun")

@@ -16,6 +16,7 @@ class Car:
     min_gap: float
     braking_limit: float  # m/s^2
     plexe: bool = False  # whether it has Plexe's model, and so can have a controller
+    has_radio: bool = False
     controller: str = "driver"
     engine_lag: float = 0.5  # s, under a controller; this is SUMO's default
     speed_factor: float = 1.0  # its driver's, which a controller overwrites

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from ament_index_python.packages import get_package_prefix
 from colossumo_msgs.msg import Arrival, StepInput, StepOutput
 from rosgraph_msgs.msg import Clock
 
@@ -179,3 +180,21 @@ def test_a_host_refuses_an_application_that_differs_from_the_bridges(probe, node
 def test_rviz_is_explained_where_it_is_missing(run):
     environment = dict(os.environ, PATH=str(Path(sys.executable).parent))
     assert "ros-jazzy-rviz2" in run("freeway", "--rviz", status=2, env=environment).stderr
+
+
+def test_an_installed_node_needs_no_activated_environment():
+    node = Path(get_package_prefix("colossumo_ros"), "lib/colossumo_ros/bridge")
+    if " " in sys.executable or node.is_symlink():
+        pytest.skip("such a build leaves the nodes to PATH")
+    command = [node, "--ros-args", "-p", "scenario:=freway"]
+    done = subprocess.run(
+        command, env=dict(os.environ, PATH=""), capture_output=True, timeout=100, check=False
+    )
+    assert b"did you mean 'freeway'" in done.stderr
+
+
+def test_a_config_that_is_not_there_is_named(run, tmp_path):
+    write(tmp_path / "rviz2", "#!/bin/sh").chmod(0o755)
+    environment = dict(os.environ, PATH=str(tmp_path), DISPLAY=":0")
+    refused = run("freeway", "--rviz-config", "mine.rviz", status=2, env=environment)
+    assert "there is no rviz2 config" in refused.stderr

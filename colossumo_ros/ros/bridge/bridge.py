@@ -71,6 +71,8 @@ class Bridge(Attachment):
             assert simulation.folder
             folder = simulation.options.home / simulation.folder / "bag"
             self._bag.open(folder, lambda: frames.nanoseconds(simulation.time))
+        if self._next_survey:  # after a reset, listeners must turn their clocks back first
+            self._clock.repeat(Clock(clock=frames.stamp(simulation.time)))
         self.visualizer.begin(simulation)
         if run.paused:
             view = simulation.view

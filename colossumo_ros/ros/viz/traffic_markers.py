@@ -57,12 +57,13 @@ class TrafficMarkers:
         )
         tops = {name: (x, y, _MAST_HEIGHT) for name, (x, y) in stations.items()}
         labels = [Label([name], top, 0.3) for name, top in tops.items()]
+        any_radio = any(self._has_radio(names[number]) for number in near)
         others = []  # with no label, but not to be covered by one
         for number in near:
             name, body = names[number], bodies[number]
             middle = body.at(body.length / 2)
             tops[name] = middle.real, middle.imag, body.height
-            if name in self._view.radios or name in self._leaders or not self._view.radios:
+            if self._has_radio(name) or not any_radio:
                 lines = self._lines(name, fleet.speed[rows[number]])
                 labels.append(Label(lines, tops[name], body.length / 3))
             else:
@@ -92,9 +93,12 @@ class TrafficMarkers:
         members = self._simulation.log.summary.formations.get(vehicle)
         if leader := members[0] if members else self._leaders.get(vehicle):
             return f"platoon of {leader}", self._paint_of(leader)
-        if vehicle in self._view.radios:
+        if self._has_radio(vehicle):
             return "car with a radio", palette.EQUIPPED
         return "car with no radio", palette.UNEQUIPPED
+
+    def _has_radio(self, vehicle: str) -> bool:
+        return vehicle in self._leaders or self._view.cars[vehicle].has_radio
 
     def _paint_of(self, leader: str) -> Any:
         following = palette.PLATOONS[len(self._paints) % len(palette.PLATOONS)]
