@@ -18,6 +18,7 @@ Status = tuple[bytes, str, dict[str, Any]]  # level, summary, figures
 _PERIOD = 1.0  # s of wall time, as are the rest
 _SLOW, _LATE = 1.0, 5.0
 _NOTABLE_LAG = 0.1
+_HOSTS_IN_TIME = 8
 
 
 class Diagnostics:
@@ -61,7 +62,9 @@ class Diagnostics:
             text += f" (it runs {', '.join(due[:5])}{', ...' * (len(due) > 5)})"
         elif not participant.given.step:
             text += f"; is a node listening on lockstep/{name}/input, in the same ROS domain?"
-        if waited > self._node.get_parameter("timeout").value:
+        timeout, hosts = (self._node.get_parameter(each).value for each in ("timeout", "hosts"))
+        # Hosts start all at once, and each must discover all the others.
+        if waited > timeout * max(hosts / _HOSTS_IN_TIME if participant.given.step < 2 else 1, 1):
             raise RunError(text)
         if waited > _LATE and participant.given.step:
             self._run.simulation.log.warn(text, f"late {name}")
