@@ -1,11 +1,13 @@
-"""Cooperative adaptive cruise control: beacons, a fallback for a bad link, and manoeuvres."""
+"""Cooperative adaptive cruise control: beacons, a fallback, manoeuvres, and forming platoons."""
 
 from typing import Any
 
+from _cacc.braking_agreement import BrakingAgreement
 from _cacc.driver import Driver
 from _cacc.follower import Follower
 from _cacc.forms import content_for_cacc
 from _cacc.maneuvers import Maneuvers
+from _cacc.pairing import Pairing
 
 from colossumo_ros import Application, V2XMessage
 
@@ -19,8 +21,8 @@ class Cacc(Application):
         formation = self.parameters.get("platoon_formation", ())
         if self.vehicle.id not in formation:
             raise ValueError(
-                f"cacc drives only a platoon's cars, and {self.vehicle.id} is in no platoon; "
-                "give it another application, or put it under `platoons`"
+                f"cacc cannot drive {self.vehicle.id}, which is in no platoon and may form none; "
+                "give it another application, or give its traffic the key `platooning`"
             )
         platoon_id = self.parameters.get("platoon", {}).get("id", formation[0])
         leads = formation[0] == self.vehicle.id
@@ -29,6 +31,12 @@ class Cacc(Application):
         self._follower = Follower(self)
         self._driver = Driver(self, self._follower)
         self._maneuvers = Maneuvers(self, self._driver)
+        self._brakes = BrakingAgreement(self)
+        self._pairing = None
+        if self.parameters.get("platoon", {}).get("max_size", 1) > 1:
+            if not self.v2x.update_frequency:
+                raise ValueError("platoons form only if v2x.platoon.update_frequency is above 0")
+            self._pairing = Pairing(self, self._follower, self._driver, self._maneuvers.hears)
         # With neither, nothing can change who follows whom, and only beacons flow.
         self._supervised = bool(self.parameters["fallback"] or self.v2x.update_frequency)
         if self._supervised:
@@ -60,7 +68,10 @@ class Cacc(Application):
             "seqn": self._sequence,
             "edge": state.edge,
             "lane": state.lane,
+            "length": state.length,
         }
+        if self._pairing:
+            beacon |= self._pairing.signals()
         if self._supervised:
             beacon |= self._driver.signals()
             left = self.vehicle.road.route_end
@@ -69,8 +80,15 @@ class Cacc(Application):
         return beacon
 
     def on_message(self, message: V2XMessage) -> None:
-        if message.message_type != "beacon":
+        pairing, kind = self._pairing, message.message_type
+        if pairing and kind == "platoon_request":
+            if request := content_for_cacc(message):
+                pairing.hear_request(request, message.timestamp)
+        elif kind != "beacon":
             self._maneuvers.hear(message)
+        elif pairing and message.sender_id == self._follower.watched:
+            if beacon := content_for_cacc(message):
+                pairing.hear_beacon(message.sender_id, beacon)
         elif (beacon := content_for_cacc(message)) and self._follower.hear(
             message.sender_id, beacon
         ):
@@ -89,6 +107,9 @@ class Cacc(Application):
     def _supervise(self) -> None:
         self._maneuvers.tick()
         self._driver.steer()
+        if self._pairing:
+            self._pairing.tick()
+        self._brakes.tick()
 
     def _send_beacon(self) -> None:
         self.v2x.broadcast("beacon", self.make_beacon())

@@ -40,7 +40,10 @@ class Arbiter:
             return
         if request["kind"] not in ARRIVALS:
             answer = self._answer(sender, request, sent) if sender in v2x.formation else None
-        elif sender in v2x.formation:
+        elif sender in v2x.formation or "max_size" in self._application.parameters.get(
+            "platoon", {}
+        ):
+            # A platoon that has formed by itself takes only those directly behind it.
             answer = None
         elif request["platoon"] is None:
             state = v2x.reported_state()
@@ -56,7 +59,7 @@ class Arbiter:
     def hear_missing(self, car: str) -> None:
         """A follower neither hears nor sees this car. If the leader cannot hear it, it is gone."""
         formation = self._v2x.formation
-        if self._v2x.platoon_role == "leader" and car in formation[1:] and not self._hears(car):
+        if self._v2x.platoon_role == "leader" and car in formation[1:] and not self.hears(car):
             self._v2x.set_formation([member for member in formation if member != car])
 
     def _answer(self, sender: str, request: Content, sent: float) -> Content:
@@ -91,14 +94,14 @@ class Arbiter:
         # it lists, so it would take back one that has left unheard.
         formation = self._v2x.formation
         in_time = self._application.now < request["expires"] - _CLOCK_ERROR
-        if in_time and all(map(self._hears, formation[1:])):
+        if in_time and all(map(self.hears, formation[1:])):
             place = formation.index(request["behind"]) + 1
             cars = [car for car in request["cars"] if car not in formation]
             self._v2x.set_formation([*formation[:place], *cars, *formation[place:]])
             self._finished.append(request["id"])
             self._release()
 
-    def _hears(self, car: str) -> bool:
+    def hears(self, car: str) -> bool:
         status = self._v2x.get_platoon_status().get(car)
         fresh = _FRESH + 3 / self._v2x.update_frequency
         return status is not None and self._application.now - status["last_update"] < fresh

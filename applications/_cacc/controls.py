@@ -4,7 +4,7 @@ import math
 
 from _cacc.guard import SAFE_HEADWAY
 from colossumo_ros import Application
-from colossumo_ros.core.spacing import DEFAULT_HEADWAY
+from colossumo_ros.core.spacing import DEFAULT_HEADWAY, IN_SUMO, STANDSTILL_GAP
 
 
 class Controls:
@@ -21,6 +21,7 @@ class Controls:
         self._acceleration: float | None = None
         # What the car was last told. A leader is left to its profile until it must be steered.
         self._mode = (self.controller, self._headway) if follows else None
+        self._told_spacing = self.spacing
         self._sent: tuple[float | None, float] | None = (None, cruise) if follows else None
         self.driven = not follows and platoon.get("profile") == "driver"
 
@@ -28,6 +29,17 @@ class Controls:
     def headway(self) -> float | None:
         own = self._headway_is_for in (self.controller, "")
         return self._headway if own else DEFAULT_HEADWAY.get(self.controller)
+
+    @property
+    def on_radar_alone(self) -> bool:
+        own = getattr(self._vehicle, "controller", None) if self.controller not in IN_SUMO else None
+        return self.controller == "acc" or (own is not None and not own.needs_beacons)
+
+    @property
+    def target_gap(self) -> float:
+        own = self.controller not in DEFAULT_HEADWAY
+        standstill = self.spacing if own else STANDSTILL_GAP
+        return standstill + (self.headway or 0) * self._vehicle.state.speed
 
     @property
     def overridden(self) -> bool:
@@ -46,7 +58,7 @@ class Controls:
                 self.controller, self._mode = arguments[0], None
                 self.driven = self.controller == "driver"
             elif name == "set_spacing":
-                self.spacing = arguments[0] or self.spacing
+                self.spacing = self._told_spacing = arguments[0] or self.spacing
                 if arguments[1]:
                     self._headway, self._headway_is_for, self._mode = arguments[1], "", None
             elif name in ("set_cruise_speed", "set_acceleration", "release"):
@@ -81,6 +93,21 @@ class Controls:
             self._sent = None, cruise
             vehicle.set_cruise_speed(cruise)
         self._context.asked.clear()
+
+    def cooperate(self, cruise: float, slack: float) -> None:
+        """Uses the platoon's controller, with a target that is `slack` metres wider."""
+        headway, spacing = self.headway, self.spacing
+        if slack and headway:
+            headway = min(round(headway + slack / max(self._vehicle.state.speed, 1), 2), 10)
+        elif slack:
+            spacing = min(round(spacing + slack, 1), 250)
+        if spacing != self._told_spacing:
+            self._told_spacing = spacing
+            self._vehicle.set_spacing(spacing)
+        if self._mode and self._mode[0] == self.controller and self._mode[1] != headway:
+            self._mode = self.controller, headway
+            self._vehicle.set_spacing(headway=headway)
+        self.use(self.controller, headway, cruise)
 
     def hand_to_driver(self) -> None:
         if self.driven:

@@ -32,6 +32,7 @@ _OPEN_ENOUGH = 0.75  # of ACC's gap, which it only ever approaches
 _SPARE_ROOM = 20.0  # m, for the joining car and the same reason
 _PASSED = 5.0  # m
 _FLOWING = 5.0  # m/s
+_CLOSING_UP = 2.0  # m/s
 
 
 def _joining_gap(speed: float) -> float:
@@ -53,7 +54,7 @@ class Driver:
         self._fallback = Fallback(application, follower.limit)
         self._sight = Sight(application, follower)
         self._lanes = Lanes(application, follower, self.steer)
-        self._guard = Guard()
+        self._guard = Guard(application._context.setup.radar)
         self._formation = self._v2x.formation
         self._first_place = len(follower.ahead)
         self._goal: Goal | None = None
@@ -61,6 +62,20 @@ class Driver:
         self._yields = False  # to a car that the formation has put in front of this one
         self._steered = self._cooperates = follows
         self.reached = False
+        self._self_formed = "max_size" in platoon
+        self._slack = (0.0, 0.0)  # how far beyond its target a newcomer was, and when
+
+    @property
+    def lost_for(self) -> float:
+        return self._sight.lost_for
+
+    @property
+    def target_gap(self) -> float:
+        return self._controls.target_gap + self._slack_now()
+
+    @property
+    def is_driven(self) -> bool:
+        return self._controls.driven
 
     def pursue(self, goal: Goal | None) -> None:
         if goal != self._goal:
@@ -86,6 +101,7 @@ class Driver:
         going = self._yields or isinstance(self._goal, Signal | PullOut)
         # A car that keeps a headway lags its leader, whose data would pull the next car into it.
         lags = self._controls.overridden or self._controls.controller in DEFAULT_HEADWAY
+        lags |= self._controls.on_radar_alone or self._slack_now() > 0
         keeps_up = self._cooperates and not lags
         return {
             "platoon": None if going else self._v2x.platoon_id,
@@ -119,6 +135,7 @@ class Driver:
             ahead = tuple(car for car in ahead if car not in self._follower.arrived)
         if ahead[-1:] != self._follower.ahead[-1:]:
             self._sight.forget()
+            self._cooperates &= not self._self_formed
             self._yields = False
         if ahead != self._follower.ahead:
             self._follower.follow(ahead)
@@ -147,11 +164,12 @@ class Driver:
         platoon = beacon.get("platoon", self._v2x.platoon_id) if beacon else self._v2x.platoon_id
         mate = beacon if platoon == self._v2x.platoon_id else None
         self._yields = bool(mate and not sight.sees_front and self._is_behind(mate))
+        self._yields &= not self._self_formed
         driven = self._needs_driver(mate)
-        if self._falls_back and self._controls.controller != "acc":
+        if self._falls_back and not self._controls.on_radar_alone:
             excused = bool(plan or self._goal or follower.lanes_to_front()) or mate is not beacon
             self._fallback.update(self._fault(excused or driven))
-        if not self._yields and not isinstance(self._goal, PullOut):
+        if not (self._yields or self._self_formed or isinstance(self._goal, PullOut)):
             self._lanes.keep_with(mate, plan)
         if driven:
             self._use_driver()
@@ -173,10 +191,17 @@ class Driver:
         elif not self._sight.sees_front:
             self._use_acc(self._speed)
         elif front_stays and self._may_cooperate():
+            if self._self_formed and not self._cooperates and (radar := self._vehicle.radar):
+                self._slack = radar.gap - controls.target_gap, self._application.now
             self._cooperates = True
-            controls.use(controls.controller, controls.headway, self._top_speed())
+            controls.cooperate(self._top_speed(), self._slack_now())
         else:
             self._use_acc(self._top_speed())
+
+    def _slack_now(self) -> float:
+        """A newcomer closes up at a walking pace, as its target narrows."""
+        slack, since = self._slack
+        return max(slack - _CLOSING_UP * (self._application.now - since), 0.0) if slack else 0.0
 
     def _needs_driver(self, mate: Beacon | None) -> bool:
         vehicle, sight = self._vehicle, self._sight
@@ -211,7 +236,9 @@ class Driver:
             follower.reference != follower.ahead[0] or len(follower.ahead) != self._first_place
         ):
             return False  # it steers by the distance to the leader, from a place that is fixed
-        if self._obeys_the_road and radar:
+        if self._self_formed and self._guard.emergency() and not self._controls.on_radar_alone:
+            return False
+        if self._obeys_the_road and radar and not self._self_formed:
             speed, controls = self._vehicle.state.speed, self._controls
             wide = max(STANDSTILL + controls.safe_headway * speed, controls.spacing)
             target = STANDSTILL + controls.headway * speed if controls.headway else controls.spacing

@@ -33,7 +33,7 @@ class Follower:
         self._arriving: dict[str, float] = {}  # when each expects to reach its route's end
         self.arrived: dict[str, float] = {}
         self.ahead: tuple[str, ...] = ()
-        self.front = self.reference = ""
+        self.front = self.reference = self.watched = ""
         application.v2x._radio.listen_by_default("beacon", [])  # or a leader would hear everything
         formation = application.v2x.formation
         self.follow(formation[: formation.index(self._vehicle.id)])
@@ -42,9 +42,15 @@ class Follower:
         """`ahead` runs from the leader to the car in front."""
         if ahead[-1:] != self.ahead[-1:]:
             self._front_lanes.clear()
-        self.ahead, self._named = ahead, None
+        self.ahead, self._named, self.watched = ahead, None, ""
         self.front, self.reference = (ahead[-1], ahead[0]) if ahead else ("", "")
         self._listen()
+
+    def watch(self, car: str) -> None:
+        """A leader listens to this car's beacons, without following it. Empty: to none."""
+        if car != self.watched and not self.ahead:
+            self.watched = car
+            self._listen()
 
     def hear(self, sender: str, beacon: Beacon) -> bool:
         """Whether it was news from the car in front. A stale or reordered beacon is dropped."""
@@ -99,7 +105,8 @@ class Follower:
         dx, dy = beacon["x"] + way * cos - state.x, beacon["y"] + way * sin - state.y
         aside = self.lanes_to_front() * _LANE_WIDTH
         along = math.sqrt(max(dx * dx + dy * dy - aside * aside, 0))
-        return math.copysign(along, dx * cos + dy * sin) - state.length
+        # ColosSUMO's own applications give no length, and their cars are all alike.
+        return math.copysign(along, dx * cos + dy * sin) - float(beacon.get("length", state.length))
 
     def lanes_to_front(self) -> int:
         """How many lanes to the left the front car last was on this edge. 0 if it is unknown."""
@@ -116,6 +123,7 @@ class Follower:
 
     def _listen(self) -> None:
         cars = sorted({self.ahead[0], self.reference, self.front}) if self.ahead else []
+        cars += [self.watched] * bool(self.watched)
         if cars != list(self._since):
             self._since = {car: self._since.get(car, self._application.now) for car in cars}
             self._latest = {car: self._latest[car] for car in cars if car in self._latest}

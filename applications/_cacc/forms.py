@@ -23,6 +23,12 @@ class _Beacon(Struct, gc=False):
     platoon: str | None = None
     reference: str | None = None
     arrives: _Number = 0.0
+    length: Annotated[float, Meta(ge=0, le=1000)] = 0.0
+    # Only from cars that form platoons as they drive.
+    leader: str = ""
+    room: int = 0
+    way: list[str] = []
+    top_speed: _Number = 0.0
 
 
 class _Request(Struct, tag_field="kind"):
@@ -65,6 +71,12 @@ class _Reply(Struct):
     reason: str = ""
 
 
+class _Pairing(Struct):
+    behind: str
+    cars: Annotated[list[str], Meta(min_length=1)]
+    max_size: int
+
+
 class _Missing(Struct):
     vehicle: str
 
@@ -74,6 +86,7 @@ _FORMS: dict[str, Any] = {
     "maneuver_request": _Leave | _Split | _LaneChange | _Join | _Merge,
     "maneuver_reply": _Reply,
     "platoon_missing": _Missing,
+    "platoon_request": _Pairing,
 }
 
 

@@ -5,6 +5,7 @@ into a car that brakes to a stop, however gently. That is just how things stand 
 """
 
 from colossumo_ros import Radar, State
+from colossumo_ros.core.settings import RadarSettings
 from colossumo_ros.core.spacing import DEFAULT_HEADWAY, STANDSTILL_GAP
 
 STANDSTILL = STANDSTILL_GAP
@@ -15,6 +16,9 @@ _URGENCY = 4  # how far to overshoot a wanted deceleration, to beat the engine's
 HARDEST = 8.0  # m/s^2
 _NOTABLE = 0.2  # m/s^2
 _JUMP = 2.0  # m: another car is on the radar
+_SIGMAS = 4  # of the radar's noise, on top of that
+_TOLERABLE = 0.5  # m/s^2 of noise in the front car's braking
+_HARD = 4.0  # m/s^2
 
 
 def safe_gap(speed: float) -> float:
@@ -22,18 +26,27 @@ def safe_gap(speed: float) -> float:
 
 
 class Guard:
-    def __init__(self) -> None:
+    def __init__(self, noise: RadarSettings) -> None:
+        self._jump = _JUMP + _SIGMAS * noise.gap_noise
+        self._baseline = noise.speed_noise / _TOLERABLE  # s over which to compare speeds
+        self._front_speed = (0.0, 0.0)  # with when it was that
         self._last: tuple[State, Radar] | None = None
         self._front_braking = 0.0
 
     def observe(self, state: State, radar: Radar | None) -> None:
         """Call often. It tells from the radar alone how hard the car ahead is braking."""
         last, self._last = self._last, (state, radar) if radar else None
-        if not last or not radar or abs(radar.gap - last[1].gap) > _JUMP:
-            self._front_braking = 0.0
-        elif (elapsed := state.time - last[0].time) > 0:
-            before, now = last[0].speed + last[1].relative_speed, state.speed + radar.relative_speed
-            self._front_braking = max((before - now) / elapsed, 0)
+        speed = state.speed + radar.relative_speed if radar else 0.0
+        before, then = self._front_speed
+        if not last or not radar or abs(radar.gap - last[1].gap) > self._jump:
+            self._front_braking, self._front_speed = 0.0, (speed, state.time)
+        elif (elapsed := state.time - then) > self._baseline:
+            self._front_braking = max((before - speed) / elapsed, 0)
+            self._front_speed = speed, state.time
+
+    def emergency(self) -> bool:
+        """Whether only hard braking would now keep the margin."""
+        return self._last is not None and self._needed(self._last[0].speed, self._last[1]) > _HARD
 
     def too_close(self, headway: float) -> bool:
         return self._last is not None and self._last[1].gap < headway * self._last[0].speed

@@ -19,6 +19,7 @@ class Maneuvers:
     def __init__(self, application: Application, driver: Driving) -> None:
         self._application, self._v2x, self._driver = application, application.v2x, driver
         self._arbiter = Arbiter(application)
+        self.hears = self._arbiter.hears
         self._queue: deque[Maneuver] = deque()
         self._count = 0
         self._missing: tuple[str, float] | None = None  # with when it was first reported

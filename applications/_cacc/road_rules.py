@@ -12,7 +12,7 @@ _LAST_MOMENT, _LONG_BEFORE = (0.25, 2.0), (1.5, 15.0)
 _TO_MERGE = 8.0, 50.0
 _DRIVERS_GAP = 3.0  # m. At less, the driver brakes as in an emergency.
 _CRAWL, _MUCH_SLOWER = 1.0, 2.0  # m/s
-_BESIDE = 5.0  # m
+_BESIDE, _SHORT_CAR = 5.0, 4.0  # m
 
 
 def must_stop(vehicle: Vehicle, driven: bool) -> bool:
@@ -21,8 +21,9 @@ def must_stop(vehicle: Vehicle, driven: bool) -> bool:
     return _is_within(vehicle, road.give_way, margin) or _is_within(vehicle, road.lane_end, margin)
 
 
-def lane_ends_soon(vehicle: Vehicle) -> bool:
-    return _is_within(vehicle, vehicle.road.lane_end, _TO_MERGE)
+def lane_ends_soon(vehicle: Vehicle, times: float = 1.0) -> bool:
+    """`times` looks so much further ahead."""
+    return _is_within(vehicle, vehicle.road.lane_end, (times * _TO_MERGE[0], times * _TO_MERGE[1]))
 
 
 def driver_can_take_over(vehicle: Vehicle) -> bool:
@@ -34,12 +35,19 @@ def invites_a_cut_in(vehicle: Vehicle, target_gap: float) -> bool:
 
     SUMO's drivers leave a cooperative controller only its target gap, however fast it comes.
     """
-    state, radar, road = vehicle.state, vehicle.radar, vehicle.road
-    one_lane = road.left_lane is None and road.right_lane is None
-    if one_lane or not radar or radar.gap < target_gap + state.length:
+    radar = vehicle.radar
+    if not radar or radar.gap < target_gap + _SHORT_CAR:
+        return False
+    return passes_slow_cars(vehicle, radar.gap)
+
+
+def passes_slow_cars(vehicle: Vehicle, reach: float) -> bool:
+    """Whether a much slower car is in this lane or the next, less than `reach` metres ahead."""
+    state, road = vehicle.state, vehicle.road
+    if road.left_lane is None and road.right_lane is None:
         return False
     return any(
-        state.speed - car.speed > _MUCH_SLOWER and 0 < ahead < radar.gap and abs(left) < _BESIDE
+        state.speed - car.speed > _MUCH_SLOWER and 0 < ahead < reach and abs(left) < _BESIDE
         for car in vehicle.detections
         for ahead, left in [car.seen_from(state)]
         if math.cos(car.yaw - state.yaw) > 0.7

@@ -4,6 +4,7 @@ from _cacc.follower import Follower
 from colossumo_ros import Application, Radar
 
 _JUMP = 2.0  # m. Less than any car's length, so another car cannot take the place unnoticed.
+_SIGMAS = 4  # of the radar's noise, on top of that
 _TOLERANCE = 3.0  # m
 _BEND = 1.5  # how much longer the road between two cars can be than the straight line
 _HALF_LANE = 1.6
@@ -15,6 +16,7 @@ class Sight:
     def __init__(self, application: Application, follower: Follower) -> None:
         self._vehicle = application.vehicle
         self._follower = follower
+        self._jump = _JUMP + _SIGMAS * application._context.setup.radar.gap_noise
         self._echo = self._vehicle.radar
         self._time = self._seen = self._vehicle.state.time
         self.sees_front = bool(follower.front)
@@ -32,7 +34,7 @@ class Sight:
             self.sees_front = False
         else:
             smooth = last and (
-                abs(radar.gap - last.gap - radar.relative_speed * (time - self._time)) < _JUMP
+                abs(radar.gap - last.gap - radar.relative_speed * (time - self._time)) < self._jump
             )
             self.sees_front = (self.sees_front and bool(smooth)) or self._identifies(radar)
         self._echo, self._time = radar, time
@@ -50,6 +52,6 @@ class Sight:
         # A noisy position can fit by chance, so the sensor must not show another car there.
         for car in self._vehicle.detections:
             ahead, left = car.seen_from(self._vehicle.state)
-            if abs(left) < _HALF_LANE and abs(ahead - car.length - radar.gap) < _JUMP:
+            if abs(left) < _HALF_LANE and abs(ahead - car.length - radar.gap) < self._jump:
                 return car.id == follower.front
         return True

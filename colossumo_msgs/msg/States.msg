@@ -22,3 +22,4 @@ float64[] lane_end                 # to where its route needs another lane
 float64[] route_end
 float64[] give_way                 # to a near stop line that is not free to cross now
 bool[] overridden                  # whether cmd_vel sets its speed, whatever it is commanded
+string[] next_edges                # soon on its route, with spaces between; only in platooning flows

@@ -7,7 +7,7 @@ from typing import Any
 from colossumo_ros.core.commands import FEED_FIELDS, checked_command
 from colossumo_ros.core.errors import CommandError
 from colossumo_ros.core.exchange import Arrival
-from colossumo_ros.core.sensor import Detection, detect
+from colossumo_ros.core.sensor import Detection
 from colossumo_ros.core.state import Radar, Road, State
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.vehicle.context import Context
@@ -38,7 +38,7 @@ class LiveVehicle(Vehicle):
 
     @property
     def detections(self) -> list[Detection]:
-        return detect(self._running().fleet(), self.id, self._engine.setup.sensor)
+        return self._running().detections(self.id)
 
     def _command(self, name: str, arguments: Sequence[Any]) -> None:
         engine = self._running()

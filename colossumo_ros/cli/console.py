@@ -64,6 +64,8 @@ def conclude(name: str, summary: Summary, folder: "Path", report: bool) -> int:
         ("smallest gap", summary.min_gap, "{:.2f} m"),
         ("largest gap error", summary.max_gap_error, "{:.2f} m"),
         ("amplitude ratio", summary.amplitude_ratio, "{:.3f}"),
+        ("throughput", summary.throughput, "{:.0f} vehicles/h"),
+        ("fuel", summary.fuel_per_100km, "{:.2f} l/100 km"),
         ("packets sent", summary.packets_sent, "{}"),
         ("delivered", delivered, "{:.1f}%"),
         ("fallbacks", summary.fallbacks or None, "{}"),

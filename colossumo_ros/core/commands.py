@@ -47,6 +47,7 @@ _ANY_VEHICLE: dict[str, Any] = {
 _PLATOON_CARS: dict[str, Any] = {
     "set_controller": tuple[ControllerName],
     "set_spacing": tuple[Spacing | None, Headway | None],
+    "set_braking_limit": tuple[Annotated[float, Meta(gt=0, le=100)] | None],
     "feed_leader": _Feed,
     "feed_front": _Feed,
 }
@@ -56,6 +57,7 @@ _CHECKS: dict[str, Any] = {
     for name, types in (_ANY_VEHICLE | _PLATOON_CARS).items()
 }
 COMMAND_NAMES = frozenset(_CHECKS)
+PLATOON_COMMANDS = frozenset(_PLATOON_CARS)
 
 Kind = Literal["platoon", "vehicle", "roadside"]
 

@@ -6,7 +6,7 @@ from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.commands import Command, Kind
 from colossumo_ros.core.packets import Link, Listen, Packet
 from colossumo_ros.core.radio_settings import V2XSettings
-from colossumo_ros.core.settings import SensorSettings
+from colossumo_ros.core.settings import RadarSettings, SensorSettings
 from colossumo_ros.core.state import Fleet, Snapshot
 
 NEVER = 0
@@ -20,6 +20,7 @@ class Setup(Struct, frozen=True):
     seed: int = 1
     v2x: V2XSettings = V2XSettings()
     sensor: SensorSettings = SensorSettings()
+    radar: RadarSettings = RadarSettings()
 
 
 class Arrival(Struct, frozen=True):

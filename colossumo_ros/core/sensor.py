@@ -1,13 +1,14 @@
-"""A simple sensor: range, field of view, and occlusion by other vehicles. It makes no errors."""
+"""A simple sensor: range, field of view, and occlusion by other vehicles."""
 
 import math
 from collections.abc import Iterable
+from random import Random
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from colossumo_ros.core.settings import SensorSettings
-from colossumo_ros.core.state import Fleet, State
+from colossumo_ros.core.settings import RadarSettings, SensorSettings, derive_seed
+from colossumo_ros.core.state import Fleet, Radar, State
 
 LANE_WIDTH = 3.2  # SUMO's usual one
 _LONGEST_VEHICLE = 30.0
@@ -34,7 +35,7 @@ class Detection(Struct, frozen=True, gc=False):
         return dx * cos + dy * sin, dy * cos - dx * sin
 
 
-def detect(fleet: Fleet, observer: str, sensor: SensorSettings) -> list[Detection]:
+def detect(fleet: Fleet, observer: str, sensor: SensorSettings, seed: int = 1) -> list[Detection]:
     """The vehicles of which any part is in sight from the observer's middle, nearest first."""
     if observer not in fleet.id:  # it is being teleported
         return []
@@ -59,7 +60,30 @@ def detect(fleet: Fleet, observer: str, sensor: SensorSettings) -> list[Detectio
             open_arcs = _without(open_arcs, arc)
         if open_arcs != before:
             seen.append(car)
-    return seen
+    errs = sensor.position_noise or sensor.speed_noise or sensor.miss_rate
+    return _with_errors(seen, observer, sensor, seed) if errs else seen
+
+
+def noisy_radar(settings: RadarSettings, seed: int, car: str, time: float, true: Radar) -> Radar:
+    """The errors depend on the car and the time alone, so every read in a step gives the same."""
+    gauss = Random(derive_seed(seed, f"radar/{car}/{time:.3f}")).gauss
+    return Radar(
+        true.gap + gauss(0, settings.gap_noise),
+        true.relative_speed + gauss(0, settings.speed_noise),
+    )
+
+
+def _with_errors(
+    seen: list[Detection], observer: str, sensor: SensorSettings, seed: int
+) -> list[Detection]:
+    """As `noisy_radar`. A vehicle that is missed still hides those behind it."""
+    found = []
+    for car in seen:
+        random = Random(derive_seed(seed, f"sensor/{observer}/{car.id}/{car.time:.3f}"))
+        if random.random() >= sensor.miss_rate:
+            x, y = (random.gauss(true, sensor.position_noise) for true in (car.x, car.y))
+            found.append(replace(car, x=x, y=y, speed=random.gauss(car.speed, sensor.speed_noise)))
+    return found
 
 
 def fuse(detections: Iterable[Detection], time: float) -> list[Detection]:

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e9)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+_Noise = Annotated[float, Meta(ge=0, le=10)]  # a standard deviation
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -34,6 +35,14 @@ class Place(Section, frozen=True, omit_defaults=True):
 class SensorSettings(Section, frozen=True):
     range: Positive = 60.0
     field_of_view: Annotated[float, Meta(gt=0, le=6.2832)] = 6.2832
+    position_noise: _Noise = 0.0  # m
+    speed_noise: _Noise = 0.0  # m/s
+    miss_rate: Share = 0.0
+
+
+class RadarSettings(Section, frozen=True):
+    gap_noise: _Noise = 0.0  # m
+    speed_noise: _Noise = 0.0  # m/s
 
 
 def derive_seed(seed: int, name: str) -> int:

@@ -46,6 +46,7 @@ class Snapshot(Struct, frozen=True, gc=False):
     radar: Radar | None = None
     road: Road = Road()
     overridden: bool = False  # someone outside sets its speed, as a driver's foot on a pedal would
+    next_edges: tuple[str, ...] = ()  # soon on its route, if it may form a platoon
 
 
 class Fleet(Struct, frozen=True):
@@ -59,6 +60,23 @@ class Fleet(Struct, frozen=True):
     speed: list[float] = []
     length: list[float] = []
     width: list[float] = []
+
+
+class Trip(Struct, frozen=True):
+    """One row of trips.csv."""
+
+    vehicle: str
+    type: str
+    distance: float
+    travel_time: float
+    time_loss: float
+    stops: int
+    fuel: float | None  # l
+    co2: float | None  # g
+    depart: float
+    arrived: bool
+    length: float
+    width: float
 
 
 class Sample(Struct, frozen=True, gc=False):

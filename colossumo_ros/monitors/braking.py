@@ -49,7 +49,14 @@ class Braking(Monitor):
             if snapshot.state.acceleration > -_OVER:
                 self._braking_hard.discard(name)
             elif snapshot.state.acceleration < -_HARD - _EXACTLY:
-                self._count_hard(name)
+                car = self._cars[name]
+                driven = car.controller == "driver" and car.fixed_acceleration is None
+                # SUMO's default driver makes every ordinary stop at its own `decel`.
+                if not driven or snapshot.state.acceleration < -car.usual_braking - _ROUNDING:
+                    self._count_hard(name)
+
+    def restart(self) -> None:
+        self._hard_brakings = 0
 
     def on_leave(self, name: str) -> None:
         self._braking_hard.discard(name)

@@ -18,9 +18,12 @@ class Gaps(Monitor):
         super().__init__(world, report)
         self._wrecks, self._apart = wrecks, apart
         self._lost: dict[str, float] = {}  # when each last had some other car ahead, or none
+        self.errors: dict[str, float] = {}  # at this step, of those that have a target
+        self.restart()
+
+    def restart(self) -> None:
         self._smallest, self._worst = math.inf, -math.inf
         self._time_to_collision = math.inf
-        self.errors: dict[str, float] = {}  # at this step, of those that have a target
 
     def on_step(self, time: float) -> None:
         leader_of, speed_of = self._vehicle.getLeader, self._vehicle.getSpeed

@@ -23,6 +23,9 @@ class Monitor:
     def on_survey(self, time: float, survey: Survey) -> None:
         """About ten times a simulated second, with every vehicle that is on the road."""
 
+    def restart(self) -> None:
+        """The warm-up is over, and figures start afresh. Incidents count from the very start."""
+
     def on_leave(self, name: str) -> None:
         """A vehicle has left the road."""
 

@@ -30,19 +30,21 @@ class _String:
 
 
 class StringStability(Monitor):
-    """It measures over the second half of the run."""
+    """It measures from the end of the warm-up or, with none, over the second half of the run."""
 
     def __init__(
         self,
         world: World,
         report: Report,
         duration: float | None,
+        warm_up: float,
         wrecks: set[str],
         apart: set[str],
     ) -> None:
         super().__init__(world, report)
-        self._half = (duration or 0) / 2
-        self._begin = world.session.clock.begin + self._half
+        skipped = warm_up or (duration or 0) / 2
+        self._measured = (duration or skipped) - skipped
+        self._begin = world.session.clock.begin + skipped
         self._wrecks, self._apart = wrecks, apart
         self._strings: list[_String] = []
         self._fell_back: set[str] = set()
@@ -69,7 +71,7 @@ class StringStability(Monitor):
 
     def fill(self, summary: Summary) -> None:
         whole = [
-            s for s in self._strings if s.open or s.ended - s.began >= _LONG_ENOUGH * self._half
+            s for s in self._strings if s.open or s.ended - s.began >= _LONG_ENOUGH * self._measured
         ]
         ratios = [ratio for string in whole if (ratio := string.ratio) is not None]
         summary.amplitude_ratio = max(ratios, default=None)

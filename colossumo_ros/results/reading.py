@@ -34,6 +34,12 @@ _KINDS: dict[str, dict[str, Kind]] = {
     },
     "events": {"time": numbers, "vehicle": texts, "event": texts, "details": objects},
     "delivery": {"distance": numbers, "attempted": counts, "received": counts},
+    "trips": {
+        **dict.fromkeys(["vehicle", "type"], texts),
+        **dict.fromkeys(["distance", "travel_time", "time_loss", "fuel", "co2"], numbers),
+        **dict.fromkeys(["depart", "length", "width"], numbers),
+        **dict.fromkeys(["stops", "arrived"], counts),
+    },
 }
 
 
@@ -92,14 +98,22 @@ class RunResults:
 
     @cached_property
     def delivery(self) -> Table:
-        if not (self.folder / "delivery.csv").exists():  # it is written as the run ends
-            return {name: kind([]) for name, kind in _KINDS["delivery"].items()}
-        return joined(self._chunks("delivery"))
+        return self._optional("delivery")
+
+    @cached_property
+    def trips(self) -> Table:
+        return self._optional("trips")
 
     def read_all(self) -> None:
         """Reads every table now, since the folder is about to be removed."""
         for table in _KINDS:
             getattr(self, table)
+
+    def _optional(self, table: str) -> Table:
+        """One that an older folder may lack is empty."""
+        if not (self.folder / f"{table}.csv").exists():
+            return {name: kind([]) for name, kind in _KINDS[table].items()}
+        return joined(self._chunks(table))
 
     def _chunks(self, table: str) -> Iterator[Table]:
         kinds = _KINDS[table]

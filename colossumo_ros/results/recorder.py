@@ -14,7 +14,7 @@ import msgspec
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.packets import Link, Packet
 from colossumo_ros.core.payloads import shown_as_json
-from colossumo_ros.core.state import Sample
+from colossumo_ros.core.state import Sample, Trip
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.text import field, name_field
 
@@ -27,6 +27,7 @@ COLUMNS = {
     "packets": "sent,sender,receiver,type,received,fate",
     "delivery": "distance,attempted,received",
     "events": "time,vehicle,event,details,source",
+    "trips": ",".join(Trip.__struct_fields__),
 }
 
 
@@ -113,6 +114,9 @@ class Recorder:
     def delivery(self, rows: list[tuple[int, int, int]]) -> None:
         pass
 
+    def trip(self, trip: Trip) -> None:
+        pass
+
     def event(
         self, time: float, vehicle: str, event: str, details: str, builtin: bool = False
     ) -> None:
@@ -159,6 +163,15 @@ class FolderRecorder(Recorder):
 
     def delivery(self, rows: list[tuple[int, int, int]]) -> None:
         self._tables["delivery"].add([",".join(map(str, row)) + "\n" for row in rows])
+
+    def trip(self, trip: Trip) -> None:
+        fuel = "," if trip.fuel is None else f"{trip.fuel:.6f},{trip.co2:.3f}"
+        row = (
+            f"{name_field(trip.vehicle)},{name_field(trip.type)},{trip.distance:.3f},"
+            f"{trip.travel_time:.3f},{trip.time_loss:.3f},{trip.stops},{fuel},{trip.depart},"
+            f"{trip.arrived:d},{trip.length:g},{trip.width:g}\n"
+        )
+        self._tables["trips"].add([row])
 
     def event(
         self, time: float, vehicle: str, event: str, details: str, builtin: bool = False

@@ -60,6 +60,10 @@ class Summary(Struct):
     route_departures: int = 0
     stalls: int = 0
     separations: int = 0
+    stops: float | None = None
+    fuel: float | None = None
+    co2: float | None = None
+    fuel_per_100km: float | None = None
 
 
 class Mean:

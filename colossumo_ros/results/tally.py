@@ -1,5 +1,6 @@
 """Sums up trips, packets and metrics as a run goes, in memory that does not grow with it."""
 
+import math
 from collections import Counter, defaultdict
 
 from colossumo_ros.core.packets import Link
@@ -9,11 +10,16 @@ from colossumo_ros.results.summary import Mean, Summary
 class Tally:
     def __init__(self) -> None:
         self._entered: dict[str, float] = {}
-        self._seen = 0
+        self._latest: dict[str, dict[str, float]] = {}
+        self.restart(-math.inf, 0.0)
+
+    def restart(self, time: float, warm_up: float) -> None:
+        """Forgets all up to `time`, which is `warm_up` seconds into the run."""
+        self._since, self._warm_up = time, warm_up
+        self._seen, self._arrived = len(self._entered), 0
         self._travel_time = Mean()
         self._links = 0
         self._delays: Counter[int] = Counter()  # in tenths of a millisecond
-        self._latest: dict[str, dict[str, float]] = {}
         self._metrics: defaultdict[str, Mean] = defaultdict(Mean)
         self.packets_sent = 0
 
@@ -22,7 +28,9 @@ class Tally:
         self._seen += 1
 
     def leave(self, vehicle: str, time: float) -> None:
-        self._travel_time.add(time - self._entered.pop(vehicle))
+        self._arrived += 1
+        if (entered := self._entered.pop(vehicle)) >= self._since:
+            self._travel_time.add(time - entered)
         self._fold(vehicle)
 
     def metric(self, vehicle: str, name: str, value: float) -> None:
@@ -44,8 +52,8 @@ class Tally:
             self._fold(vehicle)
         summary.vehicles = self._seen
         summary.travel_time = self._travel_time.value
-        if self._travel_time.count:
-            summary.throughput = self._travel_time.count * 3600 / summary.simulated_time
+        if self._arrived:
+            summary.throughput = self._arrived * 3600 / (summary.simulated_time - self._warm_up)
         summary.packets_sent = self.packets_sent
         summary.delivery_ratio = self._delays.total() / self._links if self._links else None
         summary.delay_p50, summary.delay_p99 = self._delay(0.5), self._delay(0.99)

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import EXTERNAL
+from colossumo_ros.core.settings import RadarSettings
+from colossumo_ros.core.spacing import IN_SUMO
 from colossumo_ros.scenario.maneuvers import platoons_by_car
+from colossumo_ros.scenario.platooning import COARSEST_PLATOON_STEP, platooning_of
 from colossumo_ros.scenario.radio_checks import check_radio
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
-from colossumo_ros.traffic.settings import SumoSettings
+from colossumo_ros.traffic.settings import PlatoonSettings, SumoSettings
 from colossumo_ros.vehicle.controller import checked_gains, load_controller
 from colossumo_ros.vehicle.host import load_application
 
-_COARSEST_PLATOON_STEP = 0.1
 _USUAL_SAMPLE_RATE = Scenario(SumoSettings(network="any")).sample_rate
 
 
@@ -24,23 +26,24 @@ def check_applications(scenario: Scenario, on_graph: bool = False) -> None:
             load_application(name)
         elif not on_graph:
             raise InputError(f"`application: {name}` is a ROS node, so it needs the ROS graph")
-    for platoon in scenario.platoon_cars:
+    for platoon in _controlled(scenario):
         if platoon.controller_in_sumo == "custom":
             checked_gains(load_controller(platoon.controller), platoon.gains)
     _check_cacc(scenario)
     _check_maneuvering(scenario)
 
 
+def _controlled(scenario: Scenario) -> list[PlatoonSettings]:
+    formed = [settings.as_platoon for settings in platooning_of(scenario).values()]
+    return scenario.platoon_cars + formed
+
+
 def _check_cacc(scenario: Scenario) -> None:
-    users = {f"traffic.{name}": flow.application for name, flow in scenario.traffic.items()}
-    users |= {f"roadside.{name}": unit.application for name, unit in scenario.roadside.items()}
-    if scenario.equipped and not scenario.script:
-        users["equipped"] = scenario.equipped.application
-    for key in [key for key, application in users.items() if application == "cacc"]:
-        raise InputError(
-            f"{key}.application: cacc drives only a platoon's cars. To make a platoon, add one "
-            "under `platoons`, with a `route`; it runs among a config's own traffic too"
-        )
+    for name, station in scenario.roadside.items():
+        if station.application == "cacc":
+            raise InputError(
+                f"roadside.{name}.application: cacc drives a car, and a station is none"
+            )
 
 
 def _check_maneuvering(scenario: Scenario) -> None:
@@ -62,9 +65,9 @@ def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
             f"parameters.beacon_interval is {interval:g} s, but a vehicle can send only once in "
             f"each {step:g} s step; set sumo.step for more"
         )
-    if step > _COARSEST_PLATOON_STEP and any(p.size > 1 for p in scenario.platoons.values()):
+    if step > COARSEST_PLATOON_STEP and any(p.size > 1 for p in scenario.platoons.values()):
         yield (
-            f"platoon controllers need steps of {_COARSEST_PLATOON_STEP} s or less, and these are "
+            f"platoon controllers need steps of {COARSEST_PLATOON_STEP} s or less, and these are "
             f"{step:g} s, so their gaps mean little; set sumo.step"
         )
     steps = 1 / scenario.sample_rate / step
@@ -78,6 +81,7 @@ def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
     for name, platoon in scenario.platoons.items():
         if (leader := platoon.cars.get("0")) and leader.controller and not scenario.maneuvers:
             yield f"{name}.0 leads, so it drives by its profile, and its controller has no effect"
+    yield from _vehicle_warnings(scenario)
     for maneuver in scenario.maneuvers:
         if scenario.time and maneuver.time >= scenario.time:
             yield f"the {maneuver.kind} of {maneuver.vehicle} was to start after the run's end"
@@ -85,3 +89,20 @@ def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
     for name in sorted(given - DEFAULT_PARAMETERS.keys()):
         for known in difflib.get_close_matches(name, DEFAULT_PARAMETERS, n=1, cutoff=0.85):
             yield f"parameters.{name} is not read by bundled applications; did you mean {known}?"
+
+
+def _vehicle_warnings(scenario: Scenario) -> Iterator[str]:
+    in_sumo = {car.controller for car in _controlled(scenario) if car.controller in IN_SUMO}
+    if in_sumo and scenario.radar != RadarSettings():
+        yield (
+            f"radar noise does not reach {' or '.join(sorted(in_sumo))}, which SUMO gives the true "
+            "gap; it reaches applications, and controllers in Python such as python_path and ovrv"
+        )
+    types, agree = scenario.types, scenario.parameters.get("braking_agreement")
+    for name, platoon in scenario.platoons.items():
+        brakes = {types[car.type].deceleration for car in platoon.kinds_of_car}
+        if len(brakes) > 1 and agree and not scenario.v2x.platoon.update_frequency:
+            yield (
+                f"the leader of {name} cannot learn that its cars' brakes differ, "
+                "since v2x.platoon.update_frequency is 0"
+            )

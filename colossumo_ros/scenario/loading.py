@@ -19,6 +19,8 @@ FILE_KEYS = ("sumo.config", "sumo.network", "platoons.*.leader.file", "v2x.trace
 CLASS_KEYS = (
     "platoons.*.application",
     "platoons.*.controller",
+    "traffic.*.platooning.controller",
+    "equipped.platooning.controller",
     "platoons.*.cars.*.application",
     "platoons.*.cars.*.controller",
     "traffic.*.application",

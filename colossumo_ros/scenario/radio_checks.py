@@ -45,7 +45,7 @@ def radio_warnings(scenario: Scenario, platoons: list[Platoon]) -> Iterator[str]
     yield from idle_settings(scenario.v2x, scenario.parameters["beacon_bytes"])
     reach = leader_range(scenario.v2x)
     for platoon in platoons:
-        behind = offsets(platoon.settings, platoon.settings.speed or platoon.speed)
+        behind = offsets(platoon.settings, platoon.types, platoon.settings.speed or platoon.speed)
         length = behind[-1]
         if length > reach and platoon.name in scenario.platoons:  # its copies are alike
             first = platoon.cars[bisect.bisect(behind, reach)]

@@ -7,18 +7,27 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from colossumo_ros.core.errors import suggestion
 from colossumo_ros.core.radio_settings import V2XSettings
-from colossumo_ros.core.settings import Positive, Section, SensorSettings
+from colossumo_ros.core.settings import (
+    NonNegative,
+    Positive,
+    RadarSettings,
+    Section,
+    SensorSettings,
+)
 from colossumo_ros.scenario.maneuvers import ManeuverSettings, check_maneuvers
 from colossumo_ros.traffic.placement import car_names
 from colossumo_ros.traffic.settings import (
     MOST_PLATOON_CARS,
+    DetectorSettings,
     EquippedSettings,
     FlowSettings,
     PlatoonSettings,
     StationSettings,
     SumoSettings,
 )
+from colossumo_ros.traffic.vehicle_types import TypeSettings, VehicleTypes, resolved
 
 # What SUMO allows in an id.
 Name = Annotated[str, Meta(pattern=r"""\A[^\x00-\x20|\\;,'"&<>]{1,100}\Z""")]
@@ -30,6 +39,7 @@ class KnownParameters(Struct, frozen=True):
     beacon_interval: Positive = 0.1
     beacon_bytes: Annotated[int, Meta(ge=1, le=60_000)] = 190
     fallback: bool = True
+    braking_agreement: bool = True
 
 
 DEFAULT_PARAMETERS: dict[str, Any] = msgspec.structs.asdict(KnownParameters())
@@ -51,6 +61,10 @@ class Scenario(Section, frozen=True):
     sensor: SensorSettings = SensorSettings()
     packet_log: Literal["links", "content", "none"] = "links"
     follow: str | int | None = None  # for rviz2's camera alone; an edge's id may be a number
+    warm_up: NonNegative = 0.0
+    vehicle_types: dict[str, TypeSettings] = {}
+    detector: DetectorSettings | None = None
+    radar: RadarSettings = RadarSettings()
 
     def __post_init__(self) -> None:
         if sum(p.size * p.copies for p in self.platoons.values()) > MOST_PLATOON_CARS:
@@ -60,7 +74,8 @@ class Scenario(Section, frozen=True):
             if count > 1:
                 raise ValueError(f"two platoons, copies, flows or stations are named '{name}'")
         self._check_station_names()
-        for name in [*self.platoons, *self.traffic]:
+        self._check_types()
+        for name in [*self.platoons, *self.traffic, *self.vehicle_types]:
             try:
                 msgspec.convert(name, Name)
             except msgspec.ValidationError:
@@ -68,6 +83,24 @@ class Scenario(Section, frozen=True):
                     f"SUMO does not allow the name {name!r}: leave out spaces and |\\;,'\"&<>"
                 ) from None
         check_maneuvers(self.maneuvers, self.platoons, self.v2x.platoon.update_frequency)
+
+    def _check_types(self) -> None:
+        known = self.types
+        used = [(f"traffic.{n}", kind) for n, f in self.traffic.items() for kind in f.type_shares]
+        used += [
+            (f"platoons.{n}", car.type) for n, p in self.platoons.items() for car in p.kinds_of_car
+        ]
+        for key, kind in used:
+            if kind not in known:
+                raise ValueError(
+                    f"{key}: no vehicle type is named '{kind}'; {suggestion(kind, known)}"
+                )
+        if odd := [name for name in self.vehicle_types if "@" in name]:
+            raise ValueError(f"SUMO does not allow an @ in the name of the type '{odd[0]}'")
+
+    @property
+    def types(self) -> VehicleTypes:
+        return resolved(self.vehicle_types)
 
     def _check_station_names(self) -> None:
         """Packets, commands and results know a station and a car by name alone."""

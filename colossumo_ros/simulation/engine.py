@@ -3,6 +3,7 @@
 import contextlib
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +20,15 @@ from colossumo_ros.core.events import (
 from colossumo_ros.core.exchange import Arrival, Setup, StepOutput
 from colossumo_ros.core.folders import working_in
 from colossumo_ros.core.packets import Link, Packet, to_json
-from colossumo_ros.core.sensor import detect
+from colossumo_ros.core.sensor import Detection, detect, noisy_radar
+from colossumo_ros.core.settings import RadarSettings
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.monitors.suite import Monitors
 from colossumo_ros.radio.medium import Medium
 from colossumo_ros.results.recorder import FolderRecorder, Recorder, new_folder
 from colossumo_ros.results.summary import Status
 from colossumo_ros.scenario.checks import scenario_warnings
+from colossumo_ros.scenario.platooning import check_step, platooning_of
 from colossumo_ros.scenario.provenance import input_hashes, versions
 from colossumo_ros.scenario.radio_checks import on_network, radio_warnings
 from colossumo_ros.scenario.schema import Scenario
@@ -66,9 +69,12 @@ class Engine:
 
     def __enter__(self) -> "Engine":
         scenario, options = self.scenario, self.options
-        fine_steps = bool(scenario.platoons or scenario.script)
+        self._platooning = platooning_of(scenario)
+        fine_steps = bool(scenario.platoons or scenario.script or self._platooning)
         with working_in(options.home):
-            self._session = Session(scenario.sumo, scenario.seed, fine_steps, options.gui)
+            self._session = Session(
+                scenario.sumo, scenario.seed, fine_steps, options.gui, scenario.types
+            )
         try:
             self._set_up()
         except BaseException:
@@ -105,10 +111,16 @@ class Engine:
         scenario, session = self.scenario, self._session
         self.clock = clock = session.clock
         self.time = clock.begin
+        check_step(self._platooning, clock)
         self.duration = scenario.time or session.own_duration
         if not self.duration and (scenario.traffic or not scenario.sumo.config):
             self.duration = _USUAL_DURATION
         self._last_step = clock.steps(self.duration) if self.duration else None
+        self._warm_step = clock.steps(scenario.warm_up) if scenario.warm_up else 0
+        if self._last_step is not None and 0 < self._last_step <= self._warm_step:
+            raise InputError(
+                f"a warm_up of {scenario.warm_up:g} s leaves nothing of a {self.duration:g} s run"
+            )
         self._next_sample = self._sample_after(0)
         self._world = world = World(
             session,
@@ -122,14 +134,27 @@ class Engine:
         if scenario.script:
             self._start_script()
         self.setup = Setup(
-            clock, scenario.seed, on_network(scenario.v2x, world.roads), scenario.sensor
+            clock,
+            scenario.seed,
+            on_network(scenario.v2x, world.roads),
+            scenario.sensor,
+            scenario.radar,
         )
+        if scenario.radar != RadarSettings():
+            world.vehicles.radar_errors = partial(noisy_radar, scenario.radar, scenario.seed)
         self._medium = Medium(self.setup, scenario.parameters, world.vehicles.positions)
-        self._equipment = Equipment(scenario, world, self.setup)
+        self._equipment = Equipment(scenario, world, self.setup, self._platooning)
         self._barrier = Barrier(self._assign, world.vehicles)
         self.view = View(world, self._barrier, self._medium)
+        self._monitors = Monitors(
+            world,
+            lambda vehicle, event: self.log.event(vehicle, event),
+            scenario.warm_up,
+            scenario.detector,
+            self.duration,
+            lambda trip: self.log.recorder.trip(trip),
+        )
         self.log = Logbook(self._recorder(), self.options.on_warning, self._hear)
-        self._monitors = Monitors(world, self.log.event, self.duration)
         for warning in [
             *session.warnings,
             *world.warnings,
@@ -169,7 +194,7 @@ class Engine:
         log.time = time = self.clock.time(step)
         entered, left = self._world.advance(step)
         self.step, self.time = step, time
-        self._monitors.observe(time, left)
+        self._monitors.observe(time, entered, left)
         if entered or left or step == 1:
             self._come_and_go(entered, left)
         elif self.arrivals or self.departures:
@@ -185,7 +210,10 @@ class Engine:
             delivered = [link for link in links if link.received is not None]
             self.take(self._barrier.exchange(step, time, self.arrivals, self.departures, delivered))
         for name in left:
-            log.tally.leave(name, time)
+            log.leave(name, self._world.vehicles.departed[name].can_platoon)
+        if step == self._warm_step:
+            self._monitors.restart()
+            log.restart(time - self.clock.begin)
 
     def advance_by(self, steps: int) -> None:
         """For a caller that does its own pacing. It stops at the run's end, and notes a failure."""
@@ -243,7 +271,7 @@ class Engine:
             return to_json(getattr(self.snapshot(vehicle), name))
         if name == "detections":
             self.check_known(vehicle)
-            return to_json(detect(self.fleet(), vehicle, self.scenario.sensor))
+            return to_json(self.detections(vehicle))
         self.check_known(vehicle)
         self.command_from_outside(parsed_command(vehicle, name, arguments or "[]"), arguments)
         return "null"
@@ -258,6 +286,9 @@ class Engine:
     def snapshot(self, vehicle: str) -> Snapshot:
         self.check_known(vehicle)
         return self._world.vehicles.snapshots([vehicle], self.time)[vehicle]
+
+    def detections(self, vehicle: str) -> list[Detection]:
+        return detect(self.fleet(), vehicle, self.scenario.sensor, self.scenario.seed)
 
     def fleet(self) -> Fleet:
         return self._world.vehicles.fleet(self.time)
@@ -282,8 +313,10 @@ class Engine:
             self.log.warn(sentence)
         if warning := unreported(sumo_log):
             self.log.warn(warning)
-        self._monitors.fill(summary)
+        if self.step < self._warm_step:
+            self.log.warn("the run ended within its warm-up, so its figures are of that")
         self.log.tally.fill(summary)
+        self._monitors.fill(summary)
         self.log.recorder.delivery(self._medium.delivery())
         self.log.recorder.close(summary, sumo_log)
 

@@ -1,5 +1,6 @@
 """Decides which vehicles have a radio, and what their applications are told."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -8,13 +9,19 @@ from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Arrival, Setup
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
+from colossumo_ros.scenario.platooning import CONFIGS_OWN
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.placement import Platoon
+from colossumo_ros.traffic.settings import Platooning
 from colossumo_ros.traffic.world import World
 
 
 class Equipment:
-    def __init__(self, scenario: Scenario, world: World, setup: Setup) -> None:
+    def __init__(
+        self, scenario: Scenario, world: World, setup: Setup, platooning: Mapping[str, Platooning]
+    ) -> None:
+        self._platooning = platooning
+        self._automation = world.automation
         self._scenario = scenario
         self._vehicles = world.vehicles
         self._script = world.script
@@ -28,22 +35,31 @@ class Equipment:
             place = platoon.cars.index(name)
             car, platoon = platoon.settings.cars.get(str(place)), platoon.of_car(place)
             application = platoon.settings.application  # a script's cars may have none
-            told = _laid_over(scenario.parameters, car.parameters if car else {}) | _told(platoon)
+            told = _laid_over(scenario.parameters, car.parameters if car else {}) | _told(
+                platoon, place
+            )
             told["maneuvers"] = self._maneuvers(name)
             return self._arrival(name, "platoon", application, told) if application else None
         if name in scenario.roadside:
             return self._arrival(name, "roadside", scenario.roadside[name].application, {})
-        if flow := scenario.traffic.get(name.rpartition(".")[0]):
+        source = name.rpartition(".")[0]
+        if flow := scenario.traffic.get(source):
             share, application = flow.equipped_share, flow.application or "awareness"
         elif scenario.equipped:
             share, application = scenario.equipped.share, scenario.equipped.application
+            source = CONFIGS_OWN
         else:
             return None
         # Drawn from the id alone, so that a larger share equips the same cars and some more.
         if derive_seed(scenario.seed, f"equipped/{name}") / 2**64 >= share:
             return None
         kind: Kind = "platoon" if self._vehicles.cars[name].plexe else "vehicle"
-        return self._arrival(name, kind, application, {})
+        if (settings := self._platooning.get(source)) is None:
+            return self._arrival(name, kind, application, {})
+        alone, able = self._automation.equip(name, settings)
+        told = _told(alone, 0)
+        told["platoon"]["max_size"] = settings.max_size if able else 1
+        return self._arrival(name, "platoon" if able else kind, application, told)
 
     def _maneuvers(self, name: str) -> list[dict[str, Any]]:
         """Those of this car, with their times on its clock."""
@@ -65,7 +81,7 @@ def _laid_over(usual: Any, own: Any) -> Any:
     return usual | {key: _laid_over(usual.get(key), value) for key, value in own.items()}
 
 
-def _told(platoon: Platoon) -> dict[str, Any]:
+def _told(platoon: Platoon, place: int) -> dict[str, Any]:
     settings = platoon.settings
     return {
         "platoon_formation": platoon.cars,  # ColosSUMO's name for it
@@ -77,5 +93,6 @@ def _told(platoon: Platoon) -> dict[str, Any]:
             "headway": settings.law[1] or None,
             "speed": platoon.speed if settings.speed is None else settings.speed,
             "profile": platoon.profile,
+            "deceleration": platoon.type_of(place).deceleration,
         },
     }

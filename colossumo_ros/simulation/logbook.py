@@ -80,6 +80,16 @@ class Logbook:
         if counted:
             self.tally.links(links)
 
+    def leave(self, vehicle: str, from_a_flow: bool) -> None:
+        self.tally.leave(vehicle, self.time)
+        if from_a_flow:  # or the summary would grow with the run
+            self.summary.formations.pop(vehicle, None)
+
+    def restart(self, seconds: float) -> None:
+        """The warm-up, which took so long, is over."""
+        self.summary.fallbacks = 0
+        self.tally.restart(self.time, seconds)
+
     def count_sent(self, packets: int) -> None:
         self.tally.packets_sent += packets
 

@@ -1,21 +1,31 @@
 """What is kept about one vehicle, to spare SUMO the question or because it cannot be asked."""
 
+from collections import deque
 from dataclasses import dataclass, field
 
 from colossumo_ros.core.spacing import DEFAULT_HEADWAY, spacing_law
 from colossumo_ros.core.state import Snapshot, State
+from colossumo_ros.traffic.vehicle_types import VehicleType
 
 _AT_REST = 0.1  # m/s
 
 
 @dataclass(slots=True, eq=False)
 class Car:
+    type: VehicleType
     length: float
     width: float
     height: float
     min_gap: float
     braking_limit: float  # m/s^2
     plexe: bool = False  # whether it has Plexe's model, and so can have a controller
+    can_platoon: bool = (
+        False  # a flow's or a config's vehicle that gets that model when it needs it
+    )
+    usual_braking: float = 0.0  # m/s^2, at which its own driver makes an ordinary stop
+    dawdling: float = 0.0  # m/s^2 that its own driver may lose by chance in any one step
+    recent_speeds: deque[tuple[float, float]] = field(default_factory=deque)  # with their times
+    ahead: str = ""  # the vehicle on its radar, when it was last read
     has_radio: bool = False
     controller: str = "driver"
     engine_lag: float = 0.5  # s, under a controller; this is SUMO's default
@@ -38,8 +48,9 @@ class Car:
     front: str = ""
     consensus_place: int = 0  # 0: it cannot use that controller
     route: tuple[str, ...] = ()  # the edges that a platoon car was given
-    # Only for the cars under the scenario's `platoons`.
+    # For the cars under the scenario's `platoons`, and others while they are in a platoon.
     controlled_type: str = ""  # its SUMO type while a controller has it
+    driver_type: str = ""  # and while a driver has
     top_speed: float | None = None  # of its driver
 
     @property

@@ -9,11 +9,12 @@ from colossumo_ros.traffic.lane_changes import LaneChanges
 from colossumo_ros.traffic.plexe import Plexe
 from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.session import Session
-from colossumo_ros.traffic.vehicle_types import DRIVER_TYPE, STEERED_TYPE, TRAFFIC_TYPE
+from colossumo_ros.traffic.sumo_types import steered_type
 from colossumo_ros.traffic.vehicles import Vehicles
 
 _FOREVER = 1e7  # s
 _EASING = 1.0  # m/s^2
+_CRUISE_BRAKING = 1.5  # m/s^2, as in Plexe's cruise control
 _CATCH_UP = 0.5  # s, in which an overridden car makes up for being off its speed
 _OVERRIDE_LIMITS = (-6.0, 2.5)  # m/s^2; the cars behind it can brake harder
 _END_BRAKING = frozenset({"set_cruise_speed", "set_acceleration", "release", "set_controller"})
@@ -42,7 +43,8 @@ class Driving:
         self._roads = roads
         self._lane_changes = lane_changes
         self._step_length = session.clock.step_length
-        self.braking: dict[str, float] = {}  # drivers that brake, with the speed lost in a step
+        # Drivers that brake: the speed that each loses in a step, and the speed at which it ends.
+        self.braking: dict[str, tuple[float, float]] = {}
         self.slowing: set[str] = set()  # drivers that are above their top speed
         self.overridden: dict[str, float] = {}  # with the speed that is wanted
 
@@ -57,13 +59,13 @@ class Driving:
         except self._refusal as error:
             raise CommandError(f"{command.name}: {error}") from None
         if command.name not in _FEEDS:
-            self._note_steering(name, car)
+            self.note_steering(name, car)
 
     def override_speed(self, name: str, speed: float | None) -> None:
         """Drives at this speed whatever the car is commanded. None: as it was last commanded."""
         car = self._vehicles.cars[name]
         car.wanted_speed = speed
-        self._note_steering(name, car)
+        self.note_steering(name, car)
         self._keep_top_speed(name, car)
         if speed is not None:
             self.overridden[name] = speed
@@ -99,8 +101,11 @@ class Driving:
         """Call before each step while anyone is `braking` or `slowing`."""
         for name in sorted(self.slowing):
             self._keep_top_speed(name, self._vehicles.cars[name])
-        for name, loss in self.braking.items():
-            self._vehicle.setSpeed(name, max(self._vehicle.getSpeed(name) - loss, 0))
+        for name, (loss, goal) in list(self.braking.items()):
+            speed = max(self._vehicle.getSpeed(name) - loss, goal)
+            self._vehicle.setSpeed(name, speed)
+            if speed == goal > 0:
+                del self.braking[name]
 
     def choose_lanes(self, name: str, car: Car) -> None:
         """Lets one of our platoon cars change lane for its route, unless it is following a car."""
@@ -118,6 +123,8 @@ class Driving:
         if car.controller == "driver":
             self._keep_top_speed(name, car)
             self._vehicle.setSpeed(name, speed)
+            if speed < self._vehicle.getSpeed(name):  # SUMO would brake as for a red light
+                self.braking[name] = _CRUISE_BRAKING * self._step_length, speed
 
     def set_acceleration(self, name: str, car: Car, arguments: tuple[float]) -> None:
         car.held, car.fixed_acceleration = False, arguments[0]
@@ -127,7 +134,7 @@ class Driving:
             self._vehicle.setAcceleration(name, arguments[0], _FOREVER)
         else:
             # Given a long time SUMO stretches the braking over it, and after a short one drives on.
-            self.braking[name] = -arguments[0] * self._step_length
+            self.braking[name] = -arguments[0] * self._step_length, 0.0
 
     def release(self, name: str, car: Car, _: Any) -> None:
         self._fix_acceleration(name, car, None)
@@ -190,6 +197,9 @@ class Driving:
             car.targets |= dict.fromkeys(("acc", "ploeg"), headway)
             car.custom_headway = car.custom_headway and headway
 
+    def set_braking_limit(self, name: str, _: Car, arguments: tuple[float | None]) -> None:
+        self._plexe.limit_braking(name, arguments[0])
+
     def feed_leader(self, name: str, car: Car, data: tuple[float, ...]) -> None:
         self._plexe.feed_leader(name, data)
         car.leader_fed = data[5]
@@ -202,10 +212,10 @@ class Driving:
         if car.consensus_place:
             self._plexe.feed_member(name, car.consensus_place - 1, data)
 
-    def _note_steering(self, name: str, car: Car) -> None:
-        if not car.steered and self._vehicle.getTypeID(name) == TRAFFIC_TYPE:
+    def note_steering(self, name: str, car: Car) -> None:
+        if not car.steered and (steered := steered_type(self._vehicle.getTypeID(name))):
             factor = self._vehicle.getSpeedFactor(name)
-            self._vehicle.setType(name, STEERED_TYPE)
+            self._vehicle.setType(name, steered)
             self._vehicle.setSpeedFactor(name, factor)
         car.steered = True
         car.update_law()
@@ -216,7 +226,7 @@ class Driving:
         if driven:
             car.cruise_speed = car.fixed_acceleration = None
         if car.controlled_type:
-            vehicle.setType(name, DRIVER_TYPE if driven else car.controlled_type)
+            vehicle.setType(name, car.driver_type if driven else car.controlled_type)
             self._keep_top_speed(name, car)  # first: in a new type, it too makes SUMO forget
             self._plexe.restore(name)
             car.min_gap = vehicle.getMinGap(name)

@@ -8,7 +8,7 @@ from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.settings import FlowSettings
-from colossumo_ros.traffic.vehicle_types import TRAFFIC_TYPE
+from colossumo_ros.traffic.sumo_types import FLOW_ROLES, sumo_type
 
 _RANDOM_TRIPS = 60
 
@@ -24,7 +24,7 @@ class Flow:
         self._sumo = session.sumo
         self._random = random.Random(derive_seed(seed, f"traffic/{name}"))
         routes = [roads.way(settings.route).edges] if settings.route else self._trips(roads)
-        if settings.lane is not None:
+        if isinstance(settings.lane, int):
             for edge, *_ in routes:
                 if settings.lane not in roads.car_lanes[edge]:
                     raise InputError(f"edge {edge} has no lane {settings.lane} for cars")
@@ -32,6 +32,10 @@ class Flow:
         self._routes = [f"colossumo.{name}/{number}" for number in range(len(routes))]
         for route, edges in zip(self._routes, routes, strict=True):
             self._sumo.route.add(route, edges)
+        role, shares = FLOW_ROLES[settings.driver], settings.type_shares
+        self._types = [sumo_type(role, session.types[kind]) for kind in shares], [*shares.values()]
+        # A stream of its own, so that other types arrive at the same times.
+        self._type_draws = random.Random(derive_seed(seed, f"types/{name}"))
         self._count = 0
         self.next_time = self._headway()  # s since the run began
 
@@ -45,9 +49,10 @@ class Flow:
         self._sumo.vehicle.add(
             f"{self.name}.{self._count}",
             self._random.choice(self._routes),
-            TRAFFIC_TYPE,
-            departLane="best" if lane is None else str(lane),
-            departSpeed="max",
+            self._type_draws.choices(*self._types)[0],
+            departLane="best" if lane is None else "free" if lane == "any" else str(lane),
+            # IDM finds any gap safe at a crawl, so a busy entry would let cars in only at rest.
+            departSpeed="max" if self.settings.driver == "krauss" else "avg",
         )
         self._count += 1
         self.next_time += self._headway()

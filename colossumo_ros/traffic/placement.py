@@ -11,7 +11,7 @@ from colossumo_ros.traffic.lanes import Lanes
 from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.settings import LeaderSettings, PlatoonSettings
 from colossumo_ros.traffic.speed_trace import SpeedTrace, read_speed_trace
-from colossumo_ros.traffic.vehicle_types import CAR_LENGTH
+from colossumo_ros.traffic.vehicle_types import CAR, VehicleType, VehicleTypes
 
 _BETWEEN_COPIES = 3.0  # s, so that a leader's own ACC does not slow it for the platoon ahead
 _MOST_LAPS = 10_000
@@ -36,6 +36,14 @@ class Platoon(Struct, frozen=True):
     speed: float  # at the start
     profile: str
     trace: SpeedTrace | None = None
+    types: list[VehicleType] = []  # each car's; a script's cars have none
+
+    def type_of(self, place: int) -> VehicleType:
+        return self.types[place] if self.types else CAR
+
+    def engine_lag(self, place: int) -> float:
+        own = self.settings.engine_lag
+        return self.type_of(place).engine_lag if own is None else own
 
     @property
     def gains(self) -> dict[str, float]:
@@ -47,15 +55,15 @@ class Platoon(Struct, frozen=True):
         return replace(self, settings=self.settings.of_car(place))
 
 
-def offsets(settings: PlatoonSettings, speed: float) -> list[float]:
+def offsets(settings: PlatoonSettings, types: list[VehicleType], speed: float) -> list[float]:
     """How far each car's front is behind the leader's, at the target gaps."""
 
-    def pitch(law: tuple[float, float]) -> float:
-        return CAR_LENGTH + law[0] + law[1] * speed
+    def pitch(length: float, law: tuple[float, float]) -> float:
+        return length + law[0] + law[1] * speed
 
-    usual, extra, found = pitch(settings.law), 0.0, [0.0]
+    usual, extra, found = pitch(types[0].length, settings.law), 0.0, [0.0]
     for place in range(1, settings.size):
-        extra += pitch(settings.of_car(place).law) - usual
+        extra += pitch(types[place - 1].length, settings.of_car(place).law) - usual
         found.append(usual * place + extra)
     return found
 
@@ -71,6 +79,7 @@ def place(
     settings: PlatoonSettings,
     roads: Roads,
     lanes: Lanes,
+    known_types: VehicleTypes,
     duration: float,
     warnings: list[str],
 ) -> list[Platoon]:
@@ -95,11 +104,12 @@ def place(
     )
 
     free_to_move = settings.position is None and (way.start is not None or not settings.route)
+    types = [known_types[settings.of_car(place).type] for place in range(settings.size)]
     errors = []
     for skipped in range(len(way.edges) if free_to_move else 1):
         position = way.start if settings.position is None and not skipped else settings.position
         try:
-            platoons = _line_up(name, settings, roads, edges[skipped:], position, profile)
+            platoons = _line_up(name, settings, types, roads, edges[skipped:], position, profile)
         except _TooLong as error:
             errors.append(error)
             continue
@@ -132,7 +142,8 @@ def _slow_enough(platoon: Platoon, roads: Roads, lanes: Lanes) -> Platoon:
 
 
 def _trace(leader: LeaderSettings, duration: float) -> SpeedTrace | None:
-    trace = read_speed_trace(leader.file) if leader.file else None
+    keys = leader.time_column, leader.speed_column, leader.speed_unit
+    trace = read_speed_trace(leader.file, *keys) if leader.file else None
     if trace and trace.times[0] >= duration:
         raise InputError(
             f"{leader.file} begins at {trace.times[0]:g} s, after the run's end; "
@@ -148,6 +159,7 @@ class _TooLong(InputError):
 def _line_up(
     name: str,
     settings: PlatoonSettings,
+    types: list[VehicleType],
     roads: Roads,
     edges: list[str],
     position: float | None,
@@ -160,11 +172,13 @@ def _line_up(
     first_lane = lanes.index(settings.lane) if settings.lane is not None else 0
     limit = roads.speed_limit(edge, lanes[first_lane])
     if profile == "driver":
-        speed = min(settings.speed or 0.0, limit)
+        speed = min(settings.speed or 0.0, limit, types[0].max_speed or limit)
     else:
-        speed = limit if settings.speed is None else settings.speed
-    behind = offsets(settings, speed)
-    length = behind[-1] + CAR_LENGTH
+        speed = (
+            min(limit, types[0].max_speed or limit) if settings.speed is None else settings.speed
+        )
+    behind = offsets(settings, types, speed)
+    length = behind[-1] + types[-1].length
     stride = length + 20 + _BETWEEN_COPIES * speed
     needed = length + stride * ((settings.copies - 1) // len(lanes))
     if needed > road:
@@ -191,6 +205,7 @@ def _line_up(
             positions=[front - stride * (copy // len(lanes)) - offset for offset in behind],
             speed=speed,
             profile=profile,
+            types=types,
         )
         for copy, (copy_name, cars) in enumerate(car_names(name, settings).items())
     ]

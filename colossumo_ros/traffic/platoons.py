@@ -1,6 +1,7 @@
 """Puts platoons on the road, whole or not at all."""
 
 import contextlib
+import math
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY, room_to_brake
@@ -8,14 +9,14 @@ from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.placement import Platoon
 from colossumo_ros.traffic.plexe import Plexe
 from colossumo_ros.traffic.session import Session
-from colossumo_ros.traffic.vehicle_types import CAR_TYPE, DRIVER_TYPE, GENTLE_TYPE
+from colossumo_ros.traffic.sumo_types import sumo_type
 
 _LONGEST_WAIT = 60.0  # s, for room on the road
 _RETRY = 0.5  # s
 _LOOK = 300.0  # m, ahead of a new platoon and behind it
 # SUMO's lane-change modes: never by itself; only for the route, and into a safe gap.
 # With either, a car keeps to the middle of its lane under the sublane model.
-_KEEP_LANE, _FOR_THE_ROUTE = 1024, 1024 + 513
+KEEP_LANE, _FOR_THE_ROUTE = 1024, 1024 + 513
 
 
 class PlatoonInserter:
@@ -86,45 +87,62 @@ class PlatoonInserter:
         vehicle, plexe, driven = self._sumo.vehicle, self._plexe, whole.profile == "driver"
         for place, (car, position) in enumerate(zip(whole.cars, whole.positions, strict=True)):
             platoon, leads = whole.of_car(place), not place
-            settings = platoon.settings
+            settings, kind = platoon.settings, platoon.type_of(place)
             vehicle.add(
                 car,
                 f"colossumo.{platoon.name}",
-                DRIVER_TYPE if leads and driven else _controlled_type(platoon),
+                sumo_type("driver", kind) if leads and driven else _controlled_type(platoon, place),
                 departLane=str(platoon.lane),
                 departPos=repr(position),
                 departSpeed=repr(platoon.speed),
             )
             if leads and driven and settings.speed:
-                vehicle.setMaxSpeed(car, settings.speed)  # first: it resets the controller
+                # First, since it resets the controller.
+                vehicle.setMaxSpeed(car, min(settings.speed, kind.max_speed or math.inf))
             if not (leads and driven):
                 vehicle.setSpeedMode(car, 0)
                 plexe.set_controller(car, "acc" if leads else settings.controller_in_sumo)
             if settings.controller == "consensus" and not leads:
-                plexe.join_consensus(car, place, settings.size, platoon.speed)
-            vehicle.setLaneChangeMode(car, _FOR_THE_ROUTE if leads else _KEEP_LANE)
+                lengths = [other.length for other in platoon.types]
+                plexe.join_consensus(car, place, lengths, platoon.speed)
+            vehicle.setLaneChangeMode(car, _FOR_THE_ROUTE if leads else KEEP_LANE)
             fastest = (settings.speed or 40.0) if driven else platoon.speed
             plexe.set_cruise_speed(car, platoon.speed if leads else fastest + CRUISE_MARGIN)
-            if settings.controller_in_sumo != "custom":
-                plexe.set_gains(car, settings.controller, platoon.gains)
-            plexe.set_engine_lag(car, settings.engine_lag)
-            plexe.set_spacing(car, settings.spacing)
-            for controller, headway in _headways(platoon, leads).items():
-                plexe.set_headway(car, headway, [controller])
+            tune(plexe, car, platoon, place, leads)
+
+
+def tune(plexe: Plexe, car: str, platoon: Platoon, place: int, leads: bool) -> None:
+    """Gives a car's controllers their gains and targets."""
+    settings = platoon.settings
+    if settings.controller_in_sumo != "custom":
+        plexe.set_gains(car, settings.controller, platoon.gains)
+    plexe.set_engine_lag(car, platoon.engine_lag(place))
+    plexe.set_spacing(car, settings.spacing)
+    for controller, headway in _headways(platoon, leads).items():
+        plexe.set_headway(car, headway, [controller])
+
+
+def note_targets(platoon: Platoon, place: int, car: Car, leads: bool) -> None:
+    """Notes on a car what `tune` has told SUMO."""
+    settings = platoon.settings
+    car.engine_lag = platoon.engine_lag(place)
+    car.targets = dict.fromkeys(("path", "flatbed", "custom"), settings.spacing)
+    car.targets |= _headways(platoon, leads)
+    if settings.controller_in_sumo == "custom":
+        car.custom_headway = settings.law[1]
 
 
 def describe(platoon: Platoon, place: int, car: Car) -> None:
     """Notes on a car that has just entered what SUMO was told of it."""
     settings, driven = platoon.settings, platoon.profile == "driver"
     car.steered, car.speed_factor = True, 1.0
-    car.controlled_type = _controlled_type(platoon)
-    car.top_speed = settings.speed if driven else None
-    car.engine_lag = settings.engine_lag
+    kind = platoon.type_of(place)
+    car.controlled_type = _controlled_type(platoon, place)
+    car.driver_type = sumo_type("driver", kind)
+    if driven and settings.speed is not None:
+        car.top_speed = min(settings.speed, kind.max_speed or math.inf)
     car.route = tuple(platoon.edges)
-    car.targets = dict.fromkeys(("path", "flatbed", "custom"), settings.spacing)
-    car.targets |= _headways(platoon, leads=not place)
-    if settings.controller_in_sumo == "custom":
-        car.custom_headway = settings.law[1]
+    note_targets(platoon, place, car, leads=not place)
     if place:
         car.controller = settings.controller_in_sumo
         car.consensus_place = place * (car.controller == "consensus")
@@ -133,8 +151,8 @@ def describe(platoon: Platoon, place: int, car: Car) -> None:
     car.update_law()
 
 
-def _controlled_type(platoon: Platoon) -> str:
-    return GENTLE_TYPE if platoon.profile == "driver" else CAR_TYPE
+def _controlled_type(platoon: Platoon, place: int) -> str:
+    return sumo_type("gentle" if platoon.profile == "driver" else "car", platoon.type_of(place))
 
 
 def _headways(platoon: Platoon, leads: bool) -> dict[str, float]:

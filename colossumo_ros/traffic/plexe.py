@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from colossumo_ros.core.commands import PLEXE_CONTROLLERS
-from colossumo_ros.traffic.vehicle_types import CAR_LENGTH, TYPES
+from colossumo_ros.traffic.sumo_types import parts_of
 
 _CONTROLLERS = {name: number for number, name in PLEXE_CONTROLLERS.items()}
 _NAMES = PLEXE_CONTROLLERS | {"3": "faked"}
@@ -49,6 +49,7 @@ class Plexe:
         self._tell = sumo.vehicle.setParameter
         self._get = sumo.vehicle.getParameter
         self._told: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        self._lengths: dict[str, list[float]] = {}  # of the cars in a consensus car's platoon
 
     def note(self, car: str, key: str, value: str) -> None:
         """A script has set this key itself."""
@@ -60,10 +61,11 @@ class Plexe:
 
     def forget(self, car: str) -> None:
         self._told.pop(car, None)
+        self._lengths.pop(car, None)
 
     def targets(self, car: str, kind: str) -> dict[str, float]:
         """Each controller's spacing or headway, in a car of this type that has just entered."""
-        if kind in TYPES:
+        if parts_of(kind):
             return {}  # its platoon's settings say
         found = {name: self._get(car, f"carFollowModel.{TARGET_KEYS[name]}") for name in _READABLE}
         for name, (attribute, default) in _UNREADABLE.items():
@@ -105,13 +107,18 @@ class Plexe:
         """Caps what any controller commands. None ends it."""
         self._set_number(car, "ccumax", _NO_LIMIT if most is None else most)
 
+    def limit_braking(self, car: str, most: float | None) -> None:
+        """As `limit_acceleration`, for a deceleration."""
+        self._set_number(car, "ccumin", -(_NO_LIMIT if most is None else most))
+
     def feed_leader(self, car: str, data: Sequence[float]) -> None:
         self._set(car, "carFollowModel.cclsa", _neighbour(*data))
 
     def feed_front(self, car: str, data: Sequence[float]) -> None:
         self._set(car, "carFollowModel.ccpsa", _neighbour(*data))
 
-    def join_consensus(self, car: str, place: int, size: int, speed: float) -> None:
+    def join_consensus(self, car: str, place: int, lengths: list[float], speed: float) -> None:
+        self._lengths[car], size = lengths, len(lengths)
         self._set(car, "carFollowModel.ccps", str(size))
         self._set(car, "carFollowModel.ccvp", str(place))
         # It acts once it has a row for every car, but from the others it takes only their length.
@@ -120,7 +127,8 @@ class Plexe:
 
     def feed_member(self, car: str, place: int, data: Sequence[float]) -> None:
         v, a, u, x, y, t = data
-        row = f"{place}:{v:.6f}:{a:.6f}:{x:.3f}:{y:.3f}:{t:.3f}:{CAR_LENGTH}:{u:.6f}:{v:.6f}:0:0"
+        length = self._lengths[car][place]
+        row = f"{place}:{v:.6f}:{a:.6f}:{x:.3f}:{y:.3f}:{t:.3f}:{length}:{u:.6f}:{v:.6f}:0:0"
         self._tell(car, "carFollowModel.ccvd", row)
         self._told[car][f"carFollowModel.ccvd {place}"] = row
 

@@ -39,7 +39,7 @@ class Profiles:
             elapsed = step * self._clock.step_length - leader.begins
             self._playing[car] = (platoon, step + self._clock.steps(_UPDATE))
             if platoon.trace:
-                self._replay(car, platoon.trace, elapsed, platoon.settings.engine_lag)
+                self._replay(car, platoon.trace, elapsed, platoon.engine_lag(0))
             elif platoon.profile == "brake":
                 self._accelerate(car, -leader.deceleration)
                 self.stop(car)

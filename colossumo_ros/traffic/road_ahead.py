@@ -11,6 +11,7 @@ from colossumo_ros.traffic.session import Session
 _FREE, _RED, _ALWAYS_STOP = "MGO", "ru", "ruyYsw"
 _HARDEST_FOR_RED = 6.0  # m/s^2
 _LOOK_AHEAD, _LOOK_MARGIN = 2.0, 20.0  # s and m, beyond a gentle stop
+_SOON, _MOST_NEXT_EDGES = (12.0, 60.0), 12  # s and m
 _FOE_TIME = 14.0  # s for which a car with the right of way could still be held up
 
 
@@ -23,6 +24,8 @@ class _View(NamedTuple):
     lane_end: float | None
     route_end: float
     has_links: bool
+    route: tuple[str, ...]  # from the next edge on
+    length: float  # to that edge
 
 
 class RoadAhead:
@@ -58,6 +61,16 @@ class RoadAhead:
             self._give_way(name, state, driven) if view.has_links else None,
         )
 
+    def next_edges(self, name: str, state: State) -> tuple[str, ...]:
+        """Those that it will reach soon enough to prepare for."""
+        view = self._view(name, state)
+        room = _SOON[0] * state.speed + _SOON[1] - view.length + state.lane_position
+        for count, edge in enumerate(view.route):
+            if room < 0:
+                return view.route[:count]
+            room -= self._lanes.length(f"{edge}_0")
+        return view.route
+
     def lane_end(self, name: str, state: State) -> float | None:
         return _within_horizon(self._view(name, state).lane_end, state.lane_position)
 
@@ -79,6 +92,8 @@ class RoadAhead:
             None if end is None else before + end,
             state.lane_position + self._to_route_end(name, route, index),
             index + 1 < len(route) or before > 0,
+            route[index + (not before) :][:_MOST_NEXT_EDGES],
+            before or lanes.length(lane),
         )
         return view
 

@@ -20,7 +20,8 @@ from colossumo_ros.traffic.installation import sumo_environment, sumo_errors, su
 from colossumo_ros.traffic.options import split_flags
 from colossumo_ros.traffic.outputs import SumoOutputs
 from colossumo_ros.traffic.settings import SumoSettings
-from colossumo_ros.traffic.vehicle_types import STEERED_TYPE, TRAFFIC_TYPE, TYPES, vehicle_types
+from colossumo_ros.traffic.sumo_types import is_for_flows, parts_of, type_file
+from colossumo_ros.traffic.vehicle_types import BUILT_IN, VehicleTypes
 
 _START_SECONDS, _LONGEST_ANSWER = 300, 900
 _LIBSUMO = threading.Lock()  # it can run only one simulation in a process
@@ -39,7 +40,15 @@ class Session:
 
     sumo: Any = None
 
-    def __init__(self, settings: SumoSettings, seed: int, fine_steps: bool, gui: bool) -> None:
+    def __init__(
+        self,
+        settings: SumoSettings,
+        seed: int,
+        fine_steps: bool,
+        gui: bool,
+        types: VehicleTypes = BUILT_IN,
+    ) -> None:
+        self.types = types
         self.inputs = SumoInputs(settings)
         self.origin = settings.origin
         self.gui = gui
@@ -58,9 +67,10 @@ class Session:
         simulation = self.sumo.simulation
         self.clock = Clock(round(simulation.getDeltaT() * 1000), round(simulation.getTime() * 1000))
         asked = "default.action-step-length" in settings.option_names
-        for kind in set(TYPES) - ({TRAFFIC_TYPE, STEERED_TYPE} if asked else set()):
+        for kind in self.sumo.vehicletype.getIDList():
             # A reaction time is for a config's own drivers. Ours act at every step.
-            self.sumo.vehicletype.setActionStepLength(kind, self.clock.step_length)
+            if (ours := parts_of(kind)) and not (asked and is_for_flows(ours[0])):
+                self.sumo.vehicletype.setActionStepLength(kind, self.clock.step_length)
         end = simulation.getEndTime()
         self.own_duration: float | None = end - self.clock.begin if end >= 0 else None
 
@@ -94,7 +104,7 @@ class Session:
         inputs, scratch = self.inputs, Path(self._scratch.name)
         additional = [plain_path(file, scratch) for file in inputs.additional_files]
         types = scratch / "types.add.xml"
-        types.write_text(vehicle_types(settings.option_names))
+        types.write_text(type_file(self.types, settings.option_names), encoding="utf-8")
         options: dict[str, object] = {
             "configuration-file": inputs.loadable_config(scratch),
             "net-file": inputs.network and plain_path(inputs.network, scratch),

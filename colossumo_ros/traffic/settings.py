@@ -10,9 +10,10 @@ from colossumo_ros.core.errors import suggestion
 from colossumo_ros.core.settings import NonNegative, Place, Positive, Section, Share
 from colossumo_ros.core.spacing import spacing_law
 from colossumo_ros.traffic.plexe import GAINS, MOST_CONSENSUS_CARS
+from colossumo_ros.traffic.vehicle_types import CAR, SUMO_CAR, EngineLag
 
 MOST_PLATOON_CARS = 20_000
-_BUNDLED_CONTROLLER = "python_path"
+_BUNDLED_CONTROLLERS = ("python_path", "ovrv")
 Route = Annotated[list[str | int | Place], Meta(min_length=1, max_length=9999)]
 
 
@@ -45,8 +46,13 @@ class LeaderSettings(Section, frozen=True):
     amplitude: Speed = 2.78
     deceleration: Annotated[float, Meta(gt=0, le=8)] = 8.0
     file: str | None = None
+    time_column: str | None = None
+    speed_column: str | None = None
+    speed_unit: str | None = None
 
     def __post_init__(self) -> None:
+        if not self.file and (self.time_column or self.speed_column or self.speed_unit):
+            raise ValueError("columns and a unit are for the trace profile's file")
         if (self.profile == "trace") != bool(self.file):
             raise ValueError("the trace profile and a file go together")
 
@@ -54,6 +60,20 @@ class LeaderSettings(Section, frozen=True):
     def begins(self) -> float:
         usual = 0.0 if self.profile == "trace" else 5.0
         return usual if self.start is None else self.start
+
+
+def _check_controller(controller: str, gains: dict[str, float]) -> None:
+    """A Python class's gains are checked once it is loaded."""
+    if controller not in (*GAINS, *_BUNDLED_CONTROLLERS) and "." not in controller:
+        hint = suggestion(controller, [*GAINS, *_BUNDLED_CONTROLLERS])
+        raise ValueError(f"unknown controller '{controller}'; {hint}")
+    for name, value in gains.items() if controller in GAINS else ():
+        known = GAINS[controller]
+        if name not in known:
+            raise ValueError(f"{controller} has no gain '{name}'; {suggestion(name, known)}")
+        _, low, high = known[name]
+        if not low <= value <= high:
+            raise ValueError(f"the gain {name} must be from {low} to {high}, not {value}")
 
 
 class CarSettings(Section, frozen=True, omit_defaults=True):
@@ -65,6 +85,7 @@ class CarSettings(Section, frozen=True, omit_defaults=True):
     spacing: Spacing | None = None
     headway: Headway | None = None
     parameters: dict[str, Any] = {}
+    type: str | None = None
 
 
 class PlatoonSettings(Section, frozen=True):
@@ -78,23 +99,20 @@ class PlatoonSettings(Section, frozen=True):
     depart: NonNegative = 0.0
     controller: str = "path"
     gains: dict[str, float] = {}
-    engine_lag: Annotated[float, Meta(ge=0, le=5)] = 0.5
+    engine_lag: EngineLag | None = None  # None: each car's type's
     spacing: Spacing = 5.0
     headway: Headway | None = None
     application: str = "cacc"
     leader: LeaderSettings = LeaderSettings()
     cars: dict[str, CarSettings] = {}  # by place
+    type: str = CAR.name
 
     def __post_init__(self) -> None:
         if self.speed is None and self.leader.profile in ("sine", "square"):
             raise ValueError(f"the {self.leader.profile} profile needs the platoon's speed")
         if self.controller == "consensus" and self.size > MOST_CONSENSUS_CARS:
             raise ValueError(f"SUMO's consensus takes {MOST_CONSENSUS_CARS} cars at most")
-        if self.controller in GAINS:
-            self._check_gains(GAINS[self.controller])
-        elif "." not in self.controller and self.controller != _BUNDLED_CONTROLLER:
-            hint = suggestion(self.controller, [*GAINS, _BUNDLED_CONTROLLER])
-            raise ValueError(f"unknown controller '{self.controller}'; {hint}")
+        _check_controller(self.controller, self.gains)
         for place, car in self.cars.items():
             if not (place.isdecimal() and str(int(place)) == place and int(place) < self.size):
                 raise ValueError(
@@ -119,6 +137,7 @@ class PlatoonSettings(Section, frozen=True):
             "gains": (self.gains if same else {}) | car.gains,
             "spacing": car.spacing or self.spacing,
             "headway": car.headway or (self.headway if same else None),
+            "type": car.type or self.type,
             "cars": {},
         }
         return PlatoonSettings(**msgspec.structs.asdict(self) | own)
@@ -127,16 +146,6 @@ class PlatoonSettings(Section, frozen=True):
     def kinds_of_car(self) -> list["PlatoonSettings"]:
         listed = [self.of_car(int(place)) for place in self.cars]
         return [self] * (len(listed) < self.size) + listed
-
-    def _check_gains(self, gains: dict[str, tuple[str, float, float]]) -> None:
-        for name, value in self.gains.items():
-            if name not in gains:
-                raise ValueError(
-                    f"{self.controller} has no gain '{name}'; {suggestion(name, gains)}"
-                )
-            _, low, high = gains[name]
-            if not low <= value <= high:
-                raise ValueError(f"the gain {name} must be from {low} to {high}, not {value}")
 
     @property
     def controller_in_sumo(self) -> str:
@@ -148,12 +157,48 @@ class PlatoonSettings(Section, frozen=True):
         return spacing_law(self.controller, self.spacing, self.headway)
 
 
+class Platooning(Section, frozen=True):
+    """How vehicles follow in the platoons that they form as they drive."""
+
+    controller: str = "ploeg"
+    gains: dict[str, float] = {}
+    spacing: Spacing = 5.0
+    headway: Headway | None = None
+    max_size: Annotated[int, Meta(ge=1, le=100)] = 8
+
+    def __post_init__(self) -> None:
+        if self.controller == "consensus":
+            raise ValueError("consensus is for a platoon whose cars are fixed")
+        _check_controller(self.controller, self.gains)
+
+    @property
+    def as_platoon(self) -> PlatoonSettings:
+        return PlatoonSettings(
+            size=1,
+            controller=self.controller,
+            gains=self.gains,
+            spacing=self.spacing,
+            headway=self.headway,
+        )
+
+
 class FlowSettings(Section, frozen=True):
     per_hour: Annotated[float, Meta(ge=0, le=100_000)] = 600.0
     route: Route | None = None
-    lane: Lane | None = None
+    lane: Lane | Literal["any"] | None = None
     share: Share | None = None
     application: str | None = None
+    type: str | dict[str, NonNegative] = SUMO_CAR.name  # or several, each with its share
+    driver: Literal["krauss", "idm"] = "krauss"
+    platooning: Platooning | None = None  # None: the defaults for cacc, and none for others
+
+    def __post_init__(self) -> None:
+        if abs((total := sum(self.type_shares.values())) - 1) > 0.011:
+            raise ValueError(f"the shares of the types must add up to 1, not {total:g}")
+
+    @property
+    def type_shares(self) -> dict[str, float]:
+        return {self.type: 1.0} if isinstance(self.type, str) else self.type
 
     @property
     def equipped_share(self) -> float:
@@ -163,6 +208,14 @@ class FlowSettings(Section, frozen=True):
 class EquippedSettings(Section, frozen=True):
     share: Share = 1.0
     application: str = "awareness"
+    platooning: Platooning | None = None
+
+
+class DetectorSettings(Section, frozen=True):
+    """Where throughput is measured."""
+
+    edge: str | int
+    position: NonNegative | None = None  # m along it; None: its middle
 
 
 class StationSettings(Section, frozen=True):

@@ -57,9 +57,18 @@ _CAR_NUMBER = re.compile(r"^[\s_]*\d[\s_]|(^|[\s_])\d{1,2}\s*$")  # speed_2_mps,
 _BRACKETS = re.compile(r"[(\[{](.*?)[)\]}]")
 
 
+def speed_size(unit: str) -> float:
+    if (size := _METRES_PER_SECOND.get("".join(_words(unit)))) is None:
+        raise InputError(f"speed_unit is one such as {_EXAMPLES['speed']}, not '{unit}'")
+    return size
+
+
 def unit_size(quantity: str, heading: str, warnings: list[str]) -> float:
-    """The heading's unit in SI. It begins with `quantity`, which is time or speed."""
-    units, rest = _UNITS[quantity], heading.strip()[len(quantity) :]
+    """The heading's unit in SI. `quantity` is time or speed."""
+    units = _UNITS[quantity]
+    rest = re.sub(
+        rf"^(v|vel|velocity)(?![a-z])|{quantity}", " ", heading.strip(), count=1, flags=re.I
+    )
     outside = _CAR_NUMBER.sub("", _BRACKETS.sub(" ", rest))
     parts = [words for part in [outside, *_BRACKETS.findall(rest)] if (words := _words(part))]
     if not parts:

@@ -1,80 +1,126 @@
-"""The SUMO vehicle types of the cars that a run adds.
+"""What kinds of vehicle there are: the built-in ones, and those of a scenario."""
 
-Each states all that a config could otherwise set for it, since a config's defaults and devices are
-meant for its own traffic.
-"""
+from collections.abc import Mapping
+from typing import Annotated, Literal
 
-from collections.abc import Collection
-from xml.etree import ElementTree
+from msgspec import Meta, Struct
+from msgspec.structs import asdict, replace
 
-from colossumo_ros.core.state import DRIVER_BRAKING
+from colossumo_ros.core.errors import suggestion
+from colossumo_ros.core.settings import Section
 
-CAR_LENGTH = 4.0
-CAR_TYPE, GENTLE_TYPE, DRIVER_TYPE = "colossumo.car", "colossumo.gentle", "colossumo.driver"
-TRAFFIC_TYPE, STEERED_TYPE = "colossumo.traffic", "colossumo.steered"
-TYPES = (CAR_TYPE, GENTLE_TYPE, DRIVER_TYPE, TRAFFIC_TYPE, STEERED_TYPE)
+GRAVITY, AIR_DENSITY = 9.81, 1.2  # m/s^2, kg/m^3
+_AT_THE_WHEELS = 0.9  # of the engine's power
+_LEAST_ACCELERATION = 0.01  # m/s^2, so that a vehicle at its limit is not braked
+Fuel = Literal["petrol", "diesel", "none"]
+EngineLag = Annotated[float, Meta(ge=0, le=5)]
 
-_PLATOON_CAR: dict[str, object] = {
-    "length": CAR_LENGTH,
-    "sigma": 0,
-    "speedDev": 0,
-    "emergencyDecel": 9,
-    "maxSpeed": 150,
-    "carFollowModel": "CC",
-    "ccAccel": 1.5,
-    "ccDecel": 1.5,
-    "lanesCount": 64,
-    "collisionMinGapFactor": 0,
-    "timeToTeleport": -1,
-    "timeToTeleportBidi": -1,
-    "jmAdvance": 0,  # or its driver creeps into a junction while another is crossing it
-}
-_UNDER_A_CONTROLLER = {"minGap": 0, "accel": 2.5, "decel": 8, "speedFactor": 2}
-# Behind a driver a car seldom brakes harder than one, and the cars behind it may count on that.
-_BEHIND_A_DRIVER = _UNDER_A_CONTROLLER | {"apparentDecel": DRIVER_BRAKING}
-# A driver is gentle, so that the engine's lag leaves the cars behind it a margin.
-_UNDER_A_DRIVER = {"minGap": 2.5, "accel": 1.5, "decel": DRIVER_BRAKING, "speedFactor": 1}
-# SUMO's own defaults, by the option that would replace each.
-_TRAFFIC_DEFAULTS = {
-    "default.carfollowmodel": ("carFollowModel", "Krauss"),
-    "default.speeddev": ("speedDev", 0.1),
-    "default.emergencydecel": ("emergencyDecel", 9),
-    "time-to-teleport": ("timeToTeleport", 300),
-    "time-to-teleport.bidi": ("timeToTeleportBidi", -1),
-}
-# The devices that change how a vehicle drives. Those that only write output are left on.
-_DEVICES = (
-    "rerouting",
-    "driverstate",
-    "toc",
-    "glosa",
-    "friction",
-    "bluelight",
-    "stationfinder",
-    "elechybrid",
-    "taxi",
-    "fcd-replay",
+
+class VehicleType(Struct, frozen=True):
+    """In SI units, but for the power."""
+
+    name: str
+    length: float
+    width: float
+    height: float
+    mass: float
+    power: float | None  # kW; None: only `acceleration` limits it
+    acceleration: float
+    deceleration: float
+    engine_lag: float
+    max_speed: float | None  # of its driver
+    drag_area: float  # the drag coefficient times the frontal area
+    rolling_resistance: float
+    fuel: Fuel
+    efficiency: float  # the share of each further litre's energy that reaches the wheels
+    idle_fuel: float  # l/h
+
+    def resistance(self, speed: float, drag_share: float = 1.0) -> float:
+        """The road load in N, with this share of the drag that it has alone."""
+        drag = AIR_DENSITY * self.drag_area * drag_share * speed * speed / 2
+        return drag + self.rolling_resistance * self.mass * GRAVITY
+
+    def most_acceleration(self, speed: float) -> float:
+        if self.power is None:
+            return self.acceleration
+        force = _AT_THE_WHEELS * 1000 * self.power / max(speed, 0.1) - self.resistance(speed)
+        return min(max(force / self.mass, _LEAST_ACCELERATION), self.acceleration)
+
+
+CAR = VehicleType(
+    name="car",
+    length=4.0,
+    width=1.8,
+    height=1.5,
+    mass=1500.0,
+    power=None,
+    acceleration=2.5,
+    deceleration=8.0,
+    engine_lag=0.5,
+    max_speed=None,
+    drag_area=0.65,
+    rolling_resistance=0.01,
+    fuel="petrol",
+    efficiency=0.3,
+    idle_fuel=0.8,
 )
+TRUCK = VehicleType(
+    name="truck",
+    length=16.5,
+    width=2.55,
+    height=4.0,
+    mass=40_000.0,
+    power=340.0,
+    acceleration=1.0,
+    deceleration=6.0,
+    engine_lag=0.5,
+    max_speed=25.0,
+    drag_area=5.5,
+    rolling_resistance=0.0055,
+    fuel="diesel",
+    efficiency=0.4,
+    idle_fuel=2.5,
+)
+SUMO_CAR = replace(CAR, name="sumo_car", length=5.0, acceleration=2.6)  # a flow's default
+BUILT_IN = {kind.name: kind for kind in (CAR, TRUCK, SUMO_CAR)}
+VehicleTypes = Mapping[str, VehicleType]
 
 
-def vehicle_types(asked: Collection[str]) -> str:
-    """An additional file. Flows do obey the options that are `asked` for in `sumo.options`."""
-    traffic: dict[str, object] = dict(
-        default for option, default in _TRAFFIC_DEFAULTS.items() if option not in asked
-    )
-    traffic["color"] = "200,200,200"
-    unasked = [d for d in _DEVICES if not any(name.startswith(f"device.{d}.") for name in asked)]
-    root = ElementTree.Element("additional")
-    for name, attributes, devices in (
-        (CAR_TYPE, _PLATOON_CAR | _UNDER_A_CONTROLLER | {"color": "0,110,220"}, _DEVICES),
-        (GENTLE_TYPE, _PLATOON_CAR | _BEHIND_A_DRIVER | {"color": "0,110,220"}, _DEVICES),
-        (DRIVER_TYPE, _PLATOON_CAR | _UNDER_A_DRIVER | {"color": "230,60,30"}, _DEVICES),
-        (TRAFFIC_TYPE, traffic, unasked),
-        # SUMO would take a car that was told to stop for one that is stuck in a jam.
-        (STEERED_TYPE, traffic | {"timeToTeleport": -1}, unasked),
-    ):
-        texts = {key: str(value) for key, value in attributes.items()}
-        element = ElementTree.SubElement(root, "vType", texts, id=name)
-        for device in devices:
-            ElementTree.SubElement(element, "param", key=f"has.{device}.device", value="false")
-    return ElementTree.tostring(root, encoding="unicode")
+class TypeSettings(Section, frozen=True, omit_defaults=True):
+    """What differs from `base`, which by default is the built-in type of this name, or `car`."""
+
+    base: str | None = None
+    length: Annotated[float, Meta(ge=2.5, le=30)] | None = None
+    width: Annotated[float, Meta(ge=0.5, le=3.2)] | None = None
+    height: Annotated[float, Meta(ge=0.5, le=5)] | None = None
+    mass: Annotated[float, Meta(ge=100, le=200_000)] | None = None
+    power: Annotated[float, Meta(ge=1, le=2000)] | None = None
+    acceleration: Annotated[float, Meta(ge=0.1, le=10)] | None = None
+    deceleration: Annotated[float, Meta(ge=3, le=12)] | None = None
+    engine_lag: EngineLag | None = None
+    max_speed: Annotated[float, Meta(ge=1, le=150)] | None = None
+    drag_area: Annotated[float, Meta(ge=0, le=20)] | None = None
+    rolling_resistance: Annotated[float, Meta(ge=0, le=0.1)] | None = None
+    fuel: Fuel | None = None
+    efficiency: Annotated[float, Meta(ge=0.05, le=1)] | None = None
+    idle_fuel: Annotated[float, Meta(ge=0, le=20)] | None = None
+
+
+def resolved(own: Mapping[str, TypeSettings]) -> dict[str, VehicleType]:
+    """The built-in types and these. Raises ValueError for a base that leads nowhere."""
+
+    def resolve(name: str, through: tuple[str, ...]) -> VehicleType:
+        if name in through:
+            raise ValueError(f"vehicle_types.{name} is its own base")
+        if name not in own:
+            if name not in BUILT_IN:
+                hint = suggestion(name, [*BUILT_IN, *own])
+                raise ValueError(f"vehicle_types.{through[-1]}: no base is named '{name}'; {hint}")
+            return BUILT_IN[name]
+        changes = {key: value for key, value in asdict(own[name]).items() if value is not None}
+        base = changes.pop("base", name if name in BUILT_IN else CAR.name)
+        itself = base == name and name in BUILT_IN
+        start = BUILT_IN[name] if itself else resolve(base, (*through, name))
+        return replace(start, name=name, **changes)
+
+    return BUILT_IN | {name: resolve(name, ()) for name in own}

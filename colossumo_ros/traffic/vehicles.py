@@ -1,18 +1,24 @@
 """Reads the vehicles on the road."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
 from colossumo_ros.core.state import RADAR_RANGE, Fleet, Radar, Road, Snapshot, State
 from colossumo_ros.traffic.car import Car
+from colossumo_ros.traffic.config_types import config_type
 from colossumo_ros.traffic.plexe import Plexe
 from colossumo_ros.traffic.road_ahead import RoadAhead
 from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.sumo_types import parts_of
+from colossumo_ros.traffic.vehicle_types import VehicleType
 
 _RADIANS = math.pi / 180
+_SURVEY_INTERVAL = 0.1  # s
 _NO_ROAD = Road()
+_NO_EDGES: tuple[str, ...] = ()
 
 
 class Vehicles:
@@ -26,6 +32,14 @@ class Vehicles:
         self._sumo = session.sumo
         self._refusal = session.refusal
         self._plexe = plexe
+        self._types = session.types
+        self._config_types: dict[str, VehicleType] = {}
+        step = session.clock.step_length
+        # Every vehicle is read at a rate of its own, so that nothing depends on `sample_rate`.
+        self.survey_steps = max(round(_SURVEY_INTERVAL / step), 1)
+        # Surveys to average a driver's dawdling over: ten steps, but no more than a second.
+        self._dawdle_steps = math.ceil(min(10, 1 / step) / self.survey_steps) + 1 if step < 1 else 0
+        self.radar_errors: Callable[[str, float, Radar], Radar] | None = None
         self._plexe_types: dict[str, bool] = {}
         self._fleet = Fleet(-1.0)
         self._survey: tuple[float, dict[str, Snapshot]] = (-1.0, {})
@@ -82,7 +96,10 @@ class Vehicles:
         """Every vehicle on the road. Each is remembered as `seen`, so call it at a fixed rate."""
         self._survey = time, self.sample(time)
         for name, snapshot in self._survey[1].items():
-            self.cars[name].seen = snapshot
+            car = self.cars[name]
+            car.seen = snapshot
+            if car.dawdling:
+                car.recent_speeds.append((time, snapshot.state.speed))
         return self._survey[1]
 
     def sample(self, time: float) -> dict[str, Snapshot]:
@@ -138,7 +155,10 @@ class Vehicles:
                 continue
             x, y = vehicle.getPosition(name)
             speed = vehicle.getSpeed(name)
-            acceleration = commanded = vehicle.getAcceleration(name)
+            acceleration = vehicle.getAcceleration(name)
+            if car.recent_speeds and not car.plexe:
+                acceleration = _without_dawdling(car, time, speed, acceleration)
+            commanded = acceleration
             driven = car.controller == "driver"
             # Under a driver the model reports no command at all, and followers would not brake.
             if whole and not driven:
@@ -159,14 +179,23 @@ class Vehicles:
             )
             ahead = self.ahead(name)
             radar = Radar(ahead[1], vehicle.getSpeed(ahead[0]) - speed) if ahead else None
-            if not whole or state.lane < 0:
-                road = _NO_ROAD
-            elif car.plexe:
-                road = self.road_ahead.read(name, state, driven)
-            else:
-                road = self.road_ahead.beside(state)
-            result[name] = Snapshot(state, radar, road, car.wanted_speed is not None)
+            car.ahead = ahead[0] if ahead else ""
+            result[name] = (
+                self._as_known(name, car, state, radar) if whole else Snapshot(state, radar)
+            )
         return result
+
+    def _as_known(self, name: str, car: Car, state: State, radar: Radar | None) -> Snapshot:
+        """What the vehicle itself knows, with its radar's errors."""
+        if radar and self.radar_errors:
+            radar = self.radar_errors(name, state.time, radar)
+        road, edges = _NO_ROAD, _NO_EDGES
+        if state.lane >= 0 and (car.plexe or car.can_platoon):
+            road = self.road_ahead.read(name, state, car.controller == "driver")
+            edges = self.road_ahead.next_edges(name, state) if car.can_platoon else edges
+        elif state.lane >= 0:
+            road = self.road_ahead.beside(state)
+        return Snapshot(state, radar, road, car.wanted_speed is not None, edges)
 
     def _off_the_road(self, name: str, time: float) -> Snapshot:
         if name in self.stations:
@@ -194,8 +223,8 @@ class Vehicles:
         vehicle = self._sumo.vehicle
         size = vehicle.getLength(name), vehicle.getWidth(name), vehicle.getHeight(name)
         brakes = max(vehicle.getEmergencyDecel(name), vehicle.getDecel(name))
-        car = Car(*size, vehicle.getMinGap(name), brakes)
         kind = vehicle.getTypeID(name).partition("@")[0]
+        car = Car(self._type_of(kind), *size, vehicle.getMinGap(name), brakes)
         if self._plexe_types.get(kind, True):
             try:
                 car.controller, car.plexe = self._plexe.controller(name), True
@@ -205,12 +234,35 @@ class Vehicles:
                 car.speed_factor = vehicle.getSpeedFactor(name)
                 car.targets = self._plexe.targets(name, kind)
                 car.update_law()
+        if not car.plexe:
+            car.usual_braking = vehicle.getDecel(name)
+            if self._dawdle_steps:
+                car.dawdling = max(vehicle.getImperfection(name), 0) * vehicle.getAccel(name)
+                car.recent_speeds = deque(maxlen=self._dawdle_steps)
         return car
+
+    def _type_of(self, kind: str) -> VehicleType:
+        if ours := parts_of(kind):
+            return self._types[ours[1]]
+        if kind not in self._config_types:
+            self._config_types[kind] = config_type(self._sumo.vehicletype, kind)
+        return self._config_types[kind]
 
 
 def yaw_of(angle: float) -> float:
     """From SUMO's degrees clockwise from north, to radians counter-clockwise from east."""
     return (90 - angle if angle < 270 else 450 - angle) * _RADIANS
+
+
+def _without_dawdling(car: Car, time: float, speed: float, acceleration: float) -> float:
+    """The mean over the last few steps, unless this step's differs by more than dawdling can."""
+    # A survey may have been taken at this very step, and every read must give the same.
+    recent = car.recent_speeds
+    then, before = recent[len(recent) == recent.maxlen and recent[-1][0] < time]
+    if then >= time:
+        return acceleration
+    mean = (speed - before) / (time - then)
+    return min(max(mean, acceleration - car.dawdling), acceleration + car.dawdling)
 
 
 def _moved_on(snapshot: Snapshot, time: float) -> Snapshot:

@@ -4,14 +4,15 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
-from colossumo_ros.core.commands import Command
+from colossumo_ros.core.commands import PLATOON_COMMANDS, Command
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.events import ControllerSwitch, Report
 from colossumo_ros.core.state import Snapshot
+from colossumo_ros.traffic.acceleration_limits import AccelerationLimits
+from colossumo_ros.traffic.automation import Automation
 from colossumo_ros.traffic.driving import Driving
 from colossumo_ros.traffic.flows import Flow
 from colossumo_ros.traffic.lane_changes import LaneChanges
-from colossumo_ros.traffic.lane_ends import LaneEnds
 from colossumo_ros.traffic.lanes import Lanes
 from colossumo_ros.traffic.placement import Platoon, place
 from colossumo_ros.traffic.platoons import PlatoonInserter, describe
@@ -23,7 +24,6 @@ from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.settings import FlowSettings, PlatoonSettings, StationSettings
 from colossumo_ros.traffic.vehicles import Vehicles
 
-_SURVEY_INTERVAL = 0.1  # s
 _SPEED_COMMANDS = frozenset({"set_cruise_speed", "set_acceleration"})
 _VIEW = "View #0"
 _NO_CHANGE: tuple[list[str], list[str]] = ([], [])
@@ -62,8 +62,6 @@ class World:
         type_files = session.inputs.files_of("route-files") + session.inputs.additional_files
         self.plexe = plexe = Plexe(session.sumo, type_files)
         self.warnings: list[str] = []
-        # Every vehicle is read at a rate of its own, so that nothing depends on `sample_rate`.
-        self.survey_steps = max(round(_SURVEY_INTERVAL / session.clock.step_length), 1)
         self.survey: dict[str, Snapshot] | None = None  # None: this step has none
         self.teleported: Sequence[str] = ()  # at this step
         self.script: Script | None = None
@@ -73,7 +71,7 @@ class World:
         for name, platoon in platoons.items():
             with _naming(f"platoons.{name}"):
                 self.platoons += place(
-                    name, platoon, self.roads, self.lanes, duration, self.warnings
+                    name, platoon, self.roads, self.lanes, session.types, duration, self.warnings
                 )
         for name, flow in flows.items():
             with _naming(f"traffic.{name}"):
@@ -82,12 +80,14 @@ class World:
             with _naming(f"roadside.{name}"):
                 points[name] = self.roads.point(station.position)
         self.vehicles = vehicles = Vehicles(session, plexe, RoadAhead(session, self.lanes), points)
+        self.survey_steps = vehicles.survey_steps
         self._report = report
         self._simulation = session.sumo.simulation
         self._lane_changes = LaneChanges(session, vehicles, self.lanes)
-        self._lane_ends = LaneEnds(vehicles, plexe)
+        self._limits = AccelerationLimits(vehicles, plexe)
         self._driving = Driving(session, plexe, vehicles, self.roads, self._lane_changes)
         self.override_speed = self._driving.override_speed
+        self.automation = Automation(session, plexe, vehicles, self._driving, self._limits)
         self._inserter = PlatoonInserter(session, plexe, self.platoons)
         self._profiles = Profiles(session, plexe, vehicles)
 
@@ -122,12 +122,15 @@ class World:
         self.survey = None
         if step % self.survey_steps == 0:
             self.survey = self.vehicles.survey(self.session.clock.time(step))
-            self._lane_ends.brake()
+            self._limits.update()
+            self.automation.hand_back(self._lane_changes.pending)
         return changes
 
     def apply(self, command: Command) -> None:
         car = self.vehicles.cars[command.vehicle]
         controller = car.controller
+        if car.can_platoon and command.name in PLATOON_COMMANDS:
+            self.automation.engage(command.vehicle)
         self._driving.apply(command)
         if car.controller != controller:
             self._report(command.vehicle, ControllerSwitch(controller, car.controller))
@@ -139,6 +142,8 @@ class World:
         car = self.vehicles.cars.get(name)
         if car and name in members:
             place = members.index(name)
+            if car.can_platoon and len(members) > 1:
+                self.automation.engage(name)
             car.members = members
             self.vehicles.set_front(name, members[place - 1] if place else "")
             self._driving.choose_lanes(name, car)
@@ -176,7 +181,8 @@ class World:
         entered, left = self.vehicles.refresh(self.session.clock.time(step))
         for name in left:
             self.plexe.forget(name)
-            self._lane_ends.forget(name)
+            self._limits.forget(name)
+            self.automation.forget(name)
             self._profiles.stop(name)
             self._driving.forget(name)
         return entered, left
@@ -187,7 +193,7 @@ class World:
         for index, name in enumerate(members):
             describe(platoon.of_car(index), index, self.vehicles.cars[name])
             self.set_formation(name, members)
-            self._lane_ends.lags[name] = platoon.settings.engine_lag
+            self._limits.watch(name)
         if self.session.gui and platoon is self.platoons[0]:
             gui, half = self.session.sumo.gui, platoon.positions[0] - platoon.positions[-1] + 25
             x, y = self.session.sumo.vehicle.getPosition(platoon.cars[0])

@@ -26,7 +26,8 @@ class ControlledVehicle(Vehicle):
 
     @property
     def is_fed(self) -> bool:
-        return self.leader_data is not None and self.front_data is not None
+        fed = self.leader_data is not None and self.front_data is not None
+        return fed or not self.controller.needs_beacons
 
     @property
     def in_control(self) -> bool:
@@ -76,9 +77,9 @@ class ControlledVehicle(Vehicle):
         if self._overridden:
             return
         wanted = 0.0  # as SUMO's controllers do until they are fed
-        if self.leader_data is not None and self.front_data is not None:
+        if self.is_fed:
             wanted = self.controller.acceleration(
-                self.state, self.radar, self.leader_data, self.front_data
+                self.state, self.radar, self.leader_data or {}, self.front_data or {}
             )
         if wanted is None or wanted != wanted:
             raise ValueError(f"{type(self.controller).__name__}.acceleration returned {wanted}")

@@ -21,6 +21,9 @@ class Controller:
     spacing: float  # m
     headway: float  # s
     decision_interval: float | None = None  # s for which each acceleration holds; None: one step
+    needs_beacons: bool = (
+        True  # False: it is called at once, with or without them, and never falls back
+    )
     step: float  # s between calls
     id: str  # the vehicle's
     parameters: dict[str, Any]  # as its application has them

@@ -4,12 +4,22 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec import UNSET
+
 from colossumo_ros.core.events import FormationChange
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.formation import after_hearing, claim, is_newer
 from colossumo_ros.vehicle.lane_change import LaneChange
-from colossumo_ros.vehicle.messages import Formation, Join, PlatoonCommand, Role, Status, Vector
+from colossumo_ros.vehicle.messages import (
+    USUAL_BRAKES,
+    Formation,
+    Join,
+    PlatoonCommand,
+    Role,
+    Status,
+    Vector,
+)
 from colossumo_ros.vehicle.radio import Radio, content_of
 from colossumo_ros.vehicle.timers import Timer
 from colossumo_ros.vehicle.vehicle import Vehicle
@@ -30,6 +40,8 @@ class Membership:
         self._behind: dict[str, float] = {}  # how far each car was that asked to be listed
         self._untold: list[str] = []  # members that may not be listening to this leader yet
         self._commanded = -math.inf  # when the latest command was sent
+        own = context.parameters.get("platoon") if context.kind == "platoon" else None
+        self.deceleration: float = (own or {}).get("deceleration", USUAL_BRAKES)
         self.held = Formation(None, (context.id,), 0)
         self.unlisted = False  # a follower that no leader has listed yet
         self.leader: str | None = None
@@ -102,7 +114,8 @@ class Membership:
     def _status(self) -> Status:
         radar, lane = self._vehicle.radar, self._vehicle.state.lane
         gap, version = radar.gap if radar else None, self.held.version
-        rest = lane, version, not self.lane_change.plan or self.lane_change.in_order
+        brakes = UNSET if self.deceleration == USUAL_BRAKES else self.deceleration
+        rest = lane, version, not self.lane_change.plan or self.lane_change.in_order, brakes
         if self._context.input.time - self._commanded > max(_SILENT_PERIODS * self._period, 1):
             return Status(gap, False, "leader_silent", *rest)
         if radar is None:

@@ -3,12 +3,13 @@
 import math
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from colossumo_ros.core.commands import Lane, Speed
 from colossumo_ros.core.sensor import Detection
 from colossumo_ros.core.state import State
 
+USUAL_BRAKES = 8.0  # m/s^2
 Role = Literal["leader", "follower"]
 Side = Literal["left", "right"]
 Members = Annotated[tuple[str, ...], Meta(min_length=1)]
@@ -72,6 +73,12 @@ class Status(Struct, frozen=True):
     lane: int
     version: int
     in_order: bool = True  # during a lane change: no member that it sees is out of the listed order
+    # m/s^2 that its brakes can give. A car with the usual ones leaves it out.
+    deceleration: Annotated[float, Meta(gt=0, le=100)] | UnsetType = UNSET
+
+    @property
+    def brakes(self) -> float:
+        return USUAL_BRAKES if self.deceleration is UNSET else self.deceleration
 
 
 class LanePlan(Struct, frozen=True):

@@ -199,7 +199,8 @@ class V2XManager:
     def get_platoon_status(self) -> dict[str, dict[str, Any]]:
         """For a leader: each follower's latest status, with its `last_update`."""
         return {
-            follower: msgspec.structs.asdict(status) | {"last_update": sent}
+            follower: msgspec.structs.asdict(status)
+            | {"deceleration": status.brakes, "last_update": sent}
             for follower, (status, sent) in self._platoon.statuses.items()
         }
 

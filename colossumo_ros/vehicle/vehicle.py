@@ -47,7 +47,8 @@ class Vehicle:
     @property
     def detections(self) -> list[Detection]:
         """The vehicles that this car's sensor sees, nearest first."""
-        return detect(self._context.input.fleet, self._context.id, self._context.setup.sensor)
+        context = self._context
+        return detect(context.input.fleet, context.id, context.setup.sensor, context.setup.seed)
 
     def lane_is_clear(self, side: Side, mates: Collection[str] = ()) -> bool:
         """Whether the sensor shows a lane on that side, with room to brake. `mates` need less."""
@@ -110,6 +111,10 @@ class Vehicle:
     def set_spacing(self, spacing: float | None = None, headway: float | None = None) -> None:
         """Platoon cars: the gap in m for `path` and `flatbed`, or in s for `acc` and `ploeg`."""
         self._command("set_spacing", (spacing, headway))
+
+    def set_braking_limit(self, deceleration: float | None) -> None:
+        """Platoon cars: the hardest that a controller or `set_acceleration` may brake, in m/s^2."""
+        self._command("set_braking_limit", (deceleration,))
 
     def feed_leader(self, data: Mapping[str, Any]) -> None:
         """Platoon cars: gives the controller the leader's data, as in a beacon's content.

@@ -21,13 +21,14 @@ from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import run_locally
 from random_roads.checker import check, disagreements
-from random_roads.generator import SIZES, generate
+from random_roads.generator import generate, ordinary_stops_in, sizes_in
 from support import Results
 
 
-def trial(seed, folder, harsh=False):
+def trial(seed, folder, harsh=False, mixed=True):
     """The faults of one run, and a count of what happened in it."""
-    scenario = load_scenario(str(generate(seed, folder, harsh)))
+    file = generate(seed, folder, harsh, mixed)
+    scenario = load_scenario(str(file))
     try:
         ended = run_locally(scenario, Options(out=folder / "out", on_warning=lambda _: None))
     except InputError as error:
@@ -35,10 +36,13 @@ def trial(seed, folder, harsh=False):
     if ended.status != "completed":
         return [f"failed: {ended.error}"], Counter()
     results = Results(folder / "out")
-    summary, found = results.summary, check(folder / "out/vehicles.csv", SIZES)
+    summary, found = (
+        results.summary,
+        check(folder / "out/vehicles.csv", sizes_in(file), ordinary_stops_in(file)),
+    )
     faults = disagreements(found, summary, results.events)
     if not harsh:
-        faults += [f"contact of {sorted(p)} at {t} s" for p, t in found.caused_by("pq").items()]
+        faults += [f"contact of {sorted(p)} at {t} s" for p, t in found.caused_by("pqev").items()]
         faults += [f"impossible braking of {n} at {t} s" for n, t in found.impossible_brakings]
     counts = Counter({f"runs with {k.COUNTER}": bool(summary[k.COUNTER]) for k in INCIDENTS})
     counts.update(
@@ -47,6 +51,10 @@ def trial(seed, folder, harsh=False):
     counts["platoon cars hit by a truck that cut a corner"] = found.corners_cut
     counts["platoon cars hit in any other way"] = (
         sum(any(name[0] in "pq" for name in pair) for pair in found.contacts) - found.corners_cut
+    )
+    counts["runs in which a flow formed a platoon"] = any(
+        event["vehicle"][0] in "ev" and event["members"][1:]
+        for event in results.events("formation")
     )
     counts["platoons"] = len(scenario.platoons)
     counts["platoons that never entered"] = sum("no room" in text for text in summary["warnings"])

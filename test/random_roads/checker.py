@@ -11,7 +11,7 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 ROUNDING = 0.01  # m. A contact that is shallower than this may be there or not.
-LIMITS = {"t": 7.0}  # m/s^2, by the first letter of the id; 9 for all others
+LIMITS = {(12, 2.5): 7.0, (6.5, 2.1): 6.0}  # m/s^2, of a truck and a van by their sizes; else 9
 
 
 class Row(NamedTuple):
@@ -21,6 +21,7 @@ class Row(NamedTuple):
     speed: float
     acceleration: float
     lane: tuple
+    driven: bool
 
 
 @dataclass
@@ -40,8 +41,11 @@ class Findings:
         }
 
 
-def check(file, sizes):
-    """`sizes` gives length and width by the first letter of a vehicle's id."""
+def check(file, sizes, stops=None):
+    """`sizes` gives length and width by a vehicle's id, or else by its first letter.
+
+    `stops` gives the deceleration of an ordinary stop, for each flow where that is over 4 m/s^2.
+    """
     tracks, instants = defaultdict(list), defaultdict(dict)
     with file.open(newline="") as stream:
         for cells in csv.DictReader(stream):
@@ -49,31 +53,44 @@ def check(file, sizes):
                 float(cells[name]) for name in ("time", "x", "y", "yaw", "speed", "acceleration")
             )
             lane = cells["edge"], cells["lane"]
-            row = Row(time, complex(x, y), cmath.rect(1, yaw), speed, acceleration, lane)
+            row = Row(
+                time,
+                complex(x, y),
+                cmath.rect(1, yaw),
+                speed,
+                acceleration,
+                lane,
+                cells.get("controller") == "driver",
+            )
             tracks[cells["vehicle"]].append(row)
             instants[time][cells["vehicle"]] = row
     found = Findings(len(tracks))
+    sizes = {name: sizes.get(name) or sizes[name[0]] for name in tracks}
     step = min((b - a for a, b in pairwise(instants)), default=1)
     for name, track in tracks.items():
-        _check_braking(name, track, step, found)
+        limit = LIMITS.get(sizes[name], 9)
+        _check_braking(
+            name, track, step, found, limit, (stops or {}).get(name.partition(".")[0], 0)
+        )
     for rows in instants.values():
         _check_contacts(rows, tracks, sizes, found)
     return found
 
 
-def _check_braking(name, track, step, found):
+def _check_braking(name, track, step, found, limit, ordinary):
     last, braking = -1e9, False
     for before, row in pairwise(track):
         teleported = row.time - before.time > 1.5 * step or abs(row.front - before.front) > 15
-        if not teleported and (before.speed - row.speed) / step > LIMITS.get(name[0], 9) + 0.05:
+        if not teleported and (before.speed - row.speed) / step > limit + 0.05:
             if row.time - last >= 1:
                 found.impossible_brakings.append((name, row.time))
             last = row.time
             found.hard_brakings += not braking
             braking = True
         if round(row.time * 10, 6) % 1 == 0:
-            found.hard_brakings += row.acceleration < -4 and not braking
-            braking = row.acceleration < -4 or (braking and row.acceleration <= -1)
+            hard = row.acceleration < -max(4, (ordinary + 0.01) * row.driven)
+            found.hard_brakings += hard and not braking
+            braking = hard or (braking and row.acceleration <= -1)
 
 
 def _check_contacts(rows, tracks, sizes, found):
@@ -83,8 +100,8 @@ def _check_contacts(rows, tracks, sizes, found):
             or (pair := frozenset((one, other))) in found.contacts
         ):
             continue
-        bodies = (first, *sizes[one[0]]), (second, *sizes[other[0]])
-        if abs(first.front - second.front) > sum(sizes[one[0]]) + sum(sizes[other[0]]):
+        bodies = (first, *sizes[one]), (second, *sizes[other])
+        if abs(first.front - second.front) > sum(sizes[one]) + sum(sizes[other]):
             continue
         if _overlap(*bodies, grow=ROUNDING):
             found.grazes.add(pair)
@@ -120,7 +137,7 @@ def _overlap(one, other, grow):
 def _cut_the_corner(one, other, rows, tracks, sizes):
     """The truck, if it swung out in a turn: the other is clear of the way that its front took."""
     for truck, car in (one, other), (other, one):
-        (length, width), now = sizes[truck[0]], rows[truck]
+        (length, width), now = sizes[truck], rows[truck]
         way = [row for row in tracks[truck] if row.time <= now.time]
         way = [row for row in way if abs(row.front - now.front) < length + 1]
         pieces = [(a.front, b.front - a.front) for a, b in pairwise(way) if a.front != b.front]
@@ -128,7 +145,7 @@ def _cut_the_corner(one, other, rows, tracks, sizes):
             (now._replace(front=start + step, heading=step / abs(step)), abs(step), width)
             for start, step in pieces
         ]
-        body, turns = (rows[car], *sizes[car[0]]), abs(way[0].heading - now.heading) > 0.05
+        body, turns = (rows[car], *sizes[car]), abs(way[0].heading - now.heading) > 0.05
         if truck[0] == "t" and turns and not any(_overlap(s, body, grow=0) for s in strips):
             return {truck}
     return set()

@@ -19,10 +19,16 @@ OPTIONS = {
 }
 # Length and width, by the first letter of a vehicle's id. The checker needs them too.
 SIZES = {"p": (4, 1.8), "q": (4, 1.8), "f": (5, 1.8), "c": (5, 1.8), "t": (12, 2.5)}
+SIZES |= {"e": (4, 1.8), "v": (6.5, 2.1)}
+# The scenario's own types. They are as wide and as long as the letter's above.
+TYPES = {"van": {"length": 6.5, "width": 2.1, "mass": 3500, "power": 100, "deceleration": 6}}
 
 
-def generate(seed, folder, harsh=False):
-    """Writes the scenario into the folder. A harsh one has a bad link, and any leader."""
+def generate(seed, folder, harsh=False, mixed=True):
+    """Writes the scenario into the folder. A harsh one has a bad link, and any leader.
+
+    Half of those that may be `mixed` have other vehicle types, and flows that form platoons.
+    """
     random = Random(seed)
     plan = random.choice(KINDS)(random)
     plan.build(folder, left_hand=random.random() < 0.3, turn=random.uniform(0, math.tau))
@@ -42,6 +48,8 @@ def generate(seed, folder, harsh=False):
     _config(random, folder)
     if harsh:
         _make_harsh(random, scenario, plan)
+    if mixed and (own := Random(f"mixed {seed}")).random() < 0.5:
+        _mix(own, scenario)
     (folder / "scenario.yaml").write_text(json.dumps(scenario, indent=1))
     return folder / "scenario.yaml"
 
@@ -132,3 +140,34 @@ def _make_harsh(random, scenario, plan):
         if profile := random.choice([None, "constant", "constant", "brake", "square"]):
             platoon.setdefault("speed", plan.edges[platoon["route"][0]]["speed"])
             platoon["leader"] = {"profile": profile, "start": start}
+
+
+def _mix(random, scenario):
+    scenario["vehicle_types"] = TYPES
+    for platoon in scenario["platoons"].values():
+        vans = [place for place in range(platoon["size"]) if random.random() < 0.3]
+        platoon["cars"] = {str(place): {"type": "van"} for place in vans}
+    flows = {}
+    for name, flow in scenario["traffic"].items():
+        letter = random.choice("eevf")
+        flow["driver"] = random.choice(["krauss", "idm"])
+        if letter != "f":
+            controller = random.choice(["ploeg", "ploeg", "path", "ovrv"])
+            flow |= {"type": {"e": "car", "v": "van"}[letter], "application": "cacc"}
+            flow |= {"share": random.choice([0.5, 1, 1]), "platooning": {"controller": controller}}
+        flows[letter + name[1:]] = flow
+    scenario["traffic"] = flows
+
+
+def sizes_in(file):
+    """By a vehicle's id, or else by its first letter."""
+    platoons = json.loads(file.read_text())["platoons"]
+    vans = [f"{name}.{place}" for name, p in platoons.items() for place in p.get("cars", ())]
+    return SIZES | dict.fromkeys(vans, SIZES["v"])
+
+
+def ordinary_stops_in(file):
+    """SUMO's default driver stops a car at 4.5 m/s^2."""
+    flows = json.loads(file.read_text())["traffic"]
+    own = [name for name, flow in flows.items() if name[0] != "v" and flow.get("driver") != "idm"]
+    return dict.fromkeys([*own, *(f"c{number}" for number in range(5))], 4.5)

@@ -11,7 +11,6 @@ from nav_msgs.msg import Path
 from sensor_msgs.msg import PointCloud2, PointField, Range
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.sensor import detect
 from colossumo_ros.core.state import RADAR_RANGE
 from colossumo_ros.ros import frames
 from colossumo_ros.ros.names import Names
@@ -62,7 +61,7 @@ class VehicleMessages:
     def detections(self, row: int) -> Any:
         fleet, values = self._simulation.fleet(), array("f")
         here, yaw = complex(fleet.x[row], fleet.y[row]), fleet.yaw[row]
-        seen = detect(fleet, fleet.id[row], self._simulation.scenario.sensor)
+        seen = self._simulation.detections(fleet.id[row])
         for car in seen:
             place = (complex(car.x, car.y) - here) * complex(math.cos(yaw), -math.sin(yaw))
             turned = math.remainder(car.yaw - yaw, math.tau)

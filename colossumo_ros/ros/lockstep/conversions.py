@@ -223,6 +223,7 @@ def _states_message(states: dict[str, Snapshot]) -> Any:
         gap=_floats([radar.gap for radar in radars]),
         relative_speed=_floats([radar.relative_speed for radar in radars]),
         overridden=[snapshot.overridden for snapshot in states.values()],
+        next_edges=[" ".join(snapshot.next_edges) for snapshot in states.values()],
         **columns,
     )
 
@@ -235,7 +236,8 @@ def _states_from(message: Any, time: float) -> dict[str, Snapshot]:
         for gap, relative_speed in zip(message.gap, message.relative_speed, strict=True)
     ]
     roads = map(Road, *[_optional(name, getattr(message, name)) for name in Road.__struct_fields__])
-    snapshots = map(Snapshot, states, radars, roads, message.overridden)
+    edges = [tuple(text.split(" ")) if text else () for text in message.next_edges]
+    snapshots = map(Snapshot, states, radars, roads, message.overridden, edges)
     return dict(zip(message.vehicle, snapshots, strict=True))
 
 

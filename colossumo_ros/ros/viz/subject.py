@@ -3,9 +3,7 @@
 from colossumo_ros.core.state import Fleet
 from colossumo_ros.ros.viz.camera import Pose
 from colossumo_ros.simulation.engine import Engine
-from colossumo_ros.traffic.vehicle_types import CAR_LENGTH
 
-_CAR_WIDTH = 1.8  # m, SUMO's default
 _INTO_AN_EDGE = 30.0  # m, so that its start is in view
 
 
@@ -84,8 +82,8 @@ def fleet_to_draw(simulation: Engine) -> Fleet:
     rows = list(zip(*columns, strict=True))
     for platoon in view.platoons:
         lane = f"{platoon.edges[0]}_{platoon.lane}"
-        for car, position in zip(platoon.cars, platoon.positions, strict=True):
+        for car, position, kind in zip(platoon.cars, platoon.positions, platoon.types, strict=True):
             if not platoon.settings.depart:
                 x, y, yaw = view.roads.pose(lane, position)
-                rows.append((car, x, y, yaw, platoon.speed, CAR_LENGTH, _CAR_WIDTH))
+                rows.append((car, x, y, yaw, platoon.speed, kind.length, kind.width))
     return Fleet(fleet.time, *map(list, zip(*rows, strict=True)))

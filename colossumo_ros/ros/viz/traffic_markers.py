@@ -19,7 +19,7 @@ from colossumo_ros.ros.viz.legend import Legend
 from colossumo_ros.ros.viz.markers import marker, with_points
 from colossumo_ros.simulation.engine import Engine
 
-_CAR_HEIGHT, _MAST_HEIGHT = 1.5, 6.0  # m
+_MAST_HEIGHT = 6.0  # m
 _NEAREST, _MOST_LINKS = 48, 200  # more cannot be made out, and slow rviz down
 _MOST_PLATOONS_NAMED = 4
 _BRAKING, _AT_REST = -0.7, 0.1  # m/s^2, from which real brake lights come on; m/s
@@ -32,6 +32,9 @@ class TrafficMarkers:
         self._simulation = simulation
         self._view = view = simulation.view
         self._leaders = {car: platoon.cars[0] for platoon in view.platoons for car in platoon.cars}
+        self._heights = {
+            car: p.type_of(n).height for p in view.platoons for n, car in enumerate(p.cars)
+        }
         self._paints: dict[str, Any] = {}
         for platoon in view.platoons:
             self._paint_of(platoon.cars[0])
@@ -83,7 +86,7 @@ class TrafficMarkers:
         name, front = fleet.id[row], complex(fleet.x[row], fleet.y[row])
         plan = front, fleet.yaw[row], fleet.length[row], fleet.width[row]
         if not (car := self._view.cars.get(name)):  # it has yet to enter
-            return Body(*plan, _CAR_HEIGHT, self._paint(name)[1])
+            return Body(*plan, self._heights[name], self._paint(name)[1])
         braking = car.seen.state.acceleration < _BRAKING or fleet.speed[row] < _AT_REST
         lamp = _lamp(car.controller) if car.plexe else None
         return Body(*plan, car.height, self._paint(name)[1], braking, lamp)
@@ -91,7 +94,8 @@ class TrafficMarkers:
     def _paint(self, vehicle: str) -> tuple[str, Any]:
         """What its colour means, and the colour. A car's own view says who its leader is."""
         members = self._simulation.log.summary.formations.get(vehicle)
-        if leader := members[0] if members else self._leaders.get(vehicle):
+        alone = members and len(members) == 1 and vehicle not in self._leaders
+        if not alone and (leader := members[0] if members else self._leaders.get(vehicle)):
             return f"platoon of {leader}", self._paint_of(leader)
         if self._has_radio(vehicle):
             return "car with a radio", palette.EQUIPPED

@@ -1,0 +1,150 @@
+"""Forms platoons on the road: joins the one directly ahead, and parts from it when it must.
+
+A platoon that has formed like this is a run of neighbours in one lane. So there is no manoeuvre to
+get into place, and a car that can no longer follow just leads those behind it. Every step is one
+claim on a formation, which is asked for again and again, so a lost packet only delays it.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from _cacc.driver import Driver
+from _cacc.follower import Beacon, Follower
+from _cacc.road_rules import lane_ends_soon, must_stop, passes_slow_cars
+from colossumo_ros import Application
+from colossumo_ros.core.sensor import LANE_WIDTH
+
+_LOOK = 1.0  # s between looks for a platoon to join, and the life of a request
+_SETTLING = 2.0  # s to recognise the car in front, and to stay apart after parting
+_GLIMPSE = 0.25  # s for which the radar may lose it
+_SILENCE = 3.0  # s
+_SIMILAR = 3.0  # m/s, of two cars' speeds now and of their top speeds
+_ECHO = 3.0  # m between a detection and the radar's echo
+_RESPECTED, _SHORT_CAR, _AHEAD_OF_THAT = 0.8, 4.5, 1.0  # a share, m and s
+_BEYOND_SIGHT = 1.3  # times the sensor's range
+
+
+class Pairing:
+    def __init__(
+        self,
+        application: Application,
+        follower: Follower,
+        driver: Driver,
+        hears: Callable[[str], bool],
+    ) -> None:
+        self._application, self._follower, self._driver = application, follower, driver
+        self._vehicle, self._v2x = application.vehicle, application.v2x
+        self._context, self._hears = application._context, hears
+        platoon = application.parameters["platoon"]
+        self._most: int = platoon["max_size"]
+        self._top_speed: float = platoon["speed"]
+        self._next_look = 0.0
+        self._front, self._since = "", 0.0
+        self._v2x._radio.listen_by_default("platoon_request")
+
+    def signals(self) -> dict[str, Any]:
+        """What the beacon tells the car behind, so that it can tell whether to follow."""
+        formation, state = self._v2x.formation, self._vehicle.state
+        last = formation[-1] == self._vehicle.id
+        return {
+            "leader": formation[0],
+            "room": (self._most - len(formation)) * last,
+            "way": [state.edge, *self._context.snapshot.next_edges],
+            "top_speed": self._top_speed,
+        }
+
+    def tick(self) -> None:
+        now, follower = self._application.now, self._follower
+        if self._v2x.platoon_role != "follower":
+            self._front = ""
+            if now >= self._next_look:
+                self._next_look = now + _LOOK
+                follower.watch(self._car_ahead())
+            return
+        if follower.front != self._front:
+            self._front, self._since = follower.front, now
+        if not self._v2x.next_maneuver and self._must_part():
+            formation = self._v2x.formation
+            self._v2x.set_formation(formation[formation.index(self._vehicle.id) :])
+            self._next_look = now + _SETTLING
+            self._driver.steer()
+
+    def hear_beacon(self, sender: str, beacon: Beacon) -> None:
+        """Of the car that is watched. One request goes out for each look."""
+        formation = self._v2x.formation
+        self._follower.watch("")
+        fits = len(formation) <= beacon.get("room", 0) and beacon.get("leader") not in formation
+        speeds = beacon["speed"], self._vehicle.state.speed
+        if fits and abs(speeds[0] - speeds[1]) < _SIMILAR and self._goes_my_way(beacon):
+            request = {"behind": sender, "cars": formation, "max_size": self._most}
+            self._v2x.send(beacon["leader"], "platoon_request", request)
+
+    def hear_request(self, request: dict[str, Any], sent: float) -> None:
+        v2x, formation, cars = self._v2x, self._v2x.formation, request["cars"]
+        free = v2x.platoon_role == "leader" and v2x.next_maneuver is None
+        fresh = self._application.now - sent < _LOOK and request["behind"] == formation[-1]
+        whole = [*formation, *cars]
+        fits = len(set(whole)) == len(whole) <= min(self._most, request["max_size"])
+        # The new formation claims every car that it lists, so none may have left unheard.
+        if free and fresh and fits and all(map(self._hears, formation[1:])):
+            v2x.set_formation(whole)
+
+    def _car_ahead(self) -> str:
+        """The one on the radar, if the sensor can tell who it is and the road lets this follow."""
+        vehicle = self._vehicle
+        radar, state, snapshot = vehicle.radar, vehicle.state, self._context.snapshot
+        busy = self._v2x.next_maneuver or snapshot.overridden or state.edge.startswith(":")
+        if not radar or radar.gap > self._context.setup.sensor.range or busy:
+            return ""
+        if (
+            len(self._v2x.formation) >= self._most
+            or must_stop(vehicle, True)
+            or lane_ends_soon(vehicle, 1.5)
+        ):
+            return ""
+        if passes_slow_cars(vehicle, math.inf):
+            return ""
+        for car in vehicle.detections:
+            ahead, left = car.seen_from(state)
+            if abs(left) < LANE_WIDTH / 2 and abs(ahead - car.length - radar.gap) < _ECHO:
+                return car.id
+        return ""
+
+    def _goes_my_way(self, beacon: Beacon) -> bool:
+        limit = self._vehicle.road.speed_limit or math.inf
+        tops = min(beacon.get("top_speed", limit), limit), min(self._top_speed, limit)
+        own = [self._vehicle.state.edge, *self._context.snapshot.next_edges]
+        own, other = (
+            [edge for edge in way if edge[:1] != ":"] for way in (own, beacon.get("way", []))
+        )
+        if other and other[0] in own:
+            own = own[own.index(other[0]) :]
+            if any(mine != its for mine, its in zip(own, other, strict=False)):
+                return False
+        return abs(tops[0] - tops[1]) < _SIMILAR
+
+    def _must_part(self) -> bool:
+        vehicle, follower, driver = self._vehicle, self._follower, self._driver
+        formation = self._v2x.formation
+        if follower.front != formation[formation.index(vehicle.id) - 1]:
+            return True  # the car in front has reached its route's end
+        settling = self._application.now - self._since < _SETTLING
+        if driver.lost_for > (_SETTLING if settling and driver.is_driven else _GLIMPSE):
+            return True
+        beacon, radar = follower.front_beacon(_SILENCE), vehicle.radar
+        if beacon is None:
+            return not settling
+        far = radar and radar.gap > _BEYOND_SIGHT * self._context.setup.sensor.range
+        stops = must_stop(vehicle, False) or lane_ends_soon(vehicle, 1.2)
+        return bool(far or stops or not self._goes_my_way(beacon) or self._risks_a_cut_in())
+
+    def _risks_a_cut_in(self) -> bool:
+        """SUMO's drivers leave a controller 80% of its target gap, however fast it comes.
+
+        A driver gets room to brake, and so has the car while much slower ones could move in.
+        """
+        vehicle, radar = self._vehicle, self._vehicle.radar
+        if not radar or radar.gap < _RESPECTED * self._driver.target_gap + _SHORT_CAR:
+            return False
+        return passes_slow_cars(vehicle, radar.gap + _AHEAD_OF_THAT * vehicle.state.speed)
