@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 _PASSWORD = "COLOSSUMO_PASSWORD"
 _NEED_A_BROKER = ["port", "username", "password_file", "tls", "ca_file"]
-_NEED_A_BROKER += ["nodes", "dialect", "position_rate", "test", "application", "controller"]
+_NEED_A_BROKER += ["nodes", "dialect", "position_rate", "test", "start_when_ready"]
+_NEED_A_BROKER += ["application", "controller"]
 
 
 def add_port_flag(parser: argparse.ArgumentParser, text: str = "the broker's (12345)") -> None:
@@ -40,6 +41,15 @@ def add_nodes_flag(parser: argparse.ArgumentParser, text: str = "(32)") -> None:
 
 def add_relay_flags(parser: argparse.ArgumentParser, dialect: str | None = None) -> None:
     add_nodes_flag(parser)
+    add_update_flags(parser, dialect)
+    parser.add_argument(
+        "--start-when-ready",
+        action="store_true",
+        help="send the start signal once every vehicle's agent is ready",
+    )
+
+
+def add_update_flags(parser: argparse.ArgumentParser, dialect: str | None = None) -> None:
     parser.add_argument(
         "--dialect",
         choices=("array", "envelope", "latlng"),
@@ -100,4 +110,5 @@ def relay_settings(arguments: argparse.Namespace, broker: "Broker") -> "RelaySet
         arguments.dialect or "array",
         getattr(arguments, "test", False),
         arguments.position_rate,
+        start_when_ready=getattr(arguments, "start_when_ready", False),
     )

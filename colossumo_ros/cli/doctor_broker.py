@@ -30,24 +30,22 @@ def check_broker(arguments: argparse.Namespace) -> Iterator[str]:
         return
     findings = checkup.findings.values()
     print(f"The broker at {broker} answers, and has {len(findings)} node agents.")
-    rows = [_row(finding, len(findings) - 1, own.bundled) for finding in findings]
+    rows = [_row(finding, len(findings) - 1) for finding in findings]
     widths = [max(map(len, column)) for column in zip(_HEADINGS, *rows, strict=True)]
     for row in [_HEADINGS, *rows] if rows else []:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
-    yield from checkup.problems(own.versions)
+    yield from checkup.problems(own.manifests())
 
 
-def _row(finding: "Finding", others: int, bundled: set[str]) -> tuple[str, ...]:
+def _row(finding: "Finding", others: int) -> tuple[str, ...]:
     answer, clock = finding.answer, finding.clock
     if not answer or clock.offset is None:
         return finding.key, "silent", finding.address or "unknown", "", "", ""
-    # The bundled ones are all compared, but only the usual one is worth a column's width.
-    shown = {n: v for n, v in answer.applications.items() if n == "cacc" or n not in bundled}
     return (
         finding.key,
         "in a run" if answer.allocation else "ready",
         finding.address or "unknown",
         f"{clock.offset * 1e3:+.1f} ms (±{clock.round_trip * 500:.1f})",
         f"{len(finding.reaches)} of {others}",
-        ", ".join(f"{name} {version}" for name, version in shown.items()),
+        ", ".join(f"{name} {version}" for name, version in answer.applications.items()),
     )

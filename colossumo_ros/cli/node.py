@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from colossumo_ros.cli.arguments import between
 from colossumo_ros.cli.broker_flags import add_broker_flags, add_code_flags, broker_from
@@ -13,6 +13,10 @@ from colossumo_ros.colosseum.protocol.addresses import (
     parse_address,
 )
 from colossumo_ros.core.errors import InputError
+
+if TYPE_CHECKING:
+    from colossumo_ros.colosseum.node.agent import AgentSettings
+    from colossumo_ros.colosseum.node.allowed_code import AllowedCode
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.colosseum.node.agent import Agent, AgentSettings
+    from colossumo_ros.colosseum.node.agent import AgentSettings
     from colossumo_ros.colosseum.node.allowed_code import AllowedCode
 
     if arguments.colosseumid is None and not arguments.sumoid:
@@ -65,11 +69,17 @@ def main(arguments: argparse.Namespace) -> int:
         arguments.sumoid,
         arguments.addresses,
     )
+    return serve(settings, allowed, arguments.quiet)
+
+
+def serve(settings: "AgentSettings", allowed: "AllowedCode", quiet: bool) -> int:
+    """Runs an agent, and returns the exit status."""
+    from colossumo_ros.colosseum.node.agent import Agent
 
     def warn(text: str) -> None:
         print(f"colossumo: node {settings.key}: {text}", file=sys.stderr, flush=True)
 
-    say = (lambda _: None) if arguments.quiet else warn
+    say = (lambda _: None) if quiet else warn
     try:
         return 0 if Agent(settings, allowed, say, warn).serve() else 1
     except KeyboardInterrupt:

@@ -9,16 +9,17 @@ import contextlib
 import select
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from colossumo_ros.cli.broker_flags import add_code_flags, add_port_flag, add_relay_flags
 from colossumo_ros.cli.messages import say, warn
+from colossumo_ros.cli.node import serve
 from colossumo_ros.cli.run import add_run_flags, carry_out
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.processes import Child, children, how_it_ended, start_child
 from colossumo_ros.simulation.run import Attachment, Run
 
-_START_SECONDS = 60
+_START_SECONDS = 150
 _END_SECONDS = 10
 _INTERRUPTED = 130
 
@@ -47,9 +48,11 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _stand_in(arguments: argparse.Namespace) -> int:
+    from colossumo_ros.colosseum.node.agent import AgentSettings
     from colossumo_ros.colosseum.node.allowed_code import AllowedCode
-    from colossumo_ros.colosseum.protocol.connection import DEFAULT_PORT
-    from colossumo_ros.colosseum.rehearsal.mosquitto import local_broker
+    from colossumo_ros.colosseum.protocol.connection import DEFAULT_PORT, Broker
+    from colossumo_ros.colosseum.rehearsal.agent_pool import AgentPool
+    from colossumo_ros.colosseum.rehearsal.mosquitto import LOOPBACK, local_broker
     from colossumo_ros.colosseum.rehearsal.rehearsal import Rehearsal
 
     usual = argparse.ArgumentParser()
@@ -57,10 +60,15 @@ def _stand_in(arguments: argparse.Namespace) -> int:
     for name, value in vars(usual.parse_args([])).items():
         if name not in ("port", "application", "controller") and getattr(arguments, name) != value:
             raise InputError(f"--{name.replace('_', '-')} needs a scenario; or give it to `run`")
-    AllowedCode(arguments.application, arguments.controller)  # refuses what no agent could load
-    with local_broker(arguments.port or DEFAULT_PORT) as broker:
-        flags = _code_flags(arguments.application, arguments.controller)
-        rehearsal = Rehearsal(broker, flags, warn)
+    broker = Broker(LOOPBACK, arguments.port or DEFAULT_PORT)
+
+    def load_agent() -> Callable[[int], int]:
+        allowed = AllowedCode(arguments.application, arguments.controller)
+        return lambda node: serve(AgentSettings(broker, (LOOPBACK, 0), node), allowed, quiet=True)
+
+    with local_broker(broker.port), contextlib.closing(AgentPool(load_agent)) as agents:
+        agents.check_code()
+        rehearsal = Rehearsal(broker, agents, warn)
         ready = f"Waiting for: colossumo run SCENARIO --broker {broker.host} --port {broker.port}"
         with contextlib.suppress(KeyboardInterrupt):
             rehearsal.serve(lambda: print(ready, flush=True))

@@ -21,6 +21,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+FIRST_PATH = list(sys.path)  # before any user's code, or `add_folder`, has added to it
 _PREFIX = "_folder_"
 _packages: dict[Path, str] = {}  # the name of the package that stands for each folder
 _in_use_since: dict[Path, int] = {}  # when each folder's modules began to be imported, in ns

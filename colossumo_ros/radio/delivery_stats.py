@@ -34,6 +34,11 @@ class DeliveryStats:
         self._attempted += np.bincount(bins, np.broadcast_to(weight, len(bins)), _BINS)
         self._received += np.bincount(bins, received * weight, _BINS)
 
+    def add_links(self, links: list[tuple[float, bool]]) -> None:
+        """Each is a distance, and whether the packet arrived."""
+        distance, received = np.reshape([link for link in links if link[0] <= RADIUS], (-1, 2)).T
+        self.add(distance, received > 0, 1)
+
     def add_delivered(self, layout: Layout, packets: list[Packet]) -> None:
         """Counts packets that reach everyone. One sender's are followed all at once."""
         counts = Counter(map(attrgetter("sender", "recipient"), packets))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.exchange import Setup
@@ -16,6 +17,7 @@ from colossumo_ros.radio.batch import FATES, Batch
 from colossumo_ros.radio.draws import PacketKeys, radio_key
 from colossumo_ros.radio.layout import Flags, Ints, Layout, Locate, Roster
 from colossumo_ros.radio.models.contention import Contention
+from colossumo_ros.radio.models.recorded_settings import without_recorded
 from colossumo_ros.radio.models.selection import build_channel, stage_seed
 
 _MOST_RADIOS = 20_000
@@ -27,6 +29,7 @@ class Medium:
     """`parameters` are the scenario's, and `locate` gives vehicles' positions at this step."""
 
     def __init__(self, setup: Setup, parameters: dict[str, Any], locate: Locate) -> None:
+        setup = replace(setup, v2x=without_recorded(setup.v2x))
         self._clock = setup.clock
         self._delay = setup.v2x.delay
         self._delay_steps = max(setup.clock.steps(self._delay), 1)
@@ -43,7 +46,7 @@ class Medium:
         self._flying = 0
         # Vehicles that changed what they listen for, with the last arrival of what was then flying.
         self._retuned: dict[str, int] = {}
-        self._stats = delivery_stats.DeliveryStats(
+        self.stats = delivery_stats.DeliveryStats(
             np.random.default_rng(stage_seed(setup, "census"))
         )
         # A perfect channel's packets are counted in bulk, against one reading of the positions.
@@ -118,7 +121,7 @@ class Medium:
     def delivery(self) -> list[tuple[int, int, int]]:
         """The rows of delivery.csv. It asks nothing of SUMO, which may have gone."""
         self._count()
-        return self._stats.rows()
+        return self.stats.rows()
 
     def warnings(self) -> Iterator[str]:
         """Warnings about a run that has ended."""
@@ -160,7 +163,7 @@ class Medium:
 
     def _count(self) -> None:
         if self._survey:
-            self._stats.add_delivered(self._survey, self._uncounted)
+            self.stats.add_delivered(self._survey, self._uncounted)
         self._uncounted = []
 
     def _addressed(self, packet: Packet) -> list[str]:
@@ -172,7 +175,7 @@ class Medium:
         layout = self._layout(step)
         listened = self._listened_links(layout, packets)
         self._take_off(len(listened))
-        sample, weight = self._stats.sample(layout, len(packets))
+        sample, weight = self.stats.sample(layout, len(packets))
         ends = [(packets[place].sender, packets[place].recipient) for place in sample]
         place, row, _ = delivery_stats.links_within_radius(layout, ends)
         counted = (sample.start + place * sample.step) * len(layout.x) + row
@@ -184,7 +187,7 @@ class Medium:
         keep = (batch.packet % sample.step == sample.start) & (
             batch.distance <= delivery_stats.RADIUS
         )
-        self._stats.add(batch.distance[keep], batch.fate[keep] == 0, weight)
+        self.stats.add(batch.distance[keep], batch.fate[keep] == 0, weight)
         self._launch(batch)
 
     def _listened_links(self, layout: Layout, packets: list[Packet]) -> Ints:

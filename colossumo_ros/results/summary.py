@@ -23,6 +23,7 @@ class NodesSummary(Struct):
     broker_outages: int = 0
     drift: float | None = None  # s behind the pace, at the last step
     clock_offsets: dict[str, float | None] = {}  # s that each agent's clock is ahead
+    rehearsal: bool | None = None  # whether every agent's radio was the loopback interface
 
 
 class Summary(Struct):

@@ -2,12 +2,13 @@
 
 import copy
 import os
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from colossumo_ros.core.errors import InputError, suggestion
+from colossumo_ros.core.named_files import LIKE_A_FILE
+from colossumo_ros.core.named_files import with_texts_changed as with_texts_changed
 from colossumo_ros.core.plugins import bundled, source_file
 from colossumo_ros.core.radio_settings import PlatoonRadio, V2XSettings
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, KnownParameters, Scenario
@@ -31,8 +32,6 @@ CLASS_KEYS = (
 )
 _CARS_PARAMETERS = "platoons.*.cars.*.parameters"
 _NAMED_SECTIONS = ("platoons", "traffic", "roadside")
-# A folder or an extension. Without either, a word such as `fast` matches a file only by chance.
-_LIKE_A_FILE = re.compile(r"/|\w\.[A-Za-z]\w*\Z")
 
 
 def parse_setting(text: str) -> tuple[str, Any]:
@@ -179,7 +178,7 @@ def _with_files_found(parameters: Any, folder: Path) -> Any:
     def found(text: str) -> str:
         name = text.replace("\\", "/")
         # os.path's test, because a parameter may be any text, and Path's raises on a long one.
-        is_file = _LIKE_A_FILE.search(name) and os.path.isfile(folder / name)  # noqa: PTH113
+        is_file = LIKE_A_FILE.search(name) and os.path.isfile(folder / name)  # noqa: PTH113
         return str(folder / name) if is_file else text
 
     return with_texts_changed(parameters, found)
@@ -188,15 +187,6 @@ def _with_files_found(parameters: Any, folder: Path) -> Any:
 def values_at(data: dict[str, Any], key: str) -> list[str]:
     """The texts that a key such as those in FILE_KEYS has in a scenario's data."""
     return [holder[name] for holder, name in _places(data, key) if isinstance(holder[name], str)]
-
-
-def with_texts_changed(data: Any, change: Callable[[str], str]) -> Any:
-    """A copy of a scenario's data, as when its files have moved."""
-    if isinstance(data, dict):
-        return {key: with_texts_changed(value, change) for key, value in data.items()}
-    if isinstance(data, list):
-        return [with_texts_changed(value, change) for value in data]
-    return change(data) if isinstance(data, str) else data
 
 
 def _places(data: Any, key: str) -> Iterator[tuple[dict[str, Any], str]]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.settings import Place
+from colossumo_ros.radio.models.recorded_settings import replay_warnings
 from colossumo_ros.radio.models.selection import check_channel, idle_settings, leader_range
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.placement import Platoon, car_names, offsets
@@ -43,6 +44,7 @@ def on_network(settings: V2XSettings, roads: Roads) -> V2XSettings:
 
 def radio_warnings(scenario: Scenario, platoons: list[Platoon]) -> Iterator[str]:
     yield from idle_settings(scenario.v2x, scenario.parameters["beacon_bytes"])
+    yield from replay_warnings(scenario.v2x)
     reach = leader_range(scenario.v2x)
     for platoon in platoons:
         behind = offsets(platoon.settings, platoon.types, platoon.settings.speed or platoon.speed)

@@ -242,6 +242,10 @@ class Engine:
             if self.on_send:
                 self.on_send(output.packets)
 
+    def count_delivery(self, links: list[tuple[float, bool]]) -> None:
+        """Adds links over a real radio to delivery.csv: each one's length, and if it arrived."""
+        self._medium.stats.add_links(links)
+
     def command(self, command: Command) -> None:
         """Raises CommandError if it cannot be carried out."""
         if command.vehicle not in self._world.vehicles.cars:

@@ -86,6 +86,28 @@ def test_our_own_results_replay_packet_for_packet(simulate):
     assert arrivals(again) == arrivals(first)
 
 
+@pytest.mark.parametrize(
+    ("loss", "lone_table", "share", "warning"),
+    [
+        (0.3, False, 1, "not added again"),
+        (0.5, False, 0.5, "on top of"),
+        (0.3, True, 0.7, "no run.json"),
+    ],
+)
+def test_a_loss_is_added_to_a_recording_only_with_a_warning(
+    simulate, loss, lone_table, share, warning
+):
+    changes = {"platoons.p.size": 4, "time": 10, "v2x.message_loss_rate": 0.3}
+    first = simulate("freeway", changes)
+    if lone_table:
+        (first.folder / "run.json").unlink()
+    replay = {"v2x.model": "trace", "v2x.trace": str(first.folder), "seed": 2}
+    again = simulate("freeway", changes | replay | {"v2x.message_loss_rate": loss}).summary
+    ratio = again["delivery_ratio"] / first.summary["delivery_ratio"]
+    assert ratio == pytest.approx(share, abs=0.07)
+    assert [warning in text for text in again["warnings"]] == [True]
+
+
 def test_a_pause_in_a_recording_does_not_shift_its_packets(simulate, tmp_path, logs):
     rows = [f"{tenth / 10},a,b,{tenth / 10 + 0.05},delivered" for tenth in range(10)]
     rows += ["1.0,a,b,,loss", "1.1,a,b,1.15,delivered", "9.0,a,b,9.05,delivered"]

@@ -24,6 +24,7 @@ from colossumo_ros.colosseum.protocol.agent_wire import (
 from colossumo_ros.colosseum.protocol.connection import Broker, Connection
 from colossumo_ros.colosseum.protocol.limits import Drops, RateLimit
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.fingerprints import fingerprint
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.version import VERSION
 
@@ -56,6 +57,7 @@ class Agent:
     ) -> None:
         self._settings = settings
         self._allowed = allowed
+        self._versions = {name: fingerprint(each) for name, each in allowed.manifests().items()}
         self._say = say
         self._drops = Drops(warn)
         self._connection = Connection(
@@ -71,13 +73,14 @@ class Agent:
             set(),
         )  # the asker, and who has sent a probe for it
         self._reported = self._hold_until = 0.0
-        self._finished = self._failed = False
+        self._finished = self._failed = self._said_running = False
 
     def serve(self) -> bool:
         """Ends only if it was started for one vehicle. True if that left with no error."""
         try:
             self._connection.open()
             self._say(f"ready, with its radio on {self._radio.address}")
+            self._report()  # at once, since its vehicle may be waiting
             while not self._finished:
                 self._turn()
             return not self._failed
@@ -124,6 +127,7 @@ class Agent:
             )
         news = session and (session.to_report or session.error)
         urgent = session and any(kind == "records" for kind, _ in session.to_report)
+        urgent = urgent or (session and session.running != self._said_running)
         if urgent or now - self._reported >= (_REPORT_INTERVAL if news else HEARTBEAT):
             self._report()
 
@@ -144,7 +148,11 @@ class Agent:
                 self._session.update(order, time.monotonic())
             case agent_wire.Ping():
                 probed_by = sorted(self._probed_by[1]) if self._probed_by[0] == order.asker else []
-                self._report(ping=order, applications=self._allowed.versions, probed_by=probed_by)
+                files = self._allowed.manifests() if order.wants_files else {}
+                self._versions |= {name: fingerprint(each) for name, each in files.items()}
+                self._report(
+                    ping=order, applications=self._versions, files=files, probed_by=probed_by
+                )
             case agent_wire.Probe():
                 self._send_probes(order)
             case agent_wire.Peers() if self._session:
@@ -172,7 +180,7 @@ class Agent:
                     f"it was given {session.vehicle}, but started for {self._settings.vehicle}; "
                     "pin the vehicle in the nodes file, or leave out one of the two ids"
                 )
-            session.versions = self._allowed.check(arrival)
+            session.versions = self._allowed.check(arrival, assignment)
             self._say(f"has {session.vehicle}, with {arrival.application}")
         except InputError as error:
             session.error = str(error)
@@ -208,8 +216,8 @@ class Agent:
                 "error": session.error[-10_000:],
             }
             fields |= {"listens": session.listens, "listening_since": session.listening_since}
-            fields["in_use"] = session.versions
+            fields |= {"in_use": session.versions, "unchecked": self._allowed.unchecked()}
         who = self._instance, next(self._serials), VERSION, self._radio.address
         report = Report(*who, time.time(), self._drops.counts.total(), **fields)
         self._connection.publish(FROM_AGENT + self._settings.key, wire.encode(report))
-        self._reported = time.monotonic()
+        self._reported, self._said_running = time.monotonic(), report.running

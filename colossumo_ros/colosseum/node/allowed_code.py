@@ -1,24 +1,57 @@
-"""What a node agent may run, as its own command line says."""
+"""What a node agent may run, as its own command line says, and whether its copy is right."""
 
-import inspect
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from colossumo_ros.colosseum.protocol.agent_wire import Assignment
-from colossumo_ros.colosseum.protocol.code_names import check_distinct, code_version, wire_name
+from colossumo_ros.colosseum.node.file_watch import FileWatch
+from colossumo_ros.colosseum.protocol.agent_wire import MOST_UNCHECKED, Assignment, DataFile
+from colossumo_ros.colosseum.protocol.code_names import (
+    ANOTHER_VERSION,
+    MEND,
+    check_distinct,
+    classes_of,
+    wire_name,
+)
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.exchange import Arrival
+from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
+from colossumo_ros.core.fingerprints import Manifest, data_hash, differences, fingerprint, manifest
+from colossumo_ros.core.folders import working_in
+from colossumo_ros.core.named_files import texts_in, with_texts_changed
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.plugins import bundled, load_class, source_file
-from colossumo_ros.core.spacing import IN_SUMO
+from colossumo_ros.core.sources import Sources
 from colossumo_ros.vehicle.application import Application
 from colossumo_ros.vehicle.controller import Controller
 from colossumo_ros.vehicle.host import Host
 
 T = TypeVar("T")
+_EDITED = "edited"  # in place of a file's hash: the agent may hold the old version, or the new
+
+
+class Loaded(Generic[T]):
+    """A class, with the hashes that its files had as it was loaded."""
+
+    def __init__(self, name: str, base: type[T]) -> None:
+        self.name = name
+        self._folder = Path.cwd()
+        self._at_first = manifest(name)
+        self.cls = load_class(name, base)
+        sources = Sources(name)
+        self.home = sources.home
+        self.files = {file.resolve() for file in (sources.code | sources.data).values()}
+        file = source_file(name)
+        self.stem = file.stem if file else self.cls.__module__.rpartition(".")[2]
+        # The same however the class was named, or the doctor would not compare two copies.
+        self.title = f"{self.stem}.{self.cls.__name__}" if "." in name else name
+
+    def manifest(self) -> Manifest:
+        with working_in(self._folder):
+            now = manifest(self.name)
+        return now | {file: _EDITED for file, was in self._at_first.items() if now.get(file) != was}
 
 
 class AllowedClasses(Generic[T]):
@@ -28,26 +61,38 @@ class AllowedClasses(Generic[T]):
         check_distinct(names)
         self._base = base
         self.bundled = bundled("applications", ".py")
-        self._own: dict[str, tuple[type[T], str]] = {}
-        self.versions = {name: code_version(file) for name, file in self.bundled.items()}
-        for name in names:
-            cls = load_class(name, base)
-            file = source_file(name) or Path(inspect.getfile(cls))
-            self.versions[wire_name(name)] = version = code_version(file)
-            self._own[wire_name(name)] = cls, version
+        self.given = [Loaded(name, base) for name in names]
+        self._known = {wire_name(own.name): own for own in self.given}
+        for own in self.given:
             # The scenario may name the same class with or without its file's name.
-            for alias in (file.name, f"{file.stem}.{cls.__name__}"):
-                self._own.setdefault(alias, (cls, version))
+            for alias in (f"{own.stem}.py", own.title):
+                self._known.setdefault(alias, own)
 
-    def find(self, name: str) -> tuple[type[T], str]:
-        """The class, and its version."""
+    def find(self, name: str) -> Loaded[T]:
         name = wire_name(name)
-        if name in self._own:
-            return self._own[name]
-        if name in self.bundled:
-            return load_class(name, self._base), self.versions[name]
-        flag = f"--{self._base.__name__.lower()}"
-        raise InputError(f"it may not load {name!r}, which is not bundled or given with {flag}")
+        if name not in self._known:
+            if name not in self.bundled:
+                flag = f"--{self._base.__name__.lower()}"
+                raise InputError(
+                    f"it may not load {name!r}, which is not bundled or given with {flag}"
+                )
+            self._known[name] = Loaded(name, self._base)
+        return self._known[name]
+
+
+class _WatchedHost(Host):
+    def __init__(
+        self,
+        applications: AllowedClasses[Application],
+        controllers: AllowedClasses[Controller],
+        watch: FileWatch,
+    ) -> None:
+        super().__init__(lambda n: applications.find(n).cls, lambda n: controllers.find(n).cls)
+        self._watch = watch
+
+    def advance(self, given: StepInput) -> StepOutput:
+        with self._watch.watching():
+            return super().advance(given)
 
 
 class AllowedCode:
@@ -60,30 +105,74 @@ class AllowedCode:
         only: str | None = None,
         parameters: dict[str, Any] | None = None,
     ) -> None:
-        self._applications = AllowedClasses(Application, applications)
-        self._controllers = AllowedClasses(Controller, controllers)
+        self._watch = FileWatch()
+        with self._watch.watching():
+            self._applications = AllowedClasses(Application, applications)
+            self._controllers = AllowedClasses(Controller, controllers)
+        self._unchecked: list[str] = []
+        self._given: list[Loaded[Any]] = [*self._applications.given, *self._controllers.given]
         self._only = only and wire_name(only)
         self._parameters = parameters or {}
-        self.bundled = set(self._applications.bundled)
-        self.versions = self._applications.versions | self._controllers.versions
+        self._folder = Path.cwd()
+        self._data_used: dict[Path, str] = {}  # an application may keep what it has read
+        self._bundled = manifest("cacc")
+
+    def manifests(self) -> dict[str, Manifest]:
+        """`cacc` stands for every bundled class, since they share one fingerprint."""
+        return {"cacc": self._bundled} | {own.title: own.manifest() for own in self._given}
 
     def arrival(self, given: Assignment) -> Arrival:
-        parameters = to_json(msgspec.json.decode(given.parameters or "") | self._parameters)
+        """With this node's paths in its parameters. `check` refuses a file that was not found."""
         application = self._only or given.application or ""
-        return Arrival(given.sumo_id, given.kind, application, parameters, given.setup)
+        parameters = with_texts_changed(
+            msgspec.json.decode(given.parameters or "") | self._parameters,
+            lambda text: (
+                str(self._copy_of(text, given.data[text]) or text) if text in given.data else text
+            ),
+        )
+        return Arrival(given.sumo_id, given.kind, application, to_json(parameters), given.setup)
 
-    def check(self, arrival: Arrival) -> dict[str, str]:
-        """The versions of what the vehicle needs. Raises InputError for what may not be loaded."""
-        versions = {arrival.application: self._applications.find(arrival.application)[1]}
-        platoon = msgspec.json.decode(arrival.parameters).get("platoon")
-        if arrival.kind == "platoon" and isinstance(platoon, dict):
-            controller = str(platoon.get("controller"))
-            if controller not in IN_SUMO:
-                versions[wire_name(controller)] = self._controllers.find(controller)[1]
+    def check(self, arrival: Arrival, given: Assignment) -> dict[str, str]:
+        """The versions of the vehicle's classes. Raises InputError if it must not run here."""
+        versions = {}
+        kinds: list[AllowedClasses[Any]] = [self._applications, self._controllers]
+        for allowed, name in zip(kinds, map(wire_name, classes_of(arrival)), strict=False):
+            files = allowed.find(name).manifest()
+            versions[name] = fingerprint(files)
+            # With no word from the run, it is at least held to what it loaded.
+            unedited = {file: sha for file, sha in files.items() if sha != _EDITED}
+            if found := differences(files, given.code.get(name, unedited)):
+                raise InputError(f"it {ANOTHER_VERSION.format(name)}: {found}; {MEND}")
+        for text in texts_in(msgspec.json.decode(given.parameters or "") | self._parameters):
+            if (file := given.data.get(text)) and not self._copy_of(text, file):
+                state = "differs" if self._candidates(text, file) else "is missing"
+                raise InputError(f"{file.paths[0]}, which a parameter names, {state}; {MEND}")
         return versions
 
+    def unchecked(self) -> list[str]:
+        """The files that the classes have read, though no fingerprint covers them."""
+        for file in self._watch.take():
+            covered = file in self._data_used or any(file in own.files for own in self._given)
+            if not covered and len(self._unchecked) < MOST_UNCHECKED:
+                self._unchecked.append(os.fsencode(file).decode(errors="replace"))
+        return self._unchecked
+
     def host(self) -> Host:
-        return Host(
-            lambda name: self._applications.find(name)[0],
-            lambda name: self._controllers.find(name)[0],
-        )
+        return _WatchedHost(self._applications, self._controllers, self._watch)
+
+    def _copy_of(self, text: str, file: DataFile) -> Path | None:
+        for path in self._candidates(text, file):
+            if data_hash(path) == file.digest == self._data_used.setdefault(path, file.digest):
+                return path
+        return None
+
+    def _candidates(self, text: str, file: DataFile) -> list[Path]:
+        """Where it lay on the run's machine, or else beside the code or in the working folder."""
+        homes = [own.home for own in self._given]
+        paths = [
+            *(home / file.paths[0] for home in homes),
+            self._folder / file.paths[1],
+            Path(text),
+        ]
+        paths += [folder / Path(text).name for folder in (*homes, self._folder)]
+        return [path.resolve() for path in paths if os.path.isfile(path)]  # noqa: PTH113

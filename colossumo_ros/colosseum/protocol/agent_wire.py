@@ -21,6 +21,7 @@ from colossumo_ros.colosseum.protocol.wire import (
 )
 from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Record, Setup
+from colossumo_ros.core.fingerprints import Manifest
 from colossumo_ros.core.packets import DELIVERED, MAX_CONTENT_BYTES, Codec, Packet, listens_for
 from colossumo_ros.core.payloads import check_payload, from_text
 from colossumo_ros.core.state import Fleet, Snapshot
@@ -30,16 +31,26 @@ FROM_AGENT = "agent/"
 RELAYS = "relay"
 
 HEARTBEAT = 0.5  # s
+MOST_UNCHECKED = 5
 
 Listens = dict[str, tuple[str, ...] | None]  # for each type, its senders; None is anyone
 Size = Annotated[int, Meta(ge=0, le=MAX_CONTENT_BYTES)]  # on the air; 0: that of the payload
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 
 
+class DataFile(Struct, frozen=True):
+    """A file that a parameter names by its path on the run's machine."""
+
+    paths: tuple[str, str]  # from the folder of the code, and from the working folder
+    digest: Name
+
+
 class Assignment(NewVehicle, frozen=True):
     allocation: Name = field(name="seat")  # unlike any other, in any run
     kind: Kind
     setup: Setup
+    code: dict[Name, Manifest] = {}  # what the node must have, for each of the vehicle's classes
+    data: dict[str, DataFile] = {}
 
     def __post_init__(self) -> None:
         parse(self.parameters or "", dict[str, Any])
@@ -83,6 +94,7 @@ class Ping(Content, frozen=True):
     TYPE = "ping"
     asker: Name
     clock: WallTime
+    wants_files: bool = False
 
 
 class Probe(Peers, frozen=True):
@@ -140,10 +152,13 @@ class Report(Content, frozen=True, omit_defaults=True):
     dropped: Count = 0
     ping: Ping | None = None
     applications: dict[Name, Name] = {}  # with a ping: each one's version
+    files: dict[Name, Manifest] = {}  # with a ping that wants them: what each version is of
     # With a ping: the agents whose datagrams came, for that asker.
     probed_by: list[Name] = field(default=[], name="knocks")
     allocation: Name = field(default="", name="seat")
     in_use: dict[Name, Name] = {}  # the version of its application, and of its controller
+    # Files that those have read, and that their versions do not cover.
+    unchecked: Annotated[list[str], Meta(max_length=MOST_UNCHECKED)] = []
     running: bool = False
     ended: bool = False  # the allocation's last report
     error: Annotated[str, Meta(max_length=20_000)] = ""

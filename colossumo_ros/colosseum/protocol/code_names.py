@@ -1,11 +1,16 @@
-"""Applications' and controllers' names on the wire, and the versions of their code."""
+"""Applications' and controllers' names on the wire."""
 
 from collections.abc import Sequence
-from pathlib import Path
+
+import msgspec
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.hashing import sha256_of_code
-from colossumo_ros.core.plugins import bundled, source_file
+from colossumo_ros.core.exchange import Arrival
+from colossumo_ros.core.plugins import source_file
+from colossumo_ros.core.spacing import IN_SUMO
+
+ANOTHER_VERSION = "has another version of {} than the run's machine"
+MEND = "copy the files to the node, and start its agent again"
 
 
 def wire_name(name: str) -> str:
@@ -26,13 +31,10 @@ def check_distinct(names: Sequence[str]) -> None:
             raise InputError(f"a node knows no folders, so rename one of {other} and {name}")
 
 
-def version_of(name: str) -> str:
-    """A short hash of the file that holds a class, or nothing if it is not on this machine."""
-    file = source_file(name) or bundled("applications", ".py").get(name)
-    return code_version(file) if file and file.is_file() else ""
-
-
-def code_version(file: Path) -> str:
-    """With the private package beside it, as `_cacc/` is to `cacc.py`."""
-    files = [file, *sorted(file.with_name(f"_{file.stem}").glob("*.py"))]
-    return sha256_of_code(files)[:8]
+def classes_of(arrival: Arrival) -> list[str]:
+    """A vehicle's application and, if it has one in Python, its controller."""
+    platoon = msgspec.json.decode(arrival.parameters).get("platoon")
+    if arrival.kind != "platoon" or not isinstance(platoon, dict):
+        return [arrival.application]
+    controller = str(platoon.get("controller"))
+    return [arrival.application, *[controller] * (controller not in IN_SUMO)]

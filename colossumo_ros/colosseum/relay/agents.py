@@ -10,10 +10,10 @@ import msgspec
 from colossumo_ros.colosseum.protocol import agent_wire, wire
 from colossumo_ros.colosseum.protocol.addresses import radio_address
 from colossumo_ros.colosseum.protocol.agent_wire import HEARTBEAT, TO_AGENT, Report
-from colossumo_ros.colosseum.protocol.code_names import version_of, wire_name
 from colossumo_ros.colosseum.protocol.limits import RateLimit
 from colossumo_ros.colosseum.relay.clocks import ClockOffset
 from colossumo_ros.colosseum.relay.events import NodeSilent, NodeStarted
+from colossumo_ros.colosseum.relay.expected_code import ExpectedCode
 from colossumo_ros.colosseum.relay.nodes import MOST_NODES, Allocation, Pool
 from colossumo_ros.colosseum.relay.receptions import Receptions
 from colossumo_ros.colosseum.relay.surroundings import surroundings
@@ -21,6 +21,7 @@ from colossumo_ros.colosseum.relay.updates import delete_vehicle, new_vehicle
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.version import VERSION
+from colossumo_ros.results.summary import NodesSummary
 from colossumo_ros.simulation.engine import Engine
 
 SILENT_AFTER = 3.0  # s
@@ -49,6 +50,11 @@ class Remote:
     def dropped(self) -> int:
         return max(self.report.dropped - self._dropped_before, 0)
 
+    @property
+    def on_loopback(self) -> bool:
+        listed = self.allocation.node.address if self.allocation else None
+        return (radio_address(self.report.address, listed) or "").startswith("127.")
+
 
 class Agents:
     def __init__(
@@ -70,15 +76,18 @@ class Agents:
         self._allocated_at: dict[str, float] = {}
         self._limit = RateLimit(MOST_REPORTS, "reports")
         self._next_round = self._forgotten = 0.0
-        names = [*simulation.scenario.applications]
-        names += [car.controller for car in simulation.scenario.platoon_cars]
-        self._versions = {wire_name(name): version_of(name) for name in names}
+        self._expected = ExpectedCode(simulation.scenario, self._log.warn)
 
     def __contains__(self, vehicle: str) -> bool:
         return vehicle in self._of_vehicle
 
     def is_running(self, vehicle: str) -> bool:
         return vehicle in self._of_vehicle and self._of_vehicle[vehicle].running
+
+    def is_ready(self, vehicle: str) -> bool:
+        """Whether its agent has loaded its application."""
+        remote = self._of_vehicle.get(vehicle)
+        return bool(remote and self._holds(remote, self._pool.allocations[vehicle]))
 
     @property
     def all_back(self) -> bool:
@@ -116,6 +125,7 @@ class Agents:
             return
         simulation = self._simulation
         snapshots = simulation.view.snapshots(self._of_vehicle, simulation.time)
+        self.receptions.distances.note(simulation.time, snapshots)
         nearby = surroundings(simulation.fleet(), list(snapshots), simulation.setup.sensor.range)
         for vehicle, remote in self._of_vehicle.items():
             allocation, snapshot = self._token(self._pool.allocations[vehicle]), snapshots[vehicle]
@@ -160,6 +170,14 @@ class Agents:
         elif not allocation and report.allocation and not report.ended:
             self._send(remote, wire.DeleteVehicle("", 0))  # it missed the end of its last one
 
+    def fill(self, summary: NodesSummary) -> None:
+        """Adds what is known of the agents that had a vehicle."""
+        used = {key: remote for key, remote in sorted(self.remotes.items()) if remote.allocation}
+        if at_nodes := sum(remote.dropped for remote in used.values()):
+            summary.dropped["at nodes"] = at_nodes
+        summary.rehearsal = all(remote.on_loopback for remote in used.values()) if used else None
+        summary.clock_offsets = {key: remote.clock.offset for key, remote in used.items()}
+
     def _remote(self, key: str, report: Report) -> Remote:
         remote = self.remotes.get(key)
         if remote is None:
@@ -185,6 +203,9 @@ class Agents:
         self._log.records(report.records)
         if report.error:
             raise RunError(f"{remote.name}: {report.error}")
+        self._expected.note_unchecked(remote.name, report.unchecked)
+        if not remote.running:
+            self._expected.check(remote.name, report.in_use)
         if present and report.running and not remote.running:
             remote.running = True
             self._note_start(remote, allocation, report)
@@ -196,10 +217,6 @@ class Agents:
         if late > _NOTABLY_LATE * max(self._simulation.options.pace, 1):
             text = f"{remote.name} started the application of {vehicle} {late:.1f} s late"
             self._log.warn(f"{text} (events.csv has any others)", "late start")
-        for name, version in report.in_use.items():
-            if self._versions.get(name) not in (None, "", version):
-                text = f"{remote.name} has another version of {name} than this machine"
-                self._log.warn(text, f"version {name}")
 
     def _assign(self, remote: Remote, allocation: Allocation) -> None:
         vehicle, arrival = allocation.arrival.vehicle, allocation.arrival
@@ -221,6 +238,7 @@ class Agents:
             "allocation": self._token(allocation),
             "kind": arrival.kind,
             "setup": arrival.setup,
+            **self._expected.for_vehicle(arrival),
         }
         if not remote.pinged:  # so that its clock's offset is known before its first packet
             self._ping(remote)

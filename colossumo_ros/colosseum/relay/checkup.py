@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 from colossumo_ros.colosseum.protocol import agent_wire, wire
 from colossumo_ros.colosseum.protocol.addresses import radio_address
 from colossumo_ros.colosseum.protocol.agent_wire import FROM_AGENT, HEARTBEAT, TO_AGENT, Report
+from colossumo_ros.colosseum.protocol.code_names import MEND
 from colossumo_ros.colosseum.protocol.connection import Broker, Connection
 from colossumo_ros.colosseum.protocol.limits import Drops
 from colossumo_ros.colosseum.relay.clocks import ClockOffset
 from colossumo_ros.colosseum.relay.nodes import MOST_NODES, Node
+from colossumo_ros.core.fingerprints import Manifest, differences
 from colossumo_ros.core.version import VERSION
 
 _ROUNDS = 8
@@ -47,12 +49,12 @@ class Checkup:
         connection.open()
         try:
             connection.poll_until(lambda: False, 3 * HEARTBEAT)
-            for _ in range(_ROUNDS):
+            for left in reversed(range(_ROUNDS)):
                 peers = [agent_wire.Peer(f.key, f.address, True) for f in self.findings.values()]
                 self._tell_all(agent_wire.Probe(peers, self._asker))
                 connection.poll_until(lambda: False, _ROUND_SECONDS / 2)
                 self._asked = time.time()
-                self._tell_all(agent_wire.Ping(self._asker, self._asked))
+                self._tell_all(agent_wire.Ping(self._asker, self._asked, wants_files=not left))
                 connection.poll_until(lambda: False, _ROUND_SECONDS / 2)
             connection.poll_until(self._all_answered, _ANSWER_SECONDS)
         finally:
@@ -62,18 +64,21 @@ class Checkup:
             others = [f for f in self.findings.values() if f is not finding]
             finding.reaches = [f.key for f in others if f.answer and key in f.answer.probed_by]
 
-    def problems(self, local_versions: dict[str, str]) -> Iterator[str]:
+    def problems(self, own: dict[str, Manifest]) -> Iterator[str]:
+        """`own` has the files of this machine's classes."""
         if missing := [key for key in self._listed if key not in self.findings]:
             yield f"no agent was heard on node {', '.join(missing)}; start `colossumo node` there"
         elif not self.findings:
             yield "no agent was heard; start `colossumo node` on each node"
-        versions = dict(local_versions)
+        expected = {name: (files, "this machine") for name, files in own.items()}
         for key, finding in self.findings.items():
-            for problem in self._problems_of(finding, versions):
+            for problem in self._problems_of(finding, expected):
                 yield f"node {key} {problem}"
 
-    def _problems_of(self, finding: Finding, versions: dict[str, str]) -> Iterator[str]:
-        """`versions` grows, so that a file that this machine lacks is compared between nodes."""
+    def _problems_of(
+        self, finding: Finding, expected: dict[str, tuple[Manifest, str]]
+    ) -> Iterator[str]:
+        """`expected` grows, so that a file that this machine lacks is compared between nodes."""
         report = finding.report
         if len(finding.instances) > 1:
             yield "has more than one agent; stop all but one"
@@ -82,9 +87,12 @@ class Checkup:
             return
         if report.version != VERSION:
             yield f"has colossumo {report.version}, and this is {VERSION}"
-        for name, version in finding.answer.applications.items():
-            if versions.setdefault(name, version) != version:
-                yield f"has version {version} of {name}, where {versions[name]} was expected"
+        if not (classes := finding.answer.files):
+            yield "does not list its files, as an older colossumo would not; give it this one"
+        for name, files in classes.items():
+            wanted, owner = expected.setdefault(name, (files, f"node {finding.key}"))
+            if found := differences(files, wanted):
+                yield f"has another version of {name} than {owner}: {found}; {MEND}"
         if unreached := [k for k in self.findings if k not in (finding.key, *finding.reaches)]:
             unknown = [key for key in unreached if not self.findings[key].address]
             hint = "; give the radio addresses in a nodes file, or with --listen" * bool(unknown)

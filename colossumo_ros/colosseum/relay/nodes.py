@@ -22,10 +22,13 @@ class Node(Section, frozen=True):
     id: NodeId
     address: str | None = None
     vehicle: str | int | None = None
+    agent: bool = True  # false for one that takes no vehicle, such as a base station
 
     def __post_init__(self) -> None:
         if self.address is not None:
             parse_address(self.address)
+        if self.vehicle is not None and not self.agent:
+            raise ValueError("a node with no agent cannot have a vehicle")
 
 
 def numbered_nodes(count: int) -> list[Node]:
@@ -35,6 +38,13 @@ def numbered_nodes(count: int) -> list[Node]:
 
 
 def load_nodes(count_or_file: str) -> list[Node]:
+    """Those that take vehicles."""
+    if not (nodes := [node for node in load_all_nodes(count_or_file) if node.agent]):
+        raise InputError(f"{count_or_file}: no node has an agent")
+    return nodes
+
+
+def load_all_nodes(count_or_file: str) -> list[Node]:
     if count_or_file.lstrip("-").isdecimal():
         return numbered_nodes(int(count_or_file))
     # Imported here, because the doctor also runs on nodes, which have no YAML library.
@@ -47,7 +57,7 @@ def load_nodes(count_or_file: str) -> list[Node]:
             "each on a line such as: - {id: 7, address: 10.0.0.7}"
         )
     nodes = validated(data, list[Node], count_or_file)
-    for key in Node.__struct_fields__:
+    for key in ("id", "address", "vehicle"):
         values = Counter(str(value) for node in nodes if (value := getattr(node, key)) is not None)
         for value, count in values.items():
             if count > 1:

@@ -1,4 +1,4 @@
-"""Turns what nodes say they sent and heard into rows of packets.csv."""
+"""Turns what nodes say they sent and heard into rows of packets.csv and delivery.csv."""
 
 import time
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from colossumo_ros.colosseum.protocol import wire
 from colossumo_ros.colosseum.protocol.agent_wire import Reception, Report
 from colossumo_ros.colosseum.protocol.limits import RateLimit
 from colossumo_ros.colosseum.protocol.udp_codec import BEACON, beacon_content
+from colossumo_ros.colosseum.relay.distances import Distances
 from colossumo_ros.colosseum.relay.nodes import Pool
 from colossumo_ros.colosseum.relay.packet_fates import LOST_AFTER, PacketFates
 from colossumo_ros.core.packets import DELIVERED, Link, Packet, to_json
@@ -33,6 +34,7 @@ class Receptions:
         self._fates = PacketFates()
         self._limit = RateLimit(MOST_REPORTED, "receptions")
         self._next_settling = 0.0
+        self.distances = Distances(2 * LOST_AFTER * max(simulation.options.pace, 1))
 
     def reported(self, beacon: wire.Beacon) -> None:
         """A `vehicle_data` on `colosseum/update`."""
@@ -94,6 +96,13 @@ class Receptions:
         log = self._simulation.log
         if accounted:
             log.links(accounted)
+            spans = [
+                (self.distances.between(k.packet.sender, k.receiver, k.packet.sent), k.received)
+                for k in accounted
+            ]
+            self._simulation.count_delivery(
+                [(metres, received is not None) for metres, received in spans if metres is not None]
+            )
         if others:
             log.links(others, counted=False)
         if accounted or others:

@@ -16,6 +16,7 @@ from colossumo_ros.colosseum.relay.events import NodeAssigned, NodeSilent, Start
 from colossumo_ros.colosseum.relay.nodes import Allocation, Node, numbered_nodes
 from colossumo_ros.colosseum.relay.preflight import checked_pool
 from colossumo_ros.colosseum.relay.presence import BrokerWatch
+from colossumo_ros.colosseum.relay.starter import Starter
 from colossumo_ros.colosseum.relay.updates import Updates, delete_vehicle, new_vehicle
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
@@ -44,6 +45,7 @@ class RelaySettings(Struct, frozen=True):
     position_rate: float | None = None  # Hz; None is every step
     patience: float = 30.0  # s that the broker may be away
     expects_calls: bool = True  # whether a vehicle that makes none is a cause for a warning
+    start_when_ready: bool = False  # it sends the start signal itself
 
 
 class Relay(Attachment):
@@ -157,6 +159,8 @@ class Relay(Attachment):
         if self.watch.away_since is not None:
             self.agents.forget_silence()
         self.agents.tick()
+        if self.settings.start_when_ready and not self.started:
+            self._starter.tick(self.agents, self.pool)
         if run.paused and time.monotonic() >= self._next_push:
             self._next_push = time.monotonic() + _PAUSED_PUSH_INTERVAL
             self._push(run)
@@ -198,6 +202,7 @@ class Relay(Attachment):
 
     def _after_first_step(self, run: Run) -> None:
         self._announced = True
+        self._starter = Starter(self.connection)
         if left_out := [a.vehicle for a in self.pool.waiting.values() if a.kind == "platoon"]:
             raise InputError(f"--nodes gives too few for the platoons: {left_out[0]} has none")
         if not self.started:
@@ -288,16 +293,13 @@ class Relay(Attachment):
             run.simulation.log.warn(f"a node was kept for {vehicle}, which never came", "kept")
 
     def _sum_up(self, run: Run) -> None:
-        summary, remotes = self.summary, self.agents.remotes
+        summary = self.summary
         summary.waited, summary.unserved = self.pool.waited, self.pool.unserved
         summary.calls, summary.failed_calls = self.calls.answered, self.calls.failed
         summary.silent = sorted({*summary.silent, *self.agents.silent})
         summary.dropped = dict(sorted(self.drops.counts.items()))
         summary.drift = run.lag if run.pace else None
-        used = {key: remote for key, remote in sorted(remotes.items()) if remote.allocation}
-        if at_nodes := sum(remote.dropped for remote in used.values()):
-            summary.dropped["at nodes"] = at_nodes
-        summary.clock_offsets = {key: remote.clock.offset for key, remote in used.items()}
+        self.agents.fill(summary)
 
     def _show(self, links: list[Link]) -> None:
         for watcher in self.on_links:

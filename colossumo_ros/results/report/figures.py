@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
 from colossumo_ros.results.quantities import counted
+from colossumo_ros.results.reading import RunResults
 from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.report.drawing import COLOURS, COLUMN, PAGE, shortened, sized
 from colossumo_ros.results.tables import Column, Table
@@ -59,20 +60,33 @@ def delivery(digest: Digest) -> Drawn:
     ratio = table["received"][tried] / table["attempted"][tried]
     axes.plot(table["distance"][tried], ratio, "o-", color=COLOURS[0], markersize=2.5)
     axes.set(xlabel="Distance (m)", ylabel="Delivery ratio", ylim=(-0.03, 1.03))
-    return figure, "Delivery by distance in 25 m bins, over all equipped pairs, listening or not."
+    return figure, f"Delivery by distance in 25 m bins, over {counted_links(digest.results)}."
+
+
+def counted_links(results: RunResults) -> str:
+    """Which links a run's delivery.csv counts. A node reports only what it listens for."""
+    on_nodes = (results.summary.get("colosseum") or {}).get("clock_offsets")
+    return (
+        "the links that were listened for" if on_nodes else "all equipped pairs, listening or not"
+    )
 
 
 def delay(digest: Digest) -> Drawn:
     if not digest.delays:
         return None
-    delays, packets = np.array(sorted(digest.delays.items())).T
-    share, end = packets.cumsum() / packets.sum(), max(delays[-1] * 1.2, 1)
+    end = max(max(digest.delays) * 1.2, 1)
     figure = sized(COLUMN, 2.3, left=0.55, right=0.15, top=0.1)
     axes = figure.subplots()
-    axes.step([0, *delays, end], [0, *share, 1], where="post", color=COLOURS[0])
+    axes.step(*delay_curve(digest, end), where="post", color=COLOURS[0])
     axes.set(xlabel="Delay (ms)", ylabel="Share of delivered packets", xlim=(0, end))
     fates = ", ".join(f"{fate} {count:,}" for fate, count in digest.fates.most_common())
     return figure, f"Cumulative delay of the packets that were listened for. Their fates: {fates}."
+
+
+def delay_curve(digest: Digest, end: float) -> tuple[list[float], list[float]]:
+    """The steps of the cumulative distribution, up to `end` ms."""
+    delays, packets = np.array(sorted(digest.delays.items())).T
+    return [0, *delays, end], [0, *packets.cumsum() / packets.sum(), 1]
 
 
 RUN_FIGURES: tuple[Callable[[Digest], Drawn], ...] = (motion, delivery, delay, age)
@@ -99,11 +113,11 @@ def _over_time(digest: Digest, panels: dict[str, str], samples: Table) -> Figure
     legend: dict[str, Any] = {}
     for axes, (name, label) in zip(stack, panels.items(), strict=True):
         if len(cars) < len(digest.names):
-            time, low, high, mean = _binned(samples["time"], samples[name])
+            time, low, high, mean = binned(samples["time"], samples[name])
             legend["all vehicles"] = axes.fill_between(time, low, high, color="#dcdcdc", lw=0)
             (legend["their mean"],) = axes.plot(time, mean, "--", color="#555555", lw=0.8, zorder=3)
         for (car, own), colour in zip(cars.items(), colours, strict=True):
-            (legend[car],) = axes.plot(*_thinned(own["time"], own[name]), color=colour)
+            (legend[car],) = axes.plot(*thinned(own["time"], own[name]), color=colour)
         axes.set_ylabel(label)
         axes.yaxis.set_label_coords(-0.075, 0.5)
         # Without this, the last digit of a steady value would fill the panel.
@@ -152,7 +166,7 @@ def _mark_events(digest: Digest, figure: Figure) -> dict[str, Any]:
     return legend
 
 
-def _binned(time: Column, values: Column) -> tuple[Column, Column, Column, Column]:
+def binned(time: Column, values: Column) -> tuple[Column, Column, Column, Column]:
     """Each stretch of time's start, and the least, greatest and mean value in it."""
     starts = np.unique(np.searchsorted(time, np.linspace(time[0], time[-1], _BINS)))
     known = np.add.reduceat(np.isfinite(values).astype(int), starts)
@@ -160,9 +174,9 @@ def _binned(time: Column, values: Column) -> tuple[Column, Column, Column, Colum
     return time[starts], np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts), mean
 
 
-def _thinned(time: Column, values: Column) -> tuple[Column, Column]:
+def thinned(time: Column, values: Column) -> tuple[Column, Column]:
     """Fewer points of a long line, with every peak kept."""
     if len(time) <= 2 * _BINS:
         return time, values
-    time, low, high, _ = _binned(time, values)
+    time, low, high, _ = binned(time, values)
     return time.repeat(2), np.column_stack([low, high]).ravel()

@@ -11,10 +11,9 @@ from colossumo_msgs import msg
 
 from colossumo_ros.core.commands import parsed_command
 from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepOutput
-from colossumo_ros.core.hashing import sha256_of
+from colossumo_ros.core.fingerprints import fingerprint, manifest
 from colossumo_ros.core.packets import Codec, Link, Listen, Packet, to_json
 from colossumo_ros.core.payloads import from_text, shown_as_json, to_text
-from colossumo_ros.core.plugins import source_file
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
 from colossumo_ros.ros.names import Names
 
@@ -30,9 +29,8 @@ def _floats(values: Iterable[float]) -> "array[float]":
 
 @cache
 def code_digest(application: str) -> str:
-    """Of the file that an application's name points to on this machine, if there is one."""
-    file = source_file(application)
-    return sha256_of(file) if file and file.is_file() else ""
+    """The fingerprint of a user's application on this machine. A bundled one has none."""
+    return fingerprint(manifest(application)) if "." in application else ""
 
 
 def fleet_message(fleet: Fleet) -> Any:

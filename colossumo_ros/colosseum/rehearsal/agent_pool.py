@@ -1,0 +1,110 @@
+"""A rehearsal's agents. Starting Python for each would make a vehicle's application late."""
+
+import contextlib
+import multiprocessing
+import os
+import sys
+import time
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+
+from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.processes import end_with_parent
+
+# Loads the user's code, and returns what serves as a node until it is interrupted.
+LoadAgent = Callable[[], Callable[[int], int]]
+
+MOST_AGENTS = 128  # each is a process
+_SPARES = 2  # loaded beforehand, for an application that is slow to import
+_LOAD_SECONDS = 120.0
+_GRACE = 0.7  # s between asking and killing
+
+
+class _Process:
+    """A fork of this process, which has none of the user's code: each agent loads its own."""
+
+    def __init__(self, load: LoadAgent) -> None:
+        context = multiprocessing.get_context("fork")
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=_work, args=(load, theirs))
+        self.process.start()
+        theirs.close()
+
+
+class AgentPool:
+    def __init__(self, load: LoadAgent) -> None:
+        self._load = load
+        self._spares: list[_Process] = []
+        self._agents: dict[int, _Process] = {}
+
+    def __contains__(self, node: int) -> bool:
+        return node in self._agents
+
+    def check_code(self) -> None:
+        """Raises InputError for what no agent could load."""
+        self.renew_spares()
+        pipe = self._spares[0].pipe
+        try:
+            refusal = pipe.recv() if pipe.poll(_LOAD_SECONDS) else "loading takes too long"
+        except EOFError:
+            refusal = "an agent ended as it loaded the applications"
+        if refusal:
+            raise InputError(refusal)
+
+    def renew_spares(self) -> None:
+        """For a new run, before which the user may have edited the code."""
+        _end(self._spares)
+        self._spares = [_Process(self._load) for _ in range(_SPARES)]
+
+    def start(self, node: int) -> None:
+        if len(self._agents) >= MOST_AGENTS:
+            raise RunError(f"a rehearsal runs {MOST_AGENTS} agents at most; give fewer --nodes")
+        self._spares.append(_Process(self._load))
+        self._agents[node] = agent = self._spares.pop(0)
+        with contextlib.suppress(OSError):  # `fate` will tell
+            agent.pipe.send(node)
+
+    @property
+    def spares_loaded(self) -> bool:
+        return all(spare.pipe.poll() for spare in self._spares)
+
+    def fate(self, node: int) -> str | None:
+        agent = self._agents[node]
+        if agent.process.exitcode is None:
+            return None
+        with contextlib.suppress(EOFError, OSError):
+            if refusal := agent.pipe.recv():
+                return f"could not start: {refusal}"
+        return f"ended with status {agent.process.exitcode}"
+
+    def close(self) -> None:
+        _end([*self._agents.values(), *self._spares])
+
+
+def _work(load: LoadAgent, pipe: Connection) -> None:
+    os.setsid()  # Ctrl-C reaches only the parent, which chooses the order of the ending
+    end_with_parent()
+    os.dup2(2, 1)  # the parent's output may be a pipe that nobody reads, where a print would hang
+    if random := sys.modules.get("numpy.random"):
+        random.seed()  # or every agent would draw the same numbers
+    try:
+        serve = load()
+        pipe.send("")
+        sys.exit(serve(pipe.recv()))
+    except InputError as error:
+        pipe.send(str(error))
+    except KeyboardInterrupt:
+        pass
+
+
+def _end(agents: list[_Process]) -> None:
+    deadline = time.monotonic() + _GRACE
+    for agent in agents:
+        agent.process.terminate()
+    try:
+        for agent in agents:
+            agent.process.join(max(deadline - time.monotonic(), 0))
+    finally:
+        for agent in agents:
+            agent.process.kill()
+            agent.process.join(5)
