@@ -1,0 +1,30 @@
+"""colossumo compare"""
+
+import argparse
+from pathlib import Path
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.interrupts import uninterrupted
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folders", type=Path, nargs="+", metavar="DIR", help="two to seven runs")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="the folder to write (a new one in results/)"
+    )
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from colossumo_ros.cli.messages import warn
+
+    with uninterrupted:  # matplotlib, half imported, aborts the process as it ends
+        from colossumo_ros.results.report.comparison import MOST_RUNS, Comparison
+        from colossumo_ros.results.report.comparison_report import draw_comparison
+
+    if not 2 <= len(arguments.folders) <= MOST_RUNS:
+        raise InputError(f"compare takes 2 to {MOST_RUNS} runs; for more, see `colossumo sweep`")
+    comparison = Comparison(arguments.folders)
+    for text in [*comparison.caveats(), *comparison.notes()]:
+        warn(text)
+    print(f"Report: {draw_comparison(comparison, arguments.out)}")
+    return 0

@@ -1,0 +1,52 @@
+"""Draws a comparison's report.html and figures, in a folder of its own."""
+
+import csv
+from pathlib import Path
+
+from colossumo_ros.results.recorder import new_folder
+from colossumo_ros.results.report.comparison import Comparison, place_of
+from colossumo_ros.results.report.comparison_figures import COMPARISON_FIGURES
+from colossumo_ros.results.report.digest import Digest
+from colossumo_ros.results.report.drawing import COLOURS, save, styled
+from colossumo_ros.results.report.page import write_page
+from colossumo_ros.results.report.verdict import verdict
+from colossumo_ros.results.text import escape
+
+
+def draw_comparison(comparison: Comparison, out: Path | None) -> Path:
+    names = comparison.names
+    digests = dict(zip(names, map(Digest, comparison.runs), strict=True))
+    folder = new_folder(out, "comparison")
+    (folder / "summary.json").unlink(missing_ok=True)  # it would pass for a run
+    figures = comparison.figures()
+    with (folder / "comparison.csv").open("w", newline="", encoding="utf-8") as file:
+        rows = [[escape(key), *cells] for key, cells in figures.items()]
+        csv.writer(file, lineterminator="\n").writerows([["figure", *map(escape, names)], *rows])
+    with styled():
+        pictures = [
+            save(drawn[0], folder, draw.__name__, drawn[1])
+            for draw in COMPARISON_FIGURES
+            if (drawn := draw(digests))
+        ]
+    runs = [
+        {
+            "name": name,
+            "colour": colour,
+            "place": place_of(digest.results),
+            "headline": verdict(digest)[0],
+            "error": digest.results.summary.get("error"),
+            "warnings": digest.results.summary.get("warnings") or [],
+            "folder": digest.results.folder.resolve(),
+        }
+        for (name, digest), colour in zip(digests.items(), COLOURS, strict=False)
+    ]
+    return write_page(
+        folder,
+        "comparison.html",
+        runs=runs,
+        caveats=list(comparison.caveats()),
+        notes=list(comparison.notes()),
+        settings=comparison.settings(),
+        figures=figures,
+        pictures=pictures,
+    )
