@@ -36,7 +36,7 @@ class InstallData(Distribution().get_command_class("install_data")):  # type: ig
 # definitions of messages with those that were built.
 FOLDERS = ["applications", "scenarios", "colossumo_msgs/msg", "colossumo_msgs/srv"]
 BUNDLED = {f"colossumo_ros.{f.replace('/', '.')}": f for f in FOLDERS if Path(f).is_dir()}
-DATA = ["typed", "rviz", "yaml", "xml", "csv", "html", "css", "js", "msg", "srv"]
+DATA = ["typed", "rviz", "yaml", "xml", "csv", "html", "css", "js", "msg", "srv", "sh", "txt"]
 # Not on any package index, where the name plexe belongs to another project.
 PLEXE = "git+https://github.com/michele-segata/plexe-pyapi@b30d835bb32646c89f78d046a100a96faee344fe"
 

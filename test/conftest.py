@@ -70,9 +70,9 @@ def start():
     """Starts a colossumo command in the background. It is ended with the test."""
     started = []
 
-    def start(*arguments, **options):
+    def start(*arguments, command=COMMAND, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        started.append(subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes | options))
+        started.append(subprocess.Popen([*command, *map(str, arguments)], **pipes | options))
         return started[-1]
 
     yield start

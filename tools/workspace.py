@@ -50,7 +50,7 @@ def prepare(arguments: list[str]) -> dict[str, str]:
     locks = ["run", *["build"] * building, *["ros-wheels"] * wheels, *["test"] * testing]
     programs = {
         **(system_packages.COMPILERS if building else {}),
-        **(system_packages.BROKER if arguments[:1] == ["testbed"] else {}),
+        **(system_packages.BROKER if arguments[:1] in (["testbed"], ["kit"]) else {}),
         **(system_packages.TEST_PROGRAMS if testing else {}),
     }
     BUILD.mkdir(exist_ok=True)

@@ -20,7 +20,7 @@ def between(kind: Callable[[str], N], low: N, high: N) -> Callable[[str], N]:
     return number
 
 
-def add_scenario_flags(parser: argparse.ArgumentParser, seed: bool = True) -> None:
+def add_scenario_changes(parser: argparse.ArgumentParser, seed: bool = True) -> None:
     parser.add_argument(
         "--set",
         action="append",
@@ -31,6 +31,10 @@ def add_scenario_flags(parser: argparse.ArgumentParser, seed: bool = True) -> No
     parser.add_argument("--time", type=float, metavar="S", help="simulated seconds to run for")
     if seed:
         parser.add_argument("--seed", type=int, metavar="N", help="seed of every random stream")
+
+
+def add_scenario_flags(parser: argparse.ArgumentParser, seed: bool = True) -> None:
+    add_scenario_changes(parser, seed)
     parser.add_argument("--out", type=Path, metavar="DIR", help="the results folder")
     parser.add_argument(
         "--no-report", action="store_true", help="leave the drawing to `colossumo report`"

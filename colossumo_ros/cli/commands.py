@@ -13,8 +13,10 @@ _COMMANDS = {
     "run": ("run", "run a bundled scenario or a YAML file"),
     "testbed": ("testbed", "rehearse a run on Colosseum, with a broker and node agents here"),
     "node": ("node", "run a vehicle's application on a testbed node"),
+    "kit": ("kit", "write all that a Colosseum reservation needs, as one folder to copy"),
     "sweep": ("sweep", "run a scenario with many settings and seeds, and plot the results"),
     "report": ("report", "draw a run's or a sweep's report"),
+    "compare": ("compare", "put runs side by side in one report"),
     "list": ("listing", "show the bundled scenarios and applications"),
     "doctor": ("doctor", "find what is missing or wrong, and say how to mend it"),
 }

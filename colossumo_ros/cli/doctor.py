@@ -1,6 +1,7 @@
 """colossumo doctor"""
 
 import argparse
+import os
 
 from colossumo_ros.cli.broker_flags import add_broker_flags, add_code_flags, add_nodes_flag
 from colossumo_ros.cli.doctor_broker import check_broker
@@ -14,7 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    problems = [*check_install(), *check_broker(arguments)]
+    # A kit has only part of an installation, which its install.sh checks.
+    problems = [
+        *(() if "COLOSSUMO_KIT" in os.environ else check_install()),
+        *check_broker(arguments),
+    ]
     for problem in problems:
         print(f"problem: {problem}")
     if not problems:

@@ -27,8 +27,8 @@ class SumoInputs:
         self.config = existing(settings.config) if settings.config else None
         self.options = read_config(self.config) if self.config else {}
         self.flags = read_flags(settings.options)
-        self._source = fetch(settings.network, settings.sha256) if settings.network else None
-        self.network = loadable_network(self._source) if self._source else None
+        self.source = fetch(settings.network, settings.sha256) if settings.network else None
+        self.network = loadable_network(self.source) if self.source else None
 
     def names_in_config(self, option: str) -> list[str]:
         """An option's file names, without the escapes, such as %20, that SUMO saves them with."""
@@ -69,8 +69,8 @@ class SumoInputs:
     @property
     def files(self) -> list[Path]:
         """The user's files that a run depends on."""
-        files = [self.config, self._source]
-        unused = _FOR_THE_WINDOW | ({"net-file"} if self._source else set())
+        files = [self.config, self.source]
+        unused = _FOR_THE_WINDOW | ({"net-file"} if self.source else set())
         for option in filter(is_input, self.options):
             files += self.files_of(option) if option not in unused else []
         for option in filter(is_input, self.flags):

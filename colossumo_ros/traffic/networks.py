@@ -44,7 +44,7 @@ def fetch(network: str, sha256: str | None) -> Path:
     try:
         downloader = pooch.HTTPDownloader(timeout=30)
         return Path(
-            pooch.retrieve(network, f"sha256:{sha256}", path=_cache(), downloader=downloader)
+            pooch.retrieve(network, f"sha256:{sha256}", path=cache_folder(), downloader=downloader)
         )
     except (OSError, ValueError) as error:
         raise InputError(
@@ -64,7 +64,7 @@ def loadable_network(source: Path) -> Path:
         return source
     from importlib.metadata import version
 
-    network = _cache() / f"{sha256_of(source)[:32]}-sumo{version('eclipse-sumo')}.net.xml"
+    network = cache_folder() / f"{sha256_of(source)[:32]}-sumo{version('eclipse-sumo')}.net.xml"
     if not network.exists():
         # Built aside and then renamed, so that a second run never reads half a network.
         with tempfile.TemporaryDirectory(dir=network.parent) as scratch:
@@ -72,7 +72,7 @@ def loadable_network(source: Path) -> Path:
     return network
 
 
-def _cache() -> Path:
+def cache_folder() -> Path:
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "colossumo")
     folder.mkdir(parents=True, exist_ok=True)
     return folder

@@ -56,7 +56,7 @@ class SumoOutputs:
         self._own_suffix = given.get("output-suffix", "")
         self._folder = scratch.absolute() / "outputs"
         self._folder.mkdir()
-        outputs = [each for each in _named_outputs(inputs) if not _NOT_A_FILE.fullmatch(each.name)]
+        outputs = [each for each in named_outputs(inputs) if not _NOT_A_FILE.fullmatch(each.name)]
         self._absolute = [each for each in outputs if Path(each.name).is_absolute()]
         for path in (each.path for each in self._absolute):
             if not os.access(path if path.exists() else path.parent, os.W_OK) or path.is_dir():
@@ -118,7 +118,7 @@ def _obstacles(outputs: list[_Output]) -> Iterator[str]:
             yield f"{path} is a pipe or a device, whose reader expects data during the run"
 
 
-def _named_outputs(inputs: SumoInputs) -> Iterator[_Output]:
+def named_outputs(inputs: SumoInputs) -> Iterator[_Output]:
     """Those of the options, and of the additional files."""
     for option in filter(is_output, inputs.options | inputs.flags):
         if option in inputs.flags:

@@ -1,7 +1,13 @@
+import os
+import platform
+import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import colossumo_ros
+from colossumo_ros.colosseum.kit.libraries import locked_libraries
 from colossumo_ros.colosseum.rehearsal.mosquitto import local_broker
 from colossumo_ros.colosseum.relay.nodes import load_nodes
 from colossumo_ros.colosseum.relay.relay import Relay, RelaySettings
@@ -9,7 +15,7 @@ from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment
 from plain_mqtt import PlainClient
-from support import Results, wait_until
+from support import COMMAND, Results, wait_until
 
 
 @pytest.fixture
@@ -30,12 +36,41 @@ def flags(broker):
     return ["--broker", broker.host, "--port", broker.port]
 
 
+@pytest.fixture(scope="session")
+def found_python310():
+    """A real Python 3.10, or None. CI names one, so that nothing skips there."""
+    if named := os.environ.get("COLOSSUMO_PYTHON310"):
+        return named
+    found = shutil.which("python3.10")  # it may be a version manager's stub
+    works = found and not subprocess.run([found, "-V"], capture_output=True).returncode
+    return found if works and platform.machine() == "x86_64" else None
+
+
 @pytest.fixture
-def node(start, flags):
-    """Starts `colossumo node`, with its radio on loopback."""
-    return lambda *more, **options: start(
-        "node", *flags, "--listen", "127.0.0.1:0", *more, **options
-    )
+def python310(found_python310):
+    return found_python310 or pytest.skip("needs python3.10 on x86-64")
+
+
+@pytest.fixture
+def node(start, flags, found_python310, pytestconfig, tmp_path_factory):
+    """Starts `colossumo node`, with its radio on loopback and `path` first on Python's."""
+    command, usual = COMMAND, os.environ.get("PYTHONPATH", "")
+    if found_python310 and pytestconfig.getoption("thorough"):
+        site = tmp_path_factory.mktemp("site-packages")
+        (site / "colossumo_ros").symlink_to(colossumo_ros.__path__[0])
+        # As -P does on later versions, it keeps the working folder off the path.
+        code = "import sys; assert sys.version_info[:2] == (3, 10); del sys.path[0]; "
+        code += "from colossumo_ros.cli.main import main; sys.exit(main())"
+        libraries = site / "libraries-packages"
+        libraries.symlink_to(locked_libraries(print))
+        command, usual = [found_python310, "-s", "-c", code], f"{site}{os.pathsep}{libraries}"
+
+    def node(*more, path=(), **options):
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join([*map(str, path), usual])}
+        words = ["node", *flags, "--listen", "127.0.0.1:0", *more]
+        return start(*words, command=command, env=environment, **options)
+
+    return node
 
 
 class Background(Attachment):

@@ -1,7 +1,6 @@
-"""`colossumo node`, against the relay."""
+"""`colossumo node`, against the relay. With --thorough, the agents run on Python 3.10."""
 
 import json
-import os
 import re
 import socket
 import subprocess
@@ -13,6 +12,8 @@ import pytest
 from colossumo_ros.colosseum.relay.agents import SILENT_AFTER
 from plain_mqtt import message
 from support import FREEWAY, ROOT, colossumo, write
+
+pytestmark = pytest.mark.xdist_group("python310")
 
 CHAT = """
     import statistics
@@ -44,10 +45,10 @@ def chat(tmp_path):
 
 
 def with_prelude(folder, code):
-    """An environment in which Python runs this first."""
+    """A folder that has Python run this first, if it is on its path."""
     folder.mkdir()
     write(folder / "sitecustomize.py", code)
-    return os.environ | {"PYTHONPATH": f"{folder}{os.pathsep}{os.environ.get('PYTHONPATH', '')}"}
+    return folder
 
 
 def test_impairments_apply_and_delays_allow_for_a_wrong_clock(
@@ -59,7 +60,9 @@ def test_impairments_apply_and_delays_allow_for_a_wrong_clock(
     node("--colosseumid", 0, "--application", "chat.py")  # before the run
     radio = {"message_loss_rate": 0.3, "time_delay": 0.3, "outages": [{"start": 1, "end": 1.5}]}
     run = relayed("freeway", chat | {"time": 3, "v2x": radio | {"loc_noise": 2}})
-    node("--colosseumid", 1, "--application", "chat.py:Chat", env=ahead)  # after its announcement
+    node(
+        "--colosseumid", 1, "--application", "chat.py:Chat", path=[ahead]
+    )  # after its announcement
     run.wait_for_agents(2)
 
     doctor = colossumo("doctor", *flags, "--nodes", 3)
@@ -160,22 +163,16 @@ def test_a_name_off_the_wire_is_not_loaded(relayed, node, tmp_path, key):
     assert not (tmp_path / "loaded").exists()
 
 
-def test_an_applications_error_fails_the_run_and_another_version_is_noticed(
-    client, relayed, node, chat, tmp_path
-):
-    (tmp_path / "other").mkdir()
-    write(
-        tmp_path / "other/chat.py", CHAT.replace("self.heard = 0", "self.after(0.3, lambda: 1 / 0)")
-    )
+def test_an_applications_error_fails_the_run(client, relayed, node, chat, tmp_path):
+    write(tmp_path / "chat.py", CHAT.replace("self.heard = 0", "self.after(0.3, lambda: 1 / 0)"))
     run = relayed("freeway", chat)
-    node("--colosseumid", 0, "--application", "other/chat.py")
+    node("--colosseumid", 0, "--application", "chat.py")
     run.wait_for_agents(1)
     client.signal("start")
     summary = run.finish("failed").summary
     assert re.match(
         r"node 0: the application of p.0 failed(.|\n)*ZeroDivisionError", summary["error"]
     )
-    assert "node 0 has another version of chat.Chat than this machine" in summary["warnings"]
 
 
 def test_launcher_flags_and_beacons_both_ways(client, relayed, node):

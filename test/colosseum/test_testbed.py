@@ -3,13 +3,15 @@
 import re
 import signal
 import socket
+from collections import Counter
 
 import psutil
 import pytest
 
 from colossumo_ros.colosseum.rehearsal.mosquitto import free_port
+from colossumo_ros.results.report.comparison import Comparison
 from plain_mqtt import PlainClient
-from support import Results, colossumo, wait_until, write
+from support import FREEWAY, Results, colossumo, wait_until, write
 
 
 @pytest.fixture
@@ -31,6 +33,63 @@ def test_cacc_holds_the_sine_platoon(rehearse):
     assert max(results.column("p.7", "speed")) - min(results.column("p.7", "speed")) > 2
     assert (summary["delivery_ratio"], summary["repeatable"]) == (1, False)
     assert len(results.events("node_started")) == 8
+
+
+def test_a_replay_gives_the_rehearsals_delivery_and_delay(rehearse, simulate):
+    changes = {"time": 6, "v2x.message_loss_rate": 0.2, "v2x.time_delay": 0.05}
+    first = rehearse("freeway", *[f"--set={key}={value}" for key, value in changes.items()])
+    again = simulate("freeway", changes | {"v2x.model": "trace", "v2x.trace": str(first.folder)})
+    ratio, delay = first.summary["delivery_ratio"], first.summary["delay_p50"]
+    assert ratio == pytest.approx(0.8, abs=0.07)
+    assert again.summary["delivery_ratio"] == pytest.approx(ratio, abs=0.01)
+    assert again.summary["delay_p50"] == pytest.approx(delay, abs=0.0101)  # a step
+    assert sum("not added again" in text for text in again.summary["warnings"]) == 2
+    settings = Comparison([first.folder, again.folder]).settings()
+    assert settings["ran in"] == ["rehearsal", "simulation"]
+
+
+def test_cars_that_enter_later_start_on_time_and_fill_delivery_csv(rehearse, tmp_path):
+    code = """
+        import time
+        from colossumo_ros import Application
+
+        time.sleep(2)  # as a large library takes to load
+
+        class Hello(Application):
+            def on_start(self):
+                self.record("began", at=self.now)
+                self.every(0.1, lambda: self.v2x.broadcast("hello", None))
+
+            def on_message(self, message):
+                pass
+    """
+    write(tmp_path / "hello.py", code)
+    cars = [
+        f'<vehicle id="{name}" depart="{depart}" departPos="{place}" departSpeed="0">'
+        f'<route edges="freeway"/><stop lane="freeway_0" endPos="{place}" duration="99"/></vehicle>'
+        for name, depart, place in [("a", 0, 10), ("b", 1, 110), ("c", 1, 360)]
+    ]
+    write(tmp_path / "r.rou.xml", f"<routes>{''.join(cars)}</routes>")
+    files = f'<net-file value="{FREEWAY}"/><route-files value="r.rou.xml"/>'
+    write(tmp_path / "c.sumocfg", f"<configuration>{files}</configuration>")
+    scenario = "{sumo: {config: c.sumocfg, step: 0.05}, equipped: {application: hello.py}}"
+    write(tmp_path / "s.yaml", scenario)
+    results = rehearse("s.yaml", "--time", 3, "--set", "v2x.message_loss_rate=0.3")
+
+    entered = {event["vehicle"]: event["time"] for event in results.events("node")}
+    late = [event["at"] - entered[event["vehicle"]] for event in results.events("began")]
+    assert len(late) == 3 and max(late) < 2  # the least that loading it would have taken
+    distances = {"ab": "100", "bc": "250", "ac": "350"}
+    attempted, received = Counter(), Counter()
+    for row in results.rows("packets"):
+        distance = distances["".join(sorted(row["sender"] + row["receiver"]))]
+        attempted[distance] += 1
+        received[distance] += row["fate"] == "delivered"
+    table = {
+        r["distance"]: (int(r["attempted"]), int(r["received"])) for r in results.rows("delivery")
+    }
+    assert table == {key: (attempted[key], received[key]) for key in distances.values()}
+    assert 0 < received.total() < attempted.total()
 
 
 def test_a_join_completes(rehearse):
@@ -101,7 +160,7 @@ def test_with_no_scenario_it_serves_runs_and_reports_a_bad_message(start, run):
     client.close()
     family = psutil.Process(testbed.pid).children()
     testbed.send_signal(signal.SIGINT)
-    assert (testbed.wait(30), len(family)) == (1, 3)
+    assert (testbed.wait(30), len(family)) == (1, 5)  # the broker, two agents and two spares
     assert not any(child.is_running() for child in family)
 
 

@@ -1,0 +1,80 @@
+"""colossumo kit"""
+
+import argparse
+from pathlib import Path
+
+from colossumo_ros.cli.arguments import add_scenario_changes, between, scenario_changes
+from colossumo_ros.cli.broker_flags import add_update_flags
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("scenario", help="a name from `colossumo list`, or a YAML file")
+    parser.add_argument(
+        "--nodes", required=True, metavar="FILE", help="the nodes file; the first runs SUMO too"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="the folder to write (kit-SCENARIO)"
+    )
+    parser.add_argument(
+        "--radio", type=Path, metavar="FILE", help="the script that sets up a radio"
+    )
+    parser.add_argument("--image", metavar="NAME", help="for the batch file (colossumo-SCENARIO)")
+    parser.add_argument(
+        "--rf-scenario",
+        type=between(int, 1, 10**9),
+        metavar="N",
+        help="Colosseum's RF scenario, for the batch file (1009, which has no path loss)",
+    )
+    parser.add_argument(
+        "--traffic-scenario",
+        type=between(int, 0, 10**9),
+        metavar="N",
+        help="its traffic scenario, which a batch file must name (10090, that of 1009)",
+    )
+    parser.add_argument(
+        "--include",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="copy this file or folder too; may be repeated",
+    )
+    parser.add_argument(
+        "--with",
+        dest="libraries",
+        action="append",
+        default=[],
+        metavar="PACKAGE",
+        help="a library that the application imports, as pip names it; may be repeated",
+    )
+    add_scenario_changes(parser)
+    add_update_flags(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from colossumo_ros.cli.messages import say, warn
+    from colossumo_ros.colosseum.kit.batch import TEST_SCENARIO, TEST_TRAFFIC
+    from colossumo_ros.colosseum.kit.writing import KitSettings, KitWriter
+    from colossumo_ros.colosseum.relay.nodes import load_all_nodes
+    from colossumo_ros.scenario.loading import load_scenario, title_of
+
+    scenario = load_scenario(arguments.scenario, scenario_changes(arguments))
+    updates = {"--dialect": arguments.dialect, "--position-rate": arguments.position_rate}
+    settings = KitSettings(
+        title_of(arguments.scenario),
+        load_all_nodes(arguments.nodes),
+        arguments.image,
+        arguments.rf_scenario or TEST_SCENARIO,
+        TEST_TRAFFIC if arguments.traffic_scenario is None else arguments.traffic_scenario,
+        arguments.radio,
+        arguments.include,
+        arguments.libraries,
+        [f"{flag}={value}" for flag, value in updates.items() if value],
+    )
+    writer, out = KitWriter(scenario, settings, warn), arguments.out or Path(f"kit-{settings.name}")
+    job = writer.write(out, say)
+    print(f"Kit {job.identity}: {out}")
+    print(f"  {len(job.nodes)} nodes, with SUMO and the broker on node {job.bridge}")
+    print(f"  batch/{job.name}.json: image {writer.image}, RF scenario {settings.rf_scenario}")
+    print("  On a node, run: sh install.sh NODE_ID")
+    return 0

@@ -1,0 +1,1 @@
+"""What a kit runs on each node, behind Colosseum's control scripts."""

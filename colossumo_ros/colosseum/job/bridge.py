@@ -1,0 +1,100 @@
+"""What only the bridge's node does: the broker, the check of the nodes, the run."""
+
+import json
+import socket
+import time
+from ipaddress import IPv4Interface
+
+from colossumo_ros.colosseum.job.layout import Kit
+from colossumo_ros.colosseum.job.processes import Processes, Stopped
+from colossumo_ros.colosseum.job.status import STOP
+from colossumo_ros.colosseum.job.wired import check_off_the_wire
+from colossumo_ros.colosseum.protocol import wire
+from colossumo_ros.colosseum.protocol.addresses import parse_address
+from colossumo_ros.colosseum.protocol.connection import DEFAULT_PORT, Broker, Connection
+from colossumo_ros.colosseum.protocol.limits import Drops
+from colossumo_ros.colosseum.relay.checkup import Checkup
+from colossumo_ros.colosseum.relay.nodes import Node
+from colossumo_ros.core.errors import RunError
+from colossumo_ros.core.processes import Child
+
+_BROKER_SECONDS = 20.0
+_FULL_REACH_SECONDS = 20.0  # an RF scenario may put two nodes out of each other's range for good
+_STOP_SECONDS = 30.0
+
+
+class Bridge:
+    def __init__(self, kit: Kit, processes: Processes, wired: IPv4Interface) -> None:
+        self._kit = kit
+        self._processes = processes
+        self._wired = wired
+        self._broker = Broker(str(wired.ip))
+        self._notes: list[str] = []
+
+    def start_broker(self) -> None:
+        """It listens on the wired network alone, which only this reservation's nodes are on."""
+        config = self._processes.logs / "mosquitto.conf"
+        lines = ["user root", "set_tcp_nodelay true", "allow_anonymous true"]
+        config.write_text("\n".join([*lines, f"listener {DEFAULT_PORT} {self._broker.host}", ""]))
+        self._processes.start("broker", self._kit.command("broker", "-c", config), needed=True)
+        if not self._processes.wait(self._broker_listens, _BROKER_SECONDS):
+            raise self._processes.failure("broker")
+
+    def await_nodes(self, deadline: float) -> None:
+        """Until every agent is there, and the radios carry datagrams between them."""
+        nodes, patience = [Node(id=node) for node in self._kit.job.agents], None
+        while True:
+            checkup = Checkup(self._broker, nodes)
+            checkup.carry_out()
+            self._notes, found = list(checkup.problems({})), checkup.findings.values()
+            for finding in found:
+                check_off_the_wire(parse_address(finding.report.address)[0], self._wired)
+            if not self._notes:
+                return
+            print("waiting, because " + "; ".join(self._notes), flush=True)
+            heard = {key for finding in found for key in finding.reaches}
+            if len(heard) == len(nodes) and all(finding.reaches for finding in found):
+                patience = patience or time.monotonic() + _FULL_REACH_SECONDS
+                if time.monotonic() > min(patience, deadline):
+                    return
+            elif time.monotonic() > deadline or STOP.exists():
+                raise RunError("the run did not start: " + "; ".join(self._notes))
+            self._processes.wait(lambda: False, 0, stoppable=False)
+
+    def run(self, seconds: float) -> str:
+        """Returns how the run ended. Raises RunError if it failed."""
+        kit, processes, results = self._kit, self._processes, self._processes.logs / "results"
+        flags = ["--broker", self._broker.host, "--nodes", kit.folder / "runtime/nodes.json"]
+        flags += ["--start-when-ready", "--no-ros", "--no-report", "--out", results]
+        words = ["run", kit.folder / kit.job.scenario, *flags, *kit.job.run_flags]
+        command = kit.command("sumo", "colossumo_ros", *words)
+        run = processes.start("run", command)
+        try:
+            if not processes.wait(lambda: run.poll() is not None, seconds):
+                raise Stopped
+        except Stopped:
+            self._stop(run)
+        if not (results / "summary.json").is_file():
+            raise processes.failure("run")
+        summary = json.loads((results / "summary.json").read_bytes())
+        if summary["status"] not in ("completed", "stopped"):
+            raise RunError(summary["error"]) if summary["error"] else processes.failure("run")
+        text = f"{summary['status']} after {summary['simulated_time']:g} simulated seconds"
+        if warnings := len(summary["warnings"]):
+            text += f", with warnings in summary.json: {warnings}"
+        return "; ".join([text, *self._notes])
+
+    def _stop(self, run: Child) -> None:
+        """By the signal, so that the applications stop in good order and the results are whole."""
+        connection = Connection(self._broker, [wire.SIGNALS], lambda *_: None, Drops(print))
+        connection.open()
+        deadline = time.monotonic() + _STOP_SECONDS
+        while run.poll() is None and time.monotonic() < deadline:  # it may still be loading
+            connection.publish(wire.SIGNALS, wire.encode(wire.Stop()))
+            connection.poll_until(lambda: run.poll() is not None, 1)
+        connection.close()
+
+    def _broker_listens(self) -> bool:
+        with socket.socket() as client:
+            client.settimeout(1)
+            return client.connect_ex((self._broker.host, self._broker.port)) == 0

@@ -1,0 +1,80 @@
+"""Where things lie on a node, and what a kit tells it."""
+
+import os
+import shlex
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from colossumo_ros.core.errors import InputError
+
+# Colosseum's own places.
+RADIO_API = Path("/root/radio_api")
+RADIO_CONF = RADIO_API / "radio.conf"
+LOGS = Path("/logs")
+WIRED = "col0"
+
+STATE = Path("/run/colossumo")  # it is in no snapshot of the image
+SET_UP_SECONDS = 180  # of a batch job's Duration, for the radios to come up and SUMO to load
+
+
+class Job(Struct, frozen=True):
+    """A kit's runtime/job.json. Paths start at the kit."""
+
+    name: str
+    identity: str  # a hash of the kit's contents
+    duration: float  # simulated s
+    bridge: int  # the node that runs SUMO and the broker
+    nodes: list[int]
+    agents: list[int]  # the nodes that take vehicles
+    scenario: str
+    working_folder: str
+    python_path: list[str]
+    applications: list[str]  # from the working folder
+    controllers: list[str]
+    run_flags: list[str]
+
+    def config_name(self, node: int) -> str:
+        return f"{self.name}-node-{node}.conf"
+
+
+class Kit:
+    """By default, the one that this process was started from."""
+
+    def __init__(self, folder: Path | None = None, job: Job | None = None) -> None:
+        self.folder = folder or Path(os.environ["COLOSSUMO_KIT"])
+        self.job = job or msgspec.json.decode(
+            (self.folder / "runtime/job.json").read_bytes(), type=Job
+        )
+        self.working_folder = self.folder / self.job.working_folder
+
+    def command(self, program: str, *arguments: object) -> list[str]:
+        """`program` is one of launch.sh's."""
+        return ["sh", str(self.folder / "runtime/launch.sh"), program, *map(str, arguments)]
+
+    def radio_conf(self) -> dict[str, str]:
+        """This node's settings. Raises InputError if they are not for this kit."""
+        try:
+            words = shlex.split(RADIO_CONF.read_text(encoding="utf-8-sig"), comments=True)
+        except FileNotFoundError:
+            raise InputError(f"there is no {RADIO_CONF}; run: sh install.sh NODE_ID") from None
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot read {RADIO_CONF}: {error}") from None
+        if bad := [
+            word for word in words if not word.partition("=")[0].isidentifier() or "=" not in word
+        ]:
+            raise InputError(f"{RADIO_CONF} has {bad[0]!r}, and each line must be NAME=value")
+        settings = dict(word.split("=", 1) for word in words)
+        if "KIT" not in settings:
+            raise InputError(
+                f"{RADIO_CONF} has no KIT line, so it is none of the kit's config files"
+            )
+        if settings["KIT"] != self.job.identity:
+            raise InputError(
+                f"{RADIO_CONF} is for kit {settings['KIT']}, and this image has kit "
+                f"{self.job.identity}; take the image and the config files from one kit"
+            )
+        if settings.get("NODE_ID") not in [str(node) for node in self.job.nodes]:
+            raise InputError(f"the NODE_ID in {RADIO_CONF} is not in the kit's nodes file")
+        return settings

@@ -1,0 +1,33 @@
+"""Has SUMO load a kit's scenario, so that a file or a library that is missing shows early."""
+
+import sys
+
+from msgspec.structs import replace
+
+from colossumo_ros.colosseum.job.layout import Kit
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.folders import working_in
+from colossumo_ros.scenario.loading import load_scenario
+from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.simulation.barrier import LocalHost, in_turn
+from colossumo_ros.simulation.engine import Engine
+from colossumo_ros.simulation.options import Options
+
+
+def load_in_sumo(scenario: Scenario) -> float | None:
+    """Returns the run's duration, or raises InputError. No application runs."""
+    options = Options(on_warning=lambda _: None, recorded=False)
+    with Engine(replace(scenario, script=None), options, in_turn([LocalHost()])) as engine:
+        return engine.duration
+
+
+def try_kit(kit: Kit) -> float | None:
+    with working_in(kit.working_folder):
+        return load_in_sumo(load_scenario(str(kit.folder / kit.job.scenario)))
+
+
+if __name__ == "__main__":
+    try:
+        try_kit(Kit())
+    except InputError as error:
+        sys.exit(str(error))

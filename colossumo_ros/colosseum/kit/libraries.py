@@ -1,0 +1,123 @@
+"""The programs and libraries that a node with no network lacks."""
+
+import importlib.metadata
+import importlib.util
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from colossumo_ros.colosseum.rehearsal.mosquitto import find_mosquitto
+from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.hashing import sha256_of
+from colossumo_ros.core.plugins import bundled_folder
+from colossumo_ros.traffic.installation import sumo_home
+from colossumo_ros.traffic.networks import cache_folder
+
+PYTHON = (3, 10)  # Ubuntu 22.04's
+_LOCK = Path(__file__).with_name("libraries.txt")
+# The oldest first, so that an agent also runs on the older images.
+_PLATFORMS = ["manylinux2014_x86_64", *(f"manylinux_2_{minor}_x86_64" for minor in range(17, 36))]
+_PIP_SECONDS = 3600
+_GLIBC = re.compile(r"ld-linux.*|lib(c|m|dl|pthread|rt|resolv|util)\.so\.\d+")
+_NOT_SOURCE = shutil.ignore_patterns("__pycache__")
+
+
+def locked_libraries(say: Callable[[str], None]) -> Path:
+    """A folder in the cache with those of libraries.txt, built for the nodes' Python."""
+    locked = cache_folder() / f"kit-{sha256_of(_LOCK)[:16]}"
+    if not locked.is_dir():
+        say("downloading the nodes' libraries, which later kits will take from the cache")
+        with tempfile.TemporaryDirectory(dir=locked.parent) as scratch:
+            _pip(Path(scratch, "site"), "--no-deps", "--require-hashes", "-r", str(_LOCK))
+            if not locked.is_dir():  # another kit may have been quicker
+                Path(scratch, "site").rename(locked)
+    return locked
+
+
+def add_python_libraries(site: Path, more: Sequence[str], say: Callable[[str], None]) -> None:
+    """Fills `site` with the locked libraries, the user's `more`, and this package."""
+    shutil.copytree(locked_libraries(say), site)
+    if more:
+        with tempfile.TemporaryDirectory() as scratch:
+            pins = Path(scratch, "pins.txt")
+            pins.write_text("\n".join(re.findall(r"(?m)^\S+==\S+", _LOCK.read_text())))
+            _pip(site, "-c", str(pins), "--", *more)
+    package = site / "colossumo_ros"
+    shutil.copytree(Path(__file__).resolve().parents[2], package, ignore=_NOT_SOURCE)
+    for name in ("applications", "scenarios"):
+        shutil.copytree(
+            bundled_folder(name), package / name, ignore=_NOT_SOURCE, dirs_exist_ok=True
+        )
+    _add_sumo_home(site)
+
+
+def add_system_libraries(system: Path) -> bool:
+    """This machine's mosquitto, and what it and SUMO load. False if a node could not run them."""
+    if (sys.platform, platform.machine(), platform.libc_ver()[0]) != ("linux", "x86_64", "glibc"):
+        return False
+    if not (mosquitto := find_mosquitto()):
+        raise InputError("a kit carries mosquitto, so install it: sudo apt-get install mosquitto")
+    libsumo = importlib.util.find_spec("libsumo")
+    assert libsumo and libsumo.origin
+    folder = Path(libsumo.origin).resolve().parent
+    wheels_own = folder.with_name("libsumo.libs")
+    files = {
+        "broker": [Path(mosquitto), *_needed_by(Path(mosquitto))],
+        "sumo": [
+            f
+            for f in _needed_by(next(folder.glob("_libsumo*.so")))
+            if f.resolve().parent != wheels_own
+        ],
+    }
+    libc = next(file for file in files["broker"] if file.name == "libc.so.6")
+    files["glibc"] = list(libc.parent.glob("libutil.so.1"))  # Python's, which must match the rest
+    for name, group in files.items():
+        for file in group:
+            target = system / ("glibc" if _GLIBC.fullmatch(file.name) else name)
+            target.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, target / file.name)
+    (system / "glibc/version").write_text(f"{os.confstr('CS_GNU_LIBC_VERSION')}\n")
+    return True
+
+
+def _add_sumo_home(site: Path) -> None:
+    """Without SUMO's programs, which are 400 MB that a run with no window never starts."""
+    (site / "sumo").mkdir()
+    shutil.copy(sumo_home() / "__init__.py", site / "sumo")
+    (site / "sumo/data").symlink_to("../sumo_data/data")
+    sumo = importlib.metadata.distribution("eclipse-sumo")
+    record = site / f"eclipse_sumo-{sumo.version}.dist-info"
+    record.mkdir()
+    (record / "METADATA").write_text(sumo.read_text("METADATA") or "", encoding="utf-8")
+
+
+def _needed_by(program: Path) -> list[Path]:
+    listed = subprocess.run(
+        ["ldd", program], capture_output=True, text=True, timeout=60, check=True
+    )
+    return [Path(name) for name in re.findall(r"(?m)(?:=> |^\s)(/.*) \(0x", listed.stdout)]
+
+
+def _pip(target: Path, *arguments: str) -> None:
+    command = [sys.executable, "-m", "pip", "install", "--target", str(target), "--no-compile"]
+    command += ["--python-version", "{}.{}".format(*PYTHON), "--only-binary", ":all:"]
+    command += [f"--platform={name}" for name in _PLATFORMS]
+    try:
+        done = subprocess.run(
+            [*command, "--disable-pip-version-check", *arguments],
+            capture_output=True,
+            text=True,
+            timeout=_PIP_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise RunError("pip took too long to fetch the nodes' libraries") from None
+    if done.returncode:
+        errors = done.stderr[max(done.stderr.find("ERROR"), 0) :].strip()[-1000:]
+        raise RunError(f"pip could not fetch the nodes' libraries:\n{errors}")

@@ -1,0 +1,131 @@
+"""The user's files, copied into a kit in the same places relative to each other."""
+
+import ast
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from colossumo_ros.colosseum.kit import sumo_files
+from colossumo_ros.colosseum.kit.libraries import PYTHON
+from colossumo_ros.colosseum.relay.expected_code import parameter_files
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.named_files import texts_in, tidy, with_texts_changed
+from colossumo_ros.core.plugins import source_file
+from colossumo_ros.core.sources import Sources
+from colossumo_ros.scenario.loading import CLASS_KEYS, values_at
+from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.traffic.inputs import SumoInputs
+
+FOLDER = "project"
+_NETWORK = Path("runtime/network")
+
+
+class Project:
+    """`more` are files and folders that the user names."""
+
+    def __init__(self, scenario: Scenario, more: Sequence[Path]) -> None:
+        self._data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(scenario))
+        self._parameters = scenario.all_parameters
+        self._more = [tidy(path) for path in more]
+        self.sumo = SumoInputs(scenario.sumo)
+        self._classes = {n: Sources(n) for key in CLASS_KEYS for n in values_at(self._data, key)}
+        sources = self._classes.values()
+        written = {text for each in sources for text in each.written}
+        self._named = parameter_files(self._parameters, written)
+        self._named += values_at(self._data, "platoons.*.leader.file")
+        self._outputs = set(parameter_files(self._parameters, set())) - set(self._named)
+        self.code = [file for each in sources for file in each.code.values()]
+        files = [*self.code, *(file for each in sources for file in each.data.values())]
+        files += [*map(Path, self._named), *sumo_files.files_read(self.sumo), *_files_in(more)]
+        # The scenario's own network names no other file, and may lie in SUMO's installation.
+        self.files = {tidy(file): file for file in files if file is not self.sumo.source}
+        self.python_path = [folder for each in sources for folder in each.on_path]
+        self._folders = [Path.cwd(), *self.python_path, *sumo_files.folders_written(self.sumo)]
+        self._folders += [file.parent for file in [*self.files, *map(Path, self._outputs)]]
+        self._folders += [folder for each in sources for folder in each.folders]
+        self._folders = [tidy(folder) for folder in self._folders]
+        self._root = Path(os.path.commonpath(self._folders))
+
+    def place(self, path: Path) -> Path:
+        """Where the copy lies, from the kit."""
+        return FOLDER / tidy(path).relative_to(self._root)
+
+    def class_name(self, name: str, start: Path) -> str:
+        """A class's name in the kit, from the folder `start` in it."""
+        if not (file := source_file(name)):
+            return name
+        return os.path.relpath(self.place(file.resolve()), start) + name[len(str(file)) :]
+
+    def check_code(self) -> None:
+        for file in [file for file in self.code if file.suffix == ".py"]:
+            try:
+                ast.parse(file.read_bytes(), str(file), feature_version=PYTHON)
+            except (SyntaxError, ValueError) as error:
+                raise InputError(f"{file} is not Python 3.10, which nodes have: {error}") from None
+        for name, sources in self._classes.items():
+            if "." in name and not sources.code and not name.startswith("colossumo_ros."):
+                raise InputError(f"the code of {name} is not on this machine")
+
+    def libraries(self) -> dict[str, bool]:
+        """The installed modules that the code imports, and whether loading it needs them."""
+        pairs = [pair for sources in self._classes.values() for pair in sources.libraries.items()]
+        return dict(sorted(pairs))  # of two for one name, True comes last
+
+    def warnings(self) -> Iterator[str]:
+        for name, sources in self._classes.items():
+            for text in sorted(sources.absolute):
+                if os.path.isfile(text) and not text.startswith(("/proc/", "/sys/", "/etc/")):  # noqa: PTH113
+                    yield f"{name} names {text}, which is not copied; name it in a parameter"
+        for text in sorted(set(texts_in(self._parameters))):
+            if os.path.isdir(text) and not self._is_included(text):  # noqa: PTH112
+                yield f"a parameter names the folder {text}, which is copied only with --include"
+
+    def copy_to(self, kit: Path) -> None:
+        for folder in self._folders:
+            (kit / self.place(folder)).mkdir(parents=True, exist_ok=True)
+        for path, file in self.files.items():
+            shutil.copyfile(file, kit / self.place(path))
+            if os.access(file, os.X_OK):
+                (kit / self.place(path)).chmod(0o755)
+        if network := self.sumo.source:
+            (kit / _NETWORK).mkdir()
+            shutil.copyfile(network, kit / _NETWORK / network.name)
+        if config := self.sumo.config:
+            start = tidy(config).parent
+            if text := sumo_files.portable_config(self.sumo, lambda f: os.path.relpath(f, start)):
+                (kit / self.place(config)).write_bytes(text)
+
+    def scenario(self, start: Path) -> dict[str, Any]:
+        """The scenario's data, for a file in the kit's folder `start`."""
+        texts = {name: self.class_name(name, start) for name in self._classes}
+        texts |= {file: os.path.relpath(self.place(Path(file)), start) for file in self._named}
+        # What is not a file that the loader will find is taken from the working folder.
+        texts |= {file: os.path.relpath(file) for file in self._outputs}
+
+        def moved(text: str) -> str:
+            is_folder = text[:1] == "/" and self._is_included(text) and Path(text).is_dir()
+            return os.path.relpath(text) if is_folder else texts.get(text, text)
+
+        data: dict[str, Any] = with_texts_changed(self._data, moved)
+        config, network = self.sumo.config, self.sumo.source
+        data["sumo"]["config"] = config and os.path.relpath(self.place(config), start)
+        data["sumo"]["network"] = network and os.path.relpath(_NETWORK / network.name, start)
+        data["sumo"]["sha256"] = None  # it is for a download
+        options = self._data["sumo"]["options"]
+        data["sumo"]["options"] = sumo_files.portable_flags(options, os.path.relpath)
+        return data
+
+    def _is_included(self, text: str) -> bool:
+        return any(tidy(Path(text)).is_relative_to(path) for path in self._more)
+
+
+def _files_in(paths: Sequence[Path]) -> Iterator[Path]:
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"--include: there is no {path}")
+        files = [f for f in path.rglob("*") if f.is_file()] if path.is_dir() else [path]
+        yield from (file for file in files if {"__pycache__", ".git"}.isdisjoint(file.parts))

@@ -1,0 +1,188 @@
+"""Puts a kit together."""
+
+import hashlib
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from colossumo_ros.colosseum.job.layout import Job, Kit
+from colossumo_ros.colosseum.job.trial import load_in_sumo, try_kit
+from colossumo_ros.colosseum.kit import batch, libraries
+from colossumo_ros.colosseum.kit.project import Project
+from colossumo_ros.colosseum.relay.nodes import Node
+from colossumo_ros.colosseum.relay.preflight import checked_pool, code_for_nodes
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.exchange import EXTERNAL
+from colossumo_ros.core.hashing import sha256_of
+from colossumo_ros.results.recorder import write_json
+from colossumo_ros.scenario.provenance import versions
+from colossumo_ros.scenario.schema import Scenario
+
+_SCRIPTS = Path(__file__).with_name("scripts")
+_IMAGE = re.compile(r"[A-Za-z0-9-]{1,32}")
+
+
+class KitSettings(Struct, frozen=True):
+    name: str
+    nodes: Sequence[Node]
+    image: str | None = None
+    rf_scenario: int = batch.TEST_SCENARIO
+    traffic_scenario: int = batch.TEST_TRAFFIC
+    hook: Path | None = None
+    more_files: Sequence[Path] = ()
+    more_libraries: Sequence[str] = ()
+    run_flags: Sequence[str] = ()
+
+
+class KitWriter:
+    """Raises InputError for all that can be known to go wrong on a node."""
+
+    def __init__(
+        self, scenario: Scenario, settings: KitSettings, warn: Callable[[str], None]
+    ) -> None:
+        self._scenario = scenario
+        self._settings = settings
+        self._warn = warn
+        self._name = re.sub(r"[^A-Za-z0-9]+", "-", settings.name).strip("-")[:22] or "run"
+        self.image = settings.image or f"colossumo-{self._name}"
+        if not _IMAGE.fullmatch(self.image):
+            raise InputError(
+                "--image takes up to 32 letters, digits and hyphens, as Colosseum does"
+            )
+        if EXTERNAL in scenario.applications:
+            raise InputError("`application: external` is a ROS node, and a kit has no ROS graph")
+        self._agents = [node for node in settings.nodes if node.agent]
+        checked_pool(scenario, self._agents, test=False)
+        self._hook = _read_hook(settings.hook or _SCRIPTS / "radio.sh")
+        self._project = Project(scenario, settings.more_files)
+        self._project.check_code()
+
+    def write(self, out: Path, say: Callable[[str], None]) -> Job:
+        """It is made aside and then renamed, so that half a kit is never copied to a node."""
+        if out.exists() and (not out.is_dir() or any(out.iterdir())):
+            raise InputError(f"{out} is not empty; remove it, or give another --out")
+        out.absolute().parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".kit-", dir=out.absolute().parent) as scratch:
+            kit = Path(scratch, "kit").resolve()
+            (kit / "runtime").mkdir(parents=True)
+            job = self._write_job(kit)
+            self._write_runtime(kit, say)
+            batch.write_batch(
+                kit,
+                job,
+                self._settings.nodes,
+                self.image,
+                self._settings.rf_scenario,
+                self._settings.traffic_scenario,
+            )
+            kit.rename(out)
+        for text in [*self._project.warnings(), *self._warnings()]:
+            self._warn(text)
+        return job
+
+    def _write_job(self, kit: Path) -> Job:
+        project, runtime = self._project, Path("runtime")
+        project.copy_to(kit)
+        scenario = runtime / f"{self._name}.yaml"
+        # JSON is YAML too, and its quotes keep a text such as 1e3 from being read as a number.
+        write_json(kit / scenario, project.scenario(runtime))
+        # Each agent tells the run its own address, which radio.sh may have changed.
+        listed = [replace(node, address=None) for node in self._agents]
+        write_json(kit / "runtime/nodes.json", listed)
+        home = project.place(Path.cwd())
+        applications, controllers = (
+            [project.class_name(name, home) for name in names]
+            for names in code_for_nodes(self._scenario)
+        )
+        ids = [node.id for node in self._settings.nodes]
+        job = Job(
+            name=self._name,
+            identity="",
+            duration=0,
+            bridge=ids[0],
+            nodes=ids,
+            agents=[node.id for node in self._agents],
+            scenario=str(scenario),
+            working_folder=str(home),
+            python_path=[str(project.place(folder)) for folder in project.python_path],
+            applications=applications,
+            controllers=controllers,
+            run_flags=list(self._settings.run_flags),
+        )
+        files = sorted(file for file in kit.rglob("*") if file.is_file())
+        contents = [(str(file.relative_to(kit)), sha256_of(file)) for file in files]
+        parts = job, contents, versions()["source"], self._hook, self._settings.more_libraries
+        job = replace(job, identity=hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:8])
+        try:
+            duration = try_kit(Kit(kit, job))
+        except InputError as error:
+            load_in_sumo(self._scenario)  # if the fault is the scenario's, this says so
+            raise InputError(f"the kit lacks a file; add it with --include: {error}") from None
+        if not duration:
+            raise InputError("a batch job must know how long the run is; give --time")
+        job = replace(job, duration=duration)
+        write_json(kit / "runtime/job.json", job)
+        return job
+
+    def _write_runtime(self, kit: Path, say: Callable[[str], None]) -> None:
+        site = kit / "runtime/site-packages"
+        if not libraries.add_system_libraries(kit / "runtime/system"):
+            self._warn(
+                "this machine's programs do not run on a node, so the first node's image needs "
+                "these packages: mosquitto libgl1 libx11-6 libxext6 libxrender1 libatomic1"
+            )
+        libraries.add_python_libraries(site, self._settings.more_libraries, say)
+        for module, required in self._project.libraries().items():
+            if not PathFinder.find_spec(module, [str(site)]):
+                text = (
+                    f"the code imports {module}, which the kit lacks; name its package with --with"
+                )
+                if required:
+                    raise InputError(text)
+                self._warn(text)
+        sumo = self._project.sumo
+        if sumo.network and sumo.network != sumo.source:  # a node has no netconvert
+            (kit / "runtime/cache/colossumo").mkdir(parents=True)
+            shutil.copy(sumo.network, kit / "runtime/cache/colossumo")
+        shutil.copy(Path(__file__).with_name("boot.py"), kit / "runtime")
+        scripts = {"radio.sh": self._hook, "colossumo": (_SCRIPTS / "colossumo.sh").read_bytes()}
+        scripts |= {
+            n: (_SCRIPTS / Path(n).name).read_bytes() for n in ("install.sh", "runtime/launch.sh")
+        }
+        for name, script in scripts.items():
+            (kit / name).write_bytes(script)
+            (kit / name).chmod(0o755)
+
+    def _warnings(self) -> list[str]:
+        settings, v2x, found = self._settings, self._scenario.v2x, []
+        if not settings.hook:
+            found.append(
+                "the kit's radio.sh sets up no radio yet; fill it in, or give yours with --radio"
+            )
+        if (
+            settings.rf_scenario == batch.TEST_SCENARIO
+            and len(settings.nodes) > batch.TEST_SCENARIO_NODES
+        ):
+            found.append(
+                f"RF scenario {batch.TEST_SCENARIO} has {batch.TEST_SCENARIO_NODES} nodes; "
+                "choose a larger one with --rf-scenario"
+            )
+        if v2x.message_loss_rate or v2x.time_delay:
+            found.append("the scenario's v2x loss and delay will be added to the real radio's")
+        return found
+
+
+def _read_hook(file: Path) -> bytes:
+    """With the line ends that Linux needs, whichever editor saved it."""
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"--radio: cannot read {file}: {error}") from None
+    return (text if text.startswith("#!") else f"#!/bin/sh\n{text}").encode()

@@ -1,0 +1,109 @@
+"""No node runs other code, or reads other data, than the run's machine has."""
+
+import shutil
+
+import pytest
+
+from colosseum.study import CODE_FLAGS, PRODUCT, SCENARIO, write_study
+from colossumo_ros.colosseum.relay import starter
+from colossumo_ros.colosseum.relay.expected_code import ExpectedCode
+from colossumo_ros.core.errors import RunError
+from colossumo_ros.scenario.loading import load_scenario
+from support import colossumo, thorough, write
+
+pytestmark = pytest.mark.xdist_group("python310")
+
+SHORT = {"time": 0.5}
+
+
+@pytest.fixture
+def copy(tmp_path, tmp_path_factory):
+    """A node's copy of the study, in another folder than this machine's."""
+    return shutil.copytree(write_study(tmp_path), tmp_path_factory.mktemp("node") / "a copy")
+
+
+def edit(file):
+    file.write_text(file.read_text().replace("2", "3").replace("5", "6").replace("0.3", "0.4"))
+
+
+@pytest.mark.parametrize(
+    ("file", "told"),
+    [
+        ("apps/helpers/units.py", "teller.py than the run's machine: helpers/units.py differs"),
+        ("apps/helpers/tables/factor one.txt", ": helpers/tables/factor one.txt differs"),
+        ("data/limits.json", "../data/limits.json, which a parameter names, differs"),
+        thorough("apps/spring.py", ": spring.py differs"),
+    ],
+)
+def test_a_run_refuses_a_stale_file_before_it_starts(relayed, node, copy, tmp_path, file, told):
+    edit(copy / file)
+    run = relayed(SCENARIO, SHORT, start_when_ready=True)
+    (tmp_path / "data/limits.json").unlink()  # a real node could not read this machine's
+    node("--colosseumid", 1, *CODE_FLAGS, cwd=copy)
+    summary = run.finish("failed").summary
+    assert summary["error"].startswith("node 1: ") and told in summary["error"]
+    assert summary["packets_sent"] == 0
+
+
+def test_true_copies_run_and_an_edit_after_loading_is_noticed(relayed, node, copy, flags, tmp_path):
+    helper = copy / "apps/helpers/units.py"
+    helper.write_bytes(helper.read_bytes().replace(b"\n", b"\r\n"))
+    (copy / "apps/unused.py").write_text("# it is not imported")
+    (copy / "notes/p.0.csv").write_text("an output")
+    run = relayed(SCENARIO, SHORT, start_when_ready=True)
+    limits = (tmp_path / "data/limits.json").rename(tmp_path / "away")
+    node("--colosseumid", 0, *CODE_FLAGS, cwd=copy)
+    node("--colosseumid", 1, "--application", "apps/teller.py:Teller", *CODE_FLAGS[2:], cwd=copy)
+    results = run.finish()
+    assert results.summary["metrics"]["product"] == PRODUCT
+    assert not [text for text in results.summary["warnings"] if "read" in text]
+    assert len({e["versions"]["teller.py"] for e in results.events("node_started")}) == 1
+    limits.rename(tmp_path / "data/limits.json")
+
+    # Every disk has the new helper, and the agents have the old one in memory.
+    edit(helper)
+    edit(tmp_path / "apps/helpers/units.py")
+    doctor = colossumo("doctor", *flags, *CODE_FLAGS)
+    assert doctor.returncode == 1
+    for number in "01":
+        found = f"node {number} has another version of teller.Teller than this machine: helpers/"
+        assert found in doctor.stdout
+    error = relayed(SCENARIO, SHORT, start_when_ready=True).finish("failed").summary["error"]
+    assert "helpers/units.py differs; copy the files to the node, and start its agent" in error
+
+
+def test_a_file_whose_name_is_computed_is_warned_of(relayed, node, tmp_path):
+    code = """
+        from colossumo_ros import Application
+
+        class Reader(Application):
+            def on_start(self):
+                import statistics
+                open("own", "w").close()
+                self.record("read", texts=[open(name).read() for name in ("own", self.vehicle.id)])
+    """
+    write(tmp_path / "reader.py", code)
+    write(tmp_path / "p.0", "")
+    changes = {"platoons.p.size": 1, "platoons.p.application": "reader.py"}
+    run = relayed("freeway", SHORT | changes, start_when_ready=True)
+    node("--colosseumid", 0, "--application", "reader.py")
+    told = [text for text in run.finish().summary["warnings"] if " read " in text]
+    assert [text.partition(",")[0] for text in told] == [f"node 0 read {tmp_path / 'p.0'}"]
+
+
+def test_the_relay_compares_for_an_agent_that_does_not(tmp_path):
+    write_study(tmp_path)
+    warnings = []
+    expected = ExpectedCode(load_scenario(SCENARIO), warnings.append)
+    with pytest.raises(RunError, match=r"node 3: it has another version of teller\.py"):
+        expected.check("node 3", {"teller.py": "0123abcd"})
+    expected.check("node 3", {"theirs.App": "0123abcd"})
+    with pytest.raises(RunError, match=r"node 4 has another version of theirs\.App than node 3"):
+        expected.check("node 4", {"theirs.App": "abcd0123"})
+    assert len(warnings) == 1
+
+
+def test_a_run_that_starts_itself_names_the_agents_that_never_came(relayed, monkeypatch):
+    monkeypatch.setattr(starter, "READY_SECONDS", 0.3)
+    run = relayed("freeway", {"platoons.p.size": 2}, start_when_ready=True)
+    assert "no agent was ready on node 0, 1" in run.finish("failed").summary["error"]
