@@ -32,6 +32,7 @@ _OPEN_ENOUGH = 0.75  # of ACC's gap, which it only ever approaches
 _SPARE_ROOM = 20.0  # m, for the joining car and the same reason
 _PASSED = 5.0  # m
 _FLOWING = 5.0  # m/s
+_LEFT_BEHIND, _CAUGHT_UP = 0.5, 0.2  # m beyond its target
 _CLOSING_UP = 2.0  # m/s
 
 
@@ -63,6 +64,7 @@ class Driver:
         self._steered = self._cooperates = follows
         self.reached = False
         self._self_formed = "max_size" in platoon
+        self._weak_engine, self._left_behind = platoon.get("weak_engine", False), False
         self._slack = (0.0, 0.0)  # how far beyond its target a newcomer was, and when
 
     @property
@@ -102,6 +104,7 @@ class Driver:
         # A car that keeps a headway lags its leader, whose data would pull the next car into it.
         lags = self._controls.overridden or self._controls.controller in DEFAULT_HEADWAY
         lags |= self._controls.on_radar_alone or self._slack_now() > 0
+        lags |= self._weak_engine and self._is_left_behind()
         keeps_up = self._cooperates and not lags
         return {
             "platoon": None if going else self._v2x.platoon_id,
@@ -197,6 +200,12 @@ class Driver:
             controls.cooperate(self._top_speed(), self._slack_now())
         else:
             self._use_acc(self._top_speed())
+
+    def _is_left_behind(self) -> bool:
+        radar = self._vehicle.radar
+        surplus = radar.gap - self._controls.target_gap if radar else math.inf
+        self._left_behind = surplus > (_CAUGHT_UP if self._left_behind else _LEFT_BEHIND)
+        return self._left_behind
 
     def _slack_now(self) -> float:
         """A newcomer closes up at a walking pace, as its target narrows."""

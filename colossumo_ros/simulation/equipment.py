@@ -13,6 +13,7 @@ from colossumo_ros.scenario.platooning import CONFIGS_OWN
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.placement import Platoon
 from colossumo_ros.traffic.settings import Platooning
+from colossumo_ros.traffic.vehicle_types import CAR
 from colossumo_ros.traffic.world import World
 
 
@@ -82,7 +83,7 @@ def _laid_over(usual: Any, own: Any) -> Any:
 
 
 def _told(platoon: Platoon, place: int) -> dict[str, Any]:
-    settings = platoon.settings
+    settings, kind = platoon.settings, platoon.type_of(place)
     return {
         "platoon_formation": platoon.cars,  # ColosSUMO's name for it
         "platoon": {
@@ -93,6 +94,7 @@ def _told(platoon: Platoon, place: int) -> dict[str, Any]:
             "headway": settings.law[1] or None,
             "speed": platoon.speed if settings.speed is None else settings.speed,
             "profile": platoon.profile,
-            "deceleration": platoon.type_of(place).deceleration,
+            "deceleration": kind.deceleration,
+            "weak_engine": bool(kind.power) or kind.acceleration < CAR.acceleration,
         },
     }
