@@ -15,7 +15,7 @@ from _cacc.guard import HARDEST, STANDSTILL, Guard, safe_gap
 from _cacc.lanes import Lanes
 from _cacc.road_rules import driver_can_take_over, invites_a_cut_in, lane_ends_soon, must_stop
 from _cacc.sight import Sight
-from colossumo_ros import Application
+from colossumo_ros import Application, Radar
 from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY
 
 _DRIVE_OFF = 3.0  # m/s faster in an inner lane, or slower in an outer one
@@ -33,7 +33,7 @@ _SPARE_ROOM = 20.0  # m, for the joining car and the same reason
 _PASSED = 5.0  # m
 _FLOWING = 5.0  # m/s
 _LEFT_BEHIND, _CAUGHT_UP = 0.5, 0.2  # m beyond its target
-_CLOSING_UP = 2.0  # m/s
+_CLOSING_UP, _OVER_THE_LEADER = 2.0, 3.0  # m/s
 
 
 def _joining_gap(speed: float) -> float:
@@ -65,7 +65,7 @@ class Driver:
         self.reached = False
         self._self_formed = "max_size" in platoon
         self._weak_engine, self._left_behind = platoon.get("weak_engine", False), False
-        self._slack = (0.0, 0.0)  # how far beyond its target a newcomer was, and when
+        self._slack = self._narrowed = 0.0  # m added to a newcomer's target, and as of when
 
     @property
     def lost_for(self) -> float:
@@ -73,7 +73,7 @@ class Driver:
 
     @property
     def target_gap(self) -> float:
-        return self._controls.target_gap + self._slack_now()
+        return self._controls.target_gap + self._slack
 
     @property
     def is_driven(self) -> bool:
@@ -103,7 +103,7 @@ class Driver:
         going = self._yields or isinstance(self._goal, Signal | PullOut)
         # A car that keeps a headway lags its leader, whose data would pull the next car into it.
         lags = self._controls.overridden or self._controls.controller in DEFAULT_HEADWAY
-        lags |= self._controls.on_radar_alone or self._slack_now() > 0
+        lags |= self._controls.on_radar_alone or self._slack > 0
         lags |= self._weak_engine and self._is_left_behind()
         keeps_up = self._cooperates and not lags
         return {
@@ -194,10 +194,10 @@ class Driver:
         elif not self._sight.sees_front:
             self._use_acc(self._speed)
         elif front_stays and self._may_cooperate():
-            if self._self_formed and not self._cooperates and (radar := self._vehicle.radar):
-                self._slack = radar.gap - controls.target_gap, self._application.now
+            if self._self_formed and (radar := self._vehicle.radar):
+                self._narrow(radar)
             self._cooperates = True
-            controls.cooperate(self._top_speed(), self._slack_now())
+            controls.cooperate(self._top_speed(), self._slack)
         else:
             self._use_acc(self._top_speed())
 
@@ -207,10 +207,19 @@ class Driver:
         self._left_behind = surplus > (_CAUGHT_UP if self._left_behind else _LEFT_BEHIND)
         return self._left_behind
 
-    def _slack_now(self) -> float:
-        """A newcomer closes up at a walking pace, as its target narrows."""
-        slack, since = self._slack
-        return max(slack - _CLOSING_UP * (self._application.now - since), 0.0) if slack else 0.0
+    def _narrow(self, radar: Radar) -> None:
+        """A newcomer closes up gently, as its target narrows.
+
+        It waits for those ahead of it, or their speeds would add up down the platoon.
+        """
+        state = self._vehicle.state
+        if self._cooperates:
+            spare = self._speed + _OVER_THE_LEADER - state.speed - radar.relative_speed
+            way = min(max(spare, 0), _CLOSING_UP) * (state.time - self._narrowed)
+            self._slack = max(self._slack - way, 0.0)
+        else:
+            self._slack = max(radar.gap - self._controls.target_gap, 0.0)
+        self._narrowed = state.time
 
     def _needs_driver(self, mate: Beacon | None) -> bool:
         vehicle, sight = self._vehicle, self._sight

@@ -120,6 +120,13 @@ class Scenario(Section, frozen=True):
         return [car for platoon in self.platoons.values() for car in platoon.kinds_of_car]
 
     @property
+    def controllers(self) -> list[str]:
+        """Every controller that is named, for platoons and for traffic that forms its own."""
+        traffic = [*self.traffic.values(), *filter(None, [self.equipped])]
+        formed = {each.platooning.controller for each in traffic if each.platooning}  # type: ignore[attr-defined]
+        return sorted(formed | {car.controller for car in self.platoon_cars})
+
+    @property
     def all_parameters(self) -> list[dict[str, Any]]:
         """The scenario's own, and those that single cars are given."""
         cars = [car for platoon in self.platoons.values() for car in platoon.cars.values()]

@@ -15,6 +15,9 @@ from colossumo_ros.results.report.drawing import COLOURS, COLUMN, shortened
 from colossumo_ros.studies.plan import Plan, as_text
 from colossumo_ros.studies.statistics import PROBABILITY, Estimate, Point
 
+ABOUT_COLLISIONS = (PROBABILITY, "collisions")
+# What follows a collision is not physical, so any other figure of such a run is in doubt.
+_CROSS: dict[str, Any] = {"marker": "x", "ls": "", "color": "#c00000", "ms": 9, "zorder": 3}
 _MARKERS = "os^Dv<>"
 _LINES = ("-", "--", "-.", ":")
 _MOST_IN_LEGEND = 24
@@ -22,8 +25,8 @@ _MOST_TICKS = 9
 _HUGE = 1e300  # matplotlib overflows as it lays out an axis near the largest float
 _WIDE_SPAN = 50  # the ratio of the largest value to the smallest, for a logarithmic axis
 _UNITS = {
-    "s": "time step headway depart start beacon_interval time_delay",
-    "m": "spacing communication_range leader_range loc_noise range",
+    "s": "time step headway depart start warm_up engine_lag beacon_interval time_delay",
+    "m": "spacing communication_range leader_range loc_noise range gap_noise position_noise length",
     "m/s": "speed amplitude speed_noise",
     "m/s²": "deceleration",
     "Hz": "frequency update_frequency sample_rate",
@@ -43,10 +46,14 @@ def against_varied(plan: Plan, points: Sequence[Point], quantity: str) -> Figure
     values = plan.varied[key] if key else ["all runs"]
     others = [other for other in plan.varied if other != key and len(plan.varied[other]) > 1]
     lines: dict[str, list[Estimate | None]] = {}
+    crashed: set[tuple[str, int]] = set()  # by line and place
     for point in points:
         name = ", ".join(shortened(as_text(point.values[other]), 24) for other in others)
         line = lines.setdefault(name, [None] * len(values))
-        line[values.index(point.values[key]) if key else 0] = point.estimates.get(quantity)
+        place = values.index(point.values[key]) if key else 0
+        line[place] = point.estimates.get(quantity)
+        if point.collided and quantity not in ABOUT_COLLISIONS:
+            crashed.add((name, place))
     columns = max(44 // (max(map(len, lines)) + 8), 1)
     legend_rows = math.ceil(len(lines) / columns) + 1 if 1 < len(lines) <= _MOST_IN_LEGEND else 0
     figure = Figure((COLUMN, 2.3 + 0.17 * legend_rows), layout="constrained")
@@ -58,13 +65,18 @@ def against_varied(plan: Plan, points: Sequence[Point], quantity: str) -> Figure
     # Side by side, so that no interval hides another.
     room = 0.5 if not _numeric(values) else 0.03 * np.ptp(places) * (axes.get_xscale() != "log")
     huge = any(e and abs(e.mean) > _HUGE for line in lines.values() for e in line)
-    unit, handles = _HUGE if huge else 1.0, []
-    for number, line in enumerate(lines.values()):
+    unit, handles, cross = _HUGE if huge else 1.0, [], None
+    for number, (name, line) in enumerate(lines.items()):
         shift = (number - (len(lines) - 1) / 2) * room / len(lines)
         # Lines along categories would suggest values between them.
         dashes = _LINES[number % len(_LINES)] if _numeric(values) else ""
         style = {"color": colours[number], "marker": _MARKERS[number % len(_MARKERS)], "ls": dashes}
         handles.append(_plot(axes, places + shift, line, unit, style))
+        for place, estimate in enumerate(line):
+            if estimate and (name, place) in crashed:
+                (cross,) = axes.plot(places[place] + shift, estimate.mean / unit, **_CROSS)
+    if cross:
+        axes.legend([cross], ["runs with collisions"], handletextpad=0)
     name = shortened(label(quantity)) + f" / {_HUGE:g}" * huge
     axes.set(xlabel=_key_label(plan, key) if key else "", ylabel=name)
     if quantity == PROBABILITY:

@@ -12,7 +12,7 @@ from colossumo_ros.results.quantities import LABELS, METRIC, counted, label
 from colossumo_ros.results.report.drawing import Picture, save, styled
 from colossumo_ros.results.report.page import write_page
 from colossumo_ros.results.tables import Table, numbers
-from colossumo_ros.studies.figures import against_varied, axis_key
+from colossumo_ros.studies.figures import ABOUT_COLLISIONS, against_varied, axis_key
 from colossumo_ros.studies.folder import read_plan
 from colossumo_ros.studies.plan import Plan, as_text, describe
 from colossumo_ros.studies.statistics import PROBABILITY, Point, write_means
@@ -73,6 +73,9 @@ def _pictures(
         runs = f"{min(counts)} to " * (min(counts) < max(counts)) + counted(max(counts), "run")
         interval = ", and its 95% interval" * (quantity == PROBABILITY or max(counts) > 1)
         caption = f"{label(quantity)}: {how}, over {runs} a point{interval}."
+        crashed = any(point.collided and quantity in point.estimates for point in found)
+        if crashed and quantity not in ABOUT_COLLISIONS:
+            caption += " A cross marks a point with a collision, after which a run is not physical."
         with styled():
             picture = save(against_varied(plan, found, quantity), folder, name, caption)
         yield picture

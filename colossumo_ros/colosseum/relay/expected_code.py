@@ -26,7 +26,7 @@ class ExpectedCode:
         self._manifests: dict[str, Manifest] = {}
         self._data: dict[str, dict[str, DataFile]] = {}
         self._first_seen: dict[str, tuple[str, str]] = {}  # a version, and the node that has it
-        for name in [*scenario.applications, *(car.controller for car in scenario.platoon_cars)]:
+        for name in [*scenario.applications, *scenario.controllers]:
             sources = Sources(name)
             if sources.code or "." not in name:
                 self._manifests[wire_name(name)] = manifest(name)

@@ -34,7 +34,7 @@ def checked_pool(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
 
 def code_for_nodes(scenario: Scenario) -> tuple[list[str], list[str]]:
     """The applications and the controllers that an agent must be started with."""
-    controllers = sorted({car.controller for car in scenario.platoon_cars})
+    controllers = scenario.controllers
     return [n for n in scenario.applications if "." in n], [n for n in controllers if "." in n]
 
 

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.drawing import COLOURS, COLUMN, PAGE, shortened, sized
-from colossumo_ros.results.report.figures import Drawn, binned, delay_curve, thinned
+from colossumo_ros.results.report.drawing import COLOURS, COLUMN, PAGE, Drawn, shortened, sized
+from colossumo_ros.results.report.figures import binned, delay_curve, thinned
 from colossumo_ros.results.tables import Column
 
 Runs = dict[str, Digest]  # by name

@@ -8,19 +8,23 @@ from colossumo_ros.results.reading import RunResults, stream
 from colossumo_ros.results.recorder import BUILTIN
 from colossumo_ros.results.tables import Column, Table, joined, select
 
-_COLUMNS = "time vehicle x y yaw speed acceleration gap relative_speed leader_age front_age"
+_COLUMNS = "time vehicle x y yaw speed acceleration gap relative_speed leader_age front_age edge"
 _MOST_BYTES = 300e6  # of vehicles.csv, before samples are skipped
 _MOST_FEATURED = 10
 
 
 class Digest:
-    """`samples` is vehicles.csv with a column `car` of places in `names`, for `vehicle`."""
+    """`samples` is vehicles.csv with a column `car` of places in `names`, for `vehicle`.
+
+    Its `edge` holds places in `edges`.
+    """
 
     def __init__(self, results: RunResults) -> None:
         self.results = results
         self.events = results.events
         self.platoons: dict[str, list[str]] = results.run.get("platoons", {})
         self.numbers: dict[str, int] = {}
+        self.edges: dict[str, int] = {}
         file = results.folder / "vehicles.csv"
         self.stride = 1 + int(file.stat().st_size // _MOST_BYTES) if file.exists() else 1
         self.samples = self._read_samples()
@@ -60,6 +64,8 @@ class Digest:
         for chunk in stream(self.results, "vehicles", _COLUMNS.split()):
             cars = [numbers.setdefault(name, len(numbers)) for name in chunk.pop("vehicle")]
             chunk["car"] = np.array(cars, np.int32)
+            edges = [self.edges.setdefault(edge, len(self.edges)) for edge in chunk["edge"]]
+            chunk["edge"] = np.array(edges, np.int32)
             instant = instants + np.cumsum(np.diff(chunk["time"], prepend=latest) != 0)
             if cars:
                 instants, latest = instant[-1], chunk["time"][-1]

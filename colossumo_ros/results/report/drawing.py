@@ -39,6 +39,7 @@ _STYLE: dict[str, Any] = {
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "text.parse_math": False,  # a $ in a user's name is a $
 }
+Drawn = tuple[Figure, str] | None  # with its caption; None if there are no data for it
 
 
 class Picture(Struct, frozen=True):

@@ -12,10 +12,9 @@ from matplotlib.transforms import offset_copy
 from colossumo_ros.results.quantities import counted
 from colossumo_ros.results.reading import RunResults
 from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.drawing import COLOURS, COLUMN, PAGE, shortened, sized
+from colossumo_ros.results.report.drawing import COLOURS, COLUMN, PAGE, Drawn, shortened, sized
+from colossumo_ros.results.report.traffic_figures import flow_density, space_time
 from colossumo_ros.results.tables import Column, Table
-
-Drawn = tuple[Figure, str] | None
 
 # Each marked event's name in the legend, its marker, its colour and its height in points.
 MARKS = {
@@ -89,7 +88,14 @@ def delay_curve(digest: Digest, end: float) -> tuple[list[float], list[float]]:
     return [0, *delays, end], [0, *packets.cumsum() / packets.sum(), 1]
 
 
-RUN_FIGURES: tuple[Callable[[Digest], Drawn], ...] = (motion, delivery, delay, age)
+RUN_FIGURES: tuple[Callable[[Digest], Drawn], ...] = (
+    space_time,
+    motion,
+    flow_density,
+    delivery,
+    delay,
+    age,
+)
 
 
 def _which_cars(digest: Digest) -> str:
@@ -119,7 +125,7 @@ def _over_time(digest: Digest, panels: dict[str, str], samples: Table) -> Figure
         for (car, own), colour in zip(cars.items(), colours, strict=True):
             (legend[car],) = axes.plot(*thinned(own["time"], own[name]), color=colour)
         axes.set_ylabel(label)
-        axes.yaxis.set_label_coords(-0.075, 0.5)
+        axes.yaxis.set_label_coords(-0.082, 0.5)
         # Without this, the last digit of a steady value would fill the panel.
         bottom, top = axes.get_ylim()
         margin = max(0.1 - (top - bottom), 0) / 2

@@ -13,6 +13,7 @@ from colossumo_ros.results.tables import Column
 _MOST_POSES = 140_000
 _MOST_FRAMES = 1200
 _MOST_ROAD_POINTS = 100_000
+_USUAL_SIZE = np.array([4.0, 1.8])
 _SURROUNDINGS = 300.0  # m of map around where the vehicles went
 
 
@@ -40,6 +41,7 @@ def replay(digest: Digest) -> dict[str, Any] | None:
     stations = digest.results.run.get("roadside", {})
     return {
         "names": names,
+        "sizes": _sizes(digest, names),
         "times": times[kept].tolist(),
         "frames": [frame.ravel().tolist() for frame in np.split(poses, sizes[kept].cumsum()[:-1])],
         "extent": _decimetres(high - low),
@@ -49,6 +51,14 @@ def replay(digest: Digest) -> dict[str, Any] | None:
         "featured": featured,
         "follow": featured[len(featured) // 2] if featured and digest.platoons else None,
     }
+
+
+def _sizes(digest: Digest, names: list[str]) -> list[list[int]]:
+    """Length and width. An older folder has none, nor has a killed run for those on the road."""
+    trips = digest.results.trips
+    sizes = np.column_stack([trips["length"], trips["width"]])
+    known = dict(zip(trips["vehicle"], sizes, strict=True))
+    return [_decimetres(known.get(name, _USUAL_SIZE)) for name in names]
 
 
 def _lanes(digest: Digest, low: Column, high: Column) -> list[list[int]]:

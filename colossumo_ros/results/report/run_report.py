@@ -36,6 +36,11 @@ def draw_run(folder: Path) -> Path:
             numbers.pop(kind.COUNTER, None)
     numbers |= {METRIC + name: value for name, value in (summary.get("metrics") or {}).items()}
     notes = list(summary.get("warnings") or [])
+    if warm_up := results.run["scenario"].get("warm_up"):
+        notes.append(
+            f"The table's figures leave out a warm-up of {warm_up:g} s. Incidents, the plots over "
+            "time, and what is said to be sampled cover the whole run."
+        )
     if summary.get("repeatable") is False:
         notes.append("This run had input from outside, so the same seed may not give it again.")
     return write_page(

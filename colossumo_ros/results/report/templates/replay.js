@@ -4,7 +4,6 @@ const element = (id) => document.getElementById(id);
 const data = JSON.parse(element("replay").textContent);
 const [canvas, slider, follow] = ["map", "slider", "follow"].map(element);
 const pen = canvas.getContext("2d");
-const CAR = { length: 40, width: 18 };
 const MOST_CHOICES = 2000;
 const MOST_LABELS = 12;
 const NAME_DISTANCES = [50, 68]; // pixels, in turn, so that two cars that crashed can be told apart
@@ -25,7 +24,8 @@ function carsInFrame() {
   const cars = [];
   for (let i = 0; i < frame.length; i += 5) {
     const [place, x, y, yaw, speed] = frame.slice(i, i + 5);
-    cars.push({ place, x, y, yaw, speed: speed / 10 });
+    const [length, width] = data.sizes[place];
+    cars.push({ place, x, y, yaw, speed: speed / 10, length, width });
   }
   return cars;
 }
@@ -51,8 +51,8 @@ function drawRoads() {
 }
 
 function drawCar(car, time) {
-  const length = Math.max(CAR.length * view.scale, 5);
-  const width = Math.max(CAR.width * view.scale, 3);
+  const length = Math.max(car.length * view.scale, 5);
+  const width = Math.max(car.width * view.scale, 3);
   pen.save();
   pen.translate(...toScreen(car.x, car.y));
   pen.rotate((-car.yaw * Math.PI) / 180);
@@ -66,7 +66,7 @@ function drawCar(car, time) {
 function drawName(car) {
   const yaw = (car.yaw * Math.PI) / 180;
   const [cos, sin] = [Math.cos(yaw), Math.sin(yaw)];
-  const [x, y] = toScreen(car.x - (CAR.length / 2) * cos, car.y - (CAR.length / 2) * sin);
+  const [x, y] = toScreen(car.x - (car.length / 2) * cos, car.y - (car.length / 2) * sin);
   const reach = NAME_DISTANCES[car.place % 2];
   pen.beginPath();
   pen.moveTo(x, y);

@@ -1,0 +1,100 @@
+"""The figures of traffic as a whole: a space-time diagram, and flow against density."""
+
+import numpy as np
+
+from colossumo_ros.results.report.corridor import Corridor, busiest_corridor
+from colossumo_ros.results.report.digest import Digest
+from colossumo_ros.results.report.drawing import COLUMN, PAGE, Drawn, shortened, sized
+from colossumo_ros.results.tables import Column
+
+_PIXELS = (1100, 500)  # along time and along the road
+_MOST_DRAWN = 400_000  # samples, beyond which the picture shows means and not trajectories
+_CELL_SECONDS, _CELL_METRES, _MOST_CELLS = 20.0, 50.0, 60  # at least; and along each axis
+_COLOURS = "viridis"
+
+
+def space_time(digest: Digest) -> Drawn:
+    if not (corridor := busiest_corridor(digest)):
+        return None
+    time, position, speed = (corridor.samples[name] for name in ("time", "position", "speed"))
+    if not (np.ptp(time) and np.ptp(position)):
+        return None
+    figure = sized(PAGE, 3.4, left=0.65, right=0.1, top=0.1)
+    axes = figure.subplots()
+    scale = {"cmap": _COLOURS, "vmin": 0, "vmax": max(speed.max(), 1)}
+    if len(time) <= _MOST_DRAWN:
+        order = np.argsort(-speed, kind="stable")  # a queue shows through a lane that flows
+        size = float(np.clip(20_000 / len(time), 0.3, 4))
+        dots = axes.scatter(time[order], position[order], size, speed[order], lw=0, **scale)
+    else:
+        count, *edges = np.histogram2d(time, position, _PIXELS)
+        total = np.histogram2d(time, position, _PIXELS, weights=speed)[0]
+        dots = axes.pcolormesh(*edges, (total / np.where(count, count, np.nan)).T, **scale)  # type: ignore[assignment]
+    dots.set_rasterized(True)
+    figure.colorbar(dots, ax=axes, label="Speed (m/s)", pad=0.015, fraction=0.07)
+    axes.set(xlabel="Time (s)", ylabel="Position (m)", xlim=(time.min(), time.max()))
+    axes.set_ylim(position.min(), position.max())
+    axes.grid(False)
+    caption = f"Every vehicle in all lanes {_named(corridor)}."
+    if (measured_from := _measured_from(digest)) > time.min():
+        axes.axvline(measured_from, color="#c00000", linestyle="--", linewidth=0.8)
+        caption += " The dashed line ends the warm-up."
+    return figure, caption
+
+
+def flow_density(digest: Digest) -> Drawn:
+    corridor = busiest_corridor(digest)
+    if not corridor or not (found := edie_cells(digest, corridor)):
+        return None
+    density, flow, (seconds, metres) = found
+    figure = sized(COLUMN, 2.3, left=0.62, right=0.15, top=0.1)
+    axes = figure.subplots()
+    top = max(corridor.samples["speed"].max(), 1)
+    axes.scatter(density, flow, 8, flow / density / 3.6, cmap=_COLOURS, vmin=0, vmax=top, lw=0)
+    axes.set(xlabel="Density (vehicles/km)", ylabel="Flow (vehicles/h)")
+    axes.set(xlim=(0, 1.05 * density.max()), ylim=(0, 1.08 * max(flow.max(), 1)))
+    return figure, (
+        f"Flow and density over all lanes, by Edie's definitions, in cells of {metres:.0f} m and "
+        f"{seconds:.0f} s of the space-time diagram, after any warm-up. Colours are speeds."
+    )
+
+
+def edie_cells(
+    digest: Digest, corridor: Corridor
+) -> tuple[Column, Column, tuple[float, float]] | None:
+    """The density and flow in each cell that is not empty, and a cell's seconds and metres.
+
+    They are the time that vehicles spend in it, and the distance that they cover, by its area.
+    """
+    instants = np.unique(digest.samples["time"])
+    instants = instants[instants > _measured_from(digest)]
+    time, position, speed = (corridor.samples[name] for name in ("time", "position", "speed"))
+    if len(instants) < 2 or np.ptp(position) < _CELL_METRES:
+        return None
+    interval = np.ptp(instants) / (len(instants) - 1)
+    # Each cell has a whole number of instants, or its figures would beat against the sampling.
+    across = max(round(_CELL_SECONDS / interval), len(instants) // _MOST_CELLS, 1)
+    bounds = np.append(instants, instants[-1] + interval)[::across] - interval / 2
+    cells = int(np.clip(np.ptp(position) // _CELL_METRES, 1, _MOST_CELLS))
+    stretches = np.linspace(position.min(), position.max(), cells + 1)
+    if len(bounds) < 2:
+        return None
+    count = np.histogram2d(time, position, (bounds, stretches))[0].ravel()
+    speeds = np.histogram2d(time, position, (bounds, stretches), weights=speed)[0].ravel()
+    metres, used = float(stretches[1] - stretches[0]), count > 0
+    if not used.any():
+        return None
+    share = across * metres
+    return count[used] / share * 1000, speeds[used] / share * 3600, (across * interval, metres)
+
+
+def _measured_from(digest: Digest) -> float:
+    run = digest.results.run
+    return float(run.get("begin", 0) + run["scenario"].get("warm_up", 0))
+
+
+def _named(corridor: Corridor) -> str:
+    edges = [shortened(edge) for edge in corridor.edges if not edge.startswith(":")] or ["none"]
+    if len(edges) == 1:
+        return f"of edge {edges[0]}"
+    return f"of the busiest way, from edge {edges[0]} to {edges[-1]}"
