@@ -65,7 +65,8 @@ class Driver:
         self.reached = False
         self._self_formed = "max_size" in platoon
         self._weak_engine, self._left_behind = platoon.get("weak_engine", False), False
-        self._slack = self._narrowed = 0.0  # m added to a newcomer's target, and as of when
+        self._slack = 0.0  # m added to a newcomer's target
+        self._narrowed = self._vehicle.state  # when that was last worked out
 
     @property
     def lost_for(self) -> float:
@@ -215,11 +216,14 @@ class Driver:
         state = self._vehicle.state
         if self._cooperates:
             spare = self._speed + _OVER_THE_LEADER - state.speed - radar.relative_speed
-            way = min(max(spare, 0), _CLOSING_UP) * (state.time - self._narrowed)
+            way = min(max(spare, 0), _CLOSING_UP) * (state.time - self._narrowed.time)
+            if self._controls.headway and state.speed < self._narrowed.speed:
+                # As a part of the headway it shrinks with the speed, which damps a braking wave.
+                self._slack *= state.speed / self._narrowed.speed
             self._slack = max(self._slack - way, 0.0)
         else:
             self._slack = max(radar.gap - self._controls.target_gap, 0.0)
-        self._narrowed = state.time
+        self._narrowed = state
 
     def _needs_driver(self, mate: Beacon | None) -> bool:
         vehicle, sight = self._vehicle, self._sight

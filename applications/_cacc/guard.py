@@ -18,7 +18,7 @@ _NOTABLE = 0.2  # m/s^2
 _JUMP = 2.0  # m: another car is on the radar
 _SIGMAS = 4  # of the radar's noise, on top of that
 _TOLERABLE = 0.5  # m/s^2 of noise in the front car's braking
-_HARD = 4.0  # m/s^2
+_HARD = 6.0  # m/s^2
 
 
 def safe_gap(speed: float) -> float:
