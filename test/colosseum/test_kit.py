@@ -169,7 +169,8 @@ def test_python_3_10_gives_this_pythons_bytes(nodes, simulate):
 def test_a_nodes_code_calls_nothing_that_3_10_lacks(tmp_path):
     """Also on paths that no test takes."""
     pytest.importorskip("mypy")
-    folders = [f"colossumo_ros/{name}" for name in ("colosseum", "core", "vehicle", "radio")]
+    names = "colosseum core vehicle radio simulation scenario traffic monitors"
+    folders = [f"colossumo_ros/{name}" for name in names.split()]
     flags = ["--python-version=3.10", f"--cache-dir={tmp_path}", "--no-warn-return-any"]
     command = [
         sys.executable,

@@ -16,7 +16,7 @@ from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.named_files import texts_in, tidy, with_texts_changed
 from colossumo_ros.core.plugins import source_file
 from colossumo_ros.core.sources import Sources
-from colossumo_ros.scenario.loading import CLASS_KEYS, values_at
+from colossumo_ros.scenario.loading import CLASS_KEYS, FILE_KEYS, values_at
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.inputs import SumoInputs
 
@@ -36,7 +36,8 @@ class Project:
         sources = self._classes.values()
         written = {text for each in sources for text in each.written}
         self._named = parameter_files(self._parameters, written)
-        self._named += values_at(self._data, "platoons.*.leader.file")
+        keys = [key for key in FILE_KEYS if not key.startswith("sumo.")]
+        self._named += [name for key in keys for name in values_at(self._data, key)]
         self._outputs = set(parameter_files(self._parameters, set())) - set(self._named)
         self.code = [file for each in sources for file in each.code.values()]
         files = [*self.code, *(file for each in sources for file in each.data.values())]
