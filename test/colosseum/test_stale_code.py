@@ -7,6 +7,7 @@ import pytest
 from colosseum.study import CODE_FLAGS, PRODUCT, SCENARIO, write_study
 from colossumo_ros.colosseum.relay import starter
 from colossumo_ros.colosseum.relay.expected_code import ExpectedCode
+from colossumo_ros.colosseum.relay.preflight import code_for_nodes
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.scenario.loading import load_scenario
 from support import colossumo, thorough, write
@@ -101,6 +102,15 @@ def test_the_relay_compares_for_an_agent_that_does_not(tmp_path):
     with pytest.raises(RunError, match=r"node 4 has another version of theirs\.App than node 3"):
         expected.check("node 4", {"theirs.App": "abcd0123"})
     assert len(warnings) == 1
+
+
+def test_the_controller_of_cars_that_form_platoons_is_handed_on_and_compared(tmp_path):
+    write_study(tmp_path)
+    changes = {"traffic.cars.platooning.controller": "apps/spring.py"}
+    scenario = load_scenario("mixed_traffic", changes)
+    assert code_for_nodes(scenario) == ([], [str(tmp_path / "apps/spring.py")])
+    with pytest.raises(RunError, match=r"another version of spring\.py"):
+        ExpectedCode(scenario, print).check("node 3", {"spring.py": "0123abcd"})
 
 
 def test_a_run_that_starts_itself_names_the_agents_that_never_came(relayed, monkeypatch):
