@@ -33,6 +33,7 @@ _SPARE_ROOM = 20.0  # m, for the joining car and the same reason
 _PASSED = 5.0  # m
 _FLOWING = 5.0  # m/s
 _LEFT_BEHIND, _CAUGHT_UP = 0.5, 0.2  # m beyond its target
+_MOST_ERROR = 3.0  # m
 _CLOSING_UP, _OVER_THE_LEADER = 2.0, 3.0  # m/s
 
 
@@ -220,7 +221,9 @@ class Driver:
             if self._controls.headway and state.speed < self._narrowed.speed:
                 # As a part of the headway it shrinks with the speed, which damps a braking wave.
                 self._slack *= state.speed / self._narrowed.speed
-            self._slack = max(self._slack - way, 0.0)
+            # A car that cannot keep up lets its target widen, or it would overshoot later.
+            behind = radar.gap - self._controls.target_gap - _MOST_ERROR
+            self._slack = max(self._slack - way, behind, 0.0)
         else:
             self._slack = max(radar.gap - self._controls.target_gap, 0.0)
         self._narrowed = state

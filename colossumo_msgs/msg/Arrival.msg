@@ -4,6 +4,6 @@ string vehicle      # the SUMO id
 string name         # its token in topic and node names, as in vehicles/<name>/
 string kind         # "platoon", "vehicle" or "roadside"
 string application
-string sha256       # of the application's file on the bridge's machine; empty if it names no file
+string sha256       # the fingerprint of the application's files on the bridge's machine; empty if bundled
 string parameters   # a JSON object
 string setup        # a JSON object: step length, begin time, seed, radio and sensor settings

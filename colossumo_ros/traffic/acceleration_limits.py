@@ -42,7 +42,8 @@ class AccelerationLimits:
             limit = self._for_lane_end(name, car, state)
         if limit is None:
             self._braking.discard(name)
-            if car.type.power:
+            # Unbounded, Ploeg's command would wind up while a newcomer gathers speed.
+            if car.type.power or car.can_platoon:
                 limit = round(car.type.most_acceleration(state.speed), 3)
         if limit != self._limits[name]:
             self._limits[name] = limit

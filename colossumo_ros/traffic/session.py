@@ -20,7 +20,7 @@ from colossumo_ros.traffic.installation import sumo_environment, sumo_errors, su
 from colossumo_ros.traffic.options import split_flags
 from colossumo_ros.traffic.outputs import SumoOutputs
 from colossumo_ros.traffic.settings import SumoSettings
-from colossumo_ros.traffic.sumo_types import is_for_flows, parts_of, type_file
+from colossumo_ros.traffic.sumo_types import finish_types, is_for_flows, parts_of, type_file
 from colossumo_ros.traffic.vehicle_types import BUILT_IN, VehicleTypes
 
 _START_SECONDS, _LONGEST_ANSWER = 300, 900
@@ -66,6 +66,7 @@ class Session:
             raise
         simulation = self.sumo.simulation
         self.clock = Clock(round(simulation.getDeltaT() * 1000), round(simulation.getTime() * 1000))
+        finish_types(self.sumo.vehicletype, types)
         asked = "default.action-step-length" in settings.option_names
         for kind in self.sumo.vehicletype.getIDList():
             # A reaction time is for a config's own drivers. Ours act at every step.

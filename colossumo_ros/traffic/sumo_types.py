@@ -5,7 +5,7 @@ meant for its own traffic.
 """
 
 from collections.abc import Collection
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 from xml.etree import ElementTree
 
 from colossumo_ros.core.state import DRIVER_BRAKING
@@ -17,11 +17,11 @@ Attributes = dict[str, object]
 FLOW_ROLES: dict[str, Role] = {"krauss": "traffic", "idm": "idm"}  # by the flow's `driver`
 _STEERED: dict[str, Role] = {"traffic": "steered", "idm": "steered_idm"}
 _PREFIX = "colossumo."
+_DRAFT = "draft."
 _PROFILE_SPEEDS = range(0, 72, 2)  # m/s
 _LONGEST_CAR = 7.0  # m
 
 _PLATOON_CAR: Attributes = {
-    "sigma": 0,
     "speedDev": 0,
     "maxSpeed": 150,
     "carFollowModel": "CC",
@@ -87,10 +87,19 @@ def type_file(types: VehicleTypes, asked: Collection[str]) -> str:
     for kind in types.values():
         for role, attributes in (_platoon_roles(kind) | _flow_roles(kind, asked)).items():
             texts = {key: str(value) for key, value in (_body(kind) | attributes).items()}
-            element = ElementTree.SubElement(root, "vType", texts, id=sumo_type(role, kind))
+            name = _DRAFT * (role == "driver") + sumo_type(role, kind)
+            element = ElementTree.SubElement(root, "vType", texts, id=name)
             for device in unasked if is_for_flows(role) else _DEVICES:
                 ElementTree.SubElement(element, "param", key=f"has.{device}.device", value="false")
     return ElementTree.tostring(root, encoding="unicode")
+
+
+def finish_types(sumo_types: Any, types: VehicleTypes) -> None:
+    """Call once SUMO has started. Plexe's driver dawdles whatever a file says; a copy obeys."""
+    for kind in types.values():
+        name = sumo_type("driver", kind)
+        sumo_types.setImperfection(_DRAFT + name, 0)
+        sumo_types.copy(_DRAFT + name, name)
 
 
 def _body(kind: VehicleType) -> Attributes:
