@@ -17,20 +17,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def start_node(module: str, *arguments: object) -> int:
     """As `start`, for a program that is nothing without the ROS graph."""
-    from colossumo_ros.ros.availability import missing_for_graph
-
-    if missing := missing_for_graph():
-        print(f"colossumo: {missing}; for the mend, run: colossumo doctor", file=sys.stderr)
-        return 2
-    return start(module, *arguments)
+    return start(module, *arguments, needs_graph=True)
 
 
-def start(module: str, *arguments: object) -> int:
+def start(module: str, *arguments: object, needs_graph: bool = False) -> int:
     """Imports the module, and returns the exit status that its `main` gives."""
     try:
         interrupt_on_signals()
         with uninterrupted:
-            program = importlib.import_module(module)
+            missing = _missing_for_graph() if needs_graph else None
+            program = None if missing else importlib.import_module(module)
+        if program is None:
+            print(f"colossumo: {missing}; for the mend, run: colossumo doctor", file=sys.stderr)
+            return 2
         return int(program.main(*arguments))
     except KeyboardInterrupt:
         pass
@@ -43,3 +42,9 @@ def start(module: str, *arguments: object) -> int:
             return 1
     print("colossumo: interrupted", file=sys.stderr)
     return 130
+
+
+def _missing_for_graph() -> str | None:
+    from colossumo_ros.ros.availability import missing_for_graph
+
+    return missing_for_graph()

@@ -14,15 +14,20 @@ import pytest
 from colossumo_ros.cli.broker_flags import add_broker_flags, broker_from
 from colossumo_ros.colosseum.protocol.connection import Broker, Connection
 from colossumo_ros.colosseum.protocol.limits import Drops
-from colossumo_ros.colosseum.rehearsal.mosquitto import free_port, local_broker
+from colossumo_ros.colosseum.rehearsal.mosquitto import (
+    find_mosquitto,
+    free_port,
+    is_listening,
+    local_broker,
+)
 from colossumo_ros.colosseum.relay.relay import Relay, RelaySettings
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.interrupts import uninterrupted
 from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment
 from plain_mqtt import PlainClient
-from support import wait_until
+from support import wait_until, write
 
 
 def test_a_run_and_its_agents_wait_for_a_restarted_broker(relayed, start):
@@ -165,3 +170,19 @@ def test_ctrl_c_at_any_call_is_neither_lost_nor_leaves_a_lock_held(broker):
         finally:
             sys.setprofile(None)
         connection.close()
+
+
+def test_a_mosquitto_that_may_not_read_our_file_runs_without_it(tmp_path, monkeypatch, capsys):
+    """The real one is given a path that it cannot open, as it would be under AppArmor."""
+    script = (
+        f'#!/bin/sh\n[ "$1" = -c ] && set -- -c {tmp_path}/denied\nexec {find_mosquitto()} "$@"'
+    )
+    write(tmp_path / "mosquitto", script).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with local_broker() as broker:
+        assert is_listening(broker.port)
+    assert "AppArmor" in capsys.readouterr().err
+    assert not is_listening(broker.port)
+    refused = pytest.raises(RunError, match="Unable to open config file")
+    with refused, local_broker(settings="allow_anonymous false"):
+        pass

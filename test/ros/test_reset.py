@@ -55,6 +55,23 @@ def test_a_reset_gives_the_bytes_of_a_fresh_run(probe, start, run, tmp_path):
 
 
 @pytest.mark.thorough
+def test_a_reset_takes_up_an_edit_to_a_helper(probe, start, tmp_path):
+    helper = write(tmp_path / "helper.py", "NUMBER = 1")
+    code = COUNTING.replace("len(self.started)", "__import__('helper').NUMBER")
+    own = f"platoons.p.application={write(tmp_path / 'counting.py', code)}"
+    flags = ["--time", 1, "--set", own, "--pace", 0.01, "--no-report", "--out", "out"]
+    bridge = start("run", "freeway", *flags)
+    probe.step(10)
+    write(helper, "NUMBER = 22")
+    assert probe.call(Reset, "reset").success
+    probe.step(100)
+    assert bridge.wait(100) == 0
+    first, second = Results(tmp_path / "out"), Results(tmp_path / "out-2")
+    assert [run.events("started")[0]["number"] for run in (first, second)] == [1, 22]
+    assert first.run["inputs"] != second.run["inputs"]
+
+
+@pytest.mark.thorough
 def test_a_host_and_a_node_that_were_started_by_hand_outlast_a_reset(probe, paused, node):
     example = node("follower")
     results = paused({"time": 1, "platoons.p.cars.2.application": "external"}, keep_open=True)

@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -12,10 +13,15 @@ from pathlib import Path
 
 from colossumo_ros.colosseum.protocol.connection import Broker
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.processes import children, start_child
+from colossumo_ros.core.processes import Child, children, start_child
 
 LOOPBACK = "127.0.0.1"
 _START_SECONDS = 20
+_OPEN = "allow_anonymous true"
+_NO_CONFIG = (
+    "colossumo: mosquitto may not read a configuration in the temporary folder, as under AppArmor; "
+    "it runs with its defaults, which can hold a message back for 40 ms"
+)
 
 
 def find_mosquitto() -> str | None:
@@ -35,7 +41,7 @@ def is_listening(port: int) -> bool:
 
 
 @contextlib.contextmanager
-def local_broker(port: int = 0, settings: str = "allow_anonymous true") -> Iterator[Broker]:
+def local_broker(port: int = 0, settings: str = _OPEN) -> Iterator[Broker]:
     """Port 0 picks a free one. `settings` are more lines for mosquitto's configuration."""
     program = find_mosquitto()
     if not program:
@@ -48,12 +54,23 @@ def local_broker(port: int = 0, settings: str = "allow_anonymous true") -> Itera
         # As root it would change user, and the kernel would then no longer end it with us.
         lines = ["user root", "set_tcp_nodelay true", f"listener {port} {LOOPBACK}", settings, ""]
         config.write_text("\n".join(lines))
-        with log.open("wb") as output:
-            command = [program, "-c", str(config)]
-            started.append(start_child(command, stdout=output, stderr=subprocess.STDOUT))
-        deadline = time.monotonic() + _START_SECONDS
-        while not is_listening(port):
-            if started[0].poll() is not None or time.monotonic() > deadline:
-                raise RunError(f"mosquitto did not start: {log.read_text().strip()[-300:]}")
-            time.sleep(0.01)
+        failure = _start([program, "-c", str(config)], port, log, started)
+        if "Unable to open config file" in failure and settings == _OPEN:
+            # Ubuntu's AppArmor profile does this. With no file, mosquitto serves only the loopback.
+            print(_NO_CONFIG, file=sys.stderr)
+            failure = _start([program, "-p", str(port)], port, log, started)
+        if failure:
+            raise RunError(f"mosquitto did not start: {failure}")
         yield Broker(LOOPBACK, port)
+
+
+def _start(command: list[str], port: int, log: Path, started: list[Child]) -> str:
+    """Returns why it is not listening, or nothing if it is."""
+    with log.open("wb") as output:
+        started.append(start_child(command, stdout=output, stderr=subprocess.STDOUT))
+    deadline = time.monotonic() + _START_SECONDS
+    while not is_listening(port):
+        if started[-1].poll() is not None or time.monotonic() > deadline:
+            return log.read_text().strip()[-300:] or "it gave no reason"
+        time.sleep(0.01)
+    return ""
