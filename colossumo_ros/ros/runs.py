@@ -17,6 +17,7 @@ from colossumo_ros.ros.bridge.bridge import Bridge
 from colossumo_ros.ros.bridge.parameters import declare
 from colossumo_ros.ros.bridge.relay_node import RelayNode
 from colossumo_ros.ros.bridge.window import Window
+from colossumo_ros.ros.lockstep.conversions import code_digest
 from colossumo_ros.ros.lockstep.participant import ChildHost, ExternalParticipant, RemoteParticipant
 from colossumo_ros.ros.membership import Member
 from colossumo_ros.ros.names import Names
@@ -124,6 +125,7 @@ class Runs:
         options = run.simulation.options
         scenario = replace(run.simulation.scenario, seed=self._control.reset_seed)
         reload_edited_code()  # as the hosts will
+        code_digest.cache_clear()
         check_applications(scenario, on_graph=True)
         for participant in self._participants:
             participant.reset()
