@@ -11,8 +11,8 @@ platoons:
     size: 3
     speed: 22.22
     spacing: 13
-    position: 100
+    position: 400
     cars:
       1: {type: worn}
       2: {type: weak}
-  lone: {type: truck, size: 1, speed: 22.22, position: 1000}
+  lone: {type: truck, size: 1, speed: 22.22, position: 2000}

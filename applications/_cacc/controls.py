@@ -4,7 +4,7 @@ import math
 
 from _cacc.guard import SAFE_HEADWAY
 from colossumo_ros import Application
-from colossumo_ros.core.spacing import DEFAULT_HEADWAY, IN_SUMO, STANDSTILL_GAP
+from colossumo_ros.core.spacing import DEFAULT_HEADWAY, IN_SUMO, spacing_law
 
 
 class Controls:
@@ -37,9 +37,8 @@ class Controls:
 
     @property
     def target_gap(self) -> float:
-        own = self.controller not in DEFAULT_HEADWAY
-        standstill = self.spacing if own else STANDSTILL_GAP
-        return standstill + (self.headway or 0) * self._vehicle.state.speed
+        standstill, headway = spacing_law(self.controller, self.spacing, self.headway)
+        return standstill + headway * self._vehicle.state.speed
 
     @property
     def overridden(self) -> bool:

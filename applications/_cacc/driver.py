@@ -190,9 +190,8 @@ class Driver:
             headway = min(max(room / max(speed, 1), controls.safe_headway), 10)
             self._use_acc(self._top_speed(), round(headway, 1))
         elif not self._sight.sees_front and mate:
-            gap = STANDSTILL + controls.headway * speed if controls.headway else controls.spacing
             wide = self._fallback.active and not self._cooperates
-            self._shadow(mate, safe_gap(speed) if wide else gap)
+            self._shadow(mate, safe_gap(speed) if wide else controls.target_gap)
         elif not self._sight.sees_front:
             self._use_acc(self._speed)
         elif front_stays and self._may_cooperate():
@@ -266,8 +265,7 @@ class Driver:
         if self._obeys_the_road and radar and not self._self_formed:
             speed, controls = self._vehicle.state.speed, self._controls
             wide = max(STANDSTILL + controls.safe_headway * speed, controls.spacing)
-            target = STANDSTILL + controls.headway * speed if controls.headway else controls.spacing
-            if radar.gap > wide + _CLOSE or invites_a_cut_in(self._vehicle, target):
+            if radar.gap > wide + _CLOSE or invites_a_cut_in(self._vehicle, controls.target_gap):
                 return False
         return not self._fallback.active and not isinstance(self._goal, DropBack)
 

@@ -25,6 +25,16 @@ _RESPECTED, _SHORT_CAR, _AHEAD_OF_THAT = 0.8, 4.5, 1.0  # a share, m and s
 _BEYOND_SIGHT = 1.3  # times the sensor's range
 
 
+def _same_way(own: list[str], other: list[str]) -> bool:
+    """Each is a car's edge and its next few. Either car may be the one that is further on."""
+    for first, second in (own, other), (other, own):
+        if second and second[0] in first:
+            return all(
+                a == b for a, b in zip(first[first.index(second[0]) :], second, strict=False)
+            )
+    return not (own and other)
+
+
 class Pairing:
     def __init__(
         self,
@@ -41,6 +51,7 @@ class Pairing:
         self._top_speed: float = platoon["speed"]
         self._next_look = 0.0
         self._front, self._since = "", 0.0
+        self._heard: dict[str, float] = {}  # when a leader last had word of each follower
         self._v2x._radio.listen_by_default("platoon_request")
 
     def signals(self) -> dict[str, Any]:
@@ -60,8 +71,10 @@ class Pairing:
             self._front = ""
             if now >= self._next_look:
                 self._next_look = now + _LOOK
+                self._drop_the_silent()
                 follower.watch(self._car_ahead())
             return
+        self._heard = {}
         if follower.front != self._front:
             self._front, self._since = follower.front, now
         if not self._v2x.next_maneuver and self._must_part():
@@ -89,6 +102,16 @@ class Pairing:
         # The new formation claims every car that it lists, so none may have left unheard.
         if free and fresh and fits and all(map(self._hears, formation[1:])):
             v2x.set_formation(whole)
+
+    def _drop_the_silent(self) -> None:
+        """They have parted long since, and cannot say so."""
+        now, formation = self._application.now, self._v2x.formation
+        self._heard = {
+            car: now if self._hears(car) else self._heard.get(car, now) for car in formation[1:]
+        }
+        silent = [car for car, time in self._heard.items() if now - time > _SILENCE]
+        if silent and not self._v2x.next_maneuver:
+            self._v2x.set_formation(formation[: formation.index(silent[0])])
 
     def _car_ahead(self) -> str:
         """The one on the radar, if the sensor can tell who it is and the road lets this follow."""
@@ -118,11 +141,7 @@ class Pairing:
         own, other = (
             [edge for edge in way if edge[:1] != ":"] for way in (own, beacon.get("way", []))
         )
-        if other and other[0] in own:
-            own = own[own.index(other[0]) :]
-            if any(mine != its for mine, its in zip(own, other, strict=False)):
-                return False
-        return abs(tops[0] - tops[1]) < _SIMILAR
+        return _same_way(own, other) and abs(tops[0] - tops[1]) < _SIMILAR
 
     def _must_part(self) -> bool:
         vehicle, follower, driver = self._vehicle, self._follower, self._driver

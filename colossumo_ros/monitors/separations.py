@@ -35,6 +35,8 @@ class Separations(Monitor):
 
     def on_survey(self, time: float, survey: Survey) -> None:
         vehicles = self._world.vehicles
+        for name in self._in_line.keys() - vehicles.followers.keys():
+            del self._in_line[name]  # if it joins the same car again, that is a new start
         for name, car in vehicles.followers.items():
             front, since = self._in_line.get(name, ("", time))
             if name not in survey or car.front not in self._cars or name in self._wrecks:

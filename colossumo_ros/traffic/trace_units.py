@@ -86,7 +86,7 @@ def unit_size(quantity: str, heading: str, warnings: list[str]) -> float:
         unit = _EXAMPLES[quantity].partition(",")[0]
         warnings.append(
             f"the trace's column '{heading.strip()}' names no known unit, so it is read as {unit}; "
-            "give its unit in brackets"
+            "give its unit in brackets" + ", or as speed_unit" * (quantity == "speed")
         )
         return 1.0
     unit = " ".join(_BRACKETS.findall(rest)) if not _words(outside) else rest.strip(" _/")

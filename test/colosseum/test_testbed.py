@@ -35,6 +35,17 @@ def test_cacc_holds_the_sine_platoon(rehearse):
     assert len(results.events("node_started")) == 8
 
 
+@pytest.mark.thorough
+def test_trucks_agree_on_their_brakes_over_real_packets(rehearse):
+    stop = "platoons.p.leader={profile: brake, start: 2}"
+    results = rehearse("trucks", "--time", 6, "--set", stop, "--set", "platoons.p.spacing=10")
+    assert min(results.column("p.0", "acceleration")) == pytest.approx(-0.9 * 4, abs=0.05)
+    assert results.summary["min_gap"] > 7
+    assert float(results.rows("trips", vehicle="lone.0")[0]["fuel"]) == pytest.approx(
+        0.04, rel=0.03
+    )
+
+
 def test_a_replay_gives_the_rehearsals_delivery_and_delay(rehearse, simulate):
     changes = {"time": 6, "v2x.message_loss_rate": 0.2, "v2x.time_delay": 0.05}
     first = rehearse("freeway", *[f"--set={key}={value}" for key, value in changes.items()])

@@ -6,7 +6,7 @@ import pytest
 
 from support import needs_ros, thorough, write
 
-TABLES = ("vehicles", "packets", "delivery", "events")
+TABLES = ("vehicles", "packets", "delivery", "events", "trips")
 IMPAIRED = {
     "message_loss_rate": 0.1,
     "burst_length": 2,
@@ -41,6 +41,28 @@ def test_a_graph_gives_the_bytes_of_a_function_call(simulate, run, tmp_path, mod
     local = simulate("sine", {"v2x": v2x, "time": 2})
     graph = run("sine", "--time", 2, "--hosts", hosts, "--set", f"v2x={json.dumps(v2x)}")
     assert len(local.rows("packets", fate="delivered")) > 100
+    for table in TABLES:
+        file = f"{table}.csv"
+        assert (graph.folder / file).read_bytes() == (local.folder / file).read_bytes(), file
+
+
+@needs_ros
+@pytest.mark.parametrize("controller", ["python_path", thorough("ploeg"), thorough("ovrv")])
+def test_so_does_mixed_traffic_with_sensors_that_err(simulate, run, controller):
+    changes = {
+        "time": 20,
+        "warm_up": 5,
+        "traffic.cars.share": 0.8,
+        "traffic.cars.type": {"car": 0.7, "truck": 0.3},
+        "traffic.cars.platooning": {"controller": controller},
+        "sensor": {"position_noise": 0.2, "speed_noise": 0.1, "miss_rate": 0.05},
+        "radar": {"gap_noise": 0.1, "speed_noise": 0.1},
+        "v2x.message_loss_rate": 0.1,
+    }
+    local = simulate("mixed_traffic", changes)
+    flags = [f"--set={key}={json.dumps(value)}" for key, value in changes.items()]
+    graph = run("mixed_traffic", "--hosts", 2, *flags)
+    assert max(map(len, local.summary["formations"].values())) > 1
     for table in TABLES:
         file = f"{table}.csv"
         assert (graph.folder / file).read_bytes() == (local.folder / file).read_bytes(), file

@@ -24,7 +24,7 @@ def test_the_sample_rate_changes_only_the_rows(simulate, tmp_path, seed):
     file = generate(seed, tmp_path, harsh=True)
     every_step, sparse = simulate(file), simulate(file, {"sample_rate": 0.3})
     assert figures(sparse) == figures(every_step)
-    for table in "events", "packets", "delivery":
+    for table in "events", "packets", "delivery", "trips":
         assert sparse.rows(table) == every_step.rows(table)
     rows = {tuple(row.values()) for row in every_step.rows("vehicles")}
     assert {tuple(row.values()) for row in sparse.rows("vehicles")} < rows

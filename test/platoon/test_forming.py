@@ -1,0 +1,102 @@
+"""Equipped cars of a flow or of a config form platoons as they drive."""
+
+import pytest
+
+from random_roads import networks
+from support import ROOT, thorough, write
+
+ROAD = ROOT / "scenarios/country_road.net.xml"
+
+
+def column_of(simulate, tmp_path, routes, network=ROAD, kind="", status="completed", **changes):
+    """A config's cars a, b, c and so on, 2 s apart, each on its route."""
+    cars = [
+        f'<vehicle id="{name}" type="own" depart="{2 * place}" departSpeed="max">{route}</vehicle>'
+        for place, (name, route) in enumerate(zip("abcdefgh", routes, strict=False))
+    ]
+    own = f'<vType id="own" maxSpeed="18" speedDev="0" sigma="0" {kind}/>'
+    write(tmp_path / "r.xml", f"<routes>{own}{''.join(cars)}</routes>")
+    files = f'<net-file value="{network}"/><route-files value="r.xml"/><step-length value="0.1"/>'
+    write(tmp_path / "c.sumocfg", f"<configuration>{files}</configuration>")
+    file = write(tmp_path / "s.yaml", "sumo: {config: c.sumocfg}\nequipped: {application: cacc}")
+    return simulate(file, {"time": 60, **changes}, status)
+
+
+def platoons(results):
+    return sorted({"".join(cars) for cars in results.summary["formations"].values()})
+
+
+STRAIGHT = '<route edges="road"/>'
+
+
+@pytest.mark.parametrize(
+    ("changes", "formed", "gap"),
+    [
+        ({}, ["abcde"], 2 + 0.5 * 18),
+        ({"equipped.platooning": {"controller": "path", "spacing": 6}}, ["abcde"], 6),
+        thorough({"v2x.message_loss_rate": 0.1}, ["abcde"], 2 + 0.5 * 18),
+    ],
+)
+def test_neighbours_join_and_close_up(simulate, tmp_path, changes, formed, gap):
+    results = column_of(simulate, tmp_path, [STRAIGHT] * 5, **changes)
+    assert (platoons(results), results.incidents) == (formed, {})
+    assert [results.column(car, "gap")[-1] for car in "bcde"] == pytest.approx([gap] * 4, abs=0.3)
+    assert min(float(row["acceleration"]) for row in results.rows("vehicles")) > -2.5
+
+
+def test_a_platoon_keeps_to_its_size_limit(simulate, tmp_path):
+    limit = {"equipped.platooning": {"max_size": 3}}
+    results = column_of(simulate, tmp_path, [STRAIGHT] * 7, **limit)
+    assert max(len(event["members"]) for event in results.events("formation")) == 3
+    assert "".join(platoons(results)) == "abcdefg"
+
+
+def test_without_packets_nobody_joins_and_everyone_drives_as_before(simulate, tmp_path):
+    deaf = column_of(simulate, tmp_path, [STRAIGHT] * 3, **{"v2x.message_loss_rate": 1})
+    plain = column_of(simulate, tmp_path, [STRAIGHT] * 3, **{"equipped.share": 0})
+    assert platoons(deaf) == ["a", "b", "c"]
+    assert deaf.summary["trajectory_sha256"] == plain.summary["trajectory_sha256"]
+
+
+def test_after_a_lasting_silence_each_is_back_with_its_own_driver(simulate, tmp_path):
+    silence = {"v2x.outages": [{"start": 25, "end": 999}], "time": 70}
+    results = column_of(simulate, tmp_path, [STRAIGHT] * 3, kind='tau="1.6"', **silence)
+    assert ["a", "b", "c"] in [event["members"] for event in results.events("formation")]
+    assert (platoons(results), results.incidents) == (["a", "b", "c"], {})
+    last = results.rows("vehicles")[-3:]
+    assert [row["controller"] for row in last] == ["driver"] * 3
+    assert [float(row["gap"]) for row in last[1:]] == pytest.approx([2.5 + 1.6 * 18] * 2, abs=0.5)
+
+
+@pytest.mark.parametrize("lanes", [1, thorough(2)])
+def test_a_car_leaves_for_its_exit_and_the_rest_close_up(simulate, tmp_path, lanes):
+    plan = networks.Plan(20)
+    for name, x, y in ("a", 0, 0), ("b", 700, 0), ("c", 2500, 0), ("x", 1000, -80):
+        plan.node(name, x, y)
+    plan.edge("a", "b", lanes), plan.edge("b", "c", lanes), plan.edge("b", "x", speed=14)
+    on, off = '<route edges="ab bc"/>', '<route edges="ab bx"/>'
+    results = column_of(simulate, tmp_path, [on, on, off, on], plan.build(tmp_path), time=100)
+    assert results.incidents == {}
+    assert results.rows("vehicles", vehicle="c")[-1]["edge"] == "bx"
+    # With two lanes, d is by then in the other one.
+    assert platoons(results) == (["abd", "c"] if lanes == 1 else ["ab", "c", "d"])
+    with_c = [e["time"] for e in results.events("formation") if {"c"} < set(e["members"])]
+    on_ab = [float(row["time"]) for row in results.rows("vehicles", vehicle="c", edge="ab")]
+    assert max(with_c) < max(on_ab) - 5
+
+
+def test_a_bus_with_a_stop_is_left_to_its_driver(simulate, tmp_path):
+    bus = STRAIGHT + '<stop lane="road_0" endPos="600" duration="5"/>'
+    results = column_of(simulate, tmp_path, [STRAIGHT, bus], time=50)
+    assert min(results.column("b", "speed")) == 0
+    assert {row["controller"] for row in results.rows("vehicles", vehicle="b")} == {"driver"}
+
+
+@pytest.mark.parametrize("loss", [0, thorough(0.1)])
+def test_platoons_get_more_cars_through_roadworks(simulate, loss):
+    changes = {"v2x.message_loss_rate": loss, "time": 100, "packet_log": "none"}
+    none, every = (simulate("mixed_traffic", changes | {"traffic.cars.share": s}) for s in (0, 1))
+    # An IDM driver at 5.56 m/s keeps at least 2 m and 1.5 s, and Ploeg 2 m and 0.5 s.
+    assert 900 < none.summary["throughput"] < 3600 * 5.56 / (4 + 2 + 1.5 * 5.56)
+    assert 1700 < every.summary["throughput"] < 3600 * 5.56 / (4 + 2 + 0.5 * 5.56)
+    assert none.incidents == every.incidents == {}
