@@ -23,10 +23,16 @@ class MergingCar(Application):
         self.v2x.listen("merge_slot")
         self.asking = self.every(self.parameters["request_interval"], self.ask)
         self.driving = self.every(0.5, self.approach_merge)
+        self.hardest = 0.0
+        self.every(0.5, self.note_braking)
 
     @property
     def remaining(self) -> float:
         return float(self.merge_at - self.vehicle.state.distance)
+
+    def note_braking(self) -> None:
+        self.hardest = max(self.hardest, -self.vehicle.state.acceleration)
+        self.metric("hardest_braking", self.hardest)
 
     def ask(self) -> None:
         # A cautious driver will not speed up, so promise no more than the present speed.

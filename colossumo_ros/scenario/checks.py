@@ -9,7 +9,7 @@ from colossumo_ros.core.exchange import EXTERNAL
 from colossumo_ros.core.settings import RadarSettings
 from colossumo_ros.core.spacing import IN_SUMO
 from colossumo_ros.scenario.maneuvers import platoons_by_car
-from colossumo_ros.scenario.platooning import COARSEST_PLATOON_STEP, platooning_of
+from colossumo_ros.scenario.platooning import COARSEST_PLATOON_STEP, CONFIGS_OWN, platooning_of
 from colossumo_ros.scenario.radio_checks import check_radio
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
 from colossumo_ros.traffic.settings import PlatoonSettings, SumoSettings
@@ -44,6 +44,12 @@ def _check_cacc(scenario: Scenario) -> None:
             raise InputError(
                 f"roadside.{name}.application: cacc drives a car, and a station is none"
             )
+    listed = "platoon_formation" in scenario.parameters and not scenario.script
+    if listed and CONFIGS_OWN in platooning_of(scenario):
+        raise InputError(
+            "parameters.platoon_formation makes no platoon of a config's vehicles. Without it they "
+            "form their own as they drive. To make a platoon, add one under `platoons`"
+        )
 
 
 def _check_maneuvering(scenario: Scenario) -> None:

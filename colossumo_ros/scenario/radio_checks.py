@@ -47,9 +47,11 @@ def radio_warnings(scenario: Scenario, platoons: list[Platoon]) -> Iterator[str]
     yield from replay_warnings(scenario.v2x)
     reach = leader_range(scenario.v2x)
     for platoon in platoons:
+        if platoon.name not in scenario.platoons or not platoon.types:
+            continue  # its copies are alike, and a script places its own cars
         behind = offsets(platoon.settings, platoon.types, platoon.settings.speed or platoon.speed)
         length = behind[-1]
-        if length > reach and platoon.name in scenario.platoons:  # its copies are alike
+        if length > reach:
             first = platoon.cars[bisect.bisect(behind, reach)]
             yield (
                 f"platoon {platoon.name} is {length:.0f} m long, but its leader's range is "

@@ -143,7 +143,7 @@ class Engine:
         if scenario.radar != RadarSettings():
             world.vehicles.radar_errors = partial(noisy_radar, scenario.radar, scenario.seed)
         self._medium = Medium(self.setup, scenario.parameters, world.vehicles.positions)
-        self._equipment = Equipment(scenario, world, self.setup, self._platooning)
+        self._equipment = Equipment(scenario, world, self.setup, self._platooning, self._warn)
         self._barrier = Barrier(self._assign, world.vehicles)
         self.view = View(world, self._barrier, self._medium)
         self._monitors = Monitors(
@@ -170,8 +170,11 @@ class Engine:
             self.scenario,
             self._world,
             lambda vehicle, event: self.log.event(vehicle, event),
-            lambda text, topic: self.log.warn(text, topic),
+            self._warn,
         )
+
+    def _warn(self, text: str, topic: str) -> None:
+        self.log.warn(text, topic)
 
     def _recorder(self) -> Recorder:
         options = self.options

@@ -1,6 +1,6 @@
 """Decides which vehicles have a radio, and what their applications are told."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
@@ -19,8 +19,14 @@ from colossumo_ros.traffic.world import World
 
 class Equipment:
     def __init__(
-        self, scenario: Scenario, world: World, setup: Setup, platooning: Mapping[str, Platooning]
+        self,
+        scenario: Scenario,
+        world: World,
+        setup: Setup,
+        platooning: Mapping[str, Platooning],
+        warn: Callable[[str, str], None],
     ) -> None:
+        self._warn = warn
         self._platooning = platooning
         self._automation = world.automation
         self._scenario = scenario
@@ -58,6 +64,12 @@ class Equipment:
         if (settings := self._platooning.get(source)) is None:
             return self._arrival(name, kind, application, {})
         alone, able = self._automation.equip(name, settings)
+        if not able:
+            self._warn(
+                f"{name} will join no platoon, nor will any other vehicle that has stops, is no "
+                "car, van, bus or truck, or has Plexe's car-following model in its own type",
+                "cannot platoon",
+            )
         told = _told(alone, 0)
         told["platoon"]["max_size"] = settings.max_size if able else 1
         return self._arrival(name, "platoon" if able else kind, application, told)

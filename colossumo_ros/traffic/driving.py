@@ -123,7 +123,8 @@ class Driving:
         if car.controller == "driver":
             self._keep_top_speed(name, car)
             self._vehicle.setSpeed(name, speed)
-            if speed < self._vehicle.getSpeed(name):  # SUMO would brake as for a red light
+            # SUMO would brake as for a red light. Without its checks, a speed is taken at once.
+            if speed < self._vehicle.getSpeed(name) and self._vehicle.getSpeedMode(name):
                 self.braking[name] = _CRUISE_BRAKING * self._step_length, speed
 
     def set_acceleration(self, name: str, car: Car, arguments: tuple[float]) -> None:

@@ -98,8 +98,9 @@ def finish_types(sumo_types: Any, types: VehicleTypes) -> None:
     """Call once SUMO has started. Plexe's driver dawdles whatever a file says; a copy obeys."""
     for kind in types.values():
         name = sumo_type("driver", kind)
-        sumo_types.setImperfection(_DRAFT + name, 0)
-        sumo_types.copy(_DRAFT + name, name)
+        if name not in sumo_types.getIDList():  # else a saved state has brought it
+            sumo_types.setImperfection(_DRAFT + name, 0)
+            sumo_types.copy(_DRAFT + name, name)
 
 
 def _body(kind: VehicleType) -> Attributes:

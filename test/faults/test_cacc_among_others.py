@@ -73,7 +73,7 @@ def test_cacc_in_a_configs_cars_is_refused_with_the_way_to_a_platoon(case):
         case("config-platoon")
 
 
-def test_cacc_outside_a_platoon_says_so(simulate, tmp_path):
+def test_a_subclass_of_cacc_forms_platoons_in_a_flow_too(simulate, tmp_path):
     write(
         tmp_path / "mine.py",
         """
@@ -84,10 +84,9 @@ def test_cacc_outside_a_platoon_says_so(simulate, tmp_path):
         """,
     )
     file = write(tmp_path / "s.yaml", f"sumo: {{network: {FREEWAY}}}\ntraffic: {{t: {{}}}}")
-    with pytest.raises(InputError, match=r"traffic\.t\.application: cacc drives only a platoon's"):
-        simulate(file, {"traffic.t.application": "cacc"})
-    results = simulate(file, {"traffic.t.application": "mine.py"}, status="failed")
-    assert "t.0 is in no platoon" in results.summary["error"]
+    flow = {"application": "mine.py", "per_hour": 1800, "route": ["freeway"], "lane": 0}
+    results = simulate(file, {"traffic.t": flow, "sumo.step": 0.1, "time": 20})
+    assert max(len(event["members"]) for event in results.events("formation")) > 1
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)

@@ -155,7 +155,9 @@ def test_the_quick_search_and_the_exact_test_agree_with_clipping():
         Body(spread(0, 80), spread(0, 60), spread(-4, 4), 0, spread(0.3, 18), spread(0.5, 2.5))
         for _ in range(150)
     ]
-    rows = [checker.Row(0, complex(b.x, b.y), cmath.rect(1, b.yaw), 0, 0, ()) for b in bodies]
+    rows = [
+        checker.Row(0, complex(b.x, b.y), cmath.rect(1, b.yaw), 0, 0, (), False) for b in bodies
+    ]
     shapes = [(row, body.length, body.width) for row, body in zip(rows, bodies, strict=True)]
     pairs = [(i, j) for j in range(len(bodies)) for i in range(j)]
     clipped = {(i, j) for i, j in pairs if checker._overlap(shapes[i], shapes[j], grow=0)}

@@ -90,6 +90,7 @@ def test_a_bus_with_a_stop_is_left_to_its_driver(simulate, tmp_path):
     results = column_of(simulate, tmp_path, [STRAIGHT, bus], time=50)
     assert min(results.column("b", "speed")) == 0
     assert {row["controller"] for row in results.rows("vehicles", vehicle="b")} == {"driver"}
+    assert [text[:22] for text in results.summary["warnings"]] == ["b will join no platoon"]
 
 
 @pytest.mark.parametrize("loss", [0, thorough(0.1)])

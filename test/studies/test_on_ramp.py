@@ -16,5 +16,5 @@ def test_the_station_sets_the_order_and_the_radio_matters(simulate):
     assert summary["metrics"]["slot_error"] < 0.3
 
     silent = simulate("on_ramp", {"time": 100, "v2x.message_loss_rate": 1}).summary
-    assert silent["metrics"] == {"had_slot": 0}
-    assert silent["hard_brakings"] > summary["hard_brakings"] + 3
+    assert (silent["metrics"]["had_slot"], "slot_error" in silent["metrics"]) == (0, False)
+    assert silent["metrics"]["hardest_braking"] > summary["metrics"]["hardest_braking"] + 0.1

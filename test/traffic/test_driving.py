@@ -69,7 +69,7 @@ def test_a_lane_is_kept(drive, kind):
 def test_without_safety_checks_a_car_brakes_harder_than_its_type_would(drive):
     checked = drive(CARS["ordinary"], [1, "set_cruise_speed", 0], time=3)
     free = drive(CARS["ordinary"], [1, "set_safety_checks", False], [1, "set_cruise_speed", 0])
-    assert min(checked.column("p.0", "acceleration")) == pytest.approx(-4.5)
+    assert min(checked.column("p.0", "acceleration")) == pytest.approx(-1.5)
     assert min(free.column("p.0", "acceleration")) < -8
 
 
