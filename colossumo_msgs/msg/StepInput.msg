@@ -16,3 +16,4 @@ bool last             # the run is over: answer, then exit
 States last_states    # of the vehicles that depart
 Transmissions sent    # for each row of `packets`: the columns after `content`, as it was sent
 bool reset            # the run is over, and another's handshake follows: forget this one
+float64[] walls       # of the buildings, for sensors: x0, y0, x1, y1 each. Only in a participant's first step

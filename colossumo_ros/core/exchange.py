@@ -51,6 +51,7 @@ class StepInput(Struct):
     fleet: Fleet = Fleet()  # for the sensor model alone
     last: bool = False
     last_states: dict[str, Snapshot] = {}  # of the vehicles that depart
+    walls: list[float] = []  # for the sensor model, as in `Walls`. Empty: as they were
 
 
 class StepOutput(Struct):

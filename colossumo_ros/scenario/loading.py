@@ -16,7 +16,7 @@ from colossumo_ros.scenario.validation import validated
 from colossumo_ros.scenario.yaml_text import parse_yaml, read_limited
 
 # The keys that name a file, and those that may name a class in one.
-FILE_KEYS = ("sumo.config", "sumo.network", "platoons.*.leader.file", "v2x.trace")
+FILE_KEYS = ("sumo.config", "sumo.network", "platoons.*.leader.file", "v2x.trace", "buildings")
 CLASS_KEYS = (
     "platoons.*.application",
     "platoons.*.controller",

@@ -65,6 +65,7 @@ class Scenario(Section, frozen=True):
     vehicle_types: dict[str, TypeSettings] = {}
     detector: DetectorSettings | None = None
     radar: RadarSettings = RadarSettings()
+    buildings: str | bool = True  # a file; or whether to take the map's own
 
     def __post_init__(self) -> None:
         if sum(p.size * p.copies for p in self.platoons.values()) > MOST_PLATOON_CARS:

@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import Protocol
+from weakref import WeakSet
 
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.exchange import NEVER, Arrival, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import Fleet, Snapshot
+from colossumo_ros.core.walls import Walls
 from colossumo_ros.vehicle.host import Host
 from colossumo_ros.vehicle.vehicle import Vehicle
 
@@ -58,9 +60,11 @@ def in_turn(participants: Sequence[Participant]) -> Assign:
 
 
 class Barrier:
-    def __init__(self, assign: Assign, reader: Reader) -> None:
+    def __init__(self, assign: Assign, reader: Reader, walls: Walls) -> None:
         self._assign = assign
         self._reader = reader
+        self._walls = walls
+        self._have_walls: WeakSet[Participant] = WeakSet()
         self._wakes: dict[str, int] = {}
         self._agenda: defaultdict[int, list[str]] = defaultdict(list)  # may hold outdated wakes
         self.owners: dict[str, Participant] = {}
@@ -132,6 +136,9 @@ class Barrier:
         for arrival in arrivals:
             owner = owners[arrival.vehicle] = self._assign(arrival)
             inputs[owner].arrivals.append(arrival)
+            if self._walls and owner not in self._have_walls:
+                self._have_walls.add(owner)
+                inputs[owner].walls = list(self._walls.numbers)
         for name, snapshot in self._reader.snapshots(departures, time).items():
             inputs[owners[name]].departures.append(name)
             inputs[owners[name]].last_states[name] = snapshot

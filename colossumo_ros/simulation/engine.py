@@ -37,6 +37,7 @@ from colossumo_ros.simulation.equipment import Equipment
 from colossumo_ros.simulation.logbook import Logbook
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.view import View
+from colossumo_ros.traffic.buildings import Buildings
 from colossumo_ros.traffic.effects import Effect, effect_of
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.sumo_log import unreported
@@ -142,10 +143,11 @@ class Engine:
         )
         if scenario.radar != RadarSettings():
             world.vehicles.radar_errors = partial(noisy_radar, scenario.radar, scenario.seed)
+        self._buildings = buildings = Buildings(session, scenario.buildings)
         self._medium = Medium(self.setup, scenario.parameters, world.vehicles.positions)
         self._equipment = Equipment(scenario, world, self.setup, self._platooning)
-        self._barrier = Barrier(self._assign, world.vehicles)
-        self.view = View(world, self._barrier, self._medium)
+        self._barrier = Barrier(self._assign, world.vehicles, buildings.walls)
+        self.view = View(world, self._barrier, self._medium, buildings)
         self._monitors = Monitors(
             world,
             lambda vehicle, event: self.log.event(vehicle, event),
@@ -158,6 +160,7 @@ class Engine:
         for warning in [
             *session.warnings,
             *world.warnings,
+            *buildings.warnings(world.vehicles.stations),
             *scenario_warnings(scenario, clock),
             *radio_warnings(scenario, world.platoons),
         ]:
@@ -179,7 +182,9 @@ class Engine:
             return Recorder()
         with working_in(options.home):
             self.folder = new_folder(options.out, options.name)
-            road = {"lanes": self._world.roads.geometry()}
+            road: dict[str, Any] = {"lanes": self._world.roads.geometry()}
+            if self._buildings.footprints:
+                road["buildings"] = self._buildings.footprints
             return FolderRecorder(self.folder, self._description(), road, self.scenario.packet_log)
 
     @property
@@ -292,7 +297,8 @@ class Engine:
         return self._world.vehicles.snapshots([vehicle], self.time)[vehicle]
 
     def detections(self, vehicle: str) -> list[Detection]:
-        return detect(self.fleet(), vehicle, self.scenario.sensor, self.scenario.seed)
+        scenario, walls = self.scenario, self._buildings.walls
+        return detect(self.fleet(), vehicle, scenario.sensor, scenario.seed, walls)
 
     def fleet(self) -> Fleet:
         return self._world.vehicles.fleet(self.time)

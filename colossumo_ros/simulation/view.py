@@ -5,6 +5,7 @@ from pathlib import Path
 
 from colossumo_ros.radio.medium import Medium
 from colossumo_ros.simulation.barrier import Barrier, Participant
+from colossumo_ros.traffic.buildings import Buildings
 from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.flows import Flow
 from colossumo_ros.traffic.placement import Platoon
@@ -16,7 +17,9 @@ from colossumo_ros.traffic.world import World
 class View:
     """It stays current as the run goes on. Reading it changes no result."""
 
-    def __init__(self, world: World, barrier: Barrier, medium: Medium) -> None:
+    def __init__(
+        self, world: World, barrier: Barrier, medium: Medium, buildings: Buildings
+    ) -> None:
         self._session, vehicles = world.session, world.vehicles
         self.cars: Mapping[str, Car] = vehicles.cars
         self.stations: Mapping[str, tuple[float, float]] = vehicles.stations
@@ -24,6 +27,7 @@ class View:
         self.radios: Mapping[str, Participant] = barrier.owners  # each with what runs it
         self.flows: Mapping[str, Flow] = world.flows
         self.roads = world.roads
+        self.buildings = buildings
         self.route_line = RouteLines(world.session, world.lanes).ahead_of
         self.ahead = vehicles.ahead
         self.positions = vehicles.positions

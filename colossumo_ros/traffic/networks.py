@@ -59,7 +59,7 @@ def loadable_network(source: Path) -> Path:
             f"{source} is OpenStreetMap data in a binary form, which SUMO cannot read; "
             f"convert it with osmium-tool: osmium cat '{source.name}' -o map.osm"
         )
-    root = _root_element(source)
+    root = root_element(source)
     if root not in _IMPORTS and source.suffix != ".bz2":
         return source
     from importlib.metadata import version
@@ -78,7 +78,7 @@ def cache_folder() -> Path:
     return folder
 
 
-def _root_element(file: Path) -> str:
+def root_element(file: Path) -> str:
     """Empty for a file that is not XML, of which SUMO will say what is wrong."""
     with contextlib.suppress(*UNREADABLE), open_unpacked(file) as stream:
         _, root = next(ElementTree.iterparse(stream, ["start"]))

@@ -46,6 +46,14 @@ class Projection:
         x, y = self._transformer.transform(place.lon, place.lat, direction="INVERSE")
         return x + self._offset[0], y + self._offset[1]
 
+    def points(self, places: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+        """As `point`, for many pairs of lon and lat."""
+        if not places:
+            return []
+        lons, lats = zip(*places, strict=True)
+        xs, ys = self._transformer.transform(lons, lats, direction="INVERSE")
+        return [(x + self._offset[0], y + self._offset[1]) for x, y in zip(xs, ys, strict=True)]
+
 
 def projection_around(origin: Place) -> Projection:
     """For a network with no projection, whose point (0, 0) is at `origin`."""

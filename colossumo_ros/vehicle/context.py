@@ -1,6 +1,7 @@
 """One vehicle's place in the current step, shared by its application and its interfaces."""
 
 import random
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,6 +12,7 @@ from colossumo_ros.core.exchange import Arrival, Record, StepInput, StepOutput
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.core.state import Snapshot
+from colossumo_ros.core.walls import Walls
 from colossumo_ros.vehicle.timers import Timers
 
 T = TypeVar("T")
@@ -24,7 +26,8 @@ class Context:
     output: StepOutput
     snapshot: Snapshot
 
-    def __init__(self, arrival: Arrival) -> None:
+    def __init__(self, arrival: Arrival, walls: Callable[[], Walls] = Walls) -> None:
+        self.walls = walls  # a testbed node is told of them as it drives
         self.id = arrival.vehicle
         self.kind = arrival.kind
         self.setup = arrival.setup

@@ -9,6 +9,7 @@ from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.plugins import load_class, users_traceback
 from colossumo_ros.core.spacing import IN_SUMO
+from colossumo_ros.core.walls import NO_WALLS, Walls
 from colossumo_ros.vehicle.application import Application
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.controlled import ControlledVehicle
@@ -33,9 +34,12 @@ class Host:
         self._load = cache(load)
         self._load_controller = cache(load_controller)
         self._applications: dict[str, Application] = {}
+        self._walls = NO_WALLS
 
     def advance(self, given: StepInput) -> StepOutput:
         output = StepOutput(given.step)
+        if given.walls and given.walls != self._walls.numbers:
+            self._walls = Walls(given.walls)
         arrivals = {arrival.vehicle: arrival for arrival in given.arrivals}
         inboxes: defaultdict[str, list[Link]] = defaultdict(list)
         for link in given.packets:
@@ -67,7 +71,7 @@ class Host:
         return output
 
     def _start(self, arrival: Arrival, given: StepInput, output: StepOutput) -> None:
-        context = Context(arrival)
+        context = Context(arrival, lambda: self._walls)
         context.input, context.output = given, output
         context.snapshot = given.states[arrival.vehicle]
         cls = self._load(arrival.application)

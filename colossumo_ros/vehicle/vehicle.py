@@ -47,8 +47,8 @@ class Vehicle:
     @property
     def detections(self) -> list[Detection]:
         """The vehicles that this car's sensor sees, nearest first."""
-        context = self._context
-        return detect(context.input.fleet, context.id, context.setup.sensor, context.setup.seed)
+        context, setup = self._context, self._context.setup
+        return detect(context.input.fleet, context.id, setup.sensor, setup.seed, context.walls())
 
     def lane_is_clear(self, side: Side, mates: Collection[str] = ()) -> bool:
         """Whether the sensor shows a lane on that side, with room to brake. `mates` need less."""

@@ -55,6 +55,7 @@ inputs = st.builds(
     st.builds(Fleet, numbers, few(names), *[few(numbers)] * 6),
     st.booleans(),
     snapshots,
+    few(numbers),
 )
 arguments = {
     "release": st.just([]),

@@ -130,6 +130,7 @@ class VehicleSession:
         assert self._push
         states, time = {self.vehicle: self._push.snapshot}, self._clock.time(self._step)
         given = StepInput(self._step, time, arrivals, [], states, links, self._push.nearby)
+        given.walls = self._push.walls
         self._take(self._host.advance(given))
 
     def _take(self, output: StepOutput) -> None:

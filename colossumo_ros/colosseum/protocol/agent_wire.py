@@ -66,11 +66,14 @@ class Push(Content, frozen=True):
     pace: Annotated[float, Meta(ge=0, le=1e6)]  # 0: the clock cannot be carried forward
     snapshot: Snapshot
     nearby: Fleet  # for the sensor model
+    walls: list[Annotated[float, Meta(ge=-1e8, le=1e8)]] = []  # near it, as in `Walls`
 
     def __post_init__(self) -> None:
         columns = [getattr(self.nearby, name) for name in Fleet.__struct_fields__[1:]]
         if len(set(map(len, columns))) > 1:
             raise ValueError("the columns differ in length")
+        if len(self.walls) % 4:
+            raise ValueError("a wall is four numbers")
 
 
 class Peer(Struct, frozen=True):

@@ -16,7 +16,7 @@ from colossumo_ros.colosseum.relay.events import NodeSilent, NodeStarted
 from colossumo_ros.colosseum.relay.expected_code import ExpectedCode
 from colossumo_ros.colosseum.relay.nodes import MOST_NODES, Allocation, Pool
 from colossumo_ros.colosseum.relay.receptions import Receptions
-from colossumo_ros.colosseum.relay.surroundings import surroundings
+from colossumo_ros.colosseum.relay.surroundings import surroundings, walls_around
 from colossumo_ros.colosseum.relay.updates import delete_vehicle, new_vehicle
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.packets import Link
@@ -126,11 +126,13 @@ class Agents:
         simulation = self._simulation
         snapshots = simulation.view.snapshots(self._of_vehicle, simulation.time)
         self.receptions.distances.note(simulation.time, snapshots)
-        nearby = surroundings(simulation.fleet(), list(snapshots), simulation.setup.sensor.range)
+        reach = simulation.setup.sensor.range
+        nearby = surroundings(simulation.fleet(), list(snapshots), reach)
         for vehicle, remote in self._of_vehicle.items():
             allocation, snapshot = self._token(self._pool.allocations[vehicle]), snapshots[vehicle]
+            walls = walls_around(simulation.view.buildings.walls, snapshot.state, reach)
             push = agent_wire.Push(
-                allocation, simulation.step, started, pace, snapshot, nearby[vehicle]
+                allocation, simulation.step, started, pace, snapshot, nearby[vehicle], walls
             )
             self._send(remote, push)
 

@@ -1,10 +1,12 @@
-"""The part of the fleet that each node's sensor could see."""
+"""The part of the fleet, and the walls, that each node's sensor could see."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from colossumo_ros.core.state import Fleet
+from colossumo_ros.core.sensor import LONGEST_VEHICLE
+from colossumo_ros.core.state import Fleet, State
+from colossumo_ros.core.walls import Walls
 
 
 def surroundings(fleet: Fleet, vehicles: Sequence[str], reach: float) -> dict[str, Fleet]:
@@ -20,3 +22,9 @@ def surroundings(fleet: Fleet, vehicles: Sequence[str], reach: float) -> dict[st
         names = [fleet.id[row] for row in rows.tolist()]
         found[vehicle] = Fleet(fleet.time, names, *table[:, rows].tolist())
     return found
+
+
+def walls_around(walls: Walls, state: State, reach: float) -> list[float]:
+    """Those that could hide any part of a vehicle whose nearest corner is within `reach`."""
+    near = walls.near(state.x, state.y, reach + state.length + LONGEST_VEHICLE)
+    return [number for wall in near for number in wall]

@@ -39,13 +39,15 @@ def replay(digest: Digest) -> dict[str, Any] | None:
         crashed.setdefault(str(details.get("with")), time)
     featured = [names.index(car) for car in digest.featured if car in names]
     stations = digest.results.run.get("roadside", {})
+    road = read_json(digest.results.folder / "road.json")
     return {
         "names": names,
         "sizes": _sizes(digest, names),
         "times": times[kept].tolist(),
         "frames": [frame.ravel().tolist() for frame in np.split(poses, sizes[kept].cumsum()[:-1])],
         "extent": _decimetres(high - low),
-        "lanes": _lanes(digest, low, high),
+        "lanes": _lanes(road["lanes"], low, high),
+        "buildings": _buildings(road.get("buildings", []), low, high),
         "stations": [[name, *_decimetres(point - low)] for name, point in stations.items()],
         "crashed": {place: crashed[car] for place, car in enumerate(names) if car in crashed},
         "featured": featured,
@@ -61,10 +63,10 @@ def _sizes(digest: Digest, names: list[str]) -> list[list[int]]:
     return [_decimetres(known.get(name, _USUAL_SIZE)) for name in names]
 
 
-def _lanes(digest: Digest, low: Column, high: Column) -> list[list[int]]:
+def _lanes(every_lane: list[dict[str, Any]], low: Column, high: Column) -> list[list[int]]:
     """Each lane as its width, then its points. A city keeps only its longest lanes."""
     near = []
-    for lane in read_json(digest.results.folder / "road.json")["lanes"]:
+    for lane in every_lane:
         shape = np.array(lane["shape"])[:, :2]
         least, most = shape.min(axis=0), shape.max(axis=0)
         if (most > low - _SURROUNDINGS).all() and (least < high + _SURROUNDINGS).all():
@@ -76,6 +78,19 @@ def _lanes(digest: Digest, low: Column, high: Column) -> list[list[int]]:
             break
         lanes.append([round(width * 10), *_decimetres(shape - low)])
     return lanes
+
+
+def _buildings(footprints: list[Any], low: Column, high: Column) -> list[list[int]]:
+    """The rings of their footprints. A city keeps those nearest to where the vehicles went."""
+    corners = np.reshape([footprint[0][0] for footprint in footprints], (-1, 2))
+    outside = np.maximum(low - corners, corners - high).max(axis=1)
+    rings, room = [], _MOST_ROAD_POINTS
+    for place in np.argsort(outside, kind="stable"):
+        room -= sum(map(len, footprints[place]))
+        if room < 0 or outside[place] > _SURROUNDINGS:
+            break
+        rings += [_decimetres(np.array(ring) - low) for ring in footprints[place]]
+    return rings
 
 
 def _decimetres(metres: Column) -> list[int]:

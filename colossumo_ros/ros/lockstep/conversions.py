@@ -84,6 +84,7 @@ def input_message(given: StepInput, names: Names, run: int) -> Any:
         last=given.last,
         last_states=_states_message(given.last_states),
         sent=_transmissions([link.packet for link in given.packets]),
+        walls=_floats(given.walls),
     )
 
 
@@ -104,6 +105,7 @@ def input_from(message: Any) -> StepInput:
         Fleet(*[getattr(message.fleet, column) for column in Fleet.__struct_fields__]),
         message.last,
         _states_from(message.last_states, message.time),
+        message.walls,
     )
 
 

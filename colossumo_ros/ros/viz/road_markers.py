@@ -43,10 +43,10 @@ def road_markers(roads: Roads) -> list[Any]:
         if name.endswith("_0") and roads.length(name[:-2]) > _POSTS_FROM:
             posts += _Line(lane["shape"], _POST_SPACING).beside(-half)
     return [
-        *_pieces("lanes", Marker.TRIANGLE_LIST, asphalt, _ASPHALT, _ASPHALT_Z),
-        *_pieces("paths", Marker.TRIANGLE_LIST, pavement, _PAVEMENT, _PAVEMENT_Z),
-        *_pieces("markings", Marker.TRIANGLE_LIST, paint, _PAINT, _PAINT_Z),
-        *_pieces("posts", Marker.CUBE_LIST, posts, _PAINT, 0.5),
+        *pieces("lanes", Marker.TRIANGLE_LIST, asphalt, _ASPHALT, _ASPHALT_Z),
+        *pieces("paths", Marker.TRIANGLE_LIST, pavement, _PAVEMENT, _PAVEMENT_Z),
+        *pieces("markings", Marker.TRIANGLE_LIST, paint, _PAINT, _PAINT_Z),
+        *pieces("posts", Marker.CUBE_LIST, posts, _PAINT, 0.5),
     ]
 
 
@@ -73,13 +73,13 @@ class _Line:
         return [corner for (l0, l1), (r0, r1) in quads for corner in (l0, r0, r1, l0, r1, l1)]
 
 
-def _pieces(layer: str, shape: int, points: list[Any], paint: Any, z: float) -> list[Any]:
-    pieces = []
+def pieces(layer: str, shape: int, points: list[Any], paint: Any, z: float) -> list[Any]:
+    made = []
     for number, start in enumerate(range(0, len(points), _POINTS_A_MARKER)):
         piece = marker(layer, number, shape, _SCALES[shape], paint)
         piece.pose.position.z = z
-        pieces.append(with_points(piece, points[start : start + _POINTS_A_MARKER]))
-    return pieces
+        made.append(with_points(piece, points[start : start + _POINTS_A_MARKER]))
+    return made
 
 
 class SignalMarker:

@@ -12,8 +12,9 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from colossumo_ros.ros import qos
 from colossumo_ros.ros.bag import Bag
+from colossumo_ros.ros.viz.building_markers import building_markers
 from colossumo_ros.ros.viz.road_markers import road_markers
-from colossumo_ros.traffic.roads import Roads
+from colossumo_ros.simulation.view import View
 
 _SHORTEST_PERIOD = 1.0  # s of wall time
 _BYTES_A_SECOND = 3e6  # rviz2 stalls while it rebuilds the road, so a large one comes less often
@@ -25,8 +26,8 @@ class RoadTopic:
         self._bag = bag
         self._serialised = b""
 
-    def begin(self, roads: Roads) -> None:
-        self._roads = roads
+    def begin(self, view: View) -> None:
+        self._view = view
         self._next, self._sent = 0.0, 0
         if self._bag:
             self._bag.write(self._publisher, self._build())
@@ -49,7 +50,8 @@ class RoadTopic:
         self._sent += 1
 
     def _build(self) -> Any:
+        drawn = road_markers(self._view.roads) + building_markers(self._view.buildings.footprints)
         # A window may still show an earlier run's road.
-        road = MarkerArray(markers=[Marker(action=Marker.DELETEALL), *road_markers(self._roads)])
+        road = MarkerArray(markers=[Marker(action=Marker.DELETEALL), *drawn])
         self._serialised = serialize_message(road)
         return road

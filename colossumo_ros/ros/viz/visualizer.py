@@ -43,7 +43,7 @@ class Visualizer:
 
     def begin(self, simulation: Engine) -> None:
         self._simulation = simulation
-        self._road.begin(simulation.view.roads)
+        self._road.begin(simulation.view)
         self._painters: tuple[TrafficMarkers, SignalMarker, Subject] | None = None
         self._frame: tuple[list[Any], Any] | None = None  # the latest markers, and their camera
         self._ended = False

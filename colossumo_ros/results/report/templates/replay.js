@@ -19,6 +19,12 @@ for (const [width, ...points] of data.lanes) {
   for (let i = 2; i < points.length; i += 2) path.lineTo(points[i], points[i + 1]);
 }
 
+const buildings = new Path2D(); // a courtyard runs the other way round, and so stays empty
+for (const ring of data.buildings) {
+  buildings.moveTo(ring[0], ring[1]);
+  for (let i = 2; i < ring.length; i += 2) buildings.lineTo(ring[i], ring[i + 1]);
+}
+
 function carsInFrame() {
   const frame = data.frames[slider.value];
   const cars = [];
@@ -41,6 +47,8 @@ function drawRoads() {
   pen.save();
   pen.translate(...toScreen(0, 0));
   pen.scale(view.scale, -view.scale);
+  pen.fillStyle = "#e3d3c1";
+  pen.fill(buildings);
   pen.strokeStyle = "#c9c9c9";
   pen.lineJoin = "round";
   for (const [width, path] of roads) {
