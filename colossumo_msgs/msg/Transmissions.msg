@@ -8,3 +8,4 @@ uint32[] size        # bytes on the air, up to 60,000; 0: the length of the cont
 bool[] from_leader   # whether a platoon leader's longer range applies
 string[] codec       # "json" or empty; "bytes"; or "msgpack", for a value with bytes inside it
 string[] binary      # for the last two: the payload in base64, which takes the place of the content
+string[] priority    # "voice", "video", "best_effort" or empty, or "background": the access class

@@ -52,6 +52,7 @@ class StepInput(Struct):
     last: bool = False
     last_states: dict[str, Snapshot] = {}  # of the vehicles that depart
     walls: list[float] = []  # for the sensor model, as in `Walls`. Empty: as they were
+    busy_ratios: dict[str, float] = {}  # for those in `states`, at packet level
 
 
 class StepOutput(Struct):

@@ -1,7 +1,7 @@
 """V2X packets, and what becomes of them."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import Struct
@@ -12,6 +12,8 @@ MAX_CONTENT_BYTES = 60_000  # fits one UDP datagram on a testbed node
 MOST_PACKETS_A_STEP = 1000  # from one vehicle
 
 Codec = Literal["json", "bytes", "msgpack"]  # see payloads.py
+Priority = Literal["voice", "video", "best_effort", "background"]  # the access classes of 802.11
+PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 Senders = Collection[str] | None  # None: anyone
 
 
@@ -24,6 +26,7 @@ class Packet(Struct, frozen=True, gc=False):
     size: int = 0  # bytes on the air
     from_leader: bool = False
     codec: Codec = "json"
+    priority: Priority = "best_effort"
 
 
 class Link(Struct, frozen=True, gc=False):
@@ -64,6 +67,12 @@ def check_type(message_type: str) -> str:
     if not isinstance(message_type, str) or not 0 < len(message_type) <= 100:
         raise ValueError(f"a message type is a text of 1 to 100 characters, not {message_type!r}")
     return plain_name(message_type, "a message type")
+
+
+def check_priority(priority: str) -> Priority:
+    if priority not in PRIORITIES:
+        raise ValueError(f"a priority is one of {', '.join(PRIORITIES)}, not {priority!r:.100}")
+    return PRIORITIES[PRIORITIES.index(priority)]
 
 
 def plain_value(value: Any) -> Any:

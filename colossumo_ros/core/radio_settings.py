@@ -54,6 +54,11 @@ class PlatoonRadio(Section, frozen=True):
     update_frequency: Annotated[float, Meta(ge=0, le=1000)] = 10.0  # Hz; 0 is off
 
 
+class LogDistance(Section, frozen=True):
+    exponent: Annotated[float, Meta(ge=1, le=10)]
+    reference_loss: Annotated[float, Meta(ge=0, le=200)] = 47.86  # dB at 1 m: free space, 5.9 GHz
+
+
 class V2XSettings(Section, frozen=True):
     model: str = "ideal"
     communication_range: NonNegative | None = None
@@ -71,6 +76,12 @@ class V2XSettings(Section, frozen=True):
     data_rate: Annotated[float, Meta(ge=3, le=27)] = 6.0  # Mbit/s
     subchannels: Literal[2, 4] = 4
     trace: str | None = None  # None: a preset with Colosseum's delays
+    level: Literal["analytical", "packet"] = "analytical"
+    propagation: Literal["winner", "highway", "urban"] | LogDistance = "winner"
+    shadowing: Annotated[float, Meta(ge=0, le=12)] | None = None  # dB
+    congestion_control: Literal["none", "reactive", "adaptive"] = "none"
+    keep_probability: Annotated[float, Meta(ge=0, le=0.8)] = 0.0  # of a C-V2X reservation
+    channel: str | None = None  # a user's Channel, added to the model
 
     def __post_init__(self) -> None:
         loss = self.message_loss_rate
@@ -84,6 +95,10 @@ class V2XSettings(Section, frozen=True):
     def loses_at(self, elapsed: float) -> bool:
         """Whether `message_loss_rate` still holds, this long after the run began."""
         return self.loss_until is None or elapsed + 1e-9 < self.loss_until
+
+    @property
+    def at_packet_level(self) -> bool:
+        return self.level == "packet" and self.model in ("80211p", "cv2x")
 
     @property
     def reach(self) -> float:

@@ -10,7 +10,15 @@ from colossumo_ros.radio.draws import uniform
 from colossumo_ros.radio.layout import Flags, Floats, Ints, Keys, Layout
 
 Fate = Literal[
-    "delivered", "outage", "queue", "range", "weak_signal", "interference", "channel", "loss"
+    "delivered",
+    "outage",
+    "queue",
+    "range",
+    "weak_signal",
+    "half_duplex",
+    "interference",
+    "channel",
+    "loss",
 ]
 FATES: tuple[Fate, ...] = get_args(Fate)
 LONGEST_DELAY = 60.0  # s from any one stage, which bounds the packets in flight
@@ -35,8 +43,9 @@ class Batch:
         self.listened = listened
         # One entry a packet.
         self.sources = layout.roster.rows([packet.sender for packet in packets])
-        self._keys = keys + layout.roster.keys[self.sources]
+        self._own_keys, self.keys = keys, keys + layout.roster.keys[self.sources]
         self.aired = np.ones(len(packets), np.bool_)
+        self.held = np.zeros(len(packets))  # s before it reaches the radio; a part of `delay`
         # One entry a link.
         self.packet, self.receiver = np.divmod(links, len(layout.x))
         self.sender = self.sources[self.packet]
@@ -47,9 +56,13 @@ class Batch:
     def __len__(self) -> int:
         return len(self.fate)
 
+    def with_links(self, links: Ints) -> "Batch":
+        """The same packets, with other links."""
+        return Batch(self.step, self.packets, self._own_keys, self.layout, links, 0)
+
     def draws(self, seed: int) -> Floats:
         """A uniform number for each link, which no other link affects. Each stage has a seed."""
-        return uniform(seed, self._keys, self.packet, self.layout.roster.keys[self.receiver])
+        return uniform(seed, self.keys, self.packet, self.layout.roster.keys[self.receiver])
 
     def lose(self, links: Flags, cause: Fate) -> None:
         """A link that is already lost keeps its first cause."""

@@ -30,3 +30,11 @@ class Channel:
         stays the same whatever other links there are.
         """
         raise NotImplementedError
+
+    def attenuation(self, links: Links) -> ArrayLike:
+        """As `v2x.channel` at packet level: the dB that each link loses beyond its path loss.
+
+        It weakens the packet both as a signal and as interference. The links are those to every
+        radio in reach, whether it listens or not.
+        """
+        raise NotImplementedError

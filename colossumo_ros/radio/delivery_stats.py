@@ -1,7 +1,8 @@
 """Counts delivery by distance for delivery.csv, over all radios, whether they listen or not.
 
 Every packet has a link to each radio within a kilometre, which is too many to follow in a large
-fleet. So beyond 100 radios, one packet in k is followed and counted k times.
+fleet. So beyond 100 radios, one packet in k is followed and counted k times. At packet level
+it is 100 receivers that are followed.
 """
 
 import math
@@ -15,24 +16,24 @@ from colossumo_ros.radio.layout import Flags, Floats, Ints, Layout
 
 RADIUS = 1000.0  # m
 EXACT_UP_TO = 100  # radios
-_BIN = 25  # m
-_BINS = int(RADIUS) // _BIN + 1
+BIN = 25  # m
+BINS = int(RADIUS) // BIN + 1
 
 
 class DeliveryStats:
     def __init__(self, random: np.random.Generator) -> None:
         self._random = random
-        self._attempted, self._received = np.zeros(_BINS), np.zeros(_BINS)
+        self._attempted, self._received = np.zeros(BINS), np.zeros(BINS)
 
     def sample(self, layout: Layout, count: int) -> tuple[range, int]:
         """Which of `count` packets to follow, and how many each stands for."""
         weight = math.ceil(len(layout.x) / EXACT_UP_TO)
         return range(self._random.integers(weight) if weight > 1 else 0, count, weight), weight
 
-    def add(self, distance: Floats, received: Flags, weight: int | Ints) -> None:
-        bins = (distance / _BIN + 0.5).astype(np.int64)
-        self._attempted += np.bincount(bins, np.broadcast_to(weight, len(bins)), _BINS)
-        self._received += np.bincount(bins, received * weight, _BINS)
+    def add(self, distance: Floats, received: Flags, weight: int | Ints | Floats) -> None:
+        bins = bins_of(distance)
+        self._attempted += np.bincount(bins, np.broadcast_to(weight, len(bins)), BINS)
+        self._received += np.bincount(bins, received * weight, BINS)
 
     def add_links(self, links: list[tuple[float, bool]]) -> None:
         """Each is a distance, and whether the packet arrived."""
@@ -45,22 +46,28 @@ class DeliveryStats:
         known = [ends for ends in counts if ends[0] in layout.roster.row]
         places, weight = self.sample(layout, len(known))
         chosen = [known[place] for place in places]
-        place, _, distance = links_within_radius(layout, chosen)
+        place, _, distance = links_within_radius(layout, chosen, layout.roster.all)
         weights = np.array([counts[ends] * weight for ends in chosen], np.int64)
         self.add(distance, np.ones(len(place), np.bool_), weights[place])
 
     def rows(self) -> list[tuple[int, int, int]]:
         """The distance, and the links attempted and received, for each bin that has any."""
         return [
-            (index * _BIN, int(self._attempted[index]), int(self._received[index]))
+            (index * BIN, round(self._attempted[index]), round(self._received[index]))
             for index in np.flatnonzero(self._attempted).tolist()
         ]
 
 
-def links_within_radius(layout: Layout, ends: list[tuple[str, str]]) -> tuple[Ints, Ints, Floats]:
+def bins_of(distance: Floats) -> Ints:
+    return (distance / BIN + 0.5).astype(np.int64)
+
+
+def links_within_radius(
+    layout: Layout, ends: list[tuple[str, str]], receivers: Ints
+) -> tuple[Ints, Ints, Floats]:
     """For packets given as (sender, recipient): each link's packet, receiver and distance."""
     roster = layout.roster
-    place, row, distance = layout.near(roster.rows([end[0] for end in ends]), roster.all, RADIUS)
+    place, row, distance = layout.near(roster.rows([end[0] for end in ends]), receivers, RADIUS)
     if not any(recipient for _, recipient in ends):
         return place, row, distance
     anyone, absent = -1, -2

@@ -42,11 +42,11 @@ class PacketKeys:
 def uniform(seed: int, sources: Keys, source: Ints, receivers: Keys) -> Floats:
     """A number in [0, 1) for each link, from `sources[source]` and its receiver's key."""
     # A source is mixed before the receiver is added, so that a link differs from its reverse.
-    keys = _mix(_mix(sources ^ np.uint64(seed))[source] + receivers)
+    keys = mixed(mixed(sources ^ np.uint64(seed))[source] + receivers)
     return np.asarray((keys >> 11).view(np.int64) * 2.0**-53)
 
 
-def _mix(keys: Keys) -> Keys:
+def mixed(keys: Keys) -> Keys:
     """Makes each bit depend on all the others, in place."""
     keys ^= keys >> 30
     keys *= _FIRST

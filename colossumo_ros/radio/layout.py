@@ -56,12 +56,17 @@ class Layout:
         keep = (distance <= radius) & (source != target)
         return place[keep], target[keep], distance[keep]
 
-    def _in_touching_cells(self, sources: Ints, targets: Ints, size: float) -> tuple[Ints, Ints]:
+    def runs(self, sources: Ints, targets: Ints, size: float) -> tuple[Ints, Ints, Ints]:
+        """The targets in an order; and for each source, three starts and counts in that order,
+        which between them hold every target within `size`."""
         cell = (self.x // size).astype(np.int64) * _COLUMN + (self.y // size).astype(np.int64)
         targets = targets[np.argsort(cell[targets], kind="stable")]
         # In this order, the nine cells around a source are three runs of targets.
         middles = (cell[sources, None] + np.array([-_COLUMN, 0, _COLUMN])).ravel()
         starts = np.searchsorted(cell[targets], middles - 1)
-        counts = np.searchsorted(cell[targets], middles + 2) - starts
+        return targets, starts, np.searchsorted(cell[targets], middles + 2) - starts
+
+    def _in_touching_cells(self, sources: Ints, targets: Ints, size: float) -> tuple[Ints, Ints]:
+        targets, starts, counts = self.runs(sources, targets, size)
         found = np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
         return np.repeat(np.arange(len(sources)), counts.reshape(-1, 3).sum(axis=1)), targets[found]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,8 @@ class Medium:
     """`parameters` are the scenario's, and `locate` gives vehicles' positions at this step."""
 
     def __init__(self, setup: Setup, parameters: dict[str, Any], locate: Locate) -> None:
+        self._made_from = setup, parameters, locate
+        self.busy_ratio: Callable[[str], float] | None = None  # a radio's, if it is measured
         setup = replace(setup, v2x=without_recorded(setup.v2x))
         self._clock = setup.clock
         self._delay = setup.v2x.delay
@@ -54,6 +56,16 @@ class Medium:
         self._survey: Layout | None = None
         self._next_survey = 0
         self._never_seen = {name for o in setup.v2x.outages for name in o.vehicles or ()}
+
+    def copy(self) -> "Medium":
+        """One with no radios yet, for listeners who must change nothing in this one.
+
+        Give it each batch of packets after this one, and settle each step after this one.
+        """
+        return Medium(*self._made_from)
+
+    def advance(self, step: int) -> None:
+        """Lets the time up to `step` pass. Call it before that step's radios come and go."""
 
     def add(self, vehicle: str) -> None:
         if len(self._radios) >= _MOST_RADIOS:
@@ -109,8 +121,7 @@ class Medium:
             return []
         links = self._in_flight.pop(step)
         self._flying -= len(links)
-        if self._retuned:
-            links = self._still_listened_for(step, links)
+        links = self._still_listened_for(step, links)
         return [
             link
             if link.receiver in self._radios or link.received is None
@@ -122,6 +133,13 @@ class Medium:
         """The rows of delivery.csv. It asks nothing of SUMO, which may have gone."""
         self._count()
         return self.stats.rows()
+
+    def restart(self) -> None:
+        """The warm-up is over."""
+
+    def results(self) -> tuple[dict[str, float | None], dict[str, list[tuple[Any, ...]]]]:
+        """Further figures for the summary, and the rows of further tables."""
+        return {}, {}
 
     def warnings(self) -> Iterator[str]:
         """Warnings about a run that has ended."""
@@ -138,6 +156,8 @@ class Medium:
     def _still_listened_for(self, step: int, links: list[Link]) -> list[Link]:
         """The others are neither delivered nor lost, as on a testbed node."""
         retuned, hears = self._retuned, self._audience.hears
+        if not retuned:
+            return links
         self._retuned = {vehicle: last for vehicle, last in retuned.items() if last > step}
         return [
             link
@@ -173,22 +193,28 @@ class Medium:
     def _send_impaired(self, step: int, packets: list[Packet]) -> None:
         self._begin(step)
         layout = self._layout(step)
-        listened = self._listened_links(layout, packets)
-        self._take_off(len(listened))
         sample, weight = self.stats.sample(layout, len(packets))
         ends = [(packets[place].sender, packets[place].recipient) for place in sample]
-        place, row, _ = delivery_stats.links_within_radius(layout, ends)
+        place, row, _ = delivery_stats.links_within_radius(layout, ends, layout.roster.all)
         counted = (sample.start + place * sample.step) * len(layout.x) + row
-        links = np.concatenate([listened, counted[~_among(counted, listened)]])
-        keys = self._packet_keys.of(step, packets)
-        batch = Batch(step, packets, keys, layout, links, len(listened))
-        for stage in self._stages:
-            stage(batch)
+        batch = self._batch(step, packets, counted)
         keep = (batch.packet % sample.step == sample.start) & (
             batch.distance <= delivery_stats.RADIUS
         )
         self.stats.add(batch.distance[keep], batch.fate[keep] == 0, weight)
         self._launch(batch)
+
+    def _batch(self, step: int, packets: list[Packet], counted: Ints) -> Batch:
+        """The links that are listened for and those that are `counted`, after every stage."""
+        layout = self._layout(step)
+        listened = self._listened_links(layout, packets)
+        self._take_off(len(listened))
+        links = np.concatenate([listened, counted[~_among(counted, listened)]])
+        keys = self._packet_keys.of(step, packets)
+        batch = Batch(step, packets, keys, layout, links, len(listened))
+        for stage in self._stages:
+            stage(batch)
+        return batch
 
     def _listened_links(self, layout: Layout, packets: list[Packet]) -> Ints:
         """In Batch's form, sorted. Listening to anyone reaches no farther than the horizon."""

@@ -31,6 +31,9 @@ LABELS = {
     "delivery_ratio": "Delivery ratio",
     "delay_p50": "Median delay (s)",
     "delay_p99": "99th-percentile delay (s)",
+    "busy_ratio": "Channel busy ratio",
+    "access_delay_p99": "99th-percentile access delay (s)",
+    "reception_gap_p99": "99th-percentile reception gap (s)",
     "simulated_time": "Simulated time (s)",
 }
 

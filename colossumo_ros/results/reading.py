@@ -40,6 +40,13 @@ _KINDS: dict[str, dict[str, Kind]] = {
         **dict.fromkeys(["depart", "length", "width"], numbers),
         **dict.fromkeys(["stops", "arrived"], counts),
     },
+    "equipment": {
+        "vehicle": texts, "radio": counts,
+        **dict.fromkeys(["length", "width", "height"], numbers),
+    },
+    "load": {"time": numbers, "radios": counts, "busy_ratio": numbers, "highest": numbers},
+    "fates": {"distance": numbers, "fate": texts, "links": counts},
+    "waits": {"kind": texts, "seconds": numbers, "count": counts},
 }
 
 
@@ -103,6 +110,22 @@ class RunResults:
     @cached_property
     def trips(self) -> Table:
         return self._optional("trips")
+
+    @cached_property
+    def equipment(self) -> Table:
+        return self._optional("equipment")
+
+    @cached_property
+    def load(self) -> Table:
+        return self._optional("load")
+
+    @cached_property
+    def fates(self) -> Table:
+        return self._optional("fates")
+
+    @cached_property
+    def waits(self) -> Table:
+        return self._optional("waits")
 
     def read_all(self) -> None:
         """Reads every table now, since the folder is about to be removed."""

@@ -28,6 +28,12 @@ COLUMNS = {
     "delivery": "distance,attempted,received",
     "events": "time,vehicle,event,details,source",
     "trips": ",".join(Trip.__struct_fields__),
+    "equipment": "vehicle,radio,length,width,height",
+}
+_AT_PACKET_LEVEL = {
+    "load": "time,radios,busy_ratio,highest",
+    "fates": "distance,fate,links",
+    "waits": "kind,seconds,count",
 }
 
 
@@ -114,6 +120,12 @@ class Recorder:
     def delivery(self, rows: list[tuple[int, int, int]]) -> None:
         pass
 
+    def channel(self, tables: dict[str, list[tuple[Any, ...]]]) -> None:
+        pass
+
+    def equipment(self, vehicle: str, radio: bool, size: tuple[float, float, float]) -> None:
+        pass
+
     def trip(self, trip: Trip) -> None:
         pass
 
@@ -163,6 +175,15 @@ class FolderRecorder(Recorder):
 
     def delivery(self, rows: list[tuple[int, int, int]]) -> None:
         self._tables["delivery"].add([",".join(map(str, row)) + "\n" for row in rows])
+
+    def channel(self, tables: dict[str, list[tuple[Any, ...]]]) -> None:
+        for name, rows in tables.items():
+            self._tables[name] = _Table(self.folder / f"{name}.csv", _AT_PACKET_LEVEL[name])
+            self._tables[name].add([",".join(map(str, row)) + "\n" for row in rows])
+
+    def equipment(self, vehicle: str, radio: bool, size: tuple[float, float, float]) -> None:
+        sizes = ",".join(f"{metres:g}" for metres in size)
+        self._tables["equipment"].add([f"{name_field(vehicle)},{radio:d},{sizes}\n"])
 
     def trip(self, trip: Trip) -> None:
         fuel = "," if trip.fuel is None else f"{trip.fuel:.6f},{trip.co2:.3f}"

@@ -65,6 +65,9 @@ class Summary(Struct):
     fuel: float | None = None
     co2: float | None = None
     fuel_per_100km: float | None = None
+    busy_ratio: float | None = None
+    access_delay_p99: float | None = None
+    reception_gap_p99: float | None = None
 
 
 class Mean:

@@ -28,6 +28,7 @@ CLASS_KEYS = (
     "roadside.*.application",
     "equipped.application",
     "v2x.model",
+    "v2x.channel",
     "script",
 )
 _CARS_PARAMETERS = "platoons.*.cars.*.parameters"

@@ -42,7 +42,9 @@ def on_network(settings: V2XSettings, roads: Roads) -> V2XSettings:
     return replace(settings, outages=tuple(outages))
 
 
-def radio_warnings(scenario: Scenario, platoons: list[Platoon]) -> Iterator[str]:
+def radio_warnings(scenario: Scenario, platoons: list[Platoon], walls: bool) -> Iterator[str]:
+    if walls and scenario.v2x.model in ("80211p", "cv2x") and not scenario.v2x.at_packet_level:
+        yield "buildings weaken the radio only with `v2x.level: packet`"
     yield from idle_settings(scenario.v2x, scenario.parameters["beacon_bytes"])
     yield from replay_warnings(scenario.v2x)
     reach = leader_range(scenario.v2x)

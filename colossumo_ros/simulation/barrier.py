@@ -60,7 +60,14 @@ def in_turn(participants: Sequence[Participant]) -> Assign:
 
 
 class Barrier:
-    def __init__(self, assign: Assign, reader: Reader, walls: Walls) -> None:
+    def __init__(
+        self,
+        assign: Assign,
+        reader: Reader,
+        walls: Walls,
+        busy_ratio: Callable[[str], float] | None,
+    ) -> None:
+        self._busy_ratio = busy_ratio
         self._assign = assign
         self._reader = reader
         self._walls = walls
@@ -144,6 +151,8 @@ class Barrier:
             inputs[owners[name]].last_states[name] = snapshot
         for name, snapshot in self._reader.snapshots(sorted(due), time).items():
             inputs[owners[name]].states[name] = snapshot
+            if self._busy_ratio:
+                inputs[owners[name]].busy_ratios[name] = self._busy_ratio(name)
         for link in links:
             inputs[owners[link.receiver]].packets.append(link)
         return inputs

@@ -24,7 +24,8 @@ from colossumo_ros.core.sensor import Detection, detect, noisy_radar
 from colossumo_ros.core.settings import RadarSettings
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.monitors.suite import Monitors
-from colossumo_ros.radio.medium import Medium
+from colossumo_ros.radio.levels import build_medium
+from colossumo_ros.radio.surroundings import Surroundings
 from colossumo_ros.results.recorder import FolderRecorder, Recorder, new_folder
 from colossumo_ros.results.summary import Status
 from colossumo_ros.scenario.checks import scenario_warnings
@@ -144,9 +145,14 @@ class Engine:
         if scenario.radar != RadarSettings():
             world.vehicles.radar_errors = partial(noisy_radar, scenario.radar, scenario.seed)
         self._buildings = buildings = Buildings(session, scenario.buildings)
-        self._medium = Medium(self.setup, scenario.parameters, world.vehicles.positions)
+        around = Surroundings(buildings.walls, self._bodies)
+        self._medium = build_medium(
+            self.setup, scenario.parameters, world.vehicles.positions, around
+        )
         self._equipment = Equipment(scenario, world, self.setup, self._platooning)
-        self._barrier = Barrier(self._assign, world.vehicles, buildings.walls)
+        self._barrier = Barrier(
+            self._assign, world.vehicles, buildings.walls, self._medium.busy_ratio
+        )
         self.view = View(world, self._barrier, self._medium, buildings)
         self._monitors = Monitors(
             world,
@@ -162,7 +168,7 @@ class Engine:
             *world.warnings,
             *buildings.warnings(world.vehicles.stations),
             *scenario_warnings(scenario, clock),
-            *radio_warnings(scenario, world.platoons),
+            *radio_warnings(scenario, world.platoons, bool(buildings.walls)),
         ]:
             self.log.warn(warning)
 
@@ -200,6 +206,7 @@ class Engine:
         entered, left = self._world.advance(step)
         self.step, self.time = step, time
         self._monitors.observe(time, entered, left)
+        self._medium.advance(step)
         if entered or left or step == 1:
             self._come_and_go(entered, left)
         elif self.arrivals or self.departures:
@@ -218,6 +225,7 @@ class Engine:
             log.leave(name, self._world.vehicles.departed[name].can_platoon)
         if step == self._warm_step:
             self._monitors.restart()
+            self._medium.restart()
             log.restart(time - self.clock.begin)
 
     def advance_by(self, steps: int) -> None:
@@ -303,6 +311,10 @@ class Engine:
     def fleet(self) -> Fleet:
         return self._world.vehicles.fleet(self.time)
 
+    def _bodies(self) -> tuple[Fleet, list[float]]:
+        fleet, cars = self.fleet(), self._world.vehicles.cars
+        return fleet, [cars[name].height if name in cars else 0.0 for name in fleet.id]
+
     def finish(self) -> None:
         """Ends the run in good order, early or not, and calls every `on_stop`."""
         status: Status = "completed" if self.finished else "stopped"
@@ -328,6 +340,10 @@ class Engine:
         self.log.tally.fill(summary)
         self._monitors.fill(summary)
         self.log.recorder.delivery(self._medium.delivery())
+        figures, tables = self._medium.results()
+        for name, value in figures.items():
+            setattr(summary, name, value)
+        self.log.recorder.channel(tables)
         self.log.recorder.close(summary, sumo_log)
 
     @property
@@ -360,6 +376,11 @@ class Engine:
             self._medium.add(arrival.vehicle)
             if car := self._world.vehicles.cars.get(arrival.vehicle):
                 car.has_radio = True
+        equipped = {arrival.vehicle for arrival in self.arrivals}
+        for name in entered:
+            car = self._world.vehicles.cars.get(name)
+            size = (car.length, car.width, car.height) if car else (0, 0, 0)
+            self.log.recorder.equipment(name, name in equipped, size)
 
     def check_known(self, vehicle: str) -> None:
         vehicles = self._world.vehicles

@@ -33,6 +33,7 @@ class View:
         self.positions = vehicles.positions
         self.snapshots = vehicles.snapshots
         self.hears = medium.hears
+        self.copy_of_medium = medium.copy
 
     @property
     def network_file(self) -> Path:

@@ -33,6 +33,7 @@ class Context:
         self.setup = arrival.setup
         self.parameters: dict[str, Any] = msgspec.json.decode(arrival.parameters)
         self.timers = Timers(arrival.setup.clock)
+        self.busy_ratio = 0.0
         self.requests = 0  # in this step
         self.cruise_speed: float | None = None  # as last commanded; a leader tells its followers
         self.asked: dict[str, tuple[Any, ...]] = {}  # each command's last arguments, oldest first

@@ -71,7 +71,8 @@ class ControlledVehicle(Vehicle):
         if self._timer:
             self._timer.cancel()
         timers, now = self._context.timers, self._context.input.step
-        self._timer = timers.add(now, 0, self.controller.step, self._control) if use else None
+        interval = self.controller.step
+        self._timer = timers.add(now, 0, interval, self._control, exact=True) if use else None
 
     def _control(self) -> None:
         if self._overridden:

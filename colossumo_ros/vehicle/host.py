@@ -74,6 +74,8 @@ class Host:
         context = Context(arrival, lambda: self._walls)
         context.input, context.output = given, output
         context.snapshot = given.states[arrival.vehicle]
+        if arrival.setup.v2x.at_packet_level:
+            context.timers.shift(given.step, context.random("phase").random())
         cls = self._load(arrival.application)
         # Wired up before __init__, so that a subclass's own may use these and need not call ours.
         application = self._applications[arrival.vehicle] = cls.__new__(cls)
@@ -97,6 +99,8 @@ class Host:
         application = self._applications[vehicle]
         context = application._context
         context.input, context.output, context.snapshot = given, output, given.states[vehicle]
+        if given.busy_ratios:
+            context.busy_ratio = given.busy_ratios[vehicle]
         for link in inbox:
             if message := application.v2x._radio.receive(link):
                 application.on_message(message)

@@ -13,6 +13,8 @@ from colossumo_ros.core.packets import (
     Link,
     Listen,
     Packet,
+    Priority,
+    check_priority,
     check_type,
     listens_for,
     plain_name,
@@ -23,6 +25,7 @@ from colossumo_ros.vehicle.context import Context
 
 T = TypeVar("T")
 Senders = tuple[str, ...] | None  # None: anyone
+_USUAL_PRIORITIES: dict[str, Priority] = {"emergency": "voice", "denm": "video"}
 
 
 class V2XMessage(msgspec.Struct, frozen=True):
@@ -93,15 +96,26 @@ class Radio:
         """From whom the application wants this type."""
         return cast(Senders, wanted_senders(self._listens, message_type))
 
-    def broadcast(self, message_type: str, content: Any, size: int | None = None) -> None:
-        self._send("", message_type, content, size)
+    def broadcast(
+        self,
+        message_type: str,
+        content: Any,
+        size: int | None = None,
+        priority: Priority | None = None,
+    ) -> None:
+        self._send("", message_type, content, size, priority)
 
     def send(
-        self, recipient: str, message_type: str, content: Any, size: int | None = None
+        self,
+        recipient: str,
+        message_type: str,
+        content: Any,
+        size: int | None = None,
+        priority: Priority | None = None,
     ) -> None:
         if not recipient or not isinstance(recipient, str):
             raise ValueError(f"a recipient is a vehicle's id, not {recipient!r}")
-        self._send(plain_name(recipient, "a recipient"), message_type, content, size)
+        self._send(plain_name(recipient, "a recipient"), message_type, content, size, priority)
 
     def receive(self, link: Link) -> V2XMessage | None:
         """The message for the application, if it listens for this packet now."""
@@ -123,8 +137,19 @@ class Radio:
         context = self._context
         context.request(context.output.listens, Listen(context.id, message_type, senders))
 
-    def _send(self, recipient: str, message_type: str, content: Any, size: int | None) -> None:
+    def _send(
+        self,
+        recipient: str,
+        message_type: str,
+        content: Any,
+        size: int | None,
+        priority: Priority | None,
+    ) -> None:
         message_type = check_type(message_type)
+        if priority is None:
+            priority = _USUAL_PRIORITIES.get(message_type, "best_effort")
+        else:
+            priority = check_priority(priority)
         context = self._context
         payload, codec = encode_payload(content)
         if len(payload) > MAX_CONTENT_BYTES:
@@ -140,7 +165,7 @@ class Radio:
         if self._sent_this_step > MOST_PACKETS_A_STEP:
             raise RuntimeError(f"a vehicle may send {MOST_PACKETS_A_STEP} packets in one step")
         told = context.id, message_type, payload, context.input.time, recipient
-        context.output.packets.append(Packet(*told, int(size), self.leads, codec))
+        context.output.packets.append(Packet(*told, int(size), self.leads, codec, priority))
 
 
 def content_of(packet: Packet, kind: type[T]) -> T | None:

@@ -32,9 +32,23 @@ class Timers:
         self._clock = clock
         self._queue: list[tuple[int, int, Timer]] = []
         self._order = itertools.count()
+        self._shifted_step, self._phase = NEVER, 0.0
+
+    def shift(self, step: int, phase: float) -> None:
+        """Delays the periodic timers that are added in this step by a share of their interval.
+
+        Otherwise cars that enter together would all send together, as real cars do not. A timer
+        that is added later answers some event, and so must not wait.
+        """
+        self._shifted_step, self._phase = step, phase
 
     def add(
-        self, step: int, delay: float, interval: float, callback: Callable[[], object]
+        self,
+        step: int,
+        delay: float,
+        interval: float,
+        callback: Callable[[], object],
+        exact: bool = False,
     ) -> Timer:
         if not callable(callback):
             raise TypeError("a timer needs a function, such as self.greet, not self.greet()")
@@ -44,6 +58,9 @@ class Timers:
             self._queue = sorted(entry for entry in self._queue if entry[2]._callback)
         if len(self._queue) >= _MOST_TIMERS:
             raise RuntimeError(f"more than {_MOST_TIMERS} timers are waiting")
+        if step == self._shifted_step and not exact:
+            length = self._clock.step_length
+            delay += math.floor(self._phase * interval / length) * length
         timer = Timer(step * self._clock.step_length + delay, interval, callback)
         heapq.heappush(self._queue, (self._clock.steps(timer._first), next(self._order), timer))
         return timer

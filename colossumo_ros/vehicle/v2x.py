@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from colossumo_ros.core.packets import Priority
 from colossumo_ros.core.sensor import Detection
 from colossumo_ros.core.state import State
 from colossumo_ros.vehicle.awareness import Awareness
@@ -36,15 +37,39 @@ class V2XManager:
         """
         self._radio.listen(message_type, senders)
 
-    def broadcast(self, message_type: str, content: Any, size: int | None = None) -> None:
-        """Sends bytes or JSON-like content to whoever can hear it, as `size` bytes on the air."""
-        self._radio.broadcast(message_type, content, size)
+    def broadcast(
+        self,
+        message_type: str,
+        content: Any,
+        size: int | None = None,
+        priority: Priority | None = None,
+    ) -> None:
+        """Sends bytes or JSON-like content to whoever can hear it, as `size` bytes on the air.
+
+        `priority` is its access class, which counts at packet level.
+        """
+        self._radio.broadcast(message_type, content, size, priority)
 
     def send(
-        self, recipient: str, message_type: str, content: Any, size: int | None = None
+        self,
+        recipient: str,
+        message_type: str,
+        content: Any,
+        size: int | None = None,
+        priority: Priority | None = None,
     ) -> None:
         """As `broadcast`, to one vehicle or station. It is not repeated if it is lost."""
-        self._radio.send(recipient, message_type, content, size)
+        self._radio.send(recipient, message_type, content, size, priority)
+
+    @property
+    def busy_ratio(self) -> float:
+        """The share of the latest whole 100 ms for which this radio sensed the channel busy."""
+        if not self._context.setup.v2x.at_packet_level:
+            raise RuntimeError(
+                "only 80211p and cv2x with `v2x.level: packet` measure the busy ratio; the other "
+                "models do not sense the channel, and a testbed node's radio does not tell us"
+            )
+        return self._context.busy_ratio
 
     # State, neighbours, intentions and emergencies
 

@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 HARDEST_CURVE = "c_0.3_20Hz_20dBm_190B_S4"  # the analytical model itself misses this one
 _LONGEST_EDGE = 5000  # m
@@ -66,6 +66,24 @@ def reference_curves(file):
 
 def error_in_points(rows, simulate, folder, circumference, rounds):
     """Runs a curve's setting, and returns delivery.csv's mean absolute error against it."""
+    return _error(rows, delivery_ratios(_run(rows, simulate, folder, circumference, rounds, {})))
+
+
+def errors_at_packet_level(rows, simulate, folder, circumference, seconds):
+    """The same after a warm-up, and the busy ratio over the published one, if there is one."""
+    warm_up = 2 if rows[0]["subchannels"] else 0.2  # C-V2X must have sensed, and chosen again
+    rounds = round((warm_up + seconds) * float(rows[0]["rate_hz"]))
+    changes = {"v2x.level": "packet", "warm_up": warm_up}
+    results = _run(rows, simulate, folder, circumference, rounds, changes)
+    links, delivered = Counter(), Counter()
+    for row in results.rows("fates"):
+        links[int(row["distance"])] += int(row["links"])
+        delivered[int(row["distance"])] += int(row["links"]) * (row["fate"] == "delivered")
+    error = _error(rows, {distance: delivered[distance] / links[distance] for distance in links})
+    return error, results.summary["busy_ratio"] / float(rows[0]["cbr"]) if rows[0]["cbr"] else None
+
+
+def _run(rows, simulate, folder, circumference, rounds, more):
     first = rows[0]
     density, interval = float(first["density_veh_m"]), 1 / float(first["rate_hz"])
     changes = {
@@ -80,8 +98,10 @@ def error_in_points(rows, simulate, folder, circumference, rounds):
         changes |= {"v2x.model": "cv2x", "v2x.subchannels": int(first["subchannels"])}
     else:
         changes |= {"v2x.model": "80211p", "v2x.data_rate": float(first["data_rate_mbps"])}
-    results = simulate(ring_scenario(folder, round(circumference * density), density), changes)
-    ratios = delivery_ratios(results)
+    return simulate(ring_scenario(folder, round(circumference * density), density), changes | more)
+
+
+def _error(rows, ratios):
     # At the lowest density no two cars are near enough for the bin at 0 m.
     points = [row for row in rows if int(row["distance_m"]) or 0 in ratios]
     errors = [abs(ratios[int(row["distance_m"])] - float(row["pdr"])) for row in points]

@@ -9,7 +9,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.commands import checked_command
 from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepOutput
-from colossumo_ros.core.packets import Link, Listen, Packet
+from colossumo_ros.core.packets import PRIORITIES, Link, Listen, Packet
 from colossumo_ros.core.payloads import encode_payload
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
 from colossumo_ros.ros.lockstep import conversions, packed
@@ -34,7 +34,13 @@ def few(strategy):
 def packets(draw):
     payload, codec = encode_payload(draw(contents))
     told = draw(names), draw(names), payload, TIME, draw(st.just("") | names)
-    return Packet(*told, draw(st.integers(1, 60_000)), draw(st.booleans()), codec)
+    return Packet(
+        *told,
+        draw(st.integers(1, 60_000)),
+        draw(st.booleans()),
+        codec,
+        draw(st.sampled_from(PRIORITIES)),
+    )
 
 
 states = st.builds(State, st.just(TIME), *[numbers] * 7, names, st.integers(-1, 63), *[numbers] * 2)

@@ -19,6 +19,12 @@ _SIMULATED_ONLY = (
     "data_rate",
     "subchannels",
     "trace",
+    "level",
+    "propagation",
+    "shadowing",
+    "congestion_control",
+    "keep_probability",
+    "channel",
 )
 _MOST_STREAMS = 100_000  # whose packets are counted; the one that is longest silent gives way
 

@@ -46,6 +46,7 @@ class Queues:
                 free_at[packet.sender] = start + packet.size * self._byte_time
                 delays[place] = free_at[packet.sender] - now
         batch.withhold(full, "queue")
+        batch.held += delays
         batch.delay += delays[batch.packet]
 
 

@@ -1,6 +1,7 @@
 """Runs a user's Channel as a stage."""
 
 import copy
+import math
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from colossumo_ros.radio.channel import Channel
 from colossumo_ros.radio.layout import Floats
 from colossumo_ros.radio.links import Links
 
+_MOST_GAIN = 6.0  # dB; more would need links that were left out as too weak
+
 
 class Custom:
     def __init__(self, cls: type[Channel], parameters: dict[str, Any], seed: int) -> None:
@@ -20,20 +23,14 @@ class Custom:
         self._channel.random = np.random.default_rng(seed)
         self._seed = seed
         self._started = False
+        self._transmits = cls.transmit is not Channel.transmit
+        self.attenuates = cls.attenuation is not Channel.attenuation
 
     def __call__(self, batch: Batch) -> None:
-        if not len(batch):
+        if not (len(batch) and self._transmits):
             return
-        channel, links = self._channel, Links(batch, self._seed)
-        failed = f"the channel {type(channel).__name__} failed at {links.time:g} s:"
-        try:
-            if not self._started:  # here, so that a failure is recorded like any other in the run
-                self._started = True
-                type(channel).__init__(channel)
-            answer = channel.transmit(links)
-        except (Exception, SystemExit) as error:
-            raise RunError(f"{failed}\n{users_traceback(error)}") from None
-        delays = _as_delays(answer, len(batch))
+        answer, failed = self._ask("transmit", Links(batch, self._seed))
+        delays = _as_numbers(answer, len(batch), 0, LONGEST_DELAY)
         if delays is None:
             raise RunError(
                 f"{failed} transmit must return, for each of the {len(batch)} links, a delay "
@@ -43,14 +40,37 @@ class Custom:
         batch.lose(lost, "channel")
         batch.delay += np.where(lost, 0, delays)
 
+    def attenuation(self, batch: Batch) -> Floats:
+        answer, failed = self._ask("attenuation", Links(batch, self._seed ^ 1))
+        losses = _as_numbers(answer, len(batch), -_MOST_GAIN, math.inf)
+        if losses is None:
+            raise RunError(
+                f"{failed} attenuation must return, for each of the {len(batch)} links, a number "
+                f"of dB from {-_MOST_GAIN:g} up, not {answer!r:.200}"
+            )
+        return losses
 
-def _as_delays(answer: Any, count: int) -> Floats | None:
+    def _ask(self, method: str, links: Links) -> tuple[Any, str]:
+        """Its answer, and the start of any complaint about that."""
+        channel = self._channel
+        failed = f"the channel {type(channel).__name__} failed at {links.time:g} s:"
+        try:
+            if not self._started:  # here, so that a failure is recorded like any other in the run
+                self._started = True
+                type(channel).__init__(channel)
+            return getattr(channel, method)(links), failed
+        except (Exception, SystemExit) as error:
+            raise RunError(f"{failed}\n{users_traceback(error)}") from None
+
+
+def _as_numbers(answer: Any, count: int, least: float, most: float) -> Floats | None:
+    """Infinity is allowed too."""
     try:
-        delays = np.broadcast_to(answer, count)
+        values = np.broadcast_to(answer, count)
     except ValueError:
         return None
     # True and False are refused, since a mask of deliveries would pass for delays of 1 s and 0.
-    if delays.dtype.kind not in "fiu":
+    if values.dtype.kind not in "fiu":
         return None
-    valid = (delays >= 0) & ((delays <= LONGEST_DELAY) | np.isinf(delays))
-    return delays.astype(np.float64) if valid.all() else None
+    valid = (values >= least) & ((values <= most) | np.isinf(values))
+    return values.astype(np.float64) if valid.all() else None

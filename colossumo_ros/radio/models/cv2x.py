@@ -8,6 +8,8 @@ from colossumo_ros.radio.layout import Floats
 from colossumo_ros.radio.models.propagation import ROAD, Propagation, spared
 
 PACKET_BYTES = 190  # the only size that the model defines
+HEIGHT, FREQUENCY = 1.5, 5.91  # m and GHz, for WINNER's path loss
+THRESHOLD = -90.5  # dBm
 _SUBFRAME = 0.001  # s
 _SINR = (-2, 0, 2, 4, 6, 8, 10, 12, 14, 16, 20)  # dB
 # By the number of subchannels.
@@ -27,17 +29,27 @@ _MOST_BY_EXCLUSION = 0.87
 _PAST_THE_TURN = 0.05
 
 
+def noise(subchannels: int) -> float:
+    """In dBm, over what a packet takes of one subchannel."""
+    return -95 + 10 * math.log10(_RESOURCE_BLOCKS[subchannels] / 50)
+
+
+def block_errors(sinr: Floats, subchannels: int) -> Floats:
+    """The share of packets that are lost at each SINR in dB."""
+    return np.interp(sinr, _SINR, _BLOCK_ERRORS[subchannels], right=1e-4)
+
+
 class Cv2x:
     def __init__(self, power: float, subchannels: int) -> None:
         self._subchannels = subchannels
         self.most_load = 1.5 * subchannels
         self.propagation = path = Propagation(
-            height=1.5,
-            frequency=5.91,
+            height=HEIGHT,
+            frequency=FREQUENCY,
             power=power,
-            threshold=-90.5,
-            noise=-95 + 10 * math.log10(_RESOURCE_BLOCKS[subchannels] / 50),
-            errors=lambda sinr: np.interp(sinr, _SINR, _BLOCK_ERRORS[subchannels], right=1e-4),
+            threshold=THRESHOLD,
+            noise=noise(subchannels),
+            errors=lambda sinr: block_errors(sinr, subchannels),
         )
         self._sensed_lengths = path.sensed(ROAD, _RAISES[:, None]).sum(axis=1)
         overlap = path.own_length / path.sensed_length

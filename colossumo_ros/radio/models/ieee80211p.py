@@ -7,9 +7,16 @@ import numpy as np
 from colossumo_ros.radio.layout import Floats
 from colossumo_ros.radio.models.propagation import Propagation, spared
 
+HEIGHT, FREQUENCY = 1.0, 5.89  # m and GHz, for WINNER's path loss
+THRESHOLD, NOISE = -85.0, -95.0  # dBm
 _SLOT = 13e-6  # s
 _EB_N0 = (5, 10, 15, 20, 25, 30, 35)  # dB
 _FRAME_ERRORS = (1, 0.4, 0.015, 0.004, 0.003, 0.002, 0.001)
+
+
+def frame_errors(sinr: Floats, megabits: float) -> Floats:
+    """The share of frames that are lost at each SINR in dB."""
+    return np.interp(sinr + 10 * math.log10(10 / megabits), _EB_N0, _FRAME_ERRORS)
 
 
 class Ieee80211p:
@@ -17,14 +24,13 @@ class Ieee80211p:
 
     def __init__(self, power: float, megabits: float) -> None:
         self._bitrate = megabits * 1e6
-        gain = 10 * math.log10(10 / megabits)
         self.propagation = path = Propagation(
-            height=1.0,
-            frequency=5.89,
+            height=HEIGHT,
+            frequency=FREQUENCY,
             power=power,
-            threshold=-85,
-            noise=-95,
-            errors=lambda sinr: np.interp(sinr + gain, _EB_N0, _FRAME_ERRORS),
+            threshold=THRESHOLD,
+            noise=NOISE,
+            errors=lambda sinr: frame_errors(sinr, megabits),
         )
         self._sensed_by_sender = path.sensed(path.to_sender)
         self._sensed_by_receiver = path.sensed(path.to_receiver)

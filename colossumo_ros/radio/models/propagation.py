@@ -14,7 +14,7 @@ from colossumo_ros.radio.layout import Floats
 SPACING = 10.0  # m between a table's distances, and between its interferers
 ROAD = np.arange(-1500.0, 1501.0)
 _INTERFERERS = np.arange(-1000 + SPACING / 2, 1000, SPACING)
-_SHADOWING = 3.0  # dB
+SHADOWING = 3.0  # dB
 _POWERS = np.arange(-145, -5, 0.25) + 0.125  # dBm; the thresholds fall between these
 _SIGMAS = np.linspace(-8, 8, 3201)
 _NORMAL_CDF = np.array([0.5 * math.erfc(-z / math.sqrt(2)) for z in _SIGMAS])
@@ -68,12 +68,12 @@ class Propagation:
     def sensed(self, distance: Floats, raised: float | Floats = 0.0) -> Floats:
         """The chance of sensing a sender, with the threshold raised by so many dB."""
         margin = self._power - self.path_loss(distance) - self._threshold - raised
-        return np.asarray(np.interp(margin / _SHADOWING, _SIGMAS, _NORMAL_CDF))
+        return np.asarray(np.interp(margin / SHADOWING, _SIGMAS, _NORMAL_CDF))
 
     def _spread(self, distances: Floats, powers: Floats) -> Floats:
         """For each distance, the chance of each of these received powers."""
         mean = self._power - self.path_loss(distances)
-        weights = np.exp(-0.5 * ((powers - mean[:, None]) / _SHADOWING) ** 2)
+        weights = np.exp(-0.5 * ((powers - mean[:, None]) / SHADOWING) ** 2)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 

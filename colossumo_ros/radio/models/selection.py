@@ -16,6 +16,7 @@ from colossumo_ros.radio import delivery_stats
 from colossumo_ros.radio.batch import Stage
 from colossumo_ros.radio.channel import Channel
 from colossumo_ros.radio.impairments.stages import Outages, Queues, RandomLoss, Range
+from colossumo_ros.radio.models.budget import Budget
 from colossumo_ros.radio.models.contention import Contention, Technology
 from colossumo_ros.radio.models.custom import Custom
 from colossumo_ros.radio.models.cv2x import PACKET_BYTES, Cv2x
@@ -29,7 +30,10 @@ _READ_BY = {
     "data_rate": ("80211p",),
     "subchannels": ("cv2x",),
     "trace": ("trace",),
+    "level": ("80211p", "cv2x"),
+    "keep_probability": ("cv2x",),
 }
+_AT_PACKET_LEVEL = ("propagation", "shadowing", "congestion_control", "keep_probability")
 
 
 def stage_seed(setup: Setup, name: str) -> int:
@@ -48,7 +52,9 @@ def build_channel(setup: Setup, parameters: dict[str, Any]) -> tuple[list[Stage]
         stages.append(Queues(settings.bandwidth_limit))
     if math.isfinite(settings.reach):
         stages.append(Range(settings))
-    if technology := _technology(settings):
+    if settings.at_packet_level:
+        horizon = min(horizon, Budget(settings).horizon)
+    elif technology := _technology(settings):
         interval = parameters["beacon_interval"]
         stages.append(Contention(technology, clock, interval, seed))
         horizon = min(horizon, technology.propagation.distances[-1])
@@ -57,6 +63,8 @@ def build_channel(setup: Setup, parameters: dict[str, Any]) -> tuple[list[Stage]
         stages.append(Replay(recording, _start_of(recording, setup), clock, seed))
     elif settings.model not in MODELS:
         stages.append(Custom(_load(settings.model), parameters, seed))
+    if settings.channel:
+        stages.append(Custom(_load_added(settings), parameters, stage_seed(setup, "channel")))
     if settings.message_loss_rate:
         stages.append(RandomLoss(settings, clock, stage_seed(setup, "loss")))
     return stages, max(horizon, delivery_stats.RADIUS)
@@ -70,6 +78,9 @@ def check_channel(settings: V2XSettings) -> None:
             _load(settings.model)
         elif settings.model == "trace" and settings.trace:
             read_recording(settings.trace)
+        if settings.channel:
+            key = "channel"
+            _load_added(settings)
     except InputError as error:
         raise InputError(f"v2x.{key}: {error}") from None
 
@@ -81,6 +92,9 @@ def channel_files(settings: V2XSettings) -> list[Path]:
 
 def leader_range(settings: V2XSettings) -> float:
     """How far a leader is heard: on a fading channel, by half of its packets when it is alone."""
+    if settings.at_packet_level:
+        budget = Budget(settings)
+        return min(settings.leader_reach, round(budget.distance_at(budget.threshold)))
     technology = _technology(settings)
     if not technology:
         return settings.leader_reach
@@ -93,12 +107,15 @@ def idle_settings(settings: V2XSettings, beacon_bytes: int) -> Iterator[str]:
     for key, models in _READ_BY.items():
         if settings.model not in models and getattr(settings, key) != getattr(V2XSettings(), key):
             yield f"v2x.{key} has no effect unless v2x.model is {' or '.join(models)}"
+    for key in () if settings.at_packet_level else _AT_PACKET_LEVEL:
+        if getattr(settings, key) != getattr(V2XSettings(), key):
+            yield f"v2x.{key} has no effect on this run's radio; it needs `v2x.level: packet`"
     for key in ("burst_length", "loss_until"):
         if getattr(settings, key) and not settings.message_loss_rate:
             yield f"v2x.{key} has no effect without a v2x.message_loss_rate"
     if (settings.platoon.leader_range or math.inf) < settings.reach:
         yield "v2x.platoon.leader_range has no effect: it can only extend v2x.communication_range"
-    if settings.model == "cv2x" and beacon_bytes != PACKET_BYTES:
+    if settings.model == "cv2x" and not settings.at_packet_level and beacon_bytes != PACKET_BYTES:
         yield f"the cv2x model takes every packet for {PACKET_BYTES} bytes, not {beacon_bytes}"
 
 
@@ -125,4 +142,19 @@ def _load(name: str) -> type[Channel]:
     cls = load_class(name, Channel)
     if cls.transmit is Channel.transmit:
         raise InputError(f"{cls.__name__} must have a method transmit(self, links)")
+    if cls.attenuation is not Channel.attenuation:
+        raise InputError(f"{cls.__name__} has an attenuation, so name it as v2x.channel")
+    return cls
+
+
+def _load_added(settings: V2XSettings) -> type[Channel]:
+    assert settings.channel
+    if not (source_file(settings.channel) or "." in settings.channel):
+        raise InputError(f"'{settings.channel}' is not file.py:Class; a model goes in v2x.model")
+    cls = load_class(settings.channel, Channel)
+    attenuates = cls.attenuation is not Channel.attenuation
+    if attenuates and not settings.at_packet_level:
+        raise InputError(f"the attenuation of {cls.__name__} needs `v2x.level: packet`")
+    if not attenuates and cls.transmit is Channel.transmit:
+        raise InputError(f"{cls.__name__} must have a method transmit or attenuation(self, links)")
     return cls

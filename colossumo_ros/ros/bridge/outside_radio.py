@@ -83,8 +83,7 @@ class Overhearing:
             self._radios, self._listeners = set(), set()
             return
         if not self._medium:
-            locate = simulation.view.positions
-            self._medium = Medium(simulation.setup, simulation.scenario.parameters, locate)
+            self._medium = simulation.view.copy_of_medium()
             simulation.on_send = self._send
         self._follow_radios(self._medium)
         listeners = self._radios & vehicles

@@ -12,7 +12,7 @@ from colossumo_msgs import msg
 from colossumo_ros.core.commands import parsed_command
 from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepOutput
 from colossumo_ros.core.fingerprints import fingerprint, manifest
-from colossumo_ros.core.packets import Codec, Link, Listen, Packet, to_json
+from colossumo_ros.core.packets import Codec, Link, Listen, Packet, check_priority, to_json
 from colossumo_ros.core.payloads import from_text, shown_as_json, to_text
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
 from colossumo_ros.ros.names import Names
@@ -85,6 +85,7 @@ def input_message(given: StepInput, names: Names, run: int) -> Any:
         last_states=_states_message(given.last_states),
         sent=_transmissions([link.packet for link in given.packets]),
         walls=_floats(given.walls),
+        busy_ratios=_floats(given.busy_ratios.values()),
     )
 
 
@@ -106,6 +107,7 @@ def input_from(message: Any) -> StepInput:
         message.last,
         _states_from(message.last_states, message.time),
         message.walls,
+        dict(zip(message.states.vehicle, message.busy_ratios, strict=False)),
     )
 
 
@@ -169,6 +171,7 @@ def packets_from(message: Any, time: float) -> list[Packet]:
 
 def _transmissions(packets: Sequence[Packet], **first_columns: Any) -> Any:
     binary = any(packet.codec != "json" for packet in packets)
+    ranked = any(packet.priority != "best_effort" for packet in packets)
     return msg.Transmissions(
         **first_columns,
         recipient=[packet.recipient for packet in packets],
@@ -176,22 +179,25 @@ def _transmissions(packets: Sequence[Packet], **first_columns: Any) -> Any:
         from_leader=[packet.from_leader for packet in packets],
         codec=[packet.codec for packet in packets if binary],
         binary=["" if p.codec == "json" else to_text(p) for p in packets if binary],
+        priority=[packet.priority for packet in packets if ranked],
     )
 
 
 def _packets(first: Any, rest: Any, times: Sequence[float]) -> list[Packet]:
     """`first` has the columns up to the content, and `rest` those that may be left empty."""
     count = len(times)
-    texts = (column or [""] * count for column in (rest.recipient, rest.codec, rest.binary))
+    optional = rest.recipient, rest.codec, rest.binary, rest.priority
+    texts = (column or [""] * count for column in optional)
     more = rest.size or [0] * count, rest.from_leader or [False] * count
     rows, packets = _rows(first.sender, first.type, first.content, times, *texts, *more), []
-    for sender, kind, content, time, recipient, named, binary, size, leads in rows:
+    for sender, kind, content, time, recipient, named, binary, rank, size, leads in rows:
         codec: Codec = named or "json"
         if codec not in _CODECS:
             raise ValueError(f"a codec is one of {', '.join(_CODECS)}, not {codec!r:.100}")
         payload = from_text(content if codec == "json" else binary, codec)
         size = size or len(payload) or 1
-        packets.append(Packet(sender, kind, payload, time, recipient, size, leads, codec))
+        told = sender, kind, payload, time, recipient, size, leads, codec
+        packets.append(Packet(*told, check_priority(rank) if rank else "best_effort"))
     return packets
 
 

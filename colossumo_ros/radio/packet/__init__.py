@@ -1,0 +1,1 @@
+"""The packet-level radio: frames that wait, overlap and collide, at microsecond times."""

@@ -1,0 +1,23 @@
+"""Has Numba compile the inner loops, once, and keep them on disk.
+
+Numba notices an edit only to a function's own file. So a compiled function must not call one in
+another file, nor read a constant from there.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def compiled(function: F) -> F:
+    return cast(F, numba.njit(cache=True, error_model="numpy")(function))
+
+
+def helper(function: F) -> F:
+    """For one that only compiled code calls, and that makes no array. It counts no references,
+    which would cost more than its work."""
+    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(error_model="numpy", **options)(function))

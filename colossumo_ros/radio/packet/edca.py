@@ -1,0 +1,271 @@
+"""IEEE 802.11p at 10 MHz: carrier sensing, back-off in four classes, and reception.
+
+A receiver locks on to the first frame that it senses, and must bear the worst interference
+during that frame. Of frames that start together, it takes the strongest.
+"""
+
+import heapq
+from typing import Any
+
+import numpy as np
+
+from colossumo_ros.radio.layout import Floats, Ints
+from colossumo_ros.radio.packet.compiled import compiled, helper
+from colossumo_ros.radio.packet.frames import LIFETIME, QUEUE_LENGTH, Records, with_room
+
+_SLOT, _SIFS = 13, 32  # µs
+_SENSING = 8  # µs that it takes to notice a frame
+_AIFSN, _WINDOW = (2, 3, 6, 9), (3, 7, 15, 15)  # by class; a broadcast's window never grows
+_ANY_ENERGY = 10 ** (-65 / 10)  # mW from which the channel is busy, whatever the signal is
+_FRAMING, _LARGEST = 30, 2304  # bytes
+_NEVER = 1 << 62
+_END, _READY, _ACCESS = range(3)  # events, in their order at one instant
+
+_RADIO = np.dtype(
+    [
+        ("energy", "f8"),  # mW, of all the frames on the air
+        ("overlapping", "i8"),  # how many those are
+        ("locked", "i8"),  # the frame that it is receiving, or -1
+        ("signal", "f8"),  # that frame's power
+        ("worst", "f8"),  # and the most interference that it has met
+        ("sending", "i8"),  # a frame, or -1
+        ("busy", "?"),
+        ("on", "?"),
+        ("locked_at", "i8"),
+        ("sent_from", "i8"),  # the times of its latest frame
+        ("sent_until", "i8"),
+        ("since", "i8"),  # when `busy` last changed
+        ("busy_time", "i8"),  # before that
+        ("idle_from", "i8"),  # while it is busy, when the idle time before began
+        ("access", "i8"),  # when it will send, if the channel stays idle
+        ("random", "u8"),
+        *[(name, "i8", 4) for name in ("head", "tail", "queued", "backoff")],  # by class
+    ],
+    align=True,
+)
+
+
+class Edca:
+    largest = _LARGEST
+
+    def __init__(self, megabits: float, threshold: float) -> None:
+        self._bits = 8.0 * megabits  # in a symbol
+        self._rules = self._bits, float(np.float32(10 ** (threshold / 10))), LIFETIME, QUEUE_LENGTH
+        self._room: Records = np.zeros(0, _RADIO)
+        self._radios = self._room  # the part of it that has been switched on
+
+    def switch_on(self, slot: int, key: int, now: int) -> None:
+        self._room = with_room(self._room, slot + 1)
+        self._radios = self._room[: max(slot + 1, len(self._radios))]
+        self._radios[slot] = 0
+        fields = ["on", "random", "locked", "sending", "access", "since"]
+        self._radios[fields][slot] = True, key, -1, -1, _NEVER, now - 1000
+
+    def switch_off(self, slot: int) -> None:
+        self._radios["on"][slot] = False
+
+    def widths(self, sizes: Ints) -> Ints:
+        return np.ones_like(sizes)
+
+    def airtimes(self, sizes: Ints) -> Floats:
+        airtime = _airtime.py_func  # type: ignore[attr-defined]
+        whole, rest = np.divmod(sizes - 1, _LARGEST)
+        return np.asarray(whole * airtime(_LARGEST, self._bits) + airtime(rest + 1, self._bits))
+
+    def advance(self, frames: Records, links: Records, ready: Ints, now: int, until: int) -> None:
+        _advance(self._radios, frames, links, ready, now, until, self._rules)
+
+    def busy_times(self, now: int) -> Floats:
+        radios = self._radios
+        return np.asarray(radios["busy_time"] + radios["busy"] * (now - radios["since"]), float)
+
+
+@helper
+def _airtime(size: Any, bits: float) -> Any:
+    return 40 + 8 * np.ceil((22 + 8 * (size + _FRAMING)) / bits)
+
+
+@compiled
+def _advance(
+    radios: Any, frames: Any, links: Any, ready: Any, now: int, until: int, rules: Any
+) -> None:
+    bits, threshold, lifetime, most_queued = rules
+    events = [(_NEVER, _END, 0)]
+    # Radios that have a new time of access, or a frame to end: the helpers cannot grow the heap.
+    changed, count = np.empty(len(radios) + 1, np.int64), 0
+    for slot in range(len(radios)):
+        if _resume(radios[slot], frames, now, lifetime):
+            changed[count], count = slot, count + 1
+    taken = 0
+    while True:
+        for place in range(count):
+            radio = radios[changed[place]]
+            sends = radio.sending >= 0
+            time, kind = (radio.sent_until, _END) if sends else (radio.access, _ACCESS)
+            heapq.heappush(events, (time, kind, changed[place]))
+        time, kind, slot = events[0]
+        count = 0
+        if taken < len(ready) and frames[ready[taken]].ready < time + (kind > _READY):
+            slot = frames[ready[taken]].sender
+            if _enqueue(radios[slot], frames, ready[taken], most_queued):
+                changed[0], count = slot, 1
+            taken += 1
+        elif time >= until + (kind == _END):
+            return
+        else:
+            heapq.heappop(events)
+            if kind == _END:
+                count = _end(radios, frames, links, slot, changed)
+            elif radios[slot].access == time and _start(radios[slot], frames, time, bits):
+                _spread(radios, frames, links, radios[slot].sending, time, threshold)
+                changed[0], count = slot, 1
+
+
+@helper
+def _resume(radio: Any, frames: Any, now: int, lifetime: int) -> bool:
+    """Drops the frames that have waited too long, and says whether the radio has an event."""
+    for level in range(4):
+        while radio.queued[level] and radio.head[level] != radio.sending:
+            frame = frames[radio.head[level]]
+            if radio.on and now - frame.ready < lifetime:
+                break
+            frame.dropped, frame.end = True, now
+            _dequeue(radio, frame)
+            if not radio.busy:
+                _plan(radio, now)
+    return bool(radio.sending >= 0 or (radio.on and radio.access != _NEVER))
+
+
+@helper
+def _enqueue(radio: Any, frames: Any, index: int, most_queued: int) -> bool:
+    frame = frames[index]
+    level = frame.priority
+    if radio.queued[level] >= most_queued or not radio.on:
+        frame.done, frame.dropped, frame.end = True, True, frame.ready
+        return False
+    if radio.queued[level]:
+        frames[radio.tail[level]].next = index
+    else:
+        radio.head[level] = index
+    radio.tail[level] = index
+    radio.queued[level] += 1
+    if radio.busy and radio.queued[level] == 1 and not radio.backoff[level]:
+        unnoticed = radio.sending < 0 and frame.ready <= radio.since + _SENSING
+        if unnoticed and frame.ready >= radio.idle_from + _SIFS + _AIFSN[level] * _SLOT:
+            radio.access = frame.ready
+            return True
+        _back_off(radio, level)
+    return not radio.busy and _plan(radio, frame.ready)
+
+
+@helper
+def _dequeue(radio: Any, frame: Any) -> None:
+    frame.done = True
+    radio.head[frame.priority] = frame.next
+    radio.queued[frame.priority] -= 1
+
+
+@helper
+def _back_off(radio: Any, level: int) -> None:
+    # Knuth's linear congruential generator, whose high bits are the good ones.
+    radio.random = radio.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    radio.backoff[level] = np.int64(radio.random >> np.uint64(40)) % (_WINDOW[level] + 1)
+
+
+@helper
+def _plan(radio: Any, now: int) -> bool:
+    """For a radio that senses an idle channel. Says whether it has a frame to send."""
+    radio.access = _NEVER
+    for level in range(4):
+        if radio.queued[level]:
+            wait = _SIFS + (_AIFSN[level] + radio.backoff[level]) * _SLOT
+            radio.access = min(radio.access, max(radio.since + wait, now))
+    return bool(radio.access != _NEVER)
+
+
+@helper
+def _turn_busy(radio: Any, now: int, noticed: int) -> None:
+    """Counts off the idle slots that have passed when the radio notices."""
+    for level in range(4):
+        if radio.backoff[level]:
+            slots = (noticed - radio.since - _SIFS) // _SLOT - _AIFSN[level]
+            radio.backoff[level] = max(radio.backoff[level] - max(slots, 0), 0)
+    radio.busy, radio.since, radio.idle_from = True, now, radio.since
+
+
+@helper
+def _turn_idle(radio: Any, now: int) -> bool:
+    if radio.sending >= 0 or radio.locked >= 0 or radio.energy >= _ANY_ENERGY:
+        return False
+    radio.busy_time += now - radio.since
+    radio.busy, radio.since = False, now
+    return _plan(radio, now)
+
+
+@helper
+def _start(radio: Any, frames: Any, now: int, bits: float) -> bool:
+    """Sends the most urgent of the frames whose turn it is. The others back off again."""
+    # If it is busy already, it has not noticed yet, and the counters are as it will find them.
+    was_idle, idle_since, radio.access = not radio.busy, radio.since, _NEVER
+    if was_idle:
+        _turn_busy(radio, now, now)
+    for level in range(4):
+        waited = not was_idle or now - idle_since >= _SIFS + _AIFSN[level] * _SLOT
+        if radio.queued[level] and not radio.backoff[level] and waited:
+            if radio.sending < 0:
+                radio.sending = radio.head[level]
+            _back_off(radio, level)
+    if radio.sending < 0:  # the frame has been dropped meanwhile
+        return False
+    frame = frames[radio.sending]
+    size = min(frame.unsent, _LARGEST)
+    frame.unsent -= size
+    if frame.start < 0:
+        frame.start = now
+    radio.locked, radio.sent_from = -1, now
+    frame.end = radio.sent_until = now + int(_airtime(size, bits))
+    return True
+
+
+@helper
+def _spread(radios: Any, frames: Any, links: Any, index: int, now: int, threshold: float) -> None:
+    for place in range(frames[index].first, frames[index].last):
+        radio, power = radios[links[place].receiver], links[place].power
+        radio.energy += power
+        radio.overlapping += 1
+        if power >= threshold and radio.sending < 0:
+            if radio.locked < 0:
+                radio.locked, radio.signal, radio.locked_at, radio.worst = index, power, now, 0.0
+            elif now - radio.locked_at <= _SENSING and power > radio.signal:
+                radio.locked, radio.signal, radio.worst = index, power, 0.0
+        if radio.locked >= 0:
+            radio.worst = max(radio.worst, radio.energy - radio.signal)
+        if not radio.busy and (radio.locked >= 0 or radio.energy >= _ANY_ENERGY):
+            _turn_busy(radio, now, now + _SENSING)
+            if radio.access > now + _SENSING:
+                radio.access = _NEVER
+
+
+@helper
+def _end(radios: Any, frames: Any, links: Any, slot: int, changed: Any) -> int:
+    sender, count = radios[slot], 0
+    index, start, now = sender.sending, sender.sent_from, sender.sent_until
+    for place in range(frames[index].first, frames[index].last):
+        link = links[place]
+        radio = radios[link.receiver]
+        radio.overlapping -= 1
+        radio.energy = radio.energy - link.power if radio.overlapping else 0.0
+        if radio.locked == index:
+            radio.locked = -1
+            link.jammed |= radio.worst > link.tolerance
+        elif link.tolerance >= 0:
+            link.jammed = True
+            link.deaf |= radio.sent_until > start
+        if radio.busy and _turn_idle(radio, now):
+            changed[count], count = link.receiver, count + 1
+    sender.sending = -1
+    if not frames[index].unsent:
+        _dequeue(sender, frames[index])
+    if _turn_idle(sender, now):
+        changed[count], count = slot, count + 1
+    return count

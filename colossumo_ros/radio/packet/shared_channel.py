@@ -1,0 +1,218 @@
+"""The channel that all radios share. It takes packets, advances in time, and tells their fates."""
+
+import heapq
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+
+from colossumo_ros.core.exchange import Setup
+from colossumo_ros.core.packets import PRIORITIES
+from colossumo_ros.core.settings import derive_seed
+from colossumo_ros.radio.batch import FATES, Batch
+from colossumo_ros.radio.draws import uniform
+from colossumo_ros.radio.layout import Floats, Ints, Layout, Roster
+from colossumo_ros.radio.models.budget import Budget
+from colossumo_ros.radio.packet.congestion import Gates, Waiting
+from colossumo_ros.radio.packet.edca import Edca
+from colossumo_ros.radio.packet.frames import FRAME, LINK, Access, Records, with_room
+from colossumo_ros.radio.packet.path_loss import Found, PathLoss, check_links
+from colossumo_ros.radio.packet.sidelink import Sidelink
+from colossumo_ros.radio.packet.tracing import fill_links, find_links
+from colossumo_ros.radio.surroundings import Surroundings
+
+WINDOW = 100_000  # µs over which the busy ratio is measured
+_JITTER = 2500  # µs either way, without which two 802.11p radios could collide for ever
+_LEVELS = {name: level for level, name in enumerate(PRIORITIES)}
+_CAUSES = [FATES.index(fate) for fate in ("queue", "weak_signal", "half_duplex", "interference")]
+_METER = np.dtype([("since", "i8"), ("busy_time", "f8"), ("busy_ratio", "f8")])
+
+
+class SharedChannel:
+    """`frames` that are done can be read until the next `advance`."""
+
+    def __init__(self, setup: Setup, beacon_interval: float, surroundings: Surroundings) -> None:
+        settings, self._budget = setup.v2x, Budget(setup.v2x)
+        self._step_length = setup.clock.step_ms * 1000
+        self._seed = derive_seed(setup.seed, "radio/packet")
+        self.path_loss = PathLoss(self._budget, surroundings, setup.seed)
+        power, threshold = self._budget.power, self._budget.threshold
+        self.access: Access = Edca(settings.data_rate, threshold)
+        self._jitter = min(_JITTER, self._step_length)
+        if settings.model == "cv2x":
+            keep, self._jitter = settings.keep_probability, 0
+            self.access = Sidelink(settings.subchannels, threshold, beacon_interval, keep)
+        least = float(np.float32(10 ** (threshold / 10)))
+        self._levels = 10 ** (power / 10), least, self._budget.needed_sinr()
+        control = settings.congestion_control
+        self._gates = None if control == "none" else Gates(control == "adaptive")
+        self.attenuation: Callable[[Batch], Floats] | None = None  # a user's, in dB
+        self.on_load: Callable[[int, Floats], None] = lambda *_: None  # a time, and busy ratios
+        self.now = 0
+        self.frames: Records = np.zeros(0, FRAME)
+        self.submitted: Ints = np.zeros(0, int)  # the frames of the latest packets
+        self._links: Records = np.zeros(1, LINK)
+        self._used = self._serial = 0
+        self._slots: dict[str, int] = {}
+        self._free: list[int] = []
+        self._retired: deque[tuple[int, int]] = deque()  # a slot, and the first serial after it
+        self._slot_count = 0
+        self._meters: Records = np.zeros(0, _METER)
+        self._known: tuple[Roster, Ints] | None = None
+        self._compile()
+
+    def add(self, vehicle: str) -> None:
+        slot = self._slots[vehicle] = heapq.heappop(self._free) if self._free else self._slot_count
+        self._slot_count = max(self._slot_count, slot + 1)
+        self.access.switch_on(slot, derive_seed(self._seed, vehicle), self.now)
+        self._meters = with_room(self._meters, slot + 1)
+        self._meters[slot] = self.now, 0, 0
+        if self._gates:
+            self._gates.switch_on(slot)
+
+    def remove(self, vehicle: str) -> None:
+        slot = self._slots.pop(vehicle)
+        self.access.switch_off(slot)
+        self._retired.append((slot, self._serial))
+        if self._gates:
+            self._drop(self._gates.switch_off(slot))
+
+    def busy_ratio(self, vehicle: str) -> float:
+        return float(self._meters["busy_ratio"][self._slots[vehicle]])
+
+    def submit(self, batch: Batch) -> None:
+        """Takes the packets of the step that has been reached."""
+        layout, packets, aired = batch.layout, batch.packets, np.flatnonzero(batch.aired)
+        slots, sizes = self.slots(layout.roster), np.array([packet.size for packet in packets])
+        new = np.zeros(len(packets), FRAME)
+        new["sender"], new["unsent"], new["live"] = slots[batch.sources], sizes, True
+        new["serial"], self._serial = self._serial + np.arange(len(new)), self._serial + len(new)
+        new["priority"] = [_LEVELS[packet.priority] for packet in packets]
+        new["born"] = self.now + self._offsets(batch) + np.rint(batch.held * 1e6)
+        new["ready"] = -1 if self._gates else new["born"]
+        new["width"], new["start"], new["end"] = self.access.widths(sizes), -1, self.now
+        new["dropped"] = new["taken"] = ~batch.aired
+        found = self._attenuated(batch, aired, self.path_loss.of(layout, batch.sources[aired]))
+        first = self._room_for(len(found[1]))
+        noise = new["width"][aired] * 10 ** (self._budget.noise / 10)
+        each = batch.keys[aired] ^ np.uint64(self._seed), noise
+        fill_links(self._links[first:], found, each, (layout.roster.keys, slots), self._levels)
+        new["first"][aired] = first + np.append(0, found[0])[:-1]
+        new["last"][aired] = first + found[0]
+        self.frames = with_room(self.frames, int(self.frames["live"].sum()) + len(new))
+        self.submitted = np.flatnonzero(~self.frames["live"])[: len(new)]
+        self.frames[self.submitted] = new
+        if self._gates:
+            self._hold(self._gates, batch, new, self.access.airtimes(sizes))
+
+    def advance(self, step: int) -> None:
+        self._free_places()
+        until, frames = step * self._step_length, self.frames
+        frames["done"] |= frames["dropped"]
+        while self.now < until:
+            end = min(until, (self.now // WINDOW + 1) * WINDOW)
+            if self._gates:
+                passed, dropped = self._gates.release(end)
+                self._drop(dropped)
+                frames["done"][dropped] = True
+                frames["ready"][[frame for frame, _ in passed]] = [time for _, time in passed]
+            ready = np.flatnonzero(frames["live"] & ~frames["taken"])
+            ready = ready[(frames["ready"][ready] >= 0) & (frames["ready"][ready] < end)]
+            ready = ready[np.lexsort((frames["serial"][ready], frames["ready"][ready]))]
+            frames["taken"][ready] = True
+            self.access.advance(frames, self._links, ready, self.now, end)
+            self.now = end
+            if end % WINDOW == 0:
+                self._measure()
+
+    def slots(self, roster: Roster) -> Ints:
+        if not self._known or self._known[0] is not roster:
+            self._known = roster, np.array([self._slots[name] for name in roster.names], int)
+        return self._known[1]
+
+    def find(self, frames: Ints, slots: Ints) -> Ints:
+        """Each frame's link to a radio, for `fates`. It is quickest with equal frames together."""
+        places, scratch = np.empty(len(frames), int), np.zeros(self._slot_count, int)
+        find_links(self.frames, self._links, (frames, slots), scratch, places)
+        return places
+
+    def fates(self, frames: Ints, places: Ints) -> Ints:
+        """For frames that are done, as places in FATES."""
+        links = self._links[np.where(places < 0, 0, self.frames["first"][frames] + places)]
+        weak = (places < 0) | (links["tolerance"] < 0)
+        causes = [self.frames["dropped"][frames], weak, links["deaf"], links["jammed"]]
+        return np.select(causes, _CAUSES)
+
+    def _compile(self) -> None:
+        """Runs each loop on nothing, so that a run's first step does not wait for the compiler."""
+        roster, nothing = Roster({}), self.submitted
+        found = self.path_loss.of(Layout(roster, lambda _: []), nothing)
+        radios = roster.keys, nothing
+        fill_links(self._links, found, (roster.keys, np.zeros(0)), radios, self._levels)
+        self.find(nothing, nothing)
+        self.access.advance(self.frames, self._links, nothing, 0, 0)
+
+    def _offsets(self, batch: Batch) -> Ints:
+        """When in the step each packet is handed over. No two cars' clocks are aligned."""
+        keys, length = batch.layout.roster.keys[batch.sources], self._step_length
+        each = np.arange(len(keys))
+        offsets = uniform(self._seed, keys, each, np.zeros_like(keys)) * length
+        jitter = uniform(self._seed, keys, each, np.full_like(keys, batch.step + 1)) * 2 - 1
+        # Reflected at the step's ends, so that all times in it stay equally likely.
+        offsets = length - np.abs(length - np.abs(offsets + jitter * self._jitter))
+        return np.asarray(np.minimum(offsets, length - 1), int)
+
+    def _attenuated(self, batch: Batch, aired: Ints, found: Found) -> Found:
+        ends, rows, losses = found
+        if not (self.attenuation and len(rows)):
+            return found
+        links = np.repeat(aired, np.diff(ends, prepend=0)) * len(batch.layout.x) + rows
+        return ends, rows, losses + self.attenuation(batch.with_links(links))
+
+    def _hold(self, gates: Gates, batch: Batch, new: Records, airtimes: Floats) -> None:
+        columns = new["born"], new["serial"], self.submitted, new["priority"], airtimes
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        senders = new["sender"].tolist()
+        for packet, slot, aired, row in zip(batch.packets, senders, batch.aired, rows, strict=True):
+            if aired:
+                stream = packet.type, packet.recipient
+                gates.add(slot, Waiting._make((*row, stream, packet.sent)))
+
+    def _drop(self, frames: list[int]) -> None:
+        self.frames["dropped"][frames] = self.frames["taken"][frames] = True
+        self.frames["end"][frames] = self.now
+
+    def _measure(self) -> None:
+        slots = np.fromiter(self._slots.values(), int)
+        meters, busy = self._meters[slots], self.access.busy_times(self.now)[slots]
+        meters["busy_ratio"] = (busy - meters["busy_time"]) / (self.now - meters["since"])
+        meters["since"], meters["busy_time"] = self.now, busy
+        self._meters[slots] = meters
+        if self._gates:
+            self._gates.measure(slots, meters["busy_ratio"])
+        self.on_load(self.now, meters["busy_ratio"])
+
+    def _free_places(self) -> None:
+        frames = self.frames
+        frames["live"] &= ~frames["done"]
+        if self._retired:
+            oldest = frames["serial"][frames["live"]].min(initial=self._serial)
+            while self._retired and self._retired[0][1] <= oldest:
+                heapq.heappush(self._free, self._retired.popleft()[0])
+
+    def _room_for(self, count: int) -> int:
+        """The first of so many free links. When they run out, those in use move to the front."""
+        if self._used + count > len(self._links):
+            frames, live = self.frames, np.flatnonzero(self.frames["live"])
+            sizes = frames["last"][live] - frames["first"][live]
+            ends, self._used = sizes.cumsum(), int(sizes.sum())
+            check_links(self._used + count)
+            moved = np.arange(self._used) + np.repeat(frames["last"][live] - ends, sizes)
+            kept = self._links.take(moved)
+            needed = self._used + count
+            if len(self._links) < min(4 * needed, needed + 4_000_000):
+                self._links = np.zeros(min(6 * needed, needed + 6_000_000), LINK)
+            self._links.view("V16")[: self._used] = kept.view("V16")
+            frames["first"][live], frames["last"][live] = ends - sizes, ends
+        self._used += count
+        return self._used - count

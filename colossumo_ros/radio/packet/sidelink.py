@@ -1,0 +1,274 @@
+"""C-V2X mode 4: sensing, semi-persistent scheduling, and reception.
+
+A *resource* is some neighbouring subchannels in one subframe, of a millisecond. Here subframes
+are counted from the start of the run. A packet takes a reservation of its radio that is free and
+of its width, or else makes one, so each periodic stream comes to have its own.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from colossumo_ros.radio.layout import Floats, Ints
+from colossumo_ros.radio.models.cv2x import PACKET_BYTES
+from colossumo_ros.radio.packet.compiled import compiled, helper
+from colossumo_ros.radio.packet.frames import LIFETIME, Records, with_room
+
+_SENSED = 1000  # subframes that a radio remembers
+_AHEAD = 128  # subframes in the rings that look ahead
+_OWN = _SENSED + _AHEAD
+_LATER_PARTS = 20  # subframes within which the next part of a large packet is sent
+_RESERVATIONS = 8  # of a radio; further packets are sent without one
+_QUIETEST = 0.2
+_UNHEARD = 1e3  # mW, as if reserved by the loudest: it is taken only if little else is left
+# For each period, the fewest packets that a reservation is kept for. The most is three times that.
+_KEPT_FOR = {100: 5, 50: 10, 20: 25}
+
+_RADIO = np.dtype(
+    [
+        ("on", "?"),
+        ("random", "u8"),
+        ("busy", "i8"),  # subchannels, summed over subframes
+        ("sending", "i8"),  # the latest subframe in which it sent, plus 1
+        *[(name, "i8", _RESERVATIONS) for name in ("used", "subchannel", "width", "left")],
+    ],
+    align=True,
+)
+_RULES = np.dtype(
+    [(name, "i8") for name in ("period", "kept_for", "bytes", "lifetime")]
+    + [(name, "f8") for name in ("keep", "threshold")]
+)
+
+
+class Sidelink:
+    """`interval` is the time between beacons, in seconds, which sets the reservations' period."""
+
+    def __init__(self, subchannels: int, threshold: float, interval: float, keep: float) -> None:
+        self._subchannels = subchannels
+        self.largest = subchannels * PACKET_BYTES
+        period = next((each for each in _KEPT_FOR if each <= interval * 1000 + 1e-6), 20)
+        rules = period, _KEPT_FOR[period], PACKET_BYTES, LIFETIME, keep, 10 ** (threshold / 10)
+        self._rules = np.array([rules], _RULES)
+        self._radios: Records = np.zeros(0, _RADIO)
+        # Rings by subframe and then by slot. In mW: what was sensed, and what others have reserved.
+        self._sensed: Records = np.zeros((_SENSED, 0, subchannels), np.float32)
+        self._reserved: Records = np.zeros((_AHEAD, 0, subchannels), np.float32)
+        self._own: Records = np.zeros((0, _OWN), np.int64)  # holds each subframe that it sends in
+        self._calendar = np.full(_AHEAD, -1)  # the first frame of each subframe's list
+
+    def switch_on(self, slot: int, key: int, now: int) -> None:
+        if slot < len(self._radios) and self._radios["random"][slot]:  # it had another radio
+            self._sensed[:, slot] = self._reserved[:, slot] = 0
+        self._radios, self._own = with_room(self._radios, slot + 1), with_room(self._own, slot + 1)
+        self._sensed = with_room(self._sensed, len(self._radios), 1)
+        self._reserved = with_room(self._reserved, len(self._radios), 1)
+        self._radios[slot], self._own[slot] = 0, -1
+        self._radios[["on", "random"]][slot] = True, key
+
+    def switch_off(self, slot: int) -> None:
+        self._radios["on"][slot] = False
+
+    def widths(self, sizes: Ints) -> Ints:
+        return np.minimum(-(-sizes // PACKET_BYTES), self._subchannels)
+
+    def airtimes(self, sizes: Ints) -> Floats:
+        return 1000.0 * -(-sizes // self.largest) * self.widths(sizes) / self._subchannels
+
+    def advance(self, frames: Records, links: Records, ready: Ints, now: int, until: int) -> None:
+        memory = self._sensed, self._reserved, self._own, self._calendar
+        scratch = np.empty((2, _AHEAD * self._subchannels))
+        times = now // 1000, until // 1000
+        _advance(self._radios, frames, links, ready, times, (*memory, scratch), self._rules)
+
+    def busy_times(self, now: int) -> Floats:
+        return np.asarray(self._radios["busy"] * (1000 / self._subchannels))
+
+
+@compiled
+def _advance(
+    radios: Any, frames: Any, links: Any, ready: Any, times: Any, memory: Any, all_rules: Any
+) -> None:
+    sensed, reserved, _, calendar, _ = memory
+    rules, taken = all_rules[0], 0
+    for now in range(times[0], times[1]):
+        _clear(sensed[now % _SENSED])
+        _clear(reserved[now % _AHEAD])
+        first, calendar[now % _AHEAD] = calendar[now % _AHEAD], -1
+        _send(radios, frames, links, first, now, sensed[now % _SENSED], rules)
+        index, heard = first, reserved[(now + rules.period) % _AHEAD]
+        while index >= 0:
+            if not frames[index].dropped:
+                _receive(radios, frames[index], links, now, sensed[now % _SENSED], heard)
+            index = frames[index].next
+        index = first
+        while index >= 0:
+            frame, following = frames[index], frames[index].next
+            frame.end = (now + 1) * 1000
+            frame.done = frame.dropped or frame.unsent <= 0
+            if not frame.done:
+                _schedule(radios[frame.sender], frame, index, now, memory, rules)
+            index = following
+        while taken < len(ready) and frames[ready[taken]].ready < (now + 1) * 1000:
+            frame = frames[ready[taken]]
+            _schedule(radios[frame.sender], frame, ready[taken], now, memory, rules)
+            taken += 1
+
+
+@helper
+def _clear(powers: Any) -> None:
+    for place in range(powers.size):
+        powers.flat[place] = 0
+
+
+@helper
+def _send(radios: Any, frames: Any, links: Any, index: int, now: int, air: Any, rules: Any) -> None:
+    while index >= 0:
+        frame = frames[index]
+        index, sender = frame.next, radios[frame.sender]
+        if not sender.on or now * 1000 - frame.ready >= rules.lifetime:
+            frame.dropped = True
+            continue
+        if frame.start < 0:
+            frame.start = now * 1000
+        frame.unsent -= frame.width * rules.bytes
+        sender.sending = now + 1
+        _add(sender, air, frame.sender, frame, _UNHEARD, rules.threshold)
+        for place in range(frame.first, frame.last):
+            slot, power = links[place].receiver, links[place].power
+            _add(radios[slot], air, slot, frame, power / frame.width, rules.threshold)
+
+
+@helper
+def _add(radio: Any, air: Any, slot: int, frame: Any, power: float, threshold: float) -> None:
+    for subchannel in range(frame.subchannel, frame.subchannel + frame.width):
+        before = air[slot, subchannel]
+        air[slot, subchannel] = before + power
+        if before < threshold <= air[slot, subchannel]:
+            radio.busy += 1
+
+
+@helper
+def _receive(radios: Any, frame: Any, links: Any, now: int, air: Any, reserved: Any) -> None:
+    subchannels = range(frame.subchannel, frame.subchannel + frame.width)
+    for place in range(frame.first, frame.last):
+        link = links[place]
+        if link.tolerance < 0:
+            continue
+        total = 0.0
+        for subchannel in subchannels:
+            total += air[link.receiver, subchannel]
+        if radios[link.receiver].sending == now + 1:
+            link.deaf = True
+        elif total - link.power > link.tolerance:
+            link.jammed = True
+        elif frame.reserves:
+            for subchannel in subchannels:
+                before = reserved[link.receiver, subchannel]
+                reserved[link.receiver, subchannel] = max(before, link.power / frame.width)
+
+
+@helper
+def _uniform(radio: Any) -> Any:
+    # Knuth's linear congruential generator, whose high bits are the good ones.
+    radio.random = radio.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return np.int64(radio.random >> np.uint64(32)) / 2.0**32
+
+
+@helper
+def _schedule(radio: Any, frame: Any, index: int, now: int, memory: Any, rules: Any) -> None:
+    """Finds the frame's next part a resource after the subframe `now`, or drops the frame."""
+    own, calendar = memory[2][frame.sender], memory[3]
+    place, when = _reservation(radio, frame, now, own, rules.period)
+    if when < 0:
+        window = rules.period if frame.start < 0 else _LATER_PARTS
+        when = _select(radio, frame, now, window, memory, rules)
+        if when >= 0 and place >= 0:
+            radio.subchannel[place], radio.width[place] = frame.subchannel, frame.width
+            radio.left[place] = _lifetime(radio, rules)
+    if when < 0:
+        frame.done, frame.dropped, frame.end = True, True, (now + 1) * 1000
+        return
+    frame.reserves = False
+    if place >= 0:
+        frame.subchannel, radio.used[place] = radio.subchannel[place], when
+        radio.left[place] -= 1
+        if not radio.left[place] and _uniform(radio) < rules.keep:
+            radio.left[place] = _lifetime(radio, rules)
+        frame.reserves = radio.left[place] > 0
+    own[when % _OWN] = when
+    frame.next, calendar[when % _AHEAD] = calendar[when % _AHEAD], index
+
+
+@helper
+def _lifetime(radio: Any, rules: Any) -> Any:
+    return rules.kept_for + int(_uniform(radio) * (2 * rules.kept_for + 1))
+
+
+@helper
+def _reservation(radio: Any, frame: Any, now: int, own: Any, period: int) -> tuple[int, int]:
+    """The reservation that serves the frame soonest, and when. Else a free place, and -1."""
+    best, soonest, free = -1, now + period + 1, -1
+    for place in range(_RESERVATIONS if frame.start < 0 else 0):
+        used = radio.used[place]
+        if now - used > _SENSED:
+            radio.left[place] = 0
+        when = used + (max(now - used, 0) // period + 1) * period
+        if not radio.left[place]:
+            free = place
+        elif radio.width[place] == frame.width and when < soonest and own[when % _OWN] != when:
+            best, soonest = place, when
+    return (best, soonest) if best >= 0 else (free, -1)
+
+
+@helper
+def _select(radio: Any, frame: Any, now: int, window: int, memory: Any, rules: Any) -> Any:
+    """Chooses at random among the quietest resources that are not reserved. It sets the frame's
+    subchannel, and returns the subframe: -1 if the radio sends in every one already."""
+    claimed, loudness = memory[4][0], memory[4][1]
+    across = memory[0].shape[2] - frame.width + 1
+    count = window * across
+    usable = 0
+    for ahead in range(window):
+        usable += _survey(frame, now, now + 1 + ahead, ahead * across, memory, rules.period)
+    wanted, threshold = _QUIETEST * usable * across, rules.threshold
+    if not usable:
+        return -1
+    while _below(claimed, count, threshold) < wanted:
+        threshold *= 10**0.3
+    for place in range(count):
+        if claimed[place] >= threshold:
+            loudness[place] = np.inf
+    while True:
+        place = int(_uniform(radio) * count)
+        if loudness[place] < np.inf and _below(loudness, count, loudness[place]) < wanted:
+            frame.subchannel = place % across
+            return now + 1 + place // across
+
+
+@helper
+def _survey(frame: Any, now: int, when: int, first: int, memory: Any, period: int) -> bool:
+    """Notes, for each resource in a subframe to come, the loudest reservation and the power that
+    was sensed whole periods before. Says whether the radio is free to send then."""
+    sensed, reserved, all_own, _, scratch = memory
+    slot, own = frame.sender, all_own[frame.sender]
+    least = np.inf if own[when % _OWN] == when else 0.0
+    earlier = range(when - period, max(now - _SENSED, -1), -period)
+    for before in earlier:
+        if own[before % _OWN] == before:
+            least = max(least, _UNHEARD)
+    for start in range(sensed.shape[2] - frame.width + 1):
+        claimed, total = least, 0.0
+        for subchannel in range(start, start + frame.width):
+            claimed = max(claimed, reserved[when % _AHEAD, slot, subchannel])
+            for before in earlier:
+                total += sensed[before % _SENSED, slot, subchannel]
+        scratch[0, first + start], scratch[1, first + start] = claimed, total / max(len(earlier), 1)
+    return bool(least < np.inf)
+
+
+@helper
+def _below(values: Any, count: int, limit: float) -> int:
+    below = 0
+    for place in range(count):
+        below += values[place] < limit
+    return below

@@ -1,0 +1,124 @@
+"""What a packet-level run measures of its channel. It only observes."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from colossumo_ros.core.clock import Clock
+from colossumo_ros.radio.batch import FATES
+from colossumo_ros.radio.delivery_stats import BIN, BINS, bins_of
+from colossumo_ros.radio.layout import Floats, Ints, Keys
+
+_NEAR = 300.0  # m within which the gaps between receptions are measured
+_LEAVING = 400.0  # m within which a pair is seen to have parted
+_LONGEST_GAP = 60_000_000  # µs, after which a pair is forgotten
+_FOLD_AT = 50_000  # receptions
+_CROWD = 10  # radios, below which it is no fault that they send together
+
+
+class ChannelStatistics:
+    """All but the load over time leave out the warm-up."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._load: list[tuple[float, int, float, float]] = []
+        # For each reception, and each sign that a pair has parted: the pair, the time, which it is.
+        self._heard = [(np.zeros(0, np.uint64), np.zeros(0, int), np.zeros(0, bool))]
+        self._unfolded = 0
+        self._gaps: Counter[int] = Counter()
+        self._shares: Counter[float] = Counter()  # senders, by the share that sent in their step
+        self._radio_steps = 0
+        self.restart()
+
+    def restart(self) -> None:
+        self._fold()
+        self._first_load = len(self._load)
+        self._fates = np.zeros(BINS * len(FATES))
+        self._delays: Counter[int] = Counter()
+        self._gaps.clear()
+
+    def load(self, time: int, ratios: Floats) -> None:
+        if len(ratios):
+            when = (self._clock.begin_ms + time // 1000) / 1000
+            self._load.append((when, len(ratios), float(ratios.mean()), float(ratios.max())))
+
+    def step(self, radios: int) -> None:
+        self._radio_steps += radios * (radios >= _CROWD)
+
+    def senders(self, count: int, radios: int) -> None:
+        if radios >= _CROWD:
+            self._shares[round(count / radios, 2)] += count
+
+    def access_delays(self, delays: Ints) -> None:
+        self._delays.update(_rounded(delays))
+
+    def links(
+        self, pairs: Keys, times: Ints, distance: Floats, fates: Ints, weight: Floats
+    ) -> None:
+        places = bins_of(distance) * len(FATES) + fates
+        self._fates += np.bincount(places, weight, len(self._fates))
+        near = distance <= _NEAR
+        keep = np.where(near, fates == 0, distance <= _LEAVING)
+        self._heard.append((pairs[keep], times[keep], near[keep]))
+        self._unfolded += len(self._heard[-1][0]) + 50
+        if self._unfolded > _FOLD_AT:
+            self._fold()
+
+    def figures(self) -> dict[str, float | None]:
+        """For the summary."""
+        self._fold()
+        _, radios, means, _ = np.reshape(self._load[self._first_load :], (-1, 4)).T
+        return {
+            "busy_ratio": float(radios @ means / radios.sum()) if len(radios) else None,
+            "access_delay_p99": _percentile(self._delays),
+            "reception_gap_p99": _percentile(self._gaps),
+        }
+
+    def tables(self) -> dict[str, list[tuple[Any, ...]]]:
+        self._fold()
+        fates = np.rint(self._fates).astype(int).reshape(BINS, len(FATES))
+        times = {"access_delay": self._delays, "reception_gap": self._gaps}
+        return {
+            "load": [(time, n, round(mean, 5), round(top, 5)) for time, n, mean, top in self._load],
+            "fates": [(row * BIN, FATES[f], fates[row, f]) for row, f in np.argwhere(fates)],
+            "waits": [
+                (name, f"{time / 1e6:.6f}", count)
+                for name, counts in times.items()
+                for time, count in sorted(counts.items())
+            ],
+        }
+
+    def warnings(self) -> Iterator[str]:
+        senders = self._shares.total()
+        crowded = max(0.5, 1.8 * senders / max(self._radio_steps, 1))
+        if sum(count for share, count in self._shares.items() if share > crowded) > senders / 2:
+            yield (
+                "most radios send in the same steps, so the channel looks busier than it would "
+                "be; start periodic sending with `every` in on_start, or add a random offset"
+            )
+
+    def _fold(self) -> None:
+        pairs, times, near = map(np.concatenate, zip(*self._heard, strict=True))
+        order = np.lexsort((times, pairs))
+        pairs, times, near = pairs[order], times[order], near[order]
+        same = pairs[1:] == pairs[:-1]
+        self._gaps.update(_rounded(np.diff(times)[same & near[1:] & near[:-1]]))
+        keep = near & (times > times.max(initial=0) - _LONGEST_GAP)
+        keep[:-1] &= ~same
+        self._heard, self._unfolded = [(pairs[keep], times[keep], near[keep])], 0
+
+
+def _rounded(times: Ints) -> dict[int, int]:
+    """How many there are of each time in µs, to three digits, so that memory stays flat."""
+    unit = 10 ** np.maximum(np.log10(np.maximum(times, 1)).astype(int) - 2, 0)
+    values, counts = np.unique((times + unit // 2) // unit * unit, return_counts=True)
+    return dict(zip(values.tolist(), counts.tolist(), strict=True))
+
+
+def _percentile(counts: Counter[int]) -> float | None:
+    if not counts:
+        return None
+    times, numbers = np.array(sorted(counts.items())).T
+    return float(times[np.searchsorted(numbers.cumsum(), 0.99 * numbers.sum())] / 1e6)

@@ -1,0 +1,15 @@
+"""What can stand between two radios."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from colossumo_ros.core.state import Fleet
+from colossumo_ros.core.walls import NO_WALLS, Walls
+
+
+class Surroundings(Struct, frozen=True):
+    """`bodies` gives all that is on the road now, and each one's height: 0 for a station."""
+
+    walls: Walls = NO_WALLS
+    bodies: Callable[[], tuple[Fleet, Sequence[float]]] = lambda: (Fleet(), [])
