@@ -41,7 +41,8 @@ _KINDS: dict[str, dict[str, Kind]] = {
         **dict.fromkeys(["stops", "arrived"], counts),
     },
     "equipment": {
-        "vehicle": texts, "radio": counts,
+        "vehicle": texts,
+        "radio": counts,
         **dict.fromkeys(["length", "width", "height"], numbers),
     },
     "load": {"time": numbers, "radios": counts, "busy_ratio": numbers, "highest": numbers},

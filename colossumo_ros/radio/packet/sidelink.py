@@ -98,7 +98,9 @@ def _advance(
         index, heard = first, reserved[(now + rules.period) % _AHEAD]
         while index >= 0:
             if not frames[index].dropped:
-                _receive(radios, frames[index], links, now, sensed[now % _SENSED], heard)
+                _receive(
+                    radios, frames[index], links, now, sensed[now % _SENSED], heard, rules.threshold
+                )
             index = frames[index].next
         index = first
         while index >= 0:
@@ -148,20 +150,22 @@ def _add(radio: Any, air: Any, slot: int, frame: Any, power: float, threshold: f
 
 
 @helper
-def _receive(radios: Any, frame: Any, links: Any, now: int, air: Any, reserved: Any) -> None:
+def _receive(
+    radios: Any, frame: Any, links: Any, now: int, air: Any, reserved: Any, threshold: float
+) -> None:
     subchannels = range(frame.subchannel, frame.subchannel + frame.width)
     for place in range(frame.first, frame.last):
         link = links[place]
-        if link.tolerance < 0:
+        if link.power < threshold:
             continue
         total = 0.0
         for subchannel in subchannels:
             total += air[link.receiver, subchannel]
         if radios[link.receiver].sending == now + 1:
             link.deaf = True
-        elif total - link.power > link.tolerance:
-            link.jammed = True
-        elif frame.reserves:
+            continue
+        link.jammed |= total - link.power > link.tolerance
+        if frame.reserves:
             for subchannel in subchannels:
                 before = reserved[link.receiver, subchannel]
                 reserved[link.receiver, subchannel] = max(before, link.power / frame.width)
