@@ -13,6 +13,7 @@ from colossumo_ros.core.state import Fleet
 from colossumo_ros.radio.draws import mixed
 from colossumo_ros.radio.layout import Floats, Ints, Layout
 from colossumo_ros.radio.models.budget import BEHIND_BUILDINGS, Budget
+from colossumo_ros.radio.packet.frames import with_room
 from colossumo_ros.radio.packet.tracing import fill_grid, path_losses
 from colossumo_ros.radio.surroundings import Surroundings
 
@@ -43,6 +44,7 @@ class PathLoss:
         self._law = np.array([(*numbers, *BEHIND_BUILDINGS, 0, near, slope, budget.is_3gpp)], _LAW)
         walls = np.reshape(surroundings.walls.numbers, (-1, 4))
         self._walls = _grid(np.column_stack([walls, np.zeros((len(walls), 2))]))
+        self._room = np.zeros(0, np.int32), np.zeros(0)  # used again, since new memory is slow
         self._no_vehicles = _grid(np.empty((0, 6)))
         # At the latest reading: the radios, where each was, and how far it had come.
         self._odometers: tuple[Layout, Floats] | None = None
@@ -58,7 +60,10 @@ class PathLoss:
         self._odometers = layout, travelled
 
     def of(self, layout: Layout, sources: Ints) -> Found:
-        """The links from each of these rows to every radio that it could disturb."""
+        """The links from each of these rows to every radio that it could disturb.
+
+        The next call writes over them.
+        """
         antennas = np.zeros(len(layout.x), _ANTENNA)
         antennas["x"], antennas["y"] = layout.x + _OFF_THE_WALL[0], layout.y + _OFF_THE_WALL[1]
         antennas["key"] = mixed(layout.roster.keys ^ self._seed)
@@ -71,7 +76,8 @@ class PathLoss:
         runs = layout.runs(sources, layout.roster.all, max(self._budget.horizon, 1.0))
         most = int(runs[2].sum())
         check_links(most // 2)  # about that many are within the horizon
-        ends, rows, losses = np.zeros(len(sources), int), np.empty(most, int), np.empty(most)
+        rows, losses = self._room = with_room(self._room[0], most), with_room(self._room[1], most)
+        ends = np.zeros(len(sources), int)
         path_losses(self._law, antennas, sources, runs, self._walls, vehicles, (ends, rows, losses))
         total = ends[-1] if len(ends) else 0
         return ends, rows[:total], losses[:total]

@@ -43,7 +43,7 @@ class SharedChannel:
             keep, self._jitter = settings.keep_probability, 0
             self.access = Sidelink(settings.subchannels, threshold, beacon_interval, keep)
         least = float(np.float32(10 ** (threshold / 10)))
-        self._levels = 10 ** (power / 10), least, self._budget.needed_sinr()
+        self._levels = 10 ** (power / 10), least, self._budget.needed_sinr().astype(np.float32)
         control = settings.congestion_control
         self._gates = None if control == "none" else Gates(control == "adaptive")
         self.attenuation: Callable[[Batch], Floats] | None = None  # a user's, in dB

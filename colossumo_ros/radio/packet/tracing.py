@@ -171,7 +171,7 @@ def fill_links(links: Any, found: Any, packets: Any, radios: Any, levels: Any) -
         for place in range(first, ends[packet]):
             link = links[place]
             link.receiver = slots[rows[place]]
-            link.power = power * math.exp(losses[place] * (-math.log(10) / 10))
+            link.power = power * np.exp(np.float32(losses[place] * (-math.log(10) / 10)))
             link.tolerance, link.deaf, link.jammed = -1.0, False, False
             if link.power >= threshold:
                 draw = _mix(key + radio_keys[rows[place]]) >> np.uint64(48)

@@ -13,6 +13,7 @@ from colossumo_ros.results.quantities import counted
 from colossumo_ros.results.reading import RunResults
 from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.report.drawing import COLOURS, COLUMN, PAGE, Drawn, shortened, sized
+from colossumo_ros.results.report.radio_figures import access_delay, load, losses, reception_gaps
 from colossumo_ros.results.report.traffic_figures import flow_density, space_time
 from colossumo_ros.results.tables import Column, Table
 
@@ -94,6 +95,10 @@ RUN_FIGURES: tuple[Callable[[Digest], Drawn], ...] = (
     flow_density,
     delivery,
     delay,
+    losses,
+    load,
+    access_delay,
+    reception_gaps,
     age,
 )
 

@@ -1,0 +1,1 @@
+"""A recorded run's channel, as an RF scenario for Colosseum's emulator."""

@@ -1,0 +1,110 @@
+"""Works out again, from a results folder, the path gain between every two radios."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.radio_settings import V2XSettings
+from colossumo_ros.core.state import Fleet
+from colossumo_ros.core.walls import Walls
+from colossumo_ros.radio.draws import radio_key
+from colossumo_ros.radio.layout import Floats, Layout, Roster
+from colossumo_ros.radio.models.budget import Budget
+from colossumo_ros.radio.packet.path_loss import PathLoss
+from colossumo_ros.radio.surroundings import Surroundings
+from colossumo_ros.results.reading import RunResults, read_json, stream
+from colossumo_ros.results.tables import Table, joined, select
+
+_FARTHEST = 1e5  # m
+
+
+class Drive:
+    """`times` are in ms since the run began."""
+
+    def __init__(self, results: RunResults, settings: V2XSettings) -> None:
+        self._results = results
+        self._begin: float = results.run.get("begin", 0)
+        self._stations = results.run.get("roadside", {})
+        table = results.equipment
+        sizes = np.column_stack([table["length"], table["width"], table["height"]])
+        self._sizes = dict(zip(table["vehicle"], sizes, strict=True))
+        self._bodies: tuple[Fleet, Sequence[float]] = Fleet(), []
+        walls = Walls.of(read_json(results.folder / "road.json").get("buildings", []))
+        if not settings.at_packet_level:  # no other model has a shadowing for each link
+            settings = replace(settings, shadowing=settings.shadowing or 0.0)
+        budget = Budget(settings)
+        budget.horizon, budget.most_loss = _FARTHEST, math.inf
+        around = Surroundings(walls, lambda: self._bodies)
+        self._path_loss = PathLoss(budget, around, results.run["seed"])
+
+    def links(self, radios: list[str], times: Sequence[int]) -> tuple[Floats, Floats]:
+        """Gains in dB and distances, by sender, receiver and time. NaN where one is absent.
+
+        A time takes the latest sample that is not after it, or else the first.
+        """
+        gains, distances = np.full((2, len(radios), len(radios), len(times)), np.nan)
+        place, layout = 0, None
+        for time, rows in self._samples():
+            while layout and place < len(times) and times[place] < time:
+                self._fill(layout, radios, gains[..., place], distances[..., place])
+                place += 1
+            layout = self._move(rows, radios)
+        if not layout:
+            raise InputError(
+                f"{self._results.folder} is of a run that ended before its first sample"
+            )
+        for rest in range(place, len(times)):
+            self._fill(layout, radios, gains[..., rest], distances[..., rest])
+        return gains, distances
+
+    def _samples(self) -> Iterator[tuple[int, Table]]:
+        """Each sample's time and rows, with an empty one wherever the road was empty."""
+        period = max(1 / self._results.run["scenario"]["sample_rate"], self._results.run["step"])
+        end = self._begin + self._results.summary["simulated_time"]
+        before = self._begin
+        for rows in _instants(self._results):
+            time = rows["time"][0] if len(rows["time"]) else end + period
+            if time - before > 1.99 * period:
+                yield round((before + period - self._begin) * 1000), select(rows, slice(0))
+            if len(rows["time"]):
+                yield round((time - self._begin) * 1000), rows
+            before = time
+
+    def _move(self, rows: Table, radios: list[str]) -> Layout:
+        names = rows["vehicle"].tolist()
+        if unknown := set(names) - self._sizes.keys():
+            raise InputError(f"equipment.csv has been changed: it lacks {min(unknown)}")
+        lengths, widths, heights = np.reshape([self._sizes[name] for name in names], (-1, 3)).T
+        x, y, yaw = (rows[column].tolist() for column in ("x", "y", "yaw"))
+        fleet = Fleet(0, names, x, y, yaw, [], lengths.tolist(), widths.tolist())
+        self._bodies = fleet, heights.tolist()
+        places = self._stations | dict(zip(names, zip(x, y, strict=True), strict=True))
+        roster = Roster({name: radio_key(name) for name in radios if name in places})
+        layout = Layout(roster, lambda present: map(places.__getitem__, present))
+        self._path_loss.read_odometers(layout)
+        return layout
+
+    def _fill(self, layout: Layout, radios: list[str], gains: Floats, distances: Floats) -> None:
+        ends, receivers, losses = self._path_loss.of(layout, layout.roster.all)
+        senders = np.repeat(layout.roster.all, np.diff(ends, prepend=0))
+        nodes = np.array([radios.index(name) for name in layout.roster.names], int)
+        gains[nodes[senders], nodes[receivers]] = -losses
+        distances[nodes[senders], nodes[receivers]] = layout.distance(senders, receivers)
+
+
+def _instants(results: RunResults) -> Iterator[Table]:
+    """The rows of vehicles.csv, one time after another, and at last none."""
+    waiting: list[Table] = []
+    for chunk in stream(results, "vehicles", ["time", "vehicle", "x", "y", "yaw"]):
+        rows = joined([*waiting, chunk])
+        *whole, last = np.split(
+            np.arange(len(rows["time"])), np.diff(rows["time"]).nonzero()[0] + 1
+        )
+        yield from (select(rows, part) for part in whole)
+        waiting = [select(rows, last)]
+    if len(waiting[0]["time"]):
+        yield waiting[0]
+    yield select(waiting[0], slice(0))

@@ -1,0 +1,84 @@
+"""The figures of a run at packet level. Each returns None for any other run."""
+
+import numpy as np
+
+from colossumo_ros.results.report.digest import Digest
+from colossumo_ros.results.report.drawing import COLOURS, COLUMN, Drawn, sized
+from colossumo_ros.results.tables import select
+
+_MOST_POINTS = 600
+_CAUSES = {
+    "interference": COLOURS[1],
+    "half_duplex": COLOURS[4],
+    "weak_signal": "#bbbbbb",
+    "queue": COLOURS[3],
+    "outage": COLOURS[6],
+    "range": COLOURS[5],
+    "channel": COLOURS[2],
+    "loss": COLOURS[0],
+}
+
+
+def load(digest: Digest) -> Drawn:
+    table = digest.results.load
+    if not len(table["time"]):
+        return None
+    every = -(-len(table["time"]) // _MOST_POINTS)
+    starts = np.arange(0, len(table["time"]), every)
+    counts = np.diff(starts, append=len(table["time"]))
+    time, mean = (np.add.reduceat(table[name], starts) / counts for name in ("time", "busy_ratio"))
+    highest = np.maximum.reduceat(table["highest"], starts)
+    figure = sized(COLUMN, 2.3, left=0.55, right=0.15, top=0.28)
+    axes = figure.subplots()
+    axes.plot(time, highest, color=COLOURS[1], linewidth=0.6, label="busiest radio")
+    axes.plot(time, mean, color=COLOURS[0], label="mean")
+    top = min(max(highest.max() * 1.15, 0.01), 1.03)
+    axes.set(xlabel="Time (s)", ylabel="Channel busy ratio", ylim=(0, top))
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.98), ncols=2)
+    return figure, "The share of each 100 ms for which radios sensed the channel busy."
+
+
+def losses(digest: Digest) -> Drawn:
+    table = digest.results.fates
+    distances, place = np.unique(table["distance"], return_inverse=True)
+    causes = [cause for cause in _CAUSES if cause in table["fate"]]
+    if not causes:
+        return None
+    figure = sized(COLUMN, 2.3, left=0.55, right=0.15, top=0.14 + 0.15 * -(-len(causes) // 3))
+    axes, below = figure.subplots(), np.zeros(len(distances))
+    for cause in causes:
+        lost = np.bincount(place, table["links"] * (table["fate"] == cause))
+        share = lost / np.maximum(np.bincount(place, table["links"]), 1)
+        label = cause.replace("_", " ")
+        axes.bar(distances, share, 25, below, color=_CAUSES[cause], label=label, linewidth=0)
+        below += share
+    axes.set(xlabel="Distance (m)", ylabel="Share lost", ylim=(0, min(below.max() * 1.1, 1.03)))
+    axes.legend(loc="lower center", bbox_to_anchor=(0.45, 0.98), ncols=3, columnspacing=1)
+    return figure, "Losses by cause in 25 m bins, over all equipped pairs, listening or not."
+
+
+def access_delay(digest: Digest) -> Drawn:
+    caption = "The time from an application's sending to the start of its frame on the air."
+    return _exceeding(digest, "access_delay", "Access delay (ms)", 1000, caption)
+
+
+def reception_gaps(digest: Digest) -> Drawn:
+    caption = "The time between two packets that a radio received from one sender within 300 m."
+    return _exceeding(digest, "reception_gap", "Gap between receptions (s)", 1, caption)
+
+
+def _exceeding(digest: Digest, kind: str, label: str, scale: float, caption: str) -> Drawn:
+    """On a logarithmic scale, since it is the rare long waits that matter."""
+    table = select(digest.results.waits, digest.results.waits["kind"] == kind)
+    if not (total := table["count"].sum()):
+        return None
+    figure = sized(COLUMN, 2.3, left=0.55, right=0.15, top=0.1)
+    axes, least = figure.subplots(), min(0.5 / total, 0.05)
+    longer = np.maximum(1 - table["count"].cumsum() / total, least / 2)
+    times = table["seconds"] * scale
+    axes.step([0, *times], [1, *longer], where="post", color=COLOURS[0])
+    axes.set(xlabel=label, ylabel="Share that is longer", yscale="log", ylim=(least, 1.5))
+    axes.set_xlim(0, times[-1] * 1.05 or 1)
+    axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}")
+    axes.minorticks_off()
+    return figure, caption
