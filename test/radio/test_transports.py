@@ -28,6 +28,8 @@ MINE = """
     ("model", "hosts"),
     [
         ("80211p", 3),
+        ("80211p packet", 2),
+        thorough("cv2x packet", 3),
         ("mine.py:Mine", 2),
         thorough("ideal", 2),
         thorough("range", 1),
@@ -37,11 +39,14 @@ MINE = """
 )
 def test_a_graph_gives_the_bytes_of_a_function_call(simulate, run, tmp_path, model, hosts):
     write(tmp_path / "mine.py", MINE)
+    model, _, level = model.partition(" ")
     v2x = {"model": model} | ({} if model == "ideal" else IMPAIRED)
+    if level:
+        v2x |= {"level": level, "propagation": "urban", "congestion_control": "adaptive"}
     local = simulate("sine", {"v2x": v2x, "time": 2})
     graph = run("sine", "--time", 2, "--hosts", hosts, "--set", f"v2x={json.dumps(v2x)}")
     assert len(local.rows("packets", fate="delivered")) > 100
-    for table in TABLES:
+    for table in TABLES + ("load", "fates", "waits") * bool(level):
         file = f"{table}.csv"
         assert (graph.folder / file).read_bytes() == (local.folder / file).read_bytes(), file
 

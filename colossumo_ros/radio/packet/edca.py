@@ -94,7 +94,8 @@ def _advance(
     # Radios that have a new time of access, or a frame to end: the helpers cannot grow the heap.
     changed, count = np.empty(len(radios) + 1, np.int64), 0
     for slot in range(len(radios)):
-        if _resume(radios[slot], frames, now, lifetime):
+        _expire(radios[slot], frames, now, lifetime)
+        if radios[slot].sending >= 0 or radios[slot].access != _NEVER:
             changed[count], count = slot, count + 1
     taken = 0
     while True:
@@ -115,15 +116,15 @@ def _advance(
         else:
             heapq.heappop(events)
             if kind == _END:
-                count = _end(radios, frames, links, slot, changed)
+                count = _end(radios, frames, links, slot, changed, lifetime)
             elif radios[slot].access == time and _start(radios[slot], frames, time, bits):
                 _spread(radios, frames, links, radios[slot].sending, time, threshold)
                 changed[0], count = slot, 1
 
 
 @helper
-def _resume(radio: Any, frames: Any, now: int, lifetime: int) -> bool:
-    """Drops the frames that have waited too long, and says whether the radio has an event."""
+def _expire(radio: Any, frames: Any, now: int, lifetime: int) -> None:
+    """Drops the frames that have waited too long, or whose radio has gone."""
     for level in range(4):
         while radio.queued[level] and radio.head[level] != radio.sending:
             frame = frames[radio.head[level]]
@@ -133,7 +134,6 @@ def _resume(radio: Any, frames: Any, now: int, lifetime: int) -> bool:
             _dequeue(radio, frame)
             if not radio.busy:
                 _plan(radio, now)
-    return bool(radio.sending >= 0 or (radio.on and radio.access != _NEVER))
 
 
 @helper
@@ -247,7 +247,7 @@ def _spread(radios: Any, frames: Any, links: Any, index: int, now: int, threshol
 
 
 @helper
-def _end(radios: Any, frames: Any, links: Any, slot: int, changed: Any) -> int:
+def _end(radios: Any, frames: Any, links: Any, slot: int, changed: Any, lifetime: int) -> int:
     sender, count = radios[slot], 0
     index, start, now = sender.sending, sender.sent_from, sender.sent_until
     for place in range(frames[index].first, frames[index].last):
@@ -266,6 +266,7 @@ def _end(radios: Any, frames: Any, links: Any, slot: int, changed: Any) -> int:
     sender.sending = -1
     if not frames[index].unsent:
         _dequeue(sender, frames[index])
+    _expire(sender, frames, now, lifetime)
     if _turn_idle(sender, now):
         changed[count], count = slot, count + 1
     return count

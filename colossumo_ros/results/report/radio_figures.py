@@ -72,8 +72,8 @@ def _exceeding(digest: Digest, kind: str, label: str, scale: float, caption: str
     table = select(digest.results.waits, digest.results.waits["kind"] == kind)
     if not (total := table["count"].sum()):
         return None
-    figure = sized(COLUMN, 2.3, left=0.55, right=0.15, top=0.1)
-    axes, least = figure.subplots(), min(0.5 / total, 0.05)
+    figure = sized(COLUMN, 2.3, left=0.68, right=0.15, top=0.1)
+    axes, least = figure.subplots(), min(max(0.5 / total, 0.5e-4), 0.05)
     longer = np.maximum(1 - table["count"].cumsum() / total, least / 2)
     times = table["seconds"] * scale
     axes.step([0, *times], [1, *longer], where="post", color=COLOURS[0])
