@@ -2,7 +2,7 @@
 
 string vehicle      # the SUMO id
 string name         # its token in topic and node names, as in vehicles/<name>/
-string kind         # "platoon", "vehicle" or "roadside"
+string kind         # "platoon", "vehicle", "pedestrian" or "roadside"
 string application
 string sha256       # the fingerprint of the application's files on the bridge's machine; empty if bundled
 string parameters   # a JSON object

@@ -18,6 +18,11 @@
 # set_braking_limit  [m/s^2 that no controller may exceed, or null]
 # feed_leader        [speed, acceleration, controller_acceleration, x, y, time]
 # feed_front         the same, of the car in front
+# A station that has a signal, and no other:
+# extend_phase       [s]
+# shorten_phase      [s]
+# request_phase      [phase number, or null to withdraw the request]
+# A pedestrian takes only set_cruise_speed and release.
 
 string[] vehicle
 string[] name

@@ -1,5 +1,5 @@
 # Every vehicle on the road at one step, in columns of equal length. Roadside stations are
-# included, with no length or width.
+# included, with no length or width, and so are pedestrians.
 
 float64 time      # s, on SUMO's clock
 string[] id       # the SUMO id

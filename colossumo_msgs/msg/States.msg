@@ -23,3 +23,12 @@ float64[] route_end
 float64[] give_way                 # to a near stop line that is not free to cross now
 bool[] overridden                  # whether cmd_vel sets its speed, whatever it is commanded
 string[] next_edges                # soon on its route, with spaces between; only in platooning flows
+string[] route                     # its edges from this one on, with spaces between; of a loop, one lap
+# The next traffic light on its route, within 1 km.
+string[] light_signal              # the signal's id; empty if there is none
+int32[] light_link                 # which of that signal's lights is this vehicle's
+float64[] light_distance           # m from the front bumper to the stop line
+string[] light_color               # "green", "yellow", "red" or "off"; empty beyond 100 m
+# For a station that has a signal, a JSON object: id, phase, state, elapsed, remaining, fixed_time,
+# requested, phases and approaches. Empty for all others.
+string[] signal

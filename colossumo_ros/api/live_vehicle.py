@@ -8,6 +8,7 @@ from colossumo_ros.core.commands import FEED_FIELDS, checked_command
 from colossumo_ros.core.errors import CommandError
 from colossumo_ros.core.exchange import Arrival
 from colossumo_ros.core.sensor import Detection
+from colossumo_ros.core.signals import Light
 from colossumo_ros.core.state import Radar, Road, State
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.vehicle.context import Context
@@ -35,6 +36,14 @@ class LiveVehicle(Vehicle):
     @property
     def road(self) -> Road:
         return self._running().snapshot(self.id).road
+
+    @property
+    def route(self) -> tuple[str, ...]:
+        return self._running().snapshot(self.id).route
+
+    @property
+    def signal(self) -> Light | None:
+        return self._running().snapshot(self.id).light
 
     @property
     def detections(self) -> list[Detection]:

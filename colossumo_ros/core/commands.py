@@ -51,15 +51,22 @@ _PLATOON_CARS: dict[str, Any] = {
     "feed_leader": _Feed,
     "feed_front": _Feed,
 }
+_Seconds = Annotated[float, Meta(gt=0, le=3600)]
+_SIGNALS: dict[str, Any] = {
+    "extend_phase": tuple[_Seconds],
+    "shorten_phase": tuple[_Seconds],
+    "request_phase": tuple[Annotated[int, Meta(ge=0, le=9999)] | None],
+}
+_PEDESTRIANS = ("set_cruise_speed", "release")
 # msgspec prepares its checks once for a Struct, but at every call for a bare tuple.
 _CHECKS: dict[str, Any] = {
     name: msgspec.defstruct(name, [("arguments", types)], array_like=True)
-    for name, types in (_ANY_VEHICLE | _PLATOON_CARS).items()
+    for name, types in (_ANY_VEHICLE | _PLATOON_CARS | _SIGNALS).items()
 }
 COMMAND_NAMES = frozenset(_CHECKS)
 PLATOON_COMMANDS = frozenset(_PLATOON_CARS)
 
-Kind = Literal["platoon", "vehicle", "roadside"]
+Kind = Literal["platoon", "vehicle", "roadside", "pedestrian"]
 
 
 class Command(Struct, frozen=True, gc=False):
@@ -93,7 +100,11 @@ def parsed_command(vehicle: str, name: str, text: str) -> Command:
 def check_kind(command: Command, kind: Kind) -> None:
     """Raises CommandError if a vehicle of this kind cannot be given the command."""
     name = command.name
-    if kind == "roadside":
+    if kind == "roadside" and name not in _SIGNALS:
         raise CommandError(f"{name}: {command.vehicle} is a roadside station and cannot drive")
+    if kind != "roadside" and name in _SIGNALS:
+        raise CommandError(f"{name}: {command.vehicle} is not a roadside station")
+    if kind == "pedestrian" and name not in _PEDESTRIANS:
+        raise CommandError(f"{name}: {command.vehicle} is a pedestrian, who can only change speed")
     if kind == "vehicle" and name in _PLATOON_CARS:
         raise CommandError(f"{name}: {command.vehicle} is not a platoon car")

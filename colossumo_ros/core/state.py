@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from colossumo_ros.core.signals import Light, SignalState
+
 RADAR_RANGE = 250.0
 DRIVER_BRAKING = 3.0  # m/s^2, at which a platoon car's driver plans to stop
 
@@ -47,10 +49,13 @@ class Snapshot(Struct, frozen=True, gc=False):
     road: Road = Road()
     overridden: bool = False  # someone outside sets its speed, as a driver's foot on a pedal would
     next_edges: tuple[str, ...] = ()  # soon on its route, if it may form a platoon
+    route: tuple[str, ...] = ()  # from the edge that it is on, or has just left for a junction
+    light: Light | None = None
+    signal: SignalState | None = None  # a station's own
 
 
 class Fleet(Struct, frozen=True):
-    """Every vehicle on the road and every roadside station, in columns."""
+    """Every vehicle on the road, roadside station and pedestrian, in columns."""
 
     time: float = 0.0
     id: list[str] = []

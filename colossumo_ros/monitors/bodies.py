@@ -53,6 +53,41 @@ def may_touch(one: Body, other: Body, seconds: float = 0.0) -> bool:
     return True
 
 
+def time_between(one: Body, other: Body, lag: float, span: float) -> float:
+    """The least time between their covering one spot, or infinity if they cover none in common.
+
+    `other` was seen `lag` seconds before `one`, and each had come straight for `span` seconds.
+    """
+    c1, s1, c2, s2 = math.cos(one.yaw), math.sin(one.yaw), math.cos(other.yaw), math.sin(other.yaw)
+    dx = other.x - c2 * other.length / 2 - one.x + c1 * one.length / 2
+    dy = other.y - s2 * other.length / 2 - one.y + s1 * one.length / 2
+    # Each corner is a pair of moments, one for each body. Those at which they overlap are left.
+    corners = [(0.0, 0.0), (-span, 0.0), (-span, -span), (0.0, -span)]
+    for x, y in ((c1, s1), (-s1, c1), (c2, s2), (-s2, c2)):
+        extent = one.length * abs(c1 * x + s1 * y) + one.width * abs(c1 * y - s1 * x)
+        extent += other.length * abs(c2 * x + s2 * y) + other.width * abs(c2 * y - s2 * x)
+        v1, v2 = one.speed * (c1 * x + s1 * y), other.speed * (c2 * x + s2 * y)
+        for side in (1, -1):
+            room = [extent / 2 - side * (dx * x + dy * y + v2 * u - v1 * t) for t, u in corners]
+            if not (corners := _clipped(corners, room)):
+                return math.inf
+    lags = [lag + t - u for t, u in corners]
+    return max(min(lags), -max(lags), 0.0)
+
+
+def _clipped(corners: list[tuple[float, float]], room: list[float]) -> list[tuple[float, float]]:
+    """The part of a polygon in which a linear function is not negative, given it at each corner."""
+    kept = []
+    for place, ((x, y), here) in enumerate(zip(corners, room, strict=True)):
+        (x0, y0), before = corners[place - 1], room[place - 1]
+        if (here >= 0) != (before >= 0):
+            share = here / (here - before)
+            kept.append((x + (x0 - x) * share, y + (y0 - y) * share))
+        if here >= 0:
+            kept.append((x, y))
+    return kept
+
+
 def near_pairs(bodies: Sequence[Sequence[float]], seconds: float) -> list[tuple[int, int]]:
     """The places of all pairs for which `may_touch` can hold, and of few others."""
     x, y, yaw, speed, length, width = np.array(bodies).T

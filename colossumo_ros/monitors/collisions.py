@@ -9,7 +9,7 @@ from typing import Any
 from colossumo_ros.core.events import BackgroundCollision, Collision, Report
 from colossumo_ros.monitors.bodies import Body, may_touch, near_pairs
 from colossumo_ros.monitors.monitor import Monitor, Survey
-from colossumo_ros.traffic.vehicles import yaw_of
+from colossumo_ros.traffic.angles import yaw_of
 from colossumo_ros.traffic.world import World
 
 _FINE = 0.1  # s. In a longer step, two that cross could pass right through each other.

@@ -7,13 +7,16 @@ from colossumo_ros.core.state import Sample, Trip
 from colossumo_ros.monitors.braking import Braking
 from colossumo_ros.monitors.collisions import Collisions
 from colossumo_ros.monitors.detector import Detector
+from colossumo_ros.monitors.encroachment import Encroachment
 from colossumo_ros.monitors.gaps import Gaps
 from colossumo_ros.monitors.monitor import Monitor
 from colossumo_ros.monitors.progress import Progress
 from colossumo_ros.monitors.red_lights import RedLights
 from colossumo_ros.monitors.separations import Separations
+from colossumo_ros.monitors.signal_changes import SignalChanges
 from colossumo_ros.monitors.string_stability import StringStability
 from colossumo_ros.monitors.trips import Trips
+from colossumo_ros.monitors.walks import Walks
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.traffic.settings import DetectorSettings
 from colossumo_ros.traffic.world import World
@@ -28,6 +31,7 @@ class Monitors:
         detector: DetectorSettings | None,
         duration: float | None,
         write_trip: Callable[[Trip], None],
+        write_signal: Callable[[float, str, str], None],
     ) -> None:
         self._world = world
         self._trips = Trips(world, report, write_trip)
@@ -46,11 +50,14 @@ class Monitors:
             self._stability,
             Progress(world, report),
             self._trips,
+            Walks(world, report, write_trip),
+            Encroachment(world, report),
         ]
         if detector:
             self._all.append(Detector(world, report, detector))
         if world.session.sumo.trafficlight.getIDCount():
             self._all.append(RedLights(world, report))
+            self._all.append(SignalChanges(world, report, write_signal))
         self._steppers = [m.on_step for m in self._all if type(m).on_step is not Monitor.on_step]
 
     def observe(self, time: float, entered: list[str], left: list[str]) -> None:

@@ -40,6 +40,11 @@ _KINDS: dict[str, dict[str, Kind]] = {
         **dict.fromkeys(["depart", "length", "width"], numbers),
         **dict.fromkeys(["stops", "arrived"], counts),
     },
+    "signals": {"time": numbers, "signal": texts, "state": texts},
+    "pedestrians": {
+        **dict.fromkeys(["time", "x", "y", "speed", "yaw"], numbers),
+        **dict.fromkeys(["pedestrian", "edge"], texts),
+    },
 }
 
 
@@ -103,6 +108,14 @@ class RunResults:
     @cached_property
     def trips(self) -> Table:
         return self._optional("trips")
+
+    @cached_property
+    def signals(self) -> Table:
+        return self._optional("signals")
+
+    @cached_property
+    def pedestrians(self) -> Table:
+        return self._optional("pedestrians")
 
     def read_all(self) -> None:
         """Reads every table now, since the folder is about to be removed."""

@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import itertools
 import time as wall
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import msgspec
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.packets import Link, Packet
 from colossumo_ros.core.payloads import shown_as_json
-from colossumo_ros.core.state import Sample, Trip
+from colossumo_ros.core.state import Sample, State, Trip
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.text import field, name_field
 
@@ -28,6 +28,8 @@ COLUMNS = {
     "delivery": "distance,attempted,received",
     "events": "time,vehicle,event,details,source",
     "trips": ",".join(Trip.__struct_fields__),
+    "signals": "time,signal,state",
+    "pedestrians": "time,pedestrian,x,y,speed,yaw,edge",
 }
 
 
@@ -108,6 +110,9 @@ class Recorder:
     def samples(self, time: float, samples: Iterable[Sample]) -> None:
         self._hash.update("".join(_sample_rows(time, samples)).encode())
 
+    def pedestrians(self, states: Mapping[str, State]) -> None:
+        pass
+
     def links(self, links: Iterable[Link]) -> None:
         pass
 
@@ -115,6 +120,9 @@ class Recorder:
         pass
 
     def trip(self, trip: Trip) -> None:
+        pass
+
+    def signal(self, time: float, signal: str, state: str) -> None:
         pass
 
     def event(
@@ -147,6 +155,15 @@ class FolderRecorder(Recorder):
     def samples(self, time: float, samples: Iterable[Sample]) -> None:
         self._tables["vehicles"].add(_sample_rows(time, samples))
 
+    def pedestrians(self, states: Mapping[str, State]) -> None:
+        self._tables["pedestrians"].add(
+            [
+                f"{state.time},{name_field(name)},{state.x:.3f},{state.y:.3f},{state.speed:.4f},"
+                f"{state.yaw:.4f},{name_field(state.edge)}\n"
+                for name, state in states.items()
+            ]
+        )
+
     def links(self, links: Iterable[Link]) -> None:
         if self._packet_log == "none":
             return
@@ -172,6 +189,9 @@ class FolderRecorder(Recorder):
             f"{trip.arrived:d},{trip.length:g},{trip.width:g}\n"
         )
         self._tables["trips"].add([row])
+
+    def signal(self, time: float, signal: str, state: str) -> None:
+        self._tables["signals"].add([f"{time},{name_field(signal)},{name_field(state)}\n"])
 
     def event(
         self, time: float, vehicle: str, event: str, details: str, builtin: bool = False

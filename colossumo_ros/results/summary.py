@@ -65,6 +65,8 @@ class Summary(Struct):
     fuel: float | None = None
     co2: float | None = None
     fuel_per_100km: float | None = None
+    min_post_encroachment_time: float | None = None
+    pedestrians: int = 0
 
 
 class Mean:

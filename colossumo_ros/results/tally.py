@@ -31,7 +31,7 @@ class Tally:
         self._arrived += 1
         if (entered := self._entered.pop(vehicle)) >= self._since:
             self._travel_time.add(time - entered)
-        self._fold(vehicle)
+        self.fold(vehicle)
 
     def metric(self, vehicle: str, name: str, value: float) -> None:
         self._latest.setdefault(vehicle, {})[name] = value
@@ -49,7 +49,7 @@ class Tally:
     def fill(self, summary: Summary) -> None:
         """Call once, when the run is over and `simulated_time` is set."""
         for vehicle in sorted(self._latest):
-            self._fold(vehicle)
+            self.fold(vehicle)
         summary.vehicles = self._seen
         summary.travel_time = self._travel_time.value
         if self._arrived:
@@ -59,7 +59,8 @@ class Tally:
         summary.delay_p50, summary.delay_p99 = self._delay(0.5), self._delay(0.99)
         summary.metrics = {name: mean.value or 0.0 for name, mean in sorted(self._metrics.items())}
 
-    def _fold(self, vehicle: str) -> None:
+    def fold(self, vehicle: str) -> None:
+        """Takes the last values of a vehicle's metrics into their means."""
         for name, value in self._latest.pop(vehicle, {}).items():
             self._metrics[name].add(value)
 

@@ -44,6 +44,13 @@ def _check_cacc(scenario: Scenario) -> None:
             raise InputError(
                 f"roadside.{name}.application: cacc drives a car, and a station is none"
             )
+    for name, people in scenario.pedestrians.items():
+        if people.application == "cacc":
+            raise InputError(f"pedestrians.{name}.application: cacc drives a car")
+    for name in platooning_of(scenario).keys() & scenario.traffic.keys():
+        kinds = scenario.traffic[name].type_shares
+        if any(scenario.types[kind].vehicle_class == "bicycle" for kind in kinds):
+            raise InputError(f"traffic.{name}: cyclists cannot form platoons")
 
 
 def _check_maneuvering(scenario: Scenario) -> None:

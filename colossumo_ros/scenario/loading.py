@@ -26,12 +26,14 @@ CLASS_KEYS = (
     "platoons.*.cars.*.controller",
     "traffic.*.application",
     "roadside.*.application",
+    "pedestrians.*.application",
     "equipped.application",
+    "equipped.pedestrians.application",
     "v2x.model",
     "script",
 )
 _CARS_PARAMETERS = "platoons.*.cars.*.parameters"
-_NAMED_SECTIONS = ("platoons", "traffic", "roadside")
+_NAMED_SECTIONS = ("platoons", "traffic", "roadside", "pedestrians")
 
 
 def parse_setting(text: str) -> tuple[str, Any]:
@@ -110,8 +112,9 @@ def _fill_in(data: dict[str, Any]) -> None:
     for section in [*_NAMED_SECTIONS, "maneuvers", "parameters", "v2x", "sensor"]:
         if section in data and data[section] is None:
             del data[section]
-    for holder, name in [*_places(data, "platoons.*"), *_places(data, "traffic.*")]:
-        holder[name] = {} if holder[name] is None else holder[name]
+    for key in ("platoons.*", "traffic.*", "pedestrians.*", "equipped.pedestrians"):
+        for holder, name in _places(data, key):
+            holder[name] = {} if holder[name] is None else holder[name]
     _default_parameters(data)
     # A map alone gets a platoon, and a config alone gets radios: else there is nothing to study.
     if data.keys().isdisjoint(["platoons", "traffic", "equipped", "script"]):

@@ -22,9 +22,10 @@ def check_radio(scenario: Scenario) -> None:
     known = set(scenario.roadside)
     for name, platoon in scenario.platoons.items():
         known.update(*car_names(name, platoon).values())
+    flows = {*scenario.traffic, *scenario.pedestrians}
     for index, outage in enumerate(scenario.v2x.outages):
         for name in outage.vehicles or ():
-            if name not in known and name.rpartition(".")[0] not in scenario.traffic:
+            if name not in known and name.rpartition(".")[0] not in flows:
                 hint = suggestion(name, known)
                 raise InputError(f"v2x.outages[{index}]: there is no vehicle '{name}'; {hint}")
 

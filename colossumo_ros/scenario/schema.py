@@ -23,6 +23,7 @@ from colossumo_ros.traffic.settings import (
     DetectorSettings,
     EquippedSettings,
     FlowSettings,
+    PedestrianSettings,
     PlatoonSettings,
     StationSettings,
     SumoSettings,
@@ -65,17 +66,19 @@ class Scenario(Section, frozen=True):
     vehicle_types: dict[str, TypeSettings] = {}
     detector: DetectorSettings | None = None
     radar: RadarSettings = RadarSettings()
+    pedestrians: dict[str, PedestrianSettings] = {}
 
     def __post_init__(self) -> None:
         if sum(p.size * p.copies for p in self.platoons.values()) > MOST_PLATOON_CARS:
             raise ValueError(f"a scenario may have {MOST_PLATOON_CARS} platoon cars at most")
         platoons = [copy for name, p in self.platoons.items() for copy in car_names(name, p)]
-        for name, count in Counter([*platoons, *self.traffic, *self.roadside]).items():
+        names = [*platoons, *self.traffic, *self.pedestrians, *self.roadside]
+        for name, count in Counter(names).items():
             if count > 1:
                 raise ValueError(f"two platoons, copies, flows or stations are named '{name}'")
         self._check_station_names()
         self._check_types()
-        for name in [*self.platoons, *self.traffic, *self.vehicle_types]:
+        for name in [*self.platoons, *self.traffic, *self.pedestrians, *self.vehicle_types]:
             try:
                 msgspec.convert(name, Name)
             except msgspec.ValidationError:
@@ -95,6 +98,11 @@ class Scenario(Section, frozen=True):
                 raise ValueError(
                     f"{key}: no vehicle type is named '{kind}'; {suggestion(kind, known)}"
                 )
+            if key.startswith("platoons") and known[kind].vehicle_class == "bicycle":
+                raise ValueError(f"{key}: a platoon cannot have a bicycle")
+        for name, flow in self.traffic.items():
+            if len({known[kind].vehicle_class for kind in flow.type_shares}) > 1:
+                raise ValueError(f"traffic.{name}: cyclists take other lanes, so give them a flow")
         if odd := [name for name in self.vehicle_types if "@" in name]:
             raise ValueError(f"SUMO does not allow an @ in the name of the type '{odd[0]}'")
 
@@ -108,7 +116,7 @@ class Scenario(Section, frozen=True):
         for name in self.roadside:
             group, _, number = name.rpartition(".")
             if re.fullmatch("0|[1-9][0-9]*", number) and (
-                group in self.traffic or int(number) < sizes.get(group, 0)
+                group in self.traffic | self.pedestrians or int(number) < sizes.get(group, 0)
             ):
                 raise ValueError(
                     f"the station '{name}' has the name of a car of '{group}'; rename the station"
@@ -136,6 +144,10 @@ class Scenario(Section, frozen=True):
     def applications(self) -> list[str]:
         """Every application that a vehicle or station may run."""
         users = [*self.platoon_cars, *self.roadside.values(), *filter(None, [self.equipped])]
+        users += filter(None, [self.equipped and self.equipped.pedestrians])
         names = [user.application for user in users]  # type: ignore[attr-defined]
-        flows = [flow for flow in self.traffic.values() if flow.equipped_share]
-        return sorted({*names, *(flow.application or "awareness" for flow in flows)})
+        names += [f.application or "awareness" for f in self.traffic.values() if f.equipped_share]
+        names += [
+            f.application or "awareness" for f in self.pedestrians.values() if f.equipped_share
+        ]
+        return sorted(set(names))

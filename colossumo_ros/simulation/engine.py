@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from colossumo_ros.core.commands import COMMAND_NAMES, Command, check_kind, parsed_command
+from colossumo_ros.core.commands import COMMAND_NAMES, Command, parsed_command
 from colossumo_ros.core.errors import CommandError, InputError, RunError, suggestion
 from colossumo_ros.core.events import (
     ApiCall,
@@ -113,7 +113,9 @@ class Engine:
         self.time = clock.begin
         check_step(self._platooning, clock)
         self.duration = scenario.time or session.own_duration
-        if not self.duration and (scenario.traffic or not scenario.sumo.config):
+        if not self.duration and (
+            scenario.traffic or scenario.pedestrians or not scenario.sumo.config
+        ):
             self.duration = _USUAL_DURATION
         self._last_step = clock.steps(self.duration) if self.duration else None
         self._warm_step = clock.steps(scenario.warm_up) if scenario.warm_up else 0
@@ -127,6 +129,7 @@ class Engine:
             scenario.platoons,
             scenario.traffic,
             scenario.roadside,
+            scenario.pedestrians,
             self.duration or _LONGEST_GUESS,
             scenario.seed,
             lambda vehicle, event: self.log.event(vehicle, event),
@@ -153,6 +156,7 @@ class Engine:
             scenario.detector,
             self.duration,
             lambda trip: self.log.recorder.trip(trip),
+            lambda *change: self.log.recorder.signal(*change),
         )
         self.log = Logbook(self._recorder(), self.options.on_warning, self._hear)
         for warning in [
@@ -179,7 +183,7 @@ class Engine:
             return Recorder()
         with working_in(options.home):
             self.folder = new_folder(options.out, options.name)
-            road = {"lanes": self._world.roads.geometry()}
+            road = {"lanes": self._world.roads.geometry(), "lights": self._world.signals.geometry()}
             return FolderRecorder(self.folder, self._description(), road, self.scenario.packet_log)
 
     @property
@@ -195,7 +199,8 @@ class Engine:
         entered, left = self._world.advance(step)
         self.step, self.time = step, time
         self._monitors.observe(time, entered, left)
-        if entered or left or step == 1:
+        set_out, gone = self._world.pedestrian_changes
+        if entered or left or set_out or gone or step == 1:
             self._come_and_go(entered, left)
         elif self.arrivals or self.departures:
             self.arrivals, self.departures = [], []
@@ -206,11 +211,15 @@ class Engine:
         if self.sampled:
             self._next_sample = self._sample_after(step)
             log.recorder.samples(time, self._monitors.samples(time))
+            if (walkers := self._world.pedestrians).present:
+                log.recorder.pedestrians({n: walkers.state(n, time) for n in walkers.present})
         if links or self.arrivals or self.departures or self._barrier.is_due(step):
             delivered = [link for link in links if link.received is not None]
             self.take(self._barrier.exchange(step, time, self.arrivals, self.departures, delivered))
         for name in left:
             log.leave(name, self._world.vehicles.departed[name].can_platoon)
+        for name in gone:
+            log.tally.fold(name)
         if step == self._warm_step:
             self._monitors.restart()
             log.restart(time - self.clock.begin)
@@ -250,7 +259,6 @@ class Engine:
         """Raises CommandError if it cannot be carried out."""
         if command.vehicle not in self._world.vehicles.cars:
             self.check_known(command.vehicle)
-            check_kind(command, "roadside")
         self._world.apply(command)
 
     def command_from_outside(self, command: Command, as_written: str | None = None) -> None:
@@ -271,8 +279,11 @@ class Engine:
 
     def call(self, vehicle: str, name: str, arguments: str) -> str:
         """A read or a command from outside the lock-step. Returns JSON, or raises CommandError."""
-        if name in ("state", "radar", "road"):
+        if name in ("state", "radar", "road", "route"):
             return to_json(getattr(self.snapshot(vehicle), name))
+        if name == "signal":
+            snapshot = self.snapshot(vehicle)
+            return to_json(snapshot.signal or snapshot.light)
         if name == "detections":
             self.check_known(vehicle)
             return to_json(self.detections(vehicle))
@@ -344,21 +355,24 @@ class Engine:
             if name in self._world.vehicles.stations:
                 raise InputError(f"roadside.{name} has the name of a vehicle; rename the station")
             self.log.tally.enter(name, self.time)
-        if self.step == 1:
-            entered = sorted([*entered, *self._world.vehicles.stations])
+        walkers, (set_out, gone) = self._world.pedestrians.present, self._world.pedestrian_changes
+        for name in [*entered, *set_out]:
+            if name in walkers and (name in self.view.cars or name in self.view.stations):
+                raise InputError(f"the pedestrian {name} has another's name; rename its flow")
+        entered = sorted([*entered, *set_out, *(self.view.stations if self.step == 1 else ())])
         self.arrivals = [arrival for name in entered if (arrival := self._equipment.arrival(name))]
-        self.departures = [name for name in left if name in self._barrier.owners]
+        self.departures = [name for name in [*left, *gone] if name in self._barrier.owners]
         for name in self.departures:
             self._medium.remove(name)
         for arrival in self.arrivals:
             self._medium.add(arrival.vehicle)
-            if car := self._world.vehicles.cars.get(arrival.vehicle):
-                car.has_radio = True
+            if user := self.view.cars.get(arrival.vehicle) or walkers.get(arrival.vehicle):
+                user.has_radio = True
 
     def check_known(self, vehicle: str) -> None:
-        vehicles = self._world.vehicles
-        if vehicle not in vehicles.cars and vehicle not in vehicles.stations:
-            hint = suggestion(vehicle, [*vehicles.cars, *vehicles.stations])
+        view = self.view
+        if not (vehicle in view.cars or vehicle in view.stations or vehicle in view.pedestrians):
+            hint = suggestion(vehicle, [*view.cars, *view.stations, *view.pedestrians])
             raise CommandError(f"no vehicle '{vehicle}' is on the road; {hint}")
 
     def _description(self) -> dict[str, Any]:

@@ -43,6 +43,8 @@ class Equipment:
             return self._arrival(name, "platoon", application, told) if application else None
         if name in scenario.roadside:
             return self._arrival(name, "roadside", scenario.roadside[name].application, {})
+        if name in self._vehicles.pedestrians.present:
+            return self._pedestrian(name)
         source = name.rpartition(".")[0]
         if flow := scenario.traffic.get(source):
             share, application = flow.equipped_share, flow.application or "awareness"
@@ -51,8 +53,7 @@ class Equipment:
             source = CONFIGS_OWN
         else:
             return None
-        # Drawn from the id alone, so that a larger share equips the same cars and some more.
-        if derive_seed(scenario.seed, f"equipped/{name}") / 2**64 >= share:
+        if not self._is_among(share, name):
             return None
         kind: Kind = "platoon" if self._vehicles.cars[name].plexe else "vehicle"
         if (settings := self._platooning.get(source)) is None:
@@ -61,6 +62,21 @@ class Equipment:
         told = _told(alone, 0)
         told["platoon"]["max_size"] = settings.max_size if able else 1
         return self._arrival(name, "platoon" if able else kind, application, told)
+
+    def _pedestrian(self, name: str) -> Arrival | None:
+        scenario = self._scenario
+        if flow := scenario.pedestrians.get(name.rpartition(".")[0]):
+            share, application = flow.equipped_share, flow.application or "awareness"
+        elif own := scenario.equipped and scenario.equipped.pedestrians:
+            share, application = own.share, own.application
+        else:
+            return None
+        equipped = self._is_among(share, name)
+        return self._arrival(name, "pedestrian", application, {}) if equipped else None
+
+    def _is_among(self, share: float, name: str) -> bool:
+        """Drawn from the id alone, so that a larger share equips the same ones and some more."""
+        return derive_seed(self._scenario.seed, f"equipped/{name}") / 2**64 < share
 
     def _maneuvers(self, name: str) -> list[dict[str, Any]]:
         """Those of this car, with their times on its clock."""

@@ -7,9 +7,9 @@ from colossumo_ros.radio.medium import Medium
 from colossumo_ros.simulation.barrier import Barrier, Participant
 from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.flows import Flow
+from colossumo_ros.traffic.pedestrians import Pedestrian
 from colossumo_ros.traffic.placement import Platoon
 from colossumo_ros.traffic.route_lines import RouteLines
-from colossumo_ros.traffic.signals import Signals
 from colossumo_ros.traffic.world import World
 
 
@@ -20,9 +20,11 @@ class View:
         self._session, vehicles = world.session, world.vehicles
         self.cars: Mapping[str, Car] = vehicles.cars
         self.stations: Mapping[str, tuple[float, float]] = vehicles.stations
+        self.pedestrians: Mapping[str, Pedestrian] = world.pedestrians.present
         self.platoons: Sequence[Platoon] = world.platoons
         self.radios: Mapping[str, Participant] = barrier.owners  # each with what runs it
         self.flows: Mapping[str, Flow] = world.flows
+        self.signals = world.signals
         self.roads = world.roads
         self.route_line = RouteLines(world.session, world.lanes).ahead_of
         self.ahead = vehicles.ahead
@@ -33,6 +35,3 @@ class View:
     @property
     def network_file(self) -> Path:
         return self._session.inputs.network_file
-
-    def signals(self) -> Signals:
-        return Signals(self._session)

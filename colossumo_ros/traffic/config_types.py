@@ -31,4 +31,5 @@ def config_type(sumo_types: Any, name: str) -> VehicleType:
         max_speed=sumo_types.getMaxSpeed(name),
         drag_area=base.drag_area * width * height / (base.width * base.height),
         fuel=base.fuel if burns else "none",
+        vehicle_class="bicycle" if vehicle_class == "bicycle" else base.vehicle_class,
     )

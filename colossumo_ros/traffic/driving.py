@@ -158,7 +158,7 @@ class Driving:
         # Inside a junction the car has already chosen the next edge.
         way = list(route[index : index + 1 + self._vehicle.getRoadID(name).startswith(":")])
         for edge in edges[len(way) :] if list(edges[: len(way)]) == way else edges:
-            leg, _length = self._roads.between(way[-1], edge)
+            leg, _length = self._roads.for_class(car.type.vehicle_class).between(way[-1], edge)
             if not leg:
                 raise CommandError(f"set_route: no way leads from {way[-1]} to {edge}")
             way += leg[1:]

@@ -23,11 +23,12 @@ class Flow:
         self.settings = settings
         self._sumo = session.sumo
         self._random = random.Random(derive_seed(seed, f"traffic/{name}"))
+        roads = roads.for_class(session.types[next(iter(settings.type_shares))].vehicle_class)
         routes = [roads.way(settings.route).edges] if settings.route else self._trips(roads)
         if isinstance(settings.lane, int):
             for edge, *_ in routes:
                 if settings.lane not in roads.car_lanes[edge]:
-                    raise InputError(f"edge {edge} has no lane {settings.lane} for cars")
+                    raise InputError(f"edge {edge} has no lane {settings.lane} for {roads.user}")
         self.edges = {edge for route in routes for edge in route}
         self._routes = [f"colossumo.{name}/{number}" for number in range(len(routes))]
         for route, edges in zip(self._routes, routes, strict=True):

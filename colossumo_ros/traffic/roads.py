@@ -19,6 +19,12 @@ from colossumo_ros.traffic.settings import Route
 _FARTHEST_PLACE = 200.0  # m from a road
 # A place on a street may mean either direction, so roads this much farther than the nearest count.
 _ALSO_NEAR = 8.0
+# By SUMO's class: what to call one, and the type of SUMO's own that finds its way.
+_USERS = {
+    "passenger": ("a car", ""),
+    "bicycle": ("a cyclist", "DEFAULT_BIKETYPE"),
+    "pedestrian": ("a pedestrian", "DEFAULT_PEDTYPE"),
+}
 
 
 class Way(Struct, frozen=True):
@@ -27,10 +33,20 @@ class Way(Struct, frozen=True):
 
 
 class Roads:
-    def __init__(self, session: Session) -> None:
+    """The roads as cars may use them or, from `for_class`, as cyclists or pedestrians may."""
+
+    def __init__(self, session: Session, vehicle_class: str = "passenger") -> None:
+        self._session, self._class = session, vehicle_class
+        self.user, self._router = _USERS[vehicle_class]
+        self._others = {vehicle_class: self}
         self._sumo = session.sumo
         self._inputs = session.inputs
         self._origin = session.origin
+
+    def for_class(self, vehicle_class: str) -> "Roads":
+        if vehicle_class not in self._others:
+            self._others[vehicle_class] = Roads(self._session, vehicle_class)
+        return self._others[vehicle_class]
 
     @cached_property
     def _shapes(self) -> dict[str, tuple[tuple[float, float], ...]]:
@@ -41,11 +57,11 @@ class Roads:
         """For each edge that cars may use, those lanes' numbers. Junctions are left out."""
         edges: dict[str, list[int]] = {}
         for lane in self._sumo.lane.getIDList():
-            if not lane.startswith(":") and "passenger" not in self._sumo.lane.getDisallowed(lane):
+            if not lane.startswith(":") and self._class not in self._sumo.lane.getDisallowed(lane):
                 edge, _, index = lane.rpartition("_")
                 edges.setdefault(edge, []).append(int(index))
         if not edges:
-            raise InputError(f"{self._inputs.files[0]} has no road that a car may use")
+            raise InputError(f"{self._inputs.files[0]} has no road that {self.user} may use")
         return {edge: sorted(lanes) for edge, lanes in sorted(edges.items())}
 
     def geometry(self) -> list[dict[str, Any]]:
@@ -101,7 +117,7 @@ class Roads:
 
     def between(self, start: str, end: str) -> tuple[list[str], float]:
         """The fastest edges from one edge to another, and their length. None if there is no way."""
-        found = self._sumo.simulation.findRoute(start, end)
+        found = self._sumo.simulation.findRoute(start, end, self._router)
         return list(found.edges), found.length
 
     def way(self, route: Route, loop: bool = False) -> Way:
@@ -122,7 +138,7 @@ class Roads:
             ]
         if not ways:
             through = " to ".join(map(str, route[:8]))
-            raise InputError(f"no {'loop' if loop else 'way'} for a car leads from {through}")
+            raise InputError(f"no {'loop' if loop else 'way'} for {self.user} leads from {through}")
         _, edges, position = min(ways, key=lambda way: way[:2])
         return Way(edges, position)
 
@@ -133,6 +149,10 @@ class Roads:
         ends = edges[:: len(edges) // 24 + 1]
         ways = [self.between(start, end) for start in starts for end in [start, *ends]]
         return Way(max(ways, key=lambda way: way[1] if way[0] else 0)[0])
+
+    def nearest(self, stop: str | int | Place) -> tuple[str, float | None]:
+        """The edge that a stop means and, for a place, the position along it."""
+        return next(iter(self._candidates(stop).items()))
 
     def _laps(self, edge: str) -> list[tuple[float, list[str]]]:
         """The length and edges of the shortest way from the edge back to it, if there is one."""
@@ -164,7 +184,9 @@ class Roads:
         if not isinstance(stop, Place):
             if str(stop) not in self.car_lanes:
                 hint = suggestion(str(stop), self.car_lanes)
-                raise InputError(f"the network has no edge '{stop}' that a car may use; {hint}")
+                raise InputError(
+                    f"the network has no edge '{stop}' that {self.user} may use; {hint}"
+                )
             return {str(stop): None}
         edges, segments = self._segments
         point = np.array(self.point(stop))

@@ -205,10 +205,27 @@ class FlowSettings(Section, frozen=True):
         return float(self.application is not None) if self.share is None else self.share
 
 
+class PedestrianSettings(Section, frozen=True):
+    per_hour: Annotated[float, Meta(ge=0, le=100_000)] = 200.0
+    route: Route | None = None
+    share: Share | None = None
+    application: str | None = None
+
+    @property
+    def equipped_share(self) -> float:
+        return float(self.application is not None) if self.share is None else self.share
+
+
+class EquippedPedestrians(Section, frozen=True):
+    share: Share = 1.0
+    application: str = "awareness"
+
+
 class EquippedSettings(Section, frozen=True):
     share: Share = 1.0
     application: str = "awareness"
     platooning: Platooning | None = None
+    pedestrians: EquippedPedestrians | None = None  # None: a config's people have no radio
 
 
 class DetectorSettings(Section, frozen=True):
@@ -221,3 +238,4 @@ class DetectorSettings(Section, frozen=True):
 class StationSettings(Section, frozen=True):
     position: Place
     application: str = "awareness"
+    signal: str | int | None = None  # a traffic light's id, or "nearest"

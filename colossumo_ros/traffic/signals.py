@@ -1,15 +1,18 @@
-"""Reads the traffic lights, for drawing them."""
+"""Reads the traffic lights, for drawing and recording them."""
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 
 from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.signal_control import SignalControl
 
 
 class Signals:
     """One light for each way out of a lane, side by side at its stop line."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, controlled: Mapping[str, SignalControl]) -> None:
+        self._controlled = controlled
         self._sumo = sumo = session.sumo
         lanes: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
         for signal in sumo.trafficlight.getIDList():
@@ -18,7 +21,7 @@ class Signals:
                     if not lane.startswith(":"):  # those are pedestrians' crossings
                         lanes[lane].append((signal, index))
         self._lights = [light for lights in lanes.values() for light in lights]
-        self._signals = {signal for signal, _ in self._lights}
+        self.ids = sorted({signal for signal, _ in self._lights})
         self.positions = [
             self._position(lane, (place + 0.5) / len(lights) - 0.5)
             for lane, lights in lanes.items()
@@ -27,9 +30,29 @@ class Signals:
 
     def states(self) -> list[str]:
         """SUMO's letter for each light, in the order of `positions`."""
-        read = self._sumo.trafficlight.getRedYellowGreenState
-        states = {signal: read(signal) for signal in self._signals}
+        states = dict(zip(self.ids, self.signal_states(), strict=True))
         return [states[signal][index] for signal, index in self._lights]
+
+    def signal_states(self) -> list[str]:
+        """Each signal's letters, in the order of `ids`."""
+        return list(map(self._sumo.trafficlight.getRedYellowGreenState, self.ids))
+
+    def timings(self, time: float) -> tuple[list[int], list[float]]:
+        """Each signal's phase, and the seconds until it may end."""
+        lights, controlled = self._sumo.trafficlight, self._controlled
+        remaining = [
+            controlled[name].read().remaining
+            if name in controlled
+            else round(lights.getNextSwitch(name) - time, 3)
+            for name in self.ids
+        ]
+        return list(map(lights.getPhase, self.ids)), remaining
+
+    def geometry(self) -> list[dict[str, object]]:
+        return [
+            {"signal": signal, "link": link, "x": round(x, 2), "y": round(y, 2)}
+            for (signal, link), (x, y) in zip(self._lights, self.positions, strict=True)
+        ]
 
     def _position(self, lane: str, leftwards: float) -> tuple[float, float]:
         """At the lane's end, this share of its width to the left of its middle."""

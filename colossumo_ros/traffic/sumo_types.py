@@ -104,6 +104,8 @@ def finish_types(sumo_types: Any, types: VehicleTypes) -> None:
 
 def _body(kind: VehicleType) -> Attributes:
     body: Attributes = {"length": kind.length, "width": kind.width, "height": kind.height}
+    if kind.vehicle_class == "bicycle":
+        body |= {"vClass": "bicycle", "desiredMaxSpeed": kind.max_speed, "minGap": 0.5}
     return body | ({"guiShape": "truck/semitrailer"} if kind.length > _LONGEST_CAR else {})
 
 

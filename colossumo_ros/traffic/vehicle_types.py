@@ -34,6 +34,7 @@ class VehicleType(Struct, frozen=True):
     fuel: Fuel
     efficiency: float  # the share of each further litre's energy that reaches the wheels
     idle_fuel: float  # l/h
+    vehicle_class: str = "passenger"  # SUMO's, which decides the lanes that it may use
 
     def resistance(self, speed: float, drag_share: float = 1.0) -> float:
         """The road load in N, with this share of the drag that it has alone."""
@@ -82,7 +83,21 @@ TRUCK = VehicleType(
     idle_fuel=2.5,
 )
 SUMO_CAR = replace(CAR, name="sumo_car", length=5.0, acceleration=2.6)  # a flow's default
-BUILT_IN = {kind.name: kind for kind in (CAR, TRUCK, SUMO_CAR)}
+BICYCLE = replace(
+    CAR,
+    name="bicycle",
+    length=1.6,
+    width=0.65,
+    height=1.7,
+    mass=90.0,
+    acceleration=1.2,
+    deceleration=5.0,
+    max_speed=5.56,
+    drag_area=0.5,
+    fuel="none",
+    vehicle_class="bicycle",
+)
+BUILT_IN = {kind.name: kind for kind in (CAR, TRUCK, SUMO_CAR, BICYCLE)}
 VehicleTypes = Mapping[str, VehicleType]
 
 

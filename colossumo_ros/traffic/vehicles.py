@@ -7,15 +7,18 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec.structs import replace
 
 from colossumo_ros.core.state import RADAR_RANGE, Fleet, Radar, Road, Snapshot, State
+from colossumo_ros.traffic.angles import yaw_of
 from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.config_types import config_type
+from colossumo_ros.traffic.navigation import Navigation
+from colossumo_ros.traffic.pedestrians import Pedestrians
 from colossumo_ros.traffic.plexe import Plexe
 from colossumo_ros.traffic.road_ahead import RoadAhead
 from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.signal_control import SignalControl
 from colossumo_ros.traffic.sumo_types import parts_of
 from colossumo_ros.traffic.vehicle_types import VehicleType
 
-_RADIANS = math.pi / 180
 _SURVEY_INTERVAL = 0.1  # s
 _NO_ROAD = Road()
 _NO_EDGES: tuple[str, ...] = ()
@@ -28,6 +31,7 @@ class Vehicles:
         plexe: Plexe,
         road_ahead: RoadAhead,
         stations: dict[str, tuple[float, float]],
+        pedestrians: Pedestrians,
     ) -> None:
         self._sumo = session.sumo
         self._refusal = session.refusal
@@ -46,7 +50,10 @@ class Vehicles:
         self._off_road: set[str] = set()
         self._listed: tuple[Sequence[str], Sequence[str]] = ((), ())
         self.road_ahead = road_ahead
+        self._navigation = Navigation(session)
         self.stations = stations
+        self.pedestrians = pedestrians
+        self.signals: dict[str, SignalControl] = {}  # by the station that has each
         self.cars: dict[str, Car] = {}
         self.departed: dict[str, Car] = {}  # those that were the latest to leave
         self.followers: dict[str, Car] = {}  # those on the road that have a car to follow
@@ -66,6 +73,7 @@ class Vehicles:
         for name in left:
             self.followers.pop(name, None)
             self.road_ahead.forget(name)
+            self._navigation.forget(name)
         for name in entered:
             self.cars[name] = self._new_car(name)
         self.on_road = sorted(on_road)
@@ -113,10 +121,12 @@ class Vehicles:
     def positions(self, names: Sequence[str]) -> Iterable[tuple[float, float]]:
         """A vehicle that is being teleported is where it was last seen."""
         read = self._sumo.vehicle.getPosition
-        if not (self.stations or self._off_road):
+        walkers = self.pedestrians
+        if not (self.stations or self._off_road or walkers.present):
             return map(read, names)
         last = {name: self.cars[name].seen.state for name in self._off_road & self.cars.keys()}
         fixed = self.stations | {name: (state.x, state.y) for name, state in last.items()}
+        fixed |= {name: walkers.position(name) for name in walkers.present.keys() & names}
         return [fixed.get(name) or read(name) for name in names]
 
     def fleet(self, time: float) -> Fleet:
@@ -135,6 +145,7 @@ class Vehicles:
                 [car.length for car in cars] + zeros,
                 [car.width for car in cars] + zeros,
             )
+            self.pedestrians.add_to(self._fleet)
         return self._fleet
 
     def reread_controllers(self) -> None:
@@ -195,11 +206,15 @@ class Vehicles:
             edges = self.road_ahead.next_edges(name, state) if car.can_platoon else edges
         elif state.lane >= 0:
             road = self.road_ahead.beside(state)
-        return Snapshot(state, radar, road, car.wanted_speed is not None, edges)
+        route, light = self._navigation.read(name, state)
+        return Snapshot(state, radar, road, car.wanted_speed is not None, edges, route, light)
 
     def _off_the_road(self, name: str, time: float) -> Snapshot:
         if name in self.stations:
-            return Snapshot(State(time, *self.stations[name]))
+            signal = self.signals[name].read() if name in self.signals else None
+            return Snapshot(State(time, *self.stations[name]), signal=signal)
+        if name in self.pedestrians.present or name in self.pedestrians.departed:
+            return self.pedestrians.snapshot(name, time)
         if name not in self.cars:
             return _moved_on(self.departed[name].seen, time)
         last = self.cars[name].seen.state
@@ -247,11 +262,6 @@ class Vehicles:
         if kind not in self._config_types:
             self._config_types[kind] = config_type(self._sumo.vehicletype, kind)
         return self._config_types[kind]
-
-
-def yaw_of(angle: float) -> float:
-    """From SUMO's degrees clockwise from north, to radians counter-clockwise from east."""
-    return (90 - angle if angle < 270 else 450 - angle) * _RADIANS
 
 
 def _without_dawdling(car: Car, time: float, speed: float, acceleration: float) -> float:

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
-from colossumo_ros.core.commands import PLATOON_COMMANDS, Command
-from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.commands import PLATOON_COMMANDS, Command, check_kind
+from colossumo_ros.core.errors import CommandError, InputError, RunError
 from colossumo_ros.core.events import ControllerSwitch, Report
 from colossumo_ros.core.state import Snapshot
 from colossumo_ros.traffic.acceleration_limits import AccelerationLimits
@@ -14,6 +14,8 @@ from colossumo_ros.traffic.driving import Driving
 from colossumo_ros.traffic.flows import Flow
 from colossumo_ros.traffic.lane_changes import LaneChanges
 from colossumo_ros.traffic.lanes import Lanes
+from colossumo_ros.traffic.pedestrian_flows import PedestrianFlow
+from colossumo_ros.traffic.pedestrians import Pedestrians
 from colossumo_ros.traffic.placement import Platoon, place
 from colossumo_ros.traffic.platoons import PlatoonInserter, describe
 from colossumo_ros.traffic.plexe import Plexe
@@ -21,7 +23,14 @@ from colossumo_ros.traffic.profiles import Profiles
 from colossumo_ros.traffic.road_ahead import RoadAhead
 from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.session import Session
-from colossumo_ros.traffic.settings import FlowSettings, PlatoonSettings, StationSettings
+from colossumo_ros.traffic.settings import (
+    FlowSettings,
+    PedestrianSettings,
+    PlatoonSettings,
+    StationSettings,
+)
+from colossumo_ros.traffic.signal_control import SignalControl, find_signal
+from colossumo_ros.traffic.signals import Signals
 from colossumo_ros.traffic.vehicles import Vehicles
 
 _SPEED_COMMANDS = frozenset({"set_cruise_speed", "set_acceleration"})
@@ -52,6 +61,7 @@ class World:
         platoons: Mapping[str, PlatoonSettings],
         flows: Mapping[str, FlowSettings],
         stations: Mapping[str, StationSettings],
+        people: Mapping[str, PedestrianSettings],
         duration: float,
         seed: int,
         report: Report,
@@ -79,7 +89,20 @@ class World:
         for name, station in sorted(stations.items()):
             with _naming(f"roadside.{name}"):
                 points[name] = self.roads.point(station.position)
-        self.vehicles = vehicles = Vehicles(session, plexe, RoadAhead(session, self.lanes), points)
+        self._crowds: list[PedestrianFlow] = []
+        for name, crowd in people.items():
+            with _naming(f"pedestrians.{name}"):
+                self._crowds.append(PedestrianFlow(name, crowd, session, self.roads, seed))
+        self.pedestrians = Pedestrians(session, people.keys())
+        self.pedestrian_changes = _NO_CHANGE  # those who entered at this step, and those who left
+        road_ahead = RoadAhead(session, self.lanes)
+        self.vehicles = vehicles = Vehicles(session, plexe, road_ahead, points, self.pedestrians)
+        self._signals: dict[str, SignalControl] = {}  # two stations may share one
+        for name, station in sorted(stations.items()):
+            if station.signal is not None:
+                with _naming(f"roadside.{name}.signal"):
+                    self._give_signal(name, find_signal(session, str(station.signal), points[name]))
+        self.signals = Signals(session, self._signals)
         self.survey_steps = vehicles.survey_steps
         self._report = report
         self._simulation = session.sumo.simulation
@@ -119,14 +142,27 @@ class World:
             self._welcome(platoon)
         if self.script:
             self.script.review(step, *changes)
-        self.survey = None
-        if step % self.survey_steps == 0:
+        self.survey, surveys = None, step % self.survey_steps == 0
+        self.pedestrian_changes = _NO_CHANGE
+        if surveys or self.pedestrians.present:
+            time = self.session.clock.time(step)
+            self.pedestrian_changes = self.pedestrians.refresh(time, surveys)
+        if surveys:
             self.survey = self.vehicles.survey(self.session.clock.time(step))
             self._limits.update()
             self.automation.hand_back(self._lane_changes.pending)
         return changes
 
     def apply(self, command: Command) -> None:
+        if command.vehicle in self.vehicles.stations:
+            check_kind(command, "roadside")
+            if command.vehicle not in self.vehicles.signals:
+                raise CommandError(f"{command.name}: the station {command.vehicle} has no signal")
+            self.vehicles.signals[command.vehicle].apply(command)
+            return
+        if command.vehicle in self.pedestrians.present:
+            self.pedestrians.apply(command)
+            return
         car = self.vehicles.cars[command.vehicle]
         controller = car.controller
         if car.can_platoon and command.name in PLATOON_COMMANDS:
@@ -151,7 +187,7 @@ class World:
     @property
     def exhausted(self) -> bool:
         """Whether the road is empty, and no more vehicles will come."""
-        expected = self._inserter.waiting or self.flows or self.vehicles.cars
+        expected = self._inserter.waiting or self.flows or self._crowds or self.vehicles.cars
         return not (expected or self._simulation.getMinExpectedNumber())
 
     def absent_platoons(self, step: int) -> list[str]:
@@ -164,7 +200,14 @@ class World:
             for name, (platoon, _) in self._inserter.waiting.items()
         ]
 
+    def _give_signal(self, station: str, signal: str) -> None:
+        if signal not in self._signals:
+            self._signals[signal] = SignalControl(self.session, self.roads, signal)
+        self.vehicles.signals[station] = self._signals[signal]
+
     def _prepare(self, step: int) -> None:
+        for signal in self._signals.values():
+            signal.before_step()
         if step > self._profiles.next_step:
             self._profiles.play(step - 1)
         if self._driving.braking or self._driving.slowing:
@@ -176,6 +219,9 @@ class World:
         for flow in self.flows.values():
             if flow.next_time <= step * self.session.clock.step_length:
                 flow.add_car(set(self._simulation.getPendingVehicles()))
+        for crowd in self._crowds:
+            while crowd.next_time <= step * self.session.clock.step_length:
+                crowd.add_pedestrian()
 
     def _refresh(self, step: int) -> tuple[list[str], list[str]]:
         entered, left = self.vehicles.refresh(self.session.clock.time(step))

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from random import Random
 from typing import Any
 
 from colossumo_ros.core.exchange import Record
 from colossumo_ros.core.packets import plain_name
 from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.signal import Signal
 from colossumo_ros.vehicle.timers import Timer
 from colossumo_ros.vehicle.v2x import V2XManager, V2XMessage
 from colossumo_ros.vehicle.vehicle import Vehicle
@@ -39,6 +41,16 @@ class Application:
     def now(self) -> float:
         """The simulation's clock, in seconds."""
         return self._context.input.time
+
+    @cached_property  # unlike a property, it leaves a subclass free to use the name for its own
+    def signal(self) -> Signal:
+        """The traffic signal that the scenario gives this station, to read and control."""
+        if self._context.snapshot.signal is None:
+            raise AttributeError(
+                f"{self._context.id} has no signal: only a station has one, by roadside.NAME."
+                "signal. The light ahead of a car is self.vehicle.signal"
+            )
+        return Signal(self._context)
 
     def every(self, interval: float, callback: Callable[[], object], offset: float = 0) -> Timer:
         """Calls back after `offset` and then every `interval`, at most once a step."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from colossumo_ros.core.commands import FEED_FIELDS, check_kind, checked_command
 from colossumo_ros.core.sensor import LANE_WIDTH, Detection, detect
+from colossumo_ros.core.signals import Light
 from colossumo_ros.core.spacing import room_to_brake
 from colossumo_ros.core.state import Radar, Road, State
 from colossumo_ros.vehicle.context import Context
@@ -43,6 +44,16 @@ class Vehicle:
     def road(self) -> Road:
         """The limit, the lanes on each side, and where this car may have to stop."""
         return self._context.snapshot.road
+
+    @property
+    def route(self) -> tuple[str, ...]:
+        """The edges that it has yet to drive, from this one on. Of a loop, one lap."""
+        return self._context.snapshot.route
+
+    @property
+    def signal(self) -> Light | None:
+        """The next traffic light on its route, within 1 km. Its colour shows from 100 m."""
+        return self._context.snapshot.light
 
     @property
     def detections(self) -> list[Detection]:

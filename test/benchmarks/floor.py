@@ -16,7 +16,7 @@ def floor(cars, seconds):
     """CPU seconds a step."""
     scenario = load_scenario("sine", {"platoons.p.copies": cars // 8})
     session = Session(scenario.sumo, scenario.seed, fine_steps=True, gui=False)
-    world = World(session, scenario.platoons, {}, {}, seconds, scenario.seed, print)
+    world = World(session, scenario.platoons, {}, {}, {}, seconds, scenario.seed, print)
     world.advance(1)
     platoons = [platoon.cars for platoon in world.platoons]
     names = [car for platoon in platoons for car in platoon]

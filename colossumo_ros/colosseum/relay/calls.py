@@ -18,7 +18,7 @@ from colossumo_ros.simulation.engine import Engine
 
 MOST_CALLS = 2000  # a second, for each vehicle
 
-_READS = ("state", "radar", "road", "detections")
+_READS = ("state", "radar", "road", "route", "signal", "detections")
 _FEEDS = {"cclsa": "feed_leader", "ccpsa": "feed_front"}
 _STREAMS = (*_FEEDS.values(), "set_acceleration")  # these would drown every other event
 _CODES = ("ccvd", "ccds", "ccac", *_FEEDS, *_READS, *COMMAND_NAMES)

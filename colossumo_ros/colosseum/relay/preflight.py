@@ -25,7 +25,7 @@ def checked_pool(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
     essential = [name for name, car in cars.items() if test or car.application != _EXTERNAL]
     essential += [n for n, s in scenario.roadside.items() if test or s.application != _EXTERNAL]
     pool = Pool(nodes, essential)
-    if not (scenario.traffic or scenario.equipped or scenario.script):
+    if not (scenario.traffic or scenario.pedestrians or scenario.equipped or scenario.script):
         for vehicle in sorted(pool.kept.keys() - set(essential)):
             hint = suggestion(vehicle, essential)
             raise InputError(f"a node is pinned to '{vehicle}', which is no vehicle; {hint}")

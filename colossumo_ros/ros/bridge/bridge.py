@@ -1,6 +1,7 @@
 """The bridge node: shows a run on the ROS graph, and takes other nodes' requests."""
 
 import time
+from array import array
 from collections.abc import Sequence
 from typing import Any
 
@@ -46,10 +47,12 @@ class Bridge(Attachment):
         self._clock = self._lazy_publisher(Clock, "/clock", qos.NEWEST)
         self._fleet = self._lazy_publisher(msg.Fleet, "fleet", qos.STATE)
         self._packets = self._lazy_publisher(msg.Packets, "v2x/packets", qos.EVENTS)
+        self._signals = self._lazy_publisher(msg.Signals, "signals", qos.STATE)
         self._tf = frames.TFMessage and self._lazy_publisher(
             frames.TFMessage, "/tf", qos.TRANSFORMS
         )
-        self._topics = [self._clock, self._fleet, self._packets, *filter(None, [self._tf])]
+        self._topics = [self._clock, self._fleet, self._packets, self._signals]
+        self._topics += filter(None, [self._tf])
         self._vehicles = VehicleTopics(member, node, names, bag)
         follow = "" if parameters.follow is None else str(parameters.follow)
         self.visualizer = Visualizer(member, node.get_namespace(), follow, bag, self._tf)
@@ -142,7 +145,7 @@ class Bridge(Attachment):
 
     def _survey(self) -> None:
         view = self._simulation.view
-        present = {*view.cars, *view.stations}
+        present = {*view.cars, *view.stations, *view.pedestrians}
         if not self._simulation.step:
             present.update(car for platoon in view.platoons for car in platoon.cars)
         self._vehicles.survey(present)
@@ -156,6 +159,8 @@ class Bridge(Attachment):
         if self._tf and self._tf.owes_state():
             self._tf.repeat(self._transforms())
         if not ended:
+            if self._signals.owes_state():
+                self._signals.repeat(self._signals_message())
             self._vehicles.greet()
 
     def _publish(self) -> None:
@@ -166,6 +171,8 @@ class Bridge(Attachment):
             self._packets.send(packets_message(simulation.links))
         if self._fleet.wanted and simulation.sampled:
             self._fleet.send(self._fleet_message())
+        if self._signals.wanted and simulation.sampled and simulation.view.signals.ids:
+            self._signals.send(self._signals_message())
         if self._tf and self._tf.wanted and simulation.sampled:
             self._tf.send(self._transforms())
 
@@ -173,6 +180,17 @@ class Bridge(Attachment):
         message = fleet_message(self._simulation.fleet())
         message.name = [self._names[vehicle] for vehicle in message.id]
         return message
+
+    def _signals_message(self) -> Any:
+        signals, now = self._simulation.view.signals, self._simulation.time
+        phases, remaining = signals.timings(now)
+        return msg.Signals(
+            time=now,
+            id=signals.ids,
+            state=signals.signal_states(),
+            phase=array("i", phases),
+            remaining=array("d", remaining),
+        )
 
     def _transforms(self) -> Any:
         fleet = self._simulation.fleet()

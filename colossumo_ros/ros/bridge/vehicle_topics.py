@@ -41,7 +41,7 @@ _PUBLISHED = {name: (kind, STATE) for name, kind in _STATES.items()} | {_RX: (ms
 _SUBSCRIBED = {_TX: (msg.Transmissions, EVENTS), _CMD_VEL: (Twist, STATE)}
 _TOPICS = (*_PUBLISHED, *_SUBSCRIBED)
 _RECORDED = ("odom", "fix")
-_NOT_FOR_STATIONS = ("radar", _ROUTE, _CMD_VEL)
+_ONLY_FOR_CARS = ("radar", _ROUTE, _CMD_VEL)
 
 
 class VehicleTopics:
@@ -152,7 +152,8 @@ class VehicleTopics:
                 send(publishers[vehicle], build(row))
 
     def _open(self, vehicle: str, topic: str) -> None:
-        if topic in _NOT_FOR_STATIONS and vehicle in self._simulation.view.stations:
+        view = self._simulation.view
+        if topic in _ONLY_FOR_CARS and (vehicle in view.stations or vehicle in view.pedestrians):
             return
         name = f"vehicles/{self._names[vehicle]}/{topic}"
         if topic in _SUBSCRIBED and vehicle not in self._subscriptions[topic]:

@@ -14,6 +14,7 @@ from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepO
 from colossumo_ros.core.fingerprints import fingerprint, manifest
 from colossumo_ros.core.packets import Codec, Link, Listen, Packet, to_json
 from colossumo_ros.core.payloads import from_text, shown_as_json, to_text
+from colossumo_ros.core.signals import Light, SignalState
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
 from colossumo_ros.ros.names import Names
 
@@ -21,6 +22,8 @@ _STATE_COLUMNS = State.__struct_fields__[1:]  # the time is the step's
 _LANES = ("left_lane", "right_lane")
 _CODECS = get_args(Codec)
 _NO_RADAR = Radar(math.nan, math.nan)
+_NO_LIGHT = Light("", -1, math.nan)
+_signal_from = msgspec.json.Decoder(SignalState).decode
 
 
 def _floats(values: Iterable[float]) -> "array[float]":
@@ -216,12 +219,19 @@ def _states_message(states: dict[str, Snapshot]) -> Any:
         code, absent = ("i", -1) if name in _LANES else ("d", math.nan)
         columns[name] = array(code, [absent if value is None else value for value in column])
     radars = [snapshot.radar or _NO_RADAR for snapshot in states.values()]
+    lights = [snapshot.light or _NO_LIGHT for snapshot in states.values()]
     return msg.States(
         vehicle=list(states),
         gap=_floats([radar.gap for radar in radars]),
         relative_speed=_floats([radar.relative_speed for radar in radars]),
         overridden=[snapshot.overridden for snapshot in states.values()],
         next_edges=[" ".join(snapshot.next_edges) for snapshot in states.values()],
+        route=[" ".join(snapshot.route) for snapshot in states.values()],
+        light_signal=[light.id for light in lights],
+        light_link=array("i", [light.link for light in lights]),
+        light_distance=_floats([light.distance for light in lights]),
+        light_color=[light.color or "" for light in lights],
+        signal=[to_json(each.signal) if each.signal else "" for each in states.values()],
         **columns,
     )
 
@@ -234,9 +244,19 @@ def _states_from(message: Any, time: float) -> dict[str, Snapshot]:
         for gap, relative_speed in zip(message.gap, message.relative_speed, strict=True)
     ]
     roads = map(Road, *[_optional(name, getattr(message, name)) for name in Road.__struct_fields__])
-    edges = [tuple(text.split(" ")) if text else () for text in message.next_edges]
-    snapshots = map(Snapshot, states, radars, roads, message.overridden, edges)
+    edges, routes = map(_edges, message.next_edges), map(_edges, message.route)
+    seen = message.light_signal, message.light_link, message.light_distance, message.light_color
+    lights = [
+        Light(i, link, way, color or None) if i else None for i, link, way, color in _rows(*seen)
+    ]
+    signals = [_signal_from(text) if text else None for text in message.signal]
+    rest = message.overridden, edges, routes, lights, signals
+    snapshots = map(Snapshot, states, radars, roads, *rest)
     return dict(zip(message.vehicle, snapshots, strict=True))
+
+
+def _edges(text: str) -> tuple[str, ...]:
+    return tuple(text.split(" ")) if text else ()
 
 
 def _optional(name: str, column: Iterable[Any]) -> list[Any]:

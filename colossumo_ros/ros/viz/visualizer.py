@@ -121,5 +121,5 @@ class Visualizer:
         if not self._painters:
             simulation = self._simulation
             traffic = TrafficMarkers(simulation, tf=bool(self._tf))
-            self._painters = traffic, SignalMarker(simulation.view.signals()), Subject(simulation)
+            self._painters = traffic, SignalMarker(simulation.view.signals), Subject(simulation)
         return self._painters

@@ -1,0 +1,42 @@
+"""Slows down early, so as to reach the next light on green and not have to stop."""
+
+from colossumo_ros import Application, V2XMessage
+
+SLOWEST = 4.0  # m/s
+AFTER_START = 4.0  # s into the green, since a driver brakes for a red light that is near
+BEFORE_END = 1.0  # s
+
+
+class GlosaCar(Application):
+    """SUMO's driver still obeys the light, whatever the advice."""
+
+    def on_start(self) -> None:
+        self.greens: dict[str, dict[str, list[list[float]]]] = {}  # by signal, and then by link
+        self.advised = False
+        self.v2x.listen("signal_timing")
+        self.every(0.5, self.drive)
+
+    def on_message(self, message: V2XMessage) -> None:
+        match message.content:
+            case {"signal": str(signal), "greens": dict(greens)}:
+                self.greens[signal] = greens
+
+    def drive(self) -> None:
+        if speed := self.advice():
+            self.vehicle.set_cruise_speed(speed)
+        elif self.advised:
+            self.vehicle.release()
+        self.advised = bool(speed)
+
+    def advice(self) -> float | None:
+        """The speed that meets the first green within reach. None if the limit does."""
+        light, limit = self.vehicle.signal, self.vehicle.road.speed_limit
+        if light is None or not limit:
+            return None
+        earliest = self.now + light.distance / limit
+        for start, end in self.greens.get(light.id, {}).get(str(light.link), ()):
+            if earliest < end - BEFORE_END:
+                if start <= self.now or earliest >= start + AFTER_START:
+                    return None
+                return max(light.distance / (start + AFTER_START - self.now), SLOWEST)
+        return None

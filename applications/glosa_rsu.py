@@ -1,0 +1,13 @@
+"""A roadside station that tells cars when each light of its signal will be green."""
+
+from colossumo_ros import Application
+
+
+class GlosaStation(Application):
+    def on_start(self) -> None:
+        self.every(1, self.announce)
+
+    def announce(self) -> None:
+        signal = self.signal
+        greens = {str(way.link): signal.greens(way.link) for way in signal.approaches}
+        self.v2x.broadcast("signal_timing", {"signal": signal.id, "greens": greens})

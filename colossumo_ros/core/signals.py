@@ -1,0 +1,72 @@
+"""Traffic signals, as a driver sees one and as a station knows its own.
+
+A signal controls several links, each a way from one lane across the junction. Its state is a text
+with one of SUMO's letters for each link.
+"""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+Color = Literal["green", "yellow", "red", "off"]
+SIGHT = 100.0  # m, from which a driver can tell a light's colour
+_COLORS: dict[str, Color] = {"G": "green", "g": "green", "y": "yellow", "Y": "yellow"}
+_COLORS |= {"o": "off", "O": "off"}
+
+
+def color_of(letter: str) -> Color:
+    """Red with yellow, and red with an arrow for turning after a stop, are red."""
+    return _COLORS.get(letter, "red")
+
+
+class Light(Struct, frozen=True, gc=False):
+    """The next traffic light on a vehicle's route. A driver cannot see its timing."""
+
+    id: str
+    link: int
+    distance: float  # from the front bumper to the stop line
+    color: Color | None = None  # None: it is too far to see
+
+
+class Phase(Struct, frozen=True, gc=False):
+    state: str
+    duration: float
+    min_duration: float  # to which a station can cut it
+    next: tuple[int, ...]  # the phases that may follow; the first does unless traffic decides
+
+
+class Approach(Struct, frozen=True, gc=False):
+    """One way across the junction. x and y are the middle of its stop line."""
+
+    link: int
+    edge: str
+    lane: int
+    to_edge: str
+    x: float
+    y: float
+    yaw: float
+
+
+class SignalState(Struct, frozen=True, gc=False):
+    id: str
+    phase: int
+    state: str
+    elapsed: float
+    remaining: float
+    fixed_time: bool
+    requested: int | None
+    phases: tuple[Phase, ...]
+    approaches: tuple[Approach, ...]
+
+
+def phases_until(phases: Sequence[Phase], start: int, goal: int) -> list[int] | None:
+    """The fewest phases after `start` that end with `goal`, or None if the program has no way."""
+    ways: dict[int, list[int]] = {start: []}
+    waiting = [start]
+    for here in waiting:
+        for following in phases[here].next:
+            if following not in ways:
+                ways[following] = [*ways[here], following]
+                waiting.append(following)
+    return ways.get(goal)

@@ -1,0 +1,10 @@
+"""SUMO's angles, and ours."""
+
+import math
+
+_RADIANS = math.pi / 180
+
+
+def yaw_of(angle: float) -> float:
+    """From SUMO's degrees clockwise from north, to radians counter-clockwise from east."""
+    return (90 - angle if angle < 270 else 450 - angle) * _RADIANS
