@@ -66,6 +66,7 @@ class Scenario(Section, frozen=True):
     vehicle_types: dict[str, TypeSettings] = {}
     detector: DetectorSettings | None = None
     radar: RadarSettings = RadarSettings()
+    buildings: str | bool = True  # a file; or whether to take the map's own
     pedestrians: dict[str, PedestrianSettings] = {}
 
     def __post_init__(self) -> None:
