@@ -6,6 +6,7 @@ from _cacc.braking_agreement import BrakingAgreement
 from _cacc.driver import Driver
 from _cacc.follower import Follower
 from _cacc.forms import content_for_cacc
+from _cacc.junctions import Junctions
 from _cacc.maneuvers import Maneuvers
 from _cacc.pairing import Pairing
 
@@ -32,8 +33,12 @@ class Cacc(Application):
         self._driver = Driver(self, self._follower)
         self._maneuvers = Maneuvers(self, self._driver)
         self._brakes = BrakingAgreement(self)
-        self._pairing = None
-        if self.parameters.get("platoon", {}).get("max_size", 1) > 1:
+        self._pairing = self._junctions = None
+        platoon = self.parameters.get("platoon", {})
+        can_regroup = self.v2x.update_frequency and platoon.get("controller") != "consensus"
+        if can_regroup and platoon.get("profile") == "driver" and "max_size" not in platoon:
+            self._junctions = Junctions(self, self._driver, self._maneuvers.hears)
+        if platoon.get("max_size", 1) > 1:
             if not self.v2x.update_frequency:
                 raise ValueError("platoons form only if v2x.platoon.update_frequency is above 0")
             self._pairing = Pairing(self, self._follower, self._driver, self._maneuvers.hears)
@@ -81,9 +86,9 @@ class Cacc(Application):
 
     def on_message(self, message: V2XMessage) -> None:
         pairing, kind = self._pairing, message.message_type
-        if pairing and kind == "platoon_request":
+        if kind == "platoon_request" and (asked := pairing or self._junctions):
             if request := content_for_cacc(message):
-                pairing.hear_request(request, message.timestamp)
+                asked.hear_request(request, message.timestamp)
         elif kind != "beacon":
             self._maneuvers.hear(message)
         elif pairing and message.sender_id == self._follower.watched:
@@ -109,6 +114,8 @@ class Cacc(Application):
         self._driver.steer()
         if self._pairing:
             self._pairing.tick()
+        if self._junctions:
+            self._junctions.tick(self._maneuvers.busy)
         self._brakes.tick()
 
     def _send_beacon(self) -> None:

@@ -24,6 +24,7 @@ class Controls:
         self._told_spacing = self.spacing
         self._sent: tuple[float | None, float] | None = (None, cruise) if follows else None
         self.driven = not follows and platoon.get("profile") == "driver"
+        self.holding: float | None = None  # the braking that it has laid over its driver's
 
     @property
     def headway(self) -> float | None:
@@ -61,7 +62,7 @@ class Controls:
                 if arguments[1]:
                     self._headway, self._headway_is_for, self._mode = arguments[1], "", None
             elif name in ("set_cruise_speed", "set_acceleration", "release"):
-                self._sent = None
+                self._sent = self.holding = None
                 self._acceleration = arguments[0] if name == "set_acceleration" else None
                 self.cruise_speed = (
                     arguments[0] if name == "set_cruise_speed" else self.cruise_speed
@@ -78,7 +79,7 @@ class Controls:
             vehicle.set_spacing(headway=headway)
             vehicle.set_controller(controller)
         if self.driven:
-            self.driven, self._sent = False, None
+            self.driven, self._sent, self.holding = False, None, None
             # With them, SUMO stops a controller dead at a red light.
             vehicle.set_safety_checks(False)
         if self._acceleration is not None:
@@ -114,6 +115,21 @@ class Controls:
         vehicle, self.driven, self._mode = self._vehicle, True, None
         vehicle.set_controller("driver")
         vehicle.set_safety_checks(True)
+        self._release()
+
+    def hold(self, braking: float | None) -> None:
+        """Makes the driver brake at least so hard. None ends it."""
+        if braking == self.holding:
+            return
+        self.holding = braking
+        if braking is None:
+            self._release()
+        else:
+            self._vehicle.set_acceleration(min(-braking, self._acceleration or 0))
+            self._context.asked.clear()
+
+    def _release(self) -> None:
+        vehicle = self._vehicle
         vehicle.release()
         self._context.cruise_speed = None  # or a leader's commands would still name it
         if self.cruise_speed is not None:

@@ -74,7 +74,7 @@ class _Reply(Struct):
 class _Pairing(Struct):
     behind: str
     cars: Annotated[list[str], Meta(min_length=1)]
-    max_size: int
+    max_size: int = 0  # only from cars that form platoons as they drive
 
 
 class _Missing(Struct):

@@ -27,6 +27,10 @@ class Maneuvers:
             for message_type in ("maneuver_request", "maneuver_reply", "platoon_missing"):
                 self._v2x._radio.listen_by_default(message_type)
 
+    @property
+    def busy(self) -> bool:
+        return bool(self._queue)
+
     def start(
         self, kind: str, platoon: str | None, position: int | None, direction: str | None
     ) -> None:

@@ -11,16 +11,14 @@ from typing import Any
 
 from _cacc.driver import Driver
 from _cacc.follower import Beacon, Follower
-from _cacc.road_rules import lane_ends_soon, must_stop, passes_slow_cars
+from _cacc.road_rules import car_on_radar, lane_ends_soon, must_stop, passes_slow_cars
 from colossumo_ros import Application
-from colossumo_ros.core.sensor import LANE_WIDTH
 
 _LOOK = 1.0  # s between looks for a platoon to join, and the life of a request
 _SETTLING = 2.0  # s to recognise the car in front, and to stay apart after parting
 _GLIMPSE = 0.25  # s for which the radar may lose it
 _SILENCE = 3.0  # s
 _SIMILAR = 3.0  # m/s, of two cars' speeds now and of their top speeds
-_ECHO = 3.0  # m between a detection and the radar's echo
 _RESPECTED, _SHORT_CAR, _AHEAD_OF_THAT = 0.8, 4.5, 1.0  # a share, m and s
 _BEYOND_SIGHT = 1.3  # times the sensor's range
 
@@ -128,11 +126,7 @@ class Pairing:
             return ""
         if passes_slow_cars(vehicle, math.inf):
             return ""
-        for car in vehicle.detections:
-            ahead, left = car.seen_from(state)
-            if abs(left) < LANE_WIDTH / 2 and abs(ahead - car.length - radar.gap) < _ECHO:
-                return car.id
-        return ""
+        return car_on_radar(vehicle)
 
     def _goes_my_way(self, beacon: Beacon) -> bool:
         limit = self._vehicle.road.speed_limit or math.inf

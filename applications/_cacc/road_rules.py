@@ -2,6 +2,7 @@
 
 import math
 
+from colossumo_ros.core.sensor import LANE_WIDTH
 from colossumo_ros.core.state import DRIVER_BRAKING
 from colossumo_ros.vehicle.vehicle import Vehicle
 
@@ -13,12 +14,41 @@ _TO_MERGE = 8.0, 50.0
 _DRIVERS_GAP = 3.0  # m. At less, the driver brakes as in an emergency.
 _CRAWL, _MUCH_SLOWER = 1.0, 2.0  # m/s
 _BESIDE, _SHORT_CAR = 5.0, 4.0  # m
+_ECHO = 3.0  # m between a detection and the radar's echo
+_SHORT_OF_THE_LINE = 1.5  # m
+_GENTLE, _FIRM = 2.0, 4.0  # m/s^2
+
+
+def stop_line(vehicle: Vehicle) -> float | None:
+    """The metres to the first line that the car may not cross now."""
+    lines = vehicle.road.give_way, vehicle.road.keep_clear
+    return min((line for line in lines if line is not None), default=None)
+
+
+def braking_to_keep_clear(vehicle: Vehicle, begun: bool) -> float | None:
+    """SUMO's driver waits before a junction only once the queue beyond it is standing."""
+    if (line := vehicle.road.keep_clear) is None:
+        return None
+    room = line - _SHORT_OF_THE_LINE
+    needed = vehicle.state.speed**2 / (2 * room) if room > 0 else _FIRM
+    return round(min(max(needed, 1), _FIRM), 1) if begun or needed > _GENTLE else None
+
+
+def car_on_radar(vehicle: Vehicle) -> str:
+    """Who that is, if the sensor can tell."""
+    for car in vehicle.detections if (radar := vehicle.radar) else ():
+        ahead, left = car.seen_from(vehicle.state)
+        if radar and abs(left) < LANE_WIDTH / 2 and abs(ahead - car.length - radar.gap) < _ECHO:
+            return car.id
+    return ""
 
 
 def must_stop(vehicle: Vehicle, driven: bool) -> bool:
     """Whether it is time to brake for a stop line that is not free, or for the lane's end."""
-    road, margin = vehicle.road, _LONG_BEFORE if driven else _LAST_MOMENT
-    return _is_within(vehicle, road.give_way, margin) or _is_within(vehicle, road.lane_end, margin)
+    margin = _LONG_BEFORE if driven else _LAST_MOMENT
+    return any(
+        _is_within(vehicle, way, margin) for way in (stop_line(vehicle), vehicle.road.lane_end)
+    )
 
 
 def lane_ends_soon(vehicle: Vehicle, times: float = 1.0) -> bool:

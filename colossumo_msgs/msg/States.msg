@@ -32,3 +32,4 @@ string[] light_color               # "green", "yellow", "red" or "off"; empty be
 # For a station that has a signal, a JSON object: id, phase, state, elapsed, remaining, fixed_time,
 # requested, phases and approaches. Empty for all others.
 string[] signal
+float64[] keep_clear               # as give_way: to a junction that a queue would leave it standing in

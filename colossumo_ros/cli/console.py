@@ -68,6 +68,7 @@ def conclude(name: str, summary: Summary, folder: "Path", report: bool) -> int:
         ("fuel", summary.fuel_per_100km, "{:.2f} l/100 km"),
         ("packets sent", summary.packets_sent, "{}"),
         ("delivered", delivered, "{:.1f}%"),
+        ("junction splits", summary.junction_splits or None, "{}"),
         ("fallbacks", summary.fallbacks or None, "{}"),
         ("steps behind pace", summary.overruns or None, "{}"),
         *(_node_rows(summary.colosseum) if summary.colosseum else []),

@@ -166,6 +166,13 @@ class Recovery(Event, frozen=True):
     NAME = "recovered"
 
 
+class JunctionSplit(Event, frozen=True):
+    """A follower has had to stop at a junction, and now leads those behind it."""
+
+    NAME = "junction_split"
+    edge: str
+
+
 class ManeuverStarted(Event, frozen=True):
     NAME = "maneuver_started"
     kind: str
@@ -189,6 +196,7 @@ _FROM_VEHICLES: dict[str, type[Event]] = {
         FormationChange,
         Fallback,
         Recovery,
+        JunctionSplit,
         ManeuverStarted,
         ManeuverCompleted,
         ManeuverAborted,

@@ -41,6 +41,7 @@ class Road(Struct, frozen=True, gc=False):
     lane_end: float | None = None  # to where its route needs another lane
     route_end: float | None = None
     give_way: float | None = None  # to a near stop line that is not free to cross now
+    keep_clear: float | None = None  # to a near junction that a queue would leave it standing in
 
 
 class Snapshot(Struct, frozen=True, gc=False):

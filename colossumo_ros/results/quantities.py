@@ -29,6 +29,7 @@ LABELS = {
     "route_departures": "Route departures",
     "stalls": "Stalls",
     "separations": "Platoon separations",
+    "junction_splits": "Splits at junctions",
     "packets_sent": "Packets sent",
     "delivery_ratio": "Delivery ratio",
     "delay_p50": "Median delay (s)",

@@ -67,6 +67,7 @@ class Summary(Struct):
     fuel_per_100km: float | None = None
     min_post_encroachment_time: float | None = None
     pedestrians: int = 0
+    junction_splits: int = 0
 
 
 class Mean:

@@ -9,6 +9,7 @@ from colossumo_ros.core.events import (
     Fallback,
     FormationChange,
     Incident,
+    JunctionSplit,
     Report,
     vehicle_event,
 )
@@ -46,6 +47,8 @@ class Logbook:
             self._warn_once(f"{text} (events.csv has any others)", event.NAME)
         elif isinstance(event, Fallback):
             summary.fallbacks += 1
+        elif isinstance(event, JunctionSplit):
+            summary.junction_splits += 1
         elif isinstance(event, FormationChange):
             summary.formations[vehicle] = list(event.members)
 
@@ -87,7 +90,7 @@ class Logbook:
 
     def restart(self, seconds: float) -> None:
         """The warm-up, which took so long, is over."""
-        self.summary.fallbacks = 0
+        self.summary.fallbacks = self.summary.junction_splits = 0
         self.tally.restart(self.time, seconds)
 
     def count_sent(self, packets: int) -> None:

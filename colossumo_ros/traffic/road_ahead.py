@@ -1,10 +1,13 @@
 """Works out a car's `Road`: the lanes beside it, and where it may have to stop."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
 from colossumo_ros.core.state import DRIVER_BRAKING, Road, State
+from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.lanes import HORIZON, Lanes, edge_of
+from colossumo_ros.traffic.queues import Queues
 from colossumo_ros.traffic.session import Session
 
 # SUMO's letters for a link.
@@ -28,13 +31,23 @@ class _View(NamedTuple):
     length: float  # to that edge
 
 
+class _StopLine(NamedTuple):
+    distance: float
+    lane: str
+    via: str
+    to: str
+    signal: str  # SUMO's letter
+
+
 class RoadAhead:
-    def __init__(self, session: Session, lanes: Lanes) -> None:
+    def __init__(self, session: Session, lanes: Lanes, cars: Mapping[str, Car]) -> None:
+        self._queues = Queues(session, lanes, cars)
         self._sumo = session.sumo
         self._vehicle = session.sumo.vehicle
         self._lanes = lanes
         self._views: dict[str, _View] = {}
         self._foe_lanes = cache(self._sumo.lane.getFoes)
+        self._onward = cache(self._sumo.lane.getLinks)  # only for what never changes
         self._inner_foes = cache(self._sumo.lane.getInternalFoes)
 
     def forget(self, name: str) -> None:
@@ -52,13 +65,15 @@ class RoadAhead:
         road, position = view.road, state.lane_position
         if not view.has_links and view.route_end - position > HORIZON:
             return road
+        lines = self._stop_lines(name, state) if view.has_links else []
         return Road(
             road.speed_limit,
             road.left_lane,
             road.right_lane,
             _within_horizon(view.lane_end, position),
             _within_horizon(view.route_end, position),
-            self._give_way(name, state, driven) if view.has_links else None,
+            self._give_way(name, state, driven, lines) if view.has_links else None,
+            self._queues.keep_clear(name, state, [(line.distance, line.via) for line in lines]),
         )
 
     def next_edges(self, name: str, state: State) -> tuple[str, ...]:
@@ -103,30 +118,40 @@ class RoadAhead:
         end = self._lanes.length(f"{route[-1]}_0")
         return float(self._vehicle.getDrivingDistance(name, route[-1], end))
 
-    def _give_way(self, name: str, state: State, driven: bool) -> float | None:
+    def _stop_lines(self, name: str, state: State) -> list[_StopLine]:
+        """Those that are near enough to matter."""
         lanes, speed = self._lanes, state.speed
         lane = f"{state.edge}_{state.lane}"
+        distance = -state.lane_position
         if state.edge.startswith(":"):
-            onward = self._sumo.lane.getLinks(lane)[0]
+            distance, lane = distance + lanes.crossing_length(lane), self._onward(lane)[0][0]
+        distance += lanes.length(lane)
+        reach = speed**2 / (2 * DRIVER_BRAKING) + _LOOK_AHEAD * speed + _LOOK_MARGIN
+        lines = []
+        for to, _, _, _, via, signal, *_ in (
+            self._vehicle.getNextLinks(name) if distance < reach else ()
+        ):
+            lines.append(_StopLine(distance, lane, via, to, signal))
+            distance, lane = distance + lanes.crossing_length(via) + lanes.length(to), to
+            if distance > reach:
+                break
+        return lines
+
+    def _give_way(
+        self, name: str, state: State, driven: bool, lines: list[_StopLine]
+    ) -> float | None:
+        if driven and state.edge.startswith(":"):
+            lane = f"{state.edge}_{state.lane}"
             # It may have to wait in the middle, as for a turn across, or for one who is there.
-            if driven and (onward[4] or self._is_crossed(lane)):
+            if self._onward(lane)[0][4] or self._is_crossed(lane):
                 return 0.0
-            distance, lane = lanes.crossing_length(lane) - state.lane_position, onward[0]
-            distance += lanes.length(lane)
-        else:
-            distance = lanes.length(lane) - state.lane_position
-        gentle_stop = speed**2 / (2 * DRIVER_BRAKING)
-        reach = gentle_stop + _LOOK_AHEAD * speed + _LOOK_MARGIN
-        for to, _, _, _, via, signal, *_ in self._vehicle.getNextLinks(name) * (distance < reach):
-            stop = speed**2 / (2 * _HARDEST_FOR_RED) if signal in _RED else gentle_stop
-            committed = distance < stop and not driven
+        for distance, lane, _, to, signal in lines:
+            braking = _HARDEST_FOR_RED if signal in _RED else DRIVER_BRAKING
+            committed = distance < state.speed**2 / (2 * braking) and not driven
             if not (committed or signal in _FREE) and (
                 signal in _ALWAYS_STOP or self._has_foe(name, lane, to)
             ):
                 return float(distance)
-            distance, lane = distance + lanes.crossing_length(via) + lanes.length(to), to
-            if distance > reach:
-                break
         return None
 
     def _is_crossed(self, via: str) -> bool:

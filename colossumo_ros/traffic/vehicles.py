@@ -10,6 +10,7 @@ from colossumo_ros.core.state import RADAR_RANGE, Fleet, Radar, Road, Snapshot, 
 from colossumo_ros.traffic.angles import yaw_of
 from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.config_types import config_type
+from colossumo_ros.traffic.lanes import Lanes
 from colossumo_ros.traffic.navigation import Navigation
 from colossumo_ros.traffic.pedestrians import Pedestrians
 from colossumo_ros.traffic.plexe import Plexe
@@ -29,7 +30,7 @@ class Vehicles:
         self,
         session: Session,
         plexe: Plexe,
-        road_ahead: RoadAhead,
+        lanes: Lanes,
         stations: dict[str, tuple[float, float]],
         pedestrians: Pedestrians,
     ) -> None:
@@ -49,12 +50,12 @@ class Vehicles:
         self._survey: tuple[float, dict[str, Snapshot]] = (-1.0, {})
         self._off_road: set[str] = set()
         self._listed: tuple[Sequence[str], Sequence[str]] = ((), ())
-        self.road_ahead = road_ahead
         self._navigation = Navigation(session)
         self.stations = stations
         self.pedestrians = pedestrians
         self.signals: dict[str, SignalControl] = {}  # by the station that has each
         self.cars: dict[str, Car] = {}
+        self.road_ahead = RoadAhead(session, lanes, self.cars)
         self.departed: dict[str, Car] = {}  # those that were the latest to leave
         self.followers: dict[str, Car] = {}  # those on the road that have a car to follow
         self.on_road: list[str] = []  # sorted; without those that are being teleported

@@ -20,7 +20,6 @@ from colossumo_ros.traffic.placement import Platoon, place
 from colossumo_ros.traffic.platoons import PlatoonInserter, describe
 from colossumo_ros.traffic.plexe import Plexe
 from colossumo_ros.traffic.profiles import Profiles
-from colossumo_ros.traffic.road_ahead import RoadAhead
 from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.settings import (
@@ -95,8 +94,7 @@ class World:
                 self._crowds.append(PedestrianFlow(name, crowd, session, self.roads, seed))
         self.pedestrians = Pedestrians(session, people.keys())
         self.pedestrian_changes = _NO_CHANGE  # those who entered at this step, and those who left
-        road_ahead = RoadAhead(session, self.lanes)
-        self.vehicles = vehicles = Vehicles(session, plexe, road_ahead, points, self.pedestrians)
+        self.vehicles = vehicles = Vehicles(session, plexe, self.lanes, points, self.pedestrians)
         self._signals: dict[str, SignalControl] = {}  # two stations may share one
         for name, station in sorted(stations.items()):
             if station.signal is not None:

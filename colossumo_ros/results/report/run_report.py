@@ -31,9 +31,10 @@ def draw_run(folder: Path) -> Path:
             if (drawn := draw(digest))
         ]
     numbers = {key: summary[key] for key in LABELS if summary.get(key) is not None}
-    for kind in INCIDENTS[1:]:  # a row of zeros would hide the figures that say something
-        if not numbers.get(kind.COUNTER):
-            numbers.pop(kind.COUNTER, None)
+    # A row of zeros would hide the figures that say something.
+    for key in [*(kind.COUNTER for kind in INCIDENTS[1:]), "pedestrians", "junction_splits"]:
+        if not numbers.get(key):
+            numbers.pop(key, None)
     numbers |= {METRIC + name: value for name, value in (summary.get("metrics") or {}).items()}
     notes = list(summary.get("warnings") or [])
     if warm_up := results.run["scenario"].get("warm_up"):

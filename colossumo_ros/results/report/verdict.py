@@ -14,7 +14,8 @@ def verdict(digest: Digest) -> list[str]:
     """The first sentence is the headline."""
     others = [text for kind in INCIDENTS if kind is not Collision and (text := _told(digest, kind))]
     headline = _told(digest, Collision) or _no_collision(digest, bool(others))
-    return [headline, *others, _gap(digest), _time_to_collision(digest), *_stability(digest)]
+    margins = _gap(digest), _time_to_collision(digest), *_encroachment(digest)
+    return [headline, *others, *margins, *_stability(digest)]
 
 
 def _so_far(digest: Digest) -> str:
@@ -67,6 +68,13 @@ def _time_to_collision(digest: Digest) -> str:
     return f"The smallest time to collision was {value:.2f} s{where}."
 
 
+def _encroachment(digest: Digest) -> list[str]:
+    value = digest.results.summary.get("min_post_encroachment_time")
+    if value is None:
+        return []
+    return [f"Where paths crossed, the smallest post-encroachment time was {value:.2f} s."]
+
+
 def _stability(digest: Digest) -> list[str]:
     platoons = [cars for cars in digest.platoons.values() if len(cars) > 1]
     if not platoons:
@@ -103,5 +111,6 @@ def _stayed_whole(digest: Digest, cars: list[str]) -> bool:
         digest.happened("collision"),
     )
     upset = {*crashes["vehicle"], *(details.get("with") for details in crashes["details"])}
-    upset.update(digest.happened("separation")["vehicle"])
+    for event in ("separation", "junction_split"):
+        upset.update(digest.happened(event)["vehicle"])
     return upset.isdisjoint(cars) and formations.get(cars[0], cars) == cars

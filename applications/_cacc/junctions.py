@@ -1,0 +1,83 @@
+"""Splits a platoon where a junction has cut it in two, and merges the parts when they meet again.
+
+As in `pairing`, each step is one claim on a formation, and a request is made again and again.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from _cacc.driver import Driver
+from _cacc.reporting import report
+from _cacc.road_rules import car_on_radar, stop_line
+from colossumo_ros import Application
+from colossumo_ros.core.events import JunctionSplit
+
+_STOPPED = 1.0  # m/s
+_AT_THE_LINE = 5.0  # m
+_OUT_OF_SIGHT = 2.0  # s
+_LOOK = 1.0  # s between requests, and the life of one
+_SIMILAR = 3.0  # m/s
+_NEAR = 2.0, 20.0  # s and m of gap, within which a follower can close up
+
+
+class Junctions:
+    def __init__(
+        self, application: Application, driver: Driver, hears: Callable[[str], bool]
+    ) -> None:
+        self._application, self._driver, self._hears = application, driver, hears
+        self._vehicle, self._v2x = application.vehicle, application.v2x
+        self._mates: set[str] = set()  # those from whom a junction has parted this car
+        self._next_look = 0.0
+        self._v2x._radio.listen_by_default("platoon_request")
+
+    def tick(self, maneuvering: bool) -> None:
+        if maneuvering or self._v2x.next_maneuver:
+            return
+        if self._v2x.platoon_role == "follower":
+            self._mates = set()
+            if self._is_cut_off():
+                self._split()
+        elif self._mates and self._application.now >= self._next_look:
+            self._next_look = self._application.now + _LOOK
+            self._ask_to_merge()
+
+    def hear_request(self, request: dict[str, Any], sent: float) -> None:
+        v2x, formation = self._v2x, self._v2x.formation
+        free = v2x.platoon_role == "leader" and v2x.next_maneuver is None
+        fresh = self._application.now - sent < _LOOK and request["behind"] == formation[-1]
+        whole = [*formation, *request["cars"]]
+        # The new formation claims every car that it lists, so none may have left unheard.
+        if (
+            free
+            and fresh
+            and len(set(whole)) == len(whole)
+            and all(map(self._hears, formation[1:]))
+        ):
+            v2x.set_formation(whole)
+
+    def _is_cut_off(self) -> bool:
+        """Whether it has stopped for a line, and the car that it follows has gone on."""
+        line, radar = stop_line(self._vehicle), self._vehicle.radar
+        if line is None or not self._driver.is_driven or self._vehicle.state.speed > _STOPPED:
+            return False
+        first = line < _AT_THE_LINE and (not radar or radar.gap > line + _AT_THE_LINE)
+        return first or self._driver.lost_for > _OUT_OF_SIGHT
+
+    def _split(self) -> None:
+        formation = self._v2x.formation
+        place = formation.index(self._vehicle.id)
+        self._mates, self._next_look = set(formation[:place]), self._application.now + _LOOK
+        report(self._application, JunctionSplit(self._vehicle.state.edge))
+        self._v2x.set_formation(formation[place:])
+        self._driver.steer()
+
+    def _ask_to_merge(self) -> None:
+        vehicle, formation = self._vehicle, self._v2x.formation
+        radar, line = vehicle.radar, stop_line(vehicle)
+        if not radar or (line is not None and line < radar.gap):
+            return
+        near = radar.gap < _NEAR[0] * vehicle.state.speed + _NEAR[1]
+        if near and abs(radar.relative_speed) < _SIMILAR:
+            car = car_on_radar(vehicle)
+            if car in self._mates and car not in formation:
+                self._v2x.broadcast("platoon_request", {"behind": car, "cars": formation})
