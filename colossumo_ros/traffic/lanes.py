@@ -139,10 +139,14 @@ class Lanes:
             distance = found[here] + self.length(f"{here}_0")
             junction = self.ends_of(here)[0]
             for other in self._sumo.junction.getIncomingEdges(junction):
-                if distance < min(reach, found.get(other, reach)):
+                if distance < min(reach, found.get(other, reach)) and not self._is_footway(other):
                     found[other] = distance
                     waiting += [other] * (not other.startswith(":"))
         return found
+
+    def _is_footway(self, edge: str) -> bool:
+        lanes = range(self._sumo.edge.getLaneNumber(edge))
+        return all(self._sumo.lane.getAllowed(f"{edge}_{n}") == ("pedestrian",) for n in lanes)
 
     def _is_for_cars(self, lane: str) -> bool:
         return "passenger" not in self._sumo.lane.getDisallowed(lane)
