@@ -138,8 +138,13 @@ class Collisions(Monitor):
             self._note(one, first, other, second)
 
     def _share_the_road(self, one: User, other: User) -> bool:
-        """False where the map only makes it seem so: on a bridge, or on a lane drawn too short."""
+        """False where the map only makes it seem so: at a bridge, a kerb or a lane drawn short."""
         lanes, places = self._world.lanes, []
+        if one[1] or other[1]:
+            (person, _), (vehicle, _) = (one, other) if one[1] else (other, one)
+            # SUMO's turns cut across the very corner on which its pedestrians wait.
+            if lanes.keeps_apart(self._person.getLaneID(person), self._vehicle.getLaneID(vehicle)):
+                return False
         for name, walks in (one, other):
             domain = self._person if walks else self._vehicle
             places.append((domain.getRoadID(name), domain.getLanePosition(name)))

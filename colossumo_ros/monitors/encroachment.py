@@ -9,6 +9,7 @@ from colossumo_ros.core.state import State
 from colossumo_ros.monitors.bodies import Body, time_between
 from colossumo_ros.monitors.monitor import Monitor, Survey
 from colossumo_ros.results.summary import Summary, finite
+from colossumo_ros.traffic.lanes import is_crossing
 from colossumo_ros.traffic.world import World
 
 _LONGEST = 10.0  # s, beyond which two have had nothing to do with each other
@@ -18,7 +19,7 @@ _Track = deque[tuple[float, Body]]
 
 
 class Encroachment(Monitor):
-    """It looks in junctions, and not at two who came by the same edge, or are both on foot."""
+    """It looks in junctions and on their crossings, and not at two who came the same way."""
 
     def __init__(self, world: World, report: Report) -> None:
         super().__init__(world, report)
@@ -76,7 +77,7 @@ class Encroachment(Monitor):
             elif (origin := edges.get(name, "")) != state.edge:
                 yield ends_of(state.edge)[0], origin, _body(state, self._cars[name].width)
         for walker in self._world.pedestrians.present.values():
-            if walker.seen.edge.startswith(":"):
+            if is_crossing(walker.seen.edge):
                 yield ends_of(walker.seen.edge)[0], _ON_FOOT, _body(walker.seen, walker.width)
 
 

@@ -21,6 +21,11 @@ def edge_of(lane: str) -> str:
     return lane.rpartition("_")[0]
 
 
+def is_crossing(edge: str) -> bool:
+    """Whether it is a pedestrian crossing, which SUMO names :JUNCTION_cNUMBER."""
+    return edge.startswith(":") and edge.rpartition("_")[2].startswith("c")
+
+
 class Lanes:
     def __init__(self, session: Session) -> None:
         self._sumo = sumo = session.sumo
@@ -143,6 +148,12 @@ class Lanes:
                     found[other] = distance
                     waiting += [other] * (not other.startswith(":"))
         return found
+
+    def keeps_apart(self, footway: str, lane: str) -> bool:
+        """Whether a kerb lies between a person on one lane and a vehicle on another."""
+        walks_there = "pedestrian" not in self._sumo.lane.getDisallowed(lane)
+        on_pavement = self._sumo.lane.getAllowed(footway) == ("pedestrian",)
+        return on_pavement and not (walks_there or is_crossing(edge_of(footway)))
 
     def _is_footway(self, edge: str) -> bool:
         lanes = range(self._sumo.edge.getLaneNumber(edge))

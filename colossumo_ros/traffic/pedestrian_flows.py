@@ -55,7 +55,11 @@ class PedestrianFlow:
             if isinstance(route[0], Place):
                 raise InputError("a walk needs an edge, or a place to start and a place to end")
             found = [(found[0][0], 0.0), (found[0][0], self._roads.length(found[0][0]))]
-        stops = [(e, self._roads.length(e) / 2 if at is None else at) for e, at in found]
+        length = self._roads.length
+        # SUMO refuses the very end of an edge.
+        stops = [
+            (e, length(e) / 2 if at is None else min(at, 0.999 * length(e))) for e, at in found
+        ]
         if not (walk := self._through(stops)):
             raise InputError(f"no way on foot leads from {' to '.join(map(str, route[:8]))}")
         return walk

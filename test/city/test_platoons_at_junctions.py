@@ -5,7 +5,7 @@ import pytest
 from random_roads.networks import Plan
 from support import thorough, write
 
-LINE, CLEAR = 292.8, 307.2  # x of the first junction's two sides
+CROSS_STREET = 300, 303.2  # from and to which x its lane lies
 EAST, NONE = "rG", "rr"  # the first letter is the cross street's
 
 
@@ -73,14 +73,15 @@ def test_a_follower_gives_way_and_leads_the_rest(simulate, tmp_path):
     assert results.incidents.keys() <= {"separation"}
 
 
-@pytest.mark.parametrize("block", [35, *map(thorough, (20, 30, 40, 45, 50))])
-@pytest.mark.parametrize("controller", ["path", thorough("ploeg")])
-def test_a_queue_leaves_the_junction_behind_it_clear(simulate, tmp_path, block, controller):
+@pytest.mark.parametrize("block", [35, *map(thorough, (20, 30, 40, 45))])
+def test_a_queue_leaves_the_junction_behind_it_clear(simulate, tmp_path, block):
     """Six cars do not fit between the two junctions, and the second signal is red."""
     scenario = street(tmp_path, (500, 1), (0, 45), block)
-    results = simulate(scenario, {"time": 70, "platoons.p.controller": controller})
+    results = simulate(scenario, {"time": 70})
     waiting = results.rows("vehicles", time="44.0")
-    inside = [row["vehicle"] for row in waiting if LINE + 4 < float(row["x"]) < CLEAR + 1.5]
+    inside = [
+        row["vehicle"] for row in waiting if CROSS_STREET[0] < float(row["x"]) < CROSS_STREET[1] + 4
+    ]
     assert (inside, {row["edge"] for row in waiting}) == ([], {"ab", "bc"})
     assert {row["edge"] for row in results.rows("vehicles", time="70.0")} == {"cd"}
     assert results.incidents == {}

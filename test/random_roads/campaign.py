@@ -20,7 +20,7 @@ from colossumo_ros.core.events import INCIDENTS
 from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import run_locally
-from random_roads.checker import check, disagreements
+from random_roads.checker import check, disagreements, unsafe_phases
 from random_roads.generator import generate, ordinary_stops_in, sizes_in
 from support import Results
 
@@ -41,7 +41,9 @@ def trial(seed, folder, harsh=False, mixed=True):
         check(folder / "out/vehicles.csv", sizes_in(file), ordinary_stops_in(file)),
     )
     faults = disagreements(found, summary, results.events)
+    faults += unsafe_phases(folder / "net.xml", results.rows("signals"))
     if not harsh:
+        faults += [f"{e['vehicle']} ran a red light" for e in results.events("red_crossing")]
         faults += [f"contact of {sorted(p)} at {t} s" for p, t in found.caused_by("pqev").items()]
         faults += [f"impossible braking of {n} at {t} s" for n, t in found.impossible_brakings]
     counts = Counter({f"runs with {k.COUNTER}": bool(summary[k.COUNTER]) for k in INCIDENTS})
@@ -56,6 +58,9 @@ def trial(seed, folder, harsh=False, mixed=True):
         event["vehicle"][0] in "ev" and event["members"][1:]
         for event in results.events("formation")
     )
+    counts["runs with a signal"] = bool(results.rows("signals"))
+    counts["runs with pedestrians"] = bool(summary["pedestrians"])
+    counts["splits at junctions"] = summary["junction_splits"]
     counts["platoons"] = len(scenario.platoons)
     counts["platoons that never entered"] = sum("no room" in text for text in summary["warnings"])
     return faults, counts

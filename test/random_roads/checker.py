@@ -1,16 +1,19 @@
-"""Works out what happened in a run from vehicles.csv alone. It shares no code with the product.
+"""Works out what happened in a run from its tables alone. It shares no code with the product.
 
-The file must have a row for every step.
+vehicles.csv must have a row for every step.
 """
 
 import cmath
 import csv
+import io
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 ROUNDING = 0.01  # m. A contact that is shallower than this may be there or not.
+SIZE_ON_FOOT = (0.215, 0.478)
 LIMITS = {(12, 2.5): 7.0, (6.5, 2.1): 6.0}  # m/s^2, of a truck and a van by their sizes; else 9
 
 
@@ -72,9 +75,41 @@ def check(file, sizes, stops=None):
         _check_braking(
             name, track, step, found, limit, (stops or {}).get(name.partition(".")[0], 0)
         )
+    for name, row in _pedestrians(file.with_name("pedestrians.csv")):
+        tracks[name].append(row)
+        instants[row.time][name], sizes[name] = row, SIZE_ON_FOOT
     for rows in instants.values():
         _check_contacts(rows, tracks, sizes, found)
     return found
+
+
+def _pedestrians(file):
+    """Those on a crossing. The others are on a pavement."""
+    with file.open(newline="") if file.exists() else io.StringIO() as stream:
+        for cells in csv.DictReader(stream):
+            time, x, y, yaw, v = (float(cells[name]) for name in ("time", "x", "y", "yaw", "speed"))
+            row = Row(time, complex(x, y), cmath.rect(1, yaw), v, 0, ("on foot", 0), False)
+            if "_c" in cells["edge"]:
+                yield cells["pedestrian"], row
+
+
+def unsafe_phases(network, changes):
+    """Where a signal skipped a phase of its program, or cut one too short.
+
+    `changes` are the rows of signals.csv. A green may be cut to 5 s, unless it only continues one.
+    """
+    program = [phase.attrib for phase in ElementTree.parse(network).iterfind("tlLogic/phase")]
+    remarks = []
+    for number, (row, following) in enumerate(pairwise(changes)):
+        phase, before = program[number % len(program)], program[number % len(program) - 1]
+        lasted, least = float(following["time"]) - float(row["time"]), float(phase["duration"])
+        letters = zip(before["state"], phase["state"], strict=True)
+        turns = any(old + new in ("rG", "rg", "gG", "yG") for old, new in letters)
+        if "y" not in phase["state"] and (turns or "minDur" in phase):
+            least = min(least, 5)
+        if row["state"] != phase["state"] or lasted < least - 0.11:
+            remarks.append(f"{row['state']} for {lasted:.1f} s at {row['time']} s, not {phase}")
+    return remarks
 
 
 def _check_braking(name, track, step, found, limit, ordinary):
@@ -97,6 +132,7 @@ def _check_contacts(rows, tracks, sizes, found):
     for (one, first), (other, second) in combinations(rows.items(), 2):
         if (
             abs(first.front - second.front) > 26
+            or sizes[one] == sizes[other] == SIZE_ON_FOOT
             or (pair := frozenset((one, other))) in found.contacts
         ):
             continue
@@ -152,9 +188,9 @@ def _cut_the_corner(one, other, rows, tracks, sizes):
 
 
 def _blame(one, first, other, second, tracks):
-    """The one behind, and also one that had just cut in. In any other kind of contact, both."""
+    """The one behind, and also one that had just cut in. In any other contact, those that moved."""
     if abs(cmath.phase(first.heading / second.heading)) > 0.3 or first.lane != second.lane:
-        return {one, other}
+        return {name for name, row in ((one, first), (other, second)) if row.speed} or {one, other}
     ahead = ((second.front - first.front) / first.heading).real > 0
     rear, front = (one, other) if ahead else (other, one)
     lately = {row.lane for row in tracks[front] if first.time - 2 <= row.time <= first.time}

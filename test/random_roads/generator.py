@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 from random import Random
 
 from random_roads.networks import KINDS, xml
@@ -20,6 +21,7 @@ OPTIONS = {
 # Length and width, by the first letter of a vehicle's id. The checker needs them too.
 SIZES = {"p": (4, 1.8), "q": (4, 1.8), "f": (5, 1.8), "c": (5, 1.8), "t": (12, 2.5)}
 SIZES |= {"e": (4, 1.8), "v": (6.5, 2.1)}
+MEDDLER = Path(__file__).with_name("meddler.py")
 # The scenario's own types. They are as wide and as long as the letter's above.
 TYPES = {"van": {"length": 6.5, "width": 2.1, "mass": 3500, "power": 100, "deceleration": 6}}
 
@@ -27,10 +29,14 @@ TYPES = {"van": {"length": 6.5, "width": 2.1, "mass": 3500, "power": 100, "decel
 def generate(seed, folder, harsh=False, mixed=True):
     """Writes the scenario into the folder. A harsh one has a bad link, and any leader.
 
-    Half of those that may be `mixed` have other vehicle types, and flows that form platoons.
+    Half of those that may be `mixed` have other vehicle types, and flows that form platoons. Most
+    of their junctions have pedestrians, and often a signal that a station meddles with.
     """
     random = Random(seed)
     plan = random.choice(KINDS)(random)
+    town = Random(f"town {seed}")
+    if urban := mixed and "m" in plan.nodes and town.random() < 0.6:
+        _add_crossings(town, plan)
     plan.build(folder, left_hand=random.random() < 0.3, turn=random.uniform(0, math.tau))
     step = random.choice(STEPS)
     platoons = {name: _platoon(random, plan) for name in "pq"[: random.randint(1, 2)]}
@@ -50,6 +56,8 @@ def generate(seed, folder, harsh=False, mixed=True):
         _make_harsh(random, scenario, plan)
     if mixed and (own := Random(f"mixed {seed}")).random() < 0.5:
         _mix(own, scenario)
+    if urban:
+        _add_people(town, scenario, plan)
     (folder / "scenario.yaml").write_text(json.dumps(scenario, indent=1))
     return folder / "scenario.yaml"
 
@@ -157,6 +165,31 @@ def _mix(random, scenario):
             flow |= {"share": random.choice([0.5, 1, 1]), "platooning": {"controller": controller}}
         flows[letter + name[1:]] = flow
     scenario["traffic"] = flows
+
+
+def _add_crossings(random, plan):
+    if random.random() < 0.6:
+        plan.nodes["m"][2]["type"] = "traffic_light"
+    for edge in plan.edges.values():
+        edge["sidewalkWidth"] = 2
+    plan.flags += ["--crossings.guess", "--tls.default-type", random.choice(["static", "actuated"])]
+    plan.flags += ["--tls.allred.time", str(random.choice([0, 2]))]
+
+
+def _add_people(random, scenario, plan):
+    for platoon in scenario["platoons"].values():
+        platoon["lane"] += 1  # the pavement is lane 0
+    # netconvert moves the map, so places are measured from where the junction has come to lie.
+    x, y = plan.place_of("m")
+    scenario["pedestrians"] = {}
+    for number in range(random.randint(1, 3)):
+        turn = random.uniform(0, math.tau)
+        ends = [{"x": x + r * math.cos(turn), "y": y + r * math.sin(turn)} for r in (18, -18)]
+        walk = {"route": ends, "per_hour": random.choice([200, 600]), "share": 0.3}
+        scenario["pedestrians"][f"w{number}"] = walk
+    if plan.nodes["m"][2]["type"] == "traffic_light" and random.random() < 0.7:
+        station = {"position": {"x": x, "y": y}, "signal": "nearest", "application": str(MEDDLER)}
+        scenario["roadside"] = {"station": station}
 
 
 def sizes_in(file):

@@ -3,6 +3,7 @@
 import math
 import subprocess
 from dataclasses import dataclass, field
+from xml.etree import ElementTree
 
 from colossumo_ros.traffic.inputs import sumo_environment, sumo_home
 
@@ -43,7 +44,13 @@ class Plan:
         command += ["--lefthand"] * left_hand
         options = {"cwd": folder, "env": sumo_environment(), "capture_output": True, "timeout": 60}
         subprocess.run(command, check=True, **options)
-        return folder / "net.xml"
+        self.file = folder / "net.xml"
+        return self.file
+
+    def place_of(self, node):
+        """Once it is built."""
+        found = ElementTree.parse(self.file).find(f"junction[@id='{node}']")
+        return float(found.get("x")), float(found.get("y"))
 
 
 def xml(root, elements):
