@@ -130,6 +130,8 @@ class Collisions(Monitor):
         )
 
     def _touch(self, one: User, first: Body, other: User, second: Body) -> None:
+        if (one[1] and not second.speed) or (other[1] and not first.speed):
+            return  # SUMO's pedestrians brush past a standing vehicle
         if other not in self._met.get(one, ()) and self._share_the_road(one, other):
             if second.distance_to(first.x, first.y) > first.distance_to(second.x, second.y):
                 one, first, other, second = other, second, one, first  # its front made the contact

@@ -39,6 +39,8 @@ class Encroachment(Monitor):
         # Only a time that is smaller than the smallest so far can matter.
         oldest = time - min(self._smallest, _LONGEST) - self._interval
         for junction, origin, body in self._in_junctions(survey):
+            if not body.speed:  # it is measured as it comes, and as it goes
+                continue
             tracks = self._tracks[junction]
             tracks[origin].append((time, body))
             for other, track in tracks.items():

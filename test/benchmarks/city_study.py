@@ -74,7 +74,8 @@ def main():
     seeds = range(arguments.first, arguments.first + arguments.seeds)
     for seed, case in product(seeds, cases):
         changes = {"seed": seed, "platoons.p.size": case[0], "v2x.message_loss_rate": case[1]}
-        scenario = load_scenario("city", changes | {"packet_log": "none"} | dict(arguments.set))
+        changes |= {"packet_log": "none", "sample_rate": 2, **dict(arguments.set)}
+        scenario = load_scenario("city", changes)
         with tempfile.TemporaryDirectory() as folder:
             summary = run_locally(scenario, Options(out=Path(folder), on_warning=lambda _: None))
             assert summary.status == "completed", summary.error

@@ -132,7 +132,7 @@ def _check_contacts(rows, tracks, sizes, found):
     for (one, first), (other, second) in combinations(rows.items(), 2):
         if (
             abs(first.front - second.front) > 26
-            or sizes[one] == sizes[other] == SIZE_ON_FOOT
+            or (sizes[other] == SIZE_ON_FOOT and (sizes[one] == SIZE_ON_FOOT or not first.speed))
             or (pair := frozenset((one, other))) in found.contacts
         ):
             continue
