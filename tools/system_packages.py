@@ -21,8 +21,10 @@ _LIBRARIES = {
 }
 COMPILERS = {"gcc": "gcc", "g++": "g++", "make": "make"}
 BROKER = {"mosquitto": "mosquitto"}
+VIDEO = {"ffmpeg": "ffmpeg"}
 TEST_PROGRAMS = {
     **BROKER,
+    **VIDEO,
     "iproute2": "ip",
     "openssl": "openssl",
     "xvfb": "Xvfb",

@@ -51,6 +51,7 @@ def prepare(arguments: list[str]) -> dict[str, str]:
     programs = {
         **(system_packages.COMPILERS if building else {}),
         **(system_packages.BROKER if arguments[:1] in (["testbed"], ["kit"]) else {}),
+        **(system_packages.VIDEO if "--video" in arguments else {}),
         **(system_packages.TEST_PROGRAMS if testing else {}),
     }
     BUILD.mkdir(exist_ok=True)

@@ -4,11 +4,16 @@ import argparse
 import gc
 from pathlib import Path
 
+from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.interrupts import uninterrupted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a run's or a sweep's results")
+    parser.add_argument("--video", action="store_true", help="also save a run's replay as an MP4")
+    parser.add_argument(
+        "--follow", metavar="ID", help="the vehicle or station that the video shows"
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -16,10 +21,16 @@ def main(arguments: argparse.Namespace) -> int:
     from colossumo_ros.results.reading import RunResults, caveats
 
     folder = arguments.folder
-    if not _is_sweep(folder):
+    if arguments.follow and not arguments.video:
+        raise InputError("--follow is for --video; the report's replay has its own list")
+    if arguments.video or not _is_sweep(folder):
         for caveat in caveats(RunResults(folder)):
             warn(caveat)
-    print(f"Report: {_draw(folder)}")
+    print(f"Report: {_draw(folder)}", flush=True)
+    if arguments.video:
+        from colossumo_ros.results.report.video import write_video
+
+        print(f"Video: {write_video(folder, arguments.follow)}")
     return 0
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from random import Random
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,12 +14,19 @@ from colossumo_ros.core.walls import NO_WALLS, Point, Walls, along
 
 LANE_WIDTH = 3.2  # SUMO's usual one
 LONGEST_VEHICLE = 30.0
+_LONGEST_PEDESTRIAN, _LONGEST_BICYCLE, _WIDEST_BICYCLE = 1.25, 2.15, 1.0  # m
 _SEAM = 1e-9  # rad by which walls overlap, so that rounding opens no gap at a corner
 _Arc = tuple[float, float]  # of bearings, within -pi to pi
 
 
+def kind_by_size(length: float, width: float) -> Literal["vehicle", "cyclist", "pedestrian"]:
+    if length > _LONGEST_BICYCLE or width >= _WIDEST_BICYCLE:
+        return "vehicle"
+    return "cyclist" if length > _LONGEST_PEDESTRIAN else "pedestrian"
+
+
 class Detection(Struct, frozen=True, gc=False):
-    """A vehicle that a sensor saw. x and y are the middle of its front bumper."""
+    """A road user that a sensor saw. x and y are the middle of its front."""
 
     id: str
     time: float
@@ -28,6 +36,11 @@ class Detection(Struct, frozen=True, gc=False):
     speed: float
     length: float
     width: float
+
+    @property
+    def kind(self) -> Literal["vehicle", "cyclist", "pedestrian"]:
+        """The sensor tells by the size, so a moped may pass for a cyclist."""
+        return kind_by_size(self.length, self.width)
 
     def seen_from(self, state: State) -> tuple[float, float]:
         """How far its front bumper is ahead of that car's, and how far to the left."""

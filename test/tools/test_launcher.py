@@ -39,7 +39,7 @@ PROGRAM = """\
     echo "${0##*/} $*" >> diary
     [ ! -e "fail-${0##*/}" ] && [ ! -e "fail-$1" ]
 """
-PROGRAMS = "apt-get sudo gcc g++ make mosquitto chromium chromedriver ip openssl Xvfb"
+PROGRAMS = "apt-get sudo gcc g++ make mosquitto chromium chromedriver ip openssl Xvfb ffmpeg"
 CHECKERS = "ruff mypy lint-imports colcon"
 EVENTS_EXECUTOR, OWN_BINDING = "experimental/__init__.py", f"_rclpy_pybind11{EXTENSION_SUFFIXES[0]}"
 BUILDS = ["colossumo_msgs", "colossumo_ros"]

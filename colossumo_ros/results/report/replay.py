@@ -1,37 +1,44 @@
 """The data of the report's map replay, cut down to a size that any run fits."""
 
 import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from colossumo_ros.results.reading import read_json
+from colossumo_ros.core.sensor import kind_by_size
+from colossumo_ros.core.signals import color_of
+from colossumo_ros.results.reading import read_json, stream
 from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.tables import Column
+from colossumo_ros.results.tables import Column, Table, joined, select
 
 # A pose takes up to 30 bytes of the page, and a point of road up to 20.
 _MOST_POSES = 140_000
 _MOST_FRAMES = 1200
 _MOST_ROAD_POINTS = 100_000
+_MOST_LETTERS = 500_000  # of signals' states
 _USUAL_SIZE = np.array([4.0, 1.8])
 _SURROUNDINGS = 300.0  # m of map around where the vehicles went
+_PAINTS = {"vehicle": "#444444", "featured": "#0072b2", "crashed": "#c00000"}
+_PAINTS |= {"cyclist": "#7b3fe4", "pedestrian": "#e6399b"}
+_PAINTS |= {"g": "#17a030", "y": "#f5b400", "r": "#ff2a1c", "o": "#888888"}  # lights
 
 
 def replay(digest: Digest) -> dict[str, Any] | None:
-    """Lengths are whole decimetres from the corner of the area that was driven in."""
-    samples = digest.samples
-    if not len(samples["time"]):
+    """Lengths are whole decimetres from the corner of the area that was driven in.
+
+    `follow` is a place in `names`, which goes on into `stations`.
+    """
+    times = _frame_times(digest)
+    if not len(times):
         return None
+    names, samples = _samples(digest, times)
     points = np.column_stack([samples["x"], samples["y"]])
     low, high = points.min(axis=0), points.max(axis=0)
-    times, starts, sizes = np.unique(samples["time"], return_index=True, return_counts=True)
-    count = min(len(times), _MOST_FRAMES, max(_MOST_POSES // int(sizes.max()), 2))
-    kept = np.unique([*range(0, len(times), math.ceil(len(times) / count)), len(times) - 1])
-    rows = np.concatenate([np.arange(int(sizes[frame])) + starts[frame] for frame in kept])
-    cars, places = np.unique(samples["car"][rows], return_inverse=True)
-    names = [digest.names[car] for car in cars]
-    columns = [places, *((points[rows] - low) * 10).T, np.degrees(samples["yaw"][rows])]
-    poses = np.column_stack([*columns, samples["speed"][rows] * 10]).round().astype(int)
+    columns = [samples["car"], *((points - low) * 10).T, np.degrees(samples["yaw"])]
+    poses = np.column_stack([*columns, samples["speed"] * 10]).round().astype(int)
+    frames = np.split(poses, np.searchsorted(samples["time"], times[1:]))
     crashes = digest.happened("collision")
     crashed: dict[str, float] = {}
     for time, car, details in zip(*map(crashes.get, ["time", "vehicle", "details"]), strict=True):
@@ -40,19 +47,90 @@ def replay(digest: Digest) -> dict[str, Any] | None:
     featured = [names.index(car) for car in digest.featured if car in names]
     stations = digest.results.run.get("roadside", {})
     road = read_json(digest.results.folder / "road.json")
+    sizes = _sizes(digest, names)
+    kinds: list[str] = [kind_by_size(length / 10, width / 10) for length, width in sizes]
+    for place in featured:
+        kinds[place] = kinds[place].replace("vehicle", "featured")
     return {
         "names": names,
-        "sizes": _sizes(digest, names),
-        "times": times[kept].tolist(),
-        "frames": [frame.ravel().tolist() for frame in np.split(poses, sizes[kept].cumsum()[:-1])],
+        "sizes": sizes,
+        "kinds": kinds,
+        "paints": _PAINTS,
+        "times": times.tolist(),
+        "frames": [frame.ravel().tolist() for frame in frames],
         "extent": _decimetres(high - low),
         "lanes": _lanes(road["lanes"], low, high),
         "buildings": _buildings(road.get("buildings", []), low, high),
+        "signals": _signals(digest, road.get("lights", []), times, low, high),
         "stations": [[name, *_decimetres(point - low)] for name, point in stations.items()],
         "crashed": {place: crashed[car] for place, car in enumerate(names) if car in crashed},
         "featured": featured,
-        "follow": featured[len(featured) // 2] if featured and digest.platoons else None,
+        "follow": _follow(digest, [*names, *stations], featured),
     }
+
+
+def _follow(digest: Digest, names: list[str], featured: list[int]) -> int | None:
+    if (asked := digest.results.run["scenario"].get("follow")) in names:
+        return names.index(asked)
+    return featured[len(featured) // 2] if featured and digest.platoons else None
+
+
+def _pedestrians(digest: Digest, *columns: str) -> Iterable[Table]:
+    there = (digest.results.folder / "pedestrians.csv").exists()
+    return stream(digest.results, "pedestrians", columns) if there else ()
+
+
+def _frame_times(digest: Digest) -> Column:
+    crowds = Counter(dict(zip(*np.unique(digest.samples["time"], return_counts=True), strict=True)))
+    for chunk in _pedestrians(digest, "time"):
+        # Where the digest has skipped instants, it would have no vehicles for them.
+        crowds.update(time for time in chunk["time"] if digest.stride == 1 or time in crowds)
+    times = np.array(sorted(crowds))
+    if not crowds:
+        return times
+    count = min(len(times), _MOST_FRAMES, max(_MOST_POSES // int(max(crowds.values())), 2))
+    return times[np.unique([*range(0, len(times), math.ceil(len(times) / count)), len(times) - 1])]
+
+
+def _samples(digest: Digest, times: Column) -> tuple[list[str], Table]:
+    """Vehicles and pedestrians at these times, in order. `car` holds places in the names."""
+    wanted, numbers = ("time", "x", "y", "yaw", "speed"), dict(digest.numbers)
+    vehicles = {name: digest.samples[name] for name in (*wanted, "car")}
+    parts = [select(vehicles, np.isin(vehicles["time"], times))]
+    for chunk in _pedestrians(digest, *wanted, "pedestrian"):
+        parts.append(part := select(chunk, np.isin(chunk["time"], times)))
+        people = [numbers.setdefault(name, len(numbers)) for name in part.pop("pedestrian")]
+        part["car"] = np.array(people, np.int32)
+    samples = joined(parts)
+    samples = select(samples, np.argsort(samples["time"], kind="stable"))
+    shown, samples["car"] = np.unique(samples["car"], return_inverse=True)
+    names = list(numbers)
+    return [names[number] for number in shown], samples
+
+
+def _signals(
+    digest: Digest, lights: list[dict[str, Any]], times: Column, low: Column, high: Column
+) -> list[dict[str, Any]]:
+    """Each one's lights, the frames at which they change, and a letter for each of them then."""
+    near: defaultdict[str, list[list[int]]] = defaultdict(list)
+    for light in lights:
+        point = np.array([light["x"], light["y"]])
+        if np.maximum(low - point, point - high).max() < _SURROUNDINGS:
+            near[light["signal"]].append([light["link"], *_decimetres(point - low)])
+    signals, room, changes = [], _MOST_LETTERS, digest.results.signals
+    for name, own in near.items():
+        rows = select(changes, changes["signal"] == name)
+        if not len(rows["time"]):  # the run was killed before it wrote them
+            continue
+        latest = np.maximum(np.searchsorted(rows["time"], times, "right") - 1, 0)
+        kept, frames = np.unique(latest, return_index=True)
+        if (room := room - len(kept) * (len(own) + 8)) < 0:
+            break
+        states = [
+            "".join(color_of(state[link])[0] for link, *_ in own) for state in rows["state"][kept]
+        ]
+        signals.append({"lights": own, "frames": frames.tolist(), "states": states})
+    return signals
 
 
 def _sizes(digest: Digest, names: list[str]) -> list[list[int]]:

@@ -1,4 +1,4 @@
-"""Draws what moves: cars, their labels, roadside stations and radio links."""
+"""Draws what moves: cars, people, their labels, roadside stations and radio links."""
 
 import heapq
 import math
@@ -9,6 +9,7 @@ from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker
 
 from colossumo_ros.core.packets import Link
+from colossumo_ros.core.sensor import kind_by_size
 from colossumo_ros.core.state import Fleet
 from colossumo_ros.ros.frames import place
 from colossumo_ros.ros.viz import palette
@@ -17,7 +18,9 @@ from colossumo_ros.ros.viz.car_markers import Body, CarMarkers
 from colossumo_ros.ros.viz.labels import Label, Labels
 from colossumo_ros.ros.viz.legend import Legend
 from colossumo_ros.ros.viz.markers import marker, with_points
+from colossumo_ros.ros.viz.people_markers import HEIGHT, PeopleMarkers
 from colossumo_ros.simulation.engine import Engine
+from colossumo_ros.traffic.car import Car
 
 _MAST_HEIGHT = 6.0  # m
 _NEAREST, _MOST_LINKS = 48, 200  # more cannot be made out, and slow rviz down
@@ -40,6 +43,7 @@ class TrafficMarkers:
             self._paint_of(platoon.cars[0])
         self._links: dict[tuple[str, str], tuple[float, bool]] = {}  # when, and whether delivered
         self._cars, self._labels, self._legend = CarMarkers(), Labels(), Legend(tf)
+        self._people = PeopleMarkers()
         self._stations = [_station(n, *point) for n, point in enumerate(view.stations.values())]
         lines = Marker.LINE_LIST
         self._delivered = marker("delivered", 0, lines, (0.06, 0.0, 0.0), palette.DELIVERED)
@@ -73,8 +77,14 @@ class TrafficMarkers:
                 others.append(Label([], tops[name], body.length / 3))
         self._draw_links(tops)
         legend = self._legend.draw(title, self._entries([names[number] for number in near]))
+        cars = [number for number, body in enumerate(bodies) if _kind(body) == "vehicle"]
+        detailed = set(near)
         return [
-            *self._cars.draw(bodies, set(near)),
+            *self._cars.draw(
+                [bodies[number] for number in cars],
+                {place for place, number in enumerate(cars) if number in detailed},
+            ),
+            *self._people.draw([body for body in bodies if _kind(body) != "vehicle"]),
             *self._labels.draw(labels + others, Camera(focus), self._legend.box),
             *legend,
             *self._stations,
@@ -85,6 +95,8 @@ class TrafficMarkers:
     def _body(self, fleet: Fleet, row: int) -> Body:
         name, front = fleet.id[row], complex(fleet.x[row], fleet.y[row])
         plan = front, fleet.yaw[row], fleet.length[row], fleet.width[row]
+        if name in self._view.pedestrians:
+            return Body(*plan, HEIGHT, self._paint(name)[1])
         if not (car := self._view.cars.get(name)):  # it has yet to enter
             return Body(*plan, self._heights[name], self._paint(name)[1])
         braking = car.seen.state.acceleration < _BRAKING or fleet.speed[row] < _AT_REST
@@ -93,6 +105,10 @@ class TrafficMarkers:
 
     def _paint(self, vehicle: str) -> tuple[str, Any]:
         """What its colour means, and the colour. A car's own view says who its leader is."""
+        if vehicle in self._view.pedestrians:
+            return "pedestrian", palette.PEDESTRIAN
+        if (car := self._view.cars.get(vehicle)) and _kind(car) == "cyclist":
+            return "cyclist", palette.CYCLIST
         members = self._simulation.log.summary.formations.get(vehicle)
         alone = members and len(members) == 1 and vehicle not in self._leaders
         if not alone and (leader := members[0] if members else self._leaders.get(vehicle)):
@@ -102,7 +118,8 @@ class TrafficMarkers:
         return "car with no radio", palette.UNEQUIPPED
 
     def _has_radio(self, vehicle: str) -> bool:
-        return vehicle in self._leaders or self._view.cars[vehicle].has_radio
+        user = self._view.cars.get(vehicle) or self._view.pedestrians.get(vehicle)
+        return vehicle in self._leaders or bool(user and user.has_radio)
 
     def _paint_of(self, leader: str) -> Any:
         following = palette.PLATOONS[len(self._paints) % len(palette.PLATOONS)]
@@ -138,6 +155,10 @@ class TrafficMarkers:
             arcs[self._links[sender, receiver][1]] += _arc(aerials[sender], aerials[receiver])
         with_points(self._delivered, arcs[True])
         with_points(self._lost, arcs[False])
+
+
+def _kind(user: Body | Car) -> str:
+    return kind_by_size(user.length, user.width)
 
 
 def _lamp(controller: str) -> Any:

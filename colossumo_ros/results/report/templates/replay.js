@@ -36,6 +36,10 @@ function carsInFrame() {
   return cars;
 }
 
+function onFoot(car) {
+  return data.kinds[car.place] === "pedestrian";
+}
+
 function toScreen(x, y) {
   return [
     canvas.clientWidth / 2 + (x - view.x) * view.scale,
@@ -59,15 +63,27 @@ function drawRoads() {
 }
 
 function drawCar(car, time) {
+  const kind = data.kinds[car.place];
   const length = Math.max(car.length * view.scale, 5);
-  const width = Math.max(car.width * view.scale, 3);
+  const width = Math.max(car.width * view.scale, kind === "pedestrian" ? 5 : 3);
   pen.save();
   pen.translate(...toScreen(car.x, car.y));
   pen.rotate((-car.yaw * Math.PI) / 180);
-  pen.fillStyle = data.featured.includes(car.place) ? "#0072b2" : "#444444";
-  if (data.crashed[car.place] <= time) pen.fillStyle = "#c00000";
+  pen.fillStyle = data.paints[data.crashed[car.place] <= time ? "crashed" : kind];
   pen.fillRect(-length, -width / 2, length, width); // x and y are the front bumper
   pen.restore();
+}
+
+function drawSignals() {
+  for (const { lights, frames, states } of data.signals) {
+    const state = states[frames.findLastIndex((frame) => frame <= slider.value)];
+    lights.forEach(([, x, y], place) => {
+      pen.fillStyle = data.paints[state[place]];
+      pen.beginPath();
+      pen.arc(...toScreen(x, y), Math.max(5 * view.scale, 1.5), 0, 2 * Math.PI);
+      pen.fill();
+    });
+  }
 }
 
 // At the end of a line across the road: right beside its car, a name would lie on the next lane's.
@@ -105,13 +121,15 @@ function draw() {
     return x > -50 && x < canvas.clientWidth + 50 && y > -50 && y < canvas.clientHeight + 50;
   });
   for (const car of visible) drawCar(car, time);
+  drawSignals();
   pen.font = "12px system-ui, sans-serif";
   pen.textAlign = "center";
   pen.fillStyle = "#1c1c1c";
   pen.strokeStyle = "#777777";
   pen.lineWidth = 1;
   const chosen = (car) => car === followed || data.featured.includes(car.place);
-  const named = visible.length <= MOST_LABELS ? visible : visible.filter(chosen);
+  const drivers = visible.filter((car) => car === followed || !onFoot(car));
+  const named = drivers.length <= MOST_LABELS ? drivers : drivers.filter(chosen);
   if (view.scale > 0.3) named.forEach(drawName);
   for (const [name, ...point] of data.stations) {
     const [x, y] = toScreen(...point);
@@ -120,7 +138,10 @@ function draw() {
   }
   drawScale();
   element("clock").textContent = `${time} s`;
-  let readout = `Vehicles on the road: ${cars.length}.`;
+  const walkers = cars.filter(onFoot).length;
+  let readout = `Vehicles on the road: ${cars.length - walkers}.`;
+  if (data.kinds.includes("pedestrian")) readout += ` Pedestrians, in pink: ${walkers}.`;
+  if (data.kinds.includes("cyclist")) readout += " Cyclists are purple.";
   if (followed) readout += ` ${data.names[followed.place]}: ${followed.speed.toFixed(1)} m/s.`;
   element("readout").textContent = `${readout} Red ones have collided. Drag to move the map.`;
 }
@@ -129,7 +150,9 @@ function resetView() {
   const [width, height] = data.extent;
   const whole = Math.min(canvas.clientWidth / (width + 400), canvas.clientHeight / (height + 400));
   const scale = follow.value ? canvas.clientWidth / 1800 : whole;
-  Object.assign(view, { x: width / 2, y: height / 2, scale });
+  const station = follow.value && data.stations[follow.value - data.names.length];
+  const [, x, y] = station || ["", width / 2, height / 2];
+  Object.assign(view, { x, y, scale });
   draw();
 }
 
@@ -155,8 +178,11 @@ function playOrPause() {
   element("play").textContent = player ? "Pause" : "Play";
 }
 
-for (const place of [...new Set([...data.featured, ...data.names.keys()])].slice(0, MOST_CHOICES)) {
-  follow.add(new Option(data.names[place], place));
+const choices = [...data.names, ...data.stations.map(([name]) => name)];
+const first = [...data.featured, ...data.stations.map((_, place) => data.names.length + place)];
+const order = new Set([...first, data.follow ?? 0, ...choices.keys()]);
+for (const place of [...order].slice(0, MOST_CHOICES)) {
+  follow.add(new Option(choices[place], place));
 }
 follow.value = data.follow ?? "";
 slider.max = data.times.length - 1;

@@ -1,0 +1,49 @@
+"""Stops short of where someone will cross, whether it is warned or sees that for itself."""
+
+import math
+
+from colossumo_ros import Application, V2XMessage
+
+MARGIN = 3.0  # m
+NEAR = 6.0  # m from the car's path
+GENTLE, HARDEST = 2.0, 8.0  # m/s^2
+
+
+class CarefulCar(Application):
+    def on_start(self) -> None:
+        self.crossings: list[tuple[float, float]] = []  # the odometer there, and until when
+        self.braking = False
+        self.v2x.listen("crossing_warning")
+        self.every(0.1, self.drive)
+
+    def on_message(self, message: V2XMessage) -> None:
+        match message.content:
+            case {"x": float(x), "y": float(y), "until": float(until)}:
+                state = self.vehicle.state
+                self.crossings.append(
+                    (state.distance + math.dist((x, y), (state.x, state.y)), until)
+                )
+
+    def drive(self) -> None:
+        state = self.vehicle.state
+        self.crossings = [(place, until) for place, until in self.crossings if until > self.now]
+        ahead = [place - state.distance for place, _ in self.crossings] + self.seen_crossing()
+        room = min((way for way in ahead if way > 0), default=math.inf) - MARGIN
+        needed = state.speed**2 / (2 * room) if room > 0 else HARDEST
+        if needed > GENTLE or (self.braking and room < math.inf):
+            self.braking = True
+            self.vehicle.set_acceleration(-min(max(needed, 0.1), HARDEST))
+        elif self.braking:
+            self.braking = False
+            self.vehicle.release()
+
+    def seen_crossing(self) -> list[float]:
+        """The metres to each one in sight who is in the car's path, or near and heading for it."""
+        state, found = self.vehicle.state, []
+        cos, sin = math.cos(state.yaw), math.sin(state.yaw)
+        for other in self.vehicle.detections:
+            dx, dy = other.x - state.x, other.y - state.y
+            left, leftwards = dy * cos - dx * sin, math.sin(other.yaw - state.yaw)
+            if abs(leftwards) > 0.5 and -NEAR < left * math.copysign(1, leftwards) < MARGIN:
+                found.append(dx * cos + dy * sin)
+        return found

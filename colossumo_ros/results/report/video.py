@@ -1,0 +1,138 @@
+"""The report's replay as an MP4 file, drawn from the same data."""
+
+import bisect
+import cmath
+import math
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.animation import FFMpegWriter
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path as Outline
+
+from colossumo_ros.core.errors import InputError, suggestion
+from colossumo_ros.results.reading import RunResults
+from colossumo_ros.results.report.digest import Digest
+from colossumo_ros.results.report.drawing import styled
+from colossumo_ros.results.report.replay import replay
+
+_WIDTH, _HEIGHT, _DPI = 1280, 720, 72  # so that a point is a pixel
+_ACROSS = 1400  # dm of map in the picture, when it follows someone
+_LONGEST_PLAY = 60.0  # s, as in the report: a longer run plays faster than real time
+_SMALLEST = 6  # pixels, for a body
+_MOST_NAMES = 12
+_TEXT: dict[str, Any] = {"family": "DejaVu Sans", "color": "#1c1c1c"}
+
+
+def write_video(folder: Path, follow: str | None = None) -> Path:
+    if not FFMpegWriter.isAvailable():
+        raise InputError("a video needs ffmpeg; on Debian or Ubuntu: sudo apt-get install ffmpeg")
+    data = replay(Digest(RunResults(folder)))
+    if data is None:
+        raise InputError(f"{folder} has nobody on the road, so there is nothing to film")
+    known = [*data["names"], *(name for name, *_ in data["stations"])]
+    if follow is not None and follow not in known:
+        raise InputError(f"there is no '{follow}' to follow; {suggestion(follow, known)}")
+    times, file = data["times"], folder / "replay.mp4"
+    rate = len(times) / min(max(times[-1] - times[0], 1), _LONGEST_PLAY)
+    with styled():
+        scene = _Scene(data, data["follow"] if follow is None else known.index(follow))
+        # The pixel format and the frame rate are those that every player can show.
+        flags = ["-pix_fmt", "yuv420p", "-r", "30", "-preset", "veryfast"]
+        writer = FFMpegWriter(rate, "h264", extra_args=flags)  # type: ignore[arg-type]
+        with writer.saving(scene.figure, str(file), _DPI):
+            for frame in range(len(times)):
+                scene.show(frame)
+                writer.grab_frame()
+    return file
+
+
+class _Scene:
+    """Lengths are in decimetres. `follow` is a place in the names, and then in the stations."""
+
+    def __init__(self, data: dict[str, Any], follow: int | None) -> None:
+        self._data, self._follow = data, follow
+        self.figure = Figure((_WIDTH / _DPI, _HEIGHT / _DPI), _DPI, facecolor="white")
+        self._axes = axes = self.figure.add_axes((0, 0, 1, 1))
+        axes.set_axis_off()
+        width, height = data["extent"]
+        self._centre = complex(width, height) / 2
+        whole = min(_WIDTH / (width + 400), _HEIGHT / (height + 400))
+        self._scale = whole if follow is None else _WIDTH / _ACROSS
+        if follow is not None and follow >= len(data["names"]):
+            self._centre = complex(*data["stations"][follow - len(data["names"])][1:])
+        self._draw_map()
+        self._bodies = PolyCollection([], linewidths=0, zorder=3)
+        axes.add_collection(self._bodies)
+        lights = [light[1:] for signal in data["signals"] for light in signal["lights"]]
+        size = max(9 * self._scale, 4) ** 2
+        self._lights = axes.scatter(*np.reshape(lights, (-1, 2)).T, s=size, linewidths=0, zorder=4)
+        self._names = [axes.text(0, 0, "", size=13, zorder=5, **_TEXT) for _ in range(_MOST_NAMES)]
+        self._clock = self.figure.text(0.015, 0.95, "", size=22, **_TEXT)
+
+    def show(self, frame: int) -> None:
+        data, time = self._data, self._data["times"][frame]
+        poses = np.reshape(data["frames"][frame], (-1, 5)).tolist()
+        fronts = {place: complex(x, y) for place, x, y, *_ in poses}
+        self._centre = centre = fronts.get(self._follow, self._centre)
+        half = complex(_WIDTH, _HEIGHT) / 2 / self._scale
+        self._axes.set_xlim((centre - half).real, (centre + half).real)
+        self._axes.set_ylim((centre - half).imag, (centre + half).imag)
+        self._bodies.set_verts([self._corners(p, fronts[p], yaw) for p, _, _, yaw, _ in poses])
+        crashed = {place for place, when in data["crashed"].items() if when <= time}
+        paints = data["paints"]
+        self._bodies.set_facecolor(
+            [paints["crashed" if p in crashed else data["kinds"][p]] for p in fronts]
+        )
+        self._lights.set_facecolor(self._colours(frame))
+        self._name(fronts, half)
+        self._clock.set_text(f"{time:.1f} s")
+
+    def _name(self, fronts: dict[int, complex], half: complex) -> None:
+        """Only the featured: on a slide, more names would hide the traffic."""
+        chosen = [p for p in fronts if p == self._follow or self._data["kinds"][p] == "featured"]
+        for number, label in enumerate(self._names):
+            label.set_visible(number < len(chosen) and half.real <= _ACROSS)
+            if number < len(chosen):
+                spot = fronts[chosen[number]] + (10 + 25j)
+                label.set(text=self._data["names"][chosen[number]], x=spot.real, y=spot.imag)
+
+    def _colours(self, frame: int) -> list[str]:
+        colours = []
+        for signal in self._data["signals"]:
+            change = bisect.bisect_right(signal["frames"], frame) - 1
+            colours += [self._data["paints"][letter] for letter in signal["states"][change]]
+        return colours
+
+    def _corners(self, place: int, front: complex, yaw: float) -> list[tuple[float, float]]:
+        length, width = (max(side, _SMALLEST / self._scale) for side in self._data["sizes"][place])
+        sides = [0.5j * width, -0.5j * width, -0.5j * width - length, 0.5j * width - length]
+        corners = [front + side * cmath.rect(1, math.radians(yaw)) for side in sides]
+        return [(corner.real, corner.imag) for corner in corners]
+
+    def _draw_map(self) -> None:
+        data, axes = self._data, self._axes
+        if data["buildings"]:
+            axes.add_artist(PathPatch(_outline(data["buildings"]), color="#e3d3c1", linewidth=0))
+        lanes = defaultdict(list)
+        for width, *points in data["lanes"]:
+            lanes[width].append(points)
+        for width, lines in lanes.items():
+            pen = max((width - 2) * self._scale, 1)  # the rest shows as a lane marking
+            style: dict[str, Any] = {"fill": False, "color": "#c9c9c9", "joinstyle": "round"}
+            axes.add_artist(PathPatch(_outline(lines), linewidth=pen, zorder=2, **style))
+        for name, x, y in data["stations"]:
+            axes.plot(x, y, "^", color="#1c1c1c", markersize=11, zorder=5)
+            axes.text(x + 10 / self._scale, y, name, size=13, zorder=5, **_TEXT)
+        metres = 10 ** math.floor(math.log10(20 / self._scale))
+        bar = [0.015, 0.015 + metres * 10 * self._scale / _WIDTH], [0.03, 0.03]
+        axes.plot(*bar, color="#1c1c1c", linewidth=2, transform=axes.transAxes, zorder=5)
+        self.figure.text(0.015, 0.042, f"{metres:g} m", size=13, **_TEXT)
+
+
+def _outline(lines: list[list[int]]) -> Outline:
+    return Outline.make_compound_path(*(Outline(np.reshape(line, (-1, 2))) for line in lines))
