@@ -2,6 +2,8 @@
 
 from colossumo_ros import Application
 
+NOTICE = 20.0  # s before it could reach the light
+
 
 class Ambulance(Application):
     def on_start(self) -> None:
@@ -10,7 +12,7 @@ class Ambulance(Application):
 
     def ask(self) -> None:
         light, limit = self.vehicle.signal, self.vehicle.road.speed_limit
-        if light and limit:
+        if light and limit and light.distance / limit < NOTICE:
             request = {"signal": light.id, "link": light.link, "seconds": light.distance / limit}
             self.v2x.broadcast("green_request", request)
 

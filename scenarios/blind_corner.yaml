@@ -11,6 +11,3 @@ traffic:
   cyclists: {route: [from_south, to_north], per_hour: 300, type: bicycle}
 roadside:
   station: {position: {x: 3, y: 3}, application: blind_corner_rsu}
-v2x:
-  model: range
-  communication_range: 150

@@ -11,6 +11,3 @@ traffic:
   westbound: {route: [from_east, to_west], per_hour: 300, driver: idm, application: glosa_car}
 roadside:
   station: {position: {x: 9, y: 9}, signal: nearest, application: glosa_rsu}
-v2x:
-  model: range
-  communication_range: 400

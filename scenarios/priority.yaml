@@ -17,6 +17,3 @@ pedestrians:
   walkers: {per_hour: 120, route: [{x: -30, y: -4}, {x: 4, y: 30}]}
 roadside:
   station: {position: {x: 9, y: 9}, signal: nearest, application: priority_rsu}
-v2x:
-  model: range
-  communication_range: 400

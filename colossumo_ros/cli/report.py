@@ -10,7 +10,9 @@ from colossumo_ros.core.interrupts import uninterrupted
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a run's or a sweep's results")
-    parser.add_argument("--video", action="store_true", help="also save a run's replay as an MP4")
+    parser.add_argument(
+        "--video", action="store_true", help="save a run's replay as an MP4 instead"
+    )
     parser.add_argument(
         "--follow", metavar="ID", help="the vehicle or station that the video shows"
     )
@@ -26,11 +28,12 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.video or not _is_sweep(folder):
         for caveat in caveats(RunResults(folder)):
             warn(caveat)
-    print(f"Report: {_draw(folder)}", flush=True)
     if arguments.video:
-        from colossumo_ros.results.report.video import write_video
-
+        with uninterrupted:
+            from colossumo_ros.results.report.video import write_video
         print(f"Video: {write_video(folder, arguments.follow)}")
+    else:
+        print(f"Report: {_draw(folder)}")
     return 0
 
 

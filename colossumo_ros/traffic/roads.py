@@ -65,10 +65,10 @@ class Roads:
         return {edge: sorted(lanes) for edge, lanes in sorted(edges.items())}
 
     def geometry(self) -> list[dict[str, Any]]:
-        """Each lane's id, width and centre line."""
+        """Each lane's id, width and centre line, and whether it carries motor traffic."""
         width = self._sumo.lane.getWidth
         return [
-            {"id": lane, "width": width(lane), "shape": shape}
+            {"id": lane, "width": width(lane), "shape": shape, "motor": self.carries_traffic(lane)}
             for lane, shape in self._shapes.items()
         ]
 

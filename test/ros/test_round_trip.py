@@ -11,6 +11,7 @@ from colossumo_ros.core.commands import checked_command
 from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepOutput
 from colossumo_ros.core.packets import Link, Listen, Packet
 from colossumo_ros.core.payloads import encode_payload
+from colossumo_ros.core.signals import Approach, Light, Phase, SignalState
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
 from colossumo_ros.ros.lockstep import conversions, packed
 from colossumo_ros.ros.names import Names
@@ -38,9 +39,17 @@ def packets(draw):
 
 
 states = st.builds(State, st.just(TIME), *[numbers] * 7, names, st.integers(-1, 63), *[numbers] * 2)
-roads = st.builds(Road, st.none() | numbers, lanes, lanes, *[st.none() | numbers] * 3)
+roads = st.builds(Road, st.none() | numbers, lanes, lanes, *[st.none() | numbers] * 4)
 radars = st.none() | st.builds(Radar, numbers, numbers)
-snapshots = st.dictionaries(names, st.builds(Snapshot, states, radars, roads), max_size=2)
+routes = few(names.filter(lambda name: " " not in name)).map(tuple)
+counts = st.integers(0, 99)
+lights = st.builds(Light, names, counts, numbers, st.sampled_from([None, "red", "green"]))
+phases = few(st.builds(Phase, names, numbers, numbers, few(counts).map(tuple))).map(tuple)
+ways = few(st.builds(Approach, counts, names, counts, names, *[numbers] * 3)).map(tuple)
+timing = names, counts, names, numbers, numbers, st.booleans(), st.none() | counts
+signals = st.builds(SignalState, *timing, phases, ways)
+rest = st.booleans(), routes, routes, st.none() | lights, st.none() | signals
+snapshots = st.dictionaries(names, st.builds(Snapshot, states, radars, roads, *rest), max_size=2)
 arrivals = st.builds(
     Arrival, names, st.just("platoon"), st.just("cacc"), st.just("{}"), st.just(Setup(Clock(10, 0)))
 )

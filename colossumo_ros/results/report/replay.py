@@ -22,6 +22,7 @@ _USUAL_SIZE = np.array([4.0, 1.8])
 _SURROUNDINGS = 300.0  # m of map around where the vehicles went
 _PAINTS = {"vehicle": "#444444", "featured": "#0072b2", "crashed": "#c00000"}
 _PAINTS |= {"cyclist": "#7b3fe4", "pedestrian": "#e6399b"}
+_PAINTS |= {"lanes": "#c9c9c9", "paths": "#e4e9e0"}
 _PAINTS |= {"g": "#17a030", "y": "#f5b400", "r": "#ff2a1c", "o": "#888888"}  # lights
 
 
@@ -59,7 +60,8 @@ def replay(digest: Digest) -> dict[str, Any] | None:
         "times": times.tolist(),
         "frames": [frame.ravel().tolist() for frame in frames],
         "extent": _decimetres(high - low),
-        "lanes": _lanes(road["lanes"], low, high),
+        "lanes": _lanes([lane for lane in road["lanes"] if lane.get("motor", True)], low, high),
+        "paths": _lanes([lane for lane in road["lanes"] if not lane.get("motor", True)], low, high),
         "buildings": _buildings(road.get("buildings", []), low, high),
         "signals": _signals(digest, road.get("lights", []), times, low, high),
         "stations": [[name, *_decimetres(point - low)] for name, point in stations.items()],
@@ -85,11 +87,11 @@ def _frame_times(digest: Digest) -> Column:
     for chunk in _pedestrians(digest, "time"):
         # Where the digest has skipped instants, it would have no vehicles for them.
         crowds.update(time for time in chunk["time"] if digest.stride == 1 or time in crowds)
-    times = np.array(sorted(crowds))
+    times: Column = np.array(sorted(crowds))
     if not crowds:
         return times
     count = min(len(times), _MOST_FRAMES, max(_MOST_POSES // int(max(crowds.values())), 2))
-    return times[np.unique([*range(0, len(times), math.ceil(len(times) / count)), len(times) - 1])]
+    return np.union1d(times[:: math.ceil(len(times) / count)], times[-1:])
 
 
 def _samples(digest: Digest, times: Column) -> tuple[list[str], Table]:

@@ -23,6 +23,7 @@ from colossumo_ros.results.report.replay import replay
 _WIDTH, _HEIGHT, _DPI = 1280, 720, 72  # so that a point is a pixel
 _ACROSS = 1400  # dm of map in the picture, when it follows someone
 _LONGEST_PLAY = 60.0  # s, as in the report: a longer run plays faster than real time
+_LEAST_RATE = 10  # frames a second
 _SMALLEST = 6  # pixels, for a body
 _MOST_NAMES = 12
 _TEXT: dict[str, Any] = {"family": "DejaVu Sans", "color": "#1c1c1c"}
@@ -31,7 +32,10 @@ _TEXT: dict[str, Any] = {"family": "DejaVu Sans", "color": "#1c1c1c"}
 def write_video(folder: Path, follow: str | None = None) -> Path:
     if not FFMpegWriter.isAvailable():
         raise InputError("a video needs ffmpeg; on Debian or Ubuntu: sudo apt-get install ffmpeg")
-    data = replay(Digest(RunResults(folder)))
+    digest = Digest(RunResults(folder))
+    # The report also features cars for the sake of its plots, which a video does not have.
+    digest.featured = [follow] if follow else digest.featured * bool(digest.platoons)
+    data = replay(digest)
     if data is None:
         raise InputError(f"{folder} has nobody on the road, so there is nothing to film")
     known = [*data["names"], *(name for name, *_ in data["stations"])]
@@ -42,7 +46,14 @@ def write_video(folder: Path, follow: str | None = None) -> Path:
     with styled():
         scene = _Scene(data, data["follow"] if follow is None else known.index(follow))
         # The pixel format and the frame rate are those that every player can show.
-        flags = ["-pix_fmt", "yuv420p", "-r", "30", "-preset", "veryfast"]
+        flags = [
+            "-pix_fmt",
+            "yuv420p",
+            "-r",
+            str(max(math.ceil(rate), _LEAST_RATE)),
+            "-preset",
+            "veryfast",
+        ]
         writer = FFMpegWriter(rate, "h264", extra_args=flags)  # type: ignore[arg-type]
         with writer.saving(scene.figure, str(file), _DPI):
             for frame in range(len(times)):
@@ -70,7 +81,8 @@ class _Scene:
         axes.add_collection(self._bodies)
         lights = [light[1:] for signal in data["signals"] for light in signal["lights"]]
         size = max(9 * self._scale, 4) ** 2
-        self._lights = axes.scatter(*np.reshape(lights, (-1, 2)).T, s=size, linewidths=0, zorder=4)
+        x, y = np.reshape(lights, (-1, 2)).T
+        self._lights = axes.scatter(x, y, s=size, linewidths=0, zorder=4)
         self._names = [axes.text(0, 0, "", size=13, zorder=5, **_TEXT) for _ in range(_MOST_NAMES)]
         self._clock = self.figure.text(0.015, 0.95, "", size=22, **_TEXT)
 
@@ -119,11 +131,12 @@ class _Scene:
         if data["buildings"]:
             axes.add_artist(PathPatch(_outline(data["buildings"]), color="#e3d3c1", linewidth=0))
         lanes = defaultdict(list)
-        for width, *points in data["lanes"]:
-            lanes[width].append(points)
-        for width, lines in lanes.items():
+        for layer in ("paths", "lanes"):
+            for width, *points in data[layer]:
+                lanes[data["paints"][layer], width].append(points)
+        for (paint, width), lines in lanes.items():
             pen = max((width - 2) * self._scale, 1)  # the rest shows as a lane marking
-            style: dict[str, Any] = {"fill": False, "color": "#c9c9c9", "joinstyle": "round"}
+            style: dict[str, Any] = {"fill": False, "color": paint, "joinstyle": "round"}
             axes.add_artist(PathPatch(_outline(lines), linewidth=pen, zorder=2, **style))
         for name, x, y in data["stations"]:
             axes.plot(x, y, "^", color="#1c1c1c", markersize=11, zorder=5)

@@ -32,7 +32,7 @@ def road_markers(roads: Roads) -> list[Any]:
     posts: list[Any] = []
     for lane in roads.geometry():
         name, half, middle = lane["id"], lane["width"] / 2, _Line(lane["shape"], _LONGEST_SEGMENT)
-        if not roads.carries_traffic(name):
+        if not lane["motor"]:
             pavement += middle.strip(half, -half)
             continue
         asphalt += middle.strip(half, -half)

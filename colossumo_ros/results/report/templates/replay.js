@@ -11,12 +11,14 @@ const LONGEST_PLAY = 60; // s: a longer run plays faster than real time
 const view = { x: 0, y: 0, scale: 1 }; // the centre, and pixels for each decimetre
 let player = null;
 
-const roads = new Map(); // one path for each width of lane
-for (const [width, ...points] of data.lanes) {
-  if (!roads.has(width)) roads.set(width, new Path2D());
-  const path = roads.get(width);
-  path.moveTo(points[0], points[1]);
-  for (let i = 2; i < points.length; i += 2) path.lineTo(points[i], points[i + 1]);
+const roads = { paths: new Map(), lanes: new Map() }; // one outline for each width of lane
+for (const [layer, widths] of Object.entries(roads)) {
+  for (const [width, ...points] of data[layer]) {
+    if (!widths.has(width)) widths.set(width, new Path2D());
+    const path = widths.get(width);
+    path.moveTo(points[0], points[1]);
+    for (let i = 2; i < points.length; i += 2) path.lineTo(points[i], points[i + 1]);
+  }
 }
 
 const buildings = new Path2D(); // a courtyard runs the other way round, and so stays empty
@@ -53,11 +55,13 @@ function drawRoads() {
   pen.scale(view.scale, -view.scale);
   pen.fillStyle = "#e3d3c1";
   pen.fill(buildings);
-  pen.strokeStyle = "#c9c9c9";
   pen.lineJoin = "round";
-  for (const [width, path] of roads) {
-    pen.lineWidth = Math.max(width - 2, 1 / view.scale); // the rest shows as a lane marking
-    pen.stroke(path);
+  for (const [layer, widths] of Object.entries(roads)) {
+    pen.strokeStyle = data.paints[layer];
+    for (const [width, path] of widths) {
+      pen.lineWidth = Math.max(width - 2, 1 / view.scale); // the rest shows as a lane marking
+      pen.stroke(path);
+    }
   }
   pen.restore();
 }

@@ -1,0 +1,98 @@
+"""The bundled studies: each with the radio on and off, and on the other transports."""
+
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from colossumo_ros.cli.main import main
+from colossumo_ros.results.reading import RunResults
+from colossumo_ros.results.report.digest import Digest
+from colossumo_ros.results.report.replay import replay
+from support import Results, colossumo, needs_ros, thorough
+
+OFF = {"v2x.message_loss_rate": 1}
+AMBULANCE = {"size": 1, "speed": 13, "position": 250, "route": ["from_west", "to_east"]}
+AMBULANCE_AT_RED = {"platoons.a": AMBULANCE | {"application": "priority_car"}, "time": 50}
+TABLES = ("vehicles", "pedestrians", "signals", "packets", "events", "trips")
+
+
+def flags_for(changes):
+    return [word for key, value in changes.items() for word in ("--set", f"{key}={value}")]
+
+
+def test_advice_spares_cars_their_stops(simulate):
+    on, off = (simulate("glosa", {"time": 150} | link).summary for link in ({}, OFF))
+    assert on["stops"] < off["stops"] / 3
+
+
+def test_an_ambulance_gets_green(simulate):
+    on, off = (simulate("priority", AMBULANCE_AT_RED | link) for link in ({}, OFF))
+    (quick,), (slow,) = (run.rows("trips", vehicle="a.0") for run in (on, off))
+    assert (quick["stops"], slow["stops"]) == ("0", "1")
+    assert float(quick["time_loss"]) < float(slow["time_loss"]) - 10
+    assert (on.incidents, on.summary["warnings"]) == ({}, [])
+
+
+def test_a_warning_prevents_collisions(simulate):
+    on, off = (simulate("blind_corner", link).summary for link in ({}, OFF))
+    assert (on["collisions"], off["min_post_encroachment_time"]) == (0, 0)
+    assert on["min_post_encroachment_time"] > 0.5
+    assert off["collisions"] > 0
+
+
+@needs_ros
+@pytest.mark.parametrize("study", ["priority", thorough("glosa"), thorough("blind_corner")])
+def test_the_graph_gives_the_same_bytes(simulate, run, study):
+    changes = {"time": 50}
+    if study == "priority":
+        changes = AMBULANCE_AT_RED | {"pedestrians.walkers.share": 1, "time": 25}
+    local, graph = simulate(study, changes), run(study, "--hosts", 2, *flags_for(changes))
+    assert local.rows("packets")
+    for table in TABLES:
+        file = f"{table}.csv"
+        assert (graph.folder / file).read_bytes() == (local.folder / file).read_bytes(), table
+
+
+@pytest.mark.thorough
+def test_on_testbed_nodes_an_ambulance_gets_green_too(tmp_path):
+    people = {"pedestrians.walkers.per_hour": 900, "pedestrians.walkers.share": 0.3}
+    flags = flags_for(AMBULANCE_AT_RED | people | {"traffic": {}, "time": 24})
+    flags += ["--pace", 3, "--no-ros", "--no-report", "--out", tmp_path / "out"]
+    done = colossumo("testbed", "priority", *flags)
+    assert done.returncode == 0, done.stderr
+    results = Results(tmp_path / "out")
+    changed = [float(row["time"]) for row in results.rows("signals")]
+    assert changed[1:5] == pytest.approx([5.1, 10.1, 13.1, 15.1], abs=1.5)
+    assert results.rows("vehicles")[-1]["edge"] == "to_east"
+
+
+def test_the_replay_has_the_lights_and_the_people(simulate):
+    results = simulate("priority", {"time": 40, "pedestrians.walkers.per_hour": 900})
+    data = replay(Digest(RunResults(results.folder)))
+    (signal,) = data["signals"]
+    east = [link for link, *_ in signal["lights"]].index(10)
+    shown = zip(signal["frames"], signal["states"], strict=True)
+    assert [(data["times"][frame], state[east]) for frame, state in shown][-1] == (35.2, "g")
+    last = {data["names"][place]: data["kinds"][place] for place in data["frames"][-1][::5]}
+    walking = {row["pedestrian"] for row in results.rows("pedestrians", time="40.0")}
+    assert {name for name, kind in last.items() if kind == "pedestrian"} == walking != set()
+    assert [*data["names"], "station"][data["follow"]] == "station"
+    json.dumps(data)
+
+
+@pytest.mark.thorough
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+def test_the_video_shows_the_light_change(simulate, capsys):
+    folder = simulate("priority", AMBULANCE_AT_RED | {"time": 17, "sample_rate": 0.5}).folder
+    assert main(["report", str(folder), "--video", "--follow", "statoin"]) == 2
+    assert "station" in capsys.readouterr().err
+    assert main(["report", str(folder), "--video"]) == 0
+    command = ["ffmpeg", "-i", folder / "replay.mp4", "-r", "0.5", "-pix_fmt", "rgb24"]
+    raw = subprocess.run([*command, "-f", "rawvideo", "-"], capture_output=True, check=True).stdout
+    frames = np.frombuffer(raw, np.uint8).reshape(-1, 720, 1280, 3)
+    # The picture is 140 m wide, with the station at (9, 9) in its middle.
+    column, row = round(640 + (-7.2 - 9) * 1280 / 140), round(360 + (9 + 1.6) * 1280 / 140)
+    assert [frames[frame, row, column].argmax() for frame in (0, -1)] == [0, 1]  # red, then green
