@@ -9,7 +9,7 @@ from typing import Any
 from colossumo_ros.core.events import BackgroundCollision, Collision, Report
 from colossumo_ros.monitors.bodies import Body, may_touch, near_pairs
 from colossumo_ros.monitors.monitor import Monitor, Survey
-from colossumo_ros.traffic.vehicles import yaw_of
+from colossumo_ros.traffic.angles import yaw_of
 from colossumo_ros.traffic.world import World
 
 _FINE = 0.1  # s. In a longer step, two that cross could pass right through each other.
@@ -130,6 +130,8 @@ class Collisions(Monitor):
         )
 
     def _touch(self, one: User, first: Body, other: User, second: Body) -> None:
+        if (one[1] and not second.speed) or (other[1] and not first.speed):
+            return  # SUMO's pedestrians brush past a standing vehicle
         if other not in self._met.get(one, ()) and self._share_the_road(one, other):
             if second.distance_to(first.x, first.y) > first.distance_to(second.x, second.y):
                 one, first, other, second = other, second, one, first  # its front made the contact
@@ -138,8 +140,13 @@ class Collisions(Monitor):
             self._note(one, first, other, second)
 
     def _share_the_road(self, one: User, other: User) -> bool:
-        """False where the map only makes it seem so: on a bridge, or on a lane drawn too short."""
+        """False where the map only makes it seem so: at a bridge, a kerb or a lane drawn short."""
         lanes, places = self._world.lanes, []
+        if one[1] or other[1]:
+            (person, _), (vehicle, _) = (one, other) if one[1] else (other, one)
+            # SUMO's turns cut across the very corner on which its pedestrians wait.
+            if lanes.keeps_apart(self._person.getLaneID(person), self._vehicle.getLaneID(vehicle)):
+                return False
         for name, walks in (one, other):
             domain = self._person if walks else self._vehicle
             places.append((domain.getRoadID(name), domain.getLanePosition(name)))

@@ -48,6 +48,11 @@ _KINDS: dict[str, dict[str, Kind]] = {
     "load": {"time": numbers, "radios": counts, "busy_ratio": numbers, "highest": numbers},
     "fates": {"distance": numbers, "fate": texts, "links": counts},
     "waits": {"kind": texts, "seconds": numbers, "count": counts},
+    "signals": {"time": numbers, "signal": texts, "state": texts},
+    "pedestrians": {
+        **dict.fromkeys(["time", "x", "y", "speed", "yaw"], numbers),
+        **dict.fromkeys(["pedestrian", "edge"], texts),
+    },
 }
 
 
@@ -127,6 +132,14 @@ class RunResults:
     @cached_property
     def waits(self) -> Table:
         return self._optional("waits")
+
+    @cached_property
+    def signals(self) -> Table:
+        return self._optional("signals")
+
+    @cached_property
+    def pedestrians(self) -> Table:
+        return self._optional("pedestrians")
 
     def read_all(self) -> None:
         """Reads every table now, since the folder is about to be removed."""

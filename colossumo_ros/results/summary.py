@@ -68,6 +68,9 @@ class Summary(Struct):
     busy_ratio: float | None = None
     access_delay_p99: float | None = None
     reception_gap_p99: float | None = None
+    min_post_encroachment_time: float | None = None
+    pedestrians: int = 0
+    junction_splits: int = 0
 
 
 class Mean:

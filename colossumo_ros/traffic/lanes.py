@@ -21,6 +21,11 @@ def edge_of(lane: str) -> str:
     return lane.rpartition("_")[0]
 
 
+def is_crossing(edge: str) -> bool:
+    """Whether it is a pedestrian crossing, which SUMO names :JUNCTION_cNUMBER."""
+    return edge.startswith(":") and edge.rpartition("_")[2].startswith("c")
+
+
 class Lanes:
     def __init__(self, session: Session) -> None:
         self._sumo = sumo = session.sumo
@@ -139,10 +144,20 @@ class Lanes:
             distance = found[here] + self.length(f"{here}_0")
             junction = self.ends_of(here)[0]
             for other in self._sumo.junction.getIncomingEdges(junction):
-                if distance < min(reach, found.get(other, reach)):
+                if distance < min(reach, found.get(other, reach)) and not self._is_footway(other):
                     found[other] = distance
                     waiting += [other] * (not other.startswith(":"))
         return found
+
+    def keeps_apart(self, footway: str, lane: str) -> bool:
+        """Whether a kerb lies between a person on one lane and a vehicle on another."""
+        walks_there = "pedestrian" not in self._sumo.lane.getDisallowed(lane)
+        on_pavement = self._sumo.lane.getAllowed(footway) == ("pedestrian",)
+        return on_pavement and not (walks_there or is_crossing(edge_of(footway)))
+
+    def _is_footway(self, edge: str) -> bool:
+        lanes = range(self._sumo.edge.getLaneNumber(edge))
+        return all(self._sumo.lane.getAllowed(f"{edge}_{n}") == ("pedestrian",) for n in lanes)
 
     def _is_for_cars(self, lane: str) -> bool:
         return "passenger" not in self._sumo.lane.getDisallowed(lane)

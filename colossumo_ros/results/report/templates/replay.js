@@ -11,12 +11,14 @@ const LONGEST_PLAY = 60; // s: a longer run plays faster than real time
 const view = { x: 0, y: 0, scale: 1 }; // the centre, and pixels for each decimetre
 let player = null;
 
-const roads = new Map(); // one path for each width of lane
-for (const [width, ...points] of data.lanes) {
-  if (!roads.has(width)) roads.set(width, new Path2D());
-  const path = roads.get(width);
-  path.moveTo(points[0], points[1]);
-  for (let i = 2; i < points.length; i += 2) path.lineTo(points[i], points[i + 1]);
+const roads = { paths: new Map(), lanes: new Map() }; // one outline for each width of lane
+for (const [layer, widths] of Object.entries(roads)) {
+  for (const [width, ...points] of data[layer]) {
+    if (!widths.has(width)) widths.set(width, new Path2D());
+    const path = widths.get(width);
+    path.moveTo(points[0], points[1]);
+    for (let i = 2; i < points.length; i += 2) path.lineTo(points[i], points[i + 1]);
+  }
 }
 
 const buildings = new Path2D(); // a courtyard runs the other way round, and so stays empty
@@ -36,6 +38,10 @@ function carsInFrame() {
   return cars;
 }
 
+function onFoot(car) {
+  return data.kinds[car.place] === "pedestrian";
+}
+
 function toScreen(x, y) {
   return [
     canvas.clientWidth / 2 + (x - view.x) * view.scale,
@@ -49,25 +55,39 @@ function drawRoads() {
   pen.scale(view.scale, -view.scale);
   pen.fillStyle = "#e3d3c1";
   pen.fill(buildings);
-  pen.strokeStyle = "#c9c9c9";
   pen.lineJoin = "round";
-  for (const [width, path] of roads) {
-    pen.lineWidth = Math.max(width - 2, 1 / view.scale); // the rest shows as a lane marking
-    pen.stroke(path);
+  for (const [layer, widths] of Object.entries(roads)) {
+    pen.strokeStyle = data.paints[layer];
+    for (const [width, path] of widths) {
+      pen.lineWidth = Math.max(width - 2, 1 / view.scale); // the rest shows as a lane marking
+      pen.stroke(path);
+    }
   }
   pen.restore();
 }
 
 function drawCar(car, time) {
+  const kind = data.kinds[car.place];
   const length = Math.max(car.length * view.scale, 5);
-  const width = Math.max(car.width * view.scale, 3);
+  const width = Math.max(car.width * view.scale, kind === "pedestrian" ? 5 : 3);
   pen.save();
   pen.translate(...toScreen(car.x, car.y));
   pen.rotate((-car.yaw * Math.PI) / 180);
-  pen.fillStyle = data.featured.includes(car.place) ? "#0072b2" : "#444444";
-  if (data.crashed[car.place] <= time) pen.fillStyle = "#c00000";
+  pen.fillStyle = data.paints[data.crashed[car.place] <= time ? "crashed" : kind];
   pen.fillRect(-length, -width / 2, length, width); // x and y are the front bumper
   pen.restore();
+}
+
+function drawSignals() {
+  for (const { lights, frames, states } of data.signals) {
+    const state = states[frames.findLastIndex((frame) => frame <= slider.value)];
+    lights.forEach(([, x, y], place) => {
+      pen.fillStyle = data.paints[state[place]];
+      pen.beginPath();
+      pen.arc(...toScreen(x, y), Math.max(5 * view.scale, 1.5), 0, 2 * Math.PI);
+      pen.fill();
+    });
+  }
 }
 
 // At the end of a line across the road: right beside its car, a name would lie on the next lane's.
@@ -105,13 +125,15 @@ function draw() {
     return x > -50 && x < canvas.clientWidth + 50 && y > -50 && y < canvas.clientHeight + 50;
   });
   for (const car of visible) drawCar(car, time);
+  drawSignals();
   pen.font = "12px system-ui, sans-serif";
   pen.textAlign = "center";
   pen.fillStyle = "#1c1c1c";
   pen.strokeStyle = "#777777";
   pen.lineWidth = 1;
   const chosen = (car) => car === followed || data.featured.includes(car.place);
-  const named = visible.length <= MOST_LABELS ? visible : visible.filter(chosen);
+  const drivers = visible.filter((car) => car === followed || !onFoot(car));
+  const named = drivers.length <= MOST_LABELS ? drivers : drivers.filter(chosen);
   if (view.scale > 0.3) named.forEach(drawName);
   for (const [name, ...point] of data.stations) {
     const [x, y] = toScreen(...point);
@@ -120,7 +142,10 @@ function draw() {
   }
   drawScale();
   element("clock").textContent = `${time} s`;
-  let readout = `Vehicles on the road: ${cars.length}.`;
+  const walkers = cars.filter(onFoot).length;
+  let readout = `Vehicles on the road: ${cars.length - walkers}.`;
+  if (data.kinds.includes("pedestrian")) readout += ` Pedestrians, in pink: ${walkers}.`;
+  if (data.kinds.includes("cyclist")) readout += " Cyclists are purple.";
   if (followed) readout += ` ${data.names[followed.place]}: ${followed.speed.toFixed(1)} m/s.`;
   element("readout").textContent = `${readout} Red ones have collided. Drag to move the map.`;
 }
@@ -129,7 +154,9 @@ function resetView() {
   const [width, height] = data.extent;
   const whole = Math.min(canvas.clientWidth / (width + 400), canvas.clientHeight / (height + 400));
   const scale = follow.value ? canvas.clientWidth / 1800 : whole;
-  Object.assign(view, { x: width / 2, y: height / 2, scale });
+  const station = follow.value && data.stations[follow.value - data.names.length];
+  const [, x, y] = station || ["", width / 2, height / 2];
+  Object.assign(view, { x, y, scale });
   draw();
 }
 
@@ -155,8 +182,11 @@ function playOrPause() {
   element("play").textContent = player ? "Pause" : "Play";
 }
 
-for (const place of [...new Set([...data.featured, ...data.names.keys()])].slice(0, MOST_CHOICES)) {
-  follow.add(new Option(data.names[place], place));
+const choices = [...data.names, ...data.stations.map(([name]) => name)];
+const first = [...data.featured, ...data.stations.map((_, place) => data.names.length + place)];
+const order = new Set([...first, data.follow ?? 0, ...choices.keys()]);
+for (const place of [...order].slice(0, MOST_CHOICES)) {
+  follow.add(new Option(choices[place], place));
 }
 follow.value = data.follow ?? "";
 slider.max = data.times.length - 1;
