@@ -65,6 +65,7 @@ setup(
         "test": ["pytest"],
         "dask": ["distributed"],
         "learning": ["gymnasium>=1", "pettingzoo>=1.25"],
+        "its": requirements("its.in"),
         "plexe": [f"PlexeAPI @ {PLEXE}"],
     },
     cmdclass={"install_data": InstallData},

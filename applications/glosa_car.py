@@ -13,7 +13,8 @@ class GlosaCar(Application):
     def on_start(self) -> None:
         self.greens: dict[str, dict[str, list[list[float]]]] = {}  # by signal, and then by link
         self.advised = False
-        self.v2x.listen("signal_timing")
+        self.etsi = self.parameters.get("etsi")
+        self.v2x.listen("spatem" if self.etsi else "signal_timing")
         self.every(0.5, self.drive)
 
     def on_message(self, message: V2XMessage) -> None:
@@ -34,7 +35,8 @@ class GlosaCar(Application):
         if light is None or not limit:
             return None
         earliest = self.now + light.distance / limit
-        for start, end in self.greens.get(light.id, {}).get(str(light.link), ()):
+        told = self.greens.get(light.id, {}).get(str(light.link), ())
+        for start, end in self.its.greens() if self.etsi else told:
             if earliest < end - BEFORE_END:
                 if start <= self.now or earliest >= start + AFTER_START:
                     return None

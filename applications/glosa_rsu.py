@@ -5,7 +5,10 @@ from colossumo_ros import Application
 
 class GlosaStation(Application):
     def on_start(self) -> None:
-        self.every(1, self.announce)
+        if self.parameters.get("etsi"):
+            self.its.start_spatems()
+        else:
+            self.every(1, self.announce)
 
     def announce(self) -> None:
         signal = self.signal

@@ -22,6 +22,7 @@ _LIBRARIES = {
 COMPILERS = {"gcc": "gcc", "g++": "g++", "make": "make"}
 BROKER = {"mosquitto": "mosquitto"}
 VIDEO = {"ffmpeg": "ffmpeg"}
+TSHARK = {"tshark": "tshark"}
 TEST_PROGRAMS = {
     **BROKER,
     **VIDEO,

@@ -48,6 +48,8 @@ def prepare(arguments: list[str]) -> dict[str, str]:
     wheels = not sourced and (sys.platform, platform.machine()) == ("linux", "x86_64")
     building = bool(sourced) or wheels
     locks = ["run", *["build"] * building, *["ros-wheels"] * wheels, *["test"] * testing]
+    # ETSI's messages become bytes in a capture, and between a testbed's nodes.
+    locks += ["its"] * ("--pcap" in arguments or arguments[:1] in (["test"], ["testbed"], ["node"]))
     programs = {
         **(system_packages.COMPILERS if building else {}),
         **(system_packages.BROKER if arguments[:1] in (["testbed"], ["kit"]) else {}),
@@ -61,7 +63,10 @@ def prepare(arguments: list[str]) -> dict[str, str]:
             say(f"installing system packages: {' '.join(names)}")
             system_packages.install(names)
         if testing:
-            _install_browser()
+            _install_optional("a browser", system_packages.missing_browser)
+            _install_optional(
+                "tshark", partial(system_packages.missing, system_packages.TSHARK, False)
+            )
         identity = f"{sys.version} {sourced} {VENV.resolve()}"
         _stage(VENV / "made", identity, "making .venv", partial(_make_venv, bool(sourced)))
         for name in locks:
@@ -80,13 +85,13 @@ def prepare(arguments: list[str]) -> dict[str, str]:
     return environment
 
 
-def _install_browser() -> None:
+def _install_optional(what: str, missing: Callable[[], list[str]]) -> None:
     try:
-        if names := system_packages.missing_browser():
+        if names := missing():
             say(f"installing system packages: {' '.join(names)}")
             system_packages.install(names)
     except (SetupError, OSError) as error:
-        say(f"the tests that need a browser will be skipped: {error}")
+        say(f"the tests that need {what} will be skipped: {error}")
 
 
 def _build_packages(identity: str, wheels: bool, testing: bool) -> None:

@@ -49,13 +49,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ADDRESS[:PORT]",
         help="send every packet here, not to the nodes file's addresses; may be repeated",
     )
+    parser.add_argument(
+        "--its-listen",
+        type=_address,
+        metavar="ADDRESS:PORT",
+        help="take ETSI's messages from another stack here",
+    )
+    parser.add_argument(
+        "--its-send",
+        type=_address,
+        action="append",
+        default=[],
+        metavar="ADDRESS:PORT",
+        help="send the vehicle's ETSI messages to another stack too; may be repeated",
+    )
+    parser.add_argument(
+        "--its-framing",
+        choices=["btp", "ethernet"],
+        default="btp",
+        help="that stack's datagrams: BTP-B and the message (the default), or whole frames",
+    )
     parser.add_argument("--quiet", action="store_true", help="print only warnings and errors")
 
 
 def main(arguments: argparse.Namespace) -> int:
     from colossumo_ros.colosseum.node.agent import AgentSettings
     from colossumo_ros.colosseum.node.allowed_code import AllowedCode
+    from colossumo_ros.colosseum.node.its_gateway import GatewaySettings
 
+    if arguments.its_send and not arguments.its_listen:
+        raise InputError("--its-send needs --its-listen, the address to send from; port 0 is any")
     if arguments.colosseumid is None and not arguments.sumoid:
         raise InputError("give this node's --colosseumid, or its vehicle's --sumoid")
     names = arguments.application
@@ -68,6 +91,8 @@ def main(arguments: argparse.Namespace) -> int:
         arguments.colosseumid,
         arguments.sumoid,
         arguments.addresses,
+        arguments.its_listen
+        and GatewaySettings(arguments.its_listen, arguments.its_send, arguments.its_framing),
     )
     return serve(settings, allowed, arguments.quiet)
 

@@ -59,6 +59,9 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         help="stay on the ROS graph after the run, until rviz2 is closed or Ctrl-C",
     )
     parser.add_argument("--record", action="store_true", help="write a rosbag2 with the results")
+    parser.add_argument(
+        "--pcap", action="store_true", help="write ETSI's messages to packets.pcap, for Wireshark"
+    )
     parser.add_argument("--launched", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)  # bridge.py
     transport = parser.add_mutually_exclusive_group()
     transport.add_argument(
@@ -109,7 +112,9 @@ def carry_out(
     rviz = bool(arguments.rviz or arguments.rviz_config)
     pace = float(bool(arguments.gui or rviz or relay)) if arguments.pace is None else arguments.pace
     name = name or Path(arguments.scenario).stem
-    options = Options(name, arguments.out, pace, arguments.gui, warn, home, start_script)
+    options = Options(
+        name, arguments.out, pace, arguments.gui, warn, home, start_script, pcap=arguments.pcap
+    )
     progress = Progress()
 
     def end(summary: "Summary", report: bool = True) -> int:

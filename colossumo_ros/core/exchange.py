@@ -4,6 +4,8 @@ from msgspec import Struct
 
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.commands import Command, Kind
+from colossumo_ros.core.georeference import Georeference
+from colossumo_ros.core.its_station import Station
 from colossumo_ros.core.packets import Link, Listen, Packet
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.settings import RadarSettings, SensorSettings
@@ -14,13 +16,15 @@ EXTERNAL = "external"  # as an application, and as the participant that runs it:
 
 
 class Setup(Struct, frozen=True):
-    """What every vehicle of a run is told about it."""
+    """What a vehicle is told about its run. All but `station` is the same for every vehicle."""
 
     clock: Clock
     seed: int = 1
     v2x: V2XSettings = V2XSettings()
     sensor: SensorSettings = SensorSettings()
     radar: RadarSettings = RadarSettings()
+    georeference: Georeference = Georeference()
+    station: Station = Station()
 
 
 class Arrival(Struct, frozen=True):

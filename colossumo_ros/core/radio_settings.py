@@ -82,6 +82,7 @@ class V2XSettings(Section, frozen=True):
     congestion_control: Literal["none", "reactive", "adaptive"] = "none"
     keep_probability: Annotated[float, Meta(ge=0, le=0.8)] = 0.0  # of a C-V2X reservation
     channel: str | None = None  # a user's Channel, added to the model
+    signature_overhead: bool = False  # whether ETSI's messages are as large as signed ones
 
     def __post_init__(self) -> None:
         loss = self.message_loss_rate

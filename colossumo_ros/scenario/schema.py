@@ -41,6 +41,7 @@ class KnownParameters(Struct, frozen=True):
     beacon_bytes: Annotated[int, Meta(ge=1, le=60_000)] = 190
     fallback: bool = True
     braking_agreement: bool = True
+    etsi: bool = False
 
 
 DEFAULT_PARAMETERS: dict[str, Any] = msgspec.structs.asdict(KnownParameters())

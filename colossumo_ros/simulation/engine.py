@@ -23,9 +23,11 @@ from colossumo_ros.core.packets import Link, Packet, to_json
 from colossumo_ros.core.sensor import Detection, detect, noisy_radar
 from colossumo_ros.core.settings import RadarSettings
 from colossumo_ros.core.state import Fleet, Snapshot
+from colossumo_ros.its.uper import check_installed
 from colossumo_ros.monitors.suite import Monitors
 from colossumo_ros.radio.levels import build_medium
 from colossumo_ros.radio.surroundings import Surroundings
+from colossumo_ros.results.pcap import Capture
 from colossumo_ros.results.recorder import FolderRecorder, Recorder, new_folder
 from colossumo_ros.results.summary import Status
 from colossumo_ros.scenario.checks import scenario_warnings
@@ -40,6 +42,7 @@ from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.view import View
 from colossumo_ros.traffic.buildings import Buildings
 from colossumo_ros.traffic.effects import Effect, effect_of
+from colossumo_ros.traffic.its_stations import ItsStations, georeference
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.sumo_log import unreported
 from colossumo_ros.traffic.world import World
@@ -67,10 +70,13 @@ class Engine:
         self.links: list[Link] = []
         self.sampled = False
         self.on_send: Callable[[list[Packet]], None] | None = None
+        self.capture: Capture | None = None
         self._assign = assign
 
     def __enter__(self) -> "Engine":
         scenario, options = self.scenario, self.options
+        if options.pcap:
+            check_installed("--pcap")
         self._platooning = platooning_of(scenario)
         fine_steps = bool(scenario.platoons or scenario.script or self._platooning)
         with working_in(options.home):
@@ -144,6 +150,7 @@ class Engine:
             on_network(scenario.v2x, world.roads),
             scenario.sensor,
             scenario.radar,
+            georeference(session),
         )
         if scenario.radar != RadarSettings():
             world.vehicles.radar_errors = partial(noisy_radar, scenario.radar, scenario.seed)
@@ -152,7 +159,10 @@ class Engine:
         self._medium = build_medium(
             self.setup, scenario.parameters, world.vehicles.positions, around
         )
-        self._equipment = Equipment(scenario, world, self.setup, self._platooning, self._warn)
+        stations = ItsStations(session, world.vehicles)
+        self._equipment = Equipment(
+            scenario, world, self.setup, self._platooning, self._warn, stations
+        )
         self._barrier = Barrier(
             self._assign, world.vehicles, buildings.walls, self._medium.busy_ratio
         )
@@ -195,6 +205,7 @@ class Engine:
             return Recorder()
         with working_in(options.home):
             self.folder = new_folder(options.out, options.name)
+            self.capture = Capture(self.folder, self._warn) if options.pcap else None
             road: dict[str, Any] = {"lanes": self._world.roads.geometry()}
             road["lights"] = self._world.signals.geometry()
             if self._buildings.footprints:
@@ -265,6 +276,8 @@ class Engine:
         if output.packets:
             self.log.count_sent(len(output.packets))
             self._medium.send(self.step, output.packets)
+            if self.capture:
+                self.capture.add(output.packets)
             if self.on_send:
                 self.on_send(output.packets)
 
@@ -352,6 +365,8 @@ class Engine:
             self.log.warn(warning)
         if self.step < self._warm_step:
             self.log.warn("the run ended within its warm-up, so its figures are of that")
+        if self.capture:
+            self.capture.close()
         self.log.tally.fill(summary)
         self._monitors.fill(summary)
         self.log.recorder.delivery(self._medium.delivery())
@@ -388,6 +403,8 @@ class Engine:
         entered = sorted([*entered, *set_out, *(self.view.stations if self.step == 1 else ())])
         self.arrivals = [arrival for name in entered if (arrival := self._equipment.arrival(name))]
         self.departures = [name for name in [*left, *gone] if name in self._barrier.owners]
+        if self.capture:
+            self.capture.enter(self.arrivals)
         for name in self.departures:
             self._medium.remove(name)
         for arrival in self.arrivals:

@@ -11,6 +11,7 @@ from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.scenario.platooning import CONFIGS_OWN
 from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.traffic.its_stations import ItsStations
 from colossumo_ros.traffic.placement import Platoon
 from colossumo_ros.traffic.settings import Platooning
 from colossumo_ros.traffic.vehicle_types import CAR
@@ -25,7 +26,9 @@ class Equipment:
         setup: Setup,
         platooning: Mapping[str, Platooning],
         warn: Callable[[str, str], None],
+        stations: ItsStations,
     ) -> None:
+        self._stations = stations
         self._warn = warn
         self._platooning = platooning
         self._automation = world.automation
@@ -100,7 +103,8 @@ class Equipment:
 
     def _arrival(self, name: str, kind: Kind, application: str, own: dict[str, Any]) -> Arrival:
         parameters = to_json(self._scenario.parameters | own)
-        return Arrival(name, kind, application, parameters, self._setup)
+        setup = msgspec.structs.replace(self._setup, station=self._stations.enter(name))
+        return Arrival(name, kind, application, parameters, setup)
 
 
 def _laid_over(usual: Any, own: Any) -> Any:

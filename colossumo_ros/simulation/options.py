@@ -23,3 +23,4 @@ class Options(msgspec.Struct, frozen=True):
     home: Path = msgspec.field(default_factory=Path.cwd)
     start_script: StartScript | None = None  # needed by a scenario that has a `script`
     recorded: bool = True  # False: there is no folder, only the summary
+    pcap: bool = False

@@ -9,6 +9,7 @@ from typing import Any
 from colossumo_ros.core.exchange import Record
 from colossumo_ros.core.packets import plain_name
 from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.its.facade import Its
 from colossumo_ros.vehicle.signal import Signal
 from colossumo_ros.vehicle.timers import Timer
 from colossumo_ros.vehicle.v2x import V2XManager, V2XMessage
@@ -51,6 +52,11 @@ class Application:
                 "signal. The light ahead of a car is self.vehicle.signal"
             )
         return Signal(self._context)
+
+    @cached_property
+    def its(self) -> Its:
+        """ETSI's standard messages: CAM, DENM, SPATEM and MAPEM."""
+        return self.v2x._its
 
     def every(self, interval: float, callback: Callable[[], object], offset: float = 0) -> Timer:
         """Calls back after `offset` and then every `interval`, at most once a step."""

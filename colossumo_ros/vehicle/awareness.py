@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from colossumo_ros.core.packets import Packet
 from colossumo_ros.core.sensor import LANE_WIDTH, Detection, fuse
 from colossumo_ros.core.state import State
 from colossumo_ros.vehicle.context import Context
@@ -68,8 +69,11 @@ class Awareness:
         where = msgspec.structs.astuple(Position.of(self.reported_state()))
         self._radio.broadcast("detections", Detections(*where, shared))  # type: ignore[call-arg]
 
+    def hear_cam(self, packet: Packet) -> None:
+        self._neighbors.hear(packet)
+
     def neighbors(self) -> dict[str, dict[str, Any]]:
-        if self._radio.senders("position") == () and self._radio.senders("detections") == ():
+        if all(self._radio.senders(kind) == () for kind in ("position", "detections", "cam")):
             raise RuntimeError(
                 "neighbours are known from their `position` messages, and this application does "
                 'not listen for them; call self.v2x.listen("position") in on_start'

@@ -5,13 +5,17 @@ from typing import Any
 
 import msgspec
 
+from colossumo_ros.core.georeference import earth_of
 from colossumo_ros.core.packets import Packet
+from colossumo_ros.core.state import State
+from colossumo_ros.its.contents import Cam, standard_content
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.messages import Detections, Position
 from colossumo_ros.vehicle.radio import content_of
 
 _SHORTEST_MEMORY = 1.0  # s
 _MEMORY_INTERVALS = 3.5
+_CAM_MEMORY = _MEMORY_INTERVALS * 1.0  # s, since a car at rest sends one a second
 
 
 class Neighbors:
@@ -37,7 +41,7 @@ class Neighbors:
         table: dict[str, dict[str, Any]] = {}
         packets = [packet for packet, _ in self._latest.values()]
         for packet in sorted(packets, key=lambda packet: (packet.sender, packet.sent, packet.type)):
-            said = content_of(packet, Detections if packet.type == "detections" else Position)
+            said = self._said(packet)
             if said is None:
                 continue
             entry = table.setdefault(packet.sender, {"shared_detections": []})
@@ -53,9 +57,19 @@ class Neighbors:
                 entry["shared_detections"] = said.detections
         return table
 
+    def _said(self, packet: Packet) -> Position | None:
+        if packet.type != "cam":
+            return content_of(packet, Detections if packet.type == "detections" else Position)
+        cam = standard_content(packet, earth_of(self._context.setup.georeference))
+        assert isinstance(cam, Cam)
+        motion = cam.yaw or 0.0, cam.speed or 0.0, cam.acceleration or 0.0
+        return Position.of(State(cam.time, cam.x, cam.y, *motion))
+
     def _purge(self) -> None:
         now = self._context.input.time
         self._next_purge = now + self._memory
         self._latest = {
-            key: entry for key, entry in self._latest.items() if now - entry[1] <= self._memory
+            key: entry
+            for key, entry in self._latest.items()
+            if now - entry[1] <= (_CAM_MEMORY if key[1] == "cam" else self._memory)
         }

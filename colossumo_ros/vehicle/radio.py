@@ -10,6 +10,7 @@ from colossumo_ros.core.packets import (
     ANY_TYPE,
     MAX_CONTENT_BYTES,
     MOST_PACKETS_A_STEP,
+    Codec,
     Link,
     Listen,
     Packet,
@@ -21,6 +22,7 @@ from colossumo_ros.core.packets import (
     wanted_senders,
 )
 from colossumo_ros.core.payloads import decode_payload, encode_payload
+from colossumo_ros.its.records import Frame, frame_of
 from colossumo_ros.vehicle.context import Context
 
 T = TypeVar("T")
@@ -56,6 +58,8 @@ class Radio:
         self._sent_this_step = 0
         self.leads = False  # whether a platoon leader's longer range applies
         self.on_listen: Callable[[], None] = lambda: None
+        # Gives the content of one of ETSI's messages, or None if the application is not to get it.
+        self.on_standard: Callable[[Packet, Frame], Any] = lambda packet, frame: None
 
     def listen(self, message_type: str, senders: Iterable[str] | None = None) -> None:
         message_type = check_type(message_type)
@@ -105,6 +109,11 @@ class Radio:
     ) -> None:
         self._send("", message_type, content, size, priority)
 
+    def broadcast_json(self, message_type: str, payload: bytes, size: int) -> None:
+        """For a service that has encoded and checked its own message."""
+        priority = _USUAL_PRIORITIES.get(message_type, "best_effort")
+        self._transmit("", message_type, payload, "json", size, priority)
+
     def send(
         self,
         recipient: str,
@@ -126,7 +135,10 @@ class Radio:
                 handler(packet)
         if not listens_for(self._listens, packet.type, packet.sender):
             return None
-        content = decode_payload(packet.payload, packet.codec)
+        if (frame := frame_of(packet)) is None:
+            content = decode_payload(packet.payload, packet.codec)
+        elif (content := self.on_standard(packet, frame)) is None:
+            return None
         return V2XMessage(packet.sender, packet.type, content, packet.sent, link.received)
 
     def _tune(self, message_type: str) -> None:
@@ -150,7 +162,6 @@ class Radio:
             priority = _USUAL_PRIORITIES.get(message_type, "best_effort")
         else:
             priority = check_priority(priority)
-        context = self._context
         payload, codec = encode_payload(content)
         if len(payload) > MAX_CONTENT_BYTES:
             limit = f"the limit is {MAX_CONTENT_BYTES}"
@@ -159,13 +170,25 @@ class Radio:
             size = self._usual_sizes.get(message_type) or len(payload) or 1
         elif not (isinstance(size, Integral) and 1 <= size <= MAX_CONTENT_BYTES):
             raise ValueError(f"a size is from 1 to {MAX_CONTENT_BYTES} whole bytes, not {size!r}")
+        self._transmit(recipient, message_type, payload, codec, int(size), priority)
+
+    def _transmit(
+        self,
+        recipient: str,
+        message_type: str,
+        payload: bytes,
+        codec: Codec,
+        size: int,
+        priority: Priority,
+    ) -> None:
+        context = self._context
         if self._step != context.input.step:
             self._step, self._sent_this_step = context.input.step, 0
         self._sent_this_step += 1
         if self._sent_this_step > MOST_PACKETS_A_STEP:
             raise RuntimeError(f"a vehicle may send {MOST_PACKETS_A_STEP} packets in one step")
         told = context.id, message_type, payload, context.input.time, recipient
-        context.output.packets.append(Packet(*told, int(size), self.leads, codec, priority))
+        context.output.packets.append(Packet(*told, size, self.leads, codec, priority))
 
 
 def content_of(packet: Packet, kind: type[T]) -> T | None:

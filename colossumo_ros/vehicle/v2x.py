@@ -12,6 +12,7 @@ from colossumo_ros.core.state import State
 from colossumo_ros.vehicle.awareness import Awareness
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.formation import new_platoon_id
+from colossumo_ros.vehicle.its.facade import Its
 from colossumo_ros.vehicle.membership import Membership
 from colossumo_ros.vehicle.messages import Role, Side
 from colossumo_ros.vehicle.radio import Radio
@@ -26,6 +27,7 @@ class V2XManager:
         self._context, self._vehicle = context, vehicle
         self._radio = Radio(context)
         self._awareness = Awareness(context, self._radio)
+        self._radio.on_standard = lambda packet, frame: self._its._hear(packet, frame)
 
     # Sending and listening
 
@@ -242,6 +244,10 @@ class V2XManager:
     def _platoon(self) -> Membership:
         """Built when first used, so that a car in no platoon does not pay for it."""
         return Membership(self._context, self._vehicle, self._radio)
+
+    @cached_property
+    def _its(self) -> Its:
+        return Its(self._context, self._radio, self._awareness)
 
     def _check_member(self) -> None:
         if not self.in_platoon():

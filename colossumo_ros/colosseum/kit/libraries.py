@@ -16,6 +16,7 @@ from colossumo_ros.colosseum.rehearsal.mosquitto import find_mosquitto
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.hashing import sha256_of
 from colossumo_ros.core.plugins import bundled_folder
+from colossumo_ros.its import uper
 from colossumo_ros.traffic.installation import sumo_home
 from colossumo_ros.traffic.networks import cache_folder
 
@@ -35,6 +36,7 @@ def locked_libraries(say: Callable[[str], None]) -> Path:
         say("downloading the nodes' libraries, which later kits will take from the cache")
         with tempfile.TemporaryDirectory(dir=locked.parent) as scratch:
             _pip(Path(scratch, "site"), "--no-deps", "--require-hashes", "-r", str(_LOCK))
+            _keep_etsi_alone(Path(scratch, "site/pycrate_asn1dir"))
             if not locked.is_dir():  # another kit may have been quicker
                 Path(scratch, "site").rename(locked)
     return locked
@@ -84,6 +86,13 @@ def add_system_libraries(system: Path) -> bool:
             shutil.copy(file, target / file.name)
     (system / "glibc/version").write_text(f"{os.confstr('CS_GNU_LIBC_VERSION')}\n")
     return True
+
+
+def _keep_etsi_alone(standards: Path) -> None:
+    """pycrate's other standards, mostly of mobile networks, are over 100 MB."""
+    for file in standards.glob("*.*"):
+        if file.stem not in ("__init__", *uper.MODULES):
+            file.unlink()
 
 
 def _add_sumo_home(site: Path) -> None:

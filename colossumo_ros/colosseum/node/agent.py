@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from colossumo_ros.colosseum.node.allowed_code import AllowedCode
+from colossumo_ros.colosseum.node.its_gateway import GatewaySettings, ItsGateway
 from colossumo_ros.colosseum.node.udp import UdpRadio
 from colossumo_ros.colosseum.node.vehicle_session import VehicleSession
 from colossumo_ros.colosseum.protocol import agent_wire, udp_codec, wire
@@ -41,6 +42,7 @@ class AgentSettings(msgspec.Struct, frozen=True):
     node: int | None = None
     vehicle: str | None = None  # the only one to run; the agent ends when it leaves
     addresses: Sequence[Address] = ()  # in place of those that the relay knows
+    gateway: GatewaySettings | None = None  # to another ETSI stack
 
     @property
     def key(self) -> str:
@@ -63,7 +65,9 @@ class Agent:
         self._connection = Connection(
             settings.broker, [TO_AGENT + settings.key], self._handle, self._drops
         )
+        self._gateway = ItsGateway(settings.gateway, warn) if settings.gateway else None
         self._radio = UdpRadio(settings.listen, warn)
+        self._sockets = [self._radio.socket, *([self._gateway.udp.socket] if self._gateway else [])]
         self._limit = RateLimit(MOST_DATAGRAMS, "datagrams")
         self._instance = uuid.uuid4().hex[:12]
         self._serials, self._transactions = itertools.count(), itertools.count()
@@ -80,6 +84,8 @@ class Agent:
         try:
             self._connection.open()
             self._say(f"ready, with its radio on {self._radio.address}")
+            if self._gateway:
+                self._say(f"listening for another ETSI stack on {self._gateway.udp.address}")
             self._report()  # at once, since its vehicle may be waiting
             while not self._finished:
                 self._turn()
@@ -88,12 +94,14 @@ class Agent:
             self._end_session()
             self._connection.close()
             self._radio.close()
+            if self._gateway:
+                self._gateway.udp.close()
 
     def _turn(self) -> None:
         connection = self._connection
         was_up = connection.up
         busy = self._session and self._session.running
-        connection.poll(_BUSY_POLL if busy else _IDLE_POLL, [self._radio.socket])
+        connection.poll(_BUSY_POLL if busy else _IDLE_POLL, self._sockets)
         if connection.up != was_up:
             self._say("the broker is back" if connection.up else "lost the broker; trying again")
         for datagram in self._radio.waiting():
@@ -104,6 +112,9 @@ class Agent:
         now = time.monotonic()
         if session := self._session:
             session.advance(now)
+        if self._gateway:
+            self._exchange(self._gateway)
+        if session:
             self._transmit(session)
         if not connection.up:
             self._hold_until = now + _RELAY_RETURN_SECONDS * bool(session)
@@ -111,10 +122,30 @@ class Agent:
             self._pass_on(now)
 
     def _transmit(self, session: VehicleSession) -> None:
-        for sent in session.to_send:
-            for datagram, to in udp_codec.datagrams(sent, session.peers, self._settings.addresses):
-                self._radio.send(datagram, to)
+        addresses = self._settings.addresses
+        try:
+            for sent in session.to_send:
+                for datagram, to in udp_codec.datagrams(sent, session.peers, addresses):
+                    self._radio.send(datagram, to)
+        except InputError as error:  # pycrate is missing
+            session.error = str(error)
         session.to_send.clear()
+
+    def _exchange(self, gateway: ItsGateway) -> None:
+        """What comes while the node runs no vehicle is passed over."""
+        session, datagrams = self._session, list(gateway.udp.waiting())
+        if not (session and session.running):
+            return
+        gateway.keep_time(session.time, time.time())
+        for sent in session.to_send:
+            gateway.send(sent, session.station)
+        for datagram in datagrams:
+            try:
+                self._limit.check()
+                if heard := gateway.read(datagram, session.station, session.time):
+                    session.hear_anyone(heard, time.time())
+            except wire.Malformed as problem:
+                self._drops.add("--its-listen", problem)
 
     def _pass_on(self, now: float) -> None:
         session = self._session
@@ -181,6 +212,7 @@ class Agent:
                     "pin the vehicle in the nodes file, or leave out one of the two ids"
                 )
             session.versions = self._allowed.check(arrival, assignment)
+            self._allowed.prepare(arrival)
             self._say(f"has {session.vehicle}, with {arrival.application}")
         except InputError as error:
             session.error = str(error)

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from colossumo_ros.colosseum.node.file_watch import FileWatch
+from colossumo_ros.colosseum.node.its_gateway import load_encoder_for
 from colossumo_ros.colosseum.protocol.agent_wire import MOST_UNCHECKED, Assignment, DataFile
 from colossumo_ros.colosseum.protocol.code_names import (
     ANOTHER_VERSION,
@@ -156,6 +157,9 @@ class AllowedCode:
             if not covered and len(self._unchecked) < MOST_UNCHECKED:
                 self._unchecked.append(os.fsencode(file).decode(errors="replace"))
         return self._unchecked
+
+    def prepare(self, arrival: Arrival) -> None:
+        load_encoder_for(self._applications.find(arrival.application).cls)
 
     def host(self) -> Host:
         return _WatchedHost(self._applications, self._controllers, self._watch)

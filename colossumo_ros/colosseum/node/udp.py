@@ -1,5 +1,6 @@
 """A node's radio, as its operating system shows it: a UDP socket."""
 
+import ipaddress
 import socket
 from collections.abc import Callable, Iterator
 
@@ -11,16 +12,22 @@ _LONGEST_BATCH = 200
 
 
 class UdpRadio:
-    def __init__(self, address: Address, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, address: Address, warn: Callable[[str], None], flag: str = "--listen"
+    ) -> None:
         self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._warn = warn
         self._unreachable: set[Address] = set()
         try:
+            if ipaddress.IPv4Address(address[0]).is_multicast:
+                group = socket.inet_aton(address[0]) + bytes(4)  # on the interface of its route
+                self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                self.socket.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, group)
             self.socket.bind(address)
         except OSError as error:
             self.socket.close()
             raise InputError(
-                f"cannot listen on {address[0]}:{address[1]}: {error.strerror}; see --listen"
+                f"cannot listen on {address[0]}:{address[1]}: {error.strerror}; see {flag}"
             ) from None
         self.socket.setblocking(False)
         self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)

@@ -41,6 +41,7 @@ class VehicleSession:
     ) -> None:
         self.allocation = assignment.allocation
         self.vehicle = arrival.vehicle
+        self.station = arrival.setup.station.id
         self.running = False
         self.error = ""
         self.versions: dict[str, str] = {}  # of the code that it runs
@@ -67,6 +68,10 @@ class VehicleSession:
         self._held: list[tuple[int, int, Packet]] = []
         self._order = itertools.count()
 
+    @property
+    def time(self) -> float:
+        return self._clock.time(self._step)
+
     def update(self, push: Push, now: float) -> None:
         if push.allocation != self.allocation or not push.started or self.error:
             return
@@ -84,6 +89,10 @@ class VehicleSession:
         """A packet from the radio. `advance` hands it to the application."""
         if self._known and sent.sender not in self._known:
             raise Malformed(f"{sent.sender!r} is not in this run", "out of range")
+        self.hear_anyone(sent, clock)
+
+    def hear_anyone(self, sent: Transmission, clock: float) -> None:
+        """As `hear`, from a sender that need not be in this run."""
         if not self._push:
             self._early.append((sent, clock))
             return
@@ -159,4 +168,4 @@ class VehicleSession:
         self._early.clear()
         for each in early:
             with contextlib.suppress(Malformed):
-                self.hear(*each)
+                self.hear_anyone(*each)

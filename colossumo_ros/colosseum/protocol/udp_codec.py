@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from colossumo_ros.colosseum.protocol import wire
+from colossumo_ros.colosseum.protocol import its_codec, wire
 from colossumo_ros.colosseum.protocol.addresses import Address, parse_address
 from colossumo_ros.colosseum.protocol.agent_wire import Count, Peer, Size, Transmission
 from colossumo_ros.core.commands import FEED_FIELDS
@@ -73,7 +73,7 @@ def datagrams(
     peers = [p for p in peers if p.vehicle != sent.sender and sent.recipient in ("", p.vehicle)]
     beacon = _as_beacon(sent, max((peer.vehicle for peer in peers), key=len, default=""))
     readers = [peer for peer in peers if beacon or peer.ours]
-    whole = b"" if beacon else _as_packet(sent)
+    whole = b"" if beacon else its_codec.as_datagram(sent) or _as_packet(sent)
 
     def copy_for(recipient: str) -> bytes:
         if whole:
@@ -91,6 +91,8 @@ def datagrams(
 
 def read(datagram: bytes, vehicle: str) -> Transmission | UdpProbe | None:
     """None for another vehicle's copy of a beacon. Raises Malformed."""
+    if its_codec.is_packet(datagram):
+        return _transmission(its_codec.fields_of(datagram))
     if b"\0" in datagram:
         return _from_binary(*datagram.split(b"\0", 1))
     try:

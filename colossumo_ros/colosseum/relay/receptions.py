@@ -63,6 +63,8 @@ class Receptions:
             if each.sent <= latest:
                 fates.sent(each, "outage" if each in report.silenced else "")
         self._simulation.log.count_sent(len(packets))
+        if capture := self._simulation.capture:
+            capture.add(each.packet for each in packets)
         heard = [each for each in report.heard if each.packet.sent <= latest]
         ours = [e for e in heard if e.packet.serial is not None and fates.heard(e.packet, vehicle)]
         others = [each for each in heard if each.packet.serial is None]

@@ -7,14 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from colossumo_ros.core.congestion import (
+    ALPHA,
+    BETA,
+    CHANGES,
+    DUTIES,
+    INTERVALS,
+    LOADS,
+    PAUSES,
+    TARGET,
+)
 from colossumo_ros.radio.layout import Floats, Ints
 from colossumo_ros.radio.packet.frames import LIFETIME, QUEUE_LENGTH, with_room
 
-# Reactive: the busy ratios from which each state begins, and each state's shortest interval in µs.
-_LOADS, _INTERVALS = (0.3, 0.4, 0.5, 0.6), (100_000, 200_000, 400_000, 500_000, 1_000_000)
-# Adaptive (LIMERIC).
-_ALPHA, _BETA, _TARGET = 0.016, 0.0012, 0.68
-_CHANGES, _DUTIES, _PAUSES = (-0.00025, 0.0005), (0.0006, 0.03), (25_000, 1_000_000)
 _STATE = np.dtype([("level", "i8"), ("duty", "f8"), ("earlier", "f8"), ("opens", "i8")])
 
 
@@ -40,7 +45,7 @@ class Gates:
 
     def switch_on(self, slot: int) -> None:
         self._states = with_room(self._states, slot + 1)
-        self._states[slot] = 0, sum(_DUTIES) / 2, math.nan, 0
+        self._states[slot] = 0, sum(DUTIES) / 2, math.nan, 0
 
     def switch_off(self, slot: int) -> list[int]:
         """Returns the frames that it drops."""
@@ -52,10 +57,10 @@ class Gates:
     def measure(self, slots: Ints, busy_ratios: Floats) -> None:
         """Every 100 ms."""
         states = self._states[slots]
-        states["level"] += np.sign(np.searchsorted(_LOADS, busy_ratios, "right") - states["level"])
+        states["level"] += np.sign(np.searchsorted(LOADS, busy_ratios, "right") - states["level"])
         second = ~np.isnan(states["earlier"])
-        change = np.clip(_BETA * (_TARGET - (states["earlier"] + busy_ratios) / 2), *_CHANGES)
-        states["duty"][second] = np.clip((1 - _ALPHA) * states["duty"] + change, *_DUTIES)[second]
+        change = np.clip(BETA * (TARGET - (states["earlier"] + busy_ratios) / 2), *CHANGES)
+        states["duty"][second] = np.clip((1 - ALPHA) * states["duty"] + change, *DUTIES)[second]
         states["earlier"] = np.where(second, math.nan, busy_ratios)
         self._states[slots] = states
 
@@ -87,8 +92,8 @@ class Gates:
 
     def _interval(self, airtime: float, level: int, duty: float) -> int:
         if not self._adaptive:
-            return _INTERVALS[level]
-        return round(airtime + min(max(airtime / duty, _PAUSES[0]), _PAUSES[1]))
+            return INTERVALS[level]
+        return round(airtime + min(max(airtime / duty, PAUSES[0]), PAUSES[1]))
 
 
 def _admit(waiting: list[Waiting], packet: Waiting) -> list[int]:

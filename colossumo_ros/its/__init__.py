@@ -1,0 +1,1 @@
+"""ETSI ITS messages: their values, their sizes and their bytes."""

@@ -1,0 +1,1 @@
+"""`self.its`: ETSI's services, over the vehicle's radio."""

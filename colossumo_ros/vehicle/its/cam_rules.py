@@ -1,0 +1,82 @@
+"""When a CAM is sent (ETSI EN 302 637-2, 6.1.3). Time is counted in checks, 100 ms apart."""
+
+import math
+from bisect import bisect_right
+
+from colossumo_ros.core import congestion
+from colossumo_ros.core.radio_settings import V2XSettings
+from colossumo_ros.core.state import State
+
+CHECK = 0.1  # s
+_LONGEST = 10  # checks
+_KEPT_FOR = 3  # CAMs, for which a short interval outlasts the change that caused it
+_MOVE, _TURN, _SPEED_CHANGE = 4.0, math.radians(4), 0.5
+_ROUNDING = 1e-9  # so that a change of exactly the threshold never counts as more
+
+
+class Triggers:
+    def __init__(self) -> None:
+        self._last: State | None = None
+        self._last_check = 0
+        self._interval = _LONGEST
+        self._repeats = 0
+
+    def fire(self, check: int, state: State, shortest: int = 1) -> bool:
+        """Whether to send now. `shortest` is the interval that congestion control allows."""
+        last, elapsed = self._last, check - self._last_check
+        if last is not None:
+            if elapsed < shortest:
+                return False
+            if (
+                math.hypot(state.x - last.x, state.y - last.y) > _MOVE + _ROUNDING
+                or abs(state.speed - last.speed) > _SPEED_CHANGE + _ROUNDING
+                or abs(math.remainder(state.yaw - last.yaw, math.tau)) > _TURN + _ROUNDING
+            ):
+                self._interval, self._repeats = min(elapsed, _LONGEST), 0
+            elif elapsed >= self._interval:
+                self._repeats += 1
+                if self._repeats >= _KEPT_FOR:
+                    self._interval = _LONGEST
+            else:
+                return False
+        self._last, self._last_check = state, check
+        return True
+
+
+class CongestionLimit:
+    """Follows the busy ratio as the radio's own gate does, so that no CAM is made only to wait."""
+
+    def __init__(self, settings: V2XSettings) -> None:
+        self._settings = settings
+        self._level = 0
+        self._duty = sum(congestion.DUTIES) / 2
+        self._earlier: float | None = None
+
+    def shortest(self, busy_ratio: float, size: int) -> int:
+        """Call it at each check. Returns the fewest checks between CAMs of this size."""
+        if self._settings.congestion_control == "reactive":
+            goal = bisect_right(congestion.LOADS, busy_ratio)
+            self._level += (goal > self._level) - (goal < self._level)
+            microseconds: float = congestion.INTERVALS[self._level]
+        else:
+            self._adapt(busy_ratio)
+            microseconds = self._airtime(size) / self._duty
+        return min(max(math.ceil(microseconds / 1e6 / CHECK - _ROUNDING), 1), _LONGEST)
+
+    def _adapt(self, busy_ratio: float) -> None:
+        if self._earlier is None:
+            self._earlier = busy_ratio
+            return
+        spare, self._earlier = congestion.TARGET - (self._earlier + busy_ratio) / 2, None
+        change = _within(congestion.BETA * spare, *congestion.CHANGES)
+        self._duty = _within((1 - congestion.ALPHA) * self._duty + change, *congestion.DUTIES)
+
+    def _airtime(self, size: int) -> float:
+        """In µs. For C-V2X it is that of one subchannel, the least that a packet takes."""
+        if self._settings.model == "cv2x":
+            return 1000 / self._settings.subchannels
+        return 40 + 8 * (size + 30) / self._settings.data_rate
+
+
+def _within(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)

@@ -1,0 +1,228 @@
+"""The service for hazard warnings (ETSI EN 302 637-3), and their relaying by GeoNetworking."""
+
+import itertools
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from numbers import Integral
+
+from msgspec.structs import replace
+
+from colossumo_ros.core.errors import suggestion
+from colossumo_ros.its import units
+from colossumo_ros.its.contents import CAUSES, Denm, place_of
+from colossumo_ros.its.records import Area, DenmRecord, Frame
+from colossumo_ros.vehicle.its.transmitter import Transmitter
+from colossumo_ros.vehicle.timers import Timer
+
+_CODES = {name: code for code, name in CAUSES.items()}
+_RELEVANCES = (50, 100, 200, 500, 1000, 5000, 10_000)  # m
+_LIFETIME = 60.0  # s for which a geo-broadcast is known again
+_MOST_KNOWN = 10_000
+
+
+class Event:
+    """What `send_denm` returns: an event that this station announces."""
+
+    def __init__(
+        self,
+        service: "DenmService",
+        record: DenmRecord,
+        radius: int,
+        position: Sequence[float] | None,
+    ) -> None:
+        self._service = service
+        self._context = service.transmitter.context
+        self._record = record
+        self._radius = radius
+        self._position = position
+        self._timer: Timer | None = None
+        self._announce(self._located(record))
+
+    @property
+    def active(self) -> bool:
+        """False once it is cancelled, or its validity has run out."""
+        return not self._record.cancelled and self._left() > 0
+
+    def update(
+        self,
+        cause: str | int | None = None,
+        subcause: int | None = None,
+        validity: float | None = None,
+        position: Sequence[float] | None = None,
+    ) -> None:
+        """Sends it anew, valid from now. What is not given stays, or moves with the vehicle."""
+        if not self.active:
+            raise RuntimeError("this event is cancelled or has expired; send a new DENM")
+        record = self._record
+        record = replace(
+            record,
+            cause=record.cause if cause is None else _cause_code(cause),
+            subcause=record.subcause if subcause is None else _byte(subcause, "a subcause"),
+            validity=record.validity if validity is None else _validity(validity),
+        )
+        self._position = self._position if position is None else _point(position)
+        self._announce(self._located(record))
+
+    def cancel(self) -> None:
+        """Says that it is over, and repeats that for as long as anyone may still believe in it."""
+        if self.active:
+            unknown = {"speed": units.SPEED.unavailable, "heading": units.HEADING.unavailable}
+            ending = replace(self._record, cancelled=True, cause=None, subcause=0, **unknown)
+            self._announce(replace(ending, validity=math.ceil(self._left() / 1000)))
+
+    def _left(self) -> int:
+        """In ms."""
+        now = units.milliseconds(self._context.input.time)
+        return self._record.detected + 1000 * self._record.validity - now
+
+    def _located(self, record: DenmRecord) -> DenmRecord:
+        transmitter = self._service.transmitter
+        if self._position is not None:
+            lat, lon = transmitter.position(*self._position)
+            speed, heading = units.SPEED.unavailable, units.HEADING.unavailable
+        else:
+            own = transmitter.source(transmitter.reported_state())
+            lat, lon, speed, heading = own.lat, own.lon, own.speed, own.heading
+            if self._context.kind == "roadside":  # it faces no way
+                heading = units.HEADING.unavailable
+        return replace(record, lat=lat, lon=lon, speed=speed, heading=heading)
+
+    def _announce(self, record: DenmRecord) -> None:
+        context = self._context
+        now = units.milliseconds(context.input.time)
+        # Receivers know the newer of two by this time alone, even within one step.
+        self._record = replace(record, detected=now, reference=max(now, record.reference + 1))
+        self._service.broadcast(self._record, self._radius)
+        if self._timer:
+            self._timer.cancel()
+        if record.interval:
+            seconds, step = record.interval / 1000, context.input.step
+            self._timer = context.timers.add(step, seconds, seconds, self._repeat, exact=True)
+
+    def _repeat(self) -> None:
+        if self._left() > 0:
+            self._service.broadcast(self._record, self._radius)
+        elif self._timer:
+            self._timer.cancel()
+
+
+class DenmService:
+    def __init__(self, transmitter: Transmitter) -> None:
+        self.transmitter = transmitter
+        self._context = transmitter.context
+        self._events, self._broadcasts = itertools.count(), itertools.count()
+        self._known: dict[tuple[int, int], tuple[int, Denm]] = {}  # with the reference time
+        self._relayed: dict[tuple[int, int], float] = {}  # geo-broadcasts, and when each came
+
+    def send(
+        self,
+        cause: str | int,
+        subcause: int,
+        validity: float,
+        repetition: float | None,
+        radius: float,
+        position: Sequence[float] | None,
+    ) -> Event:
+        if repetition is not None and not 0.001 <= repetition <= 10:
+            raise ValueError(f"a repetition is from 0.001 to 10 s, or None, not {repetition}")
+        if not 1 <= radius <= 65_535:
+            raise ValueError(f"a radius is from 1 to 65,535 m, not {radius}")
+        station = self.transmitter.station
+        record = DenmRecord(
+            station.id,
+            station.id,
+            next(self._events) % 2**16,
+            station.type,
+            detected=0,
+            reference=-1,
+            lat=0,
+            lon=0,
+            validity=_validity(validity),
+            relevance=bisect_left(_RELEVANCES, radius),
+            interval=None if repetition is None else units.milliseconds(repetition),
+            cause=_cause_code(cause),
+            subcause=_byte(subcause, "a subcause"),
+        )
+        return Event(
+            self, record, math.ceil(radius), None if position is None else _point(position)
+        )
+
+    def broadcast(self, record: DenmRecord, radius: int) -> None:
+        transmitter = self.transmitter
+        area = Area(record.lat, record.lon, radius, next(self._broadcasts) % 2**16)
+        source = transmitter.source(transmitter.reported_state())
+        transmitter.send("denm", Frame(record, source, area))
+
+    def hear(self, frame: Frame, denm: Denm) -> bool:
+        """Relays it if it should. True if it is news: a new event, an update or a cancellation."""
+        record, now = frame.message, self._context.input.time
+        assert isinstance(record, DenmRecord)
+        if record.originator == self.transmitter.station.id or denm.expires <= now:
+            return False
+        if frame.area and not self._accept(frame, frame.area):
+            return False
+        key = denm.station, denm.sequence
+        reference, earlier = self._known.get(key, (-math.inf, None))
+        if record.reference <= reference:
+            return False
+        if earlier is None:
+            self._forget()
+        self._known[key] = record.reference, denm
+        # The end of an event that it never heard of is no news, but is kept against late copies.
+        return not denm.cancelled or (earlier is not None and not earlier.cancelled)
+
+    def valid(self) -> list[Denm]:
+        now = self._context.input.time
+        return [d for _, d in self._known.values() if not d.cancelled and d.expires > now]
+
+    def _accept(self, frame: Frame, area: Area) -> bool:
+        """False outside its area, and for a second copy."""
+        key, now = (frame.message.station, area.sequence), self._context.input.time
+        if now - self._relayed.get(key, -math.inf) < _LIFETIME:
+            return False
+        state, centre = (
+            self._context.snapshot.state,
+            place_of(area.lat, area.lon, self.transmitter.earth),
+        )
+        if math.dist((state.x, state.y), centre[:2]) > area.radius:
+            return False
+        relayed = self._relayed
+        relayed.pop(key, None)
+        relayed[key] = now
+        while now - relayed[oldest := next(iter(relayed))] >= _LIFETIME:
+            del relayed[oldest]
+        if area.hops > 1:
+            self.transmitter.send("denm", replace(frame, area=replace(area, hops=area.hops - 1)))
+        return True
+
+    def _forget(self) -> None:
+        now = self._context.input.time
+        kept = [item for item in self._known.items() if item[1][1].expires + _LIFETIME > now]
+        self._known = dict(kept[-_MOST_KNOWN:])
+
+
+def _cause_code(cause: str | int) -> int:
+    if not isinstance(cause, str):
+        return _byte(cause, "a cause's number")
+    if cause not in _CODES:
+        raise ValueError(f"no cause is named {cause!r}; {suggestion(cause, _CODES)}")
+    return _CODES[cause]
+
+
+def _byte(value: int, what: str) -> int:
+    if not (isinstance(value, Integral) and 0 <= value <= 255):
+        raise ValueError(f"{what} is a whole number from 0 to 255, not {value!r}")
+    return int(value)
+
+
+def _validity(seconds: float) -> int:
+    if not 0 < seconds <= 86_400:
+        raise ValueError(f"a validity is over 0 and up to 86,400 s, not {seconds}")
+    return math.ceil(seconds)
+
+
+def _point(position: Sequence[float]) -> tuple[float, float]:
+    if len(position) != 2 or isinstance(position, dict) or not all(map(math.isfinite, position)):
+        raise ValueError(f"a position is (x, y), not {position!r}")
+    return float(position[0]), float(position[1])
