@@ -1,19 +1,10 @@
-"""The README and docs/, followed as a reader would follow them.
-
-A block whose first line is a comment with a file's name is saved. A Python block that imports us,
-and each line of an `sh` block, is run. What needs a person or another machine is marked `console`.
-"""
+"""The README and docs/: their examples work, their links lead somewhere, and they miss no key."""
 
 import re
-import shlex
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from colossumo_ros.core.plugins import bundled
-from colossumo_ros.ros.availability import missing_for_graph
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.settings import (
     CarSettings,
@@ -21,9 +12,10 @@ from colossumo_ros.traffic.settings import (
     LeaderSettings,
     PlatoonSettings,
 )
-from support import ROOT, colossumo
+from manual import PAGES, follow
+from support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+FIRST_STEPS = ("README", "applications", "ros", "results")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -31,32 +23,10 @@ def prose(page):
     return re.sub(r"(?ms)^```.*?^```", "", page.read_text(encoding="utf-8"))
 
 
-def run_line(line, thorough):
-    program, *arguments = shlex.split(line, comments=True)
-    assert program == "./colossumo"
-    if arguments[0] == "test" or ("--record" in arguments and missing_for_graph()):
-        return
-    if arguments[0] in ("run", "sweep", "testbed"):
-        arguments += ["--time", "3"] * ("run.json" not in arguments[1])
-        # Drawing, and starting the graph, take most of a short run's time.
-        arguments += ["--no-report"] * (not thorough)
-        if not thorough and arguments[0] != "sweep" and "--record" not in arguments:
-            arguments += ["--no-ros"]
-    done = colossumo(*arguments)
-    assert done.returncode == 0, f"{line}\n{done.stderr}"
-
-
 @each_page
 def test_its_commands_and_examples_work(page, pytestconfig):
-    blocks = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"))
-    for language, text in blocks:
-        if named := re.match(r"# (\w+\.(py|yaml))\n", text):
-            Path(named[1]).write_text(text, encoding="utf-8")
-        elif language == "python" and re.match("(from|import) colossumo_ros", text):
-            subprocess.run([sys.executable, "-c", text], check=True, timeout=200)
-        elif language == "sh":
-            for line in text.replace("\\\n", "").splitlines():
-                run_line(line, pytestconfig.getoption("thorough"))
+    in_full = pytestconfig.getoption("thorough") and page.stem in FIRST_STEPS
+    follow(page.read_text(encoding="utf-8"), in_full)
 
 
 @each_page

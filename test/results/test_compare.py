@@ -51,7 +51,7 @@ def test_settings_figures_and_curves_stand_side_by_side(simulate, tmp_path):
 
 
 def test_an_old_folder_and_an_unfinished_run_are_compared_with_notice(simulate, tmp_path, capsys):
-    old = shutil.copytree(ROOT / "test/results/format_1", tmp_path / "a/results")
+    old = shutil.copytree(ROOT / "test/releases/1/results", tmp_path / "a/results")
     killed = shutil.copytree(simulate("sine", SMALL).folder, tmp_path / "b/results")
     (killed / "summary.json").write_text(json.dumps({"status": "running", "collisions": 0}))
     assert main(["compare", str(old), str(killed), "--out", "both"]) == 0
@@ -64,7 +64,7 @@ def test_an_old_folder_and_an_unfinished_run_are_compared_with_notice(simulate, 
     [(["old"], "2 to 7 runs"), (["old", "./old"], "named twice"), (["old", "."], "no run.json")],
 )
 def test_bad_folders_are_refused(tmp_path, capsys, folders, message):
-    shutil.copytree(ROOT / "test/results/format_1", tmp_path / "old")
+    shutil.copytree(ROOT / "test/releases/1/results", tmp_path / "old")
     assert main(["compare", *folders]) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "results").exists()

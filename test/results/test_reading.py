@@ -14,7 +14,7 @@ from support import FREEWAY, ROOT, write
 
 @pytest.fixture
 def folder(tmp_path):
-    return shutil.copytree(ROOT / "test/results/format_1", tmp_path / "old")
+    return shutil.copytree(ROOT / "test/releases/1/results", tmp_path / "old")
 
 
 def test_tables_are_the_files(simulate):

@@ -92,7 +92,7 @@ def test_a_class_named_by_its_package_is_an_input(study, monkeypatch):
 
 
 def test_a_run_from_another_machine_and_version(tmp_path, capsys):
-    record = shutil.copytree(ROOT / "test/results/format_1", tmp_path / "old") / "run.json"
+    record = shutil.copytree(ROOT / "test/releases/1/results", tmp_path / "old") / "run.json"
     data = json.loads(record.read_text())
     data["versions"]["sumo"] = "1.20.0"
     record.write_text(json.dumps(data))

@@ -209,7 +209,7 @@ def test_a_huge_run_is_thinned_to_whole_instants(simulate, monkeypatch):
 
 
 def test_a_folder_of_format_1_opens(tmp_path):
-    folder = shutil.copytree(ROOT / "test/results/format_1", tmp_path / "old")
+    folder = shutil.copytree(ROOT / "test/releases/1/results", tmp_path / "old")
     run = load_run(folder)
     assert run.summary["vehicles"] == 2
     assert run.vehicles["vehicle"][:2].tolist() == ["p.0", "p.1"]
