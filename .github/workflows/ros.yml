@@ -35,6 +35,7 @@ jobs:
           python3 -m venv --system-site-packages .venv
           .venv/bin/pip install --no-deps -r src/colossumo_ros/requirements/run.txt
           .venv/bin/pip install --no-deps -r src/colossumo_ros/requirements/test.txt
+          .venv/bin/pip install --no-deps -r src/colossumo_ros/requirements/its.txt
 
       - name: Build
         run: |

@@ -23,7 +23,7 @@ from colossumo_ros.core.packets import Link, Packet, to_json
 from colossumo_ros.core.sensor import Detection, detect, noisy_radar
 from colossumo_ros.core.settings import RadarSettings
 from colossumo_ros.core.state import Fleet, Snapshot
-from colossumo_ros.its.uper import check_installed
+from colossumo_ros.its import uper
 from colossumo_ros.monitors.suite import Monitors
 from colossumo_ros.radio.levels import build_medium
 from colossumo_ros.radio.surroundings import Surroundings
@@ -76,7 +76,8 @@ class Engine:
     def __enter__(self) -> "Engine":
         scenario, options = self.scenario, self.options
         if options.pcap:
-            check_installed("--pcap")
+            uper.check_installed("--pcap")
+            uper.load()
         self._platooning = platooning_of(scenario)
         fine_steps = bool(scenario.platoons or scenario.script or self._platooning)
         with working_in(options.home):

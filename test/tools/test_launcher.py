@@ -39,7 +39,7 @@ PROGRAM = """\
     echo "${0##*/} $*" >> diary
     [ ! -e "fail-${0##*/}" ] && [ ! -e "fail-$1" ]
 """
-PROGRAMS = "apt-get sudo gcc g++ make mosquitto chromium chromedriver ip openssl Xvfb ffmpeg"
+PROGRAMS = "apt-get sudo gcc g++ make mosquitto chromium chromedriver ip openssl Xvfb ffmpeg tshark"
 CHECKERS = "ruff mypy lint-imports colcon"
 EVENTS_EXECUTOR, OWN_BINDING = "experimental/__init__.py", f"_rclpy_pybind11{EXTENSION_SUFFIXES[0]}"
 BUILDS = ["colossumo_msgs", "colossumo_ros"]
@@ -51,7 +51,7 @@ class Checkout:
         self.root = root
         shutil.copytree(ROOT / "tools", root / "tools")
         shutil.copy(ROOT / "colossumo", root)
-        for name in ("run", "build", "ros-wheels", "test"):
+        for name in ("run", "build", "ros-wheels", "test", "its"):
             self.edit(f"requirements/{name}.txt")
         for name in ("colossumo_msgs/msg/Fleet.msg", "launch/a.launch.py", "diary"):
             self.edit(name, "")
@@ -240,6 +240,12 @@ def test_a_browser_that_cannot_be_had_does_not_stop_the_tests(checkout, system, 
     assert done[-1].startswith("colcon test-result")
 
 
+def test_pycrate_is_installed_when_a_capture_first_needs_it(checkout):
+    checkout.call()
+    assert checkout.call("run", "glosa", "--pcap") == ["its.txt"]
+    assert checkout.call("testbed", "glosa") == []
+
+
 @pytest.mark.parametrize("minor", [10, 15])
 def test_a_python_that_the_locks_do_not_serve_is_refused(checkout, minor):
     assert checkout.call(status=1, pretend=f"sys.version_info = (3, {minor}, 0)") == []
@@ -249,8 +255,8 @@ def test_a_python_that_the_locks_do_not_serve_is_refused(checkout, minor):
 def test_test_builds_the_present_code_and_fails_with_any_check(checkout):
     checkout.call()
     done = checkout.call("test", "-k", "sine")
-    assert done[:2] == ["test.txt", "colossumo_ros"]
-    assert {line.split()[0] for line in done[2:]} == set(CHECKERS.split())
+    assert done[:3] == ["test.txt", "its.txt", "colossumo_ros"]
+    assert {line.split()[0] for line in done[3:]} == set(CHECKERS.split())
     assert done[-2].endswith(" -k sine")
     assert checkout.call() == []
     for check in ("mypy", "test-result"):

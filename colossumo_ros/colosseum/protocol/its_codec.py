@@ -20,7 +20,7 @@ _MARK = b"CS"
 
 
 def as_datagram(sent: Transmission) -> bytes | None:
-    """None unless it is a broadcast that the standard can hold. Raises InputError with no pycrate."""
+    """None unless it is a standard broadcast. Raises InputError if pycrate is missing."""
     if sent.recipient or (frame := frame_of(sent.packet)) is None:
         return None
     try:
