@@ -21,7 +21,7 @@ HOP_LIMIT = 10
 Int = Annotated[int, Meta(ge=-(2**43), le=2**43)]
 
 
-class _Record(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="type"):
+class _Record(Struct, frozen=True, gc=False, tag_field="type"):
     station: Int
 
 

@@ -105,7 +105,7 @@ def test_a_braking_car_goes_from_5_hz_to_10_and_then_to_1(simulate):
 def test_on_a_loaded_channel_a_car_sends_fewer(simulate, tmp_path, control):
     scenario = stations(tmp_path, **{f"s{n}": 40 + n for n in range(60)})
     changes = {f"roadside.s{n}.application": "mine.py:Jammer" for n in range(60)}
-    changes |= {"platoons.p": {"size": 2, "speed": 41, "position": 30, "controller": "acc"}}
+    changes |= {"platoons.p": {"size": 2, "speed": 41, "position": 70, "controller": "acc"}}
     changes |= {"platoons.p.application": "mine.py:Busy", "time": 4, "parameters": {"noise": 1400}}
     changes |= {"v2x": {"model": "80211p", "level": "packet", "congestion_control": control}}
     results = simulate(scenario, changes)

@@ -112,13 +112,13 @@ def test_tshark_reads_every_frame_of_a_real_map_and_agrees_with_the_tables(captu
             checked[kind] += 1
     assert checked["1"] > 10 and checked["2"] > 100
 
-    sizes = Counter(
-        (float(r["sent"]), int(r["size"])) for r in results.rows("packets", receiver="reader")
-    )
-    lengths = Counter(
-        (round(t, 3), len(data) - 14) for t, data in frames_in(results.folder / "packets.pcap")
-    )
-    assert {time for time, _ in lengths - sizes} <= {20} and not sizes - lengths
+    heard = results.rows("packets", receiver="reader")
+    lengths = [
+        (round(time, 3), len(data) - 14)
+        for time, data in frames_in(results.folder / "packets.pcap")
+        if time < 20 and names[int.from_bytes(data[8:12], "big")] != "reader"
+    ]
+    assert sorted(lengths) == sorted((float(row["sent"]), int(row["size"])) for row in heard)
 
     letters = results.rows("signals", signal=signal.getID())[0]["state"]
     spatem = next(frame for frame in frames if frame["its.messageID"] == ["4"])
