@@ -9,7 +9,7 @@ from colossumo_ros.core.its_station import Station
 from colossumo_ros.core.packets import Link, Listen, Packet
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.settings import RadarSettings, SensorSettings
-from colossumo_ros.core.state import Fleet, Snapshot
+from colossumo_ros.core.state import Fleet, Snapshot, State
 
 NEVER = 0
 EXTERNAL = "external"  # as an application, and as the participant that runs it: any ROS node
@@ -45,6 +45,16 @@ class Record(Struct, frozen=True):
     builtin: bool = False  # one of core.events, and not the application's own
 
 
+class Idle(Struct, frozen=True, gc=False):
+    """Before step `until`, a vehicle would wake only to find that no CAM is called for yet.
+
+    The simulation can see that more cheaply. It changes no result, so a transport may drop it.
+    """
+
+    since: State  # as of its latest CAM
+    until: int
+
+
 class StepInput(Struct):
     step: int
     time: float
@@ -67,3 +77,4 @@ class StepOutput(Struct):
     records: list[Record] = []
     wakes: dict[str, int] = {}  # the step at which each vehicle is next due, or NEVER
     error: str = ""
+    idle: dict[str, Idle] = {}

@@ -8,10 +8,11 @@ from typing import Protocol
 from weakref import WeakSet
 
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.exchange import NEVER, Arrival, StepInput, StepOutput
+from colossumo_ros.core.exchange import NEVER, Arrival, Idle, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.core.walls import Walls
+from colossumo_ros.its.cam_thresholds import has_changed
 from colossumo_ros.vehicle.host import Host
 from colossumo_ros.vehicle.vehicle import Vehicle
 
@@ -74,10 +75,11 @@ class Barrier:
         self._have_walls: WeakSet[Participant] = WeakSet()
         self._wakes: dict[str, int] = {}
         self._agenda: defaultdict[int, list[str]] = defaultdict(list)  # may hold outdated wakes
+        self._idle: dict[str, Idle] = {}
         self.owners: dict[str, Participant] = {}
 
     def is_due(self, step: int) -> bool:
-        return step in self._agenda
+        return step in self._agenda or bool(self._idle)
 
     def exchange(
         self,
@@ -101,7 +103,9 @@ class Barrier:
             merged.records += output.records
             merged.error = min(merged.error, output.error) or merged.error or output.error
             for vehicle, wake in output.wakes.items():
-                self._wake(vehicle, wake, step)
+                idle = output.idle.get(vehicle)
+                self._wake(vehicle, idle.until if idle else wake, step)
+            self._idle |= output.idle
         for vehicle in departures:
             del self.owners[vehicle]
             self._wakes.pop(vehicle, None)
@@ -133,6 +137,10 @@ class Barrier:
         owners = self.owners
         due = {name for name in self._agenda.pop(step, ()) if self._wakes.get(name) == step}
         due.update([link.receiver for link in links], [arrival.vehicle for arrival in arrivals])
+        if self._idle:
+            due |= self._idle.keys() - self._unchanged(time)
+            for name in [*due, *departures]:
+                self._idle.pop(name, None)
         due.difference_update(departures)
         if not (due or departures):
             return {}
@@ -156,6 +164,16 @@ class Barrier:
         for link in links:
             inputs[owners[link.receiver]].packets.append(link)
         return inputs
+
+    def _unchanged(self, time: float) -> list[str]:
+        """The idle vehicles that may stay so."""
+        fleet, idle = self._reader.fleet(time), self._idle
+        rows = zip(fleet.id, fleet.x, fleet.y, fleet.yaw, fleet.speed, strict=True)
+        return [
+            name
+            for name, x, y, yaw, speed in rows
+            if name in idle and not has_changed(idle[name].since, x, y, yaw, speed)
+        ]
 
     def _wake(self, vehicle: str, wanted: int, now: int) -> None:
         step = wanted and max(wanted, now + 1)

@@ -8,7 +8,7 @@ import msgspec
 
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.events import Event
-from colossumo_ros.core.exchange import Arrival, Record, StepInput, StepOutput
+from colossumo_ros.core.exchange import Arrival, Idle, Record, StepInput, StepOutput
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.core.state import Snapshot
@@ -34,6 +34,7 @@ class Context:
         self.parameters: dict[str, Any] = msgspec.json.decode(arrival.parameters)
         self.timers = Timers(arrival.setup.clock)
         self.busy_ratio = 0.0
+        self.idle: Callable[[], Idle | None] | None = None  # set while it sends CAMs
         self.requests = 0  # in this step
         self.cruise_speed: float | None = None  # as last commanded; a leader tells its followers
         self.asked: dict[str, tuple[Any, ...]] = {}  # each command's last arguments, oldest first

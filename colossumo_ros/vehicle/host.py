@@ -105,6 +105,8 @@ class Host:
             if message := application.v2x._radio.receive(link):
                 application.on_message(message)
         output.wakes[vehicle] = context.timers.run(given.step)
+        if context.idle and (idle := context.idle()) and idle.until > given.step + 1:
+            output.idle[vehicle] = idle
         context.requests = 0
 
     def _stop(self, vehicle: str, given: StepInput, output: StepOutput) -> None:

@@ -49,7 +49,9 @@ class Timers:
         interval: float,
         callback: Callable[[], object],
         exact: bool = False,
+        first: bool = False,
     ) -> Timer:
+        """A `first` timer runs before the others that are due in the same step."""
         if not callable(callback):
             raise TypeError("a timer needs a function, such as self.greet, not self.greet()")
         if not 0 <= delay < 1e9:
@@ -62,8 +64,13 @@ class Timers:
             length = self._clock.step_length
             delay += math.floor(self._phase * interval / length) * length
         timer = Timer(step * self._clock.step_length + delay, interval, callback)
-        heapq.heappush(self._queue, (self._clock.steps(timer._first), next(self._order), timer))
+        order = ~next(self._order) if first else next(self._order)
+        heapq.heappush(self._queue, (self._clock.steps(timer._first), order, timer))
         return timer
+
+    def next_other(self, timer: Timer, latest: int) -> int:
+        """The step at which any timer but this one is due, or `latest` if that is sooner."""
+        return min([latest, *[due for due, _, each in self._queue if each is not timer]])
 
     def run(self, step: int) -> int:
         """Calls the timers that are due, and returns the step at which the next one is."""

@@ -6,32 +6,32 @@ from bisect import bisect_right
 from colossumo_ros.core import congestion
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.state import State
+from colossumo_ros.its.cam_thresholds import has_changed
 
 CHECK = 0.1  # s
 _LONGEST = 10  # checks
 _KEPT_FOR = 3  # CAMs, for which a short interval outlasts the change that caused it
-_MOVE, _TURN, _SPEED_CHANGE = 4.0, math.radians(4), 0.5
-_ROUNDING = 1e-9  # so that a change of exactly the threshold never counts as more
 
 
 class Triggers:
     def __init__(self) -> None:
-        self._last: State | None = None
+        self.last: State | None = None  # as of the latest CAM
         self._last_check = 0
         self._interval = _LONGEST
         self._repeats = 0
 
+    @property
+    def deadline(self) -> int:
+        """The check at which a CAM is due even if nothing changes."""
+        return self._last_check + self._interval
+
     def fire(self, check: int, state: State, shortest: int = 1) -> bool:
         """Whether to send now. `shortest` is the interval that congestion control allows."""
-        last, elapsed = self._last, check - self._last_check
+        last, elapsed = self.last, check - self._last_check
         if last is not None:
             if elapsed < shortest:
                 return False
-            if (
-                math.hypot(state.x - last.x, state.y - last.y) > _MOVE + _ROUNDING
-                or abs(state.speed - last.speed) > _SPEED_CHANGE + _ROUNDING
-                or abs(math.remainder(state.yaw - last.yaw, math.tau)) > _TURN + _ROUNDING
-            ):
+            if has_changed(last, state.x, state.y, state.yaw, state.speed):
                 self._interval, self._repeats = min(elapsed, _LONGEST), 0
             elif elapsed >= self._interval:
                 self._repeats += 1
@@ -39,7 +39,7 @@ class Triggers:
                     self._interval = _LONGEST
             else:
                 return False
-        self._last, self._last_check = state, check
+        self.last, self._last_check = state, check
         return True
 
 
@@ -61,7 +61,7 @@ class CongestionLimit:
         else:
             self._adapt(busy_ratio)
             microseconds = self._airtime(size) / self._duty
-        return min(max(math.ceil(microseconds / 1e6 / CHECK - _ROUNDING), 1), _LONGEST)
+        return min(max(math.ceil(microseconds / 1e6 / CHECK - 1e-9), 1), _LONGEST)
 
     def _adapt(self, busy_ratio: float) -> None:
         if self._earlier is None:

@@ -2,6 +2,7 @@
 
 import math
 
+from colossumo_ros.core.exchange import Idle
 from colossumo_ros.core.its_station import ROADSIDE_UNIT
 from colossumo_ros.core.state import State
 from colossumo_ros.its import units
@@ -24,13 +25,27 @@ class CamService:
         limited = v2x.at_packet_level and v2x.congestion_control != "none"
         self._limit = CongestionLimit(v2x) if limited else None
         self._start: float | None = None
-        self._before = context.snapshot.state  # at the previous check
         self._next_path = self._size = 0
         self._visited: list[tuple[int, int, int]] = []  # lat, lon and time, newest first
         self._last_visit = (math.inf, math.inf)
         # Otherwise cars that start together would share the same 100 ms of every second.
         delay = context.random("cam").randrange(10) * CHECK if v2x.at_packet_level else 0
-        self.timer = context.timers.add(context.input.step, delay, CHECK, self._check)
+        self._timer = context.timers.add(context.input.step, delay, CHECK, self._check, first=True)
+        # With finer steps the checks are a small part of a run's cost.
+        if context.setup.clock.step_length >= CHECK and not limited:
+            context.idle = self._idle
+
+    def stop(self) -> None:
+        self._timer.cancel()
+        self._context.idle = None
+
+    def _idle(self) -> Idle | None:
+        context, last = self._context, self._triggers.last
+        if last is None or self._start is None:
+            return None
+        left = self._start + (self._triggers.deadline - 0.5) * CHECK - context.input.time
+        until = context.input.step + context.setup.clock.steps(left)
+        return Idle(last, context.timers.next_other(self._timer, until))
 
     def _check(self) -> None:
         context = self._context
@@ -39,11 +54,11 @@ class CamService:
             self._start = now
         check = round((now - self._start) / CHECK)  # a testbed node's timers come a little late
         shortest = self._limit.shortest(context.busy_ratio, self._size) if self._limit else 1
+        before = self._triggers.last or state
         if self._triggers.fire(check, state, shortest):
-            self._size = self._transmitter.send("cam", Frame(self._record(check, state)))
-        self._before = state
+            self._size = self._transmitter.send("cam", Frame(self._record(check, state, before)))
 
-    def _record(self, check: int, true: State) -> CamRecord:
+    def _record(self, check: int, true: State, before: State) -> CamRecord:
         transmitter = self._transmitter
         state, station = transmitter.reported_state(), transmitter.station
         time, (lat, lon) = units.milliseconds(state.time), transmitter.position(state.x, state.y)
@@ -64,18 +79,11 @@ class CamService:
             transmitter.heading(state),
             units.SPEED.count(state.speed),
             units.ACCELERATION.count(state.acceleration),
-            self._yaw_rate(true),
+            _yaw_rate(true, before),
             units.LENGTH.count(state.length) if state.length else units.LENGTH.unavailable,
             self._width,
             path,
         )
-
-    def _yaw_rate(self, state: State) -> int:
-        before = self._before
-        if state.time <= before.time:
-            return units.YAW_RATE.unavailable
-        turn = math.degrees(math.remainder(state.yaw - before.yaw, math.tau))
-        return units.YAW_RATE.count(turn / (state.time - before.time))
 
     def _path(self, lat: int, lon: int, time: int) -> tuple[tuple[int, int, int], ...]:
         steps = []
@@ -86,3 +94,10 @@ class CamService:
             steps.append((north, east, _LONGEST_PAUSE if pause > _LONGEST_PAUSE else pause or 1))
             lat, lon, time = point
         return tuple(steps)
+
+
+def _yaw_rate(state: State, before: State) -> int:
+    if state.time <= before.time:
+        return units.YAW_RATE.unavailable
+    turn = math.degrees(math.remainder(state.yaw - before.yaw, math.tau))
+    return units.YAW_RATE.count(turn / (state.time - before.time))

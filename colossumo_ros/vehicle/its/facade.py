@@ -43,7 +43,7 @@ class Its:
 
     def stop_cams(self) -> None:
         if self._cams:
-            self._cams.timer.cancel()
+            self._cams.stop()
         self._cams = None
 
     def send_denm(
