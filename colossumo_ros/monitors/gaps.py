@@ -54,7 +54,10 @@ class Gaps(Monitor):
         self._lost.pop(name, None)
 
     def fill(self, summary: Summary) -> None:
-        summary.min_gap, summary.max_gap_error = finite(self._smallest), finite(self._worst)
+        summary.min_gap, summary.max_gap_error = (
+            finite(self._smallest),
+            finite(round(self._worst, 9)),
+        )
         summary.min_time_to_collision = (
             0.0 if summary.collisions else finite(self._time_to_collision)
         )

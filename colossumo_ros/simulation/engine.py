@@ -320,7 +320,7 @@ class Engine:
             self.log.warn(sentence)
         if warning := unreported(sumo_log):
             self.log.warn(warning)
-        if self.step < self._warm_step:
+        if 0 < self.step < self._warm_step:
             self.log.warn("the run ended within its warm-up, so its figures are of that")
         self.log.tally.fill(summary)
         self._monitors.fill(summary)

@@ -131,5 +131,6 @@ def _key_label(plan: Plan, key: str) -> str:
     if last.isdecimal() or sum(other.rpartition(".")[2] == last for other in plan.varied) > 1:
         return shortened(key)
     ours = not key.startswith("parameters.") or last == "beacon_interval"
+    last = "equipped_share" if ours and last == "share" else last
     unit = next((unit for unit, names in _UNITS.items() if ours and last in names.split()), None)
     return shortened(last[:1].upper() + last[1:].replace("_", " ")) + (f" ({unit})" if unit else "")

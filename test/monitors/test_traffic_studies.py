@@ -8,7 +8,7 @@ from colossumo_ros.results.reading import RunResults
 from colossumo_ros.results.report.corridor import busiest_corridor
 from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.report.traffic_figures import edie_cells
-from support import ROOT, write
+from support import ROOT, colossumo, write
 
 ROAD = ROOT / "scenarios/roadworks.net.xml"
 
@@ -51,6 +51,12 @@ def test_the_warm_up_is_left_out_of_the_summary_and_kept_in_the_tables(simulate)
     assert late.summary["time_loss"] == pytest.approx(10, abs=0.11)
     for table in "vehicles", "trips":
         assert late.rows(table) == whole.rows(table)
+
+
+def test_a_sweep_of_runs_with_a_warm_up_has_nothing_to_warn_of():
+    flags = ["--time", 2, "--set", "warm_up=1", "--vary", "traffic.cars.share=0", "--no-report"]
+    done = colossumo("sweep", "mixed_traffic", *flags)
+    assert (done.returncode, "warning" in done.stderr) == (0, False)
 
 
 def test_a_collision_in_the_warm_up_still_counts(simulate):

@@ -2,11 +2,14 @@
 
 import re
 
+import numpy as np
 import pytest
 
+from colossumo_ros.studies.figures import against_varied
 from colossumo_ros.studies.folder import make_folder
 from colossumo_ros.studies.plan import make_plan
 from colossumo_ros.studies.report import draw_sweep
+from colossumo_ros.studies.statistics import Point, mean_of
 from colossumo_ros.studies.table import write_table
 
 LOSS, CONTROLLER = "v2x.message_loss_rate", "platoons.p.controller"
@@ -44,3 +47,14 @@ def test_the_verdict_says_where_runs_collided(rates, expected, tmp_path):
     verdict = page.partition('id="verdict"')[2].partition("</section>")[0]
     assert f"3 of {len(summaries)} runs had a collision." in verdict
     assert re.findall("<p>(.*)</p>", verdict) == expected
+
+
+def test_a_point_whose_runs_collided_is_crossed_out():
+    plan = make_plan("braking", {}, {LOSS: [0, 0.5]}, seeds=2)
+    points = [
+        Point({LOSS: rate}, 2, collided, {"min_gap": mean_of(np.array(gaps))}, {})
+        for rate, collided, gaps in [(0, 0, [3.0, 4.0]), (0.5, 1, [0.0, 2.0])]
+    ]
+    (axes,) = against_varied(plan, points, "min_gap").axes
+    crosses = [line.get_xydata().tolist() for line in axes.lines if line.get_marker() == "x"]
+    assert crosses == [[[0.5, 1]]]

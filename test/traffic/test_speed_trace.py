@@ -116,3 +116,21 @@ def test_a_time_is_converted_from_its_unit(tmp_path, headings, seconds):
 def test_any_other_unit_is_refused_by_its_name(tmp_path, header, unit):
     with pytest.raises(InputError, match=re.escape(f"'{unit}' in the column")):
         read(tmp_path, f"{header}\n0,20\n")
+
+
+@pytest.mark.parametrize(
+    ("saved", "keys", "speed"),
+    [
+        (
+            "HWFET\nTest Time, secs\tTarget Speed, mph\n0\t0.0\n1\t10.0\n",
+            ("Test Time, secs", "Target Speed, mph"),
+            4.4704,
+        ),
+        ("Date,1\nTime,Speed1,Speed2\n0,0,0\n0.5,3,\n1,5,36\n", ("Time", "speed2", "km/h"), 10),
+        ("t (ms);v (km/h)\n0;0\n1000;18,0\n", ("t (ms)", "v (km/h)"), 5),
+    ],
+)
+def test_a_published_file_loads_by_its_own_headings(tmp_path, saved, keys, speed):
+    (tmp_path / "cycle.txt").write_text(saved)
+    trace = read_speed_trace("cycle.txt", *keys)
+    assert (trace.times, trace.speeds) == ([0, 1], pytest.approx([0, speed]))

@@ -1,6 +1,7 @@
 """The figures of traffic as a whole: a space-time diagram, and flow against density."""
 
 import numpy as np
+from matplotlib.ticker import MaxNLocator
 
 from colossumo_ros.results.report.corridor import Corridor, busiest_corridor
 from colossumo_ros.results.report.digest import Digest
@@ -31,7 +32,8 @@ def space_time(digest: Digest) -> Drawn:
         total = np.histogram2d(time, position, _PIXELS, weights=speed)[0]
         dots = axes.pcolormesh(*edges, (total / np.where(count, count, np.nan)).T, **scale)  # type: ignore[assignment]
     dots.set_rasterized(True)
-    figure.colorbar(dots, ax=axes, label="Speed (m/s)", pad=0.015, fraction=0.07)
+    whole = MaxNLocator(6, integer=True)  # decimals would push the label off the page
+    figure.colorbar(dots, ax=axes, label="Speed (m/s)", pad=0.015, fraction=0.07, ticks=whole)
     axes.set(xlabel="Time (s)", ylabel="Position (m)", xlim=(time.min(), time.max()))
     axes.set_ylim(position.min(), position.max())
     axes.grid(False)
