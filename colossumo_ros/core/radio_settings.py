@@ -81,6 +81,7 @@ class V2XSettings(Section, frozen=True):
     shadowing: Annotated[float, Meta(ge=0, le=12)] | None = None  # dB
     congestion_control: Literal["none", "reactive", "adaptive"] = "none"
     keep_probability: Annotated[float, Meta(ge=0, le=0.8)] = 0.0  # of a C-V2X reservation
+    cca_threshold: Annotated[float, Meta(ge=-95, le=0)] = -65.0  # dBm of any energy, on 802.11p
     channel: str | None = None  # a user's Channel, added to the model
 
     def __post_init__(self) -> None:

@@ -74,9 +74,9 @@ def speed(folder, *sizes):
             print(f"{model:7} {cars:4} {factor:16.2f} {1e5 / factor / cars:18.1f}", flush=True)
 
 
-def circle(folder, seconds=30):
+def circle(folder, seconds=30, *sizes):
     """The whole command is timed, with its start-up."""
-    for cars in (60, 120, 240):
+    for cars in map(int, sizes or (60, 120, 240)):
         scenario, spent = ring_scenario(folder, cars, cars / 2000), []
         for _ in range(ROUNDS):
             out, before = tempfile.mkdtemp(dir=folder), resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 HARDEST_CURVE = "c_0.3_20Hz_20dBm_190B_S4"  # the analytical model itself misses this one
 # The radio of the 2 km circle that was also run in ns-3.
 CIRCLE = {"model": "80211p", "level": "packet", "propagation": {"exponent": 2.5}, "shadowing": 0}
+CIRCLE["cca_threshold"] = -88
 _LONGEST_EDGE = 5000  # m
 
 

@@ -92,6 +92,13 @@ def test_a_strong_frame_is_captured_unless_the_receiver_has_locked_on_a_weak_one
     assert bench.share("weak", "b") == 0
 
 
+@pytest.mark.parametrize(("x", "busy"), [(50, 5 + 432), (65, 344)])
+def test_a_frame_whose_start_was_missed_is_sensed_only_from_minus_65_dbm(x, busy):
+    # The second frame lasts 432 µs, and is -63.8 dBm at 50 m and -66.1 dBm at 65 m.
+    bench = Bench({"a": 0, "b": x}, tx_power=18).run(Send("a"), Send("b", 1005, 190 + 66))
+    assert bench.medium.busy_ratio("a") * 100_000 == pytest.approx(busy)
+
+
 def test_frames_are_lost_as_the_error_table_says_at_their_sinr():
     # -73.68 dBm against -82.55 dBm and the noise is 8.63 dB, or an Eb/N0 of 10.85 dB.
     bench = Bench({"a": 0, "b": 150, "c": 400}, ["b"]).run(Send("a"), Send("c", 1200), steps=1000)

@@ -69,9 +69,9 @@ def test_a_ring_road_matches_a_published_curve(simulate, tmp_path, curve, most):
     assert load is None or 0.85 < load < 1.15
 
 
-@pytest.mark.parametrize(("power", "in_ns3"), [(23, 0.052), (26, 0.071)])
-def test_the_busy_ratio_on_a_circle_is_that_of_ns3(simulate, tmp_path, power, in_ns3):
-    changes = {"v2x": CIRCLE | {"tx_power": power}, "time": 3, "warm_up": 0.2}
+@pytest.mark.parametrize(("threshold", "in_ns3"), [(-85, 0.052), (-88, 0.072)])
+def test_the_busy_ratio_on_a_circle_is_that_of_ns3(simulate, tmp_path, threshold, in_ns3):
+    changes = {"v2x": CIRCLE | {"cca_threshold": threshold}, "time": 3, "warm_up": 0.2}
     summary = simulate(ring_scenario(tmp_path, 60, 0.03), changes).summary
     assert summary["busy_ratio"] == pytest.approx(in_ns3, rel=0.03)
 

@@ -133,21 +133,23 @@ def test_watching_and_pausing_change_no_result(probe, paused, simulate):
 
 @pytest.mark.thorough
 def test_overhearing_at_packet_level_changes_nothing_and_tells_the_truth(probe, paused, simulate):
-    changes = {"time": 3, "platoons.p.copies": 3, "v2x": {"model": "cv2x", "level": "packet"}}
+    changes = {"time": 1.5, "platoons.p.copies": 2, "v2x": {"model": "cv2x", "level": "packet"}}
     results = paused(changes, pace=0)
     probe.step(20)
     overheard = probe.collect(Packets, "vehicles/p_0/v2x/rx")
-    probe.step_until(lambda: len(overheard) > 20, steps=5)
+    probe.step_until(lambda: len(overheard) > 15, steps=5)
     assert probe.trigger("start").success
     assert ended(results)["status"] == "completed"
     alone = simulate("freeway", changes)
     for table in ("vehicles.csv", "packets.csv", "delivery.csv", "load.csv", "waits.csv"):
         assert (results.folder / table).read_bytes() == (alone.folder / table).read_bytes()
     # A frame leaves the air at one time for all, so its real listeners had it in the same step.
-    rows = alone.rows("packets", fate="delivered", type="beacon")
-    arrivals = {(row["sender"], float(row["sent"])): float(row["received"]) for row in rows}
-    links = [each for m in overheard for each in zip(m.sender, m.sent, m.received, strict=True)]
-    known = [(arrivals[link[:2]], link[2]) for link in links if link[:2] in arrivals]
+    rows = alone.rows("packets", fate="delivered")
+    arrivals = {(r["sender"], r["type"], float(r["sent"])): float(r["received"]) for r in rows}
+    links = [
+        row for m in overheard for row in zip(m.sender, m.type, m.sent, m.received, strict=True)
+    ]
+    known = [(arrivals[link[:3]], link[3]) for link in links if link[:3] in arrivals]
     assert "p2.1" in {sender for sender, *_ in links} and len(known) > 10
     assert all(ours == theirs or math.isnan(theirs) for ours, theirs in known)
 

@@ -24,6 +24,7 @@ _SIMULATED_ONLY = (
     "shadowing",
     "congestion_control",
     "keep_probability",
+    "cca_threshold",
     "channel",
 )
 _MOST_STREAMS = 100_000  # whose packets are counted; the one that is longest silent gives way

@@ -32,8 +32,15 @@ _READ_BY = {
     "trace": ("trace",),
     "level": ("80211p", "cv2x"),
     "keep_probability": ("cv2x",),
+    "cca_threshold": ("80211p",),
 }
-_AT_PACKET_LEVEL = ("propagation", "shadowing", "congestion_control", "keep_probability")
+_AT_PACKET_LEVEL = (
+    "propagation",
+    "shadowing",
+    "congestion_control",
+    "keep_probability",
+    "cca_threshold",
+)
 
 
 def stage_seed(setup: Setup, name: str) -> int:

@@ -16,7 +16,6 @@ from colossumo_ros.radio.packet.frames import LIFETIME, QUEUE_LENGTH, Records, w
 _SLOT, _SIFS = 13, 32  # µs
 _SENSING = 8  # µs that it takes to notice a frame
 _AIFSN, _WINDOW = (2, 3, 6, 9), (3, 7, 15, 15)  # by class; a broadcast's window never grows
-_ANY_ENERGY = 10 ** (-65 / 10)  # mW from which the channel is busy, whatever the signal is
 _FRAMING, _LARGEST = 30, 2304  # bytes
 _NEVER = 1 << 62
 _END, _READY, _ACCESS = range(3)  # events, in their order at one instant
@@ -24,6 +23,7 @@ _END, _READY, _ACCESS = range(3)  # events, in their order at one instant
 _RADIO = np.dtype(
     [
         ("energy", "f8"),  # mW, of all the frames on the air
+        ("too_much", "f8"),  # the energy from which the channel is busy, whatever the signal is
         ("overlapping", "i8"),  # how many those are
         ("locked", "i8"),  # the frame that it is receiving, or -1
         ("signal", "f8"),  # that frame's power
@@ -48,7 +48,8 @@ _RADIO = np.dtype(
 class Edca:
     largest = _LARGEST
 
-    def __init__(self, megabits: float, threshold: float) -> None:
+    def __init__(self, megabits: float, threshold: float, any_energy: float) -> None:
+        self._any_energy = 10 ** (any_energy / 10)
         self._bits = 8.0 * megabits  # in a symbol
         self._rules = self._bits, float(np.float32(10 ** (threshold / 10))), LIFETIME, QUEUE_LENGTH
         self._room: Records = np.zeros(0, _RADIO)
@@ -60,6 +61,7 @@ class Edca:
         self._radios[slot] = 0
         fields = ["on", "random", "locked", "sending", "access", "since"]
         self._radios[fields][slot] = True, key, -1, -1, _NEVER, now - 1000
+        self._radios["too_much"][slot] = self._any_energy
 
     def switch_off(self, slot: int) -> None:
         self._radios["on"][slot] = False
@@ -195,7 +197,7 @@ def _turn_busy(radio: Any, now: int, noticed: int) -> None:
 
 @helper
 def _turn_idle(radio: Any, now: int) -> bool:
-    if radio.sending >= 0 or radio.locked >= 0 or radio.energy >= _ANY_ENERGY:
+    if radio.sending >= 0 or radio.locked >= 0 or radio.energy >= radio.too_much:
         return False
     radio.busy_time += now - radio.since
     radio.busy, radio.since = False, now
@@ -240,7 +242,7 @@ def _spread(radios: Any, frames: Any, links: Any, index: int, now: int, threshol
                 radio.locked, radio.signal, radio.worst = index, power, 0.0
         if radio.locked >= 0:
             radio.worst = max(radio.worst, radio.energy - radio.signal)
-        if not radio.busy and (radio.locked >= 0 or radio.energy >= _ANY_ENERGY):
+        if not radio.busy and (radio.locked >= 0 or radio.energy >= radio.too_much):
             _turn_busy(radio, now, now + _SENSING)
             if radio.access > now + _SENSING:
                 radio.access = _NEVER

@@ -37,7 +37,7 @@ class SharedChannel:
         self._seed = derive_seed(setup.seed, "radio/packet")
         self.path_loss = PathLoss(self._budget, surroundings, setup.seed)
         power, threshold = self._budget.power, self._budget.threshold
-        self.access: Access = Edca(settings.data_rate, threshold)
+        self.access: Access = Edca(settings.data_rate, threshold, settings.cca_threshold)
         self._jitter = min(_JITTER, self._step_length)
         if settings.model == "cv2x":
             keep, self._jitter = settings.keep_probability, 0
