@@ -149,7 +149,7 @@ class Engine:
         self._medium = build_medium(
             self.setup, scenario.parameters, world.vehicles.positions, around
         )
-        self._equipment = Equipment(scenario, world, self.setup, self._platooning)
+        self._equipment = Equipment(scenario, world, self.setup, self._platooning, self._warn)
         self._barrier = Barrier(
             self._assign, world.vehicles, buildings.walls, self._medium.busy_ratio
         )
@@ -179,8 +179,11 @@ class Engine:
             self.scenario,
             self._world,
             lambda vehicle, event: self.log.event(vehicle, event),
-            lambda text, topic: self.log.warn(text, topic),
+            self._warn,
         )
+
+    def _warn(self, text: str, topic: str) -> None:
+        self.log.warn(text, topic)
 
     def _recorder(self) -> Recorder:
         options = self.options

@@ -14,6 +14,7 @@ import resource
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from statistics import mean, median
 
@@ -27,6 +28,7 @@ from radio.ring import CIRCLE, errors_at_packet_level, reference_curves, ring_sc
 from support import Results, colossumo
 
 ROUNDS = 3
+MODELS = "80211p", "cv2x"
 
 
 class Stopwatch(Attachment):
@@ -38,15 +40,20 @@ class Stopwatch(Attachment):
         self.spent = time.process_time() - self.start
 
 
-def times_real_time(scenario, changes):
-    factors = []
+def print_speeds(runs):
+    """`runs` gives each one's name, number of cars, scenario and changes. They take turns."""
+    spent = {name: [] for name, *_ in runs}
     for _ in range(ROUNDS):
-        watch, options = Stopwatch(), Options(out=Path(tempfile.mkdtemp(dir=scenario.parent)))
-        loaded = load_scenario(str(scenario), {"v2x.level": "packet", "time": 5.1} | changes)
-        summary = run_locally(loaded, options, [watch])
-        assert summary.status == "completed", summary.error
-        factors.append(5 / watch.spent)
-    return median(factors), summary
+        for name, cars, scenario, changes in runs:
+            out, watch = Path(tempfile.mkdtemp(dir=scenario.parent)), Stopwatch()
+            loaded = load_scenario(str(scenario), {"v2x.level": "packet", "time": 4.1} | changes)
+            summary = run_locally(loaded, Options(out=out, on_warning=lambda _: None), [watch])
+            assert summary.status == "completed" and summary.packets_sent >= 40 * cars, summary
+            spent[name].append(watch.spent / 4)
+    for name, cars, *_ in runs:
+        cost, each = median(spent[name]), ", ".join(f"{1 / cost:.2f}" for cost in spent[name])
+        a_car = f"{1e5 * cost / cars:.0f} µs a car and step"
+        print(f"{name:16} {1 / cost:.2f} times real time ({each}); {a_car}")
 
 
 def curves(folder, file, prefix=""):
@@ -64,14 +71,14 @@ def curves(folder, file, prefix=""):
 
 
 def speed(folder, *sizes):
-    print("model   cars  times real time  µs a car and step")
-    for model in ("80211p", "cv2x"):
-        for cars in map(int, sizes or (500, 1000, 2000, 4000)):
-            factor, summary = times_real_time(
-                ring_scenario(folder, cars, 0.1), {"v2x.model": model}
-            )
-            assert summary.packets_sent >= 50 * cars
-            print(f"{model:7} {cars:4} {factor:16.2f} {1e5 / factor / cars:18.1f}", flush=True)
+    runs = []
+    for cars in map(int, sizes or (500, 1000, 2000, 4000)):
+        ring = ring_scenario(Path(tempfile.mkdtemp(dir=folder)), cars, 0.1)
+        runs += [(f"{model} {cars}", cars, ring, {"v2x.model": model}) for model in MODELS]
+        if cars == 1000:
+            highway = {"v2x.model": "80211p", "v2x.propagation": "highway"}
+            runs += [("ideal 1000", cars, ring, {}), ("highway 1000", cars, ring, highway)]
+    print_speeds(runs)
 
 
 def circle(folder, seconds=30, *sizes):
@@ -111,11 +118,11 @@ def city(folder, network, polygons):
         '<route-files value="city.rou.xml"/></configuration>'
     )
     (folder / "city.yaml").write_text("sumo: {config: city.sumocfg, step: 0.1}\n")
-    for model in ("80211p", "cv2x"):
-        for law in ("winner", "urban"):
-            changes = {"buildings": polygons, "v2x.model": model, "v2x.propagation": law}
-            factor, summary = times_real_time(folder / "city.yaml", changes)
-            print(f"{model:7} {law:7} {summary.packets_sent} packets, {factor:.2f} times real time")
+    runs = []
+    for model, law in product(MODELS, ("winner", "urban")):
+        changes = {"buildings": polygons, "v2x.model": model, "v2x.propagation": law}
+        runs.append((f"{model} {law}", 300, folder / "city.yaml", changes))
+    print_speeds(runs)
 
 
 if __name__ == "__main__":
