@@ -15,10 +15,18 @@ from colossumo_ros.radio.layout import Floats, Ints, Layout, Roster
 from colossumo_ros.radio.models.budget import Budget
 from colossumo_ros.radio.packet.congestion import Gates, Waiting
 from colossumo_ros.radio.packet.edca import Edca
-from colossumo_ros.radio.packet.frames import FRAME, LINK, Access, Records, with_room
+from colossumo_ros.radio.packet.frames import (
+    FRAME,
+    LINK,
+    Access,
+    Records,
+    compact,
+    find_links,
+    with_room,
+)
 from colossumo_ros.radio.packet.path_loss import Found, PathLoss, check_links
 from colossumo_ros.radio.packet.sidelink import Sidelink
-from colossumo_ros.radio.packet.tracing import fill_links, find_links
+from colossumo_ros.radio.packet.tracing import fill_links
 from colossumo_ros.radio.surroundings import Surroundings
 
 WINDOW = 100_000  # µs over which the busy ratio is measured
@@ -150,6 +158,7 @@ class SharedChannel:
         radios = roster.keys, nothing
         fill_links(self._links, found, (roster.keys, np.zeros(0)), radios, self._levels)
         self.find(nothing, nothing)
+        compact(self.frames, self._links, nothing)
         self.access.advance(self.frames, self._links, nothing, 0, 0)
 
     def _offsets(self, batch: Batch) -> Ints:
@@ -201,18 +210,13 @@ class SharedChannel:
                 heapq.heappush(self._free, self._retired.popleft()[0])
 
     def _room_for(self, count: int) -> int:
-        """The first of so many free links. When they run out, those in use move to the front."""
-        if self._used + count > len(self._links):
-            frames, live = self.frames, np.flatnonzero(self.frames["live"])
-            sizes = frames["last"][live] - frames["first"][live]
-            ends, self._used = sizes.cumsum(), int(sizes.sum())
-            check_links(self._used + count)
-            moved = np.arange(self._used) + np.repeat(frames["last"][live] - ends, sizes)
-            kept = self._links.take(moved)
-            needed = self._used + count
-            if len(self._links) < min(4 * needed, needed + 4_000_000):
-                self._links = np.zeros(min(6 * needed, needed + 6_000_000), LINK)
-            self._links.view("V16")[: self._used] = kept.view("V16")
-            frames["first"][live], frames["last"][live] = ends - sizes, ends
+        """The first of so many free links. Those in use are kept close, for the cache's sake."""
+        frames, live = self.frames, np.flatnonzero(self.frames["live"])
+        in_use = int((frames["last"][live] - frames["first"][live]).sum())
+        check_links(in_use + count)
+        if self._used > 1.5 * in_use:
+            compact(frames, self._links, live[np.argsort(frames["first"][live])])
+            self._used = in_use
         self._used += count
+        self._links = with_room(self._links, self._used)
         return self._used - count

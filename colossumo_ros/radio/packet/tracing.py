@@ -177,18 +177,3 @@ def fill_links(links: Any, found: Any, packets: Any, radios: Any, levels: Any) -
                 draw = _mix(key + radio_keys[rows[place]]) >> np.uint64(48)
                 link.tolerance = link.power / needed[draw] - noises[packet]
         first = ends[packet]
-
-
-@compiled
-def find_links(frames: Any, links: Any, asked: Any, scratch: Any, places: Any) -> None:
-    """For each frame and receiver that is `asked`, the link's place among the frame's, or -1."""
-    (of_frames, receivers), current, first, last = asked, -1, 0, 0
-    for query in range(len(places)):
-        if of_frames[query] != current:
-            current = of_frames[query]
-            first, last = frames[current].first, frames[current].last
-            for place in range(first, last):
-                scratch[links[place].receiver] = place
-        place = scratch[receivers[query]]
-        is_there = first <= place < last and links[place].receiver == receivers[query]
-        places[query] = place - first if is_there else -1
