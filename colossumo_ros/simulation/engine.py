@@ -148,7 +148,7 @@ class Engine:
             world.vehicles.radar_errors = partial(noisy_radar, scenario.radar, scenario.seed)
         self._buildings = buildings = Buildings(session, scenario.buildings)
         self._medium = Medium(self.setup, scenario.parameters, world.vehicles.positions)
-        self._equipment = Equipment(scenario, world, self.setup, self._platooning)
+        self._equipment = Equipment(scenario, world, self.setup, self._platooning, self._warn)
         self._barrier = Barrier(self._assign, world.vehicles, buildings.walls)
         self.view = View(world, self._barrier, self._medium, buildings)
         self._monitors = Monitors(
@@ -177,8 +177,11 @@ class Engine:
             self.scenario,
             self._world,
             lambda vehicle, event: self.log.event(vehicle, event),
-            lambda text, topic: self.log.warn(text, topic),
+            self._warn,
         )
+
+    def _warn(self, text: str, topic: str) -> None:
+        self.log.warn(text, topic)
 
     def _recorder(self) -> Recorder:
         options = self.options
