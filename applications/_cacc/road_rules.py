@@ -80,7 +80,7 @@ def passes_slow_cars(vehicle: Vehicle, reach: float) -> bool:
         state.speed - car.speed > _MUCH_SLOWER and 0 < ahead < reach and abs(left) < _BESIDE
         for car in vehicle.detections
         for ahead, left in [car.seen_from(state)]
-        if math.cos(car.yaw - state.yaw) > 0.7
+        if math.cos(car.yaw - state.yaw) > 0.7 and car.kind != "pedestrian"
     )
 
 

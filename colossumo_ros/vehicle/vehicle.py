@@ -57,7 +57,7 @@ class Vehicle:
 
     @property
     def detections(self) -> list[Detection]:
-        """The vehicles that this car's sensor sees, nearest first."""
+        """The road users that this car's sensor sees, nearest first."""
         context, setup = self._context, self._context.setup
         return detect(context.input.fleet, context.id, setup.sensor, setup.seed, context.walls())
 
@@ -70,7 +70,8 @@ class Vehicle:
         state, lane = self.state, LANE_WIDTH if side == "left" else -LANE_WIDTH
         for car in self.detections:
             ahead, left = car.seen_from(state)
-            if abs(left - lane) > 0.75 * LANE_WIDTH or math.cos(car.yaw - state.yaw) < 0:
+            half = 0.5 if car.kind == "pedestrian" else 0.75  # a pavement may be beside the lane
+            if abs(left - lane) > half * LANE_WIDTH or math.cos(car.yaw - state.yaw) < 0:
                 continue
             gap = ahead - car.length if ahead > 0 else -ahead - state.length
             rear, front = (state.speed, car.speed) if ahead > 0 else (car.speed, state.speed)
