@@ -22,7 +22,7 @@ _USUAL_SIZE = np.array([4.0, 1.8])
 _SURROUNDINGS = 300.0  # m of map around where the vehicles went
 _PAINTS = {"vehicle": "#444444", "featured": "#0072b2", "crashed": "#c00000"}
 _PAINTS |= {"cyclist": "#7b3fe4", "pedestrian": "#e6399b"}
-_PAINTS |= {"lanes": "#c9c9c9", "paths": "#e4e9e0"}
+_PAINTS |= {"lanes": "#c9c9c9", "paths": "#dadfd3"}
 _PAINTS |= {"g": "#17a030", "y": "#f5b400", "r": "#ff2a1c", "o": "#888888"}  # lights
 
 

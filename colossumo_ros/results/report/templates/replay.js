@@ -100,7 +100,9 @@ function drawName(car) {
   pen.moveTo(x, y);
   pen.lineTo(x + reach * sin, y + reach * cos);
   pen.stroke();
-  pen.fillText(data.names[car.place], x + (reach + 22) * sin, y + (reach + 10) * cos + 4);
+  const name = data.names[car.place];
+  const aside = pen.measureText(name).width / 2 + 4;
+  pen.fillText(name, x + (reach + aside) * sin, y + (reach + 10) * cos + 4);
 }
 
 function drawScale() {
