@@ -16,7 +16,6 @@ from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.barrier import LocalHost, in_turn
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.simulation.options import Options
-from colossumo_ros.traffic.signals import Signals
 from support import thorough
 
 POINTS_IN = {
@@ -116,7 +115,7 @@ def test_the_city_shows_cars_as_they_are_and_signals_as_they_change(scene):
     city = scene("city", {"sumo.step": 0.1})
     world = city.simulation._world
     assert {"lanes", "paths", "markings"} <= shown(road_markers(world.roads)).keys()
-    signals = SignalMarker(Signals(world.session))
+    signals = SignalMarker(world.signals)
     before = list(shown([signals.draw()])["signals"][0].colors)
 
     cars, sumo = city.after(480)["cars"], world.session.sumo
