@@ -44,12 +44,6 @@ def _check_cacc(scenario: Scenario) -> None:
             raise InputError(
                 f"roadside.{name}.application: cacc drives a car, and a station is none"
             )
-    listed = "platoon_formation" in scenario.parameters and not scenario.script
-    if listed and CONFIGS_OWN in platooning_of(scenario):
-        raise InputError(
-            "parameters.platoon_formation makes no platoon of a config's vehicles. Without it they "
-            "form their own as they drive. To make a platoon, add one under `platoons`"
-        )
     for name, people in scenario.pedestrians.items():
         if people.application == "cacc":
             raise InputError(f"pedestrians.{name}.application: cacc drives a car")
@@ -57,6 +51,12 @@ def _check_cacc(scenario: Scenario) -> None:
         kinds = scenario.traffic[name].type_shares
         if any(scenario.types[kind].vehicle_class == "bicycle" for kind in kinds):
             raise InputError(f"traffic.{name}: cyclists cannot form platoons")
+    listed = "platoon_formation" in scenario.parameters and not scenario.script
+    if listed and CONFIGS_OWN in platooning_of(scenario):
+        raise InputError(
+            "parameters.platoon_formation makes no platoon of a config's vehicles. Without it they "
+            "form their own as they drive. To make a platoon, add one under `platoons`"
+        )
 
 
 def _check_maneuvering(scenario: Scenario) -> None:

@@ -46,7 +46,7 @@ def test_a_warning_prevents_collisions(simulate):
 @needs_ros
 @pytest.mark.parametrize("study", ["priority", thorough("glosa"), thorough("blind_corner")])
 def test_the_graph_gives_the_same_bytes(simulate, run, study):
-    changes = {"time": 50}
+    changes = {"time": 50, "traffic.cyclists.per_hour": 1200} if "corner" in study else {"time": 50}
     if study == "priority":
         changes = AMBULANCE_AT_RED | {"pedestrians.walkers.share": 1, "time": 25}
     local, graph = simulate(study, changes), run(study, "--hosts", 2, *flags_for(changes))
