@@ -5,7 +5,7 @@ from colossumo_ros import Application, V2XMessage
 
 class CamPlatoon(Application):
     def on_start(self) -> None:
-        formation = self.parameters.get("platoon_formation", ())
+        formation: list[str] = self.parameters.get("platoon_formation", [])
         if self.vehicle.id not in formation:
             raise ValueError(f"cam_platoon cannot drive {self.vehicle.id}, which is in no platoon")
         ahead = formation[: formation.index(self.vehicle.id)]

@@ -275,7 +275,7 @@ def _read_geometry(value: Value) -> GeometryRecord:
         LaneRecord(
             lane["laneID"],
             bool(lane["laneAttributes"]["directionalUse"][0] & _INGRESS),
-            _read_nodes(*lane["nodeList"], lat, lon),
+            _read_nodes(lane["nodeList"], lat, lon),
             tuple(
                 (way["connectingLane"]["lane"], way.get("signalGroup"))
                 for way in lane.get("connectsTo", ())
@@ -286,10 +286,10 @@ def _read_geometry(value: Value) -> GeometryRecord:
     return GeometryRecord(value["id"]["id"], value.get("name", ""), lat, lon, tuple(lanes))
 
 
-def _read_nodes(form: str, nodes: Any, lat: int, lon: int) -> tuple[tuple[int, int], ...]:
+def _read_nodes(node_list: Any, lat: int, lon: int) -> tuple[tuple[int, int], ...]:
     """A lane that is given as a shifted copy of another has none."""
     per_count = [100 * m / units.LATITUDE.per_si for m in metres_per_degree(lat / 1e7)]  # cm
-    east, north, steps = 0, 0, []
+    (form, nodes), east, north, steps = node_list, 0, 0, []
     for kind, node in [each["delta"] for each in nodes] if form == "nodes" else ():
         if kind == "node-LatLon":
             x = round((node["lon"] - lon) * per_count[0]) - east

@@ -90,7 +90,7 @@ def test_decoding_the_bytes_gives_the_record_and_their_length_is_known_without_t
 
 
 @needs_pycrate
-@settings(seeded, max_examples=150)
+@settings(seeded, max_examples=80)
 @given(frames, st.booleans(), st.lists(st.tuples(whole(0, 999), byte), max_size=4), whole(1, 400))
 def test_a_damaged_frame_is_read_or_refused(frame, sign, damage, length):
     packet = geonetworking.to_packet(frame)

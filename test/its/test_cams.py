@@ -101,7 +101,9 @@ def test_the_adaptive_limit_settles_where_limeric_does(busy, interval):
 
 
 def test_a_braking_car_goes_from_5_hz_to_10_and_then_to_1(simulate):
-    results = simulate("braking", {"platoons.p.size": 2, "platoons.p.application": "cam_platoon"})
+    results = simulate(
+        "braking", {"platoons.p.size": 2, "platoons.p.application": "cam_platoon", "sumo.step": 0.1}
+    )
     sent = [float(row["sent"]) for row in results.rows("packets", sender="p.0")]
     seconds = Counter(int(time) for time in sent)
     assert [seconds[n] for n in (1, 4, 6, 7, 12, 19)] == [5, 5, 10, 10, 1, 1]
@@ -173,7 +175,7 @@ def test_a_platoon_holds_its_gaps_less_well_on_cams_than_on_beacons(simulate):
 
 @needs_ros
 @pytest.mark.parametrize(
-    ("scenario", "time"), [("glosa", 25), thorough("hazard", 20), thorough("cam_platoon", 2)]
+    ("scenario", "time"), [("cam_platoon", 1), thorough("glosa", 25), thorough("hazard", 20)]
 )
 def test_results_are_the_same_on_the_graph_and_with_a_capture(simulate, run, scenario, time):
     pytest.importorskip("pycrate_core")

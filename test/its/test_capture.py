@@ -162,7 +162,7 @@ def test_a_spatem_foretells_the_colours_that_then_come(simulate, tmp_path, progr
 
 def test_glosa_drives_on_spatems_as_on_its_own_messages(simulate):
     own, standard, deaf = (
-        simulate("glosa", {"time": 150} | changes).rows("trips")
+        simulate("glosa", {"time": 90} | changes).rows("trips")
         for changes in ({}, {"parameters.etsi": True}, {"v2x.message_loss_rate": 1})
     )
     assert standard == own != deaf

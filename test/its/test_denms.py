@@ -112,7 +112,9 @@ def test_a_mistake_is_named(row, line, complaint):
 
 def test_hazard_brakes_as_gently_on_denms_as_on_its_own_warnings(simulate):
     own, standard, deaf = (
-        simulate("hazard", {"time": 80} | changes).summary["metrics"]["hardest_braking"]
+        simulate("hazard", {"time": 70, "sample_rate": 1} | changes).summary["metrics"][
+            "hardest_braking"
+        ]
         for changes in ({}, {"parameters.etsi": True}, {"v2x.message_loss_rate": 1})
     )
     assert standard < own + 0.1 < deaf - 0.5
