@@ -175,7 +175,7 @@ def test_a_platoon_holds_its_gaps_less_well_on_cams_than_on_beacons(simulate):
 
 @needs_ros
 @pytest.mark.parametrize(
-    ("scenario", "time"), [("cam_platoon", 1), thorough("glosa", 25), thorough("hazard", 20)]
+    ("scenario", "time"), [("cam_platoon", 1), thorough("glosa", 25), thorough("hazard", 35)]
 )
 def test_results_are_the_same_on_the_graph_and_with_a_capture(simulate, run, scenario, time):
     pytest.importorskip("pycrate_core")

@@ -30,6 +30,7 @@ from colossumo_ros.vehicle.controller import Controller
 from colossumo_ros.vehicle.host import Host
 
 T = TypeVar("T")
+_ETSI_ON_REQUEST = ("hazard", "glosa_car", "glosa_rsu")
 _EDITED = "edited"  # in place of a file's hash: the agent may hold the old version, or the new
 
 
@@ -110,6 +111,8 @@ class AllowedCode:
         with self._watch.watching():
             self._applications = AllowedClasses(Application, applications)
             self._controllers = AllowedClasses(Controller, controllers)
+        for own in self._applications.given:
+            load_encoder_for(own.cls)
         self._unchecked: list[str] = []
         self._given: list[Loaded[Any]] = [*self._applications.given, *self._controllers.given]
         self._only = only and wire_name(only)
@@ -159,7 +162,10 @@ class AllowedCode:
         return self._unchecked
 
     def prepare(self, arrival: Arrival) -> None:
-        load_encoder_for(self._applications.find(arrival.application).cls)
+        """Loads what a bundled application will need. A user's own was seen to at the start."""
+        on_request = arrival.application in _ETSI_ON_REQUEST
+        if not on_request or msgspec.json.decode(arrival.parameters).get("etsi"):
+            load_encoder_for(self._applications.find(arrival.application).cls)
 
     def host(self) -> Host:
         return _WatchedHost(self._applications, self._controllers, self._watch)
