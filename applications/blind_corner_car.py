@@ -6,7 +6,7 @@ from colossumo_ros import Application, V2XMessage
 
 MARGIN = 3.0  # m
 NEAR = 6.0  # m from the car's path
-GENTLE, HARDEST = 2.0, 8.0  # m/s^2
+GENTLE, HARDEST = 2.0, 4.5  # m/s^2; SUMO's safety checks allow this car no more
 
 
 class CarefulCar(Application):

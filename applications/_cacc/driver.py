@@ -14,8 +14,8 @@ from _cacc.goals import DropBack, GetBehind, Goal, PullOut, Signal
 from _cacc.guard import HARDEST, STANDSTILL, Guard, safe_gap
 from _cacc.lanes import Lanes
 from _cacc.road_rules import (
-    braking_to_keep_clear,
     driver_can_take_over,
+    extra_braking,
     invites_a_cut_in,
     lane_ends_soon,
     must_stop,
@@ -135,7 +135,7 @@ class Driver:
             self._lead()
         if self._obeys_the_road and self._controls.driven and not self._self_formed:
             begun = self._controls.holding is not None
-            self._controls.hold(braking_to_keep_clear(self._vehicle, begun))
+            self._controls.hold(extra_braking(self._vehicle, begun))
         if isinstance(goal, DropBack):
             radar, speed = self._vehicle.radar, self._vehicle.state.speed
             self.reached = not radar or radar.gap > _OPEN_ENOUGH * safe_gap(speed)

@@ -3,7 +3,7 @@
 import math
 
 from colossumo_ros.core.sensor import LANE_WIDTH
-from colossumo_ros.core.state import DRIVER_BRAKING
+from colossumo_ros.core.state import DRIVER_BRAKING, HARDEST_FOR_RED
 from colossumo_ros.vehicle.vehicle import Vehicle
 
 # Seconds and metres beyond a gentle stop: at which the driver takes over, and hands back again.
@@ -17,6 +17,8 @@ _BESIDE, _SHORT_CAR = 5.0, 4.0  # m
 _ECHO = 3.0  # m between a detection and the radar's echo
 _SHORT_OF_THE_LINE = 1.5  # m
 _GENTLE, _FIRM = 2.0, 4.0  # m/s^2
+# The range of m/s^2 that a stop for a light may need.
+_WORTH_BEGINNING, _STILL_NEEDED = (DRIVER_BRAKING, 5.0), (0.9 * DRIVER_BRAKING, HARDEST_FOR_RED)
 
 
 def stop_line(vehicle: Vehicle) -> float | None:
@@ -25,7 +27,24 @@ def stop_line(vehicle: Vehicle) -> float | None:
     return min((line for line in lines if line is not None), default=None)
 
 
-def braking_to_keep_clear(vehicle: Vehicle, begun: bool) -> float | None:
+def extra_braking(vehicle: Vehicle, begun: bool) -> float | None:
+    """For the stops that SUMO's driver would not make."""
+    needs = _braking_for_a_light(vehicle, begun), _braking_to_keep_clear(vehicle, begun)
+    return max((need for need in needs if need is not None), default=None)
+
+
+def _braking_for_a_light(vehicle: Vehicle, begun: bool) -> float | None:
+    """A driver that cannot stop gently goes on, even if it will reach the line only after red."""
+    if not (line := vehicle.road.stop_light):
+        return None
+    speed = vehicle.state.speed
+    least, most = _STILL_NEEDED if begun else _WORTH_BEGINNING
+    if not least < speed**2 / (2 * line) <= most:
+        return None
+    return round(min(speed**2 / (2 * max(line - _SHORT_OF_THE_LINE, 0.1)), HARDEST_FOR_RED), 1)
+
+
+def _braking_to_keep_clear(vehicle: Vehicle, begun: bool) -> float | None:
     """SUMO's driver waits before a junction only once the queue beyond it is standing."""
     if (line := vehicle.road.keep_clear) is None:
         return None

@@ -33,3 +33,4 @@ string[] light_color               # "green", "yellow", "red" or "off"; empty be
 # requested, phases and approaches. Empty for all others.
 string[] signal
 float64[] keep_clear               # as give_way: to a junction that a queue would leave it standing in
+float64[] stop_light               # as give_way: to a yellow or red light that it can still stop for

@@ -6,6 +6,7 @@ from colossumo_ros.core.signals import Light, SignalState
 
 RADAR_RANGE = 250.0
 DRIVER_BRAKING = 3.0  # m/s^2, at which a platoon car's driver plans to stop
+HARDEST_FOR_RED = 6.0  # m/s^2
 
 
 class State(Struct, frozen=True, gc=False):
@@ -42,6 +43,7 @@ class Road(Struct, frozen=True, gc=False):
     route_end: float | None = None
     give_way: float | None = None  # to a near stop line that is not free to cross now
     keep_clear: float | None = None  # to a near junction that a queue would leave it standing in
+    stop_light: float | None = None  # to a near yellow or red light that it can still stop for
 
 
 class Snapshot(Struct, frozen=True, gc=False):

@@ -20,7 +20,7 @@ _OVERRIDE_LIMITS = (-6.0, 2.5)  # m/s^2; the cars behind it can brake harder
 _END_BRAKING = frozenset({"set_cruise_speed", "set_acceleration", "release", "set_controller"})
 _FEEDS = frozenset({"feed_leader", "feed_front"})
 # SUMO's speed modes, and the bits of its lane-change modes.
-_ALL_CHECKS, _NO_CHECKS = 31, 0
+_ALL_CHECKS, _ANY_BRAKING, _NO_CHECKS = 31, 27, 0
 _FOR_THE_ROUTE, _INTO_SAFE_GAPS, _GAP_BITS = 1, 512, 768
 
 
@@ -54,6 +54,7 @@ class Driving:
         check_kind(command, "platoon" if car.plexe else "vehicle")
         if command.name in _END_BRAKING:
             self.braking.pop(name, None)
+            self._swap_checks(name, car, _ANY_BRAKING, _ALL_CHECKS)
         try:
             getattr(self, command.name)(name, car, command.arguments)
         except self._refusal as error:
@@ -135,7 +136,9 @@ class Driving:
             self._vehicle.setAcceleration(name, arguments[0], _FOREVER)
         else:
             # Given a long time SUMO stretches the braking over it, and after a short one drives on.
-            self.braking[name] = -arguments[0] * self._step_length, 0.0
+            braking = min(-arguments[0], car.braking_limit) if car.driver_type else -arguments[0]
+            self.braking[name] = braking * self._step_length, 0.0
+            self._swap_checks(name, car, _ALL_CHECKS, _ANY_BRAKING)
 
     def release(self, name: str, car: Car, _: Any) -> None:
         self._fix_acceleration(name, car, None)
@@ -245,6 +248,12 @@ class Driving:
             self._vehicle.setMaxSpeed(name, max(top, eased))
             if eased > top:
                 self.slowing.add(name)
+
+    def _swap_checks(self, name: str, car: Car, old: int, new: int) -> None:
+        """With all checks, SUMO would hold a platoon car's commands to its driver's gentle stop."""
+        driven = car.driver_type and car.controller == "driver"
+        if driven and self._vehicle.getSpeedMode(name) == old:
+            self._vehicle.setSpeedMode(name, new)
 
     def _fix_acceleration(self, name: str, car: Car, acceleration: float | None) -> None:
         car.fixed_acceleration = acceleration

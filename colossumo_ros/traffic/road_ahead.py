@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from colossumo_ros.core.state import DRIVER_BRAKING, Road, State
+from colossumo_ros.core.state import DRIVER_BRAKING, HARDEST_FOR_RED, Road, State
 from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.lanes import HORIZON, Lanes, edge_of
 from colossumo_ros.traffic.queues import Queues
 from colossumo_ros.traffic.session import Session
 
 # SUMO's letters for a link.
-_FREE, _RED, _ALWAYS_STOP = "MGO", "ru", "ruyYsw"
-_HARDEST_FOR_RED = 6.0  # m/s^2
+_FREE, _LIGHTS, _ALWAYS_STOP = "MGO", "ruyY", "ruyYsw"
+# m/s^2, beyond which a follower goes on. A car that did so for less could still be short of the
+# line when a yellow of 3 s ends, if the car ahead slowed it down.
+_HARDEST = dict.fromkeys("ru", HARDEST_FOR_RED) | dict.fromkeys("yY", 4.5)
 _LOOK_AHEAD, _LOOK_MARGIN = 2.0, 20.0  # s and m, beyond a gentle stop
 _SOON, _MOST_NEXT_EDGES = (12.0, 60.0), 12  # s and m
 _FOE_TIME = 14.0  # s for which a car with the right of way could still be held up
@@ -74,6 +76,7 @@ class RoadAhead:
             _within_horizon(view.route_end, position),
             self._give_way(name, state, driven, lines) if view.has_links else None,
             self._queues.keep_clear(name, state, [(line.distance, line.via) for line in lines]),
+            _stop_light(state, lines),
         )
 
     def next_edges(self, name: str, state: State) -> tuple[str, ...]:
@@ -146,7 +149,7 @@ class RoadAhead:
             if self._onward(lane)[0][4] or self._is_crossed(lane):
                 return 0.0
         for distance, lane, _, to, signal in lines:
-            braking = _HARDEST_FOR_RED if signal in _RED else DRIVER_BRAKING
+            braking = _HARDEST.get(signal, DRIVER_BRAKING)
             committed = distance < state.speed**2 / (2 * braking) and not driven
             if not (committed or signal in _FREE) and (
                 signal in _ALWAYS_STOP or self._has_foe(name, lane, to)
@@ -179,6 +182,12 @@ class RoadAhead:
 
     def _comes_along(self, name: str, edge: str) -> bool:
         return edge in self._vehicle.getRoute(name)[self._vehicle.getRouteIndex(name) :]
+
+
+def _stop_light(state: State, lines: list[_StopLine]) -> float | None:
+    least = state.speed**2 / (2 * HARDEST_FOR_RED)
+    lights = (line.distance for line in lines if line.signal in _LIGHTS)
+    return next((distance for distance in lights if distance >= least), None)
 
 
 def _within_horizon(place: float | None, position: float) -> float | None:

@@ -9,9 +9,9 @@ CROSS_STREET = 300, 303.2  # from and to which x its lane lies
 EAST, NONE = "rG", "rr"  # the first letter is the cross street's
 
 
-def street(folder, first, second, block, kind="traffic_light"):
+def street(folder, first, second, block, kind="traffic_light", limit=13.9):
     """Each program is its seconds of green for the street, and of red, in turn."""
-    plan = Plan(13.9)
+    plan = Plan(limit)
     for name, x, y in [("a", 0, 0), ("d", 900, 0), ("s", 300, -200), ("n", 300, 200)]:
         plan.node(name, x, y)
     plan.node("t", 300 + block, -200)
@@ -47,7 +47,7 @@ def views(results, car):
 
 @pytest.mark.parametrize("loss", [0, thorough(0.3)])
 def test_a_light_splits_the_platoon_and_it_merges_at_the_next(simulate, tmp_path, loss):
-    scenario = street(tmp_path, (13.5, 20), (0, 75), block=300)
+    scenario = street(tmp_path, (15.5, 20), (0, 75), block=300)
     results = simulate(scenario, {"v2x.message_loss_rate": loss})
     (split,) = results.events("junction_split")
     cars = [f"p.{place}" for place in range(6)]
@@ -60,6 +60,24 @@ def test_a_light_splits_the_platoon_and_it_merges_at_the_next(simulate, tmp_path
     assert results.rows("vehicles", vehicle="p.5")[-1]["edge"] == "cd"
     assert results.summary["junction_splits"] == 1
     assert results.incidents.keys() <= {"separation"}
+
+
+@pytest.mark.parametrize("green", [13.1, *map(thorough, (11.5, 11.9, 12.3, 12.7, 13.5))])
+def test_nobody_is_caught_between_stopping_and_going(simulate, tmp_path, green):
+    """Those who go on at yellow are slowed by a red light just beyond, and reach the line late."""
+    scenario = street(tmp_path, (green, 30), (0, 60), block=25, limit=17)
+    results = simulate(scenario, {"time": 22, "platoons.p.speed": 17, "platoons.p.position": 80})
+    assert results.incidents == {}
+    assert {float(row["speed"]) < 1.5 for row in results.rows("vehicles", time="22.0")} == {True}
+
+
+def test_a_leader_stops_for_a_yellow_that_a_gentle_stop_would_overshoot(simulate, tmp_path):
+    """At 17 m/s and 37 m from the line it needs 3.9 m/s^2, and its driver plans for 3."""
+    scenario = street(tmp_path, (7, 30), (500, 1), block=300, limit=17)
+    results = simulate(scenario, {"time": 15, "platoons.p.speed": 17, "platoons.p.position": 142})
+    assert {row["edge"] for row in results.rows("vehicles")} == {"ab"}
+    assert -4.6 < min(results.column("p.0", "acceleration")) < -3.7
+    assert results.incidents == {}
 
 
 def test_a_follower_gives_way_and_leads_the_rest(simulate, tmp_path):

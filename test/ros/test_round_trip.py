@@ -39,7 +39,7 @@ def packets(draw):
 
 
 states = st.builds(State, st.just(TIME), *[numbers] * 7, names, st.integers(-1, 63), *[numbers] * 2)
-roads = st.builds(Road, st.none() | numbers, lanes, lanes, *[st.none() | numbers] * 4)
+roads = st.builds(Road, st.none() | numbers, lanes, lanes, *[st.none() | numbers] * 5)
 radars = st.none() | st.builds(Radar, numbers, numbers)
 routes = few(names.filter(lambda name: " " not in name)).map(tuple)
 counts = st.integers(0, 99)
