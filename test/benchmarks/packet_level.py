@@ -81,7 +81,7 @@ def speed(folder, *sizes):
     print_speeds(runs)
 
 
-def circle(folder, seconds=30, *sizes):
+def circle(folder, seconds=60, *sizes):
     """The whole command is timed, with its start-up."""
     for cars in map(int, sizes or (60, 120, 240)):
         scenario, spent = ring_scenario(folder, cars, cars / 2000), []

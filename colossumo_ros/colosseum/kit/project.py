@@ -19,6 +19,7 @@ from colossumo_ros.core.sources import Sources
 from colossumo_ros.scenario.loading import CLASS_KEYS, FILE_KEYS, values_at
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.inputs import SumoInputs
+from colossumo_ros.traffic.installation import BUNDLED
 
 FOLDER = "project"
 _NETWORK = Path("runtime/network")
@@ -37,7 +38,9 @@ class Project:
         written = {text for each in sources for text in each.written}
         self._named = parameter_files(self._parameters, written)
         keys = [key for key in FILE_KEYS if not key.startswith("sumo.")]
-        self._named += [name for key in keys for name in values_at(self._data, key)]
+        # A bundled file goes with the package.
+        named = [name for key in keys for name in values_at(self._data, key)]
+        self._named += [name for name in named if not name.startswith(BUNDLED)]
         self._outputs = set(parameter_files(self._parameters, set())) - set(self._named)
         self.code = [file for each in sources for file in each.code.values()]
         files = [*self.code, *(file for each in sources for file in each.data.values())]
