@@ -39,6 +39,7 @@ ARGUMENTS = {
     "log_level": ("info", "The nodes' log level."),
 }
 _TEXTS = ("scenario", "broker", "out", "rviz_config", "follow")
+_MOST_HOSTS = 30  # as for `colossumo run`
 _VALUES = ("gui", "pace", "hosts", "port", "time", "record", "autostart", "keep_open")
 # ROS merges the entries that files have for one node name, and of 99 and a later 8.5 keeps the 99.
 # This name matches every node and is in no user's file, so it stays apart and is applied last.
@@ -58,6 +59,7 @@ def _nodes(context: Any) -> list[Any]:
     given = {name: context.launch_configurations[name] for name in ARGUMENTS}
     if not given["hosts"].isdecimal() or not 1 <= int(given["hosts"]) <= 64:
         raise ValueError(f"hosts must be a number from 1 to 64, not '{given['hosts']}'")
+    asked, given["hosts"] = int(given["hosts"]), str(min(int(given["hosts"]), _MOST_HOSTS))
     namespace, first = _place(context, given["namespace"])
     common = {
         "namespace": namespace or None,
@@ -72,6 +74,8 @@ def _nodes(context: Any) -> list[Any]:
         Node(executable="bridge", parameters=_parameters(given), on_exit=_end, **ours),
         *[Node(executable="host", name=f"host_{n}", **ours) for n in range(int(given["hosts"]))],
     ]
+    if asked > _MOST_HOSTS:
+        actions.append(LogInfo(msg=f"one machine's graph has room for {_MOST_HOSTS} hosts"))
     if namespace != given["namespace"]:
         actions.append(LogInfo(msg=f"another run is in this ROS domain, so this is {namespace}"))
     return actions

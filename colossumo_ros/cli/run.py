@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from colossumo_ros.scenario.schema import Scenario
     from colossumo_ros.simulation.run import Attachment
 
+# Local discovery reaches 32 processes, and far more can deadlock Fast DDS's shared memory.
+_MOST_OWN_HOSTS = 30
 _NO_ROS = "--no-ros was given"
 
 
@@ -124,11 +126,16 @@ def carry_out(
         say(f"{missing}, so this run goes without the ROS graph; its results are the same")
     if missing or arguments.no_ros:
         return end((relay.run if relay else run_locally)(scenario, options, [progress, *extras]))
+    from msgspec.structs import replace
+
     from colossumo_ros.ros.bridge.parameters import parameters_from_flags
     from colossumo_ros.ros.graph import run_on_graph
     from colossumo_ros.ros.wiring import Wiring
 
     parameters = parameters_from_flags(vars(arguments) | {"pace": pace, "rviz": rviz})
+    if arguments.launched is None and parameters.hosts > _MOST_OWN_HOSTS:
+        warn(f"one machine's graph has room for {_MOST_OWN_HOSTS} hosts, so this run uses those")
+        parameters = replace(parameters, hosts=_MOST_OWN_HOSTS)
     wiring = Wiring(parameters, arguments.launched, relay, end)
     summary = run_on_graph(scenario, options, wiring, [progress, *extras], say)
     return EXIT_STATUS.get(summary.status, 1) if arguments.keep_open else end(summary)

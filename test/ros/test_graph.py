@@ -151,8 +151,9 @@ def test_a_host_answers_only_the_bridge_that_started_it():
 
 
 @pytest.mark.thorough
-def test_more_hosts_than_local_discovery_calls_on(run, simulate):
-    results = run("freeway", "--hosts", 34, "--set", "platoons.p.copies=9", "--time", 0.3)
+def test_as_many_hosts_as_local_discovery_reaches(run, simulate):
+    results = run("freeway", "--hosts", 64, "--set", "platoons.p.copies=9", "--time", 0.3)
+    assert "room for 30 hosts" in results.stderr
     alone = simulate("freeway", {"platoons.p.copies": 9, "time": 0.3})
     assert results.summary["trajectory_sha256"] == alone.summary["trajectory_sha256"]
 
