@@ -15,7 +15,7 @@ from colossumo_ros.traffic.settings import (
 from manual import PAGES, follow
 from support import ROOT
 
-FIRST_STEPS = ("README", "applications", "ros", "results")
+FIRST_STEPS = ("README", "first-application", "results")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
