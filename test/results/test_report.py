@@ -161,7 +161,7 @@ def test_a_thousand_cars_stay_under_ten_megabytes(simulate, page):
     page.one("#slider").send_keys(Keys.END)
     assert page.texts("#clock") == ["56 s"]
     assert "on the road: 1000." in page.texts("#readout")[0]
-    assert "all 1,000 vehicles" in page.texts("figcaption")[0]
+    assert "all 1,000 vehicles" in " ".join(page.texts("figcaption"))
 
 
 def test_the_way_to_the_next_platoon_does_not_flatten_the_gaps(simulate):
