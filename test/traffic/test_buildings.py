@@ -99,6 +99,7 @@ def test_a_car_shows_once_its_corner_clears_the_building(simulate, street):
 
 
 @needs_ros
+@pytest.mark.thorough
 def test_hosts_on_a_graph_see_the_same(simulate, run, street):
     assert run(street, "--hosts", 2).rows("events") == simulate(street).rows("events")
 
