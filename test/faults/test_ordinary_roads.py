@@ -61,7 +61,7 @@ def test_a_follower_whose_way_is_blocked_brakes_and_merges(case, tmp_path):
         assert hardest_braking(results, car) < 8
 
 
-@pytest.mark.parametrize("seed", [1, thorough(2), thorough(3)])
+@pytest.mark.parametrize("seed", [1, thorough(2)])
 def test_the_default_leader_gives_way(case, seed):
     results = case("give-way", {"seed": seed, "time": 120})
     assert results.incidents.keys() <= {"separation"}

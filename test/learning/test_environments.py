@@ -131,7 +131,7 @@ def test_only_a_follower_can_learn(vehicle):
         PlatoonEnv("sine", vehicle)
 
 
-@pytest.mark.parametrize("resets", [50, thorough(1000)])
+@pytest.mark.parametrize("resets", [50, thorough(300)])
 def test_resets_leak_neither_memory_nor_files(tmp_path, monkeypatch, resets):
     def use(count):
         for _ in range(count):

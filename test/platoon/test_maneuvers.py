@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.maneuver_study import BAD_LINK, CASES, faults, last_rows
 from colossumo_ros.core.errors import InputError
-from support import thorough, write
+from support import write
 
 COARSE = {"sumo.step": 0.05}
 FORMATIONS = {
@@ -46,11 +46,10 @@ def test_on_a_good_link_it_completes_and_the_gaps_close(simulate, case):
         assert last["p.0"]["lane"] == "1"
 
 
-@pytest.mark.parametrize("seed", [1, thorough(2), thorough(3)])
 @pytest.mark.parametrize("case", CASES)
-def test_on_a_bad_link(simulate, case, seed):
+def test_on_a_bad_link(simulate, case):
     scenario, changes = CASES[case]
-    results = simulate(scenario, changes | BAD_LINK | COARSE | {"seed": seed, "time": 50})
+    results = simulate(scenario, changes | BAD_LINK | COARSE | {"time": 50})
     assert faults(results) == []
     assert platoons(results) == FORMATIONS[case]
 

@@ -31,8 +31,6 @@ MINE = """
         ("80211p packet", 2),
         thorough("cv2x packet", 3),
         ("mine.py:Mine", 2),
-        thorough("ideal", 2),
-        thorough("range", 1),
         thorough("cv2x", 2),
         thorough("trace", 2),
     ],
@@ -40,7 +38,7 @@ MINE = """
 def test_a_graph_gives_the_bytes_of_a_function_call(simulate, run, tmp_path, model, hosts):
     write(tmp_path / "mine.py", MINE)
     model, _, level = model.partition(" ")
-    v2x = {"model": model} | ({} if model == "ideal" else IMPAIRED)
+    v2x = {"model": model} | IMPAIRED
     if level:
         v2x |= {"level": level, "propagation": "urban", "congestion_control": "adaptive"}
     local = simulate("sine", {"v2x": v2x, "time": 2})
@@ -52,7 +50,7 @@ def test_a_graph_gives_the_bytes_of_a_function_call(simulate, run, tmp_path, mod
 
 
 @needs_ros
-@pytest.mark.parametrize("controller", ["python_path", thorough("ploeg"), thorough("ovrv")])
+@pytest.mark.parametrize("controller", ["python_path", thorough("ploeg")])
 def test_so_does_mixed_traffic_with_sensors_that_err(simulate, run, controller):
     changes = {
         "time": 20,

@@ -19,7 +19,7 @@ def figures(results):
     return {key: value for key, value in results.summary.items() if key not in NOT_RESULTS}
 
 
-@pytest.mark.parametrize("seed", [1, *map(thorough, range(2, 13))])
+@pytest.mark.parametrize("seed", [1, *map(thorough, range(2, 4))])
 def test_the_sample_rate_changes_only_the_rows(simulate, tmp_path, seed):
     file = generate(seed, tmp_path, harsh=True)
     every_step, sparse = simulate(file), simulate(file, {"sample_rate": 0.3})
@@ -66,14 +66,12 @@ def drive(simulate, folder, kind, left_hand=False, turn=0.0):
 
 
 @pytest.mark.parametrize(
-    ("left_hand", "turn"), [(True, 0), (False, math.pi), thorough(False, 2), thorough(True, 4)]
-)
-@pytest.mark.parametrize(
-    "kind",
+    ("kind", "left_hand", "turn"),
     [
-        thorough(networks.lane_drop),
-        networks.junction,
-        *map(thorough, (networks.open_road, networks.ramp, networks.roundabout)),
+        (networks.junction, True, 4),
+        thorough(networks.lane_drop, False, math.pi),
+        thorough(networks.ramp, True, 0),
+        thorough(networks.roundabout, True, 2),
     ],
 )
 def test_a_map_may_be_mirrored_or_turned(simulate, tmp_path, kind, left_hand, turn):

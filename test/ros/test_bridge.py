@@ -41,9 +41,10 @@ def test_a_node_sees_the_vehicles_and_changes_the_leaders_speed(probe, start, tm
     applications = {f"/vehicles/p_{number}/application" for number in range(4)}
     probe.until(lambda: probe.nodes() >= {"/bridge", "/visualizer", *applications})
 
-    probe.step_until(lambda: fleets)
-    assert (fleets[0].id[0], fleets[0].name[0]) == ("p.0", "p_0")
-    assert fleets[0].x[0] - fleets[0].x[1] == pytest.approx(fleets[0].length[0] + 5, abs=0.01)
+    probe.step_until(lambda: fleets and fleets[-1].id)  # before the first step, the road is empty
+    fleet = fleets[-1]
+    assert (fleet.id[0], fleet.name[0]) == ("p.0", "p_0")
+    assert fleet.x[0] - fleet.x[1] == pytest.approx(fleet.length[0] + 5, abs=0.01)
     probe.step_until(lambda: any("beacon" in message.type for message in packets))
     beacons = next(message for message in packets if "beacon" in message.type)
     assert set(beacons.fate) == {"delivered"}

@@ -150,12 +150,15 @@ def test_a_host_answers_only_the_bridge_that_started_it():
     assert [may_serve(None, run) for run in runs] == [False, False, True]
 
 
-@pytest.mark.thorough
-def test_as_many_hosts_as_local_discovery_reaches(run, simulate):
-    results = run("freeway", "--hosts", 64, "--set", "platoons.p.copies=9", "--time", 0.3)
-    assert "room for 30 hosts" in results.stderr
-    alone = simulate("freeway", {"platoons.p.copies": 9, "time": 0.3})
-    assert results.summary["trajectory_sha256"] == alone.summary["trajectory_sha256"]
+def test_a_run_starts_no_more_hosts_than_the_graph_has_room_for(start, simulate, tmp_path):
+    """With room for two, since thirty take half a minute to start."""
+    code = "import runpy, colossumo_ros.cli.run as run; run._MOST_OWN_HOSTS = 2; "
+    code += "runpy.run_module('colossumo_ros', run_name='__main__')"
+    flags = ["--hosts", 64, "--time", 0.3, "--no-report", "--out", "out"]
+    bridge = start("run", "freeway", *flags, command=[sys.executable, "-c", code])
+    assert "room for 2 hosts" in bridge.communicate(timeout=100)[1]
+    alone = simulate("freeway", {"time": 0.3})
+    assert trajectory(tmp_path / "out") == alone.summary["trajectory_sha256"]
 
 
 def test_a_middleware_that_is_not_there_is_named(run, node, monkeypatch):
