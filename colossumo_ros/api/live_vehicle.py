@@ -52,14 +52,14 @@ class LiveVehicle(Vehicle):
     def _command(self, name: str, arguments: Sequence[Any]) -> None:
         engine = self._running()
         if self.id not in engine.view.radios:
-            engine.command_from_outside(checked_command(self.id, name, arguments))
+            engine.outside.command(checked_command(self.id, name, arguments))
             return
         # Its application must know: a controller in Python would otherwise undo the command.
         if name.startswith("feed_"):
             arguments = [dict(zip(FEED_FIELDS, arguments, strict=True))]
         elif name == "set_route":
             arguments = [arguments]
-        engine.act(self.id, methodcaller(name, *arguments))
+        engine.outside.act(self.id, methodcaller(name, *arguments))
 
     def _running(self) -> Engine:
         if not self._is_open():  # by now, this process's SUMO may be another run's

@@ -7,19 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from colossumo_ros.core.commands import COMMAND_NAMES, Command, parsed_command
+from colossumo_ros.core.commands import Command
 from colossumo_ros.core.errors import CommandError, InputError, RunError, suggestion
 from colossumo_ros.core.events import (
-    ApiCall,
     CommandRejected,
     Event,
     FormationChange,
-    SpeedCommand,
-    SpeedCommandEnded,
 )
 from colossumo_ros.core.exchange import Arrival, Setup, StepOutput
 from colossumo_ros.core.folders import working_in
-from colossumo_ros.core.packets import Link, Packet, to_json
+from colossumo_ros.core.packets import Link, Packet
 from colossumo_ros.core.sensor import Detection, detect, noisy_radar
 from colossumo_ros.core.settings import RadarSettings
 from colossumo_ros.core.state import Fleet, Snapshot
@@ -39,14 +36,13 @@ from colossumo_ros.simulation.barrier import Assign, Barrier
 from colossumo_ros.simulation.equipment import Equipment
 from colossumo_ros.simulation.logbook import Logbook
 from colossumo_ros.simulation.options import Options
+from colossumo_ros.simulation.outside import Outside
 from colossumo_ros.simulation.view import View
 from colossumo_ros.traffic.buildings import Buildings
-from colossumo_ros.traffic.effects import Effect, effect_of
 from colossumo_ros.traffic.its_stations import ItsStations, georeference
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.sumo_log import unreported
 from colossumo_ros.traffic.world import World
-from colossumo_ros.vehicle.vehicle import Vehicle
 
 _USUAL_DURATION = 60.0
 _LONGEST_GUESS = 3600.0  # s, for laying out loops when the run lasts until the road is empty
@@ -56,7 +52,7 @@ class Engine:
     """Use it as a context manager, which starts SUMO and in the end finishes the results.
 
     Bad input raises InputError on entry, before any results folder is made. Adapters read the
-    run through `view`, and report to `log`.
+    run through `view`, command it through `outside`, and report to `log`.
     """
 
     def __init__(self, scenario: Scenario, options: Options, assign: Assign) -> None:
@@ -167,6 +163,7 @@ class Engine:
         self._barrier = Barrier(
             self._assign, world.vehicles, buildings.walls, self._medium.busy_ratio
         )
+        self.outside = Outside(self, world, self._barrier)
         self.view = View(world, self._barrier, self._medium, buildings)
         self._monitors = Monitors(
             world,
@@ -177,7 +174,7 @@ class Engine:
             lambda trip: self.log.recorder.trip(trip),
             lambda *change: self.log.recorder.signal(*change),
         )
-        self.log = Logbook(self._recorder(), self.options.on_warning, self._hear)
+        self.log: Logbook = Logbook(self._recorder(), self.options.on_warning, self._hear)
         for warning in [
             *session.warnings,
             *world.warnings,
@@ -291,43 +288,6 @@ class Engine:
         if command.vehicle not in self._world.vehicles.cars:
             self.check_known(command.vehicle)
         self._world.apply(command)
-
-    def command_from_outside(self, command: Command, as_written: str | None = None) -> None:
-        self.command(command)
-        arguments = to_json(command.arguments) if as_written is None else as_written
-        self.log.outside(command.vehicle, ApiCall(command.name, arguments))
-
-    def override_speed(self, vehicle: str, speed: float | None) -> None:
-        """From outside the lock-step, and in place of the car's commands. None ends it."""
-        if speed != self._world.vehicles.cars[vehicle].wanted_speed:
-            self._world.override_speed(vehicle, speed)
-            self.log.outside(vehicle, SpeedCommandEnded() if speed is None else SpeedCommand(speed))
-
-    def act(self, vehicle: str, action: Callable[[Vehicle], None]) -> None:
-        """From outside the lock-step, through the vehicle's own application in this process."""
-        for command in self._barrier.act(vehicle, self.step, self.time, action).commands:
-            self.command_from_outside(command)
-
-    def call(self, vehicle: str, name: str, arguments: str) -> str:
-        """A read or a command from outside the lock-step. Returns JSON, or raises CommandError."""
-        if name in ("state", "radar", "road", "route"):
-            return to_json(getattr(self.snapshot(vehicle), name))
-        if name == "signal":
-            snapshot = self.snapshot(vehicle)
-            return to_json(snapshot.signal or snapshot.light)
-        if name == "detections":
-            self.check_known(vehicle)
-            return to_json(self.detections(vehicle))
-        self.check_known(vehicle)
-        self.command_from_outside(parsed_command(vehicle, name, arguments or "[]"), arguments)
-        return "null"
-
-    def effect_of(self, vehicle: str, name: str, arguments: str) -> Effect | None:
-        """What the same `call` would do, or None if it is no command to a car."""
-        if name not in COMMAND_NAMES or not (car := self._world.vehicles.cars.get(vehicle)):
-            return None
-        command = parsed_command(vehicle, name, arguments or "[]")
-        return effect_of(command, car, self.snapshot(vehicle))
 
     def snapshot(self, vehicle: str) -> Snapshot:
         self.check_known(vehicle)

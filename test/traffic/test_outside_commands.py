@@ -41,10 +41,10 @@ def test_a_speed_from_outside_holds_any_car_and_then_gives_it_back(changes, car)
         steps = made.clock.steps
         made.advance_by(steps(10))
         before = speed(made, car)
-        made.override_speed(car, 15)
+        made.outside.override_speed(car, 15)
         made.advance_by(steps(10))
         assert speed(made, car) == pytest.approx(15, abs=0.1)
-        made.override_speed(car, None)
+        made.outside.override_speed(car, None)
         made.advance_by(steps(90))
         assert speed(made, car) == pytest.approx(before, abs=1.5)
         assert made.log.summary.collisions == 0
@@ -76,8 +76,8 @@ def test_a_command_is_said_to_act_only_if_the_car_then_drives_otherwise(
     for commanded in (False, True):
         with engine("freeway", {"platoons.p.controller": controller}) as made:
             if commanded:
-                effect = made.effect_of(car, command, json.dumps(arguments))
-                made.call(car, command, json.dumps(arguments))
+                effect = made.outside.effect_of(car, command, json.dumps(arguments))
+                made.outside.call(car, command, json.dumps(arguments))
             made.advance_by(1 if command == "try_lane_change" else 40)
             state = made.snapshot(car).state
             places.append((state.x, state.y))

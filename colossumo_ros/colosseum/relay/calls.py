@@ -61,7 +61,7 @@ class Calls:
             values = {name: getattr(state, name) for name in FEED_FIELDS}
             return wire.encode(wire.VehicleData(vehicle, **values)).decode()
         if code in _READS:
-            return self._simulation.call(vehicle, code, "")
+            return self._simulation.outside.call(vehicle, code, "")
         if not isinstance(call.parameters, str | None):
             raise CommandError(f"{code}: parameters must be a string")
         command = _translated(vehicle, code, call.parameters or "")

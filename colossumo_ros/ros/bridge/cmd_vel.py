@@ -37,4 +37,4 @@ class SpeedCommands:
             if timed_out:
                 del self.wanted[vehicle]
             if vehicle in simulation.view.cars:
-                simulation.override_speed(vehicle, None if timed_out else speed)
+                simulation.outside.override_speed(vehicle, None if timed_out else speed)

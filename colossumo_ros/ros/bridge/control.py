@@ -104,8 +104,8 @@ class Control:
         try:
             if self.ended:
                 raise CommandError("the run has ended")
-            effect = simulation.effect_of(vehicle, name, request.arguments)
-            response.result = simulation.call(vehicle, name, request.arguments)
+            effect = simulation.outside.effect_of(vehicle, name, request.arguments)
+            response.result = simulation.outside.call(vehicle, name, request.arguments)
         except CommandError as error:
             response.error = str(error)
             return response
