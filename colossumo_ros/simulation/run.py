@@ -1,6 +1,7 @@
 """Paces a simulation against the wall clock, with pauses, and calls what is attached to it."""
 
 import contextlib
+import gc
 import time
 from collections.abc import Callable, Sequence
 
@@ -12,6 +13,7 @@ from colossumo_ros.simulation.barrier import LocalHost, in_turn
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.simulation.options import Options
 
+_YOUNG_OBJECTS = 50_000  # between collections. A step makes thousands that die without one.
 _TICK = 0.02  # s of wall time
 _FLUSH = 1.0
 _NOTABLE_LAG = 0.1
@@ -72,6 +74,8 @@ class Run:
     def drive(self) -> Summary:
         """A failure or Ctrl-C is a status in the summary. Bad input and bugs are raised too."""
         with self.simulation as simulation, contextlib.ExitStack() as ending:
+            ending.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(_YOUNG_OBJECTS)
             summary = simulation.log.summary
             try:
                 with contextlib.suppress(KeyboardInterrupt, RunError), simulation.noting_failure():

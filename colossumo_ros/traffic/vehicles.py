@@ -160,10 +160,19 @@ class Vehicles:
     def _read(self, names: Iterable[str], time: float, whole: bool = False) -> dict[str, Snapshot]:
         vehicle = self._sumo.vehicle
         result = {}
+        surveyed = self._survey[1] if whole and self._survey[0] == time else {}
         for name in names:
             car = self.cars.get(name)
             if car is None or name in self._off_road:
                 result[name] = self._off_the_road(name, time)
+                continue
+            # One that can platoon may have been given its own driver back since the survey.
+            if (seen := surveyed.get(name)) and not car.can_platoon:
+                state = seen.state
+                if car.controller != "driver":
+                    commanded = self._plexe.controller_acceleration(name)
+                    state = replace(state, controller_acceleration=commanded)
+                result[name] = self._as_known(name, car, state, seen.radar)
                 continue
             x, y = vehicle.getPosition(name)
             speed = vehicle.getSpeed(name)
