@@ -81,9 +81,12 @@ def with_room(array: Records, size: int, axis: int = 0) -> Records:
     """The array or, if it is shorter than `size`, a copy with zeros added."""
     if array.shape[axis] >= size:
         return array
-    more = list(array.shape)
-    more[axis] = max(size - array.shape[axis], array.shape[axis] // 2)
-    return np.concatenate([array, np.zeros(more, array.dtype)], axis, dtype=array.dtype)
+    shape = list(array.shape)
+    shape[axis] = max(size, shape[axis] * 3 // 2)
+    # Copied as plain bytes, since numpy is slow to copy records field by field.
+    grown, plain = np.zeros(shape, array.dtype), f"V{array.itemsize}"
+    grown.view(plain)[tuple(map(slice, array.shape))] = array.view(plain)
+    return grown
 
 
 @compiled
