@@ -17,15 +17,16 @@ from support import COMMAND, Results, thorough, wait_until, write
 
 LOSSY = {"time": 3, "v2x.message_loss_rate": 0.3}
 LOSSY_FLAGS = ["--time", 3, "--set", "v2x.message_loss_rate=0.3", "--no-report"]
-# Prints how many bridges a node sees, a while after it has seen one.
+# Prints the most bridges that a node sees at once, until they are two or have gone.
 BRIDGES = """
 import rclpy, time
 rclpy.init()
-node, deadline = rclpy.create_node("looker"), time.monotonic() + 60
-while "bridge" not in node.get_node_names() and time.monotonic() < deadline:
+node, deadline, most, now = rclpy.create_node("looker"), time.monotonic() + 60, 0, 0
+while (now or not most) and most < 2 and time.monotonic() < deadline:
     time.sleep(0.05)
-time.sleep(3)
-print(node.get_node_names().count("bridge"))
+    now = node.get_node_names().count("bridge")
+    most = max(most, now)
+print(most)
 """
 
 
@@ -131,8 +132,9 @@ def test_two_people_on_one_network_do_not_disturb_each_other(
 ):
     """Both have sourced ROS 2, which asks for discovery over the subnet."""
     domain = ["ROS_DOMAIN_ID=7"] * chosen
+    pace = 0.2 if chosen else 0.5  # discovery over a link can take several seconds
     runs = [
-        spawn(*machine, *domain, *COMMAND, "run", "sine", *LOSSY_FLAGS, "--pace", 0.5, *own)
+        spawn(*machine, *domain, *COMMAND, "run", "sine", *LOSSY_FLAGS, "--pace", pace, *own)
         for machine, own in zip(two_machines, (["--out=1"], ["--out=2", "--seed=2"]), strict=True)
     ]
     seen = subprocess.check_output([*two_machines[0], *domain, sys.executable, "-c", BRIDGES])

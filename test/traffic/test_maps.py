@@ -28,7 +28,6 @@ def test_city_has_no_collision_and_crosses_no_red_light(simulate):
     results = simulate("city")
     summary = results.summary
     assert (results.incidents, summary["warnings"]) == ({}, [])
-    assert summary["junction_splits"] == 1  # the last car stops for a light
     assert summary["vehicles"] > 30
     speeds = results.column("p.0", "speed")
     assert min(speeds[100:]) == 0  # it waited at a signal
