@@ -6,6 +6,7 @@ As in `pairing`, each step is one claim on a formation, and a request is made ag
 from collections.abc import Callable
 from typing import Any
 
+from _cacc.admission import REQUEST_INTERVAL, admit
 from _cacc.driver import Driver
 from _cacc.reporting import report
 from _cacc.road_rules import car_on_radar, stop_line
@@ -15,7 +16,6 @@ from colossumo_ros.core.events import JunctionSplit
 _STOPPED = 1.0  # m/s
 _AT_THE_LINE = 5.0  # m
 _OUT_OF_SIGHT = 2.0  # s
-_LOOK = 1.0  # s between requests, and the life of one
 _SIMILAR = 3.0  # m/s
 _NEAR = 2.0, 20.0  # s and m of gap, within which a follower can close up
 
@@ -38,22 +38,11 @@ class Junctions:
             if self._is_cut_off():
                 self._split()
         elif self._mates and self._application.now >= self._next_look:
-            self._next_look = self._application.now + _LOOK
+            self._next_look = self._application.now + REQUEST_INTERVAL
             self._ask_to_merge()
 
     def hear_request(self, request: dict[str, Any], sent: float) -> None:
-        v2x, formation = self._v2x, self._v2x.formation
-        free = v2x.platoon_role == "leader" and v2x.next_maneuver is None
-        fresh = self._application.now - sent < _LOOK and request["behind"] == formation[-1]
-        whole = [*formation, *request["cars"]]
-        # The new formation claims every car that it lists, so none may have left unheard.
-        if (
-            free
-            and fresh
-            and len(set(whole)) == len(whole)
-            and all(map(self._hears, formation[1:]))
-        ):
-            v2x.set_formation(whole)
+        admit(self._application, self._hears, request, sent)
 
     def _is_cut_off(self) -> bool:
         """Whether it has stopped for a line, and the car that it follows has gone on."""
@@ -66,7 +55,8 @@ class Junctions:
     def _split(self) -> None:
         formation = self._v2x.formation
         place = formation.index(self._vehicle.id)
-        self._mates, self._next_look = set(formation[:place]), self._application.now + _LOOK
+        self._mates = set(formation[:place])
+        self._next_look = self._application.now + REQUEST_INTERVAL
         report(self._application, JunctionSplit(self._vehicle.state.edge))
         self._v2x.set_formation(formation[place:])
         self._driver.steer()

@@ -9,12 +9,12 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from _cacc.admission import REQUEST_INTERVAL, admit
 from _cacc.driver import Driver
 from _cacc.follower import Beacon, Follower
 from _cacc.road_rules import car_on_radar, lane_ends_soon, must_stop, passes_slow_cars
 from colossumo_ros import Application
 
-_LOOK = 1.0  # s between looks for a platoon to join, and the life of a request
 _SETTLING = 2.0  # s to recognise the car in front, and to stay apart after parting
 _GLIMPSE = 0.25  # s for which the radar may lose it
 _SILENCE = 3.0  # s
@@ -68,7 +68,7 @@ class Pairing:
         if self._v2x.platoon_role != "follower":
             self._front = ""
             if now >= self._next_look:
-                self._next_look = now + _LOOK
+                self._next_look = now + REQUEST_INTERVAL
                 self._drop_the_silent()
                 follower.watch(self._car_ahead())
             return
@@ -92,14 +92,8 @@ class Pairing:
             self._v2x.send(beacon["leader"], "platoon_request", request)
 
     def hear_request(self, request: dict[str, Any], sent: float) -> None:
-        v2x, formation, cars = self._v2x, self._v2x.formation, request["cars"]
-        free = v2x.platoon_role == "leader" and v2x.next_maneuver is None
-        fresh = self._application.now - sent < _LOOK and request["behind"] == formation[-1]
-        whole = [*formation, *cars]
-        fits = len(set(whole)) == len(whole) <= min(self._most, request["max_size"])
-        # The new formation claims every car that it lists, so none may have left unheard.
-        if free and fresh and fits and all(map(self._hears, formation[1:])):
-            v2x.set_formation(whole)
+        most = min(self._most, request["max_size"])
+        admit(self._application, self._hears, request, sent, most)
 
     def _drop_the_silent(self) -> None:
         """They have parted long since, and cannot say so."""

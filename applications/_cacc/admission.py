@@ -1,0 +1,26 @@
+"""A leader's answer to a platoon that asks to be listed behind its own."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from colossumo_ros import Application
+
+REQUEST_INTERVAL = 1.0  # s between a car's requests, and the life of one
+
+
+def admit(
+    application: Application,
+    hears: Callable[[str], bool],
+    request: dict[str, Any],
+    sent: float,
+    max_size: float = math.inf,
+) -> None:
+    v2x, formation = application.v2x, application.v2x.formation
+    free = v2x.platoon_role == "leader" and v2x.next_maneuver is None
+    fresh = application.now - sent < REQUEST_INTERVAL and request["behind"] == formation[-1]
+    whole = [*formation, *request["cars"]]
+    fits = len(set(whole)) == len(whole) <= max_size
+    # The new formation claims every car that it lists, so none may have left unheard.
+    if free and fresh and fits and all(map(hears, formation[1:])):
+        v2x.set_formation(whole)
