@@ -16,7 +16,7 @@ import colossumo_ros
 from colossumo_ros.vehicle.v2x import V2XManager
 from colossumo_ros.vehicle.vehicle import Vehicle
 
-COMMANDS = ("run", "sweep", "report", "testbed", "node", "doctor", "colossumo_py", "kit", "compare")
+COMMANDS = "run sweep report testbed node doctor colossumo_py kit compare export"
 
 
 def _parameters(function):
@@ -42,7 +42,7 @@ def python():
 
 
 def flags(commands=COMMANDS):
-    for command in commands:
+    for command in commands.split():
         parser = argparse.ArgumentParser(add_help=False)
         importlib.import_module(f"colossumo_ros.cli.{command}").add_arguments(parser)
         for action in parser._actions:
