@@ -14,13 +14,10 @@ class Bag:
     """Each run opens it in a folder of its own. While it is closed, it drops what it is given."""
 
     def __init__(self) -> None:
-        from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+        from rosbags.typesys import Stores, get_typestore
 
         self._writer: Any = None
         self._types = get_typestore(Stores.ROS2_JAZZY)
-        for name in ("Fleet", "Packets"):
-            text = (get_package_share_path("colossumo_msgs") / f"msg/{name}.msg").read_text()
-            self._types.register(get_types_from_msg(text, f"colossumo_msgs/msg/{name}"))
 
     def open(self, folder: Path, now: Callable[[], int]) -> None:
         """`now()` gives the time of a message, in nanoseconds."""
@@ -37,10 +34,9 @@ class Bag:
             return
         topic = publisher.topic_name
         if topic not in self._connections:
-            package = type(message).__module__.partition(".")[0]
             self._connections[topic] = self._writer.add_connection(
                 topic,
-                f"{package}/msg/{type(message).__name__}",
+                self._registered(type(message)),
                 typestore=self._types,
                 offered_qos_profiles=[_offered(publisher.qos_profile)],
             )
@@ -50,6 +46,17 @@ class Bag:
         writer, self._writer = self._writer, None
         if writer:
             writer.close()
+
+    def _registered(self, kind: type) -> str:
+        """Returns a message type's name, after reading its definition if the store lacks it."""
+        from rosbags.typesys import get_types_from_msg
+
+        package = kind.__module__.partition(".")[0]
+        name = f"{package}/msg/{kind.__name__}"
+        if name not in self._types.types:
+            text = (get_package_share_path(package) / f"msg/{kind.__name__}.msg").read_text()
+            self._types.register(get_types_from_msg(text, name))
+        return name
 
 
 def _offered(profile: Any) -> Any:

@@ -24,6 +24,10 @@ def results(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def topics(results):
+    return recorded(results)
+
+
+def recorded(results):
     topics = defaultdict(list)
     with (results.folder / "bag/bag.mcap").open("rb") as stream:
         reader = make_reader(stream, validate_crcs=True, decoder_factories=[DecoderFactory()])
@@ -67,6 +71,14 @@ def test_tf_places_each_car_and_the_camera(results, topics):
     leader = pytest.approx(results.column("p.0", "x")[-1], abs=1e-3)
     assert last["p_0/base_link"].transform.translation.x == leader
     assert last["camera_target"].transform.translation.x == leader
+
+
+def test_it_holds_the_signals_and_the_people_of_a_junction(run):
+    results = run("priority", "--time", 1, "--record")
+    topics = recorded(results)
+    (row,) = results.rows("signals")
+    shown = [(list(message.id), list(message.state)) for _, message in topics["/signals"]]
+    assert shown == [([row["signal"]], [row["state"]])] * 5
 
 
 def test_it_needs_the_graph(run):
