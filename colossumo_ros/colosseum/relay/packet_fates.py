@@ -19,6 +19,7 @@ class PacketFates:
     def __init__(self) -> None:
         self._open: dict[_Key, tuple[Packet, set[str]]] = {}  # each with those that heard it
         self._causes: dict[_Key, str] = {}
+        self._unconfirmed: set[_Key] = set()  # heard, but not yet reported by the sender
         self._listens: defaultdict[str, list[tuple[float, Listens]]] = defaultdict(list)
         self._settled = -1e9  # packets sent before this have had their fate
 
@@ -30,6 +31,10 @@ class PacketFates:
     def sent(self, transmission: Transmission, cause: str = "") -> None:
         """`cause` is given where the sender knows that nobody will hear it."""
         key = transmission.sender, transmission.serial, transmission.sent
+        if key in self._unconfirmed:
+            # A receiver's report has opened it. If it is settled, opening it again would lose it.
+            self._unconfirmed.remove(key)
+            return
         self._open.setdefault(key, (transmission.packet, set()))
         if cause:
             self._causes[key] = cause
@@ -37,9 +42,12 @@ class PacketFates:
     def heard(self, transmission: Transmission, receiver: str) -> bool:
         """False for a second copy, and for a packet that has already been counted as lost."""
         key = transmission.sender, transmission.serial, transmission.sent
-        if key not in self._open and transmission.sent < self._settled:
-            return False
-        _, receivers = self._open.setdefault(key, (transmission.packet, set()))
+        if key not in self._open:
+            if transmission.sent < self._settled:
+                return False
+            self._open[key] = transmission.packet, set()
+            self._unconfirmed.add(key)
+        _, receivers = self._open[key]
         new = receiver not in receivers
         receivers.add(receiver)
         return new
