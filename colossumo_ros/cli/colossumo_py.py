@@ -44,7 +44,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_broker_flags(parser, "the MQTT broker (%(default)s)", "127.0.0.1")
     add_relay_flags(parser, dialect="envelope")
     add_run_flags(parser)
-    parser.set_defaults(time=60.0)
 
 
 def main(arguments: argparse.Namespace) -> int:

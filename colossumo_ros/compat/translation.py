@@ -17,6 +17,7 @@ from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
 from colossumo_ros.scenario.yaml_text import read_limited, unshared
 
 _SUMO_OPTIONS = ["--lanechange.duration", 3]  # as ColosSUMO starts SUMO
+_DEFAULT_TIME = 60.0  # s, as ColosSUMO's --time
 
 
 class _Radio(Struct, frozen=True):
@@ -57,6 +58,7 @@ def translated(
     read_formation(parameters)
     data: dict[str, Any] = {
         "sumo": {"config": config, "options": _SUMO_OPTIONS},
+        "time": _DEFAULT_TIME,
         "seed": radio.seed,
         "script": script,
         # A share is of the vehicles outside platoon_formation, for which cacc has no use.

@@ -47,6 +47,10 @@ def test_cacc_runs_for_a_minute_between_the_two_speeds(command):
     assert summary["formations"]["p.2"] == ["p.0", "p.1", "p.2"]
 
 
+def test_set_changes_the_time_as_it_does_for_run(command):
+    assert command("--application=cacc", "--set=time=2").summary["simulated_time"] == 2
+
+
 def test_loss_lasts_as_long_as_asked_and_follows_the_seed(command, parameters):
     def packets(seed):
         parameters(loss_rate=0.3, disable_loss_rate_after=4, beacon_interval="0.05", seed=seed)
