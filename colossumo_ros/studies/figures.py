@@ -45,10 +45,11 @@ def against_varied(plan: Plan, points: Sequence[Point], quantity: str) -> Figure
     key = axis_key(plan)
     values = plan.varied[key] if key else ["all runs"]
     others = [other for other in plan.varied if other != key and len(plan.varied[other]) > 1]
+    labels = {other: _value_labels(plan.varied[other], 24) for other in others}
     lines: dict[str, list[Estimate | None]] = {}
     crashed: set[tuple[str, int]] = set()  # by line and place
     for point in points:
-        name = ", ".join(shortened(as_text(point.values[other]), 24) for other in others)
+        name = ", ".join(labels[other][as_text(point.values[other])] for other in others)
         line = lines.setdefault(name, [None] * len(values))
         place = values.index(point.values[key]) if key else 0
         line[place] = point.estimates.get(quantity)
@@ -87,6 +88,16 @@ def against_varied(plan: Plan, points: Sequence[Point], quantity: str) -> Figure
     return figure
 
 
+def _value_labels(values: Sequence[Any], most: int) -> dict[str, str]:
+    """Maps each value's text to a label of about `most` characters, which no other value has."""
+    texts = list(map(as_text, values))
+    ends = [shortened(text, most) for text in texts]
+    starts = [text if len(text) <= most else f"{text[: most - 1]}…" for text in texts]
+    numbered = [f"{number}: {end}" for number, end in enumerate(ends, 1)]
+    labels = next(each for each in (ends, starts, numbered) if len(set(each)) == len(each))
+    return dict(zip(texts, labels, strict=True))
+
+
 def _numeric(values: Sequence[Any]) -> bool:
     return all(type(value) in (int, float) for value in values)
 
@@ -94,7 +105,8 @@ def _numeric(values: Sequence[Any]) -> bool:
 def _lay_out_axis(axes: Axes, values: Sequence[Any]) -> Any:
     """Returns each value's place along it."""
     if not _numeric(values):
-        names = [shortened(as_text(value), 18) for value in values]
+        labels = _value_labels(values, 18)
+        names = [labels[as_text(value)] for value in values]
         slanted: dict[str, Any] = {"rotation": 30, "ha": "right"}
         crowded = max(map(len, names)) * len(names) > 45
         axes.set_xticks(range(len(names)), names, **(slanted if crowded else {}))

@@ -58,3 +58,30 @@ def test_a_point_whose_runs_collided_is_crossed_out():
     (axes,) = against_varied(plan, points, "min_gap").axes
     crosses = [line.get_xydata().tolist() for line in axes.lines if line.get_marker() == "x"]
     assert crosses == [[[0.5, 1]]]
+
+
+@pytest.mark.parametrize(
+    ("values", "labels"),
+    [
+        (["path", "ploeg"], ["path", "ploeg"]),
+        (
+            ["bold/controller.py:MyController", "shy/controller.py:MyController"],
+            ["bold/controller.py:MyCo…", "shy/controller.py:MyCon…"],
+        ),
+        (
+            [f"{'a' * 30}{middle}{'z' * 30}" for middle in "mn"],
+            [f"1: …{'z' * 23}", f"2: …{'z' * 23}"],
+        ),
+    ],
+)
+def test_long_values_that_end_alike_keep_a_line_each(values, labels):
+    scenario = {"sumo": {"network": "bundled://freeway.net.xml"}, "parameters": {"x": ""}}
+    plan = make_plan(scenario, {}, {LOSS: [0, 0.5], "parameters.x": values}, seeds=1)
+    points = [
+        Point(each.values, 1, 0, {"min_gap": mean_of(np.array([gap]))}, {})
+        for gap, each in enumerate(plan.combinations)
+    ]
+    figure = against_varied(plan, points, "min_gap")
+    means = [bars.lines[0].get_ydata().tolist() for bars in figure.axes[0].containers]
+    assert means == [[0, 2], [1, 3]]
+    assert [text.get_text() for text in figure.legends[0].texts] == labels
