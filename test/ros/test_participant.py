@@ -29,6 +29,22 @@ SLOWED = f"""
     rclpy.init()
     example["spin_to_the_end"](Slow())
 """
+INTERRUPTED = f"""
+    import runpy, signal, time
+    from rclpy.publisher import Publisher
+
+    def publish(self, message, publish=Publisher.publish):
+        if getattr(message, "step", 0):
+            signal.raise_signal(signal.SIGINT)
+        publish(self, message)
+
+    def interrupt(number, frame):
+        time.sleep(0.2)  # for a handler of rclpy's to shut the context down
+
+    signal.signal(signal.SIGINT, interrupt)
+    Publisher.publish = publish
+    runpy.run_path({str(ROOT / "nodes/follower")!r}, run_name="__main__")
+"""
 
 
 def test_the_example_drives_a_follower_and_is_waited_for(run, spawn, domain, tmp_path):
@@ -44,6 +60,14 @@ def test_the_example_drives_a_follower_and_is_waited_for(run, spawn, domain, tmp
     assert 0.5 < quick.summary["delivery_ratio"] < 0.9
     for table in ("vehicles.csv", "packets.csv"):
         assert (quick.folder / table).read_bytes() == (slow.folder / table).read_bytes()
+
+
+def test_the_example_ends_quietly_on_ctrl_c_in_the_middle_of_an_answer(
+    start, spawn, domain, tmp_path
+):
+    example = spawn(sys.executable, write(tmp_path / "interrupted.py", INTERRUPTED))
+    start("run", "freeway", *EXTERNAL, "--no-report")
+    assert (example.communicate(timeout=60)[0], example.returncode) == ("", 0)
 
 
 @pytest.mark.parametrize("place", [1, thorough(0), thorough(3)])
