@@ -1,4 +1,4 @@
-"""Between records and the nested values, under the standard's names, that pycrate takes."""
+"""Converts between records and pycrate's nested values, which have the standard's names."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ Value = dict[str, Any]
 _UNKNOWN = "unavailable"
 _NO_CONFIDENCE = 127
 _NO_ALTITUDE_STEP = 12_800
-_NO_MINUTE, _NO_MILLISECOND = 527_040, 61_000  # these and higher
+_NO_MINUTE, _NO_MILLISECOND = 527_040, 61_000  # these and higher mean no time
 _FIXED_TIME, _TRAFFIC_DEPENDENT = 1 << 10, 1 << 9  # in an intersection's status
 _INGRESS, _EGRESS = 0b10, 0b01
 _DISTANCES = (
@@ -39,6 +39,7 @@ _STATES = (
 
 
 def body_of(record: Record) -> Value:
+    """Returns the value to encode for a record, without the message's header."""
     if isinstance(record, CamRecord):
         time = record.time % units.CAM_CLOCK
         return {"cam": {"generationDeltaTime": time, "camParameters": _cam(record)}}
@@ -51,7 +52,7 @@ def body_of(record: Record) -> Value:
 
 
 def record_of(message: Value) -> Record:
-    """What a record has no field for is left out."""
+    """Makes a record of a decoded message, and leaves out what a record has no field for."""
     station = message["header"]["stationID"]
     if "cam" in message:
         return _read_cam(station, message["cam"])
@@ -287,7 +288,7 @@ def _read_geometry(value: Value) -> GeometryRecord:
 
 
 def _read_nodes(node_list: Any, lat: int, lon: int) -> tuple[tuple[int, int], ...]:
-    """A lane that is given as a shifted copy of another has none."""
+    """Returns a lane's steps in cm. A lane that is given as a shifted copy of another has none."""
     per_count = [100 * m / units.LATITUDE.per_si for m in metres_per_degree(lat / 1e7)]  # cm
     (form, nodes), east, north, steps = node_list, 0, 0, []
     for kind, node in [each["delta"] for each in nodes] if form == "nodes" else ():

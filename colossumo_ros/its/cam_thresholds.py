@@ -9,6 +9,7 @@ _MOVE, _TURN, _SPEED_CHANGE = 4 + _MARGIN, math.radians(4) + _MARGIN, 0.5 + _MAR
 
 
 def has_changed(last: State, x: float, y: float, yaw: float, speed: float) -> bool:
+    """Says whether a vehicle has moved, turned or changed speed enough since its `last` CAM."""
     return (
         math.hypot(x - last.x, y - last.y) > _MOVE
         or abs(speed - last.speed) > _SPEED_CHANGE

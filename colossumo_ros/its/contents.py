@@ -59,11 +59,15 @@ _COLORS: tuple[Color | None, ...] = (
     *("green", "green", "yellow", "yellow", "off"),
 )
 _LONGEST_PAST = 600_000  # ms. A time mark from longer ago than this is of the next hour.
-_NO_STEP = 131_072  # in a path
+_NO_STEP = 131_072  # a step of a CAM's path that is unavailable
 
 
 class Cam(Struct, frozen=True, gc=False):
-    """x and y are the middle of the front bumper. Only some CAMs have a `path`, newest first."""
+    """A received CAM.
+
+    `x` and `y` are the middle of the front bumper. Only some CAMs have a `path`, newest point
+    first.
+    """
 
     station: int
     station_type: str
@@ -82,7 +86,10 @@ class Cam(Struct, frozen=True, gc=False):
 
 
 class Denm(Struct, frozen=True, gc=False):
-    """`station` and `sequence` name the event. A cancellation has no cause, yaw or speed."""
+    """A received DENM.
+
+    `station` and `sequence` name the event. A cancellation has no cause, yaw or speed.
+    """
 
     station: int
     sequence: int
@@ -112,6 +119,8 @@ class SignalGroup(Struct, frozen=True, gc=False):
 
 
 class Timing(Struct, frozen=True, gc=False):
+    """The lights of one intersection, from a SPATEM."""
+
     id: int
     name: str
     time: float
@@ -132,6 +141,8 @@ class Lane(Struct, frozen=True, gc=False):
 
 
 class Geometry(Struct, frozen=True, gc=False):
+    """The lanes of one intersection, from a MAPEM."""
+
     id: int
     name: str
     x: float
@@ -149,7 +160,7 @@ Content = Cam | Denm | Spatem | Mapem
 
 @lru_cache(maxsize=4096)  # a step's packets, each of which has many receivers
 def standard_content(packet: Packet, earth: Earth) -> Content | None:
-    """None if it is no standard message."""
+    """Returns what an application gets for a packet, or None if it holds no standard message."""
     if (frame := frame_of(packet)) is None:
         return None
     record, now = frame.message, units.milliseconds(packet.sent)
@@ -163,7 +174,7 @@ def standard_content(packet: Packet, earth: Earth) -> Content | None:
 
 
 def place_of(lat: int, lon: int, earth: Earth) -> tuple[float, float, float, float]:
-    """x, y, lon and lat."""
+    """Converts a position in the standard's units to x and y in metres, lon and lat in degrees."""
     degrees = lon / units.LONGITUDE.per_si, lat / units.LATITUDE.per_si
     return *earth.point(*degrees), *degrees
 

@@ -1,8 +1,8 @@
-"""Why bytes from outside cannot be used."""
+"""The errors for frames that cannot be read or written."""
 
 
 class BadFrame(ValueError):
-    """`reason` is what it is counted under."""
+    """A frame cannot be used. `reason` is its key in the summary's count of dropped messages."""
 
     def __init__(self, detail: str, reason: str = "malformed") -> None:
         super().__init__(detail)
@@ -10,7 +10,7 @@ class BadFrame(ValueError):
 
 
 class UnknownFrame(BadFrame):
-    """It may be sound, but it is of a type or version that we do not read."""
+    """A frame may be sound, but is of a type or a version that we do not read."""
 
     def __init__(self, detail: str) -> None:
         super().__init__(detail, "unknown type")

@@ -41,7 +41,7 @@ def to_btp(frame: Frame) -> bytes:
 
 
 def to_packet(frame: Frame) -> bytes:
-    """Raises BadFrame if the standard has no room for one of its values."""
+    """Makes a GeoNetworking packet. Raises BadFrame if the standard has no room for a value."""
     payload, source, area = to_btp(frame), frame.source or _own_source(frame), frame.area
     flags = _MOBILE * (source.station_type != ROADSIDE_UNIT)
     try:
@@ -62,12 +62,12 @@ def to_packet(frame: Frame) -> bytes:
 
 
 def to_ethernet(frame: Frame, station: int) -> bytes:
-    """`station` sends it on this hop."""
+    """Makes the Ethernet broadcast with which `station` sends a frame on this hop."""
     return b"\xff" * 6 + address_of(station) + _ETHER_TYPE + to_packet(frame)
 
 
 def from_btp(data: bytes) -> Frame:
-    _need(data, _BTP.size)
+    _require_length(data, _BTP.size)
     (port,) = _BTP.unpack_from(data)
     if port not in _TYPES:
         raise UnknownFrame(f"BTP port {port} is not that of a CAM, DENM, SPATEM or MAPEM")
@@ -75,18 +75,21 @@ def from_btp(data: bytes) -> Frame:
 
 
 def from_packet(data: bytes) -> Frame:
-    """A signed one is unwrapped, and its signature is not checked. What follows it is ignored."""
-    _need(data, _BASIC.size)
+    """Reads a GeoNetworking packet, and ignores any bytes after it.
+
+    A signed packet is unwrapped, and its signature is not checked.
+    """
+    _require_length(data, _BASIC.size)
     first, _, hops = _BASIC.unpack_from(data)
     if first not in (PLAIN, SECURED):
         raise UnknownFrame(f"it begins with {first:#04x}, so it is not GeoNetworking's version 1")
     data = data[_BASIC.size :] if first == PLAIN else _unwrapped(data[_BASIC.size :])
-    _need(data, _COMMON.size)
+    _require_length(data, _COMMON.size)
     transport, kind, _, _, length, _ = _COMMON.unpack_from(data)
     if kind not in _EXTENDED or transport & 0xF0 != _BTP_B:
         raise UnknownFrame(f"GeoNetworking's packet type {kind:#04x} with no broadcast over BTP-B")
     start = _COMMON.size + _EXTENDED[kind]
-    _need(data, start + length)
+    _require_length(data, start + length)
     message = from_btp(data[start : start + length]).message
     at = _COMMON.size + _SEQUENCE.size * (kind != _SINGLE_HOP)
     station_type, _, time, lat, lon, speed, heading = _POSITION.unpack_from(data, at)
@@ -101,13 +104,14 @@ def from_packet(data: bytes) -> Frame:
 
 
 def from_ethernet(data: bytes) -> Frame:
-    _need(data, 14)
+    _require_length(data, 14)
     if data[12:14] != _ETHER_TYPE:
         raise UnknownFrame(f"its Ethernet type is 0x{data[12:14].hex()}, not GeoNetworking's")
     return from_packet(data[14:])
 
 
 def _own_source(frame: Frame) -> Source:
+    """Makes a CAM's position vector from the CAM. An unavailable speed or heading becomes 0."""
     cam = frame.message
     if not isinstance(cam, CamRecord):
         raise BadFrame("it has no source")
@@ -116,20 +120,23 @@ def _own_source(frame: Frame) -> Source:
 
 
 def _unwrapped(envelope: bytes) -> bytes:
-    """The data in an IEEE 1609.2 envelope, which stands before all that varies in length."""
-    _need(envelope, 7)
+    """Returns the data in an IEEE 1609.2 envelope.
+
+    The data comes before the signer and the signature, so those need not be parsed.
+    """
+    _require_length(envelope, 7)
     if envelope[:2] == b"\x03\x81" and envelope[3] & 0x40:  # version 3, signed, with its data
         envelope = envelope[4:]
     if envelope[:2] != b"\x03\x80":
         raise UnknownFrame("it is encrypted, or its security header is not of version 3")
     length, start = envelope[2], 3
-    if length & 0x80:  # the long form: so many bytes hold the length
+    if length & 0x80:  # the long form, whose low bits count the bytes that hold the length
         start += length & 0x7F
         length = int.from_bytes(envelope[3:start], "big")
-    _need(envelope, start + length)
+    _require_length(envelope, start + length)
     return envelope[start : start + length]
 
 
-def _need(data: bytes, length: int) -> None:
+def _require_length(data: bytes, length: int) -> None:
     if len(data) < length:
         raise BadFrame("it is cut short")

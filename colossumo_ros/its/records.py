@@ -26,7 +26,7 @@ class _Record(Struct, frozen=True, gc=False, tag_field="type"):
 
 
 class CamRecord(_Record, frozen=True, tag="cam"):
-    """A roadside unit's has a place and no more."""
+    """A cooperative awareness message. A roadside unit's has a position and no motion."""
 
     station_type: Int
     time: Int  # ms, modulo 2^32 as in its header. Receivers get it modulo CAM_CLOCK.
@@ -44,7 +44,7 @@ class CamRecord(_Record, frozen=True, tag="cam"):
 
 
 class DenmRecord(_Record, frozen=True, tag="denm"):
-    """One that ends its event has no cause, speed or heading."""
+    """A hazard warning. One that cancels its event has no cause, speed or heading."""
 
     originator: Int
     sequence: Int
@@ -73,6 +73,8 @@ class EventRecord(Struct, frozen=True, gc=False, array_like=True):
 
 
 class TimingRecord(Struct, frozen=True, gc=False):
+    """One intersection in a SPATEM. Each of `groups` is a signal group's number and its events."""
+
     id: Int
     name: str
     fixed_time: bool
@@ -92,6 +94,8 @@ class LaneRecord(Struct, frozen=True, gc=False):
 
 
 class GeometryRecord(Struct, frozen=True, gc=False):
+    """One intersection in a MAPEM."""
+
     id: Int
     name: str
     lat: Int
@@ -124,7 +128,7 @@ class Area(Struct, frozen=True, gc=False):
     lon: Int
     radius: Int  # m
     sequence: Int  # of the source's geo-broadcasts
-    hops: Int = HOP_LIMIT  # that it may still make
+    hops: Int = HOP_LIMIT  # the hops that it may still make
 
 
 class Frame(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -144,7 +148,10 @@ _decode = msgspec.json.Decoder(Frame).decode
 
 
 def frame_of(packet: Packet) -> Frame | None:
-    """None for any other packet: an application may use these types' names for its own ends."""
+    """Returns the standard message in a packet, or None.
+
+    The type alone does not tell, since an application may name its own messages `cam` or `denm`.
+    """
     if packet.type not in MESSAGE_TYPES or packet.codec != "json":
         return None
     frame: Frame | None = _parsed(packet.payload, packet.type)

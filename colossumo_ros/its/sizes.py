@@ -1,4 +1,4 @@
-"""How long our messages are, without making their bytes. Tests hold this to the encoder."""
+"""Works out a message's length without making its bytes. Tests hold this to the encoder."""
 
 from colossumo_ros.core.its_station import ROADSIDE_UNIT
 from colossumo_ros.its.records import (
@@ -19,12 +19,12 @@ _SINGLE_HOP, _GEO_BROADCAST = 44, 60  # bytes of GeoNetworking's and BTP's heade
 
 
 def packet_size(frame: Frame) -> int:
-    """Bytes from GeoNetworking's first header on. The radio models add the link layer's."""
+    """Counts the bytes from GeoNetworking's first header on. The radio adds the link layer's."""
     return (_GEO_BROADCAST if frame.area else _SINGLE_HOP) + (_bits(frame.message) + 7) // 8
 
 
 def node_class(east: int, north: int) -> int:
-    """The place in NODE_BITS of the shortest form that holds this step."""
+    """Returns the index in NODE_BITS of the shortest form that holds this step along a lane."""
     needed = max(east, ~east, north, ~north).bit_length() + 1
     return sum(bits < needed for bits in NODE_BITS)
 

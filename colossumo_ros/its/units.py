@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Unit(NamedTuple):
-    """A value outside the range is sent as the nearest that is inside it."""
+    """A quantity's scale and range. A value outside the range is sent as the nearest inside it."""
 
     per_si: int  # counts in one SI unit or, for an angle, in one degree
     low: int
@@ -29,7 +29,7 @@ LENGTH = Unit(10, 1, 1022, 1023)
 WIDTH = Unit(10, 1, 61, 62)
 
 CAM_CLOCK = 65_536  # ms, after which a CAM's time starts again
-HOUR = 3_600_000  # ms, after which a SPATEM's times do
+HOUR = 3_600_000  # ms, after which a SPATEM's time marks start again
 UNKNOWN_MARK = 36_000  # this and higher time marks give no time
 
 
@@ -38,15 +38,15 @@ def heading_count(degrees: float) -> int:
 
 
 def milliseconds(time: float) -> int:
-    """The simulation's time 0 is the standard's, the start of 2004."""
+    """Converts a time. The simulation's time 0 stands for the standard's, the start of 2004."""
     return round(time * 1000)
 
 
 def unwrapped(count: int, period: int, earliest: int) -> int:
-    """The first time from `earliest` on at which a clock of this period shows `count`."""
+    """Returns the first time from `earliest` on at which a clock of this period shows `count`."""
     return earliest + (count - earliest) % period
 
 
 def time_mark(time: float) -> int:
-    """Tenths of a second into the hour."""
+    """Converts a time to tenths of a second into the hour, as a SPATEM counts it."""
     return round(time * 10) % (HOUR // 100)

@@ -1,4 +1,4 @@
-"""Between records and the standard's bytes. pycrate does the encoding."""
+"""Converts between records and the standard's UPER bytes. pycrate does the encoding."""
 
 import importlib
 from functools import cache
@@ -22,6 +22,7 @@ MODULES = sorted({module for _, module in _STANDARDS.values()})
 
 
 def check_installed(user: str) -> None:
+    """Raises InputError without pycrate. `user` names what needs it, for the message."""
     if not find_spec("pycrate_asn1dir"):
         raise InputError(
             f"{user} needs pycrate: pip install pycrate, or this package's extra `its`"
@@ -29,13 +30,14 @@ def check_installed(user: str) -> None:
 
 
 def load() -> None:
-    """Imports now what would otherwise hold up the first message of each type."""
-    for message_type in _STANDARDS if find_spec("pycrate_asn1dir") else ():
-        _definition(message_type)
+    """Imports pycrate's modules now, so that the first message of each type is not held up."""
+    if find_spec("pycrate_asn1dir"):
+        for message_type in _STANDARDS:
+            _definition(message_type)
 
 
 def encode(message_type: str, record: Record) -> bytes:
-    """Raises BadFrame if the standard has no room for one of its values."""
+    """Makes a message's bytes. Raises BadFrame if the standard has no room for a value."""
     definition = _definition(message_type)
     header = {"protocolVersion": _VERSION, "messageID": _STANDARDS[message_type][0]}
     try:
@@ -46,7 +48,7 @@ def encode(message_type: str, record: Record) -> bytes:
 
 
 def decode(message_type: str, data: bytes) -> Record:
-    """Raises BadFrame."""
+    """Reads a message's bytes. Raises BadFrame, whatever is wrong with them."""
     definition, name = _definition(message_type), message_type.upper()
     if len(data) < 2 or data[1] != _STANDARDS[message_type][0]:
         raise BadFrame(f"it came to the port for a {name}, and is none")

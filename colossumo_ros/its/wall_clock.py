@@ -21,7 +21,10 @@ _EPOCH = (1_072_915_200 - 5) * 1000
 
 
 def to_wall(frame: Frame, offset: int) -> Frame:
-    """`offset` is Unix time less the simulation's, in ms, and a whole number of tenths."""
+    """Moves a frame's times to the real clock.
+
+    `offset` is Unix time less the simulation's, in ms, and a whole number of tenths of a second.
+    """
     year = calendar.timegm((time.gmtime(offset / 1000).tm_year, 1, 1, 0, 0, 0)) * 1000
     source = frame.source and replace(
         frame.source, time=(frame.source.time + offset - _EPOCH) % 2**32
@@ -31,10 +34,12 @@ def to_wall(frame: Frame, offset: int) -> Frame:
 
 
 def from_wall(record: Record, offset: int) -> Record:
+    """Moves a received message's times to the simulation's clock. `offset` is as in `to_wall`."""
     return _shifted(record, _EPOCH - offset, -offset % units.HOUR)
 
 
 def _shifted(record: Record, since_2004: int, in_year: int) -> Record:
+    """Adds `since_2004` ms to a CAM's or a DENM's times, and `in_year` ms to a SPATEM's."""
     if isinstance(record, CamRecord):
         return replace(record, time=(record.time + since_2004) % 2**32)
     if isinstance(record, DenmRecord):

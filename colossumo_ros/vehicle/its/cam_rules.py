@@ -14,6 +14,8 @@ _KEPT_FOR = 3  # CAMs, for which a short interval outlasts the change that cause
 
 
 class Triggers:
+    """Decides at each check whether a CAM is due."""
+
     def __init__(self) -> None:
         self.last: State | None = None  # as of the latest CAM
         self._last_check = 0
@@ -26,7 +28,10 @@ class Triggers:
         return self._last_check + self._interval
 
     def fire(self, check: int, state: State, shortest: int = 1) -> bool:
-        """Whether to send now. `shortest` is the interval that congestion control allows."""
+        """Says whether to send now and, if so, counts the CAM as sent.
+
+        `shortest` is the shortest interval that congestion control allows.
+        """
         last, elapsed = self.last, check - self._last_check
         if last is not None:
             if elapsed < shortest:
@@ -44,7 +49,10 @@ class Triggers:
 
 
 class CongestionLimit:
-    """Follows the busy ratio as the radio's own gate does, so that no CAM is made only to wait."""
+    """Lengthens the interval between CAMs as the channel fills.
+
+    It follows the busy ratio as the radio's own gate does, so that no CAM is made only to wait.
+    """
 
     def __init__(self, settings: V2XSettings) -> None:
         self._settings = settings
@@ -53,7 +61,7 @@ class CongestionLimit:
         self._earlier: float | None = None
 
     def shortest(self, busy_ratio: float, size: int) -> int:
-        """Call it at each check. Returns the fewest checks between CAMs of this size."""
+        """Returns the fewest checks between CAMs of this size. Call it once at each check."""
         if self._settings.congestion_control == "reactive":
             goal = bisect_right(congestion.LOADS, busy_ratio)
             self._level += (goal > self._level) - (goal < self._level)
@@ -64,6 +72,7 @@ class CongestionLimit:
         return min(max(math.ceil(microseconds / 1e6 / CHECK - 1e-9), 1), _LONGEST)
 
     def _adapt(self, busy_ratio: float) -> None:
+        """Updates the duty cycle at every second check, from the mean of the two busy ratios."""
         if self._earlier is None:
             self._earlier = busy_ratio
             return
@@ -72,7 +81,7 @@ class CongestionLimit:
         self._duty = _within((1 - congestion.ALPHA) * self._duty + change, *congestion.DUTIES)
 
     def _airtime(self, size: int) -> float:
-        """In µs. For C-V2X it is that of one subchannel, the least that a packet takes."""
+        """Estimates a packet's µs on the air. On C-V2X it assumes one subchannel, the least."""
         if self._settings.model == "cv2x":
             return 1000 / self._settings.subchannels
         return 40 + 8 * (size + 30) / self._settings.data_rate

@@ -11,7 +11,7 @@ from colossumo_ros.vehicle.its.cam_rules import CHECK, CongestionLimit, Triggers
 from colossumo_ros.vehicle.its.transmitter import Transmitter
 
 _LOW_FREQUENCY = 5  # checks between low-frequency containers, at least
-_PATH_SPACING, _PATH_POINTS = 22.5, 10  # m, and so many: the 200 m that real cars keep
+_PATH_SPACING, _PATH_POINTS = 22.5, 10  # m apart, and how many: real cars keep about 200 m
 _LONGEST_STEP, _LONGEST_PAUSE = 131_071, 65_535  # in a path's units
 
 
@@ -40,6 +40,7 @@ class CamService:
         self._context.idle = None
 
     def _idle(self) -> Idle | None:
+        """Tells the simulation until when it may skip this vehicle's checks if nothing changes."""
         context, last = self._context, self._triggers.last
         if last is None or self._start is None:
             return None
@@ -59,6 +60,7 @@ class CamService:
             self._size = self._transmitter.send("cam", Frame(self._record(check, state, before)))
 
     def _record(self, check: int, true: State, before: State) -> CamRecord:
+        """Makes a CAM, with the scenario's noise. `before` is the true state at the last one."""
         transmitter = self._transmitter
         state, station = transmitter.reported_state(), transmitter.station
         time, (lat, lon) = units.milliseconds(state.time), transmitter.position(state.x, state.y)
@@ -86,6 +88,7 @@ class CamService:
         )
 
     def _path(self, lat: int, lon: int, time: int) -> tuple[tuple[int, int, int], ...]:
+        """Returns the steps back from this position through the points that were visited."""
         steps = []
         for point in self._visited:
             north, east, pause = point[0] - lat, point[1] - lon, (time - point[2]) // 10

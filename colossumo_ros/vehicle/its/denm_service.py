@@ -17,12 +17,12 @@ from colossumo_ros.vehicle.timers import Timer
 
 _CODES = {name: code for code, name in CAUSES.items()}
 _RELEVANCES = (50, 100, 200, 500, 1000, 5000, 10_000)  # m
-_LIFETIME = 60.0  # s for which a geo-broadcast is known again
+_LIFETIME = 60.0  # s for which a second copy of a geo-broadcast is recognised
 _MOST_KNOWN = 10_000
 
 
 class Event:
-    """What `send_denm` returns: an event that this station announces."""
+    """An event that this station announces. `send_denm` returns it."""
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class Event:
     @property
     def active(self) -> bool:
         """False once it is cancelled, or its validity has run out."""
-        return not self._record.cancelled and self._left() > 0
+        return not self._record.cancelled and self._ms_left() > 0
 
     def update(
         self,
@@ -51,7 +51,11 @@ class Event:
         validity: float | None = None,
         position: Sequence[float] | None = None,
     ) -> None:
-        """Sends it anew, valid from now. What is not given stays, or moves with the vehicle."""
+        """Sends the event anew, valid from now.
+
+        What is not given stays as it was. An event that never had a `position` moves with the
+        vehicle.
+        """
         if not self.active:
             raise RuntimeError("this event is cancelled or has expired; send a new DENM")
         record = self._record
@@ -65,18 +69,19 @@ class Event:
         self._announce(self._located(record))
 
     def cancel(self) -> None:
-        """Says that it is over, and repeats that for as long as anyone may still believe in it."""
+        """Announces that the event is over, and repeats that until it would have expired."""
         if self.active:
             unknown = {"speed": units.SPEED.unavailable, "heading": units.HEADING.unavailable}
             ending = replace(self._record, cancelled=True, cause=None, subcause=0, **unknown)
-            self._announce(replace(ending, validity=math.ceil(self._left() / 1000)))
+            self._announce(replace(ending, validity=math.ceil(self._ms_left() / 1000)))
 
-    def _left(self) -> int:
-        """In ms."""
+    def _ms_left(self) -> int:
+        """Returns the ms until the event expires."""
         now = units.milliseconds(self._context.input.time)
         return self._record.detected + 1000 * self._record.validity - now
 
     def _located(self, record: DenmRecord) -> DenmRecord:
+        """Puts the event at its given position, or else where the vehicle is now."""
         transmitter = self._service.transmitter
         if self._position is not None:
             lat, lon = transmitter.position(*self._position)
@@ -101,13 +106,15 @@ class Event:
             self._timer = context.timers.add(step, seconds, seconds, self._repeat, exact=True)
 
     def _repeat(self) -> None:
-        if self._left() > 0:
+        if self._ms_left() > 0:
             self._service.broadcast(self._record, self._radius)
         elif self._timer:
             self._timer.cancel()
 
 
 class DenmService:
+    """Sends a station's own events, relays those of others, and keeps the ones still valid."""
+
     def __init__(self, transmitter: Transmitter) -> None:
         self.transmitter = transmitter
         self._context = transmitter.context
@@ -155,7 +162,10 @@ class DenmService:
         transmitter.send("denm", Frame(record, source, area))
 
     def hear(self, frame: Frame, denm: Denm) -> bool:
-        """Relays it if it should. True if it is news: a new event, an update or a cancellation."""
+        """Takes a received DENM, and relays it if it should.
+
+        Returns True if it is news: a new event, an update or a cancellation.
+        """
         record, now = frame.message, self._context.input.time
         assert isinstance(record, DenmRecord)
         if record.originator == self.transmitter.station.id or denm.expires <= now:
@@ -177,18 +187,19 @@ class DenmService:
         return [d for _, d in self._known.values() if not d.cancelled and d.expires > now]
 
     def _accept(self, frame: Frame, area: Area) -> bool:
-        """False outside its area, and for a second copy."""
+        """Relays a geo-broadcast that has hops left.
+
+        Returns False, and relays nothing, for a second copy or outside its area.
+        """
         key, now = (frame.message.station, area.sequence), self._context.input.time
         if now - self._relayed.get(key, -math.inf) < _LIFETIME:
             return False
-        state, centre = (
-            self._context.snapshot.state,
-            place_of(area.lat, area.lon, self.transmitter.earth),
-        )
-        if math.dist((state.x, state.y), centre[:2]) > area.radius:
+        state = self._context.snapshot.state
+        centre = place_of(area.lat, area.lon, self.transmitter.earth)[:2]
+        if math.dist((state.x, state.y), centre) > area.radius:
             return False
         relayed = self._relayed
-        relayed.pop(key, None)
+        relayed.pop(key, None)  # so that the dict stays in order of time
         relayed[key] = now
         while now - relayed[oldest := next(iter(relayed))] >= _LIFETIME:
             del relayed[oldest]
@@ -197,6 +208,7 @@ class DenmService:
         return True
 
     def _forget(self) -> None:
+        """Drops the events that expired long ago, and the oldest if there are too many."""
         now = self._context.input.time
         kept = [item for item in self._known.items() if item[1][1].expires + _LIFETIME > now]
         self._known = dict(kept[-_MOST_KNOWN:])

@@ -18,6 +18,8 @@ _MOST_SIGNALS = 100
 
 
 class Its:
+    """Starts and stops a vehicle's ETSI services, and keeps what they have heard."""
+
     def __init__(self, context: Context, radio: Radio, awareness: Awareness) -> None:
         self._context, self._radio, self._awareness = context, radio, awareness
         self._transmitter = Transmitter(context, radio, awareness.reported_state)
@@ -31,7 +33,7 @@ class Its:
         return self._transmitter.station.id
 
     def listen(self, message_type: str, senders: Iterable[str] | None = None) -> None:
-        """As `self.v2x.listen`, for `cam`, `denm`, `spatem` or `mapem`."""
+        """Listens for `cam`, `denm`, `spatem` or `mapem`, as `self.v2x.listen` does."""
         if message_type not in MESSAGE_TYPES:
             known = ", ".join(sorted(MESSAGE_TYPES))
             raise ValueError(f"a standard message is one of {known}, not {message_type!r}")
@@ -66,7 +68,7 @@ class Its:
         return self._denms.valid()
 
     def start_spatems(self, interval: float = 1.0) -> None:
-        """A station sends its signal's SPATEM at this interval, and its MAPEM each second."""
+        """Sends this station's signal timing at this interval, and its MAPEM each second."""
         if self._context.snapshot.signal is None:
             raise ValueError(f"{self._context.id} has no signal; see roadside.NAME.signal")
         if not 0.1 <= interval <= 60:
@@ -80,7 +82,7 @@ class Its:
         self._signal = None
 
     def greens(self) -> list[tuple[float, float]]:
-        """When each green of `self.vehicle.signal` starts and ends, by its latest SPATEM."""
+        """Returns the start and end of each green of `self.vehicle.signal`, by its last SPATEM."""
         self._check_listening("spatem")
         light = self._context.snapshot.light
         timing = light and self._timings.get(intersection_name(light.id))
@@ -91,7 +93,7 @@ class Its:
         return DenmService(self._transmitter)
 
     def _hear(self, packet: Packet, frame: Frame) -> Content | None:
-        """The content for the application, or None if it is no news."""
+        """Passes a received message to its service, and returns its content if that is news."""
         content = standard_content(packet, self._transmitter.earth)
         if isinstance(content, Cam):
             self._awareness.hear_cam(packet)

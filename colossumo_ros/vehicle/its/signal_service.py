@@ -32,7 +32,7 @@ _STATES = {"O": 1, "s": 2, "r": 3, "u": 4, "g": 5, "G": 6, "y": 7, "Y": 8, "o": 
 
 
 def intersection_name(signal: str) -> str:
-    """SUMO's id or, where the standard has no room for that, its start and a checksum."""
+    """Returns SUMO's id or, where the standard has no room for that, its start and a checksum."""
     if signal.isascii() and len(signal) <= _LONGEST_NAME:
         return signal
     start = signal.encode("ascii", "replace").decode()[: _LONGEST_NAME - 9]
@@ -40,7 +40,7 @@ def intersection_name(signal: str) -> str:
 
 
 def greens_of(timing: Timing, link: int, now: float) -> list[tuple[float, float]]:
-    """When each green that is not yet over starts and ends."""
+    """Returns the start and end of each green of this link that is not yet over."""
     found: list[tuple[float, float]] = []
     start = timing.time
     for phase in next((group.phases for group in timing.groups if group.id == link + 1), ()):
@@ -53,7 +53,10 @@ def greens_of(timing: Timing, link: int, now: float) -> list[tuple[float, float]
 
 
 class SignalService:
-    """Link n of the signal is signal group n + 1, since group 0 means that it is unknown."""
+    """Sends a station's SPATEMs and MAPEMs.
+
+    Link n of the signal is signal group n + 1, since group 0 means an unknown group.
+    """
 
     def __init__(self, transmitter: Transmitter, interval: float) -> None:
         self._transmitter = transmitter
@@ -98,6 +101,7 @@ class SignalService:
         self._transmitter.send("spatem", Frame(record, self._transmitter.source(state)))
 
     def _events(self, link: int, ends: list[tuple[str, float]]) -> tuple[EventRecord, ...]:
+        """Lists one link's lights to come. `ends` has each phase's letters and when it ends."""
         horizon, events = self._context.snapshot.state.time + _HORIZON, []
         for letter, phases in itertools.groupby(ends, lambda each: each[0][link]):
             end, state = list(phases)[-1][1], _STATES.get(letter, 0)
@@ -124,6 +128,7 @@ class SignalService:
         return GeometryRecord(self._id, self._name, lat, lon, tuple(records))
 
     def _nodes(self, lane: JunctionLane, lon: float, lat: float) -> tuple[tuple[int, int], ...]:
+        """Returns a lane's points as steps in cm, the first from the junction's middle."""
         east, north = metres_per_degree(lat)
         places = [self._transmitter.earth.lon_lat(*point) for point in lane.points]
         offsets = [

@@ -24,7 +24,7 @@ class Transmitter:
         self._certified: dict[str, float] = {}  # when each type last carried the certificate
 
     def position(self, x: float, y: float) -> tuple[int, int]:
-        """Latitude and longitude."""
+        """Converts a point of the network to latitude and longitude, in the standard's units."""
         lon, lat = self.earth.lon_lat(x, y)
         return units.LATITUDE.count(lat), units.LONGITUDE.count(lon)
 
@@ -37,7 +37,7 @@ class Transmitter:
         return Source(self.station.type, time, *place, speed, self.heading(state))
 
     def send(self, message_type: str, frame: Frame) -> int:
-        """Returns its size."""
+        """Broadcasts a frame, and returns its size on the air in bytes."""
         size = sizes.packet_size(frame)
         if self._signed:
             size += self._signature(message_type)
@@ -45,6 +45,7 @@ class Transmitter:
         return size
 
     def _signature(self, message_type: str) -> int:
+        """Returns the bytes that a signature adds, with the certificate if that is due."""
         now = self.context.input.time
         since = now - self._certified.get(message_type, -math.inf)
         if message_type != "denm" and since < _CERTIFICATE_INTERVAL - 1e-6:
