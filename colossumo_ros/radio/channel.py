@@ -21,20 +21,21 @@ class Channel:
     random: np.random.Generator  # seeded from the run's seed
 
     def transmit(self, links: Links) -> ArrayLike:
-        """Each link's delay in seconds, or infinity where the packet is lost.
+        """Returns each link's delay in seconds, or infinity where the packet is lost.
 
         It is called once for each step in which packets are sent. A link is one packet at one
         receiver. `links.time` is a number, and these are arrays with one entry a link: `sender`,
         `receiver`, `type`, `size`, `distance`, `sender_x`, `sender_y`, `receiver_x`, `receiver_y`
-        and `draw`. That is a uniform random number in [0, 1) which, unlike those of `self.random`,
-        stays the same whatever other links there are.
+        and `draw`. `draw` is a uniform random number in [0, 1) which, unlike those of
+        `self.random`, stays the same whatever other links there are.
         """
         raise NotImplementedError
 
     def attenuation(self, links: Links) -> ArrayLike:
-        """As `v2x.channel` at packet level: the dB that each link loses beyond its path loss.
+        """Returns the dB that each link loses beyond its path loss.
 
-        It weakens the packet both as a signal and as interference. The links are those to every
-        radio in reach, whether it listens or not.
+        It is called only for a `v2x.channel` at packet level. The loss weakens the packet both as a
+        signal and as interference. The links are those to every radio in reach, whether it listens
+        or not.
         """
         raise NotImplementedError

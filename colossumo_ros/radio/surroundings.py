@@ -9,7 +9,10 @@ from colossumo_ros.core.walls import NO_WALLS, Walls
 
 
 class Surroundings(Struct, frozen=True):
-    """`bodies` gives all that is on the road now, and each one's height: 0 for a station."""
+    """The walls and the vehicles of a run.
+
+    `bodies` returns all that is on the road now, and each one's height, which is 0 for a station.
+    """
 
     walls: Walls = NO_WALLS
     bodies: Callable[[], tuple[Fleet, Sequence[float]]] = lambda: (Fleet(), [])

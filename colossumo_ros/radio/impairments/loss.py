@@ -7,8 +7,11 @@ _MEMORY = 60.0  # s. A stream that is silent for longer may be forgotten, so mem
 
 
 class Loss:
-    """A two-state (Gilbert) chain for each stream: one sender's packets of one type at one
-    receiver. Counting by type keeps a burst's length the same whatever else is being sent."""
+    """Loses packets by a two-state (Gilbert) chain for each stream.
+
+    A stream is one sender's packets of one type at one receiver. Counting by type keeps a burst's
+    length the same whatever else is being sent.
+    """
 
     def __init__(self, settings: V2XSettings) -> None:
         rate, length = settings.message_loss_rate, settings.burst_length
@@ -21,7 +24,7 @@ class Loss:
         self._period = 0.0
 
     def strikes(self, packet: Packet, receiver: str, draw: float) -> bool:
-        """Whether this packet is lost, given a uniform draw."""
+        """Says whether this packet is lost, given a uniform draw, and moves its chain on."""
         # The periods are fixed, so that other streams' packets do not decide what is forgotten.
         if (period := packet.sent // _MEMORY) > self._period:
             self._older = self._recent if period == self._period + 1 else {}

@@ -44,7 +44,7 @@ def check_for_real_radios(settings: V2XSettings) -> None:
 
 
 class NodeImpairments:
-    """Loss, bursts, delay and outages for one vehicle. `x` and `y` are where it is now."""
+    """Adds loss, bursts, delay and outages for one vehicle. `x` and `y` are where it is now."""
 
     def __init__(self, setup: Setup, vehicle: str) -> None:
         self._vehicle = vehicle
@@ -55,14 +55,20 @@ class NodeImpairments:
         self._counts: OrderedDict[tuple[str, str, str], int] = OrderedDict()
 
     def may_send(self, packet: Packet, x: float, y: float) -> bool:
-        """False inside an outage's area. Receivers apply the other outages, and log the cause."""
+        """Returns False inside an outage's area, which only the sender can know.
+
+        Receivers apply the other outages, so that they can log the cause.
+        """
         return not any(
             outage.position and outage.covers(self._vehicle, x, y)
             for outage in self._outages(packet)
         )
 
     def receive(self, packet: Packet, now: float, x: float, y: float) -> Link:
-        """The fate of a packet that the radio gave us at `now`. Hold it until its `received`."""
+        """Decides the fate of a packet that the radio delivered at `now`.
+
+        The caller holds the packet until the link's `received`.
+        """
         lost = self._loss.strikes(packet, self._vehicle, self._draw(packet))
         for outage in self._outages(packet):
             sender_is_out = not outage.position and outage.covers(packet.sender, x, y)
@@ -73,7 +79,7 @@ class NodeImpairments:
         return Link(packet, self._vehicle, now + self._settings.delay)
 
     def _draw(self, packet: Packet) -> float:
-        """A uniform number, from the count of such packets: their times vary from run to run."""
+        """Draws a uniform number by the packet's count, since its time varies from run to run."""
         stream = packet.sender, packet.type, packet.recipient
         count = self._counts[stream] = self._counts.pop(stream, 0) + 1
         if len(self._counts) > _MOST_STREAMS:

@@ -11,6 +11,8 @@ _LONGEST_WAIT = 1.0  # s in a sender's queue
 
 
 class Outages:
+    """Loses the packets whose sender or receiver is in an outage."""
+
     def __init__(self, settings: V2XSettings, clock: Clock) -> None:
         self._outages = settings.outages
         self._clock = clock
@@ -27,7 +29,7 @@ class Outages:
 
 
 class Queues:
-    """Each radio sends its packets one after another, at the bandwidth limit."""
+    """Delays packets, so that each radio sends them one after another at the bandwidth limit."""
 
     def __init__(self, megabits: float) -> None:
         self._byte_time = 8 / (megabits * 1e6)
@@ -51,6 +53,8 @@ class Queues:
 
 
 class Range:
+    """Loses the links that are longer than their sender's range."""
+
     def __init__(self, settings: V2XSettings) -> None:
         self._reach, self._leader_reach = settings.reach, settings.leader_reach
 
@@ -60,6 +64,8 @@ class Range:
 
 
 class RandomLoss:
+    """Applies `message_loss_rate`, in bursts if there is a `burst_length`."""
+
     def __init__(self, settings: V2XSettings, clock: Clock, seed: int) -> None:
         self._loses_at, self._clock = settings.loses_at, clock
         self._rate = settings.message_loss_rate

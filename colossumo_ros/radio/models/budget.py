@@ -19,7 +19,10 @@ _DRAWS = 1 << 16
 
 
 class Budget:
-    """Powers are in dBm. The loss in the open is the greatest that any of `lines` gives."""
+    """The powers and the path loss law of a packet-level run.
+
+    Powers are in dBm. The loss in the open is the greatest that any of `lines` gives.
+    """
 
     def __init__(self, settings: V2XSettings) -> None:
         self._settings = settings
@@ -37,17 +40,21 @@ class Budget:
             self.lines = _winner(technology.HEIGHT, technology.FREQUENCY)
         else:
             self.lines = [_3GPP[law]]
-        lucky = self.threshold - 4 * self.shadowing
+        # The weakest mean power that shadowing can still lift to the threshold.
+        weakest = self.threshold - 4 * self.shadowing
         # Beyond these, a signal is neither received nor counted as interference.
-        self.horizon = min(self.distance_at(min(self.noise - 6, lucky)), _FARTHEST)
-        self.most_loss = self.power - min(self.noise - 15, lucky)
+        self.horizon = min(self.distance_at(min(self.noise - 6, weakest)), _FARTHEST)
+        self.most_loss = self.power - min(self.noise - 15, weakest)
 
     def distance_at(self, power: float) -> float:
-        """Where the mean signal in the open has fallen to this."""
+        """Returns the distance at which the mean signal in the open has fallen to `power`."""
         return min(10 ** ((self.power - power - near) / slope) for near, slope in self.lines)
 
     def needed_sinr(self) -> Floats:
-        """For each of many equally likely draws, the least SINR that decodes, as a ratio."""
+        """Returns, for each of many equally likely draws, the least SINR that decodes.
+
+        The values are ratios, not dB.
+        """
         settings, sinr = self._settings, np.arange(-20, 50, 0.01)
         if self._technology is cv2x:
             errors = cv2x.block_errors(sinr, settings.subchannels)
@@ -58,7 +65,7 @@ class Budget:
 
 
 def _winner(height: float, frequency: float) -> list[Line]:
-    """WINNER+ B1: before its breakpoint, beyond it, and free space."""
+    """Returns the lines of WINNER+ B1: before its breakpoint, beyond it, and in free space."""
     log_f = math.log10(frequency)
     return [
         (27 + 20 * log_f, 22.7),

@@ -15,7 +15,7 @@ from colossumo_ros.radio.batch import Batch
 from colossumo_ros.radio.layout import Floats, Ints, Layout, Roster
 from colossumo_ros.radio.models.propagation import SPACING, Propagation
 
-_UPDATE = 0.5  # s between reckonings of the load
+_UPDATE = 0.5  # s between updates of the curves
 _FIRST_UPDATE = 0.1  # they come sooner at the start, while the radios begin to send
 _WINDOW = 1.0  # s over which a radio's sending is measured, in whole beacon intervals
 # Curves are kept for values of the load, the packet rate and the airtime that are these ratios
@@ -26,19 +26,23 @@ _NOTABLE_OVERLOAD = 0.05
 
 
 class Technology(Protocol):
+    """What `Contention` needs of an analytical model."""
+
     propagation: Propagation
     most_load: float  # sensed airtime a second, beyond which there are no published results
 
     def airtime(self, size: Floats) -> Floats:
-        """Seconds for a packet of so many bytes."""
+        """Returns the seconds that a packet of so many bytes is on the air."""
 
     def undisturbed(self, density: float, rate: float, airtime: float) -> Floats:
-        """At each distance, the chance that other senders spare a packet, on a straight road
-        with `density` of them a metre that each send `rate` packets a second."""
+        """Returns, for each distance, the chance that other senders spare a packet.
+
+        The road is straight, with `density` senders a metre that each send `rate` packets a second.
+        """
 
 
 class Meter:
-    """How much each radio has sent of late."""
+    """Measures how much each radio has sent in about the last second."""
 
     def __init__(self, clock: Clock, beacon_interval: float) -> None:
         self._step_length = clock.step_length
@@ -61,7 +65,7 @@ class Meter:
                 self._bytes[packet.sender] -= packet.size
 
     def read(self, step: int, roster: Roster) -> tuple[Floats, Floats]:
-        """Each radio's packets a second, and their mean size."""
+        """Returns each radio's packets a second, and their mean size."""
         for name in self._since.keys() - roster.row.keys():
             if not self._packets[name]:
                 del self._since[name], self._packets[name], self._bytes[name]
@@ -70,14 +74,17 @@ class Meter:
         age = step - np.array([self._since.get(name, step) for name in roster.names])
         # A newcomer has not filled the window. Its last packet stands for one more interval.
         intervals = np.floor(age * self._step_length / self._interval + 1e-6) + 1
-        return count / np.minimum(
-            intervals * self._interval, self._window * self._step_length
-        ), size
+        seconds = np.minimum(intervals * self._interval, self._window * self._step_length)
+        return count / seconds, size
 
 
 class Contention:
-    """Load is reckoned at fixed steps, and for a newcomer as it arrives, whether or not anyone
-    sends then. Otherwise a far-off sender would decide when it is done, and so change it."""
+    """Loses packets by their distance and by the load at their receiver.
+
+    Each receiver has a *curve*: the chance, by distance, that other senders spare a packet. Curves
+    are renewed at fixed steps, and made for a newcomer as it arrives, whether or not anyone sends
+    then. Otherwise a far-off sender would decide when that is done, and so change the result.
+    """
 
     def __init__(
         self, technology: Technology, clock: Clock, beacon_interval: float, seed: int
@@ -89,19 +96,19 @@ class Contention:
         self._seed = seed
         self._clock = clock
         self._next_update = 0
-        # The positions for a reckoning, which waits for any packets of its step.
+        # The positions for an update, which waits for any packets of its step.
         self._survey: tuple[int, Layout] | None = None
         self._roster: Roster | None = None
         self._curve_of: dict[str, Floats] = {}  # by receiver, until the next update
         self._curves = np.empty(0)  # the same, with a row for each radio of the roster
-        self._reckoned = self._overloaded = 0
+        self._assigned = self._overloaded = 0
         self._curve = lru_cache(maxsize=10_000)(self._work_out_curve)
 
     def begin(self, step: int, newcomers: bool, layout: Callable[[], Layout]) -> None:
-        """Called at each step, before its packets."""
+        """Takes the radios' positions if any needs a new curve. Call it before a step's packets."""
         if self._survey and self._survey[0] < step:
             self._meter.add(self._survey[0], [])
-            self._reckon()
+            self._assign_curves()
         if step >= self._next_update:
             wait = min(max(step * self._clock.step_length, _FIRST_UPDATE), _UPDATE)
             self._next_update = step + self._clock.steps(wait)
@@ -111,7 +118,7 @@ class Contention:
 
     def __call__(self, batch: Batch) -> None:
         self._meter.add(batch.step, list(compress(batch.packets, batch.aired.tolist())))
-        self._reckon()
+        self._assign_curves()
         if batch.layout.roster is not self._roster:
             self._roster = batch.layout.roster
             self._curves = np.array([self._curve_of[name] for name in self._roster.names])
@@ -124,13 +131,13 @@ class Contention:
         batch.lose(draws >= clear * (low + (high - low) * (place - below)), "interference")
 
     def warnings(self) -> Iterator[str]:
-        if self._overloaded > _NOTABLE_OVERLOAD * self._reckoned:
+        if self._overloaded > _NOTABLE_OVERLOAD * self._assigned:
             yield (
-                f"for {self._overloaded / self._reckoned:.0%} of the radios' time the channel was "
+                f"for {self._overloaded / self._assigned:.0%} of the radios' time the channel was "
                 "busier than its model was ever checked for, so delivery there is a guess"
             )
 
-    def _reckon(self) -> None:
+    def _assign_curves(self) -> None:
         """Gives a curve to each radio of the waiting survey that has none."""
         if self._survey:
             step, layout = self._survey
@@ -140,7 +147,7 @@ class Contention:
             self._survey = self._roster = None
 
     def _curves_at(self, step: int, layout: Layout, receivers: Ints) -> list[Floats]:
-        """For each receiver, the curve of the even road on which it would sense as much."""
+        """Returns each receiver's curve: that of the even road on which it would sense as much."""
         rate, size = self._meter.read(step, layout.roster)
         place, sender, distance = layout.near(
             receivers, np.flatnonzero(rate), self._path.distances[-1]
@@ -153,13 +160,14 @@ class Contention:
 
         senders, packets = total(np.sign(rate)), total(rate)
         load = total(rate * self._technology.airtime(size))
-        self._reckoned += len(load)
+        self._assigned += len(load)
         self._overloaded += int((load > self._technology.most_load).sum())
         values = np.stack([load, packets / senders, load / packets], axis=1)
         levels = np.rint(np.log(values) / np.log(_RATIOS)).astype(np.int64)
         return [self._curve(*row) for row in levels.tolist()]
 
     def _work_out_curve(self, *levels: int) -> Floats:
+        """Computes the curve for a load, a rate and an airtime, given as powers of _RATIOS."""
         load, rate, airtime = (_RATIOS ** np.array(levels)).tolist()
         if load < 2 * _LEAST:
             return np.ones(len(self._path.distances))

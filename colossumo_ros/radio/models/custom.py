@@ -17,6 +17,8 @@ _MOST_GAIN = 6.0  # dB; more would need links that were left out as too weak
 
 
 class Custom:
+    """Calls a user's Channel, and ends the run if it raises or returns what cannot be used."""
+
     def __init__(self, cls: type[Channel], parameters: dict[str, Any], seed: int) -> None:
         self._channel = cls.__new__(cls)
         self._channel.parameters = copy.deepcopy(parameters)
@@ -51,7 +53,7 @@ class Custom:
         return losses
 
     def _ask(self, method: str, links: Links) -> tuple[Any, str]:
-        """Its answer, and the start of any complaint about that."""
+        """Calls one of the Channel's methods. Returns its answer, and how an error should begin."""
         channel = self._channel
         failed = f"the channel {type(channel).__name__} failed at {links.time:g} s:"
         try:
@@ -64,7 +66,7 @@ class Custom:
 
 
 def _as_numbers(answer: Any, count: int, least: float, most: float) -> Floats | None:
-    """Infinity is allowed too."""
+    """Returns `count` numbers, each from `least` to `most` or inf, or None for any other answer."""
     try:
         values = np.broadcast_to(answer, count)
     except ValueError:

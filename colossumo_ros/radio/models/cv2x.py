@@ -30,12 +30,12 @@ _PAST_THE_TURN = 0.05
 
 
 def noise(subchannels: int) -> float:
-    """In dBm, over what a packet takes of one subchannel."""
+    """Returns the noise in dBm, over the resource blocks that a packet takes of a subchannel."""
     return -95 + 10 * math.log10(_RESOURCE_BLOCKS[subchannels] / 50)
 
 
 def block_errors(sinr: Floats, subchannels: int) -> Floats:
-    """The share of packets that are lost at each SINR in dB."""
+    """Returns the share of packets that are lost at each SINR in dB."""
     return np.interp(sinr, _SINR, _BLOCK_ERRORS[subchannels], right=1e-4)
 
 
@@ -74,7 +74,11 @@ class Cv2x:
     def _spared(
         self, density: float, rate: float, resources: float, counts: Floats, share: float
     ) -> Floats:
-        """`counts` holds the resources that are ruled out at each raise of the threshold."""
+        """Returns, for each distance, the chance that no other radio's choice spoils a packet.
+
+        `counts` holds how many resources are ruled out at each raise of the threshold, and `share`
+        is the most that may be.
+        """
         path, most = self.propagation, min(share, self._most_share) * resources
         raises = min(int((counts > most).sum()), len(_RAISES) - 1)
         excluded, raised = min(float(counts[raises]), most), _RAISES[raises]
@@ -87,7 +91,7 @@ class Cv2x:
 
 
 def _excluded(vehicles: Floats, resources: float) -> Floats:
-    """How many resources so many vehicles take up between them."""
+    """Returns how many resources so many vehicles take up between them."""
     half = np.minimum(vehicles / 2, resources * (1 - 1e-9))
     terms = np.floor(np.minimum(half, resources - half))
     return np.asarray(half + terms - terms * (terms + 1) / (2 * (resources - half)))

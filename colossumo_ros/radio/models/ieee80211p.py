@@ -15,7 +15,7 @@ _FRAME_ERRORS = (1, 0.4, 0.015, 0.004, 0.003, 0.002, 0.001)
 
 
 def frame_errors(sinr: Floats, megabits: float) -> Floats:
-    """The share of frames that are lost at each SINR in dB."""
+    """Returns the share of frames that are lost at each SINR in dB."""
     return np.interp(sinr + 10 * math.log10(10 / megabits), _EB_N0, _FRAME_ERRORS)
 
 

@@ -22,8 +22,11 @@ _INAUDIBLE = 1e-4
 
 
 class Propagation:
-    """`height` is the antenna's above its surroundings, and `frequency` is in GHz. Powers are in
-    dBm. `errors` gives the share of frames that are lost at each SINR in dB."""
+    """Tables of the chance that a sender is sensed, decoded, or spoilt by an interferer.
+
+    `height` is the antenna's above its surroundings, and `frequency` is in GHz. Powers are in dBm.
+    `errors` gives the share of frames that are lost at each SINR in dB.
+    """
 
     def __init__(
         self,
@@ -66,18 +69,18 @@ class Propagation:
         return np.asarray(np.maximum(np.where(is_near, near, far), free_space))
 
     def sensed(self, distance: Floats, raised: float | Floats = 0.0) -> Floats:
-        """The chance of sensing a sender, with the threshold raised by so many dB."""
+        """Returns the chance of sensing a sender, with the threshold `raised` by so many dB."""
         margin = self._power - self.path_loss(distance) - self._threshold - raised
         return np.asarray(np.interp(margin / SHADOWING, _SIGMAS, _NORMAL_CDF))
 
     def _spread(self, distances: Floats, powers: Floats) -> Floats:
-        """For each distance, the chance of each of these received powers."""
+        """Returns, for each distance, the chance of each of these received powers."""
         mean = self._power - self.path_loss(distances)
         weights = np.exp(-0.5 * ((powers - mean[:, None]) / SHADOWING) ** 2)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def spared(chances: Floats, density: float) -> Floats:
-    """The chance that no interferer strikes, given each one's, at `density` of them a metre."""
+    """Returns the chance that no interferer strikes, given each one's, at `density` a metre."""
     each = np.log1p(-np.clip(chances, 0, 1 - 1e-12))
     return np.asarray(np.exp(density * SPACING * each.sum(axis=1)))

@@ -27,6 +27,7 @@ def without_recorded(settings: V2XSettings) -> V2XSettings:
 
 
 def replay_warnings(settings: V2XSettings) -> Iterator[str]:
+    """Yields a warning for each impairment that the recording holds already, or may hold."""
     if not _table(settings):
         return
     recorded = _recorded(settings)
@@ -50,12 +51,13 @@ def _is_same(key: str, settings: V2XSettings, recorded: V2XSettings) -> bool:
 
 
 def _table(settings: V2XSettings) -> Path | None:
+    """Returns the trace's file, if the trace is a table and not ColosSUMO's logs."""
     files = trace_files(settings.trace) if settings.model == "trace" and settings.trace else []
     return next(filter(is_table, files), None)
 
 
 def _recorded(settings: V2XSettings) -> V2XSettings | None:
-    """The impairments of the run that wrote the trace, if its run.json is beside it."""
+    """Reads the impairments of the run that wrote the trace, if its run.json is beside it."""
     table = _table(settings)
     if not (table and table.name == "packets.csv" and table.with_name("run.json").is_file()):
         return None

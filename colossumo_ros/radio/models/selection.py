@@ -1,4 +1,4 @@
-"""From the `v2x` settings to the stages of a channel, with what can be said of them beforehand."""
+"""Builds a channel's stages from the `v2x` settings, and checks those settings before a run."""
 
 import math
 from collections.abc import Iterator
@@ -48,8 +48,11 @@ def stage_seed(setup: Setup, name: str) -> int:
 
 
 def build_channel(setup: Setup, parameters: dict[str, Any]) -> tuple[list[Stage], float]:
-    """The stages, of which a perfect channel has none, and the horizon: the distance beyond which
-    nothing can arrive, or delivery.csv's radius if that is more."""
+    """Returns the channel's stages, of which a perfect channel has none, and its horizon.
+
+    The horizon is the distance beyond which nothing can arrive, or delivery.csv's radius if that is
+    more.
+    """
     settings, clock, seed = setup.v2x, setup.clock, stage_seed(setup, "model")
     stages: list[Stage] = []
     horizon = settings.leader_reach
@@ -93,12 +96,12 @@ def check_channel(settings: V2XSettings) -> None:
 
 
 def channel_files(settings: V2XSettings) -> list[Path]:
-    """The recorded files that a run with these settings reads."""
+    """Lists the recorded files that a run with these settings reads."""
     return trace_files(settings.trace) if settings.model == "trace" and settings.trace else []
 
 
 def leader_range(settings: V2XSettings) -> float:
-    """How far a leader is heard: on a fading channel, by half of its packets when it is alone."""
+    """Returns how far a leader is heard. With fading, that is where half of its packets arrive."""
     if settings.at_packet_level:
         budget = Budget(settings)
         return min(settings.leader_reach, round(budget.distance_at(budget.threshold)))
@@ -110,12 +113,12 @@ def leader_range(settings: V2XSettings) -> float:
 
 
 def idle_settings(settings: V2XSettings, beacon_bytes: int) -> Iterator[str]:
-    """A warning for each setting that would change nothing."""
+    """Yields a warning for each setting that would change nothing."""
     for key, models in _READ_BY.items():
         if settings.model not in models and getattr(settings, key) != getattr(V2XSettings(), key):
             yield f"v2x.{key} has no effect unless v2x.model is {' or '.join(models)}"
-    for key in () if settings.at_packet_level else _AT_PACKET_LEVEL:
-        if getattr(settings, key) != getattr(V2XSettings(), key):
+    for key in _AT_PACKET_LEVEL:
+        if not settings.at_packet_level and getattr(settings, key) != getattr(V2XSettings(), key):
             yield f"v2x.{key} has no effect on this run's radio; it needs `v2x.level: packet`"
     for key in ("burst_length", "loss_until"):
         if getattr(settings, key) and not settings.message_loss_rate:
@@ -127,7 +130,10 @@ def idle_settings(settings: V2XSettings, beacon_bytes: int) -> Iterator[str]:
 
 
 def _start_of(recording: Recording, setup: Setup) -> float:
-    """The recorded time that plays at the run's first step. Logs are on the wall clock."""
+    """Returns the recorded time that plays at the run's first step.
+
+    A packets.csv is on SUMO's clock. Logs are on the wall clock, and play from their first packet.
+    """
     if all(map(is_table, channel_files(setup.v2x))):
         return setup.clock.time(1)
     return min(packets[0][0] for packets in recording.values())
@@ -142,6 +148,7 @@ def _technology(settings: V2XSettings) -> Technology | None:
 
 
 def _load(name: str) -> type[Channel]:
+    """Loads the user's class that `v2x.model` names."""
     module, _, class_name = name.rpartition(".")
     if not source_file(name) and not (module and class_name.isidentifier()):
         hint = suggestion(name.lower(), MODELS)
@@ -155,6 +162,7 @@ def _load(name: str) -> type[Channel]:
 
 
 def _load_added(settings: V2XSettings) -> type[Channel]:
+    """Loads the user's class that `v2x.channel` names."""
     assert settings.channel
     if not (source_file(settings.channel) or "." in settings.channel):
         raise InputError(f"'{settings.channel}' is not file.py:Class; a model goes in v2x.model")

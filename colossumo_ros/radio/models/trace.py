@@ -33,17 +33,20 @@ class _Loop:
         self._start, self._period = times[0] - interval / 2, times[-1] - times[0] + interval
 
     def delay_at(self, elapsed: float) -> float:
-        """That of the packet that was sent nearest to this time."""
+        """Returns the delay of the recorded packet that was sent nearest to this time."""
         time = self._start + (elapsed - self._start) % self._period
         return self._delays[bisect(self._midpoints, time)]
 
 
 class Replay:
-    """A stream that was recorded plays its own packets. Any other plays all the recorded streams
-    end to end, from its link's own starting point. An empty recording stands for the preset."""
+    """The stage that gives each link a recorded delay or loss.
+
+    A stream that was recorded plays its own packets. Any other plays all the recorded streams end
+    to end, from its link's own starting point. An empty recording stands for the preset. `origin`
+    is the recorded time that plays at the run's first step.
+    """
 
     def __init__(self, recording: Recording, origin: float, clock: Clock, seed: int) -> None:
-        """`origin` is the recorded time that plays at the run's first step."""
         self._clock = clock
         self._seed = seed
         delays = [delay for packets in recording.values() for _, delay in packets]
@@ -74,8 +77,11 @@ class Replay:
 
 
 def colosseum_preset(random: np.random.Generator) -> Floats:
-    """Delays in the order of an autoregressive series. Each stretch has the whole of Colosseum's
-    distribution, since its bursts came steadily, and so that a short run does not miss them."""
+    """Makes a series of delays like Colosseum's, with inf for a loss.
+
+    An autoregressive series puts them in order. Each stretch has the whole of Colosseum's
+    distribution, since its bursts came steadily, and so that a short run does not miss them.
+    """
     shocks = random.standard_normal(math.prod(_PRESET)).tolist()
     levels = list(accumulate(shocks, lambda level, shock: _PERSISTENCE * level + shock))
     ranks = np.reshape(levels, _PRESET).argsort().argsort()

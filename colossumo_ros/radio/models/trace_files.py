@@ -34,6 +34,7 @@ class _Message(Struct):
 
 
 def trace_files(trace: str) -> list[Path]:
+    """Finds the files that `v2x.trace` names: one table or log, or a folder's logs."""
     path = Path(trace)
     if not path.exists():
         raise InputError(f"there is no folder {path}")
@@ -46,12 +47,12 @@ def trace_files(trace: str) -> list[Path]:
 
 
 def is_table(file: Path) -> bool:
-    """Whether it is a packets.csv, and not one of ColosSUMO's logs."""
+    """Says whether a file is a packets.csv, and not one of ColosSUMO's logs."""
     return file.suffix.lower() == ".csv"
 
 
 def read_recording(trace: str) -> Recording:
-    """The streams in order of their names, and each one's packets in order of sending."""
+    """Reads a trace. Streams are in order of their names, and packets in order of sending."""
     recording: Recording = defaultdict(list)
     for file in trace_files(trace):
         read = _read_packets if is_table(file) else _read_log
@@ -71,7 +72,7 @@ def read_recording(trace: str) -> Recording:
 
 
 def _read_packets(lines: TextIO, file: Path) -> Iterator[tuple[Stream, float, float]]:
-    csv.field_size_limit(2**30)  # a row may have a content
+    csv.field_size_limit(2**30)  # a row may hold a packet's whole content
     rows = csv.DictReader(lines, restval="")
     if not set(_COLUMNS) <= set(rows.fieldnames or ()):
         raise InputError(f"{file} must begin with comma-separated columns {', '.join(_COLUMNS)}")
@@ -95,7 +96,7 @@ def _read_packets(lines: TextIO, file: Path) -> Iterator[tuple[Stream, float, fl
 
 
 def _read_log(lines: TextIO, file: Path) -> Iterator[tuple[Stream, float, float]]:
-    """A log is one receiver's, and holds only what arrived. A loss is a skipped number."""
+    """Reads one receiver's log. It holds only what arrived, so a skipped `seqn` is a loss."""
     heard: defaultdict[str, dict[float, tuple[int | None, float]]] = defaultdict(dict)
     for number, line in enumerate(lines, 1):
         if not line.lstrip().startswith("RX_MSG"):

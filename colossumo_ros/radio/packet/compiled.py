@@ -13,11 +13,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def compiled(function: F) -> F:
+    """Compiles a function that Python calls."""
     return cast(F, numba.njit(cache=True, error_model="numpy")(function))
 
 
 def helper(function: F) -> F:
-    """For one that only compiled code calls, and that makes no array. It counts no references,
-    which would cost more than its work."""
+    """Compiles a function that only compiled code calls, and that makes no array.
+
+    It counts no references, which would cost more than its work.
+    """
     options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(F, numba.njit(error_model="numpy", **options)(function))

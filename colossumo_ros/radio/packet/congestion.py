@@ -24,6 +24,8 @@ _STATE = np.dtype([("level", "i8"), ("duty", "f8"), ("earlier", "f8"), ("opens",
 
 
 class Waiting(NamedTuple):
+    """A packet at a gate. Such tuples sort by when they were handed over."""
+
     born: int
     serial: int
     frame: int
@@ -34,8 +36,11 @@ class Waiting(NamedTuple):
 
 
 class Gates:
-    """A packet takes the place of a waiting one of its stream from an earlier step, so that a
-    radio which may send less often than its application does sends fresh data."""
+    """Holds each radio's packets until congestion control lets the next one pass.
+
+    A packet takes the place of a waiting one of its stream from an earlier step, so that a radio
+    which may send less often than its application does sends fresh data.
+    """
 
     def __init__(self, adaptive: bool) -> None:
         self._adaptive = adaptive
@@ -48,14 +53,14 @@ class Gates:
         self._states[slot] = 0, sum(DUTIES) / 2, math.nan, 0
 
     def switch_off(self, slot: int) -> list[int]:
-        """Returns the frames that it drops."""
+        """Forgets a radio's packets, and returns their frames."""
         return [each.frame for each in self._coming.pop(slot, []) + self._waiting.pop(slot, [])]
 
     def add(self, slot: int, packet: Waiting) -> None:
         heapq.heappush(self._coming[slot], packet)
 
     def measure(self, slots: Ints, busy_ratios: Floats) -> None:
-        """Every 100 ms."""
+        """Updates each radio's reactive level and adaptive duty cycle. Call it every 100 ms."""
         states = self._states[slots]
         states["level"] += np.sign(np.searchsorted(LOADS, busy_ratios, "right") - states["level"])
         second = ~np.isnan(states["earlier"])
@@ -65,7 +70,7 @@ class Gates:
         self._states[slots] = states
 
     def release(self, until: int) -> tuple[list[tuple[int, int]], list[int]]:
-        """The frames that pass before `until`, each with its time; and those that are dropped."""
+        """Returns the frames that pass before `until`, with their times, and those it drops."""
         passed: list[tuple[int, int]] = []
         dropped: list[int] = []
         states = self._states.tolist()
@@ -91,13 +96,14 @@ class Gates:
         return passed, dropped
 
     def _interval(self, airtime: float, level: int, duty: float) -> int:
+        """Returns the µs for which a gate stays shut after a packet has passed."""
         if not self._adaptive:
             return INTERVALS[level]
         return round(airtime + min(max(airtime / duty, PAUSES[0]), PAUSES[1]))
 
 
 def _admit(waiting: list[Waiting], packet: Waiting) -> list[int]:
-    """Returns the frame that is dropped for it, if one is."""
+    """Queues a packet, and returns any frame that is dropped: the one it replaces, or its own."""
     for place, older in enumerate(waiting):
         if older.stream == packet.stream and older.sent < packet.sent:
             waiting[place] = packet

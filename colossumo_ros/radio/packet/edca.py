@@ -24,7 +24,7 @@ _RADIO = np.dtype(
     [
         ("energy", "f8"),  # mW, of all the frames on the air
         ("too_much", "f8"),  # the energy from which the channel is busy, whatever the signal is
-        ("overlapping", "i8"),  # how many those are
+        ("overlapping", "i8"),  # how many frames are on the air
         ("locked", "i8"),  # the frame that it is receiving, or -1
         ("signal", "f8"),  # that frame's power
         ("worst", "f8"),  # and the most interference that it has met
@@ -46,6 +46,11 @@ _RADIO = np.dtype(
 
 
 class Edca:
+    """The `Access` of 802.11p. `threshold` and `any_energy` are the dBm that make a channel busy.
+
+    The first holds for a frame that a radio can lock on to, and the second for the sum of all.
+    """
+
     largest = _LARGEST
 
     def __init__(self, megabits: float, threshold: float, any_energy: float) -> None:
@@ -84,6 +89,7 @@ class Edca:
 
 @helper
 def _airtime(size: Any, bits: float) -> Any:
+    """Returns a frame's µs on the air: 40 for its preamble, and 8 for each symbol of `bits`."""
     return 40 + 8 * np.ceil((22 + 8 * (size + _FRAMING)) / bits)
 
 
@@ -91,6 +97,7 @@ def _airtime(size: Any, bits: float) -> Any:
 def _advance(
     radios: Any, frames: Any, links: Any, ready: Any, now: int, until: int, rules: Any
 ) -> None:
+    """Runs the events up to `until` in order: a frame ends, becomes ready, or starts."""
     bits, threshold, lifetime, most_queued = rules
     events = [(_NEVER, _END, 0)]
     # Radios that have a new time of access, or a frame to end: the helpers cannot grow the heap.
@@ -140,6 +147,7 @@ def _expire(radio: Any, frames: Any, now: int, lifetime: int) -> None:
 
 @helper
 def _enqueue(radio: Any, frames: Any, index: int, most_queued: int) -> bool:
+    """Queues a frame, or drops it. Says whether the radio has a new time of access."""
     frame = frames[index]
     level = frame.priority
     if radio.queued[level] >= most_queued or not radio.on:
@@ -176,7 +184,7 @@ def _back_off(radio: Any, level: int) -> None:
 
 @helper
 def _plan(radio: Any, now: int) -> bool:
-    """For a radio that senses an idle channel. Says whether it has a frame to send."""
+    """Sets when a radio that senses an idle channel will send. Says whether it has a frame."""
     radio.access = _NEVER
     for level in range(4):
         if radio.queued[level]:
@@ -187,7 +195,7 @@ def _plan(radio: Any, now: int) -> bool:
 
 @helper
 def _turn_busy(radio: Any, now: int, noticed: int) -> None:
-    """Counts off the idle slots that have passed when the radio notices."""
+    """Marks the channel busy, and counts off the idle slots that passed until it was `noticed`."""
     for level in range(4):
         if radio.backoff[level]:
             slots = (noticed - radio.since - _SIFS) // _SLOT - _AIFSN[level]
@@ -197,6 +205,7 @@ def _turn_busy(radio: Any, now: int, noticed: int) -> None:
 
 @helper
 def _turn_idle(radio: Any, now: int) -> bool:
+    """Marks the channel idle, unless it is still busy. Says whether the radio plans to send."""
     if radio.sending >= 0 or radio.locked >= 0 or radio.energy >= radio.too_much:
         return False
     radio.busy_time += now - radio.since
@@ -231,6 +240,7 @@ def _start(radio: Any, frames: Any, now: int, bits: float) -> bool:
 
 @helper
 def _spread(radios: Any, frames: Any, links: Any, index: int, now: int, threshold: float) -> None:
+    """Adds a starting frame's power at each receiver, which may lock on to it or turn busy."""
     for place in range(frames[index].first, frames[index].last):
         radio, power = radios[links[place].receiver], links[place].power
         radio.energy += power
@@ -250,6 +260,10 @@ def _spread(radios: Any, frames: Any, links: Any, index: int, now: int, threshol
 
 @helper
 def _end(radios: Any, frames: Any, links: Any, slot: int, changed: Any, lifetime: int) -> int:
+    """Takes a radio's frame off the air, and notes at each receiver whether it was lost.
+
+    It lists in `changed` the radios that have a new time of access, and returns their number.
+    """
     sender, count = radios[slot], 0
     index, start, now = sender.sending, sender.sent_from, sender.sent_until
     for place in range(frames[index].first, frames[index].last):

@@ -13,7 +13,7 @@ from colossumo_ros.radio.packet.compiled import compiled
 
 Records = NDArray[Any]
 
-LIFETIME = 1_000_000  # in a queue
+LIFETIME = 1_000_000  # µs that a packet may wait in a queue
 QUEUE_LENGTH = 64  # packets
 
 # A packet. One that is too large for a frame is sent in parts, and arrives only if all do.
@@ -54,31 +54,31 @@ LINK = np.dtype(
 
 
 class Access(Protocol):
-    """A MAC, with the receivers that go with it."""
+    """A kind of channel access (a MAC), with the receivers that go with it."""
 
     largest: int  # bytes in a frame
 
     def switch_on(self, slot: int, key: int, now: int) -> None:
-        """A new radio. Its slot is either the next one, or one that no frame refers to."""
+        """Adds a radio. Its slot is either the next one, or one that no frame refers to."""
 
     def switch_off(self, slot: int) -> None:
-        """Its waiting frames will be dropped."""
+        """Removes a radio. Its waiting frames will be dropped."""
 
     def widths(self, sizes: Ints) -> Ints:
-        """How many times the budget's noise a packet of each size meets."""
+        """Returns the subchannels that a packet of each size takes, which multiply its noise."""
 
     def airtimes(self, sizes: Ints) -> Floats:
-        """The time for which each would keep the whole channel busy."""
+        """Returns the µs for which a packet of each size would keep the whole channel busy."""
 
     def advance(self, frames: Records, links: Records, ready: Ints, now: int, until: int) -> None:
         """Takes the frames that are `ready` before `until`, in that order, and runs until then."""
 
     def busy_times(self, now: int) -> Floats:
-        """For each slot, how long its radio has sensed the channel busy."""
+        """Returns, for each slot, how long its radio has sensed the channel busy in all."""
 
 
 def with_room(array: Records, size: int, axis: int = 0) -> Records:
-    """The array or, if it is shorter than `size`, a copy with zeros added."""
+    """Returns the array or, if it is shorter than `size`, a copy with zeros added."""
     if array.shape[axis] >= size:
         return array
     shape = list(array.shape)
@@ -91,7 +91,7 @@ def with_room(array: Records, size: int, axis: int = 0) -> Records:
 
 @compiled
 def find_links(frames: Any, links: Any, asked: Any, scratch: Any, places: Any) -> None:
-    """For each frame and receiver that is `asked`, the link's place among the frame's, or -1."""
+    """Fills `places` with each `asked` receiver's place among its frame's links, or -1."""
     (of_frames, receivers), current, first, last = asked, -1, 0, 0
     for query in range(len(places)):
         if of_frames[query] != current:

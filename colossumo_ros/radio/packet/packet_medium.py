@@ -21,7 +21,7 @@ from colossumo_ros.radio.surroundings import Surroundings
 Columns = dict[str, Any]  # arrays with one entry a link
 
 
-class Listening(Medium):
+class ListeningMedium(Medium):
     """Carries to its listeners what a channel settles, and does not act on that channel."""
 
     def __init__(
@@ -32,7 +32,7 @@ class Listening(Medium):
         self._listened: Columns = {}
 
     def send(self, step: int, packets: list[Packet]) -> None:
-        self._await(self._batch(step, packets, np.zeros(0, int)))
+        self._track(self._batch(step, packets, np.zeros(0, int)))
 
     def settle(self, step: int) -> list[Link]:
         if done := self._take_done(self._listened):
@@ -54,8 +54,8 @@ class Listening(Medium):
             or hears(link.receiver, link.packet.sender, link.packet.type)
         ]
 
-    def _await(self, batch: Batch) -> Columns:
-        """Keeps the listened links of the channel's latest packets, and returns all the links."""
+    def _track(self, batch: Batch) -> Columns:
+        """Keeps the listened links until their frames are done. Returns all the batch's links."""
         channel, count = self._channel, batch.listened
         frames = channel.submitted[batch.packet]
         places = channel.find(frames, channel.slots(batch.layout.roster)[batch.receiver])
@@ -69,7 +69,7 @@ class Listening(Medium):
         return links
 
     def _take_done(self, links: Columns) -> Columns:
-        """Removes those whose frames are done, and returns them with their fates and `end`."""
+        """Removes the links whose frames are done, and returns them with their fates and `end`."""
         frames = self._channel.frames
         if not links or not (is_done := frames["done"][links["frame"]]).any():
             return {}
@@ -83,7 +83,9 @@ class Listening(Medium):
         return done
 
 
-class PacketMedium(Listening):
+class PacketMedium(ListeningMedium):
+    """Owns the shared channel: it submits the packets, advances time and keeps the statistics."""
+
     def __init__(
         self, setup: Setup, parameters: dict[str, Any], locate: Locate, surroundings: Surroundings
     ) -> None:
@@ -99,7 +101,7 @@ class PacketMedium(Listening):
         self._largest = 0
 
     def copy(self) -> Medium:
-        return Listening(*self._made_from, self._channel)
+        return ListeningMedium(*self._made_from, self._channel)
 
     def add(self, vehicle: str) -> None:
         super().add(vehicle)
@@ -134,7 +136,7 @@ class PacketMedium(Listening):
         place, row, _ = delivery_stats.links_within_radius(layout, ends, followed)
         batch = self._batch(step, packets, place * size + row)
         self._channel.submit(batch)
-        links = self._await(batch)
+        links = self._track(batch)
         is_followed = np.bincount(followed, minlength=size)[batch.receiver] > 0
         keep = np.flatnonzero(is_followed & (batch.distance <= delivery_stats.RADIUS))
         counted = {name: column[keep] for name, column in links.items()}
@@ -163,8 +165,10 @@ class PacketMedium(Listening):
 
 
 def _followed(layout: Layout) -> Ints:
-    """The rows of the receivers that statistics follow. They are the same from step to step, so
-    that the gaps between receptions show."""
+    """Returns the rows of the receivers that the statistics follow.
+
+    They are the same from step to step, so that the gaps between receptions show.
+    """
     return np.sort(np.argsort(layout.roster.keys)[: delivery_stats.EXACT_UP_TO])
 
 

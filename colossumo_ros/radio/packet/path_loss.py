@@ -36,9 +36,12 @@ _ANTENNA = np.dtype(
 
 
 class PathLoss:
+    """Lays out the antennas, walls and vehicles as arrays for the loops in `tracing`."""
+
     def __init__(self, budget: Budget, surroundings: Surroundings, seed: int) -> None:
         self._budget, self._bodies = budget, surroundings.bodies
         self._seed = np.uint64(derive_seed(seed, "radio/shadowing"))
+        # The record holds three lines. A law with one repeats it, which changes no maximum.
         near, slope = zip(*(budget.lines * 3)[:3], strict=True)
         numbers = budget.horizon, budget.nearest, budget.most_loss, budget.shadowing
         self._law = np.array([(*numbers, *BEHIND_BUILDINGS, 0, near, slope, budget.is_3gpp)], _LAW)
@@ -50,7 +53,10 @@ class PathLoss:
         self._odometers: tuple[Layout, Floats] | None = None
 
     def read_odometers(self, layout: Layout) -> None:
-        """Call every ODOMETER_INTERVAL. Shadowing changes with the way that radios have come."""
+        """Adds up how far each radio has driven, which its shadowing depends on.
+
+        Call it every ODOMETER_INTERVAL.
+        """
         travelled = np.zeros(len(layout.x))
         if self._odometers:
             before, ways = self._odometers
@@ -60,9 +66,9 @@ class PathLoss:
         self._odometers = layout, travelled
 
     def of(self, layout: Layout, sources: Ints) -> Found:
-        """The links from each of these rows to every radio that it could disturb.
+        """Finds the links from each of these rows to every radio that it could disturb.
 
-        The next call writes over them.
+        The next call writes over the arrays that it returns.
         """
         antennas = np.zeros(len(layout.x), _ANTENNA)
         antennas["x"], antennas["y"] = layout.x + _OFF_THE_WALL[0], layout.y + _OFF_THE_WALL[1]
@@ -83,7 +89,7 @@ class PathLoss:
         return ends, rows[:total], losses[:total]
 
     def _vehicles(self, radios: list[str], antennas: NDArray[Any]) -> tuple[Any, ...]:
-        """Their grid. It also gives each antenna its body, and the height of that one's roof."""
+        """Returns the vehicles' grid, and gives each antenna its vehicle's number and height."""
         fleet, heights = self._bodies()
         numbers = {name: number for number, name in enumerate(fleet.id)}
         antennas["body"] = [numbers.get(name, -1) for name in radios]
@@ -102,7 +108,7 @@ def check_links(count: int) -> None:
 
 
 def _shared_rows(now: Layout, before: Layout) -> tuple[Ints, Ints]:
-    """The rows, in each, of the radios that both have."""
+    """Returns the rows, in each layout, of the radios that both have."""
     if now.roster is before.roster:
         return now.roster.all, now.roster.all
     names = [name for name in now.roster.names if name in before.roster.row]
@@ -110,7 +116,7 @@ def _shared_rows(now: Layout, before: Layout) -> tuple[Ints, Ints]:
 
 
 def _diagonals(fleet: Fleet, heights: Sequence[float]) -> Floats:
-    """As obstacles. A line that crosses a vehicle crosses one of its diagonals."""
+    """Makes obstacles of vehicles. A line that crosses a vehicle crosses one of its diagonals."""
     front, heading = np.add(fleet.x, np.multiply(1j, fleet.y)), np.exp(np.multiply(1j, fleet.yaw))
     back, left = front - heading * fleet.length, 0.5j * heading * fleet.width
     start, end = np.append(front + left, front - left), np.append(back - left, back + left)
@@ -119,6 +125,7 @@ def _diagonals(fleet: Fleet, heights: Sequence[float]) -> Floats:
 
 
 def _grid(obstacles: Floats) -> tuple[Any, ...]:
+    """Sorts obstacles into square cells, in the form that `tracing` describes."""
     if not len(obstacles):
         return (0.0, 0.0, 1e12, 0, 0), np.zeros(1, int), np.empty((0, 6))
     points = obstacles[:, :4].reshape(-1, 2)

@@ -37,7 +37,10 @@ _METER = np.dtype([("since", "i8"), ("busy_time", "f8"), ("busy_ratio", "f8")])
 
 
 class SharedChannel:
-    """`frames` that are done can be read until the next `advance`."""
+    """Keeps the frames and their links, and passes them through the gates and the channel access.
+
+    `frames` that are done can be read until the next `advance`.
+    """
 
     def __init__(self, setup: Setup, beacon_interval: float, surroundings: Surroundings) -> None:
         settings, self._budget = setup.v2x, Budget(setup.v2x)
@@ -45,11 +48,14 @@ class SharedChannel:
         self._seed = derive_seed(setup.seed, "radio/packet")
         self.path_loss = PathLoss(self._budget, surroundings, setup.seed)
         power, threshold = self._budget.power, self._budget.threshold
-        self.access: Access = Edca(settings.data_rate, threshold, settings.cca_threshold)
-        self._jitter = min(_JITTER, self._step_length)
+        self.access: Access
         if settings.model == "cv2x":
-            keep, self._jitter = settings.keep_probability, 0
+            keep = settings.keep_probability
             self.access = Sidelink(settings.subchannels, threshold, beacon_interval, keep)
+            self._jitter = 0
+        else:
+            self.access = Edca(settings.data_rate, threshold, settings.cca_threshold)
+            self._jitter = min(_JITTER, self._step_length)
         least = float(np.float32(10 ** (threshold / 10)))
         self._levels = 10 ** (power / 10), least, self._budget.needed_sinr().astype(np.float32)
         control = settings.congestion_control
@@ -114,6 +120,7 @@ class SharedChannel:
             self._hold(self._gates, batch, new, self.access.airtimes(sizes))
 
     def advance(self, step: int) -> None:
+        """Runs the channel up to `step`, and measures the busy ratios at each WINDOW's end."""
         self._free_places()
         until, frames = step * self._step_length, self.frames
         frames["done"] |= frames["dropped"]
@@ -134,18 +141,19 @@ class SharedChannel:
                 self._measure()
 
     def slots(self, roster: Roster) -> Ints:
+        """Returns the slot of each radio of the roster."""
         if not self._known or self._known[0] is not roster:
             self._known = roster, np.array([self._slots[name] for name in roster.names], int)
         return self._known[1]
 
     def find(self, frames: Ints, slots: Ints) -> Ints:
-        """Each frame's link to a radio, for `fates`. It is quickest with equal frames together."""
+        """Finds each frame's link to a radio, for `fates`. Equal frames are quickest together."""
         places, scratch = np.empty(len(frames), int), np.zeros(self._slot_count, int)
         find_links(self.frames, self._links, (frames, slots), scratch, places)
         return places
 
     def fates(self, frames: Ints, places: Ints) -> Ints:
-        """For frames that are done, as places in FATES."""
+        """Returns the fates, as indices of FATES, of links whose frames are done."""
         links = self._links[np.where(places < 0, 0, self.frames["first"][frames] + places)]
         weak = (places < 0) | (links["tolerance"] < 0)
         causes = [self.frames["dropped"][frames], weak, links["deaf"], links["jammed"]]
@@ -162,7 +170,7 @@ class SharedChannel:
         self.access.advance(self.frames, self._links, nothing, 0, 0)
 
     def _offsets(self, batch: Batch) -> Ints:
-        """When in the step each packet is handed over. No two cars' clocks are aligned."""
+        """Returns when in the step each packet is handed over, since cars' clocks differ."""
         keys, length = batch.layout.roster.keys[batch.sources], self._step_length
         each = np.arange(len(keys))
         offsets = uniform(self._seed, keys, each, np.zeros_like(keys)) * length
@@ -202,6 +210,7 @@ class SharedChannel:
         self.on_load(self.now, meters["busy_ratio"])
 
     def _free_places(self) -> None:
+        """Frees the frames that are done, and the slots that no frame can refer to any more."""
         frames = self.frames
         frames["live"] &= ~frames["done"]
         if self._retired:
@@ -210,7 +219,10 @@ class SharedChannel:
                 heapq.heappush(self._free, self._retired.popleft()[0])
 
     def _room_for(self, count: int) -> int:
-        """The first of so many free links. Those in use are kept close, for the cache's sake."""
+        """Reserves `count` links and returns the first.
+
+        The links in use are kept close together, for the sake of the processor's cache.
+        """
         frames, live = self.frames, np.flatnonzero(self.frames["live"])
         in_use = int((frames["last"][live] - frames["first"][live]).sum())
         check_links(in_use + count)

@@ -19,7 +19,7 @@ _AHEAD = 128  # subframes in the rings that look ahead
 _OWN = _SENSED + _AHEAD
 _LATER_PARTS = 20  # subframes within which the next part of a large packet is sent
 _RESERVATIONS = 8  # of a radio; further packets are sent without one
-_QUIETEST = 0.2
+_QUIETEST = 0.2  # the share of the resources that a radio chooses among
 _UNHEARD = 1e3  # mW, as if reserved by the loudest: it is taken only if little else is left
 # For each period, the fewest packets that a reservation is kept for. The most is three times that.
 _KEPT_FOR = {100: 5, 50: 10, 20: 25}
@@ -41,7 +41,7 @@ _RULES = np.dtype(
 
 
 class Sidelink:
-    """`interval` is the time between beacons, in seconds, which sets the reservations' period."""
+    """The `Access` of C-V2X. `interval`, the seconds between beacons, sets the period."""
 
     def __init__(self, subchannels: int, threshold: float, interval: float, keep: float) -> None:
         self._subchannels = subchannels
@@ -88,6 +88,7 @@ class Sidelink:
 def _advance(
     radios: Any, frames: Any, links: Any, ready: Any, times: Any, memory: Any, all_rules: Any
 ) -> None:
+    """Runs each subframe: its frames are sent and received, and what remains is scheduled."""
     sensed, reserved, _, calendar, _ = memory
     rules, taken = all_rules[0], 0
     for now in range(times[0], times[1]):
@@ -124,6 +125,7 @@ def _clear(powers: Any) -> None:
 
 @helper
 def _send(radios: Any, frames: Any, links: Any, index: int, now: int, air: Any, rules: Any) -> None:
+    """Puts on the air the subframe's list of frames, which begins at `index`."""
     while index >= 0:
         frame = frames[index]
         index, sender = frame.next, radios[frame.sender]
@@ -142,6 +144,7 @@ def _send(radios: Any, frames: Any, links: Any, index: int, now: int, air: Any, 
 
 @helper
 def _add(radio: Any, air: Any, slot: int, frame: Any, power: float, threshold: float) -> None:
+    """Adds a frame's power at one radio, and counts the subchannels that it makes busy."""
     for subchannel in range(frame.subchannel, frame.subchannel + frame.width):
         before = air[slot, subchannel]
         air[slot, subchannel] = before + power
@@ -153,6 +156,7 @@ def _add(radio: Any, air: Any, slot: int, frame: Any, power: float, threshold: f
 def _receive(
     radios: Any, frame: Any, links: Any, now: int, air: Any, reserved: Any, threshold: float
 ) -> None:
+    """Notes at each receiver whether a frame was lost, and the reservation that it announces."""
     subchannels = range(frame.subchannel, frame.subchannel + frame.width)
     for place in range(frame.first, frame.last):
         link = links[place]
@@ -205,12 +209,16 @@ def _schedule(radio: Any, frame: Any, index: int, now: int, memory: Any, rules: 
 
 @helper
 def _lifetime(radio: Any, rules: Any) -> Any:
+    """Draws the number of packets that a reservation is kept for."""
     return rules.kept_for + int(_uniform(radio) * (2 * rules.kept_for + 1))
 
 
 @helper
 def _reservation(radio: Any, frame: Any, now: int, own: Any, period: int) -> tuple[int, int]:
-    """The reservation that serves the frame soonest, and when. Else a free place, and -1."""
+    """Returns the reservation that serves the frame soonest, and its subframe.
+
+    If none does, it returns a free place for one, or -1, and the subframe -1.
+    """
     best, soonest, free = -1, now + period + 1, -1
     for place in range(_RESERVATIONS if frame.start < 0 else 0):
         used = radio.used[place]
@@ -226,8 +234,11 @@ def _reservation(radio: Any, frame: Any, now: int, own: Any, period: int) -> tup
 
 @helper
 def _select(radio: Any, frame: Any, now: int, window: int, memory: Any, rules: Any) -> Any:
-    """Chooses at random among the quietest resources that are not reserved. It sets the frame's
-    subchannel, and returns the subframe: -1 if the radio sends in every one already."""
+    """Chooses at random among the quietest resources that are not reserved.
+
+    It sets the frame's subchannel and returns the subframe, or -1 if the radio sends in every one
+    already.
+    """
     claimed, loudness = memory[4][0], memory[4][1]
     across = memory[0].shape[2] - frame.width + 1
     count = window * across
@@ -251,8 +262,10 @@ def _select(radio: Any, frame: Any, now: int, window: int, memory: Any, rules: A
 
 @helper
 def _survey(frame: Any, now: int, when: int, first: int, memory: Any, period: int) -> bool:
-    """Notes, for each resource in a subframe to come, the loudest reservation and the power that
-    was sensed whole periods before. Says whether the radio is free to send then."""
+    """Rates each resource of the subframe `when`, and says whether the radio is free to send then.
+
+    It notes the loudest reservation, and the mean power that was sensed whole periods before.
+    """
     sensed, reserved, all_own, _, scratch = memory
     slot, own = frame.sender, all_own[frame.sender]
     least = np.inf if own[when % _OWN] == when else 0.0

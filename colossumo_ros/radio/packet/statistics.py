@@ -14,26 +14,27 @@ from colossumo_ros.radio.layout import Floats, Ints, Keys
 _NEAR = 300.0  # m within which the gaps between receptions are measured
 _LEAVING = 400.0  # m within which a pair is seen to have parted
 _LONGEST_GAP = 60_000_000  # µs, after which a pair is forgotten
-_FOLD_AT = 50_000  # receptions
+_MOST_UNCOUNTED = 50_000  # receptions
 _CROWD = 10  # radios, below which it is no fault that they send together
 
 
 class ChannelStatistics:
-    """All but the load over time leave out the warm-up."""
+    """Collects load, fates and waits. All but the load over time leave out the warm-up."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._load: list[tuple[float, int, float, float]] = []
         # For each reception, and each sign that a pair has parted: the pair, the time, which it is.
         self._heard = [(np.zeros(0, np.uint64), np.zeros(0, int), np.zeros(0, bool))]
-        self._unfolded = 0
+        self._uncounted = 0
         self._gaps: Counter[int] = Counter()
         self._shares: Counter[float] = Counter()  # senders, by the share that sent in their step
         self._radio_steps = 0
         self.restart()
 
     def restart(self) -> None:
-        self._fold()
+        """Forgets what was counted during the warm-up."""
+        self._count_gaps()
         self._first_load = len(self._load)
         self._fates = np.zeros(BINS * len(FATES))
         self._delays: Counter[int] = Counter()
@@ -48,6 +49,7 @@ class ChannelStatistics:
         self._radio_steps += radios * (radios >= _CROWD)
 
     def senders(self, count: int, radios: int) -> None:
+        """Notes how many of the radios sent in one step, for the warning that they bunch."""
         if radios >= _CROWD:
             self._shares[round(count / radios, 2)] += count
 
@@ -57,27 +59,28 @@ class ChannelStatistics:
     def links(
         self, pairs: Keys, times: Ints, distance: Floats, fates: Ints, weight: Floats
     ) -> None:
+        """Counts settled links by distance and fate, and keeps the times of near receptions."""
         places = bins_of(distance) * len(FATES) + fates
         self._fates += np.bincount(places, weight, len(self._fates))
         near = distance <= _NEAR
         keep = np.where(near, fates == 0, distance <= _LEAVING)
         self._heard.append((pairs[keep], times[keep], near[keep]))
-        self._unfolded += len(self._heard[-1][0]) + 50
-        if self._unfolded > _FOLD_AT:
-            self._fold()
+        self._uncounted += len(self._heard[-1][0]) + 50  # even empty arrays take memory
+        if self._uncounted > _MOST_UNCOUNTED:
+            self._count_gaps()
 
     def figures(self) -> dict[str, float | None]:
-        """For the summary."""
-        self._fold()
+        """Returns the values that the summary gains at packet level."""
+        self._count_gaps()
         _, radios, means, _ = np.reshape(self._load[self._first_load :], (-1, 4)).T
         return {
             "busy_ratio": float(radios @ means / radios.sum()) if len(radios) else None,
-            "access_delay_p99": _percentile(self._delays),
-            "reception_gap_p99": _percentile(self._gaps),
+            "access_delay_p99": _p99(self._delays),
+            "reception_gap_p99": _p99(self._gaps),
         }
 
     def tables(self) -> dict[str, list[tuple[Any, ...]]]:
-        self._fold()
+        self._count_gaps()
         fates = np.rint(self._fates).astype(int).reshape(BINS, len(FATES))
         times = {"access_delay": self._delays, "reception_gap": self._gaps}
         return {
@@ -99,7 +102,8 @@ class ChannelStatistics:
                 "be; start periodic sending with `every` in on_start, or add a random offset"
             )
 
-    def _fold(self) -> None:
+    def _count_gaps(self) -> None:
+        """Counts the gaps between the receptions that were kept, and keeps each pair's last."""
         pairs, times, near = map(np.concatenate, zip(*self._heard, strict=True))
         order = np.lexsort((times, pairs))
         pairs, times, near = pairs[order], times[order], near[order]
@@ -107,17 +111,18 @@ class ChannelStatistics:
         self._gaps.update(_rounded(np.diff(times)[same & near[1:] & near[:-1]]))
         keep = near & (times > times.max(initial=0) - _LONGEST_GAP)
         keep[:-1] &= ~same
-        self._heard, self._unfolded = [(pairs[keep], times[keep], near[keep])], 0
+        self._heard, self._uncounted = [(pairs[keep], times[keep], near[keep])], 0
 
 
 def _rounded(times: Ints) -> dict[int, int]:
-    """How many there are of each time in µs, to three digits, so that memory stays flat."""
+    """Counts how often each time in µs occurs, to three digits, so that memory stays flat."""
     unit = 10 ** np.maximum(np.log10(np.maximum(times, 1)).astype(int) - 2, 0)
     values, counts = np.unique((times + unit // 2) // unit * unit, return_counts=True)
     return dict(zip(values.tolist(), counts.tolist(), strict=True))
 
 
-def _percentile(counts: Counter[int]) -> float | None:
+def _p99(counts: Counter[int]) -> float | None:
+    """Returns the 99th percentile, in seconds, of times that were counted in µs."""
     if not counts:
         return None
     times, numbers = np.array(sorted(counts.items())).T

@@ -23,8 +23,12 @@ _PAD = 1e-3  # m round an obstacle, so that rounding cannot leave it out of a ce
 
 @compiled
 def fill_grid(shape: Any, obstacles: Any, firsts: Any, listed: Any) -> None:
-    """With no room in `listed`, it counts each cell's obstacles. Otherwise it fills each cell
-    from its end, and so moves `firsts` back from the ends to the starts."""
+    """Sorts obstacles into a grid's cells, in two calls.
+
+    The first, with an empty `listed`, counts each cell's obstacles in `firsts`. The second takes
+    the running sum of those counts and fills each cell from its end, which moves `firsts` back to
+    the starts.
+    """
     x, y, size, columns, _ = shape
     for place in range(len(obstacles)):
         x0, y0 = obstacles[place, 0] - x, obstacles[place, 1] - y
@@ -44,8 +48,11 @@ def fill_grid(shape: Any, obstacles: Any, firsts: Any, listed: Any) -> None:
 def path_losses(
     law: Any, antennas: Any, sources: Any, runs: Any, walls: Any, vehicles: Any, found: Any
 ) -> None:
-    """`runs` are each source's candidates, as `Layout.runs` gives them. It fills `found` with the
-    end of each source's links, and with each link's receiver and its loss in dB."""
+    """Works out the loss from each source to each radio that it could disturb.
+
+    `runs` are each source's candidates, as `Layout.runs` gives them. It fills `found` with the end
+    of each source's links, and with each link's receiver and its loss in dB.
+    """
     (order, starts, counts), (ends, rows, losses) = runs, found
     total, rules = 0, law[0]
     for place in range(len(sources)):
@@ -68,10 +75,11 @@ def path_losses(
 
 @helper
 def _loss(law: Any, a: Any, b: Any, log_d: float, depth: int, walls: Any, vehicles: Any) -> Any:
+    """Returns the dB lost between two antennas. `depth` is how many buildings `a` stands in."""
     loss = -np.inf
     for line in range(len(law.near)):
         loss = max(loss, law.near[line] + law.slope[line] * log_d)
-    pair, way = a.key + b.key, a.travelled + b.travelled
+    pair, way = a.key + b.key, a.travelled + b.travelled  # sums, so the same in both directions
     if len(walls[2]):
         enough = 0.0 if law.is_3gpp else law.most_loss + 4 * law.shadowing - loss
         added = _cross(walls, a.x, a.y, b.x, b.y, depth, enough, np.inf, -1, -1)[0]
@@ -103,8 +111,11 @@ def _cross(
     own: int,
     other: int,
 ) -> tuple[float, float, int]:
-    """The loss if the obstacles on a line are walls, the tallest one's height, and the number of
-    buildings that its end is in. It stops early once the loss or the height is past its most."""
+    """Follows a line through a grid, past the obstacles of any vehicle but `own` and `other`.
+
+    Returns the loss if the obstacles are walls, the tallest one's height, and the number of
+    buildings that the line ends in. It stops early once the loss or the height is past its most.
+    """
     (west, south, size, columns, rows), firsts, listed = grid
     dx, dy = end_x - x, end_y - y
     length = math.sqrt(dx * dx + dy * dy)
@@ -141,7 +152,7 @@ def _cross(
 
 @helper
 def _fading(pair: Any, steps: float) -> Any:
-    """A standard normal value that changes smoothly with `steps`, the same in both directions."""
+    """Returns a pair's standard normal value, which changes smoothly with `steps`."""
     pair = _mix(pair)
     steps += np.int64(pair >> np.uint64(54)) / 1024
     whole = int(steps)
@@ -161,8 +172,11 @@ def _mix(key: Any) -> Any:
 
 @compiled
 def fill_links(links: Any, found: Any, packets: Any, radios: Any, levels: Any) -> None:
-    """`packets` are their keys and noise, and `radios` their keys and slots. `levels` are the
-    power and the threshold in mW, and the SINR that each draw needs."""
+    """Gives each link its receiver, its power, and the most interference that it survives.
+
+    `packets` are their keys and noise, and `radios` their keys and slots. `levels` are the power
+    and the threshold in mW, and the SINR that each draw needs.
+    """
     (ends, rows, losses), (keys, noises), (radio_keys, slots) = found, packets, radios
     power, threshold, needed = levels
     first = 0
