@@ -11,7 +11,7 @@ GENTLE, HARDEST = 2.0, 4.5  # m/s^2; SUMO's safety checks allow this car no more
 
 class CarefulCar(Application):
     def on_start(self) -> None:
-        self.crossings: list[tuple[float, float]] = []  # the odometer there, and until when
+        self.crossings: list[tuple[float, float]] = []  # each one's odometer reading and end time
         self.braking = False
         self.v2x.listen("crossing_warning")
         self.every(0.1, self.drive)
@@ -38,7 +38,7 @@ class CarefulCar(Application):
             self.vehicle.release()
 
     def seen_crossing(self) -> list[float]:
-        """The metres to each one in sight who is in the car's path, or near and heading for it."""
+        """Returns the metres to each road user in sight who is in the car's path or nearing it."""
         state, found = self.vehicle.state, []
         cos, sin = math.cos(state.yaw), math.sin(state.yaw)
         for other in self.vehicle.detections:

@@ -5,7 +5,7 @@ import math
 from colossumo_ros import Application, Detection
 
 BEFORE, AFTER = 2.5, 1.0  # s that a car must leave, to pass ahead of someone or behind
-ACCELERATION, TOP_SPEED = 2.5, 14.0  # of a car that has slowed down, and may speed up again
+ACCELERATION, TOP_SPEED = 2.5, 14.0  # m/s^2 and m/s; a car that has slowed may speed up again
 
 
 class WarningStation(Application):
@@ -19,6 +19,7 @@ class WarningStation(Application):
                 self.check(car, other)
 
     def check(self, car: Detection, other: Detection) -> None:
+        """Warns the car if it would reach the other's path at about the same time."""
         across = math.sin(other.yaw - car.yaw)
         if abs(across) < 0.5:
             return
@@ -29,8 +30,8 @@ class WarningStation(Application):
         comes, gone = others_way / other.speed, (others_way + other.length + 2) / other.speed
         if cars_way <= 0 or gone <= 0:
             return
-        there = min(math.sqrt(car.speed**2 + 2 * ACCELERATION * cars_way), TOP_SPEED)
-        arrives = cars_way / max(car.speed, (car.speed + there) / 2)
+        speed_there = min(math.sqrt(car.speed**2 + 2 * ACCELERATION * cars_way), TOP_SPEED)
+        arrives = cars_way / max(car.speed, (car.speed + speed_there) / 2)
         if comes - BEFORE < arrives < gone + AFTER:
             x, y = car.x + cars_way * math.cos(car.yaw), car.y + cars_way * math.sin(car.yaw)
             warning = {"x": x, "y": y, "until": self.now + gone + AFTER}

@@ -8,7 +8,7 @@ BEFORE_END = 1.0  # s
 
 
 class GlosaCar(Application):
-    """SUMO's driver still obeys the light, whatever the advice."""
+    """Advises only a cruise speed. SUMO's driver still obeys the light."""
 
     def on_start(self) -> None:
         self.greens: dict[str, dict[str, list[list[float]]]] = {}  # by signal, and then by link
@@ -30,7 +30,7 @@ class GlosaCar(Application):
         self.advised = bool(speed)
 
     def advice(self) -> float | None:
-        """The speed that meets the first green within reach. None if the limit does."""
+        """Returns the speed that meets the first green within reach, or None if the limit does."""
         light, limit = self.vehicle.signal, self.vehicle.road.speed_limit
         if light is None or not limit:
             return None

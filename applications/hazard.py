@@ -10,7 +10,7 @@ STOPPED = 1.0  # m/s
 CRAWL = 4.0  # m/s
 MARGIN = 25.0  # m before the stopped car, by which to be crawling
 GENTLE = 1.0  # m/s^2
-MEMORY = 2.0  # s
+MEMORY = 2.0  # s for which a warning counts
 VALIDITY, RENEWAL = 10, 2.0  # s, of a DENM
 
 
@@ -52,7 +52,7 @@ class Hazard(Application):
             self.vehicle.set_acceleration(-min(needed, 3 * GENTLE))
 
     def announce(self, stopped: bool) -> None:
-        """One DENM for each stop, which follows the car as it creeps and ends as it drives off."""
+        """Sends one DENM for each stop, updates it as the car creeps, and cancels it after."""
         if stopped and not (self.event and self.event.active):
             self.event = self.its.send_denm("stationary_vehicle", validity=VALIDITY)
             self.announced = self.now
@@ -64,7 +64,7 @@ class Hazard(Application):
             self.event = None
 
     def hazards(self) -> list[tuple[float, float, float]]:
-        """Each stopped car's x, y and yaw."""
+        """Returns each stopped car's x, y and yaw."""
         if self.etsi:
             stopped = [denm for denm in self.its.denms if denm.cause == "stationary_vehicle"]
             return [(denm.x, denm.y, denm.yaw) for denm in stopped if denm.yaw is not None]
@@ -77,7 +77,7 @@ class Hazard(Application):
         return [(each["position"]["x"], each["position"]["y"], each["heading"]) for each in said]
 
     def distance_to_hazard(self) -> float:
-        """To the nearest stopped car that is ahead and faces the same way."""
+        """Returns the metres to the nearest stopped car that is ahead and faces the same way."""
         state, distances = self.vehicle.state, [math.inf]
         for x, y, yaw in self.hazards():
             dx, dy = x - state.x, y - state.y

@@ -8,7 +8,7 @@ COMFORT = 2.0  # m/s^2
 
 
 class MergingCar(Application):
-    """Until it has a slot, and after the merge, SUMO's own driver has the car."""
+    """Leaves the car to SUMO's driver until it has a slot, and again after the merge."""
 
     def on_start(self) -> None:
         state = self.vehicle.state

@@ -22,7 +22,7 @@ class MergeStation(Application):
         self.v2x.send(car, "merge_slot", {"time": self.slots[car]})
 
     def free_slot(self, earliest: float, approach: str) -> float:
-        """The first time that is clear of all others. Cars on one approach cannot overtake."""
+        """Returns the first time clear of all others. Cars on one approach cannot overtake."""
         headway = float(self.parameters["merge_headway"])
         slot = max(earliest, self.last_on.get(approach, 0))
         for taken in sorted(self.slots.values()):

@@ -7,7 +7,7 @@ from colossumo_ros import Controller, Radar, State
 
 _COMFORT = 3.5  # m/s^2, the hardest that ACC itself may brake
 _MARGIN, _REACTION = 1.5, 0.6  # m, and s for the brakes to build up
-_URGENCY = 1.3
+_URGENCY = 1.3  # how much harder than it must the car brakes in an emergency
 _SMOOTHING = 0.3  # s, over which the front car's acceleration is estimated
 
 
@@ -34,7 +34,7 @@ class Ovrv(Controller):
         return min(wanted, -_URGENCY * needed) if needed > _COMFORT / _URGENCY else wanted
 
     def _braking_needed(self, state: State, radar: Radar) -> float:
-        """The steady braking that just keeps the margin, if the car ahead goes on as it does."""
+        """Returns the steady braking that keeps the margin, if the car ahead goes on as it does."""
         speed, closing = max(state.speed + radar.relative_speed, 0), max(-radar.relative_speed, 0)
         known = self._front and state.time - self._front[0] < 2 * self.step
         smoothed = self._front[1] if self._front and known else speed

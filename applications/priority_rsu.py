@@ -17,7 +17,7 @@ class PriorityStation(Application):
                 self.wanted[link] = max(self.wanted.get(link, 0), self.now + seconds + SPARE)
 
     def serve(self) -> None:
-        """One link at a time, in the order in which they were asked for."""
+        """Gives green to one link at a time, in the order in which they were asked for."""
         self.wanted = {link: until for link, until in self.wanted.items() if until > self.now}
         if not self.wanted:
             return

@@ -1,4 +1,4 @@
-"""A leader's answer to a platoon that asks to be listed behind its own."""
+"""Answers a platoon that asks to be listed behind this leader's own."""
 
 import math
 from collections.abc import Callable
@@ -16,6 +16,7 @@ def admit(
     sent: float,
     max_size: float = math.inf,
 ) -> None:
+    """Lists the request's cars at the back, if it is fresh, they fit and the leader is free."""
     v2x, formation = application.v2x, application.v2x.formation
     free = v2x.platoon_role == "leader" and v2x.next_maneuver is None
     fresh = application.now - sent < REQUEST_INTERVAL and request["behind"] == formation[-1]

@@ -9,9 +9,9 @@ from typing import Any
 from colossumo_ros import Application
 
 LEASE = 5.0  # s
-ARRIVALS = ("join", "merge")
-_FRESH = 2.0  # s, beyond a few periods
-_CLOCK_ERROR = 0.5  # s
+ARRIVALS = ("join", "merge")  # the manoeuvres that bring new cars
+_FRESH = 2.0  # s for which a follower's status counts, on top of three periods
+_CLOCK_ERROR = 0.5  # s by which two testbed nodes' clocks may differ
 
 Content = dict[str, Any]
 
@@ -22,6 +22,11 @@ class Arbiter:
         self._granted: Content | None = None  # as announced in the leader's commands
         self._renewed = 0.0
         self._finished: deque[str] = deque(maxlen=100)  # so that a late copy is not a new request
+
+    @property
+    def _settings(self) -> Content:
+        settings: Content = self._application.parameters.get("platoon", {})
+        return settings
 
     def tick(self) -> None:
         plan = self._granted
@@ -40,9 +45,7 @@ class Arbiter:
             return
         if request["kind"] not in ARRIVALS:
             answer = self._answer(sender, request, sent) if sender in v2x.formation else None
-        elif sender in v2x.formation or "max_size" in self._application.parameters.get(
-            "platoon", {}
-        ):
+        elif sender in v2x.formation or "max_size" in self._settings:
             # A platoon that has formed by itself takes only those directly behind it.
             answer = None
         elif request["platoon"] is None:
@@ -57,14 +60,14 @@ class Arbiter:
             v2x.send(sender, "maneuver_reply", reply)
 
     def hear_missing(self, car: str) -> None:
-        """A follower neither hears nor sees this car. If the leader cannot hear it, it is gone."""
+        """Drops a car that its follower reports missing, unless the leader still hears it."""
         formation = self._v2x.formation
         if self._v2x.platoon_role == "leader" and car in formation[1:] and not self.hears(car):
             self._v2x.set_formation([member for member in formation if member != car])
 
     def _answer(self, sender: str, request: Content, sent: float) -> Content:
         v2x = self._v2x
-        if self._application.parameters.get("platoon", {}).get("controller") == "consensus":
+        if self._settings.get("controller") == "consensus":
             return {"answer": "refused", "reason": "a consensus platoon's cars are fixed"}
         if v2x.next_maneuver is None:
             self._granted = v2x.next_maneuver = self._plan(sender, request)

@@ -6,7 +6,7 @@ _MARGIN = 0.9  # the weakest needs some braking to spare, since it hears of it l
 
 
 class BrakingAgreement:
-    """Followers tell their brakes in their status, and the V2X manager keeps the latest."""
+    """Limits the leader's braking to the weakest brakes that its followers' status reports."""
 
     def __init__(self, application: Application) -> None:
         self._vehicle, self._platoon = application.vehicle, application.v2x._platoon

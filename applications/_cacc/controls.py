@@ -8,7 +8,7 @@ from colossumo_ros.core.spacing import DEFAULT_HEADWAY, IN_SUMO, spacing_law
 
 
 class Controls:
-    """`controller`, `headway` and `spacing` are the scenario's until a subclass sets others."""
+    """Holds `controller`, `headway` and `spacing`: the scenario's, until a subclass sets others."""
 
     def __init__(self, application: Application, follows: bool, cruise: float) -> None:
         self._vehicle, self._context = application.vehicle, application._context
@@ -16,14 +16,15 @@ class Controls:
         self.controller: str = platoon.get("controller", "path")
         self.spacing: float = platoon.get("spacing", 5.0)
         self._headway: float | None = platoon.get("headway")
-        self._headway_is_for = self.controller
+        self._headway_is_for = self.controller  # empty: for any controller
         self.cruise_speed: float | None = None  # these two are set only by a subclass
         self._acceleration: float | None = None
         # What the car was last told. A leader is left to its profile until it must be steered.
         self._mode = (self.controller, self._headway) if follows else None
         self._told_spacing = self.spacing
-        self._sent: tuple[float | None, float] | None = (None, cruise) if follows else None
-        self.driven = not follows and platoon.get("profile") == "driver"
+        # The fixed acceleration, if there is one, and the cruise speed.
+        self._told_speed: tuple[float | None, float] | None = (None, cruise) if follows else None
+        self.driven = not follows and platoon.get("profile") == "driver"  # by SUMO's driver
         self.holding: float | None = None  # the braking that it has laid over its driver's
 
     @property
@@ -43,7 +44,7 @@ class Controls:
 
     @property
     def overridden(self) -> bool:
-        """Whether a subclass's acceleration, or a speed from outside, replaces the controller."""
+        """Says whether a subclass's acceleration, or an outside speed, replaces the controller."""
         return self._acceleration is not None or self._context.snapshot.overridden
 
     @property
@@ -62,7 +63,7 @@ class Controls:
                 if arguments[1]:
                     self._headway, self._headway_is_for, self._mode = arguments[1], "", None
             elif name in ("set_cruise_speed", "set_acceleration", "release"):
-                self._sent = self.holding = None
+                self._told_speed = self.holding = None
                 self._acceleration = arguments[0] if name == "set_acceleration" else None
                 self.cruise_speed = (
                     arguments[0] if name == "set_cruise_speed" else self.cruise_speed
@@ -72,25 +73,25 @@ class Controls:
     def use(
         self, controller: str, headway: float | None, cruise: float, braking: float | None = None
     ) -> None:
-        """`braking` is an acceleration that takes the controller's place."""
+        """Drives with this controller or, if `braking` is given, with that acceleration."""
         vehicle = self._vehicle
         if (controller, headway) != self._mode:
             self._mode = controller, headway
             vehicle.set_spacing(headway=headway)
             vehicle.set_controller(controller)
         if self.driven:
-            self.driven, self._sent, self.holding = False, None, None
+            self.driven, self._told_speed, self.holding = False, None, None
             # With them, SUMO stops a controller dead at a red light.
             vehicle.set_safety_checks(False)
         if self._acceleration is not None:
             braking = self._acceleration if braking is None else min(braking, self._acceleration)
         cruise = min(cruise, math.inf if self.cruise_speed is None else self.cruise_speed, 150)
-        sent = self._sent
-        if braking is not None and not (sent and sent[0] == braking):
-            self._sent = braking, cruise
+        told = self._told_speed
+        if braking is not None and not (told and told[0] == braking):
+            self._told_speed = braking, cruise
             vehicle.set_acceleration(braking)
-        elif braking is None and not (sent and sent[0] is None and abs(sent[1] - cruise) < 0.01):
-            self._sent = None, cruise
+        elif braking is None and not (told and told[0] is None and abs(told[1] - cruise) < 0.01):
+            self._told_speed = None, cruise
             vehicle.set_cruise_speed(cruise)
         self._context.asked.clear()
 

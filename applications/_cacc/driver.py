@@ -1,17 +1,20 @@
 """Chooses how the car drives: with the platoon's controller, with ACC, or with SUMO's driver.
 
 ACC does all that is out of the ordinary, because it is safe whatever becomes of the radio. But it
-knows nothing of the road, so the driver has the car wherever the road asks something of it.
+knows nothing of the road, so the driver has the car wherever the road asks something of it. A
+`mate` is the front car's latest beacon, as long as that car says it is in this platoon.
 """
 
 import math
 from typing import Any
 
+from _cacc.approach import NEAR, opening_headway, place_behind, speed_and_braking
+from _cacc.closing_up import ClosingUp
 from _cacc.controls import Controls
 from _cacc.fallback import Fallback
 from _cacc.follower import Beacon, Follower
 from _cacc.goals import DropBack, GetBehind, Goal, PullOut, Signal
-from _cacc.guard import HARDEST, STANDSTILL, Guard, safe_gap
+from _cacc.guard import Guard, safe_gap
 from _cacc.lanes import Lanes
 from _cacc.road_rules import (
     driver_can_take_over,
@@ -21,34 +24,23 @@ from _cacc.road_rules import (
     must_stop,
 )
 from _cacc.sight import Sight
-from colossumo_ros import Application, Radar
-from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY
+from colossumo_ros import Application
+from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY, STANDSTILL_GAP
 
 _DRIVE_OFF = 3.0  # m/s faster in an inner lane, or slower in an outer one
-_CATCH_UP, _HANG_BACK, _PULL = 5.0, 4.0, 0.25  # m/s, m/s, and m/s for each metre out of place
 _OVER_THE_LIMIT = 3.0  # m/s, to catch up with a leader that keeps to it
-_CRUISE_BRAKING = 1.5  # m/s^2: the most that cruise control does
 _DEAD_RECKONING = 2.0  # s for which a beacon says where its sender is
 _GLIMPSE = 0.3  # s for which the radar may lose the front car before the driver takes over
-_MISSING = 5.0  # s
-_NEAR = 25.0  # m beyond ACC's gap
+_MISSING = 5.0  # s for which the front car is neither heard nor seen before it counts as gone
 _CLOSE = 10.0  # m beyond ACC's gap, within which the stiff gains behind a driver may close up
-_ALIGNED, _MATCHED = 3.0, 1.5  # m and m/s, for moving into a gap
 _OPEN_ENOUGH = 0.75  # of ACC's gap, which it only ever approaches
-_SPARE_ROOM = 20.0  # m, for the joining car and the same reason
-_PASSED = 5.0  # m
-_FLOWING = 5.0  # m/s
-_LEFT_BEHIND, _CAUGHT_UP = 0.5, 0.2  # m beyond its target
-_MOST_ERROR = 3.0  # m
-_CLOSING_UP, _OVER_THE_LEADER = 2.0, 3.0  # m/s
-
-
-def _joining_gap(speed: float) -> float:
-    return 4 + 0.4 * speed
+_PASSED = 5.0  # m by which a car that overtakes this one must be ahead
+_FLOWING = 5.0  # m/s, below which a car is taken to be in a queue
+_LEFT_BEHIND, _CAUGHT_UP = 0.5, 0.2  # m beyond the target gap
 
 
 class Driver:
-    """`steer` looks at how things are now, so a lost or repeated call does no harm."""
+    """Chooses afresh at each call of `steer`, so that a lost or repeated call does no harm."""
 
     def __init__(self, application: Application, follower: Follower) -> None:
         self._application, self._follower = application, follower
@@ -68,12 +60,12 @@ class Driver:
         self._goal: Goal | None = None
         self._speed = self._vehicle.state.speed  # to keep when there is no car to follow
         self._yields = False  # to a car that the formation has put in front of this one
-        self._steered = self._cooperates = follows
-        self.reached = False
+        self._steered = follows  # False while a leader is left to its profile or its driver
+        self._cooperates = follows  # whether the platoon's controller has the car
+        self.reached = False  # the goal
         self._self_formed = "max_size" in platoon
         self._weak_engine, self._left_behind = platoon.get("weak_engine", False), False
-        self._slack = 0.0  # m added to a newcomer's target
-        self._narrowed = self._vehicle.state  # when that was last worked out
+        self._closing_up = ClosingUp(self._vehicle, self._controls)
 
     @property
     def lost_for(self) -> float:
@@ -81,7 +73,7 @@ class Driver:
 
     @property
     def target_gap(self) -> float:
-        return self._controls.target_gap + self._slack
+        return self._controls.target_gap + self._closing_up.slack
 
     @property
     def is_driven(self) -> bool:
@@ -107,11 +99,11 @@ class Driver:
         return follower.front if lost and follower.silence(follower.front) > _MISSING else None
 
     def signals(self) -> dict[str, Any]:
-        """What the beacon tells the car behind. With no `platoon`, this car is not to be copied."""
+        """Returns fields for the beacon. With no `platoon`, the car behind must not copy it."""
         going = self._yields or isinstance(self._goal, Signal | PullOut)
         # A car that keeps a headway lags its leader, whose data would pull the next car into it.
         lags = self._controls.overridden or self._controls.controller in DEFAULT_HEADWAY
-        lags |= self._controls.on_radar_alone or self._slack > 0
+        lags |= self._controls.on_radar_alone or self._closing_up.slack > 0
         lags |= self._weak_engine and self._is_left_behind()
         keeps_up = self._cooperates and not lags
         return {
@@ -195,19 +187,20 @@ class Driver:
     def _keep_gap(self, mate: Beacon | None, plan: dict[str, Any], front_stays: bool) -> None:
         controls, speed = self._controls, self._vehicle.state.speed
         if plan.get("opener") == self._vehicle.id:
-            room = 2 * _joining_gap(speed) + _SPARE_ROOM
-            headway = min(max(room / max(speed, 1), controls.safe_headway), 10)
-            self._use_acc(self._top_speed(), round(headway, 1))
+            self._use_acc(self._top_speed(), opening_headway(speed, controls.safe_headway))
         elif not self._sight.sees_front and mate:
             wide = self._fallback.active and not self._cooperates
-            self._shadow(mate, safe_gap(speed) if wide else controls.target_gap)
+            self._follow_by_beacon(mate, safe_gap(speed) if wide else controls.target_gap)
         elif not self._sight.sees_front:
             self._use_acc(self._speed)
         elif front_stays and self._may_cooperate():
             if self._self_formed and (radar := self._vehicle.radar):
-                self._narrow(radar)
+                if self._cooperates:
+                    self._closing_up.narrow(radar, self._speed)
+                else:
+                    self._closing_up.begin(radar)
             self._cooperates = True
-            controls.cooperate(self._top_speed(), self._slack)
+            controls.cooperate(self._top_speed(), self._closing_up.slack)
         else:
             self._use_acc(self._top_speed())
 
@@ -217,25 +210,6 @@ class Driver:
         self._left_behind = surplus > (_CAUGHT_UP if self._left_behind else _LEFT_BEHIND)
         return self._left_behind
 
-    def _narrow(self, radar: Radar) -> None:
-        """A newcomer closes up gently, as its target narrows.
-
-        It waits for those ahead of it, or their speeds would add up down the platoon.
-        """
-        state = self._vehicle.state
-        if self._cooperates:
-            spare = self._speed + _OVER_THE_LEADER - state.speed - radar.relative_speed
-            way = min(max(spare, 0), _CLOSING_UP) * (state.time - self._narrowed.time)
-            if self._controls.headway and state.speed < self._narrowed.speed:
-                # As a part of the headway it shrinks with the speed, which damps a braking wave.
-                self._slack *= state.speed / self._narrowed.speed
-            # A car that cannot keep up lets its target widen, or it would overshoot later.
-            behind = radar.gap - self._controls.target_gap - _MOST_ERROR
-            self._slack = max(self._slack - way, behind, 0.0)
-        else:
-            self._slack = max(radar.gap - self._controls.target_gap, 0.0)
-        self._narrowed = state
-
     def _needs_driver(self, mate: Beacon | None) -> bool:
         vehicle, sight = self._vehicle, self._sight
         if self._controls.controller == "driver":
@@ -244,12 +218,12 @@ class Driver:
             return True
         if sight.sees_front or (sight.lost_for < _GLIMPSE and not self._controls.driven):
             return False
-        if lane_ends_soon(vehicle) or not self._obeys_the_road:
-            return lane_ends_soon(vehicle)
+        if (must_merge := lane_ends_soon(vehicle)) or not self._obeys_the_road:
+            return must_merge
         if mate and self._yields:
             return bool(mate["speed"] < _FLOWING)  # to wait for it in a queue could block it
         beside = mate and self._follower.lanes_to_front()
-        near = safe_gap(vehicle.state.speed) + _NEAR
+        near = safe_gap(vehicle.state.speed) + NEAR
         return not (mate and beside and 0 < self._follower.gap_to(mate) < near)
 
     def _fault(self, excused: bool) -> str | None:
@@ -273,7 +247,7 @@ class Driver:
             return False
         if self._obeys_the_road and radar and not self._self_formed:
             speed, controls = self._vehicle.state.speed, self._controls
-            wide = max(STANDSTILL + controls.safe_headway * speed, controls.spacing)
+            wide = max(STANDSTILL_GAP + controls.safe_headway * speed, controls.spacing)
             if radar.gap > wide + _CLOSE or invites_a_cut_in(self._vehicle, controls.target_gap):
                 return False
         return not self._fallback.active and not isinstance(self._goal, DropBack)
@@ -285,7 +259,7 @@ class Driver:
 
     def _let_pass(self, mate: Beacon) -> None:
         if self._follower.lanes_to_front():
-            self._shadow(mate, 2 * _PASSED)
+            self._follow_by_beacon(mate, 2 * _PASSED)
         else:  # to slow down here would slow that car too, until both stood still
             self._use_acc(self._speed)
             self._lanes.make_way()
@@ -295,7 +269,7 @@ class Driver:
         self._steered = True
         self._sight.look()
         radar = self._vehicle.radar if self._sight.sees_front else None
-        self.reached = radar is not None and radar.gap < safe_gap(state.speed) + _NEAR
+        self.reached = radar is not None and radar.gap < safe_gap(state.speed) + NEAR
         beacon = follower.front_beacon(_DEAD_RECKONING + follower.limit)
         if self._obeys_the_road and (
             must_stop(self._vehicle, self._controls.driven)
@@ -307,28 +281,20 @@ class Driver:
             self._use_acc(state.speed if radar else self._speed)
             return
         gap, lanes = follower.gap_to(beacon), follower.lanes_to_front()
-        if goal.into_gap:
-            wanted = _joining_gap(beacon["speed"])
-            there = abs(gap - wanted) < _ALIGNED and abs(beacon["speed"] - state.speed) < _MATCHED
-        else:
-            wanted = safe_gap(beacon["speed"])
-            there = wanted / 2 < gap < wanted + _NEAR
-        self._shadow(beacon, wanted)
-        if there or abs(lanes) > 1:
+        wanted, in_place = place_behind(beacon, gap, state.speed, goal.into_gap)
+        self._follow_by_beacon(beacon, wanted)
+        if in_place or abs(lanes) > 1:
             self._lanes.step(lanes, goal.car)
         elif (
             not (lanes or radar) and beacon.get("edge") == state.edge and (goal.into_gap or gap < 0)
         ):
             self._lanes.make_way()  # the platoon's own cars are in the way
 
-    def _shadow(self, beacon: Beacon, gap: float) -> None:
-        """Keeps this gap behind a car by its beacons, since radar may not show it."""
-        surplus = _PULL * (self._follower.gap_to(beacon) - gap)
-        speed = max(beacon["speed"] + min(max(surplus, -_HANG_BACK), _CATCH_UP), 0)
-        its_braking = min(beacon["controller_acceleration"], beacon["acceleration"], 0)
-        behind = min(max(speed - self._vehicle.state.speed, -_CRUISE_BRAKING), _CATCH_UP)
-        braking = max(its_braking + behind, -HARDEST)
-        self._use_acc(speed, braking=braking if braking < -_CRUISE_BRAKING - 0.1 else None)
+    def _follow_by_beacon(self, beacon: Beacon, gap: float) -> None:
+        """Keeps this gap behind a car that the radar may not show."""
+        surplus = self._follower.gap_to(beacon) - gap
+        cruise, braking = speed_and_braking(beacon, surplus, self._vehicle.state.speed)
+        self._use_acc(cruise, braking=braking)
 
     def _top_speed(self) -> float:
         fast = self._speed > self._nominal_speed + CRUISE_MARGIN / 2

@@ -1,4 +1,4 @@
-"""When to stop trusting the link, and when to trust it again."""
+"""Decides when to stop trusting the link, and when to trust it again."""
 
 import math
 
@@ -6,10 +6,9 @@ from _cacc.reporting import report
 from colossumo_ros import Application
 from colossumo_ros.core import events
 
-_FIRST_PROOF = 3.0  # s without a fault
+_FIRST_PROOF = 3.0  # s without a fault, which prove that the link is good again
 _PROOF_LIMITS = 3  # with slow beacons, the proof must still span several
-_BACK_OFF = 3
-_MOST_BACK_OFF = 9
+_BACK_OFF, _MOST_BACK_OFF = 3, 9  # the factor by which each relapse lengthens the proof, and in all
 _LASTING = 30.0  # s. A recovery that ends sooner was a mistake, so the next needs a longer proof.
 
 

@@ -1,37 +1,37 @@
-"""What to do with beacons: keep the newest of each car that matters, and feed the controller."""
+"""Keeps the newest beacon of each car that matters, and feeds the controller."""
 
 import math
 from typing import Any
 
 from colossumo_ros import Application
+from colossumo_ros.core.sensor import LANE_WIDTH
 
 Beacon = dict[str, Any]
 
 _MISSES = 3  # beacons in a row that may be lost
-_LATENESS = 0.15  # s
-_LANE_WIDTH = 3.2
+_LATENESS = 0.15  # s that the next one may be late
 _EDGES_REMEMBERED = 20
 
 
 class Follower:
-    """`front` is the car to follow, and `reference` the one whose data stand for the leader's.
+    """Listens to `front`, the car to follow, and `reference`, whose data stand for the leader's.
 
-    The two parts of a controller pull against each other behind a car that drops back, until the
-    gap is gone. So such a car names itself as the reference, and each follower passes that on.
+    Behind a car that drops back, the leader's data would pull a follower into it. So such a car
+    names itself as the reference, and each follower passes that on.
     """
 
     def __init__(self, application: Application) -> None:
         self._application = application
         self._vehicle = application.vehicle
         parameters = application.parameters
-        self.limit: float = _MISSES * parameters["beacon_interval"] + _LATENESS
+        self.limit: float = _MISSES * parameters["beacon_interval"] + _LATENESS  # s of silence
         self._oldest = self.limit if parameters["fallback"] else math.inf
         self._latest: dict[str, Beacon] = {}
         self._since: dict[str, float] = {}  # when the listening to each car began
         self._named: str | None = None  # the reference that the front car last gave
         self._front_lanes: dict[str, int] = {}  # the lane in which it was last on each edge
         self._arriving: dict[str, float] = {}  # when each expects to reach its route's end
-        self.arrived: dict[str, float] = {}
+        self.arrived: dict[str, float] = {}  # when each did
         self.ahead: tuple[str, ...] = ()
         self.front = self.reference = self.watched = ""
         application.v2x._radio.listen_by_default("beacon", [])  # or a leader would hear everything
@@ -39,7 +39,7 @@ class Follower:
         self.follow(formation[: formation.index(self._vehicle.id)])
 
     def follow(self, ahead: tuple[str, ...]) -> None:
-        """`ahead` runs from the leader to the car in front."""
+        """Follows these cars, which run from the leader to the car in front."""
         if ahead[-1:] != self.ahead[-1:]:
             self._front_lanes.clear()
         self.ahead, self._named, self.watched = ahead, None, ""
@@ -47,13 +47,13 @@ class Follower:
         self._listen()
 
     def watch(self, car: str) -> None:
-        """A leader listens to this car's beacons, without following it. Empty: to none."""
+        """Makes a leader listen to a car's beacons without following it. An empty id ends that."""
         if car != self.watched and not self.ahead:
             self.watched = car
             self._listen()
 
     def hear(self, sender: str, beacon: Beacon) -> bool:
-        """Whether it was news from the car in front. A stale or reordered beacon is dropped."""
+        """Takes a beacon unless it is stale. Returns whether it was news from the car in front."""
         time, last = beacon["time"], self._latest.get(sender)
         if sender not in self._since or (last and time <= last["time"]):
             return False
@@ -81,7 +81,7 @@ class Follower:
         return True
 
     def note_arrivals(self) -> bool:
-        """Whether a car ahead has just left the road at its route's end, and so fallen silent."""
+        """Notes the cars ahead that have just reached their route's end, and says if any has."""
         now = self._application.now
         gone = [car for car, time in self._arriving.items() if now > time]
         for car in gone:
@@ -89,7 +89,7 @@ class Follower:
         return bool(gone)
 
     def silence(self, sender: str) -> float:
-        """The age of the newest data from a car that is listened to."""
+        """Returns the age of the newest data from a car that is listened to."""
         last = self._latest.get(sender)
         return self._application.now - max(self._since[sender], last["time"] if last else 0.0)
 
@@ -98,18 +98,18 @@ class Follower:
         return last if last and self._application.now - last["time"] <= max_age else None
 
     def gap_to(self, beacon: Beacon) -> float:
-        """The gap to that car in any lane, by what it says. Negative if it is not ahead."""
+        """Returns the gap to a beacon's sender in any lane, which is negative if it is behind."""
         state = self._vehicle.state
         way = beacon["speed"] * (state.time - beacon["time"])
         cos, sin = math.cos(state.yaw), math.sin(state.yaw)
         dx, dy = beacon["x"] + way * cos - state.x, beacon["y"] + way * sin - state.y
-        aside = self.lanes_to_front() * _LANE_WIDTH
+        aside = self.lanes_to_front() * LANE_WIDTH
         along = math.sqrt(max(dx * dx + dy * dy - aside * aside, 0))
         # ColosSUMO's own applications give no length, and their cars are all alike.
         return math.copysign(along, dx * cos + dy * sin) - float(beacon.get("length", state.length))
 
     def lanes_to_front(self) -> int:
-        """How many lanes to the left the front car last was on this edge. 0 if it is unknown."""
+        """Returns the front car's last lane on this edge, less this car's. 0 if it is unknown."""
         state = self._vehicle.state
         lane = self._front_lanes.get(state.edge, state.lane)
         if lane == state.lane or min(lane, state.lane) < 0 or state.edge.startswith(":"):

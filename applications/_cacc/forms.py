@@ -91,7 +91,7 @@ _FORMS: dict[str, Any] = {
 
 
 def content_for_cacc(message: V2XMessage) -> dict[str, Any] | None:
-    """The content with every field of its form, or None if it is not one of cacc's packets."""
+    """Returns the content with its defaults filled in, or None if the packet is not cacc's."""
     if message.message_type not in _FORMS:
         return None
     try:

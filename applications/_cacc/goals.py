@@ -42,7 +42,7 @@ class Driving(Protocol):
     def pursue(self, goal: Goal | None) -> None: ...
 
     def drive_off(self) -> None:
-        """After pulling out for good."""
+        """Takes up another speed than the platoon's, after pulling out for good."""
 
     def missing_car(self) -> str | None:
-        """The car in front, if it has long been neither heard nor seen."""
+        """Returns the car in front, if it has long been neither heard nor seen."""

@@ -4,37 +4,35 @@ ACC takes ten seconds to make up two thirds of a gap that is too short, and unti
 into a car that brakes to a stop, however gently. That is just how things stand after a fallback.
 """
 
+from _cacc.sight import gap_jump
 from colossumo_ros import Radar, State
 from colossumo_ros.core.settings import RadarSettings
 from colossumo_ros.core.spacing import DEFAULT_HEADWAY, STANDSTILL_GAP
 
-STANDSTILL = STANDSTILL_GAP
 SAFE_HEADWAY = DEFAULT_HEADWAY["acc"]
 _ACC_GAIN = 0.1  # 1/s: SUMO's, on the error of the gap
 _MARGIN = 1.5  # m
 _URGENCY = 4  # how far to overshoot a wanted deceleration, to beat the engine's lag
 HARDEST = 8.0  # m/s^2
-_NOTABLE = 0.2  # m/s^2
-_JUMP = 2.0  # m: another car is on the radar
-_SIGMAS = 4  # of the radar's noise, on top of that
+_NOTABLE = 0.2  # m/s^2, below which braking is ignored
 _TOLERABLE = 0.5  # m/s^2 of noise in the front car's braking
-_HARD = 6.0  # m/s^2
+_EMERGENCY = 6.0  # m/s^2
 
 
 def safe_gap(speed: float) -> float:
-    return STANDSTILL + SAFE_HEADWAY * speed
+    return STANDSTILL_GAP + SAFE_HEADWAY * speed
 
 
 class Guard:
     def __init__(self, noise: RadarSettings) -> None:
-        self._jump = _JUMP + _SIGMAS * noise.gap_noise
+        self._jump = gap_jump(noise)
         self._baseline = noise.speed_noise / _TOLERABLE  # s over which to compare speeds
-        self._front_speed = (0.0, 0.0)  # with when it was that
+        self._front_speed = (0.0, 0.0)  # the speed, and when it was measured
         self._last: tuple[State, Radar] | None = None
         self._front_braking = 0.0
 
     def observe(self, state: State, radar: Radar | None) -> None:
-        """Call often. It tells from the radar alone how hard the car ahead is braking."""
+        """Estimates from the radar alone how hard the car ahead is braking. Call it often."""
         last, self._last = self._last, (state, radar) if radar else None
         speed = state.speed + radar.relative_speed if radar else 0.0
         before, then = self._front_speed
@@ -45,21 +43,22 @@ class Guard:
             self._front_speed = speed, state.time
 
     def emergency(self) -> bool:
-        """Whether only hard braking would now keep the margin."""
-        return self._last is not None and self._needed(self._last[0].speed, self._last[1]) > _HARD
+        """Says whether only hard braking would keep the margin."""
+        last = self._last
+        return last is not None and self._needed(last[0].speed, last[1]) > _EMERGENCY
 
     def too_close(self, headway: float) -> bool:
         return self._last is not None and self._last[1].gap < headway * self._last[0].speed
 
     def acceleration(self, headway: float, wanted: float | None = None) -> float | None:
-        """What to command in place of ACC, or None if ACC brakes hard enough.
+        """Returns what to command in place of ACC, or None if ACC brakes hard enough.
 
-        `wanted` is braking for some other cause, which must not take the place of any harder.
+        `wanted` is braking for some other cause. It is used only where it is the hardest.
         """
         if self._last is None:
             return wanted
         state, radar = self._last
-        shortfall = STANDSTILL + headway * state.speed - radar.gap
+        shortfall = STANDSTILL_GAP + headway * state.speed - radar.gap
         by_acc = (_ACC_GAIN * shortfall - radar.relative_speed) / headway
         needed = self._needed(state.speed, radar) if self.too_close(headway) else 0.0
         if needed > max(by_acc, _NOTABLE):
@@ -68,7 +67,7 @@ class Guard:
         return wanted if wanted is not None and -wanted > by_acc else None
 
     def _needed(self, speed: float, radar: Radar) -> float:
-        """The steady braking that just keeps the margin, if the car ahead goes on as it does."""
+        """Returns the steady braking that keeps the margin, if the car ahead goes on as it does."""
         room, closing = max(radar.gap - _MARGIN, 0.1), max(-radar.relative_speed, 0)
         front_speed, braking = speed + radar.relative_speed, self._front_braking
         if braking < _NOTABLE or 2 * room * braking < closing * front_speed:

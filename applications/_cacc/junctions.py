@@ -16,8 +16,8 @@ from colossumo_ros.core.events import JunctionSplit
 _STOPPED = 1.0  # m/s
 _AT_THE_LINE = 5.0  # m
 _OUT_OF_SIGHT = 2.0  # s
-_SIMILAR = 3.0  # m/s
-_NEAR = 2.0, 20.0  # s and m of gap, within which a follower can close up
+_SIMILAR = 3.0  # m/s between two cars' speeds
+_NEAR_HEADWAY, _NEAR_GAP = 2.0, 20.0  # s and m, within which a follower can close up
 
 
 class Junctions:
@@ -45,7 +45,7 @@ class Junctions:
         admit(self._application, self._hears, request, sent)
 
     def _is_cut_off(self) -> bool:
-        """Whether it has stopped for a line, and the car that it follows has gone on."""
+        """Says whether the car has stopped for a line, and the car that it follows has gone on."""
         line, radar = stop_line(self._vehicle), self._vehicle.radar
         if line is None or not self._driver.is_driven or self._vehicle.state.speed > _STOPPED:
             return False
@@ -66,7 +66,7 @@ class Junctions:
         radar, line = vehicle.radar, stop_line(vehicle)
         if not radar or (line is not None and line < radar.gap):
             return
-        near = radar.gap < _NEAR[0] * vehicle.state.speed + _NEAR[1]
+        near = radar.gap < _NEAR_HEADWAY * vehicle.state.speed + _NEAR_GAP
         if near and abs(radar.relative_speed) < _SIMILAR:
             car = car_on_radar(vehicle)
             if car in self._mates and car not in formation:

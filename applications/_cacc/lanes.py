@@ -8,12 +8,12 @@ from _cacc.follower import Beacon, Follower
 from _cacc.goals import Side
 from colossumo_ros import Application
 
-_RETRY = 0.2  # s
-_NEXT_STEPS = 0.02  # s
+_RETRY = 0.2  # s between two tries
+_LOOK_DELAY = 0.02  # s, for SUMO to make the move
 
 
 class Lanes:
-    """`look_again` is called just after each move, since the radar then shows another lane."""
+    """Changes lane, and calls `look_again` after each move, as the radar then shows another."""
 
     def __init__(
         self, application: Application, follower: Follower, look_again: Callable[[], None]
@@ -26,12 +26,11 @@ class Lanes:
         self.exit: int | None = None  # the step in lane number by which it pulls out
 
     def keep_with(self, mate: Beacon | None, plan: dict[str, Any]) -> None:
-        """Radar sees one lane, so a follower that kept its own would lose the car in front."""
+        """Follows the front car into its lane, since the radar sees only one lane."""
         if plan.get("maneuver_type") == "lane_change":
             self._plan_seen = now = self._application.now
-            if now >= plan.get("execution_time", math.inf) and self._vehicle.state.lane != plan.get(
-                "lane"
-            ):
+            due = now >= plan.get("execution_time", math.inf)
+            if due and self._vehicle.state.lane != plan.get("lane"):
                 self._look_soon()
         elif mate and mate["time"] > self._plan_seen:
             self.step(self._follower.lanes_to_front())
@@ -67,6 +66,6 @@ class Lanes:
         return min((n for n in (road.left_lane, road.right_lane) if n is not None), default=None)
 
     def _look_soon(self) -> None:
-        if (now := self._application.now) > self._looked + _NEXT_STEPS - 1e-6:
+        if (now := self._application.now) > self._looked + _LOOK_DELAY - 1e-6:
             self._looked = now
-            self._application.after(_NEXT_STEPS, self._look_again)
+            self._application.after(_LOOK_DELAY, self._look_again)

@@ -12,7 +12,7 @@ from colossumo_ros.core.events import ManeuverAborted, ManeuverCompleted, Maneuv
 
 
 class Phase(Enum):
-    """Each has its time-out in seconds, and the reason that is given if it runs out."""
+    """A stage of a manoeuvre, with its time-out in seconds and the reason given for one."""
 
     SEEK = 10, "no platoon answered"
     ASK = 120, "the platoon stayed busy"
@@ -33,13 +33,13 @@ PHASES = {
 }
 _UNDER_LEASE = (Phase.APPROACH, Phase.SIGNAL, Phase.PULL_OUT, Phase.DROP_BACK)
 _NO_LANE = "there is no lane on that side"
-_OFFERS = 2.0  # s to collect them
-_UNANSWERED = 15.0  # s
+_OFFERS = 2.0  # s to collect leaders' offers
+_UNANSWERED = 15.0  # s for which a car asks a silent leader
 _LEASE_MARGIN = 1.0  # s, so that this car gives up before the leader lets another begin
 
 
 class Maneuver:
-    """The request goes out at every tick and says where things stand, so any copy will do."""
+    """Goes through its phases. Each tick's request says where things stand, so any copy will do."""
 
     def __init__(
         self,
@@ -220,7 +220,7 @@ class Maneuver:
 
     def _abort(self, reason: str) -> None:
         if self._phase is Phase.CONFIRM:
-            # Outdoes the leader's claim, if it made one that never arrived.
+            # A newer formation overrides any that the leader made and this car never heard.
             self._v2x.set_formation(self._v2x.formation)
         in_the_gap = self._grant and self._grant.get("into_gap") and self._driver.reached
         if in_the_gap and not self._failure:

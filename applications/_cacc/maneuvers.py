@@ -1,4 +1,4 @@
-"""A car's manoeuvres: its own, one at a time; others', if it leads; and mending the formation."""
+"""Runs a car's own manoeuvres in turn, answers others' if it leads, and drops missing cars."""
 
 from collections import deque
 from typing import cast

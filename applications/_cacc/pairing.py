@@ -16,15 +16,17 @@ from _cacc.road_rules import car_on_radar, lane_ends_soon, must_stop, passes_slo
 from colossumo_ros import Application
 
 _SETTLING = 2.0  # s to recognise the car in front, and to stay apart after parting
-_GLIMPSE = 0.25  # s for which the radar may lose it
-_SILENCE = 3.0  # s
+_GLIMPSE = 0.25  # s for which the radar may lose the car in front
+_SILENCE = 3.0  # s, after which two cars part
 _SIMILAR = 3.0  # m/s, of two cars' speeds now and of their top speeds
-_RESPECTED, _SHORT_CAR, _AHEAD_OF_THAT = 0.8, 4.5, 1.0  # a share, m and s
+_RESPECTED = 0.8  # the share of a controller's target gap that SUMO's drivers leave it
+_SHORT_CAR = 4.5  # m
+_LOOK_PAST_FRONT = 1.0  # s beyond the front car, within which slow cars count
 _BEYOND_SIGHT = 1.3  # times the sensor's range
 
 
 def _same_way(own: list[str], other: list[str]) -> bool:
-    """Each is a car's edge and its next few. Either car may be the one that is further on."""
+    """Says whether two lists of next edges agree where they overlap. Either may be further on."""
     for first, second in (own, other), (other, own):
         if second and second[0] in first:
             return all(
@@ -45,7 +47,7 @@ class Pairing:
         self._vehicle, self._v2x = application.vehicle, application.v2x
         self._context, self._hears = application._context, hears
         platoon = application.parameters["platoon"]
-        self._most: int = platoon["max_size"]
+        self._max_size: int = platoon["max_size"]
         self._top_speed: float = platoon["speed"]
         self._next_look = 0.0
         self._front, self._since = "", 0.0
@@ -53,12 +55,12 @@ class Pairing:
         self._v2x._radio.listen_by_default("platoon_request")
 
     def signals(self) -> dict[str, Any]:
-        """What the beacon tells the car behind, so that it can tell whether to follow."""
+        """Returns the beacon's fields from which the car behind can tell whether to follow."""
         formation, state = self._v2x.formation, self._vehicle.state
         last = formation[-1] == self._vehicle.id
         return {
             "leader": formation[0],
-            "room": (self._most - len(formation)) * last,
+            "room": (self._max_size - len(formation)) * last,
             "way": [state.edge, *self._context.snapshot.next_edges],
             "top_speed": self._top_speed,
         }
@@ -82,21 +84,21 @@ class Pairing:
             self._driver.steer()
 
     def hear_beacon(self, sender: str, beacon: Beacon) -> None:
-        """Of the car that is watched. One request goes out for each look."""
+        """Asks to join the watched car's platoon, if its beacon fits. Each look asks once."""
         formation = self._v2x.formation
         self._follower.watch("")
         fits = len(formation) <= beacon.get("room", 0) and beacon.get("leader") not in formation
         speeds = beacon["speed"], self._vehicle.state.speed
         if fits and abs(speeds[0] - speeds[1]) < _SIMILAR and self._goes_my_way(beacon):
-            request = {"behind": sender, "cars": formation, "max_size": self._most}
+            request = {"behind": sender, "cars": formation, "max_size": self._max_size}
             self._v2x.send(beacon["leader"], "platoon_request", request)
 
     def hear_request(self, request: dict[str, Any], sent: float) -> None:
-        most = min(self._most, request["max_size"])
+        most = min(self._max_size, request["max_size"])
         admit(self._application, self._hears, request, sent, most)
 
     def _drop_the_silent(self) -> None:
-        """They have parted long since, and cannot say so."""
+        """Cuts the formation at the first silent follower, which has parted and cannot say so."""
         now, formation = self._application.now, self._v2x.formation
         self._heard = {
             car: now if self._hears(car) else self._heard.get(car, now) for car in formation[1:]
@@ -106,14 +108,14 @@ class Pairing:
             self._v2x.set_formation(formation[: formation.index(silent[0])])
 
     def _car_ahead(self) -> str:
-        """The one on the radar, if the sensor can tell who it is and the road lets this follow."""
+        """Returns the car on the radar, if the sensor knows it and the road lets this follow."""
         vehicle = self._vehicle
         radar, state, snapshot = vehicle.radar, vehicle.state, self._context.snapshot
         busy = self._v2x.next_maneuver or snapshot.overridden or state.edge.startswith(":")
         if not radar or radar.gap > self._context.setup.sensor.range or busy:
             return ""
         if (
-            len(self._v2x.formation) >= self._most
+            len(self._v2x.formation) >= self._max_size
             or must_stop(vehicle, True)
             or lane_ends_soon(vehicle, 1.5)
         ):
@@ -147,11 +149,12 @@ class Pairing:
         return bool(far or stops or not self._goes_my_way(beacon) or self._risks_a_cut_in())
 
     def _risks_a_cut_in(self) -> bool:
-        """SUMO's drivers leave a controller 80% of its target gap, however fast it comes.
+        """Says whether a much slower car could move into the gap ahead.
 
-        A driver gets room to brake, and so has the car while much slower ones could move in.
+        SUMO's drivers leave a controller only a share of its target gap, however fast it comes,
+        whereas they leave a driver room to brake.
         """
         vehicle, radar = self._vehicle, self._vehicle.radar
         if not radar or radar.gap < _RESPECTED * self._driver.target_gap + _SHORT_CAR:
             return False
-        return passes_slow_cars(vehicle, radar.gap + _AHEAD_OF_THAT * vehicle.state.speed)
+        return passes_slow_cars(vehicle, radar.gap + _LOOK_PAST_FRONT * vehicle.state.speed)

@@ -1,4 +1,4 @@
-"""How cacc reports the product's own events, which `self.record` cannot make."""
+"""Reports the run's own kinds of event, which `self.record` cannot make."""
 
 from colossumo_ros import Application
 from colossumo_ros.core.events import Event

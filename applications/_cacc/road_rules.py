@@ -1,4 +1,4 @@
-"""When the road asks something of a car that only a driver can do."""
+"""Tells when the road asks something of a car that only a driver can do."""
 
 import math
 
@@ -10,31 +10,31 @@ from colossumo_ros.vehicle.vehicle import Vehicle
 # A follower's last moment comes a car's length after its leader's, so one that stops behind a
 # stopping leader is never taken from its controller.
 _LAST_MOMENT, _LONG_BEFORE = (0.25, 2.0), (1.5, 15.0)
-_TO_MERGE = 8.0, 50.0
+_TO_MERGE = 8.0, 50.0  # the same, at which a lane that ends must be left
 _DRIVERS_GAP = 3.0  # m. At less, the driver brakes as in an emergency.
 _CRAWL, _MUCH_SLOWER = 1.0, 2.0  # m/s
 _BESIDE, _SHORT_CAR = 5.0, 4.0  # m
 _ECHO = 3.0  # m between a detection and the radar's echo
 _SHORT_OF_THE_LINE = 1.5  # m
 _GENTLE, _FIRM = 2.0, 4.0  # m/s^2
-# The range of m/s^2 that a stop for a light may need.
+# The ranges of m/s^2 within which a stop for a light is begun, and is kept up.
 _WORTH_BEGINNING, _STILL_NEEDED = (DRIVER_BRAKING, 5.0), (0.9 * DRIVER_BRAKING, HARDEST_FOR_RED)
 
 
 def stop_line(vehicle: Vehicle) -> float | None:
-    """The metres to the first line that the car may not cross now."""
+    """Returns the metres to the first line that the car may not cross now."""
     lines = vehicle.road.give_way, vehicle.road.keep_clear
     return min((line for line in lines if line is not None), default=None)
 
 
 def extra_braking(vehicle: Vehicle, begun: bool) -> float | None:
-    """For the stops that SUMO's driver would not make."""
+    """Returns the deceleration for a stop that SUMO's driver would not make, if one is due."""
     needs = _braking_for_a_light(vehicle, begun), _braking_to_keep_clear(vehicle, begun)
     return max((need for need in needs if need is not None), default=None)
 
 
 def _braking_for_a_light(vehicle: Vehicle, begun: bool) -> float | None:
-    """A driver that cannot stop gently goes on, even if it will reach the line only after red."""
+    """Brakes for a light at which the driver, unable to stop gently, would go on even on red."""
     if not (line := vehicle.road.stop_light):
         return None
     speed = vehicle.state.speed
@@ -45,7 +45,7 @@ def _braking_for_a_light(vehicle: Vehicle, begun: bool) -> float | None:
 
 
 def _braking_to_keep_clear(vehicle: Vehicle, begun: bool) -> float | None:
-    """SUMO's driver waits before a junction only once the queue beyond it is standing."""
+    """Brakes before a junction, where SUMO's driver waits only if the queue beyond stands."""
     if (line := vehicle.road.keep_clear) is None:
         return None
     room = line - _SHORT_OF_THE_LINE
@@ -54,7 +54,7 @@ def _braking_to_keep_clear(vehicle: Vehicle, begun: bool) -> float | None:
 
 
 def car_on_radar(vehicle: Vehicle) -> str:
-    """Who that is, if the sensor can tell."""
+    """Returns the id of the car on the radar, which is empty if the sensor cannot tell."""
     for car in vehicle.detections if (radar := vehicle.radar) else ():
         ahead, left = car.seen_from(vehicle.state)
         if radar and abs(left) < LANE_WIDTH / 2 and abs(ahead - car.length - radar.gap) < _ECHO:
@@ -63,7 +63,7 @@ def car_on_radar(vehicle: Vehicle) -> str:
 
 
 def must_stop(vehicle: Vehicle, driven: bool) -> bool:
-    """Whether it is time to brake for a stop line that is not free, or for the lane's end."""
+    """Says whether it is time to brake for a stop line that is not free, or for the lane's end."""
     margin = _LONG_BEFORE if driven else _LAST_MOMENT
     return any(
         _is_within(vehicle, way, margin) for way in (stop_line(vehicle), vehicle.road.lane_end)
@@ -71,7 +71,7 @@ def must_stop(vehicle: Vehicle, driven: bool) -> bool:
 
 
 def lane_ends_soon(vehicle: Vehicle, times: float = 1.0) -> bool:
-    """`times` looks so much further ahead."""
+    """Says whether it is time to leave a lane that ends. `times` scales the margin."""
     return _is_within(vehicle, vehicle.road.lane_end, (times * _TO_MERGE[0], times * _TO_MERGE[1]))
 
 
@@ -80,7 +80,7 @@ def driver_can_take_over(vehicle: Vehicle) -> bool:
 
 
 def invites_a_cut_in(vehicle: Vehicle, target_gap: float) -> bool:
-    """Whether there is room ahead for a much slower car that it is about to pass.
+    """Says whether there is room ahead for a much slower car that this one is about to pass.
 
     SUMO's drivers leave a cooperative controller only its target gap, however fast it comes.
     """
@@ -91,7 +91,7 @@ def invites_a_cut_in(vehicle: Vehicle, target_gap: float) -> bool:
 
 
 def passes_slow_cars(vehicle: Vehicle, reach: float) -> bool:
-    """Whether a much slower car is in this lane or the next, less than `reach` metres ahead."""
+    """Says whether a much slower car is in this lane or the next, within `reach` metres ahead."""
     state, road = vehicle.state, vehicle.road
     if road.left_lane is None and road.right_lane is None:
         return False

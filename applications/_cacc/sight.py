@@ -1,22 +1,28 @@
-"""Whether the car on the radar is the one whose beacons feed the controller."""
+"""Tells whether the car on the radar is the one whose beacons feed the controller."""
 
 from _cacc.follower import Follower
 from colossumo_ros import Application, Radar
+from colossumo_ros.core.sensor import LANE_WIDTH
+from colossumo_ros.core.settings import RadarSettings
 
 _JUMP = 2.0  # m. Less than any car's length, so another car cannot take the place unnoticed.
 _SIGMAS = 4  # of the radar's noise, on top of that
-_TOLERANCE = 3.0  # m
+_TOLERANCE = 3.0  # m between the radar's gap and the one that a beacon gives
 _BEND = 1.5  # how much longer the road between two cars can be than the straight line
-_HALF_LANE = 1.6
+
+
+def gap_jump(noise: RadarSettings) -> float:
+    """Returns the sudden change of gap from which the radar is taken to show another car."""
+    return _JUMP + _SIGMAS * noise.gap_noise
 
 
 class Sight:
-    """A car that has been identified stays so while its echo moves smoothly, radio or no radio."""
+    """Identifies the front car by a beacon, and then tracks its echo, radio or no radio."""
 
     def __init__(self, application: Application, follower: Follower) -> None:
         self._vehicle = application.vehicle
         self._follower = follower
-        self._jump = _JUMP + _SIGMAS * application._context.setup.radar.gap_noise
+        self._jump = gap_jump(application._context.setup.radar)
         self._echo = self._vehicle.radar
         self._time = self._seen = self._vehicle.state.time
         self.sees_front = bool(follower.front)
@@ -52,6 +58,6 @@ class Sight:
         # A noisy position can fit by chance, so the sensor must not show another car there.
         for car in self._vehicle.detections:
             ahead, left = car.seen_from(self._vehicle.state)
-            if abs(left) < _HALF_LANE and abs(ahead - car.length - radar.gap) < self._jump:
+            if abs(left) < LANE_WIDTH / 2 and abs(ahead - car.length - radar.gap) < self._jump:
                 return car.id == follower.front
         return True
