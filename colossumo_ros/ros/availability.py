@@ -1,6 +1,6 @@
-"""Whether this Python can join a ROS graph. It imports no ROS, and nothing else of ours.
+"""Tells whether this Python can join a ROS graph.
 
-./colossumo asks it too, before there is an environment.
+It imports no ROS and nothing else of ours, since ./colossumo asks before there is an environment.
 """
 
 import os
@@ -24,7 +24,7 @@ def missing_for_graph() -> str | None:
 
 
 def unfit(rclpy: Path) -> str | None:
-    """Why the rclpy in this folder cannot serve."""
+    """Returns why the rclpy in this folder cannot serve, or None if it can."""
     if not (rclpy / "experimental").is_dir():
         return "the sourced ROS 2 is too old (an up-to-date Jazzy is needed, or a later release)"
     if not any((rclpy / f"_rclpy_pybind11{suffix}").exists() for suffix in EXTENSION_SUFFIXES):
@@ -33,7 +33,7 @@ def unfit(rclpy: Path) -> str | None:
 
 
 def absent_middleware() -> str | None:
-    """ROS would end the process as it loads."""
+    """Reports an RMW_IMPLEMENTATION that is not installed, for which ROS would end the process."""
     wanted = os.environ.get("RMW_IMPLEMENTATION")
     prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
     index = "share/ament_index/resource_index/rmw_typesupport"

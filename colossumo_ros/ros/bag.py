@@ -11,7 +11,7 @@ _JAZZY_BAG_VERSION: Any = 9
 
 
 class Bag:
-    """Each run opens it in a folder of its own. While it is closed, it drops what it is given."""
+    """Records to a folder that each run opens. While it is closed, it drops what it is given."""
 
     def __init__(self) -> None:
         from rosbags.typesys import Stores, get_typestore
@@ -20,7 +20,7 @@ class Bag:
         self._types = get_typestore(Stores.ROS2_JAZZY)
 
     def open(self, folder: Path, now: Callable[[], int]) -> None:
-        """`now()` gives the time of a message, in nanoseconds."""
+        """Starts a recording. `now()` gives the time of a message, in nanoseconds."""
         from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
         self._now = now
@@ -60,7 +60,7 @@ class Bag:
 
 
 def _offered(profile: Any) -> Any:
-    """The player publishes with this, so that a latched topic is latched again."""
+    """Converts a publisher's QoS for the player, so that a latched topic is latched again."""
     from rosbags import interfaces as bag
 
     unset = bag.QosTime(0, 0)

@@ -13,7 +13,7 @@ _DOMAINS = 102  # above these, DDS's ports fall among Linux's ephemeral ones
 
 
 def hold(domain: int, namespace: str) -> socket.socket | None:
-    """A claim that lasts until the socket or the process ends, or None if another run has it."""
+    """Claims a namespace until the socket or the process ends. None if another run has it."""
     claim = socket.socket(socket.AF_UNIX)
     try:
         # An abstract name needs no file, and is private to a network namespace, as DDS's ports are.
@@ -50,7 +50,7 @@ class Site(Struct, frozen=True):
 
 @contextlib.contextmanager
 def claimed() -> Iterator[Site]:
-    """The lowest free domain or, in a domain that the user chose, the first free namespace.
+    """Claims the lowest free domain or, in a domain that the user chose, the first free namespace.
 
     launch/scenario.launch.py makes the same claims.
     """

@@ -61,7 +61,7 @@ def odometry(
 
 
 def fix(time: float, name: str, lon_lat: tuple[float, float] | None) -> Any:
-    """With no place, as on a network that is nowhere on Earth, it says that it has no fix."""
+    """Makes a GNSS message, which has no fix if the network has no place on Earth."""
     longitude, latitude = lon_lat or (math.nan, math.nan)
     status = NavSatStatus.STATUS_FIX if lon_lat else NavSatStatus.STATUS_NO_FIX
     return NavSatFix(

@@ -26,7 +26,7 @@ class LazyPublisher:
         return self.wanted
 
     def owes_state(self) -> bool:
-        """Whether it is time to show a new subscriber the state of a run that stands still."""
+        """Says whether it is time to show a new subscriber the state of a paused run."""
         if self._greetings and self._greetings[0] <= time.monotonic():
             del self._greetings[0]
             return True
@@ -40,5 +40,5 @@ class LazyPublisher:
             self.bag.write(self.publisher, message)
 
     def repeat(self, message: Any) -> None:
-        """Sends what is no news, and so is not recorded."""
+        """Sends a message again, without recording it."""
         self.publisher.publish(message)

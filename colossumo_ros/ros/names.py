@@ -8,7 +8,7 @@ _LONGEST = 60
 
 
 class Names:
-    """Each vehicle's token. No two vehicles that are on the road together share one."""
+    """Gives each vehicle a token. No two vehicles that are on the road together share one."""
 
     def __init__(self) -> None:
         self._tokens: dict[str, str] = {}

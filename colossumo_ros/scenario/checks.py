@@ -1,4 +1,4 @@
-"""What can be known to be wrong with a scenario before it runs."""
+"""Finds what is wrong with a scenario before it runs."""
 
 import difflib
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ _USUAL_SAMPLE_RATE = Scenario(SumoSettings(network="any")).sample_rate
 
 
 def check_applications(scenario: Scenario, on_graph: bool = False) -> None:
+    """Loads the applications and controllers, and refuses those that cannot run as set."""
     check_radio(scenario)
     for name in scenario.applications:
         if name != EXTERNAL:
@@ -71,7 +72,7 @@ def _check_maneuvering(scenario: Scenario) -> None:
 
 
 def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
-    """Warnings about settings that will run, but perhaps not as the user means."""
+    """Yields a warning for each setting that will run, but perhaps not as the user means."""
     step, interval = clock.step_length, scenario.parameters["beacon_interval"]
     if scenario.applications and interval < step - 1e-9:
         yield (

@@ -1,4 +1,4 @@
-"""From a scenario's name or file, and the user's changes to it, to a checked Scenario."""
+"""Turns a scenario's name or file, and the user's changes to it, into a checked Scenario."""
 
 import copy
 import os
@@ -84,7 +84,10 @@ def load_scenario(
 
 
 def build_scenario(data: dict[str, Any], folder: Path, changes: Mapping[str, Any]) -> Scenario:
-    """Paths in `data` are relative to `folder`, and those in `changes` to the working directory."""
+    """Applies the changes to a scenario's data, and checks the result.
+
+    Paths in `data` are relative to `folder`, and those in `changes` to the working directory.
+    """
     _fill_in(data)
     _make_absolute(data, folder)
     for key, value in changes.items():
@@ -100,8 +103,10 @@ def build_scenario(data: dict[str, Any], folder: Path, changes: Mapping[str, Any
 
 
 def _nest(data: dict[str, Any], heading: str, keys: tuple[str, ...]) -> None:
-    """Puts keys back under their empty heading. Copied from its web page, the V2XManager
-    document's `v2x` block has no indentation."""
+    """Puts keys back under their empty heading.
+
+    The `v2x` block of the V2XManager document loses its indentation when it is copied from the web.
+    """
     if heading in data and data[heading] is None:
         data[heading] = {key: data.pop(key) for key in keys if key in data}
 
@@ -129,6 +134,7 @@ def _default_parameters(data: dict[str, Any]) -> None:
 
 
 def _change(data: dict[str, Any], key: str, value: Any) -> None:
+    """Sets one dotted key, and refuses a parameter, platoon, flow or station that is undeclared."""
     *path, last = key.split(".")
     holder: Any = data
     for depth, name in enumerate([*path, last]):
@@ -137,12 +143,12 @@ def _change(data: dict[str, Any], key: str, value: Any) -> None:
         elif isinstance(holder, dict):
             index = name
             # Users choose these names, so only this check can tell a slip from a new one.
-            chosen = key.startswith("parameters.") and depth > 0
-            chosen |= depth == 1 and len(path) > 1 and path[0] in _NAMED_SECTIONS
+            user_named = key.startswith("parameters.") and depth > 0
+            user_named |= depth == 1 and len(path) > 1 and path[0] in _NAMED_SECTIONS
             declared = holder
             if depth > 4 and path[0:5:2] == ["platoons", "cars", "parameters"]:
-                chosen, declared = True, _part_of(data["parameters"], path[5:depth]) | holder
-            if chosen and name not in declared:
+                user_named, declared = True, _part_of(data["parameters"], path[5:depth]) | holder
+            if user_named and name not in declared:
                 raise InputError(
                     f"cannot set {key}: it is not declared; {suggestion(name, declared)}"
                 )
@@ -177,7 +183,7 @@ def _make_absolute(data: dict[str, Any], folder: Path) -> None:
 
 
 def _with_files_found(parameters: Any, folder: Path) -> Any:
-    """The parameters, with an absolute path for each text that names a file in `folder`."""
+    """Returns the parameters, with an absolute path for each text that names a file in `folder`."""
 
     def found(text: str) -> str:
         name = text.replace("\\", "/")
@@ -189,12 +195,12 @@ def _with_files_found(parameters: Any, folder: Path) -> Any:
 
 
 def values_at(data: dict[str, Any], key: str) -> list[str]:
-    """The texts that a key such as those in FILE_KEYS has in a scenario's data."""
+    """Returns the texts that a key such as those in FILE_KEYS has in a scenario's data."""
     return [holder[name] for holder, name in _places(data, key) if isinstance(holder[name], str)]
 
 
 def _places(data: Any, key: str) -> Iterator[tuple[dict[str, Any], str]]:
-    """Each (mapping, name) that a dotted key stands for. A `*` stands for every name."""
+    """Yields each (mapping, name) that a dotted key stands for. A `*` stands for every name."""
     first, _, rest = key.partition(".")
     if isinstance(data, dict):
         for name in list(data) if first == "*" else {first} & data.keys():

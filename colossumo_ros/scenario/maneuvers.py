@@ -1,4 +1,4 @@
-"""The scenario's `maneuvers`: each is handed to its vehicle's application, which carries it out."""
+"""Describes and checks the scenario's `maneuvers`, which each vehicle's application carries out."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal

@@ -1,4 +1,4 @@
-"""Which of a scenario's ordinary traffic can form platoons as it drives."""
+"""Finds which of a scenario's ordinary traffic can form platoons as it drives."""
 
 import contextlib
 from collections.abc import Mapping
@@ -10,12 +10,12 @@ from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.settings import Platooning
 from colossumo_ros.vehicle.host import load_application
 
-CONFIGS_OWN = "<config>"  # beside the flows' names, which cannot have these brackets
+CONFIGS_OWN = "<config>"  # stands for a config's vehicles; no flow's name has these brackets
 COARSEST_PLATOON_STEP = 0.1  # s
 
 
 def platooning_of(scenario: Scenario) -> dict[str, Platooning]:
-    """By flow. It is for those that ask for it, and for those that run cacc or a subclass."""
+    """Returns the settings of each flow that has `platooning`, or runs cacc or a subclass."""
     sources = {name: (f.application, f.platooning) for name, f in scenario.traffic.items()}
     if (equipped := scenario.equipped) and (equipped.platooning or not scenario.script):
         sources[CONFIGS_OWN] = equipped.application, equipped.platooning

@@ -23,7 +23,7 @@ from colossumo_ros.traffic.inputs import SumoInputs
 
 @cache
 def versions() -> dict[str, str]:
-    """`source` tells two checkouts apart, whose version numbers would be the same."""
+    """Returns the versions of what shapes a result. `source` tells two checkouts apart."""
     package = Path(__file__).parent.parent
     applications = sorted(bundled_folder("applications").rglob("*.py"))
     modules = sorted({*package.glob("*/**/*.py")} - {*applications})
@@ -37,11 +37,10 @@ def versions() -> dict[str, str]:
 
 
 def input_hashes(scenario: Scenario, sumo: SumoInputs | None = None) -> dict[str, str]:
-    """The SHA-256 of every file that the scenario is known to read, by its absolute path."""
+    """Returns the SHA-256 of every file that the scenario is known to read, by absolute path."""
     data = msgspec.to_builtins(scenario)
     files = list((sumo or SumoInputs(scenario.sumo)).files)
-    for name in [name for key in FILE_KEYS for name in values_at(data, key)]:
-        files.append(Path(name))
+    files += [Path(name) for key in FILE_KEYS for name in values_at(data, key)]
     files += channel_files(scenario.v2x)
     for name in [name for key in CLASS_KEYS for name in values_at(data, key)]:
         sources = Sources(name)
@@ -52,7 +51,7 @@ def input_hashes(scenario: Scenario, sumo: SumoInputs | None = None) -> dict[str
 
 
 def changed_inputs(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
-    """The names of the files that differ. A file that has only moved is the same file."""
+    """Returns the names of the files that differ. A file that has only moved is the same file."""
     before, after = ({(Path(f).name, sha) for f, sha in each.items()} for each in (then, now))
     return sorted({name for name, _ in before ^ after})
 

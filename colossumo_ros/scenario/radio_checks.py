@@ -1,4 +1,4 @@
-"""The `v2x` settings, held against the scenario's vehicles and its road."""
+"""Checks the `v2x` settings against the scenario's vehicles and its road."""
 
 import bisect
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ def check_radio(scenario: Scenario) -> None:
 
 
 def on_network(settings: V2XSettings, roads: Roads) -> V2XSettings:
-    """With the outages' areas in network metres, since a testbed node has no projection."""
+    """Puts the outages' areas in network metres, since a testbed node has no projection."""
     outages = list(settings.outages)
     for index, outage in enumerate(outages):
         if outage.position:
@@ -59,9 +59,9 @@ def radio_warnings(scenario: Scenario, platoons: list[Platoon], walls: bool) -> 
             yield (
                 f"platoon {platoon.name} is {length:.0f} m long, but its leader's range is "
                 f"{reach:g} m, so {first} and the cars behind it "
-                f"will not hear the leader; raise v2x.{_limit(scenario.v2x, reach)}"
+                f"will not hear the leader; raise v2x.{_limiting_key(scenario.v2x, reach)}"
             )
 
 
-def _limit(settings: V2XSettings, reach: float) -> str:
+def _limiting_key(settings: V2XSettings, reach: float) -> str:
     return "platoon.leader_range" if reach == settings.leader_reach else "tx_power"

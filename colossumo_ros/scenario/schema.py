@@ -113,7 +113,7 @@ class Scenario(Section, frozen=True):
         return resolved(self.vehicle_types)
 
     def _check_station_names(self) -> None:
-        """Packets, commands and results know a station and a car by name alone."""
+        """Refuses a station with a car's name, since packets and results go by name alone."""
         sizes = {copy: p.size for name, p in self.platoons.items() for copy in car_names(name, p)}
         for name in self.roadside:
             group, _, number = name.rpartition(".")

@@ -28,7 +28,7 @@ def validated(data: Any, kind: type[T], key: str = "") -> T:
 
 
 def _check(data: Any, info: inspect.Type, key: str) -> None:
-    """Goes inside out, because msgspec names neither a dict's key nor the likely spelling."""
+    """Checks the innermost values first, since msgspec names no dict's key or likely spelling."""
     for option in info.types if isinstance(info, inspect.UnionType) else [info]:
         if isinstance(option, inspect.StructType) and isinstance(data, dict):
             _check_section(data, option, key)

@@ -107,7 +107,7 @@ def _explained(error: yaml.MarkedYAMLError) -> str:
 
 
 def unshared(value: Any, depth: int = 0) -> Any:
-    """A copy in which no alias is shared, so that a change to one place stays there."""
+    """Returns a copy in which no alias is shared, so that a change to one place stays there."""
     if depth > _DEEPEST:
         raise ValueError(f"it is nested more than {_DEEPEST} deep")
     if isinstance(value, dict):

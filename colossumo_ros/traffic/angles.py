@@ -1,4 +1,4 @@
-"""SUMO's angles, and ours."""
+"""Converts SUMO's angles to ours."""
 
 import math
 
@@ -6,5 +6,5 @@ _RADIANS = math.pi / 180
 
 
 def yaw_of(angle: float) -> float:
-    """From SUMO's degrees clockwise from north, to radians counter-clockwise from east."""
+    """Turns SUMO's degrees clockwise from north into radians counter-clockwise from east."""
     return (90 - angle if angle < 270 else 450 - angle) * _RADIANS

@@ -30,7 +30,10 @@ class _OwnDriver(NamedTuple):
 
 
 class Automation:
-    """While it leads, a vehicle has a platoon's gentle driver, with its own driver's headway."""
+    """Swaps a vehicle's SUMO type as it joins a platoon, and swaps it back once it is alone.
+
+    While it leads, a vehicle has a platoon's gentle driver, with its own driver's headway.
+    """
 
     def __init__(
         self,
@@ -48,7 +51,7 @@ class Automation:
         self._made: dict[tuple[str, Role], str] = {}
 
     def equip(self, name: str, settings: Platooning) -> tuple[Platoon, bool]:
-        """Returns it as a platoon of one, and whether it can join others."""
+        """Returns the vehicle as a platoon of one, and whether it can join others."""
         car, vehicle = self._vehicles.cars[name], self._vehicle
         top = vehicle.getMaxSpeed(name)
         alone = Platoon(
@@ -83,7 +86,7 @@ class Automation:
         self._limits.watch(name)
 
     def hand_back(self, changing_lane: Container[str]) -> None:
-        """Call after each survey. A vehicle that is alone, with room ahead, gets its own driver."""
+        """Gives each lone vehicle with room ahead its own driver. Call it after each survey."""
         for name, own in list(self._engaged.items()):
             car = self._vehicles.cars[name]
             if len(car.members) > 1 or car.controller != "driver" or name in changing_lane:
@@ -110,7 +113,7 @@ class Automation:
         car.min_gap = self._vehicle.getMinGap(name)
 
     def _type(self, car: Car, own: str, role: Role) -> str:
-        """A copy of the platoons' SUMO type for this role, with the vehicle's own particulars."""
+        """Returns a copy of the platoons' SUMO type for a role, with the vehicle's particulars."""
         if (own, role) in self._made:
             return self._made[own, role]
         types, kind = self._types, car.type

@@ -17,7 +17,7 @@ _TRUE = ("1", "true", "yes", "on", "x", "t")  # as SUMO reads a flag
 
 
 class Buildings:
-    """`source` is the scenario's key: a file, False for none, or True for the map's own."""
+    """Loads the footprints. `source` is a file, False for none, or True for the map's own."""
 
     def __init__(self, session: Session, source: str | bool) -> None:
         self._session = session
@@ -25,7 +25,7 @@ class Buildings:
             found = self._named(source) if isinstance(source, str) else source and self._own()
         except InputError as error:
             raise InputError(f"buildings: {error}") from None
-        shapes = [[_turned(*ring) for ring in rings] for rings in found or ()]
+        shapes = [[_oriented(*ring) for ring in rings] for rings in found or ()]
         self.footprints: list[Footprint] = [
             [ring for ring in rings if ring] for rings in shapes if self._is_near(rings[0])
         ]
@@ -42,7 +42,7 @@ class Buildings:
                 yield f"roadside.{name} is inside a building, whose walls block its sensor"
 
     def _own(self) -> list[list[Ring]]:
-        """A config that has both would have each building twice, so its polygons come first."""
+        """Returns the config's polygons or else the map's buildings; both would count twice."""
         polygon, source = self._session.sumo.polygon, self._session.inputs.source
         names = [name for name in polygon.getIDList() if _is_building(polygon.getType(name))]
         if names or not source or root_element(source) != "osm":
@@ -95,7 +95,7 @@ class Buildings:
 
 
 def _is_building(kind: str) -> bool:
-    """polyconvert writes `building` or, with the tag's value, such as `building.school`."""
+    """Recognises polyconvert's types: `building`, or one such as `building.school`."""
     key, _, value = kind.lower().partition(".")
     return key == "building" and value not in OPEN_SIDED
 
@@ -108,8 +108,8 @@ def _corners(polygon: ElementTree.Element) -> list[Point]:
         raise ValueError(f"the shape of '{polygon.get('id')}' is not x,y x,y ...") from None
 
 
-def _turned(inner: bool, corners: list[Point]) -> list[Point]:
-    """To the centimetre, with the building on the left. Empty if it encloses nothing."""
+def _oriented(inner: bool, corners: list[Point]) -> list[Point]:
+    """Rounds a ring to centimetres, with the building on its left. Empty under three corners."""
     ring = [(round(x, 2), round(y, 2)) for x, y in corners]
     ring = [point for point, after in zip(ring, ring[1:] + ring[:1], strict=True) if point != after]
     area = sum((ring[i - 1][0] - x) * (ring[i - 1][1] + y) for i, (x, y) in enumerate(ring))

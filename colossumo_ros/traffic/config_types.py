@@ -13,7 +13,7 @@ PLATOON_CLASSES = frozenset({*_CARS, *_TRUCKS, "evehicle"})
 
 
 def config_type(sumo_types: Any, name: str) -> VehicleType:
-    """SUMO's own model drives it, so only its fuel depends on this."""
+    """Describes a config's type for the fuel model. SUMO's own model still drives it."""
     vehicle_class, emissions = sumo_types.getVehicleClass(name), sumo_types.getEmissionClass(name)
     base = TRUCK if vehicle_class in _TRUCKS else CAR
     burns = vehicle_class in _CARS + _TRUCKS and not any(w in emissions.lower() for w in _ELECTRIC)

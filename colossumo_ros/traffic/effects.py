@@ -23,7 +23,7 @@ class Effect(NamedTuple):
 
 
 def effect_of(command: Command, car: Car, now: Snapshot) -> Effect:
-    """Call before the command is carried out."""
+    """Says whether a command would act, and how. Call it before the command is carried out."""
     name, arguments = command.name, command.arguments
     if car.wanted_speed is not None and name in (*_SPEED_COMMANDS, *_READERS, "set_controller"):
         return Effect(False, f"cmd_vel is driving {command.vehicle}, until it times out")

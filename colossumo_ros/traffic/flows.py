@@ -14,7 +14,7 @@ _RANDOM_TRIPS = 60
 
 
 class Flow:
-    """A Poisson stream. At most one car waits at its start; the later ones keep their turn."""
+    """Adds cars as a Poisson stream. While the entry is blocked, later cars keep their turn."""
 
     def __init__(
         self, name: str, settings: FlowSettings, session: Session, roads: Roads, seed: int
@@ -34,14 +34,15 @@ class Flow:
         for route, edges in zip(self._routes, routes, strict=True):
             self._sumo.route.add(route, edges)
         role, shares = FLOW_ROLES[settings.driver], settings.type_shares
-        self._types = [sumo_type(role, session.types[kind]) for kind in shares], [*shares.values()]
-        # A stream of its own, so that other types arrive at the same times.
+        self._types = [sumo_type(role, session.types[kind]) for kind in shares]
+        self._shares = list(shares.values())
+        # A stream of its own, so that a change of types leaves the arrival times alone.
         self._type_draws = random.Random(derive_seed(seed, f"types/{name}"))
         self._count = 0
         self.next_time = self._headway()  # s since the run began
 
     def add_car(self, pending: set[str]) -> None:
-        """Call when `next_time` has come, with the vehicles that SUMO has yet to find room for."""
+        """Adds the car whose `next_time` has come. `pending` are those that still wait for room."""
         # Random trips start all over the map, so one that is blocked need not hold up the next.
         recent = range(self._count - len(self._routes), self._count)
         if all(f"{self.name}.{number}" in pending for number in recent):
@@ -50,7 +51,7 @@ class Flow:
         self._sumo.vehicle.add(
             f"{self.name}.{self._count}",
             self._random.choice(self._routes),
-            self._type_draws.choices(*self._types)[0],
+            self._type_draws.choices(self._types, self._shares)[0],
             departLane="best" if lane is None else "free" if lane == "any" else str(lane),
             # IDM finds any gap safe at a crawl, so a busy entry would let cars in only at rest.
             departSpeed="max" if self.settings.driver == "krauss" else "avg",

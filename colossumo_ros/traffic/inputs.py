@@ -31,16 +31,16 @@ class SumoInputs:
         self.network = loadable_network(self.source) if self.source else None
 
     def names_in_config(self, option: str) -> list[str]:
-        """An option's file names, without the escapes, such as %20, that SUMO saves them with."""
+        """Returns an option's file names, without the escapes, such as %20, that SUMO saves."""
         return [unquote(name) for name in file_names(self.options.get(option, ""))]
 
     def files_of(self, option: str) -> list[Path]:
-        """The files that the config names for an option."""
+        """Returns the files that the config names for an option."""
         folder = self.config.parent if self.config else Path()
         return [folder / name for name in self.names_in_config(option)]
 
     def loadable_config(self, scratch: Path) -> Path | None:
-        """The config or, if it asks for the 3D view that SUMO's wheels lack, a copy without it."""
+        """Returns the config, or a copy without the 3D view, which SUMO's wheels lack."""
         if not self.config:
             return None
         folder = _plain_folder(self.config.parent, scratch)
@@ -57,7 +57,7 @@ class SumoInputs:
 
     @property
     def additional_files(self) -> list[Path]:
-        """As in SUMO, those of a flag take the place of the config's."""
+        """The additional files. As in SUMO, those of a flag take the place of the config's."""
         if "additional-files" in self.flags:
             return [Path(name).absolute() for name in file_names(self.flags["additional-files"])]
         return self.files_of("additional-files")
@@ -79,13 +79,13 @@ class SumoInputs:
 
 
 def file_names(value: str) -> list[str]:
-    """The names in an option's value, with ~ and ${VARIABLE} filled in as SUMO fills them in."""
+    """Splits an option's value into names, and fills in ~ and ${VARIABLE} as SUMO does."""
     names = [os.path.expandvars(name.strip()) for name in value.split(",")]
     return [str(Path.home()) + name[1:] if name[:2] == "~/" else name for name in names if name]
 
 
 def plain_path(file: Path, scratch: Path) -> Path:
-    """A path that SUMO's command line can take, through a link in `scratch` if need be."""
+    """Returns a path that SUMO's command line can take, through a link in `scratch` if need be."""
     if "," in file.name:
         return _link(file, scratch)
     return _plain_folder(file.parent, scratch) / file.name

@@ -12,7 +12,7 @@ BUNDLED = "bundled://"  # a file beside our scenarios
 
 
 def sumo_home() -> Path:
-    """The pinned SUMO's folder. A user's SUMO_HOME may be another version, so it is not asked."""
+    """Returns the pinned SUMO's folder, and ignores SUMO_HOME, which may be another version."""
     spec = find_spec("sumo")
     if spec is None or spec.origin is None:
         raise InputError("SUMO is not installed; run: pip install eclipse-sumo==1.28.0")
@@ -26,6 +26,7 @@ def sumo_environment() -> dict[str, str]:
 
 
 def existing(name: str) -> Path:
+    """Returns the path of a file's name, `sumo://` and `bundled://` included, or refuses it."""
     path = Path(name)
     if name.startswith(SHIPPED):
         path = sumo_home() / name.removeprefix(SHIPPED)
@@ -37,6 +38,6 @@ def existing(name: str) -> Path:
 
 
 def sumo_errors(output: str) -> str:
-    """The errors in a SUMO program's output, on one line."""
+    """Returns the errors in a SUMO program's output, on one line."""
     errors = output[max(output.find("Error: "), 0) :].replace("Quitting (on error).", "")
     return " ".join(errors.replace("Error: ", "").split())[:1000]

@@ -24,7 +24,7 @@ _TYPES |= {"tram": 11, "rail_urban": 11, "rail": 0, "rail_electric": 0, "rail_fa
 
 
 def georeference(session: Session) -> Georeference:
-    """A projection that cannot be used fails only the runs that need it."""
+    """Samples the network's projection on a grid. One that is unusable fails only when used."""
     (left, bottom), (right, top) = session.sumo.simulation.getNetBoundary()
     x, y = (left + right) / 2, (bottom + top) / 2
     spacing = max((right - left) / 4, (top - bottom) / 4, _SMALLEST_SPACING)
@@ -39,7 +39,7 @@ def georeference(session: Session) -> Georeference:
 
 
 class ItsStations:
-    """Numbers them in the order in which they enter."""
+    """Describes each road user as an ITS station, numbered in the order in which they enter."""
 
     def __init__(self, session: Session, vehicles: Vehicles) -> None:
         self._sumo = session.sumo

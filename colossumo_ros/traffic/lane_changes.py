@@ -1,4 +1,4 @@
-"""`try_lane_change`: one move to the next lane, made only if it leaves room to brake."""
+"""Carries out `try_lane_change`: one move to the next lane, only if it leaves room to brake."""
 
 from collections.abc import Collection, Iterator
 
@@ -43,7 +43,7 @@ class LaneChanges:
                 vehicle.changeLane(name, index, self._step_length)
 
     def finish(self) -> None:
-        """Call after each step while any move is pending."""
+        """Restores each car's own lane-change mode once it has moved. Call it after each step."""
         vehicle = self._vehicle
         for name, (lane, mode) in list(self.pending.items()):
             edge, _, index = lane.rpartition("_")
@@ -77,7 +77,7 @@ class LaneChanges:
     def _neighbours(
         self, name: str, lane: str, outwards: bool
     ) -> Iterator[tuple[str, float, float, float]]:
-        """Each car next to the new place: its id, the gap, and the rear and the front speed."""
+        """Yields each car next to the new place: its id, the gap, the rear and the front speed."""
         vehicle, cars = self._vehicle, self._cars
         speed, position = vehicle.getSpeed(name), vehicle.getLanePosition(name)
         for other, gap in vehicle.getNeighbors(name, _RIGHT * outwards | _AHEAD):

@@ -22,7 +22,7 @@ def edge_of(lane: str) -> str:
 
 
 def is_crossing(edge: str) -> bool:
-    """Whether it is a pedestrian crossing, which SUMO names :JUNCTION_cNUMBER."""
+    """Says whether an edge is a pedestrian crossing, which SUMO names :JUNCTION_cNUMBER."""
     return edge.startswith(":") and edge.rpartition("_")[2].startswith("c")
 
 
@@ -52,9 +52,10 @@ class Lanes:
         return False
 
     def end(self, lane: str, route: Sequence[str], index: int) -> float | None:
-        """Metres from the start of a lane on `route[index]` to where the route needs another lane.
+        """Returns the metres from a lane's start to where the route needs another lane.
 
-        None if it leads on to the route's end, or past the horizon.
+        The lane is on `route[index]`. The result is None if it leads on to the route's end, or past
+        the horizon.
         """
         starts = {lane: 0.0}
         beyond = HORIZON + self.length(lane)
@@ -73,22 +74,23 @@ class Lanes:
         return None
 
     def demand(self, route: Sequence[str], speed: float) -> tuple[int, str] | None:
-        """The first place in a route where a car at this speed must do more than keep it, and why.
+        """Finds the first place in a route where a car cannot just keep this speed.
 
-        The place is that of the edge at whose end it comes.
+        Returns the index of the edge at whose end that comes, and the reason.
         """
         limit = self._sumo.lane.getMaxSpeed
         speed = min(speed, max(map(limit, self.of_edge(route[0]))))
         for place, (edge, following) in enumerate(pairwise(route)):
-            start, junction = self.ends_of(following)[::-1]
+            junction, next_junction = self.ends_of(following)
             links = [
                 [link for link in self.links(lane) if edge_of(link.to) == following]
                 for lane in self.of_edge(edge)
             ]
-            others = [e for e in self.incoming(junction) if self.ends_of(e)[0] != start]
+            # The same road's other direction is no side road.
+            entries = [e for e in self.incoming(junction) if self.ends_of(e)[0] != next_junction]
             if not all(links):
                 return place, f"a lane of edge {edge} does not lead on"
-            if len(others) > 1 or any(link.state != "M" for own in links for link in own):
+            if len(entries) > 1 or any(link.state != "M" for own in links for link in own):
                 return place, f"edge {edge} ends at a junction"
             lanes = [lane for own in links for link in own for lane in (link.to, link.via) if lane]
             if min(map(limit, lanes)) < speed:
@@ -96,7 +98,10 @@ class Lanes:
         return None
 
     def junctions_near(self, edge: str, position: float) -> set[str]:
-        """Those within a short drive. Cars that share none are not on one level of one place."""
+        """Returns the junctions within a short drive.
+
+        Two cars that share none cannot touch, though one may be on a bridge above the other.
+        """
         start, end = self.ends_of(edge)
         near = {start} if position < _NEAR or start == end else set()
         near |= {end} if self.length(f"{edge}_0") - position < _NEAR else set()
@@ -108,24 +113,24 @@ class Lanes:
         return near
 
     def _links(self, lane: str) -> tuple[Link, ...]:
-        """Those that a car may take."""
+        """Returns the links that a car may take from a lane."""
         links = [Link(row[0], row[4], row[5]) for row in self._sumo.lane.getLinks(lane)]
         return tuple(link for link in links if self._is_for_cars(link.to))
 
     def _crossing_length(self, via: str) -> float:
-        """From the start of a lane inside a junction, to the junction's far side."""
+        """Returns the metres from the start of a lane inside a junction to its far side."""
         if not via:
             return 0.0
         return float(self.length(via) + self.crossing_length(self._sumo.lane.getLinks(via)[0][4]))
 
     def _beside(self, edge: str, index: int) -> tuple[int | None, int | None]:
-        """The numbers of the lanes that a car may use on the left and on the right."""
+        """Returns the numbers of the lanes that a car may use on the left and on the right."""
         lanes = () if edge.startswith(":") else self.of_edge(edge)
         inner, outer = (i if f"{edge}_{i}" in lanes else None for i in (index + 1, index - 1))
         return (outer, inner) if self.left_hand else (inner, outer)
 
     def _of_edge(self, edge: str) -> tuple[str, ...]:
-        """Those that a car may use."""
+        """Returns the edge's lanes that a car may use."""
         lanes = (f"{edge}_{index}" for index in range(self._sumo.edge.getLaneNumber(edge)))
         return tuple(filter(self._is_for_cars, lanes))
 
@@ -137,7 +142,7 @@ class Lanes:
         return tuple(edge for edge in edges if not edge.startswith(":"))
 
     def _upstream(self, edge: str, reach: float) -> dict[str, float]:
-        """The edges from which this one's end is within reach, and how far their own ends are."""
+        """Maps each edge within `reach` metres before this one's end to the distance of its end."""
         found, waiting = {edge: 0.0}, [edge]
         while waiting:
             here = waiting.pop()
@@ -150,7 +155,7 @@ class Lanes:
         return found
 
     def keeps_apart(self, footway: str, lane: str) -> bool:
-        """Whether a kerb lies between a person on one lane and a vehicle on another."""
+        """Says whether a kerb lies between a person on one lane and a vehicle on another."""
         walks_there = "pedestrian" not in self._sumo.lane.getDisallowed(lane)
         on_pavement = self._sumo.lane.getAllowed(footway) == ("pedestrian",)
         return on_pavement and not (walks_there or is_crossing(edge_of(footway)))

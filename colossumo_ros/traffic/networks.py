@@ -53,7 +53,7 @@ def fetch(network: str, sha256: str | None) -> Path:
 
 
 def loadable_network(source: Path) -> Path:
-    """The file itself if SUMO reads it, or else a converted copy in the cache."""
+    """Returns the file itself if SUMO reads it, or else a converted copy in the cache."""
     if source.suffix in (".pbf", ".o5m"):
         raise InputError(
             f"{source} is OpenStreetMap data in a binary form, which SUMO cannot read; "
@@ -79,7 +79,7 @@ def cache_folder() -> Path:
 
 
 def root_element(file: Path) -> str:
-    """Empty for a file that is not XML, of which SUMO will say what is wrong."""
+    """Returns the root's tag, which is empty if the file is not XML. SUMO will then say why."""
     with contextlib.suppress(*UNREADABLE), open_unpacked(file) as stream:
         _, root = next(ElementTree.iterparse(stream, ["start"]))
         return str(root.tag).rpartition("}")[2]
@@ -114,7 +114,7 @@ def _convert(source: Path, root: str, scratch: Path) -> Path:
 
 
 def _nodes_first(osm: bytes) -> bytes:
-    """The map as nodes, ways and then relations. netconvert misses what is in another order."""
+    """Sorts a map into nodes, ways and relations. netconvert misses what is in another order."""
     parser = expat.ParserCreate()
     cuts = [(0, 0)]  # each piece's place in the order, and its first byte
 

@@ -56,7 +56,7 @@ def read_config(config: Path) -> dict[str, str]:
 
 
 def split_flags(items: Iterable[object]) -> list[tuple[str, list[str]]]:
-    """Each option's full name, with its words on the command line."""
+    """Returns each option's full name, with its words on the command line."""
     flags: list[tuple[str, list[str]]] = []
     for item in items:
         word = str(item).lower() if isinstance(item, bool) else str(item)
@@ -69,7 +69,7 @@ def split_flags(items: Iterable[object]) -> list[tuple[str, list[str]]]:
 
 
 def read_flags(items: Iterable[object]) -> dict[str, str]:
-    """Each option's value, which is empty for a flag that stands alone."""
+    """Returns each option's value, which is empty for a flag that stands alone."""
     return {
         name: words[1] if words[1:] else words[0].partition("=")[2]
         for name, words in split_flags(items)

@@ -16,7 +16,7 @@ _ROLES = (None, "", "outer", "inner")
 
 
 def osm_buildings(file: Path) -> list[list[Ring]]:
-    """They are kept in the cache, because a city's file takes seconds to read."""
+    """Returns each building's rings, through the cache, since a city takes seconds to read."""
     kept = cache_folder() / f"{sha256_of(file)[:32]}-buildings1.json"
     if not kept.exists():
         with tempfile.TemporaryDirectory(dir=kept.parent) as scratch:

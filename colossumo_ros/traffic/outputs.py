@@ -47,7 +47,7 @@ class _Output(Struct, frozen=True):
 
 
 class SumoOutputs:
-    """SUMO is to be started with `prefix` as its output-prefix, and `log` as its error-log."""
+    """Collects SUMO's files, if it is started with `prefix` and with `log` as its error-log."""
 
     def __init__(self, inputs: SumoInputs, scratch: Path) -> None:
         given = inputs.options | inputs.flags
@@ -71,7 +71,7 @@ class SumoOutputs:
         self.log = self._folder / _LOG
 
     def take_log(self) -> str:
-        """SUMO's warnings and errors. The user's prefix and suffix change this file's name too."""
+        """Returns and deletes SUMO's log, whose name has the user's prefix and suffix too."""
         text = ""
         for file in self._folder.glob(f"*{_LOG}*"):
             text += file.read_text(errors="replace")
@@ -79,7 +79,10 @@ class SumoOutputs:
         return text
 
     def move_to(self, results: Path) -> None:
-        """Call once SUMO has ended. A file with an absolute name is copied to that place too."""
+        """Moves the files to the results, and copies any with an absolute name to that place.
+
+        Call it once SUMO has ended.
+        """
         for file in sorted(self._folder.glob("*")):
             (results / _FOLDER).mkdir(exist_ok=True)
             shutil.move(file, results / _FOLDER / file.name)
@@ -109,7 +112,7 @@ def _pattern(text: str) -> str:
 
 
 def _obstacles(outputs: list[_Output]) -> Iterator[str]:
-    """The reasons why the outputs cannot be gathered in one folder."""
+    """Yields the reasons why the outputs cannot be gathered in one folder."""
     by_name: dict[str, Path] = {}
     for path in dict.fromkeys(output.path for output in outputs):
         if (other := by_name.setdefault(path.name, path)).resolve() != path.resolve():
@@ -119,7 +122,7 @@ def _obstacles(outputs: list[_Output]) -> Iterator[str]:
 
 
 def named_outputs(inputs: SumoInputs) -> Iterator[_Output]:
-    """Those of the options, and of the additional files."""
+    """Yields the outputs that the options and the additional files name."""
     for option in filter(is_output, inputs.options | inputs.flags):
         if option in inputs.flags:
             folder, names = Path.cwd(), file_names(inputs.flags[option])

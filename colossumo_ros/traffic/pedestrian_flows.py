@@ -21,7 +21,7 @@ class _Walk(NamedTuple):
 
 
 class PedestrianFlow:
-    """A Poisson stream."""
+    """Adds pedestrians as a Poisson stream."""
 
     def __init__(
         self, name: str, settings: PedestrianSettings, session: Session, roads: Roads, seed: int
@@ -36,7 +36,7 @@ class PedestrianFlow:
         self.next_time = self._headway()  # s since the run began
 
     def add_pedestrian(self) -> None:
-        """Call when `next_time` has come."""
+        """Adds the pedestrian whose `next_time` has come."""
         person, name = self._sumo.person, f"{self.name}.{self._count}"
         walk = self._random.choice(self._walks)
         person.add(name, *walk.start)

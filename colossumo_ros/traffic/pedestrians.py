@@ -22,7 +22,7 @@ class Pedestrian:
 
 
 class Pedestrians:
-    """One who boards a vehicle leaves, and enters again on getting off."""
+    """Tracks those on foot. One who boards a vehicle leaves, and enters again on getting off."""
 
     def __init__(self, session: Session, flows: Collection[str]) -> None:
         self._person = session.sumo.person
@@ -35,7 +35,7 @@ class Pedestrians:
         return sumo_id if sumo_id.rpartition(".")[0] in self._flows else _CONFIGS_OWN + sumo_id
 
     def refresh(self, time: float, survey: bool) -> tuple[list[str], list[str]]:
-        """Those who have entered, and those who have left. Only a survey finds all of them."""
+        """Returns those who have entered, and those who have left. Only a survey finds them all."""
         person = self._person
         listed = person.getIDList()
         if listed == self._listed and not (survey and listed):
@@ -80,7 +80,7 @@ class Pedestrians:
         )
 
     def snapshot(self, name: str, time: float) -> Snapshot:
-        """One who has just left is as last seen."""
+        """Returns a pedestrian's state, which for one who has just left is the last seen."""
         return Snapshot(
             self.state(name, time) if name in self.present else self.departed[name].seen
         )

@@ -51,12 +51,12 @@ class Platoon(Struct, frozen=True):
         return usual.get(self.settings.controller, {}) | self.settings.gains
 
     def of_car(self, place: int) -> "Platoon":
-        """The platoon as that car has it, with the car's own settings."""
+        """Returns the platoon with this car's own settings in place of the common ones."""
         return replace(self, settings=self.settings.of_car(place))
 
 
 def offsets(settings: PlatoonSettings, types: list[VehicleType], speed: float) -> list[float]:
-    """How far each car's front is behind the leader's, at the target gaps."""
+    """Returns how far each car's front is behind the leader's, at the target gaps."""
 
     def pitch(length: float, law: tuple[float, float]) -> float:
         return length + law[0] + law[1] * speed
@@ -69,7 +69,7 @@ def offsets(settings: PlatoonSettings, types: list[VehicleType], speed: float) -
 
 
 def car_names(name: str, settings: PlatoonSettings) -> dict[str, list[str]]:
-    """Each copy's name, with its cars, leader first."""
+    """Returns each copy's name, with its cars, leader first."""
     names = [name, *(f"{name}{copy}" for copy in range(2, settings.copies + 1))]
     return {name: [f"{name}.{place}" for place in range(settings.size)] for name in names}
 
@@ -83,6 +83,7 @@ def place(
     duration: float,
     warnings: list[str],
 ) -> list[Platoon]:
+    """Finds a platoon's route, and lines each copy up on the first edge that may hold it."""
     if settings.loop and not settings.route:
         raise InputError("a loop needs a route")
     way = roads.way(settings.route, settings.loop) if settings.route else roads.long_way()
@@ -104,7 +105,7 @@ def place(
     )
 
     free_to_move = settings.position is None and (way.start is not None or not settings.route)
-    types = [known_types[settings.of_car(place).type] for place in range(settings.size)]
+    types = [known_types[settings.of_car(car).type] for car in range(settings.size)]
     errors = []
     for skipped in range(len(way.edges) if free_to_move else 1):
         position = way.start if settings.position is None and not skipped else settings.position
@@ -131,7 +132,7 @@ def place(
 
 
 def _slow_enough(platoon: Platoon, roads: Roads, lanes: Lanes) -> Platoon:
-    """SUMO lets a driver enter only at a speed from which it can stop for what lies ahead."""
+    """Lowers the starting speed, since SUMO admits a driver only if it could stop in time."""
     demand = lanes.demand(platoon.edges, platoon.speed)
     if not demand:
         return platoon
@@ -182,12 +183,10 @@ def _line_up(
     stride = length + 20 + _BETWEEN_COPIES * speed
     needed = length + stride * ((settings.copies - 1) // len(lanes))
     if needed > road:
-        what = f"{settings.size} cars" + f" in each of {settings.copies} copies" * (
-            settings.copies > 1
-        )
+        copies = f" in each of {settings.copies} copies" if settings.copies > 1 else ""
         raise _TooLong(
-            f"the platoon is too long for its road: {what} need {needed:.0f} m, "
-            f"and edge {edge} is {road:.0f} m long"
+            f"the platoon is too long for its road: {settings.size} cars{copies} "
+            f"need {needed:.0f} m, and edge {edge} is {road:.0f} m long"
         )
     if settings.position is not None and not needed <= settings.position <= road:
         raise InputError(

@@ -40,16 +40,16 @@ class PlatoonInserter:
                 raise InputError(f"platoon {platoon.name} cannot start: {error}") from None
 
     def after_step(self, step: int) -> list[Platoon]:
-        """The platoons that have entered. One that SUMO took only a part of is tried again."""
+        """Returns the platoons that have entered. One that SUMO took only a part of tries again."""
         if not self._tried:
             return []
         clock = self._session.clock
         departed = set(self._sumo.simulation.getDepartedIDList())
         # The scenario may well put one platoon too close to another, to see what they do.
-        meant = {car for p in self._tried if step == 1 for car in p.cars}
+        placed_together = {car for p in self._tried if step == 1 for car in p.cars}
         entered = []
         for platoon in self._tried:
-            if departed.issuperset(platoon.cars) and self._has_room(platoon, meant):
+            if departed.issuperset(platoon.cars) and self._has_room(platoon, placed_together):
                 entered.append(self.waiting.pop(platoon.name)[0])
                 continue
             if step > clock.steps(platoon.settings.depart + _LONGEST_WAIT):
@@ -67,17 +67,17 @@ class PlatoonInserter:
             f"other cars are there, or {platoon.speed:g} m/s is too fast for what lies ahead"
         )
 
-    def _has_room(self, platoon: Platoon, meant: set[str]) -> bool:
-        """SUMO takes any speed for safe in a car with Plexe's model, even close to a queue."""
+    def _has_room(self, platoon: Platoon, placed_together: set[str]) -> bool:
+        """Checks the room to brake, since SUMO takes any speed for safe under Plexe's model."""
         vehicle, speed = self._sumo.vehicle, platoon.speed
         for car in platoon.cars:
             ahead, gap = vehicle.getLeader(car, _LOOK) or ("", 0)
-            if ahead and ahead not in meant and ahead not in platoon.cars:
+            if ahead and ahead not in placed_together and ahead not in platoon.cars:
                 needed = room_to_brake(speed, vehicle.getSpeed(ahead))
                 if car != platoon.cars[0] or gap + vehicle.getMinGap(car) < needed:
                     return False
         behind, gap = vehicle.getFollower(platoon.cars[-1], _LOOK)
-        if not behind or behind in meant:
+        if not behind or behind in placed_together:
             return True
         return bool(
             gap + vehicle.getMinGap(behind) >= room_to_brake(vehicle.getSpeed(behind), speed)

@@ -31,7 +31,7 @@ class Profiles:
         self._playing.pop(car, None)
 
     def play(self, step: int) -> None:
-        """Call once `step` has run, if it is `next_step` or later."""
+        """Commands each leader that is due. Call it once `step` has run, from `next_step` on."""
         for car, (platoon, due) in list(self._playing.items()):
             if due > step:
                 continue
@@ -55,7 +55,7 @@ class Profiles:
         self.next_step = min((due for _, due in self._playing.values()), default=math.inf)
 
     def _replay(self, car: str, trace: SpeedTrace, elapsed: float, lag: float) -> None:
-        """Not by cruise control, whose limit of 1.5 m/s^2 would smooth a hard stop away."""
+        """Follows a trace by acceleration, since cruise control would smooth a hard stop away."""
         # The speed that the car will have once its engine has caught up, against the trace's then.
         coming = self._vehicle.getSpeed(car) + lag * self._vehicle.getAcceleration(car)
         horizon = max(_CATCH_UP, self._clock.step_length)

@@ -13,7 +13,7 @@ Columns = tuple[list[float], list[float]]
 
 
 class Projection:
-    """`crs` is a code such as EPSG:32632 or, for a system that has none, a PROJ string."""
+    """Converts the network's metres. `crs` is a code such as EPSG:32632, or else a PROJ string."""
 
     def __init__(self, definition: str, offset: tuple[float, float] = (0.0, 0.0)) -> None:
         import pyproj
@@ -30,24 +30,24 @@ class Projection:
         self._offset = offset
 
     def projected(self, xs: Sequence[float], ys: Sequence[float]) -> Columns:
-        """Metres east and north in `crs`."""
+        """Returns metres east and north in `crs`."""
         east, north = self._offset
         return [x - east for x in xs], [y - north for y in ys]
 
     def lon_lat(self, xs: Sequence[float], ys: Sequence[float]) -> Columns:
-        """Degrees on WGS 84."""
+        """Returns degrees on WGS 84."""
         lons, lats = self._transformer.transform(*self.projected(xs, ys))
         if math.inf in lons:  # how pyproj reports a failure
             raise RunError(f"a vehicle is outside the network's projection, {self.crs}")
         return lons, lats
 
     def point(self, place: Place) -> tuple[float, float]:
-        """The network's x and y of a {lon, lat} place."""
+        """Returns the network's x and y of a {lon, lat} place."""
         x, y = self._transformer.transform(place.lon, place.lat, direction="INVERSE")
         return x + self._offset[0], y + self._offset[1]
 
     def points(self, places: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
-        """As `point`, for many pairs of lon and lat."""
+        """Does as `point`, for many pairs of lon and lat."""
         if not places:
             return []
         lons, lats = zip(*places, strict=True)
@@ -56,12 +56,12 @@ class Projection:
 
 
 def projection_around(origin: Place) -> Projection:
-    """For a network with no projection, whose point (0, 0) is at `origin`."""
+    """Makes a projection for a network that has none, and whose point (0, 0) is at `origin`."""
     return Projection(f"+proj=aeqd +lat_0={origin.lat} +lon_0={origin.lon} +datum=WGS84")
 
 
 def projection_of(network: Path, origin: Place | None) -> Projection | None:
-    """The network's own projection, or one around `sumo.origin`, or None if it has neither."""
+    """Returns the network's own projection, or one around `sumo.origin`, or else None."""
     location = _location(network)
     definition = location.get("projParameter", "!")
     # SUMO's marks for no projection, and for a rough one that PROJ does not know.

@@ -11,7 +11,7 @@ from colossumo_ros.traffic.lanes import Lanes, edge_of
 from colossumo_ros.traffic.session import Session
 
 _CRAWL, _STOPPING = 1.0, 3.0  # m/s: all but standing; and about to, if it is braking
-_TOO_LATE = 4.0  # m/s^2, beyond which a car rather goes on
+_TOO_LATE = 4.0  # m/s^2 of braking, beyond which a car goes on instead
 _BEFORE_A_LINE = 1.0  # m, at which SUMO's drivers stop
 _MOST_AHEAD = 30  # vehicles
 Crossing = tuple[float, str]  # the metres to a stop line, and the lane that begins there
@@ -24,7 +24,7 @@ class Queues:
         self._is_crossed = cache(self._has_cross_traffic)
 
     def keep_clear(self, name: str, state: State, ahead: Sequence[Crossing]) -> float | None:
-        """The stop line to wait at, if the car would otherwise stand in the way of others."""
+        """Returns the stop line to wait at, if the car would otherwise stand in others' way."""
         last_chance = state.speed**2 / (2 * _TOO_LATE)
         spans = [
             (line, line + self._lanes.crossing_length(via) + state.length)
@@ -41,7 +41,7 @@ class Queues:
         return found
 
     def _room(self, name: str, enough: float) -> float:
-        """How far it can drive until it stands behind those ahead, or else at least `enough`."""
+        """Returns how far the car can drive until it stands in the queue, or at least `enough`."""
         vehicle, slack, room = self._vehicle, 0.0, math.inf
         for _ in range(_MOST_AHEAD):
             car = self._cars[name]
@@ -62,7 +62,7 @@ class Queues:
         return math.inf
 
     def _has_cross_traffic(self, via: str) -> bool:
-        """Unlike a way that others only join, as on a ramp or a roundabout."""
+        """Says whether others cross this way, and do not only join it, as on a roundabout."""
         onward = self._lane.getLinks(via)[0]
         ends = {edge_of(self._lane.getLinks(foe)[0][0]) for foe in self._lane.getInternalFoes(via)}
         return bool(ends - {edge_of(onward[0])} or (onward[4] and self._is_crossed(onward[4])))

@@ -65,7 +65,7 @@ class Roads:
         return {edge: sorted(lanes) for edge, lanes in sorted(edges.items())}
 
     def geometry(self) -> list[dict[str, Any]]:
-        """Each lane's id, width and centre line, and whether it carries motor traffic."""
+        """Returns each lane's id, width and centre line, and whether it carries motor traffic."""
         width = self._sumo.lane.getWidth
         return [
             {"id": lane, "width": width(lane), "shape": shape, "motor": self.carries_traffic(lane)}
@@ -73,13 +73,13 @@ class Roads:
         ]
 
     def pose(self, lane: str, position: float) -> tuple[float, float, float]:
-        """The x, y and yaw of the place that is this far along a lane."""
+        """Returns the x, y and yaw of the place that is this far along a lane."""
         edge, _, index = lane.rpartition("_")
         x, y = self._sumo.simulation.convert2D(edge, position, int(index))
         return x, y, math.radians(90 - self._sumo.lane.getAngle(lane, position))
 
     def yaw_near(self, point: tuple[float, float], edges: Collection[str]) -> float:
-        """The direction of traffic where these edges come nearest to a point."""
+        """Returns the direction of traffic where these edges come nearest to a point."""
         from sumolib.geomhelper import distancePointToLine
 
         pieces = [pair for edge in sorted(edges) for pair in pairwise(self._shapes[f"{edge}_0"])]
@@ -87,7 +87,7 @@ class Roads:
         return math.atan2(y1 - y0, x1 - x0)
 
     def carries_traffic(self, lane: str) -> bool:
-        """Unlike a pavement, a cycle path or a railway."""
+        """Says whether cars or buses may use a lane, unlike a pavement, cycle path or railway."""
         return not {"passenger", "bus"} <= set(self._sumo.lane.getDisallowed(lane))
 
     def length(self, edge: str) -> float:
@@ -97,7 +97,7 @@ class Roads:
         return float(self._sumo.lane.getMaxSpeed(f"{edge}_{lane}"))
 
     def runs_east(self, edges: list[str]) -> bool:
-        """Whether the edges head east, to within a degree."""
+        """Says whether the edges head east, to within a degree."""
         pieces = (pair for edge in set(edges) for pair in pairwise(self._shapes[f"{edge}_0"]))
         return all(abs(y1 - y0) <= 0.0175 * (x1 - x0) for (x0, y0), (x1, y1) in pieces)
 
@@ -116,12 +116,15 @@ class Roads:
         return projection_around(self._origin).point(place)
 
     def between(self, start: str, end: str) -> tuple[list[str], float]:
-        """The fastest edges from one edge to another, and their length. None if there is no way."""
+        """Returns the fastest way's edges and length. With no way, there are no edges."""
         found = self._sumo.simulation.findRoute(start, end, self._router)
         return list(found.edges), found.length
 
     def way(self, route: Route, loop: bool = False) -> Way:
-        """The shortest way through the route's edges and places. A loop ends where it began."""
+        """Joins the route's edges and places by fastest ways. A loop ends where it began.
+
+        Where a place may mean several edges, those that give the shortest whole are taken.
+        """
         stops = [self._candidates(stop) for stop in route]
         ways = []
         for first, position in stops[0].items():
@@ -143,7 +146,7 @@ class Roads:
         return Way(edges, position)
 
     def long_way(self) -> Way:
-        """A route for a scenario that names none: from one of the longest roads to a far one."""
+        """Picks a route for a scenario that names none, from a long road to a far one."""
         edges = list(self.car_lanes)
         starts = sorted(edges, key=self.length, reverse=True)[:4]
         ends = edges[:: len(edges) // 24 + 1]
@@ -151,11 +154,11 @@ class Roads:
         return Way(max(ways, key=lambda way: way[1] if way[0] else 0)[0])
 
     def nearest(self, stop: str | int | Place) -> tuple[str, float | None]:
-        """The edge that a stop means and, for a place, the position along it."""
+        """Returns the edge that a stop means and, for a place, the position along it."""
         return next(iter(self._candidates(stop).items()))
 
     def _laps(self, edge: str) -> list[tuple[float, list[str]]]:
-        """The length and edges of the shortest way from the edge back to it, if there is one."""
+        """Returns the length and edges of a way from the edge back to it, if there is one."""
         lanes = (f"{edge}_{lane}" for lane in self.car_lanes[edge])
         turns = {
             link[0].rpartition("_")[0] for lane in lanes for link in self._sumo.lane.getLinks(lane)
@@ -180,7 +183,7 @@ class Roads:
         return extended
 
     def _candidates(self, stop: str | int | Place) -> dict[str, float | None]:
-        """The edges that a stop may mean, each with the position along it."""
+        """Returns the edges that a stop may mean, each with the position along it."""
         if not isinstance(stop, Place):
             if str(stop) not in self.car_lanes:
                 hint = suggestion(str(stop), self.car_lanes)

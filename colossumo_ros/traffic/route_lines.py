@@ -18,7 +18,7 @@ class RouteLines:
         self._lanes = lanes
 
     def ahead_of(self, name: str) -> list[Point]:
-        """From its front bumper, along the middles of lanes. Empty while it is on no lane."""
+        """Returns points from the front bumper along the middles of lanes; none off the road."""
         if not (lane := self._sumo.vehicle.getLaneID(name)):
             return []
         line, left = [self._sumo.vehicle.getPosition(name)], _LONGEST
@@ -45,7 +45,7 @@ class RouteLines:
             yield from shape(onward)[1:]
 
     def _onward(self, name: str, lane: str) -> Iterator[str]:
-        """The lanes after this one or, if it does not lead on, after the nearest that does."""
+        """Yields the lanes after this one or, if it ends, after the nearest that leads on."""
         vehicle, links = self._sumo.vehicle, self._sumo.lane.getLinks
         for edge in vehicle.getRoute(name)[vehicle.getRouteIndex(name) + 1 :]:
             here, _, index = lane.rpartition("_")

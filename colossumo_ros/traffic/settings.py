@@ -63,7 +63,7 @@ class LeaderSettings(Section, frozen=True):
 
 
 def _check_controller(controller: str, gains: dict[str, float]) -> None:
-    """A Python class's gains are checked once it is loaded."""
+    """Checks a controller's name and gains. A Python class's gains are checked as it loads."""
     if controller not in (*GAINS, *_BUNDLED_CONTROLLERS) and "." not in controller:
         hint = suggestion(controller, [*GAINS, *_BUNDLED_CONTROLLERS])
         raise ValueError(f"unknown controller '{controller}'; {hint}")
@@ -126,7 +126,7 @@ class PlatoonSettings(Section, frozen=True):
                 raise ValueError(f"cars.{place}: {error}") from None
 
     def of_car(self, place: int) -> "PlatoonSettings":
-        """The platoon's gains and headway belong to its controller, and pass to no other."""
+        """Returns one car's settings. With another controller, it inherits no gain or headway."""
         car = self.cars.get(str(place))
         if car is None:
             return self

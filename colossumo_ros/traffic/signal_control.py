@@ -45,7 +45,7 @@ def find_signal(session: Session, name: str, point: tuple[float, float]) -> str:
 
 
 class SignalControl:
-    """One signal. Each command is the method of the same name."""
+    """Controls one signal. Each command is the method of the same name."""
 
     def __init__(self, session: Session, roads: Roads, name: str) -> None:
         self._id = name
@@ -143,7 +143,7 @@ class SignalControl:
         )
 
     def _catch_up(self) -> None:
-        """With a change of phase, or of program, which a config or a script may make."""
+        """Notices a change of phase, or of program, which a config or a script may make."""
         if (program_id := self._lights.getProgram(self._id)) != self._program_id:
             program = _program(self._lights, self._id)
             self._program_id, self._type, self._raw = program_id, program.type, program.phases
@@ -169,7 +169,7 @@ def _following(phases: Sequence[Any], number: int) -> tuple[int, ...]:
 
 
 def _is_stage(phases: Sequence[Any], number: int) -> bool:
-    """Whether a phase gives someone their turn, and is no yellow or clearance between two turns.
+    """Says whether a phase gives someone their turn, and is no yellow or clearance.
 
     A clearance may show greens, as cars have while a crossing empties. But it brings no new one.
     """

@@ -9,7 +9,7 @@ from colossumo_ros.traffic.signal_control import SignalControl
 
 
 class Signals:
-    """One light for each way out of a lane, side by side at its stop line."""
+    """Places one light for each way out of a lane, side by side at its stop line."""
 
     def __init__(self, session: Session, controlled: Mapping[str, SignalControl]) -> None:
         self._controlled = controlled
@@ -29,16 +29,16 @@ class Signals:
         ]
 
     def states(self) -> list[str]:
-        """SUMO's letter for each light, in the order of `positions`."""
+        """Returns SUMO's letter for each light, in the order of `positions`."""
         states = dict(zip(self.ids, self.signal_states(), strict=True))
         return [states[signal][index] for signal, index in self._lights]
 
     def signal_states(self) -> list[str]:
-        """Each signal's letters, in the order of `ids`."""
+        """Returns each signal's letters, in the order of `ids`."""
         return list(map(self._sumo.trafficlight.getRedYellowGreenState, self.ids))
 
     def timings(self, time: float) -> tuple[list[int], list[float]]:
-        """Each signal's phase, and the seconds until it may end."""
+        """Returns each signal's phase, and the seconds until it may end."""
         lights, controlled = self._sumo.trafficlight, self._controlled
         remaining = [
             controlled[name].read().remaining
@@ -55,7 +55,7 @@ class Signals:
         ]
 
     def _position(self, lane: str, leftwards: float) -> tuple[float, float]:
-        """At the lane's end, this share of its width to the left of its middle."""
+        """Returns the point at a lane's end that is this share of its width left of its middle."""
         (x0, y0), (x, y) = self._sumo.lane.getShape(lane)[-2:]
         heading, offset = math.atan2(y - y0, x - x0), leftwards * self._sumo.lane.getWidth(lane)
         return x - offset * math.sin(heading), y + offset * math.cos(heading)

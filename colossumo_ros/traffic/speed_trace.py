@@ -23,7 +23,7 @@ class SpeedTrace(Struct, frozen=True):
     warnings: list[str] = []
 
     def speed(self, time: float) -> float:
-        """Straight lines between the rows, and the nearest row's speed outside them."""
+        """Interpolates between the rows, and gives the nearest row's speed outside them."""
         after = bisect.bisect(self.times, time)
         if after in (0, len(self.times)):
             return self.speeds[max(after - 1, 0)]
@@ -37,7 +37,7 @@ def read_speed_trace(
     speed_column: str | None = None,
     speed_unit: str | None = None,
 ) -> SpeedTrace:
-    """A column that is not named is the one whose heading begins with `time` or `speed`."""
+    """Reads a trace. An unnamed column is the one whose heading begins with `time` or `speed`."""
     file = existing(name)
     if file.stat().st_size > _MOST_BYTES:
         raise InputError(f"{file} is larger than the limit of {_MOST_BYTES} bytes")
@@ -99,7 +99,7 @@ def _parse(lines: list[str], file: Path, named: Named, speed_unit: str | None) -
 
 
 def _header(lines: list[str], file: Path, named: Named) -> tuple[int, str, list[int]]:
-    """The header's line, the delimiter, and the columns of time and speed."""
+    """Finds the header's line, the delimiter, and the columns of time and speed."""
     headings: list[str] = []
     for index, line in enumerate(lines[:50]):
         for delimiter in ",;\t":

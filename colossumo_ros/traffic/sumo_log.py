@@ -8,7 +8,7 @@ _MEASURED = re.compile(r"collision|teleport|emergency (stop|braking)|is jammed",
 
 
 def unreported(log: str) -> str | None:
-    """A warning that names the first of them, if there are any."""
+    """Returns one warning that quotes the first such line and counts the rest, or None."""
     lines = [
         line.removeprefix("Warning: ").rstrip(".")
         for line in log.splitlines()

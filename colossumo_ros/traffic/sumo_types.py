@@ -11,7 +11,9 @@ from xml.etree import ElementTree
 from colossumo_ros.core.state import DRIVER_BRAKING
 from colossumo_ros.traffic.vehicle_types import CAR, VehicleType, VehicleTypes
 
-# A vehicle type has a SUMO type for each way in which it can be driven.
+# A vehicle type has a SUMO type for each way in which it can be driven. In a platoon: `car` under a
+# controller, `gentle` under one behind a driver, and `driver`. In a flow: `traffic` (Krauss) and
+# `idm`, each with a `steered` twin for a car that has been given a command.
 Role = Literal["car", "gentle", "driver", "traffic", "steered", "idm", "steered_idm"]
 Attributes = dict[str, object]
 FLOW_ROLES: dict[str, Role] = {"krauss": "traffic", "idm": "idm"}  # by the flow's `driver`
@@ -63,13 +65,13 @@ def sumo_type(role: Role, kind: VehicleType) -> str:
 
 
 def parts_of(name: str) -> tuple[str, str] | None:
-    """The role and the vehicle type in the name of one of our SUMO types."""
+    """Splits the name of one of our SUMO types into its role and its vehicle type."""
     role, _, kind = name.partition("@")[0].removeprefix(_PREFIX).partition(".")
     return (role, kind or CAR.name) if name.startswith(_PREFIX) and role in get_args(Role) else None
 
 
 def steered_type(name: str) -> str | None:
-    """The type for a flow's car that is commanded, since SUMO would take a stop for a jam."""
+    """Returns the type for a flow's commanded car, whose stop SUMO must not take for a jam."""
     role, kind = parts_of(name) or ("", "")
     if role not in _STEERED or "@" in name:
         return None
@@ -81,7 +83,7 @@ def is_for_flows(role: str) -> bool:
 
 
 def type_file(types: VehicleTypes, asked: Collection[str]) -> str:
-    """An additional file. Flows do obey the options that are `asked` for in `sumo.options`."""
+    """Returns an additional file of types. Flows obey the options `asked` for in `sumo.options`."""
     unasked = [d for d in _DEVICES if not any(name.startswith(f"device.{d}.") for name in asked)]
     root = ElementTree.Element("additional")
     for kind in types.values():
@@ -95,7 +97,10 @@ def type_file(types: VehicleTypes, asked: Collection[str]) -> str:
 
 
 def finish_types(sumo_types: Any, types: VehicleTypes) -> None:
-    """Call once SUMO has started. Plexe's driver dawdles whatever a file says; a copy obeys."""
+    """Makes the drivers' types, once SUMO has started.
+
+    Plexe's driver dawdles whatever a file says, but a copy of its type obeys.
+    """
     for kind in types.values():
         name = sumo_type("driver", kind)
         if name not in sumo_types.getIDList():  # else a saved state has brought it
@@ -111,7 +116,7 @@ def _body(kind: VehicleType) -> Attributes:
 
 
 def _hardest_braking(kind: VehicleType) -> float:
-    """A driver gets SUMO's usual 9 m/s^2 out of a car's brakes."""
+    """Returns a type's emergency braking, which for a car's brakes is SUMO's usual 9 m/s^2."""
     return 9.0 if kind.deceleration == CAR.deceleration else kind.deceleration
 
 

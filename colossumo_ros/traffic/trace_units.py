@@ -64,7 +64,7 @@ def speed_size(unit: str) -> float:
 
 
 def unit_size(quantity: str, heading: str, warnings: list[str]) -> float:
-    """The heading's unit in SI. `quantity` is time or speed."""
+    """Returns the size in SI of the heading's unit. `quantity` is time or speed."""
     units = _UNITS[quantity]
     rest = re.sub(
         rf"^(v|vel|velocity)(?![a-z])|{quantity}", " ", heading.strip(), count=1, flags=re.I
@@ -97,7 +97,7 @@ def unit_size(quantity: str, heading: str, warnings: list[str]) -> float:
 
 
 def _words(text: str) -> list[str]:
-    """Its words and numbers, without labels, and without the exponent of a form such as m s-1."""
+    """Returns the words and numbers, without labels and the exponent of a form such as m s-1."""
     text = re.sub(r"(?<=[a-z])\^?[-\u2212⁻][1¹]", "", text.casefold())
     return [word for word in re.findall(r"[^\W_]+|%", text) if not _LABEL.fullmatch(word)]
 

@@ -17,7 +17,7 @@ EngineLag = Annotated[float, Meta(ge=0, le=5)]
 
 
 class VehicleType(Struct, frozen=True):
-    """In SI units, but for the power."""
+    """A vehicle's size, engine and road load, in SI units unless a field says otherwise."""
 
     name: str
     length: float
@@ -37,7 +37,7 @@ class VehicleType(Struct, frozen=True):
     vehicle_class: str = "passenger"  # SUMO's, which decides the lanes that it may use
 
     def resistance(self, speed: float, drag_share: float = 1.0) -> float:
-        """The road load in N, with this share of the drag that it has alone."""
+        """Returns the road load in N, with this share of the drag that it has alone."""
         drag = AIR_DENSITY * self.drag_area * drag_share * speed * speed / 2
         return drag + self.rolling_resistance * self.mass * GRAVITY
 
@@ -122,7 +122,7 @@ class TypeSettings(Section, frozen=True, omit_defaults=True):
 
 
 def resolved(own: Mapping[str, TypeSettings]) -> dict[str, VehicleType]:
-    """The built-in types and these. Raises ValueError for a base that leads nowhere."""
+    """Returns the built-in types and these. Raises ValueError for a base that leads nowhere."""
 
     def resolve(name: str, through: tuple[str, ...]) -> VehicleType:
         if name in through:

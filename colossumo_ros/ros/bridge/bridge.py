@@ -28,7 +28,7 @@ _SURVEY = 0.5  # and between readings of the whole graph
 
 
 class Bridge(Attachment):
-    """Its topics and services outlast a run, so that a reset disconnects nobody."""
+    """Publishes each step. Its topics and services outlast a run, so a reset disconnects nobody."""
 
     def __init__(
         self,
@@ -133,7 +133,7 @@ class Bridge(Attachment):
         self.visualizer.on_end(self._end_is_kept)
 
     def show_testbed_links(self, links: list[Link]) -> None:
-        """What real radios carried, which the relay's node publishes on v2x/packets."""
+        """Shows and records what real radios carried. The relay's node has it on v2x/packets."""
         self._vehicles.deliver(links)
         if self.visualizer.wanted:
             self.visualizer.note(links)

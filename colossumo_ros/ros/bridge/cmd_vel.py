@@ -10,7 +10,7 @@ _FASTEST = 150.0  # m/s, as for set_cruise_speed
 
 
 class SpeedCommands:
-    """`timeout()` gives the simulated seconds for which a message holds."""
+    """Holds each car's latest cmd_vel for `timeout()` simulated seconds."""
 
     def __init__(self, simulation: Engine, timeout: Callable[[], float]) -> None:
         self.wanted: dict[str, tuple[float, int]] = {}  # each car's speed, and until which step
@@ -30,7 +30,7 @@ class SpeedCommands:
         self.apply()
 
     def apply(self) -> None:
-        """Call after each step while any is `wanted`."""
+        """Gives each car its speed, or ends it on time-out. Call it after each step if `wanted`."""
         simulation = self._simulation
         for vehicle, (speed, until) in list(self.wanted.items()):
             timed_out = simulation.step >= until

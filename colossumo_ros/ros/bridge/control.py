@@ -46,7 +46,7 @@ class Control:
         self._steps.answer("the run ended first")
 
     def answer_reset(self, failure: str = "") -> None:
-        """Call once the new run is ready, or has failed to start."""
+        """Answers the caller of `reset`, once the new run is ready or has failed to start."""
         simulation = self._run.simulation
         if failure:
             self._resets.answer(failure)

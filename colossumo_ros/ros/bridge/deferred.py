@@ -5,7 +5,7 @@ from typing import Any
 
 
 class DeferredService:
-    """`serve(request)` returns why it refuses, or nothing if `answer` is to follow."""
+    """Holds a call until `answer`, unless `serve(request)` returns a reason to refuse it."""
 
     def __init__(
         self, node: Any, kind: Any, name: str, serve: Callable[[Any], str], **fields: Any

@@ -15,10 +15,11 @@ from colossumo_ros.simulation.run import Run
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Status = tuple[bytes, str, dict[str, Any]]  # level, summary, figures
 
-_PERIOD = 1.0  # s of wall time, as are the rest
-_SLOW, _LATE = 1.0, 5.0
+# Times are in wall seconds.
+_PERIOD = 1.0
+_SLOW, _LATE = 1.0, 5.0  # a wait that /diagnostics shows, and one that draws a warning
 _NOTABLE_LAG = 0.1
-_HOSTS_IN_TIME = 8
+_HOSTS_PER_TIMEOUT = 8  # at the start
 
 
 class Diagnostics:
@@ -64,7 +65,9 @@ class Diagnostics:
             text += f"; is a node listening on lockstep/{name}/input, in the same ROS domain?"
         timeout, hosts = (self._node.get_parameter(each).value for each in ("timeout", "hosts"))
         # Hosts start all at once, and each must discover all the others.
-        if waited > timeout * max(hosts / _HOSTS_IN_TIME if participant.given.step < 2 else 1, 1):
+        if waited > timeout * max(
+            hosts / _HOSTS_PER_TIMEOUT if participant.given.step < 2 else 1, 1
+        ):
             raise RunError(text)
         if waited > _LATE and participant.given.step:
             self._run.simulation.log.warn(text, f"late {name}")

@@ -74,7 +74,7 @@ def parameters_from(values: Mapping[str, Any]) -> Parameters:
 
 
 def parameters_from_flags(flags: Mapping[str, Any]) -> Parameters:
-    """Flags that are no parameter are passed over."""
+    """Makes the parameters from a command's flags, and passes over those that are none."""
     return parameters_from(
         {name: str(v) if isinstance(v, Path) else v for name, v in flags.items()}
     )

@@ -23,7 +23,7 @@ _BEAM = 0.02  # rad. It is only for drawing: the radar follows the lane, also ro
 
 
 class VehicleMessages:
-    """Each method is named as its topic, and takes a vehicle's row in the present fleet."""
+    """Builds each topic's message, in the method of its name, from a vehicle's row in the fleet."""
 
     def __init__(self, simulation: Engine, names: Names, logger: Any) -> None:
         self._simulation = simulation
@@ -95,7 +95,7 @@ class VehicleMessages:
         return frames.header(self._simulation.time, frames.base_link(self._names[vehicle]))
 
     def _yaw_rate(self, vehicle: str, time: float, yaw: float) -> float:
-        """SUMO has none, so it is the mean since the last message."""
+        """Returns the mean yaw rate since the last message, since SUMO gives none."""
         then, before, rate = self._turning.get(vehicle, (-math.inf, yaw, 0.0))
         if time > then:
             rate = math.remainder(yaw - before, math.tau) / (time - then)

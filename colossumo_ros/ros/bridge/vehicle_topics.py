@@ -45,7 +45,7 @@ _ONLY_FOR_CARS = ("radar", _ROUTE, _CMD_VEL)
 
 
 class VehicleTopics:
-    """They outlast a reset, so that other nodes stay connected."""
+    """Opens and closes the topics. They outlast a reset, so that other nodes stay connected."""
 
     def __init__(self, member: Member, node: Any, names: Names, bag: Bag | None) -> None:
         self.wanted = False
@@ -84,7 +84,7 @@ class VehicleTopics:
             self._open(vehicle, topic)
 
     def advertise_ahead(self, vehicles: list[str]) -> None:
-        """For a run that waits to start, so that nodes can connect before the first step."""
+        """Advertises topics while a run waits to start, so that nodes can connect in time."""
         for vehicle in sorted(vehicles)[:_ADVERTISED]:
             self.advertise(vehicle)
 

@@ -31,7 +31,7 @@ def building_markers(footprints: Sequence[Footprint]) -> list[Any]:
 
 
 def _roof(sides: list[Sequence[float]]) -> Iterator[Any]:
-    """In strips from south to north between the corners, which suits any shape, with courtyards."""
+    """Yields a roof's triangles in strips between the corners, which suits courtyards too."""
     for west, east in pairwise(sorted({side[0] for side in sides})):
         across = [
             [y0 + (x - x0) / (x1 - x0) * (y1 - y0) for x in (west, east)]
@@ -45,6 +45,6 @@ def _roof(sides: list[Sequence[float]]) -> Iterator[Any]:
 
 
 def _quad(*corners: tuple[float, float, float]) -> list[Any]:
-    """Two triangles, which face the side from which the corners run counter-clockwise."""
+    """Returns two triangles, which face the side from which the corners run counter-clockwise."""
     a, b, c, d = (Point(x=x, y=y, z=z) for x, y, z in corners)
     return [a, b, c, a, c, d]

@@ -40,7 +40,7 @@ class Spot(NamedTuple):
 
 
 class Camera:
-    """With the default `target`, points are in the camera's target frame and not on the map."""
+    """Projects points onto the picture. With the default `target` they are in CAMERA_FRAME."""
 
     def __init__(self, target: Pose = Pose()) -> None:  # noqa: B008 - a tuple
         view = _bundled_view()
@@ -54,7 +54,7 @@ class Camera:
         self._eye = np.array([focus.real, focus.imag, 0.0]) + view.distance * (back + _RAISED * up)
 
     def spot(self, x: float, y: float, z: float) -> Spot | None:
-        """None if the point is behind the camera."""
+        """Returns where a point is in the picture, or None if it is behind the camera."""
         right, up, depth = (self._axes @ (np.array([x, y, z]) - self._eye)).tolist()
         if depth < 1:
             return None

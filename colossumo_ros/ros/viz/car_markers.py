@@ -60,7 +60,7 @@ class CarMarkers:
         self._lamps = marker("controllers", 0, spheres, (0.6,) * 3)
 
     def draw(self, bodies: Sequence[Body], near: set[int]) -> list[Any]:
-        """`near` are places in `bodies`."""
+        """Draws all bodies, and in detail those whose indices are in `near`."""
         for number, box in enumerate(self._boxes["cars"].take(len(bodies))):
             body = bodies[number]
             top = body.waist if number in near else body.height
@@ -104,7 +104,7 @@ def _fit(
     paint: Any,
     share_of_width: float = 1.0,
 ) -> None:
-    """`back` is from and to, behind the front bumper, and `up` the same above the ground."""
+    """Fits a box to the ranges `back`, behind the front bumper, and `up`, above the ground."""
     middle, pose, scale = body.at(sum(back) / 2), box.pose, box.scale
     place(pose.position, pose.orientation, middle.real, middle.imag, body.yaw)
     pose.position.z = sum(up) / 2

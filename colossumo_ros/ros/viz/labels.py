@@ -30,7 +30,7 @@ class Box(NamedTuple):
 
 
 class Label(NamedTuple):
-    lines: list[str]  # none for what only must stay in sight
+    lines: list[str]  # empty for a thing with no label, which must not be covered either
     top: tuple[float, float, float]  # of what it names
     reach: float  # m: how large that is, roughly
 
@@ -41,7 +41,7 @@ class Labels:
         self._pointers = marker("pointers", 0, Marker.LINE_LIST, (0.05, 0.0, 0.0), colour(0x8A8D91))
 
     def draw(self, labels: Iterable[Label], camera: Camera, keep_clear: Box) -> list[Any]:
-        """The first get the best places. One that finds none is left out."""
+        """Draws the labels, the first in the best places. One that finds no place is left out."""
         seen = [(label, spot) for label in labels if (spot := camera.spot(*label.top))]
         seen = [(label, spot) for label, spot in seen if _in_picture(_covered(spot, 0))]
         taken = [keep_clear, *(_covered(spot, label.reach) for label, spot in seen)]

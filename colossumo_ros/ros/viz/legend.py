@@ -20,7 +20,7 @@ _DEPTH = 8.0  # m from the camera, and so in front of everything else
 
 
 class Legend:
-    """Without `tf` the camera stays at the map's origin, and so must this."""
+    """Hangs from the camera's frame or, without `tf`, from the map, where the camera then stays."""
 
     def __init__(self, tf: bool) -> None:
         self.box = Box(0.0, 0.0, 0.0, 0.0)  # what it last covered
@@ -32,7 +32,7 @@ class Legend:
         )
 
     def draw(self, title: str, entries: Sequence[tuple[str, Any]]) -> list[Any]:
-        """Each entry is written in the colour that it explains."""
+        """Draws the title, and each entry in the colour that it explains."""
         rows = [(title, WHITE, _TITLE), *((text, paint, _LINE) for text, paint in entries)]
         rows += [(text, WHITE, _LINE) for text in _NO_TF if self._frame == MAP]
         top = _TOP

@@ -10,7 +10,7 @@ from colossumo_ros.ros.frames import MAP
 
 
 def colour(code: int) -> Any:
-    """From 0xRRGGBB."""
+    """Makes a colour from 0xRRGGBB."""
     red, green, blue = (channel / 255 for channel in code.to_bytes(3))
     return ColorRGBA(r=red, g=green, b=blue, a=1.0)
 
@@ -34,13 +34,13 @@ def text_marker(layer: str, number: int) -> Any:
 
 
 def write(label: Any, text: str, height: float) -> None:
-    """rviz2's font has little more than ASCII, and its own space is very wide."""
+    """Sets a label's text, in ASCII for rviz2's font, and narrows that font's very wide space."""
     label.text = text.encode("ascii", "replace").decode()
     label.scale.x, label.scale.z = _SPACE * height, height
 
 
 def with_points(listing: Any, points: list[Any]) -> Any:
-    """A list marker with these points or, since an empty one is not valid, its removal."""
+    """Gives a list marker its points or, since an empty one is not valid, makes it a removal."""
     listing.points = points
     listing.action = Marker.ADD if points else Marker.DELETE
     return listing

@@ -68,12 +68,13 @@ class _Line:
         return [Point(x=point.real, y=point.imag) for point in points]
 
     def strip(self, left: float, right: float) -> list[Any]:
-        """The triangles between two offsets, counter-clockwise so that they face up."""
+        """Returns the triangles between two offsets, counter-clockwise so that they face up."""
         quads = zip(pairwise(self.beside(left)), pairwise(self.beside(right)), strict=True)
         return [corner for (l0, l1), (r0, r1) in quads for corner in (l0, r0, r1, l0, r1, l1)]
 
 
 def pieces(layer: str, shape: int, points: list[Any], paint: Any, z: float) -> list[Any]:
+    """Spreads the points over as many markers as rviz2's buffers need."""
     made = []
     for number, start in enumerate(range(0, len(points), _POINTS_A_MARKER)):
         piece = marker(layer, number, shape, _SCALES[shape], paint)

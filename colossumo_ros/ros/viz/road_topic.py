@@ -33,7 +33,7 @@ class RoadTopic:
             self._bag.write(self._publisher, self._build())
 
     def prepare(self) -> None:
-        """Call before SUMO closes, if anyone may want the road after that."""
+        """Builds the road. Call it before SUMO closes, if anyone may want the road after that."""
         if not self._serialised:
             self._build()
 

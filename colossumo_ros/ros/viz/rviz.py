@@ -15,7 +15,7 @@ NO_TF = (
 
 
 def rviz_command(config: Path | None) -> list[str]:
-    """It ends in ROS's arguments, so that more can follow."""
+    """Returns the command that opens rviz2. It ends in ROS's arguments, so that more can follow."""
     program = shutil.which("rviz2")
     if not program:
         raise InputError(

@@ -8,7 +8,7 @@ _INTO_AN_EDGE = 30.0  # m, so that its start is in view
 
 
 class Subject:
-    """The one that was asked for, else the platoon that the scenario is about, a station or a car.
+    """Follows what was asked for, else the scenario's main platoon, a station or a car.
 
     The camera looks back from ahead, so the first of a platoon brings all its cars into view.
     """
@@ -50,7 +50,7 @@ class Subject:
         return next((vehicle for vehicle in others if vehicle in rows), "")
 
     def _station_yaw(self, station: str) -> float:
-        """Along the nearest road that the scenario's own traffic takes, to see that coming."""
+        """Returns the direction of the nearest road that the scenario's own traffic takes."""
         view = self._view
         if station not in self._station_yaws:
             edges = {edge for flow in view.flows.values() for edge in flow.edges}
@@ -60,7 +60,7 @@ class Subject:
         return self._station_yaws[station]
 
     def _first_road(self) -> Pose:
-        """While the road is empty."""
+        """Returns where to look while the road is empty."""
         roads = self._view.roads
         if self._platoons:
             first = self._platoons[0]
@@ -74,7 +74,7 @@ class Subject:
 
 
 def fleet_to_draw(simulation: Engine) -> Fleet:
-    """Before the first step the road is empty, so it has the platoons where they will enter."""
+    """Returns the fleet, and before the first step the platoons too, where they will enter."""
     fleet, view = simulation.fleet(), simulation.view
     if simulation.step:
         return fleet

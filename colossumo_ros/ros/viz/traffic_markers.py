@@ -55,7 +55,7 @@ class TrafficMarkers:
             self._links[link.packet.sender, link.receiver] = time, link.received is not None
 
     def draw(self, fleet: Fleet, focus: Pose, title: str) -> list[Any]:
-        """Details, labels and links are drawn around `focus`."""
+        """Draws the fleet, with details, labels and links around `focus`."""
         stations, centre = self._view.stations, complex(focus.x, focus.y)
         rows = [row for row, vehicle in enumerate(fleet.id) if vehicle not in stations]
         names, bodies = [fleet.id[row] for row in rows], [self._body(fleet, row) for row in rows]
@@ -104,7 +104,7 @@ class TrafficMarkers:
         return Body(*plan, car.height, self._paint(name)[1], braking, lamp)
 
     def _paint(self, vehicle: str) -> tuple[str, Any]:
-        """What its colour means, and the colour. A car's own view says who its leader is."""
+        """Returns a vehicle's legend entry and colour, by its own view of who leads it."""
         if vehicle in self._view.pedestrians:
             return "pedestrian", palette.PEDESTRIAN
         if (car := self._view.cars.get(vehicle)) and _kind(car) == "cyclist":
@@ -122,8 +122,8 @@ class TrafficMarkers:
         return vehicle in self._leaders or bool(user and user.has_radio)
 
     def _paint_of(self, leader: str) -> Any:
-        following = palette.PLATOONS[len(self._paints) % len(palette.PLATOONS)]
-        return self._paints.setdefault(leader, following)
+        next_colour = palette.PLATOONS[len(self._paints) % len(palette.PLATOONS)]
+        return self._paints.setdefault(leader, next_colour)
 
     def _lines(self, vehicle: str, speed: float) -> list[str]:
         lines = [f"{vehicle}  {speed:.1f} m/s"]
@@ -166,7 +166,7 @@ def _lamp(controller: str) -> Any:
 
 
 def _arc(sender: tuple[float, float, float], receiver: tuple[float, float, float]) -> list[Any]:
-    """It bows sideways, so that links along one lane, and the two ways of one, stay apart."""
+    """Draws a link that bows sideways, so that links along one lane stay apart."""
     start, along = complex(*sender[:2]), complex(*receiver[:2]) - complex(*sender[:2])
     bow = along * 1j * min(0.12, 12 / (abs(along) or 1))
     spots = [(start + along * share + bow * rise, share) for share, rise in _ARC]

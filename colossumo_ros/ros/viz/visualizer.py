@@ -51,7 +51,7 @@ class Visualizer:
         self._next_frame = self._next_still = 0.0
 
     def note(self, links: list[Link]) -> None:
-        self._paint()[0].note(links)
+        self._ensure_painters()[0].note(links)
 
     def on_step(self) -> None:
         self.note(self._simulation.links)
@@ -70,7 +70,7 @@ class Visualizer:
             self._show(news=False)
 
     def on_end(self, keep_picture: bool) -> None:
-        """Call while SUMO is still there."""
+        """Draws the last picture, if it is to be kept. Call it while SUMO is still there."""
         if keep_picture:
             self._road.prepare()
             self._draw(", ended")
@@ -78,7 +78,7 @@ class Visualizer:
 
     def _draw(self, state: str) -> None:
         start, fleet = time.monotonic(), fleet_to_draw(self._simulation)
-        traffic, signals, subject = self._paint()
+        traffic, signals, subject = self._ensure_painters()
         focus = subject.find(fleet, self._asked(fleet, subject))
         title = f"{fleet.time:.1f} s{state}"
         markers = [*traffic.draw(fleet, focus, title), signals.draw()]
@@ -116,8 +116,8 @@ class Visualizer:
             self._said.add(text)
             self._node.get_logger().warning(text)
 
-    def _paint(self) -> tuple[TrafficMarkers, SignalMarker, Subject]:
-        """They are made only once someone watches."""
+    def _ensure_painters(self) -> tuple[TrafficMarkers, SignalMarker, Subject]:
+        """Returns the painters, which are made only once someone watches."""
         if not self._painters:
             simulation = self._simulation
             traffic = TrafficMarkers(simulation, tf=bool(self._tf))
