@@ -22,7 +22,7 @@ _FARTHEST = 1e5  # m
 
 
 class Drive:
-    """`times` are in ms since the run began."""
+    """Replays a recorded run's positions through its path loss model."""
 
     def __init__(self, results: RunResults, settings: V2XSettings) -> None:
         self._results = results
@@ -41,27 +41,28 @@ class Drive:
         self._path_loss = PathLoss(budget, around, results.run["seed"])
 
     def links(self, radios: list[str], times: Sequence[int]) -> tuple[Floats, Floats]:
-        """Gains in dB and distances, by sender, receiver and time. NaN where one is absent.
+        """Returns gains in dB and distances, by sender, receiver and time.
 
-        A time takes the latest sample that is not after it, or else the first.
+        Both are NaN where a radio is absent. `times` are in ms since the run began. Each takes the
+        latest sample that is not after it, or else the first.
         """
         gains, distances = np.full((2, len(radios), len(radios), len(times)), np.nan)
-        place, layout = 0, None
+        index, layout = 0, None
         for time, rows in self._samples():
-            while layout and place < len(times) and times[place] < time:
-                self._fill(layout, radios, gains[..., place], distances[..., place])
-                place += 1
+            while layout and index < len(times) and times[index] < time:
+                self._fill(layout, radios, gains[..., index], distances[..., index])
+                index += 1
             layout = self._move(rows, radios)
         if not layout:
             raise InputError(
                 f"{self._results.folder} is of a run that ended before its first sample"
             )
-        for rest in range(place, len(times)):
+        for rest in range(index, len(times)):
             self._fill(layout, radios, gains[..., rest], distances[..., rest])
         return gains, distances
 
     def _samples(self) -> Iterator[tuple[int, Table]]:
-        """Each sample's time and rows, with an empty one wherever the road was empty."""
+        """Yields each sample's time and rows, with an empty one wherever the road was empty."""
         period = max(1 / self._results.run["scenario"]["sample_rate"], self._results.run["step"])
         end = self._begin + self._results.summary["simulated_time"]
         before = self._begin
@@ -96,7 +97,7 @@ class Drive:
 
 
 def _instants(results: RunResults) -> Iterator[Table]:
-    """The rows of vehicles.csv, one time after another, and at last none."""
+    """Yields the rows of vehicles.csv, one time after another, and then an empty table."""
     waiting: list[Table] = []
     for chunk in stream(results, "vehicles", ["time", "vehicle", "x", "y", "yaw"]):
         rows = joined([*waiting, chunk])

@@ -64,7 +64,7 @@ def export(
 
 
 def best_offset(gains: Floats) -> float:
-    """The whole dB that put the strongest link at 0 or just below, so that none is cut down."""
+    """Returns the whole dB that put the strongest link at 0 or just below, so none is clipped."""
     return float(math.floor(-np.nanmax(gains)))
 
 
@@ -91,7 +91,7 @@ def _radios(results: RunResults, chosen: Sequence[str]) -> list[str]:
 
 
 def _clipped(radios: list[str], gains: Floats) -> list[dict[str, Any]]:
-    """For each sender and receiver, at how many times the gain was out of range."""
+    """Counts, for each sender and receiver, the times at which the gain was out of range."""
     strong, weak = (gains > 0).sum(axis=2), (gains < WEAKEST).sum(axis=2)
     return [
         {
@@ -105,7 +105,10 @@ def _clipped(radios: list[str], gains: Floats) -> list[dict[str, Any]]:
 
 
 def _cells(gains: Floats, distances: Floats) -> Any:
-    """One tap a link. A link that is too weak is cut, since raising it would connect far cars."""
+    """Builds the channel matrix, with one tap for each link.
+
+    A link that is too weak is cut, since raising it would connect far cars.
+    """
     amplitudes = np.where(gains >= WEAKEST, 10 ** (np.minimum(gains, 0) / 20), 0)
     delays = np.clip(np.nan_to_num(distances) / _LIGHT, *_DELAYS)
     cells = np.empty(gains.size, object)

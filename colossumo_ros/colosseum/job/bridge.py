@@ -1,4 +1,4 @@
-"""What only the bridge's node does: the broker, the check of the nodes, the run."""
+"""What only the first node does: it starts the broker, checks the nodes and runs SUMO."""
 
 import json
 import socket
@@ -32,7 +32,7 @@ class Bridge:
         self._notes: list[str] = []
 
     def start_broker(self) -> None:
-        """It listens on the wired network alone, which only this reservation's nodes are on."""
+        """Starts mosquitto on the wired network alone, which is private to the reservation."""
         config = self._processes.logs / "mosquitto.conf"
         lines = ["user root", "set_tcp_nodelay true", "allow_anonymous true"]
         config.write_text("\n".join([*lines, f"listener {DEFAULT_PORT} {self._broker.host}", ""]))
@@ -41,8 +41,8 @@ class Bridge:
             raise self._processes.failure("broker")
 
     def await_nodes(self, deadline: float) -> None:
-        """Until every agent is there, and the radios carry datagrams between them."""
-        nodes, patience = [Node(id=node) for node in self._kit.job.agents], None
+        """Waits until every agent is there, and the radios carry datagrams between them."""
+        nodes, start_anyway_at = [Node(id=node) for node in self._kit.job.agents], None
         while True:
             checkup = Checkup(self._broker, nodes)
             checkup.carry_out()
@@ -54,15 +54,16 @@ class Bridge:
             print("waiting, because " + "; ".join(self._notes), flush=True)
             heard = {key for finding in found for key in finding.reaches}
             if len(heard) == len(nodes) and all(finding.reaches for finding in found):
-                patience = patience or time.monotonic() + _FULL_REACH_SECONDS
-                if time.monotonic() > min(patience, deadline):
+                start_anyway_at = start_anyway_at or time.monotonic() + _FULL_REACH_SECONDS
+                if time.monotonic() > min(start_anyway_at, deadline):
                     return
             elif time.monotonic() > deadline or STOP.exists():
                 raise RunError("the run did not start: " + "; ".join(self._notes))
+            # This waits for nothing, but raises if the broker or this node's agent has ended.
             self._processes.wait(lambda: False, 0, stoppable=False)
 
     def run(self, seconds: float) -> str:
-        """Returns how the run ended. Raises RunError if it failed."""
+        """Runs the scenario for `seconds` at most, and says how it ended. Raises RunError."""
         kit, processes, results = self._kit, self._processes, self._processes.logs / "results"
         flags = ["--broker", self._broker.host, "--nodes", kit.folder / "runtime/nodes.json"]
         flags += ["--start-when-ready", "--no-ros", "--no-report", "--out", results]
@@ -85,7 +86,7 @@ class Bridge:
         return "; ".join([text, *self._notes])
 
     def _stop(self, run: Child) -> None:
-        """By the signal, so that the applications stop in good order and the results are whole."""
+        """Sends the stop signal, so that applications end in good order and results are whole."""
         connection = Connection(self._broker, [wire.SIGNALS], lambda *_: None, Drops(print))
         connection.open()
         deadline = time.monotonic() + _STOP_SECONDS

@@ -1,4 +1,4 @@
-"""start.sh, stop.sh and status.sh. Each has 5 s, so a supervisor does the work behind them."""
+"""Carries out start.sh, stop.sh and status.sh. Each has 5 s, so a supervisor does the work."""
 
 import fcntl
 import json
@@ -29,7 +29,7 @@ def main(word: str) -> int:
 
 
 def _obey(word: str, lock: IO[str]) -> dict[str, str]:
-    """The supervisor holds `lock` for as long as it lives."""
+    """Acts on one script's word, and returns the status. A live supervisor holds `lock`."""
     idle, status = _take(lock), read_status()
     # Nothing of ours runs as the node boots. Colosseum asks for the status long before the start.
     if idle and (word == "start" or (word == "status" and not status)):
@@ -47,6 +47,7 @@ def _obey(word: str, lock: IO[str]) -> dict[str, str]:
 
 
 def _begin(lock: IO[str]) -> None:
+    """Starts a supervisor, which inherits the lock."""
     kit = Kit()
     logs = LOGS / f"colossumo-{time.strftime('%Y%m%d-%H%M%S')}"
     logs.mkdir(parents=True, exist_ok=True)

@@ -72,7 +72,7 @@ def _install(kit: Kit, node: int | None) -> None:
 
 
 def _write_script(word: str, line: str) -> None:
-    """A radio stack's image may have its own, which radio.sh can go on calling."""
+    """Writes a control script, and keeps the image's own so that radio.sh can still call it."""
     script = RADIO_API / f"{word}.sh"
     if script.exists() and _MARK.encode() not in script.read_bytes():
         print(f"The image's own {script.name} is now {script.rename(f'{script}.original')}.")

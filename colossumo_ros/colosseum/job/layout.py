@@ -40,7 +40,7 @@ class Job(Struct, frozen=True):
 
 
 class Kit:
-    """By default, the one that this process was started from."""
+    """A kit's folder and its job. By default it is the kit that this process was started from."""
 
     def __init__(self, folder: Path | None = None, job: Job | None = None) -> None:
         self.folder = folder or Path(os.environ["COLOSSUMO_KIT"])
@@ -50,21 +50,21 @@ class Kit:
         self.working_folder = self.folder / self.job.working_folder
 
     def command(self, program: str, *arguments: object) -> list[str]:
-        """`program` is one of launch.sh's."""
+        """Returns the command for one of launch.sh's programs: python, sumo or broker."""
         return ["sh", str(self.folder / "runtime/launch.sh"), program, *map(str, arguments)]
 
     def radio_conf(self) -> dict[str, str]:
-        """This node's settings. Raises InputError if they are not for this kit."""
+        """Reads this node's settings. Raises InputError if they are not for this kit."""
         try:
             words = shlex.split(RADIO_CONF.read_text(encoding="utf-8-sig"), comments=True)
         except FileNotFoundError:
             raise InputError(f"there is no {RADIO_CONF}; run: sh install.sh NODE_ID") from None
         except (OSError, ValueError) as error:
             raise InputError(f"cannot read {RADIO_CONF}: {error}") from None
-        if bad := [
-            word for word in words if not word.partition("=")[0].isidentifier() or "=" not in word
-        ]:
-            raise InputError(f"{RADIO_CONF} has {bad[0]!r}, and each line must be NAME=value")
+        for word in words:
+            name, equals, _ = word.partition("=")
+            if not (name.isidentifier() and equals):
+                raise InputError(f"{RADIO_CONF} has {word!r}, and each line must be NAME=value")
         settings = dict(word.split("=", 1) for word in words)
         if "KIT" not in settings:
             raise InputError(

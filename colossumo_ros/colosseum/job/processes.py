@@ -1,4 +1,4 @@
-"""A node's programs, each with its log, and waiting while they work."""
+"""Starts a node's programs, each with its log, and waits while they work."""
 
 import os
 import subprocess
@@ -33,7 +33,7 @@ class Processes:
         needed: bool = False,
         environment: Mapping[str, str] | None = None,
     ) -> Child:
-        """If one that is `needed` ends, any wait fails."""
+        """Starts a program. If one that is `needed` ends, `wait` raises RunError."""
         with (self.logs / f"{name}.log").open("ab") as log:
             self._children[name] = start_child(
                 command,
@@ -42,11 +42,15 @@ class Processes:
                 cwd=self._kit.working_folder,
                 env={**os.environ, **(environment or {})},
             )
-        self._needed += [name] * needed
+        if needed:
+            self._needed.append(name)
         return self._children[name]
 
     def wait(self, done: Callable[[], object], seconds: float, stoppable: bool = True) -> bool:
-        """False if the time runs out. Raises Stopped, or RunError."""
+        """Waits until `done()`, and returns False if the time runs out first.
+
+        Raises Stopped after stop.sh, unless it is not `stoppable`.
+        """
         deadline = time.monotonic() + seconds
         while True:
             self.on_poll()
@@ -62,6 +66,7 @@ class Processes:
             time.sleep(_POLL)
 
     def failure(self, name: str, title: str = "") -> RunError:
+        """Returns an error that says how a program ended, with the last line of its log."""
         lines = (self.logs / f"{name}.log").read_text(errors="replace").strip().splitlines()
         fate = how_it_ended(self._children[name]) or "took too long"
         return RunError(

@@ -16,5 +16,5 @@ def write_status(status: str, info: str) -> None:
 
 
 def read_status() -> dict[str, str] | None:
-    """None before the first call of a control script."""
+    """Returns the status, or None before the first call of a control script."""
     return json.loads(_STATUS.read_text()) if _STATUS.exists() else None

@@ -59,17 +59,18 @@ class Supervisor:
             self._hook("stop")
         except (RunError, OSError) as error:
             status, info = "ERROR", f"{info}; then {error}"
-        _tell(status, info)
+        _set_status(status, info)
 
     def _work(self) -> str:
+        """Does the node's job, and says how the run ended."""
         job = self._kit.job
         self._address_file.unlink(missing_ok=True)
         self._hook("boot")
-        _tell("READY", f"node {self._node} of kit {job.identity}")
+        _set_status("READY", f"node {self._node} of kit {job.identity}")
         if not self._processes.wait(START.exists, _START_SECONDS):
             raise RunError("start.sh was not called")
         deadline, wired = time.monotonic() + _JOIN_SECONDS, wired_interface()
-        _tell("ACTIVE", "starting the radio")
+        _set_status("ACTIVE", "starting the radio")
         if self._node != job.bridge:
             return self._follow(wired, deadline)
         bridge = Bridge(self._kit, self._processes, wired)
@@ -77,21 +78,22 @@ class Supervisor:
         self._announcer = Announcer(job.identity, wired)
         self._hook("start")
         self._start_agent(str(wired.ip), wired)
-        _tell("ACTIVE", "waiting for the other nodes")
+        _set_status("ACTIVE", "waiting for the other nodes")
         bridge.await_nodes(deadline)
-        _tell("ACTIVE", "running")
+        _set_status("ACTIVE", "running")
         return bridge.run(self._run_seconds)
 
     def _follow(self, wired: IPv4Interface, deadline: float) -> str:
+        """Does the job of any node but the first: finds the bridge, and serves it to the end."""
         processes, listener = self._processes, Listener(self._kit.job.identity, wired)
         processes.on_poll = listener.poll
         self._hook("start")
-        _tell("ACTIVE", "waiting for the bridge")
+        _set_status("ACTIVE", "waiting for the bridge")
         if not processes.wait(lambda: listener.bridge, deadline - time.monotonic()):
             raise RunError(f"node {self._kit.job.bridge}, which has the bridge, was not heard")
         if not listener.ending:
             self._start_agent(str(listener.bridge), wired)
-            _tell("ACTIVE", f"with the bridge at {listener.bridge}")
+            _set_status("ACTIVE", f"with the bridge at {listener.bridge}")
 
         def is_over() -> bool:
             return bool(listener.ending) or time.monotonic() - listener.heard > _SILENT_SECONDS
@@ -135,15 +137,15 @@ class Supervisor:
         raise RunError(f"no interface has the radio's address {host}; radio.sh must set it up")
 
     def _hook(self, word: str) -> None:
-        told = {"LOGS": str(self._processes.logs), "ADDRESS_FILE": str(self._address_file)}
+        paths = {"LOGS": str(self._processes.logs), "ADDRESS_FILE": str(self._address_file)}
         command = [str(self._kit.folder / "radio.sh"), word]
-        hook = self._processes.start("radio", command, environment=self._settings | told)
+        hook = self._processes.start("radio", command, environment=self._settings | paths)
         self._processes.wait(lambda: hook.poll() is not None, _HOOK_SECONDS[word], word != "stop")
         if hook.poll() != 0:
             raise self._processes.failure("radio", f"radio.sh {word}")
 
     def _keep_new_files(self, before: dict[Path, int]) -> None:
-        """What the applications wrote would be lost with the container."""
+        """Copies what the applications wrote to the logs, since the container is thrown away."""
         project = self._kit.folder / "project"
         for file, changed in _files_in(project).items():
             if before.get(file) != changed:
@@ -157,7 +159,7 @@ def _files_in(folder: Path) -> dict[Path, int]:
     return {file: file.stat().st_mtime_ns for file in files if file.is_file()}
 
 
-def _tell(status: str, info: str) -> None:
+def _set_status(status: str, info: str) -> None:
     print(f"{time.strftime('%H:%M:%S')} {status}: {info}", flush=True)
     write_status(status, info)
 

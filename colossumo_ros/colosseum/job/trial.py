@@ -15,7 +15,7 @@ from colossumo_ros.simulation.options import Options
 
 
 def load_in_sumo(scenario: Scenario) -> float | None:
-    """Returns the run's duration, or raises InputError. No application runs."""
+    """Loads a scenario with no applications, and returns its duration. Raises InputError."""
     options = Options(on_warning=lambda _: None, recorded=False)
     with Engine(replace(scenario, script=None), options, in_turn([LocalHost()])) as engine:
         return engine.duration

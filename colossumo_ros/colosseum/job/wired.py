@@ -16,7 +16,7 @@ from colossumo_ros.colosseum.protocol.addresses import RADIO_PORT
 from colossumo_ros.core.errors import RunError
 
 _PORT = 12346
-INTERVAL = 0.2  # s between announcements
+_INTERVAL = 0.2  # s between announcements
 _GET_ADDRESS, _GET_NETMASK = 0x8915, 0x891B  # Linux's SIOCGIFADDR and SIOCGIFNETMASK
 
 
@@ -46,7 +46,7 @@ def check_off_the_wire(host: str, wired: IPv4Interface) -> None:
 
 
 class Announcer:
-    """On the bridge's node. It has a thread, since the supervisor blocks while it checks nodes."""
+    """Broadcasts the bridge's address, from a thread since the supervisor blocks on checkups."""
 
     def __init__(self, kit: str, wired: IPv4Interface) -> None:
         self._news = Announcement(kit)
@@ -55,7 +55,7 @@ class Announcer:
 
     def end(self, status: str, info: str) -> None:
         self._news = Announcement(self._news.kit, (status, info[:500]))
-        time.sleep(5 * INTERVAL)
+        time.sleep(5 * _INTERVAL)
 
     def _repeat(self) -> None:
         with socket.socket(type=socket.SOCK_DGRAM) as sender:
@@ -63,11 +63,11 @@ class Announcer:
             while True:
                 with contextlib.suppress(OSError):  # the other nodes will report the silence
                     sender.sendto(msgspec.json.encode(self._news), self._to)
-                time.sleep(INTERVAL)
+                time.sleep(_INTERVAL)
 
 
 class Listener:
-    """On every other node."""
+    """Hears the bridge's announcements, on every other node."""
 
     def __init__(self, kit: str, wired: IPv4Interface) -> None:
         self.bridge: str | None = None  # its address
@@ -85,5 +85,7 @@ class Listener:
                 news = msgspec.json.decode(datagram, type=Announcement)
                 if news.kit != self._kit:
                     raise RunError(f"the bridge has kit {news.kit}, and this node {self._kit}")
-                if self.bridge or not news.ending:  # or it is the end of the job before
+                if (
+                    self.bridge or not news.ending
+                ):  # a first word that is an ending is the last job's
                     self.bridge, self.ending, self.heard = host, news.ending, time.monotonic()

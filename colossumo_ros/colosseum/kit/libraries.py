@@ -1,4 +1,4 @@
-"""The programs and libraries that a node with no network lacks."""
+"""Gathers the programs and libraries that a node with no network lacks."""
 
 import importlib.metadata
 import importlib.util
@@ -30,7 +30,10 @@ _NOT_SOURCE = shutil.ignore_patterns("__pycache__")
 
 
 def locked_libraries(say: Callable[[str], None]) -> Path:
-    """A folder in the cache with those of libraries.txt, built for the nodes' Python."""
+    """Returns a folder with the libraries of libraries.txt, built for the nodes' Python.
+
+    They are downloaded once, and kept in the cache.
+    """
     locked = cache_folder() / f"kit-{sha256_of(_LOCK)[:16]}"
     if not locked.is_dir():
         say("downloading the nodes' libraries, which later kits will take from the cache")
@@ -60,7 +63,10 @@ def add_python_libraries(site: Path, more: Sequence[str], say: Callable[[str], N
 
 
 def add_system_libraries(system: Path) -> bool:
-    """This machine's mosquitto, and what it and SUMO load. False if a node could not run them."""
+    """Copies this machine's mosquitto, and the libraries that it and SUMO load.
+
+    Returns False, and copies nothing, if a node could not run them.
+    """
     if (sys.platform, platform.machine(), platform.libc_ver()[0]) != ("linux", "x86_64", "glibc"):
         return False
     if not (mosquitto := find_mosquitto()):
@@ -69,13 +75,10 @@ def add_system_libraries(system: Path) -> bool:
     assert libsumo and libsumo.origin
     folder = Path(libsumo.origin).resolve().parent
     wheels_own = folder.with_name("libsumo.libs")
+    for_sumo = _needed_by(next(folder.glob("_libsumo*.so")))
     files = {
         "broker": [Path(mosquitto), *_needed_by(Path(mosquitto))],
-        "sumo": [
-            f
-            for f in _needed_by(next(folder.glob("_libsumo*.so")))
-            if f.resolve().parent != wheels_own
-        ],
+        "sumo": [file for file in for_sumo if file.resolve().parent != wheels_own],
     }
     libc = next(file for file in files["broker"] if file.name == "libc.so.6")
     files["glibc"] = list(libc.parent.glob("libutil.so.1"))  # Python's, which must match the rest
@@ -89,14 +92,14 @@ def add_system_libraries(system: Path) -> bool:
 
 
 def _keep_etsi_alone(standards: Path) -> None:
-    """pycrate's other standards, mostly of mobile networks, are over 100 MB."""
+    """Removes pycrate's other standards, mostly of mobile networks, which are over 100 MB."""
     for file in standards.glob("*.*"):
         if file.stem not in ("__init__", *uper.MODULES):
             file.unlink()
 
 
 def _add_sumo_home(site: Path) -> None:
-    """Without SUMO's programs, which are 400 MB that a run with no window never starts."""
+    """Adds SUMO's package without its programs: 400 MB that a run with no window never starts."""
     (site / "sumo").mkdir()
     shutil.copy(sumo_home() / "__init__.py", site / "sumo")
     (site / "sumo/data").symlink_to("../sumo_data/data")

@@ -26,7 +26,7 @@ _NETWORK = Path("runtime/network")
 
 
 class Project:
-    """`more` are files and folders that the user names."""
+    """The files that a scenario needs, and the files and folders that the user adds in `more`."""
 
     def __init__(self, scenario: Scenario, more: Sequence[Path]) -> None:
         self._data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(scenario))
@@ -55,16 +55,17 @@ class Project:
         self._root = Path(os.path.commonpath(self._folders))
 
     def place(self, path: Path) -> Path:
-        """Where the copy lies, from the kit."""
+        """Returns the path of a file's copy, relative to the kit."""
         return FOLDER / tidy(path).relative_to(self._root)
 
     def class_name(self, name: str, start: Path) -> str:
-        """A class's name in the kit, from the folder `start` in it."""
+        """Returns a class's name in the kit, as seen from the kit's folder `start`."""
         if not (file := source_file(name)):
             return name
         return os.path.relpath(self.place(file.resolve()), start) + name[len(str(file)) :]
 
     def check_code(self) -> None:
+        """Raises InputError for code that is missing, or too new for a node's Python."""
         for file in [file for file in self.code if file.suffix == ".py"]:
             try:
                 ast.parse(file.read_bytes(), str(file), feature_version=PYTHON)
@@ -75,7 +76,7 @@ class Project:
                 raise InputError(f"the code of {name} is not on this machine")
 
     def libraries(self) -> dict[str, bool]:
-        """The installed modules that the code imports, and whether loading it needs them."""
+        """Returns the installed modules that the code imports, and whether loading needs each."""
         pairs = [pair for sources in self._classes.values() for pair in sources.libraries.items()]
         return dict(sorted(pairs))  # of two for one name, True comes last
 
@@ -104,7 +105,7 @@ class Project:
                 (kit / self.place(config)).write_bytes(text)
 
     def scenario(self, start: Path) -> dict[str, Any]:
-        """The scenario's data, for a file in the kit's folder `start`."""
+        """Returns the scenario's data, with paths that suit a file in the kit's folder `start`."""
         texts = {name: self.class_name(name, start) for name in self._classes}
         texts |= {file: os.path.relpath(self.place(Path(file)), start) for file in self._named}
         # What is not a file that the loader will find is taken from the working folder.

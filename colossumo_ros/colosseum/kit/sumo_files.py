@@ -23,14 +23,17 @@ _READERS = {
 
 
 def files_read(inputs: SumoInputs) -> list[Path]:
-    """Also those that the window alone reads: SUMO refuses a config that names a missing one."""
+    """Lists SUMO's input files, and the files that those name in turn.
+
+    Those that only the window reads count too: SUMO refuses a config that names a missing one.
+    """
     named = [
         file for option in filter(is_input, inputs.options) for file in inputs.files_of(option)
     ]
     found = list(dict.fromkeys([*inputs.files, *filter(Path.is_file, named)]))
     networks = {inputs.source, *inputs.files_of("net-file"), inputs.config}
     seen = {file.resolve() for file in found}
-    for file in found:  # it grows
+    for file in found:  # the list grows, so files that included files name are found too
         for other in _named_in(file) if file not in networks else ():
             if other.is_file() and other.resolve() not in seen:
                 seen.add(other.resolve())
@@ -39,6 +42,7 @@ def files_read(inputs: SumoInputs) -> list[Path]:
 
 
 def folders_written(inputs: SumoInputs) -> Iterator[Path]:
+    """Yields the folders of SUMO's outputs. Raises InputError for an absolute one."""
     for output in named_outputs(inputs):
         if Path(output.name).is_absolute() and output.name != "/dev/null":
             raise InputError(
@@ -50,7 +54,7 @@ def folders_written(inputs: SumoInputs) -> Iterator[Path]:
 
 
 def portable_config(inputs: SumoInputs, moved: Callable[[Path], str]) -> bytes | None:
-    """The config with every input named as `moved` says, if any has an absolute name."""
+    """Returns the config with its inputs renamed by `moved`, or None if all are relative."""
     if not inputs.config:
         return None
     names = [
@@ -67,6 +71,7 @@ def portable_config(inputs: SumoInputs, moved: Callable[[Path], str]) -> bytes |
 
 
 def portable_flags(items: list[object], moved: Callable[[Path], str]) -> list[str]:
+    """Returns SUMO's flags with their input files renamed by `moved`."""
     flags = []
     for option, words in split_flags(items):
         if is_input(option):

@@ -42,7 +42,7 @@ class KitSettings(Struct, frozen=True):
 
 
 class KitWriter:
-    """Raises InputError for all that can be known to go wrong on a node."""
+    """Checks and writes a kit. Raises InputError for whatever it can tell would fail on a node."""
 
     def __init__(
         self, scenario: Scenario, settings: KitSettings, warn: Callable[[str], None]
@@ -65,7 +65,7 @@ class KitWriter:
         self._project.check_code()
 
     def write(self, out: Path, say: Callable[[str], None]) -> Job:
-        """It is made aside and then renamed, so that half a kit is never copied to a node."""
+        """Builds the kit aside and then renames it, so that no half of a kit reaches a node."""
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise InputError(f"{out} is not empty; remove it, or give another --out")
         out.absolute().parent.mkdir(parents=True, exist_ok=True)
@@ -180,7 +180,7 @@ class KitWriter:
 
 
 def _read_hook(file: Path) -> bytes:
-    """With the line ends that Linux needs, whichever editor saved it."""
+    """Reads radio.sh, and gives it the line ends and the first line that Linux needs."""
     try:
         text = file.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeError) as error:

@@ -46,6 +46,7 @@ class AgentSettings(msgspec.Struct, frozen=True):
 
     @property
     def key(self) -> str:
+        """The last level of this agent's topics."""
         return f"@{wire.topic_level(self.vehicle or '')}" if self.node is None else str(self.node)
 
 
@@ -72,15 +73,16 @@ class Agent:
         self._instance = uuid.uuid4().hex[:12]
         self._serials, self._transactions = itertools.count(), itertools.count()
         self._session: VehicleSession | None = None
-        self._probed_by: tuple[str, set[str]] = (
-            "",
-            set(),
-        )  # the asker, and who has sent a probe for it
+        self._probe_asker = ""  # the checkup that the latest probe was sent for
+        self._probed_by: set[str] = set()  # the agents whose probes for it have arrived
         self._reported = self._hold_until = 0.0
-        self._finished = self._failed = self._said_running = False
+        self._finished = self._failed = self._reported_running = False
 
     def serve(self) -> bool:
-        """Ends only if it was started for one vehicle. True if that left with no error."""
+        """Runs each vehicle that it is given, and returns whether the last had no error.
+
+        It returns only if it was started for one vehicle, once that has left.
+        """
         try:
             self._connection.open()
             self._say(f"ready, with its radio on {self._radio.address}")
@@ -113,13 +115,13 @@ class Agent:
         if session := self._session:
             session.advance(now)
         if self._gateway:
-            self._exchange(self._gateway)
+            self._serve_gateway(self._gateway)
         if session:
             self._transmit(session)
         if not connection.up:
             self._hold_until = now + _RELAY_RETURN_SECONDS * bool(session)
         elif now >= self._hold_until:
-            self._pass_on(now)
+            self._tell_relay(now)
 
     def _transmit(self, session: VehicleSession) -> None:
         addresses = self._settings.addresses
@@ -131,8 +133,8 @@ class Agent:
             session.error = str(error)
         session.to_send.clear()
 
-    def _exchange(self, gateway: ItsGateway) -> None:
-        """What comes while the node runs no vehicle is passed over."""
+    def _serve_gateway(self, gateway: ItsGateway) -> None:
+        """Trades messages with the other stack, and drops its messages while no vehicle runs."""
         session, datagrams = self._session, list(gateway.udp.waiting())
         if not (session and session.running):
             return
@@ -147,7 +149,8 @@ class Agent:
             except wire.Malformed as problem:
                 self._drops.add("--its-listen", problem)
 
-    def _pass_on(self, now: float) -> None:
+    def _tell_relay(self, now: float) -> None:
+        """Sends the application's commands, and a report if one is due."""
         session = self._session
         while session and session.commands:
             command = session.commands.popleft()
@@ -158,7 +161,7 @@ class Agent:
             )
         news = session and (session.to_report or session.error)
         urgent = session and any(kind == "records" for kind, _ in session.to_report)
-        urgent = urgent or (session and session.running != self._said_running)
+        urgent = urgent or (session and session.running != self._reported_running)
         if urgent or now - self._reported >= (_REPORT_INTERVAL if news else HEARTBEAT):
             self._report()
 
@@ -166,8 +169,9 @@ class Agent:
         self._limit.check()
         found = udp_codec.read(datagram, self._session.vehicle if self._session else "")
         if isinstance(found, udp_codec.UdpProbe):
-            probed_by = self._probed_by[1] if self._probed_by[0] == found.asker else set()
-            self._probed_by = found.asker, {*itertools.islice(probed_by, 1000), found.sender}
+            earlier = self._probed_by if self._probe_asker == found.asker else set()
+            self._probe_asker = found.asker
+            self._probed_by = {*itertools.islice(earlier, 1000), found.sender}
         elif found and self._session:
             self._session.hear(found, time.time())
 
@@ -178,7 +182,7 @@ class Agent:
             case agent_wire.Push() if self._session:
                 self._session.update(order, time.monotonic())
             case agent_wire.Ping():
-                probed_by = sorted(self._probed_by[1]) if self._probed_by[0] == order.asker else []
+                probed_by = sorted(self._probed_by) if self._probe_asker == order.asker else []
                 files = self._allowed.manifests() if order.wants_files else {}
                 self._versions |= {name: fingerprint(each) for name, each in files.items()}
                 self._report(
@@ -187,7 +191,7 @@ class Agent:
             case agent_wire.Probe():
                 self._send_probes(order)
             case agent_wire.Peers() if self._session:
-                self._session.meet(order.peers, time.monotonic())
+                self._session.set_peers(order.peers, time.monotonic())
             case Assignment() if not self._session or self._session.allocation != order.allocation:
                 self._end_session()
                 self._begin_session(order)
@@ -226,7 +230,7 @@ class Agent:
             self._session, self._failed = None, bool(session.error)
 
     def _report(self, **more: Any) -> None:
-        """In several parts if there is much to tell. `more` goes in the last."""
+        """Sends a report, in several parts if there is much to tell. `more` goes in the last."""
         session = self._session
         while True:
             lists: defaultdict[str, list[Any]] = defaultdict(list)
@@ -246,10 +250,12 @@ class Agent:
                 "allocation": session.allocation,
                 "running": session.running,
                 "error": session.error[-10_000:],
+                "listens": session.listens,
+                "listening_since": session.listening_since,
+                "in_use": session.versions,
+                "unchecked": self._allowed.unchecked(),
             }
-            fields |= {"listens": session.listens, "listening_since": session.listening_since}
-            fields |= {"in_use": session.versions, "unchecked": self._allowed.unchecked()}
         who = self._instance, next(self._serials), VERSION, self._radio.address
         report = Report(*who, time.time(), self._drops.counts.total(), **fields)
         self._connection.publish(FROM_AGENT + self._settings.key, wire.encode(report))
-        self._reported, self._said_running = time.monotonic(), report.running
+        self._reported, self._reported_running = time.monotonic(), report.running

@@ -1,4 +1,4 @@
-"""What a node agent may run, as its own command line says, and whether its copy is right."""
+"""Loads the code that a node agent's command line allows, and checks the node's copy of it."""
 
 import os
 from collections.abc import Sequence
@@ -30,6 +30,7 @@ from colossumo_ros.vehicle.controller import Controller
 from colossumo_ros.vehicle.host import Host
 
 T = TypeVar("T")
+# Bundled applications that send ETSI's messages only if their parameter `etsi` is set.
 _ETSI_ON_REQUEST = ("hazard", "glosa_car", "glosa_rsu")
 _EDITED = "edited"  # in place of a file's hash: the agent may hold the old version, or the new
 
@@ -51,13 +52,17 @@ class Loaded(Generic[T]):
         self.title = f"{self.stem}.{self.cls.__name__}" if "." in name else name
 
     def manifest(self) -> Manifest:
+        """Returns the files' hashes now, with a mark for each that was edited since loading."""
         with working_in(self._folder):
             now = manifest(self.name)
         return now | {file: _EDITED for file, was in self._at_first.items() if now.get(file) != was}
 
 
 class AllowedClasses(Generic[T]):
-    """The bundled subclasses of `base`, and `names`. A name from the broker is only looked up."""
+    """The subclasses of `base` that a node may run: the bundled ones, and those in `names`.
+
+    A name from the broker is only looked up among them, and never imported.
+    """
 
     def __init__(self, base: type[T], names: Sequence[str] = ()) -> None:
         check_distinct(names)
@@ -83,6 +88,8 @@ class AllowedClasses(Generic[T]):
 
 
 class _WatchedHost(Host):
+    """A host that loads only allowed classes, and notes the files that they read."""
+
     def __init__(
         self,
         applications: AllowedClasses[Application],
@@ -98,7 +105,11 @@ class _WatchedHost(Host):
 
 
 class AllowedCode:
-    """`only` is run whatever the scenario names, and `parameters` are laid over the scenario's."""
+    """The applications and controllers that one agent may run.
+
+    `only` is an application to run whatever the scenario names, and `parameters` are laid over the
+    scenario's.
+    """
 
     def __init__(
         self,
@@ -122,11 +133,14 @@ class AllowedCode:
         self._bundled = manifest("cacc")
 
     def manifests(self) -> dict[str, Manifest]:
-        """`cacc` stands for every bundled class, since they share one fingerprint."""
+        """Returns each class's files. `cacc` stands for all bundled ones, which share theirs."""
         return {"cacc": self._bundled} | {own.title: own.manifest() for own in self._given}
 
     def arrival(self, given: Assignment) -> Arrival:
-        """With this node's paths in its parameters. `check` refuses a file that was not found."""
+        """Returns the vehicle's Arrival, with this node's paths in its parameters.
+
+        A file that is not found keeps the run's path, and `check` refuses it.
+        """
         application = self._only or given.application or ""
         parameters = with_texts_changed(
             msgspec.json.decode(given.parameters or "") | self._parameters,
@@ -137,13 +151,16 @@ class AllowedCode:
         return Arrival(given.sumo_id, given.kind, application, to_json(parameters), given.setup)
 
     def check(self, arrival: Arrival, given: Assignment) -> dict[str, str]:
-        """The versions of the vehicle's classes. Raises InputError if it must not run here."""
+        """Returns the fingerprints of the vehicle's classes.
+
+        Raises InputError if one is not allowed, or if its code or data differ from the run's.
+        """
         versions = {}
         kinds: list[AllowedClasses[Any]] = [self._applications, self._controllers]
         for allowed, name in zip(kinds, map(wire_name, classes_of(arrival)), strict=False):
             files = allowed.find(name).manifest()
             versions[name] = fingerprint(files)
-            # With no word from the run, it is at least held to what it loaded.
+            # If the run gives no manifest, the files must still be those that were loaded.
             unedited = {file: sha for file, sha in files.items() if sha != _EDITED}
             if found := differences(files, given.code.get(name, unedited)):
                 raise InputError(f"it {ANOTHER_VERSION.format(name)}: {found}; {MEND}")
@@ -154,7 +171,7 @@ class AllowedCode:
         return versions
 
     def unchecked(self) -> list[str]:
-        """The files that the classes have read, though no fingerprint covers them."""
+        """Returns the files that the classes have read, though no fingerprint covers them."""
         for file in self._watch.take():
             covered = file in self._data_used or any(file in own.files for own in self._given)
             if not covered and len(self._unchecked) < MOST_UNCHECKED:
@@ -162,7 +179,7 @@ class AllowedCode:
         return self._unchecked
 
     def prepare(self, arrival: Arrival) -> None:
-        """Loads what a bundled application will need. A user's own was seen to at the start."""
+        """Loads ETSI's encoder if a bundled application needs it. A user's has it already."""
         on_request = arrival.application in _ETSI_ON_REQUEST
         if not on_request or msgspec.json.decode(arrival.parameters).get("etsi"):
             load_encoder_for(self._applications.find(arrival.application).cls)
@@ -171,13 +188,14 @@ class AllowedCode:
         return _WatchedHost(self._applications, self._controllers, self._watch)
 
     def _copy_of(self, text: str, file: DataFile) -> Path | None:
+        """Finds this node's copy of a data file, if it has the right hash and has not changed."""
         for path in self._candidates(text, file):
             if data_hash(path) == file.digest == self._data_used.setdefault(path, file.digest):
                 return path
         return None
 
     def _candidates(self, text: str, file: DataFile) -> list[Path]:
-        """Where it lay on the run's machine, or else beside the code or in the working folder."""
+        """Lists the files that may be its copy: where it lay on the run's machine, or nearby."""
         homes = [own.home for own in self._given]
         paths = [
             *(home / file.paths[0] for home in homes),

@@ -15,7 +15,7 @@ _SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share")
 
 
 class FileWatch:
-    """It sees what Python opens, and not what a compiled library does."""
+    """Notes the files that Python opens inside `watching`, but not those of compiled code."""
 
     def __init__(self) -> None:
         self._on = False
@@ -23,7 +23,7 @@ class FileWatch:
         self._taken = 0
         ours = Path(__file__).parents[2], bundled_folder("applications"), Path(os.__file__).parent
         self._skipped = [*map(Path, _SYSTEM), *(folder.resolve() for folder in ours)]
-        sys.addaudithook(self._hear)
+        sys.addaudithook(self._on_audit_event)
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
@@ -34,7 +34,7 @@ class FileWatch:
             self._on = before
 
     def take(self) -> list[Path]:
-        """The user's files that have been read since the last call."""
+        """Returns the user's files that have been read since the last call."""
         if self._taken == len(self._opened):
             return []
         news, self._taken = list(self._opened.items())[self._taken :], len(self._opened)
@@ -46,7 +46,7 @@ class FileWatch:
         skipped = installed or any(map(file.is_relative_to, self._skipped))
         return not skipped and os.path.isfile(file)  # noqa: PTH113
 
-    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def _on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if self._on and event == "open" and len(self._opened) < _MOST_FILES:
             name, _, flags = arguments
             if isinstance(name, str | bytes | os.PathLike) and "\0" not in os.fsdecode(name):
@@ -55,7 +55,7 @@ class FileWatch:
 
 
 def _source_of(name: str) -> Path:
-    """An import reads only the compiled copy, if that is up to date."""
+    """Maps a compiled file to its source, since an import may read only the compiled one."""
     with contextlib.suppress(ValueError):
         return Path(source_from_cache(name))
     return Path(name)

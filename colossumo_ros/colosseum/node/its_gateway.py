@@ -25,18 +25,21 @@ class GatewaySettings(msgspec.Struct, frozen=True):
 
 
 class ItsGateway:
-    """Times are on the simulation's clock inside, and on the real one outside."""
+    """Converts messages both ways, and their times between simulated time and the wall clock."""
 
     def __init__(self, settings: GatewaySettings, warn: Callable[[str], None]) -> None:
         uper.check_installed("the exchange with another stack")
         uper.load()
         self._settings = settings
-        self._whole = settings.framing == "ethernet"
+        self._ethernet = settings.framing == "ethernet"
         self.udp = UdpRadio(settings.listen, warn, "--its-listen")
         self._offset = 0
 
     def keep_time(self, simulated: float, wall: float) -> None:
-        """The offset holds while it can, or each repetition of a DENM would seem an update."""
+        """Sets the offset between the two clocks, if they have drifted apart.
+
+        It changes as seldom as it can, or each repetition of a DENM would seem an update.
+        """
         offset = round((wall - simulated) * 10) * 100
         if abs(offset - self._offset) > _MOST_DRIFT:
             self._offset = offset
@@ -46,23 +49,25 @@ class ItsGateway:
             return
         frame = wall_clock.to_wall(frame, self._offset)
         try:
-            whole = self._whole
-            data = (
-                geonetworking.to_ethernet(frame, station) if whole else geonetworking.to_btp(frame)
-            )
+            if self._ethernet:
+                data = geonetworking.to_ethernet(frame, station)
+            else:
+                data = geonetworking.to_btp(frame)
         except BadFrame:  # an application has made it by hand
             return
         for peer in self._settings.peers:
             self.udp.send(data, peer)
 
     def read(self, datagram: bytes, station: int, now: float) -> Transmission | None:
-        """None for our own, which a multicast group gives back. Raises Malformed."""
-        if self._whole and datagram[6:12] == geonetworking.address_of(station):
+        """Decodes the other stack's datagram. Raises Malformed.
+
+        Returns None for one of our own, which a multicast group gives back.
+        """
+        if self._ethernet and datagram[6:12] == geonetworking.address_of(station):
             return None
+        decode = geonetworking.from_ethernet if self._ethernet else geonetworking.from_btp
         try:
-            frame = (geonetworking.from_ethernet if self._whole else geonetworking.from_btp)(
-                datagram
-            )
+            frame = decode(datagram)
         except BadFrame as error:
             raise Malformed(str(error), error.reason) from None
         if frame.message.station == station:

@@ -35,7 +35,7 @@ class UdpRadio:
         self.address = "{}:{}".format(*self.socket.getsockname())
 
     def send(self, datagram: bytes, to: Address) -> None:
-        """A datagram that the system refuses is lost, as on the air."""
+        """Sends a datagram. One that the system refuses is lost, as on the air."""
         try:
             self.socket.sendto(datagram, to)
         except OSError as error:

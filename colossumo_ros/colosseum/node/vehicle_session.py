@@ -23,9 +23,10 @@ from colossumo_ros.core.payloads import to_text
 from colossumo_ros.radio.impairments.real import NodeImpairments
 from colossumo_ros.vehicle.host import Host
 
-# The clock is carried forward once a state is this overdue, and for no longer than this. So the
-# application keeps sending through a hiccup, and stands still with a run that has stalled.
-_OVERDUE, _LONGEST_CARRY = 0.02, 0.2  # s of wall time
+# When the relay's next state is late, the clock runs on by itself for a moment. So the application
+# keeps sending through a hiccup, and stands still with a run that has stalled.
+_OVERDUE = 0.02  # s of wall time before the clock runs on
+_LONGEST_CARRY = 0.2  # s of wall time that it runs on for
 _MOST_AHEAD = 5.0  # s of wall time that a sender may be further on than us
 _MOST_HELD = 100_000
 
@@ -34,7 +35,10 @@ Entry = tuple[str, Record | Transmission | Reception]
 
 
 class VehicleSession:
-    """`now` is on a monotonic clock, and `wall()` reads the one that delays are measured on."""
+    """Runs a vehicle's application on the states that the relay pushes and the packets it hears.
+
+    Each `now` is on a monotonic clock, and `wall()` reads the one that delays are measured on.
+    """
 
     def __init__(
         self, assignment: Assignment, arrival: Arrival, host: Host, wall: Callable[[], float]
@@ -57,7 +61,7 @@ class VehicleSession:
         self._wall = wall
         self._clock = arrival.setup.clock
         self._impairments = NodeImpairments(arrival.setup, arrival.vehicle)
-        self._known: dict[str, float] = {}
+        self._last_listed: dict[str, float] = {}  # when each vehicle was last among the peers
         self._push: Push | None = None
         self._pushed_at = 0.0
         self._step = 0
@@ -65,7 +69,7 @@ class VehicleSession:
         self._serials = itertools.count()
         # From neighbours that reached a step sooner: we may yet begin to listen in that step.
         self._early: deque[tuple[Transmission, float]] = deque(maxlen=1000)
-        self._held: list[tuple[int, int, Packet]] = []
+        self._held: list[tuple[int, int, Packet]] = []  # a heap, by the step that each is due in
         self._order = itertools.count()
 
     @property
@@ -73,6 +77,7 @@ class VehicleSession:
         return self._clock.time(self._step)
 
     def update(self, push: Push, now: float) -> None:
+        """Takes a state from the relay. The first after the start signal starts the application."""
         if push.allocation != self.allocation or not push.started or self.error:
             return
         self._push, self._pushed_at = push, now
@@ -80,19 +85,22 @@ class VehicleSession:
             self.running, self._step = True, push.step
             self._run([self._arrival], [])
 
-    def meet(self, peers: list[Peer], now: float) -> None:
-        """The run's vehicles. Those that have just left may still have packets on the air."""
-        recent = {name: seen for name, seen in self._known.items() if now - seen < _MOST_AHEAD}
-        self.peers, self._known = peers, recent | {peer.vehicle: now for peer in peers}
+    def set_peers(self, peers: list[Peer], now: float) -> None:
+        """Takes the run's vehicles, and remembers those that left, whose packets may yet come."""
+        recent = {name: at for name, at in self._last_listed.items() if now - at < _MOST_AHEAD}
+        self.peers, self._last_listed = peers, recent | {peer.vehicle: now for peer in peers}
 
     def hear(self, sent: Transmission, clock: float) -> None:
-        """A packet from the radio. `advance` hands it to the application."""
-        if self._known and sent.sender not in self._known:
+        """Takes a packet from the radio, which `advance` hands to the application.
+
+        Raises Malformed if its sender is not in this run.
+        """
+        if self._last_listed and sent.sender not in self._last_listed:
             raise Malformed(f"{sent.sender!r} is not in this run", "out of range")
         self.hear_anyone(sent, clock)
 
     def hear_anyone(self, sent: Transmission, clock: float) -> None:
-        """As `hear`, from a sender that need not be in this run."""
+        """Takes a packet as `hear` does, from a sender that need not be in this run."""
         if not self._push:
             self._early.append((sent, clock))
             return
@@ -154,12 +162,13 @@ class VehicleSession:
             self._hear_early()
         state = self._push.snapshot.state
         for packet in output.packets:
-            told = packet.sender, packet.type, to_text(packet), packet.sent, self._wall()
+            fields = packet.sender, packet.type, to_text(packet), packet.sent, self._wall()
             sent = Transmission(
-                *told, next(self._serials), packet.recipient, packet.codec, packet.size
+                *fields, next(self._serials), packet.recipient, packet.codec, packet.size
             )
             on_air = self._impairments.may_send(packet, state.x, state.y)
-            self.to_send += [sent] * on_air
+            if on_air:
+                self.to_send.append(sent)
             self.to_report.append(("sent" if on_air else "silenced", sent))
 
     def _hear_early(self) -> None:

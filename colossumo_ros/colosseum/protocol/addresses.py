@@ -9,7 +9,10 @@ Address = tuple[str, int]
 
 
 def parse_address(text: str) -> Address:
-    """Raises ValueError. Host names are not taken: looking one up would hold up a packet."""
+    """Returns the host and the port, or raises ValueError.
+
+    Host names are refused, because looking one up would hold up a packet.
+    """
     host, colon, port = text.partition(":")
     try:
         number = int(port) if colon else RADIO_PORT
@@ -21,7 +24,10 @@ def parse_address(text: str) -> Address:
 
 
 def radio_address(listening: str, listed: str | None) -> str | None:
-    """Where an agent listens or, if that is on every interface, what the nodes file lists."""
+    """Returns where others reach an agent that is `listening` at this address.
+
+    If it listens on every interface, that is the address `listed` in the nodes file, if any.
+    """
     host, port = parse_address(listening)
     if host != EVERY_INTERFACE:
         return listening

@@ -1,6 +1,7 @@
 """What the relay and our node agents say to each other, on topics that ColosSUMO does not use.
 
-Any of it may be lost, so each report names the agent's allocation, and the relay puts it right.
+An allocation is one vehicle's use of one node. Any message may be lost, so each report names the
+allocation that the agent holds, and the relay corrects it if it is out of date.
 An agent's key, the last level of both its topics, is its node id, or `@` and a vehicle's id.
 """
 
@@ -46,7 +47,9 @@ class DataFile(Struct, frozen=True):
 
 
 class Assignment(NewVehicle, frozen=True):
-    allocation: Name = field(name="seat")  # unlike any other, in any run
+    """Gives an agent a vehicle to run."""
+
+    allocation: Name = field(name="seat")  # unique, even across runs
     kind: Kind
     setup: Setup
     code: dict[Name, Manifest] = {}  # what the node must have, for each of the vehicle's classes
@@ -59,6 +62,8 @@ class Assignment(NewVehicle, frozen=True):
 
 
 class Push(Content, frozen=True):
+    """Gives an agent its vehicle's state and surroundings at one step."""
+
     TYPE = "state"
     allocation: Name = field(name="seat")
     step: Count
@@ -87,12 +92,14 @@ class Peer(Struct, frozen=True):
 
 
 class Peers(Content, frozen=True):
+    """Lists the vehicles that have a node, and where their radios are."""
+
     TYPE = "peers"
     peers: Annotated[list[Peer], Meta(max_length=1000)]
 
 
 class Ping(Content, frozen=True):
-    """Asks for a report at once, which carries this back."""
+    """Asks for a report at once, which carries this ping back."""
 
     TYPE = "ping"
     asker: Name
@@ -134,11 +141,13 @@ class Transmission(Struct, frozen=True, omit_defaults=True):
     @property
     def packet(self) -> Packet:
         payload = from_text(self.content, self.codec)
-        told = self.sender, self.type, payload, self.sent, self.recipient
-        return Packet(*told, self.size or len(payload), codec=self.codec)
+        fields = self.sender, self.type, payload, self.sent, self.recipient
+        return Packet(*fields, self.size or len(payload), codec=self.codec)
 
 
 class Reception(Struct, frozen=True, omit_defaults=True):
+    """A packet that reached a node's radio, and what the scenario's impairments made of it."""
+
     packet: Transmission
     clock: WallTime
     added_delay: Annotated[float, Meta(ge=0, le=1e9)] = 0.0
@@ -146,6 +155,8 @@ class Reception(Struct, frozen=True, omit_defaults=True):
 
 
 class Report(Content, frozen=True, omit_defaults=True):
+    """Tells the relay an agent's state, and what its vehicle did since the last report."""
+
     TYPE = "report"
     instance: Name  # of the agent's process
     serial: Count
@@ -156,7 +167,7 @@ class Report(Content, frozen=True, omit_defaults=True):
     ping: Ping | None = None
     applications: dict[Name, Name] = {}  # with a ping: each one's version
     files: dict[Name, Manifest] = {}  # with a ping that wants them: what each version is of
-    # With a ping: the agents whose datagrams came, for that asker.
+    # With a ping: the agents whose probes have arrived, of those that its asker ordered.
     probed_by: list[Name] = field(default=[], name="knocks")
     allocation: Name = field(default="", name="seat")
     in_use: dict[Name, Name] = {}  # the version of its application, and of its controller
@@ -180,7 +191,7 @@ class Report(Content, frozen=True, omit_defaults=True):
 
 
 class Presence(Content, frozen=True):
-    """Relays tell each other of themselves, because two would both answer every call."""
+    """Announces a relay to any other on the broker, because two would both answer every call."""
 
     TYPE = "presence"
     run: Name

@@ -1,4 +1,4 @@
-"""Applications' and controllers' names on the wire."""
+"""The names by which the relay and the agents know applications and controllers."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ MEND = "copy the files to the node, and start its agent again"
 
 
 def wire_name(name: str) -> str:
-    """Without the folder, which differs on a node. `a/b.py:C` is `b.C`, as ColosSUMO writes it."""
+    """Drops the folder, which differs on a node. `a/b.py:C` is `b.C`, as ColosSUMO writes it."""
     file = source_file(name)
     if file is None:
         return name
@@ -32,9 +32,9 @@ def check_distinct(names: Sequence[str]) -> None:
 
 
 def classes_of(arrival: Arrival) -> list[str]:
-    """A vehicle's application and, if it has one in Python, its controller."""
+    """Returns a vehicle's application and, if it has one in Python, its controller."""
     platoon = msgspec.json.decode(arrival.parameters).get("platoon")
     if arrival.kind != "platoon" or not isinstance(platoon, dict):
         return [arrival.application]
     controller = str(platoon.get("controller"))
-    return [arrival.application, *[controller] * (controller not in IN_SUMO)]
+    return [arrival.application] if controller in IN_SUMO else [arrival.application, controller]

@@ -24,7 +24,7 @@ from colossumo_ros.core.interrupts import uninterrupted
 DEFAULT_PORT = 12345
 _KEEPALIVE = 5  # s; a broker that hangs is noticed after two of these
 _CONNECT_SECONDS = 5.0
-_RETRY = 0.2
+_RETRY = 0.2  # s between attempts to connect
 _LONGEST_BATCH = 0.005  # s of reading, so that a flood cannot hold up the owner's other work
 _LONGEST_TOPIC = 16_000  # characters; an answer's is longer, and paho raises past 65,535 bytes
 _MOST_UNSENT = 20_000  # messages since the socket was last drained
@@ -43,11 +43,14 @@ class Broker(Struct, frozen=True):
 
 
 class Connection:
-    """`handle(topic, payload)` is called from `poll`, and may raise Malformed to drop a message.
+    """Publishes and subscribes, and connects again whenever the broker is lost.
 
-    paho's own thread is not used: handing each message between threads would add to every round
-    trip. Only connecting, which blocks, is done aside, and meanwhile the client is left alone.
-    Ctrl-C waits for paho and `threading`, which would lose it, or keep a lock that `close` needs.
+    `poll` calls `handle(topic, payload)`, which may raise Malformed to drop a message.
+
+    paho's own thread is not used, since handing each message between threads would add to every
+    round trip. Only connecting, which blocks, has a thread, and meanwhile the client is left alone.
+    Ctrl-C is held back inside paho and `threading`, which would lose it, or keep a lock that
+    `close` needs.
     """
 
     def __init__(
@@ -83,7 +86,7 @@ class Connection:
             raise InputError(f"cannot use the broker at {self.broker}: {problem}")
 
     def publish(self, topic: str, payload: bytes) -> None:
-        """At most once: nothing is kept for a broker that is away."""
+        """Sends a message at most once: nothing is kept for a broker that is away."""
         if not self.up:
             return
         with uninterrupted:
@@ -95,7 +98,10 @@ class Connection:
                 self._start_dialling()
 
     def poll(self, seconds: float, others: Sequence[socket.socket] = ()) -> None:
-        """Handles what is waiting, or the first to come in `seconds`. `others` end the wait too."""
+        """Handles the waiting messages, or else the first to come within `seconds`.
+
+        The wait also ends when one of the sockets in `others` can be read.
+        """
         with uninterrupted:
             if self._dialling and not self._dialling.is_alive():
                 self._dialling = None
@@ -134,13 +140,12 @@ class Connection:
         # messages. So a second handle keeps it open until the broker has hung up.
         with socket.socket(fileno=socket.dup(connected.fileno())) as handle:
             self._client.disconnect()
-            deadline = time.monotonic() + was_up
+            deadline = time.monotonic() + (1 if was_up else 0)
             with contextlib.suppress(OSError):
                 while (left := deadline - time.monotonic()) > 0:
                     self._client.loop_write()
-                    if select.select([handle], [], [], min(left, 0.02))[0] and not handle.recv(
-                        65536
-                    ):
+                    readable = select.select([handle], [], [], min(left, 0.02))[0]
+                    if readable and not handle.recv(65536):
                         break
         connected.close()
 
@@ -230,6 +235,6 @@ def _send_at_once(_client: Client, _data: Any, opened: Any) -> None:
 
 
 def _acknowledge_at_once(connected: socket.socket) -> None:
-    # So does mosquitto, by default, and it then waits for our acknowledgement.
+    # mosquitto uses Nagle's algorithm by default, so it waits for our acknowledgement.
     if hasattr(socket, "TCP_QUICKACK"):
         connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)

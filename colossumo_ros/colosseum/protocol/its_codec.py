@@ -14,13 +14,17 @@ from colossumo_ros.its import geonetworking
 from colossumo_ros.its.errors import BadFrame
 from colossumo_ros.its.records import frame_of, to_payload
 
-# Both times of sending, the serial, the size, the name's length, and our mark.
+# The time of sending on the simulation's clock and on the sender's, the serial, the size, the
+# name's length, and our mark.
 _TRAILER = struct.Struct(">ddIHH2s")
 _MARK = b"CS"
 
 
 def as_datagram(sent: Transmission) -> bytes | None:
-    """None unless it is a standard broadcast. Raises InputError if pycrate is missing."""
+    """Encodes a broadcast of one of ETSI's messages, and returns None for any other packet.
+
+    Raises InputError if pycrate is missing.
+    """
     if sent.recipient or (frame := frame_of(sent.packet)) is None:
         return None
     try:
@@ -37,7 +41,7 @@ def is_packet(datagram: bytes) -> bool:
 
 
 def fields_of(datagram: bytes) -> dict[str, Any]:
-    """Those of a Transmission. Raises Malformed."""
+    """Decodes a datagram into the fields of a Transmission. Raises Malformed."""
     if len(datagram) < _TRAILER.size or not datagram.endswith(_MARK):
         raise Malformed("it is another stack's packet; those go to --its-listen", "unknown type")
     sent, clock, serial, size, length, _ = _TRAILER.unpack(datagram[-_TRAILER.size :])

@@ -8,7 +8,7 @@ from colossumo_ros.colosseum.protocol.wire import Malformed
 
 
 class Drops:
-    """Counts by reason, and describes the first of each."""
+    """Counts dropped messages by their reason, and warns of the first for each reason."""
 
     def __init__(self, warn: Callable[[str], None], what: str = "dropped a message") -> None:
         self.counts: Counter[str] = Counter()
@@ -22,7 +22,7 @@ class Drops:
 
 
 class RateLimit:
-    """So many in each second of wall time, for each source."""
+    """Allows each source `most` events in each second of wall time."""
 
     def __init__(self, most: int, what: str) -> None:
         self._most = most
@@ -31,6 +31,7 @@ class RateLimit:
         self._counts: Counter[str] = Counter()
 
     def check(self, source: str = "") -> None:
+        """Counts one event, and raises Malformed if it is over the limit."""
         if (second := int(time.monotonic())) != self._second:
             self._second = second
             self._counts.clear()

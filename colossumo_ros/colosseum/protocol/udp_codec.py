@@ -18,7 +18,7 @@ _LONGEST_BEACON = 2014  # bytes; ColosSUMO's applications cut a longer datagram 
 
 
 class UdpBeacon(wire.Beacon, frozen=True):
-    """Our additions are flat, because ColosSUMO's applications fail on a nested object."""
+    """ColosSUMO's beacon with our own fields, which are flat because it fails on nested objects."""
 
     serial: Count | None = None
     sent: wire.Number | None = None
@@ -56,7 +56,7 @@ class UdpHeader(wire.Content, frozen=True):
 
 
 class UdpProbe(wire.Content, frozen=True):
-    """What the doctor has agents send to each other."""
+    """The datagram that agents send each other when a checkup tests their radios."""
 
     TYPE = "knock"
     asker: wire.Name
@@ -66,9 +66,10 @@ class UdpProbe(wire.Content, frozen=True):
 def datagrams(
     sent: Transmission, peers: Sequence[Peer], addresses: Sequence[Address] = ()
 ) -> Iterator[tuple[bytes, Address]]:
-    """What to send where: to each peer's own address or, given `addresses`, to all of those.
+    """Yields a packet's datagrams, each with the address to send it to.
 
-    A datagram that is shorter than the packet's size is filled up with spaces.
+    They go to each peer's own address or, given `addresses`, to all of those. A datagram that is
+    shorter than the packet's size is filled up with spaces.
     """
     peers = [p for p in peers if p.vehicle != sent.sender and sent.recipient in ("", p.vehicle)]
     beacon = _as_beacon(sent, max((peer.vehicle for peer in peers), key=len, default=""))
@@ -90,7 +91,10 @@ def datagrams(
 
 
 def read(datagram: bytes, vehicle: str) -> Transmission | UdpProbe | None:
-    """None for another vehicle's copy of a beacon. Raises Malformed."""
+    """Decodes a datagram, or returns None for another vehicle's copy of a beacon.
+
+    Raises Malformed.
+    """
     if its_codec.is_packet(datagram):
         return _transmission(its_codec.fields_of(datagram))
     if b"\0" in datagram:
@@ -125,7 +129,7 @@ def _from_binary(header: bytes, payload: bytes) -> Transmission:
 
 
 def _non_finite_packet(datagram: bytes, refusal: wire.Malformed) -> UdpPacket:
-    """A datagram that is not strict JSON may still be a packet with NaN in its content."""
+    """Reads a packet whose content holds NaN or an infinity, or else raises `refusal`."""
     try:
         checked: UdpPacket = wire.decode(as_strict_json(datagram), UdpPacket)
         given = wire.parse_content(datagram.decode())["content"]
@@ -151,10 +155,10 @@ def _from_packet(packet: UdpPacket) -> dict[str, Any]:
 
 
 def _as_beacon(sent: Transmission, longest_recipient: str) -> Any:
-    """None unless it is a beacon that ColosSUMO's form can hold."""
-    rest = (
-        decode_json(sent.content.encode()) if (sent.type, sent.codec) == (BEACON, "json") else None
-    )
+    """Returns the packet as a UdpBeacon, or None if ColosSUMO's form cannot hold it."""
+    if (sent.type, sent.codec) != (BEACON, "json"):
+        return None
+    rest = decode_json(sent.content.encode())
     if not isinstance(rest, dict):
         return None
     fields = {name: rest.pop(name, None) for name in FEED_FIELDS}
@@ -185,6 +189,6 @@ def _from_beacon(beacon: UdpBeacon) -> dict[str, Any]:
 
 
 def beacon_content(data: wire.VehicleData) -> dict[str, Any]:
-    """What an application of ours is given for ColosSUMO's vehicle data."""
+    """Turns ColosSUMO's vehicle data into the content that our applications are given."""
     content = {name: getattr(data, name) for name in FEED_FIELDS}
     return content if data.seqn is None else content | {"seqn": data.seqn}

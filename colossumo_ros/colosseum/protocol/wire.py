@@ -70,7 +70,7 @@ class DeleteVehicle(Content, frozen=True):
 
 
 class PaddedDeleteVehicle(DeleteVehicle, frozen=True):
-    """As ColosSUMO's code writes it, and insists on reading it."""
+    """A deletion with the two null keys that ColosSUMO's code writes, and needs to read it."""
 
     application: None = None
     parameters: None = None
@@ -112,7 +112,10 @@ class Stop(Content, frozen=True):
 
 
 class Call(Content, frozen=True):
-    """Loosely typed, because whatever can be answered must be: its caller waits for ever."""
+    """An application's request, loosely typed so that even a wrong one can be answered.
+
+    ColosSUMO's applications wait for their answer for ever.
+    """
 
     TYPE = "api_call"
     transaction_id: int
@@ -170,19 +173,22 @@ def encode_update(contents: Sequence[Content], dialect: Dialect) -> bytes:
 
 
 def decode(payload: bytes | str, *kinds: type[Content]) -> Any:
-    """The content of a message of one of these kinds. Raises Malformed, and nothing else."""
+    """Returns the content of a message of one of these kinds. Raises only Malformed."""
     return _content(parse(payload, _Message), kinds)
 
 
 def decode_update(payload: bytes) -> list[Any]:
-    """The contents of an update, as an array or in an envelope."""
+    """Returns the contents of an update, which may be an array or an envelope."""
     update = parse(payload, list[_Message] | _Envelope)
     messages = update if isinstance(update, list) else update.messages
     return [_content(each, (Time, Position, NewVehicle, DeleteVehicle)) for each in messages]
 
 
 def decode_signals(payload: bytes) -> list[Any]:
-    """What a payload on `colosseum/update` says to the bridge. Others use that topic too."""
+    """Returns the messages for the relay in a payload on `colosseum/update`.
+
+    Others use that topic too, so unknown types are passed over.
+    """
     found = parse(payload, list[_Message] | _Message)
     kinds = (Start, Stop, Beacon)
     ours = [kind.TYPE for kind in kinds]
@@ -191,6 +197,7 @@ def decode_signals(payload: bytes) -> list[Any]:
 
 
 def parse(payload: bytes | str | Raw, kind: Any) -> Any:
+    """Decodes JSON as the type `kind`. Raises Malformed."""
     if len(payload) > MOST_BYTES:
         raise Malformed(f"{len(payload)} bytes; the limit is {MOST_BYTES}", "oversized")
     try:
@@ -200,7 +207,7 @@ def parse(payload: bytes | str | Raw, kind: Any) -> Any:
 
 
 def parse_content(text: str, kind: Any = Any) -> Any:
-    """As `parse`, for a V2X packet's content, which may hold NaN and the infinities."""
+    """Decodes a V2X packet's content, which may hold NaN and the infinities. Raises Malformed."""
     try:
         return decode_json(text.encode(), kind)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
@@ -208,11 +215,12 @@ def parse_content(text: str, kind: Any = Any) -> Any:
 
 
 def topic_level(name: str) -> str:
-    """An id as one level of a topic, where `#`, `+` and `/` would have a meaning."""
+    """Escapes an id for one level of a topic, where `#`, `+` and `/` would have a meaning."""
     return quote(name, safe=_SAFE_IN_TOPIC)
 
 
 def name_in(level: str) -> str:
+    """Undoes `topic_level`."""
     return unquote(level)
 
 

@@ -1,4 +1,4 @@
-"""A rehearsal's agents. Starting Python for each would make a vehicle's application late."""
+"""Runs a rehearsal's agents as forks, since starting Python for each would make them late."""
 
 import contextlib
 import multiprocessing
@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.processes import end_with_parent
 
-# Loads the user's code, and returns what serves as a node until it is interrupted.
+# Loads the user's code, and returns a function that serves as a given node until interrupted.
 LoadAgent = Callable[[], Callable[[int], int]]
 
 MOST_AGENTS = 128  # each is a process
@@ -52,7 +52,7 @@ class AgentPool:
             raise InputError(refusal)
 
     def renew_spares(self) -> None:
-        """For a new run, before which the user may have edited the code."""
+        """Replaces the spare agents for a new run, before which the user may have edited code."""
         _end(self._spares)
         self._spares = [_Process(self._load) for _ in range(_SPARES)]
 
@@ -61,7 +61,7 @@ class AgentPool:
             raise RunError(f"a rehearsal runs {MOST_AGENTS} agents at most; give fewer --nodes")
         self._spares.append(_Process(self._load))
         self._agents[node] = agent = self._spares.pop(0)
-        with contextlib.suppress(OSError):  # `fate` will tell
+        with contextlib.suppress(OSError):  # `fate` reports an agent that has ended
             agent.pipe.send(node)
 
     @property
@@ -69,6 +69,7 @@ class AgentPool:
         return all(spare.pipe.poll() for spare in self._spares)
 
     def fate(self, node: int) -> str | None:
+        """Says how a node's agent ended, or returns None if it is still running."""
         agent = self._agents[node]
         if agent.process.exitcode is None:
             return None

@@ -42,7 +42,10 @@ def is_listening(port: int) -> bool:
 
 @contextlib.contextmanager
 def local_broker(port: int = 0, settings: str = _OPEN) -> Iterator[Broker]:
-    """Port 0 picks a free one. `settings` are more lines for mosquitto's configuration."""
+    """Runs mosquitto on the loopback address for as long as the block lasts.
+
+    Port 0 picks a free one. `settings` are more lines for its configuration.
+    """
     program = find_mosquitto()
     if not program:
         raise InputError("mosquitto is not installed; run: sudo apt-get install mosquitto")
@@ -65,7 +68,7 @@ def local_broker(port: int = 0, settings: str = _OPEN) -> Iterator[Broker]:
 
 
 def _start(command: list[str], port: int, log: Path, started: list[Child]) -> str:
-    """Returns why it is not listening, or nothing if it is."""
+    """Starts mosquitto, and returns why it is not listening, or an empty text if it is."""
     with log.open("wb") as output:
         started.append(start_child(command, stdout=output, stderr=subprocess.STDOUT))
     deadline = time.monotonic() + _START_SECONDS

@@ -25,7 +25,7 @@ def _require(condition: object, problem: str) -> None:
 
 
 class ProtocolChecker:
-    """`check` raises Malformed. `on_run` is called as each run begins."""
+    """Follows the runs on a broker, and calls `on_run` as each begins."""
 
     def __init__(self, on_run: Callable[[], None]) -> None:
         self.checked = 0
@@ -38,13 +38,14 @@ class ProtocolChecker:
         self._asked_at: dict[tuple[str, int], float] = {}
 
     def check(self, topic: str, payload: bytes) -> None:
+        """Raises Malformed if a message breaks the protocol."""
         self.checked += 1
         root, _, level = topic.partition("/")
         if topic == wire.UPDATES:
             self._update(wire.decode_update(payload))
         elif topic == wire.SIGNALS:
             if not wire.decode_signals(payload) and b"newPosition" in payload:
-                self._placed(wire.parse(payload, wire.NodeMove).id)
+                self._check_has_vehicle(wire.parse(payload, wire.NodeMove).id)
         elif f"{root}/" == wire.CALLS:
             self._call(level, wire.decode(payload, wire.Call))
         elif f"{root}/" == wire.RETURNS:
@@ -93,11 +94,11 @@ class ProtocolChecker:
                 had = self.vehicles.pop(node, None)
                 _require(had and had.sumo_id == vehicle, f"{vehicle} is not on node {node}")
             case wire.Position(colosseum_id=node):
-                self._placed(node)
+                self._check_has_vehicle(node)
             case _:
                 _require(False, "an update has one time")
 
-    def _placed(self, node: int) -> None:
+    def _check_has_vehicle(self, node: int) -> None:
         _require(node in self.vehicles, f"node {node} has a position but no vehicle")
 
     def _call(self, level: str, call: wire.Call) -> None:

@@ -25,7 +25,7 @@ class Rehearsal:
         self._start_by: float | None = None  # set while a run waits for its signal
 
     def serve(self, on_ready: Callable[[], None]) -> None:
-        """Until it is interrupted. Raises RunError if it cannot go on."""
+        """Serves one run after another until interrupted. Raises RunError if it cannot go on."""
         self.connection.open()
         on_ready()
         try:
@@ -33,7 +33,7 @@ class Rehearsal:
                 # Reading in batches spares the processor, which the agents need more.
                 time.sleep(_POLL)
                 self._catch_up()
-                self._provide()
+                self._start_what_is_due()
         finally:
             self._catch_up()
             self._agents.close()
@@ -50,7 +50,8 @@ class Rehearsal:
         self._start_by = time.monotonic() + _READY_SECONDS
         self._agents.renew_spares()
 
-    def _provide(self) -> None:
+    def _start_what_is_due(self) -> None:
+        """Starts an agent for each node in use, and the run once they are all ready."""
         if not self.connection.up:
             raise RunError(f"the testbed lost its broker: {self.connection.problem}")
         wanted = [node for node, vehicle in self.checker.vehicles.items() if vehicle.application]

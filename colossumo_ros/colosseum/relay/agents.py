@@ -1,4 +1,4 @@
-"""The relay's end of its talk with our node agents. It never waits for one."""
+"""The relay's side of the exchange with our node agents. It never waits for one."""
 
 import time
 import uuid
@@ -65,7 +65,7 @@ class Agents:
         show: Callable[[list[Link]], None],
     ) -> None:
         self.remotes: dict[str, Remote] = {}
-        self.silent: list[str] = []
+        self.silent: set[str] = set()  # the vehicles whose agents ever fell silent
         self.receptions = Receptions(simulation, pool, self._offset_of, show)
         self._simulation = simulation
         self._log = simulation.log
@@ -75,7 +75,7 @@ class Agents:
         self._of_vehicle: dict[str, Remote] = {}
         self._allocated_at: dict[str, float] = {}
         self._limit = RateLimit(MOST_REPORTS, "reports")
-        self._next_round = self._forgotten = 0.0
+        self._next_round = self._broker_away_at = 0.0
         self._expected = ExpectedCode(simulation.scenario, self._log.warn)
 
     def __contains__(self, vehicle: str) -> bool:
@@ -92,15 +92,15 @@ class Agents:
     @property
     def all_back(self) -> bool:
         """Whether every agent that was at work has been heard since `forget_silence`."""
-        return all(r.silent or r.heard > self._forgotten for r in self._of_vehicle.values())
+        return all(r.silent or r.heard > self._broker_away_at for r in self._of_vehicle.values())
 
     @property
     def all_ended(self) -> bool:
         return all(r.silent or not self._holds(r, r.allocation) for r in self.remotes.values())
 
     def forget_silence(self) -> None:
-        """For when it is the broker that was away."""
-        self._forgotten = time.monotonic()
+        """Counts every agent's silence from now, because it is the broker that is away."""
+        self._broker_away_at = time.monotonic()
 
     def allocations_changed(self, taken: list[Allocation], given_up: list[Allocation]) -> None:
         for allocation in given_up:
@@ -110,11 +110,9 @@ class Agents:
             if remote := self._of_vehicle.pop(vehicle, None):
                 self._send(remote, delete_vehicle(allocation))
         for allocation in taken:
-            self._allocated_at[allocation.arrival.vehicle] = self._simulation.time
-            for key in (
-                str(allocation.node.id),
-                f"@{wire.topic_level(allocation.arrival.vehicle)}",
-            ):
+            vehicle = allocation.arrival.vehicle
+            self._allocated_at[vehicle] = self._simulation.time
+            for key in (str(allocation.node.id), f"@{wire.topic_level(vehicle)}"):
                 if key in self.remotes:
                     self._assign(self.remotes[key], allocation)
         self._send_peers()
@@ -129,35 +127,35 @@ class Agents:
         reach = simulation.setup.sensor.range
         nearby = surroundings(simulation.fleet(), list(snapshots), reach)
         for vehicle, remote in self._of_vehicle.items():
-            allocation, snapshot = self._token(self._pool.allocations[vehicle]), snapshots[vehicle]
+            token, snapshot = self._token(self._pool.allocations[vehicle]), snapshots[vehicle]
             walls = walls_around(simulation.view.buildings.walls, snapshot.state, reach)
             push = agent_wire.Push(
-                allocation, simulation.step, started, pace, snapshot, nearby[vehicle], walls
+                token, simulation.step, started, pace, snapshot, nearby[vehicle], walls
             )
             self._send(remote, push)
 
     def tick(self) -> None:
+        """Pings one agent, repeats the list of peers, and warns of agents that are silent."""
         self.receptions.settle()
         now = time.monotonic()
         # One at a time: in a crowd an answer queues on its way back, and that skews the offset.
-        longest = min(self._of_vehicle.values(), key=lambda remote: remote.pinged, default=None)
-        if longest and now - longest.pinged > _PING_INTERVAL:
-            self._ping(longest)
+        stalest = min(self._of_vehicle.values(), key=lambda remote: remote.pinged, default=None)
+        if stalest and now - stalest.pinged > _PING_INTERVAL:
+            self._ping(stalest)
         if now >= self._next_round:
             self._next_round = now + HEARTBEAT
             self._send_peers()
         for vehicle, remote in self._of_vehicle.items():
-            if not remote.silent and now - max(remote.heard, self._forgotten) > SILENT_AFTER:
+            if not remote.silent and now - max(remote.heard, self._broker_away_at) > SILENT_AFTER:
                 remote.silent = True
-                self.silent += [vehicle] * (vehicle not in self.silent)
+                self.silent.add(vehicle)
                 self._log.event(vehicle, NodeSilent(self._pool.allocations[vehicle].node.id))
-                text = (
-                    f"{remote.name}, which runs {vehicle}, has been silent for {SILENT_AFTER:g} s"
-                )
-                self._log.warn(f"{text}, at {self._simulation.time:g} s", f"silent {remote.name}")
+                text = f"{remote.name}, which runs {vehicle}, has been silent for "
+                text += f"{SILENT_AFTER:g} s, at {self._simulation.time:g} s"
+                self._log.warn(text, f"silent {remote.name}")
 
     def hear(self, key: str, report: Report) -> None:
-        """Raises RunError if the agent cannot run its vehicle."""
+        """Takes an agent's report. Raises RunError if the agent cannot run its vehicle."""
         self._limit.check(key)
         remote = self._remote(key, report)
         if report.ping and report.ping.asker == self._run:
@@ -173,7 +171,7 @@ class Agents:
             self._send(remote, wire.DeleteVehicle("", 0))  # it missed the end of its last one
 
     def fill(self, summary: NodesSummary) -> None:
-        """Adds what is known of the agents that had a vehicle."""
+        """Adds to the summary what is known of the agents that had a vehicle."""
         used = {key: remote for key, remote in sorted(self.remotes.items()) if remote.allocation}
         if at_nodes := sum(remote.dropped for remote in used.values()):
             summary.dropped["at nodes"] = at_nodes
@@ -201,7 +199,7 @@ class Agents:
         if any(record.vehicle != vehicle for record in report.records):
             raise wire.Malformed(f"{remote.name} spoke for another vehicle", "out of range")
         present = self._pool.allocations.get(vehicle) is allocation
-        self.receptions.take(vehicle, report, present)
+        self.receptions.take_report(vehicle, report, present)
         self._log.records(report.records)
         if report.error:
             raise RunError(f"{remote.name}: {report.error}")
@@ -227,15 +225,12 @@ class Agents:
             raise RunError(f"two agents want to run {vehicle}; stop one")
         self._of_vehicle[vehicle] = remote
         if remote.allocation is not allocation:
-            remote.former_allocation, remote.allocation, remote.running = (
-                remote.allocation,
-                allocation,
-                False,
-            )
+            remote.former_allocation, remote.allocation = remote.allocation, allocation
+            remote.running = False
         if remote.report.version != VERSION:
             text = f"{remote.name} has colossumo {remote.report.version}"
             self._log.warn(f"{text}, and this is {VERSION}", "version")
-        told = msgspec.structs.asdict(new_vehicle(allocation, remote=True))
+        announced = msgspec.structs.asdict(new_vehicle(allocation, remote=True))
         more: dict[str, Any] = {
             "allocation": self._token(allocation),
             "kind": arrival.kind,
@@ -244,7 +239,7 @@ class Agents:
         }
         if not remote.pinged:  # so that its clock's offset is known before its first packet
             self._ping(remote)
-        self._send(remote, agent_wire.Assignment(**told | more))
+        self._send(remote, agent_wire.Assignment(**announced | more))
 
     def _allocation_for(self, key: str) -> Allocation | None:
         if key.startswith("@"):
@@ -271,15 +266,12 @@ class Agents:
             self._publish(remote.topic, payload)
 
     def _offset_of(self, vehicle: str) -> float | None:
-        remote = self._of_vehicle.get(vehicle) or next(
-            (
-                r
-                for r in self.remotes.values()
-                if r.allocation and r.allocation.arrival.vehicle == vehicle
-            ),
-            None,
-        )
-        return remote.clock.offset if remote else None
+        if remote := self._of_vehicle.get(vehicle):
+            return remote.clock.offset
+        for remote in self.remotes.values():  # the vehicle may have just left
+            if remote.allocation and remote.allocation.arrival.vehicle == vehicle:
+                return remote.clock.offset
+        return None
 
     def _ping(self, remote: Remote) -> None:
         remote.pinged = time.monotonic()
@@ -289,4 +281,5 @@ class Agents:
         self._publish(remote.topic, wire.encode(content))
 
     def _token(self, allocation: Allocation) -> str:
+        """Names an allocation on the wire."""
         return f"{self._run}/{allocation.number}"

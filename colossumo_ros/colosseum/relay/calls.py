@@ -72,7 +72,7 @@ class Calls:
         return "true"
 
     def _log(self, vehicle: str, event: Event) -> None:
-        """Leaves out repeats: ColosSUMO's application chooses its controller at every beacon."""
+        """Logs all but repeats: ColosSUMO's application chooses its controller at each beacon."""
         logged = self._logged.setdefault(vehicle, {})
         if logged.get(event.NAME) != event:
             logged[event.NAME] = event
@@ -80,7 +80,7 @@ class Calls:
 
 
 def _translated(vehicle: str, code: str, parameters: str) -> Command:
-    """The command that a call stands for."""
+    """Returns the command that a call stands for."""
     if code in _FEEDS:
         data = wire.decode(parameters, wire.VehicleData)
         return checked_command(vehicle, _FEEDS[code], [getattr(data, name) for name in FEED_FIELDS])

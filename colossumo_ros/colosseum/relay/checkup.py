@@ -34,7 +34,10 @@ class Finding:
 
 
 class Checkup:
-    """`nodes` are those that should be there. With none, it takes whichever agents it finds."""
+    """Pings the agents, and has them probe each other's radios.
+
+    `nodes` are those that should be there. With none, it takes whichever agents it finds.
+    """
 
     def __init__(self, broker: Broker, nodes: Sequence[Node] = ()) -> None:
         self.findings: dict[str, Finding] = {}
@@ -65,7 +68,7 @@ class Checkup:
             finding.reaches = [f.key for f in others if f.answer and key in f.answer.probed_by]
 
     def problems(self, own: dict[str, Manifest]) -> Iterator[str]:
-        """`own` has the files of this machine's classes."""
+        """Yields a sentence for each problem. `own` has the files of this machine's classes."""
         if missing := [key for key in self._listed if key not in self.findings]:
             yield f"no agent was heard on node {', '.join(missing)}; start `colossumo node` there"
         elif not self.findings:
@@ -78,7 +81,10 @@ class Checkup:
     def _problems_of(
         self, finding: Finding, expected: dict[str, tuple[Manifest, str]]
     ) -> Iterator[str]:
-        """`expected` grows, so that a file that this machine lacks is compared between nodes."""
+        """Yields one agent's problems.
+
+        It adds to `expected`, so that a class that this machine lacks is compared between nodes.
+        """
         report = finding.report
         if len(finding.instances) > 1:
             yield "has more than one agent; stop all but one"

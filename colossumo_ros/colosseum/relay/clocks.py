@@ -10,6 +10,7 @@ class ClockOffset:
         self.round_trip = 0.0  # the offset is right to within half of this
 
     def add(self, asked: float, theirs: float, answered: float) -> None:
+        """Takes one exchange: our clock as we asked, theirs, and ours as the answer came."""
         if answered >= asked:
             self._samples.append((answered - asked, theirs - (asked + answered) / 2))
             # The fastest exchange had the least room to be lopsided.

@@ -25,7 +25,7 @@ class Distances:
             self._history.append((time, places))
 
     def between(self, one: str, other: str, time: float) -> float | None:
-        """None if either was not on the road then."""
+        """Returns the metres between two vehicles at a time, or None if one was off the road."""
         index = bisect.bisect(self._history, time + 1e-9, key=itemgetter(0)) - 1
         places = self._history[index][1] if index >= 0 else {}
         return math.dist(places[one], places[other]) if {one, other} <= places.keys() else None

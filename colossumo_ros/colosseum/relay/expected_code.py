@@ -18,7 +18,7 @@ from colossumo_ros.scenario.schema import Scenario
 
 
 class ExpectedCode:
-    """It is read as the run begins, so a file that is saved during the run changes nothing."""
+    """Hashes the files as the run begins, so one that is saved during the run changes nothing."""
 
     def __init__(self, scenario: Scenario, warn: Callable[[str], None]) -> None:
         self._warn = warn
@@ -40,7 +40,7 @@ class ExpectedCode:
                 }
 
     def for_vehicle(self, arrival: Arrival) -> dict[str, Any]:
-        """The fields of its Assignment."""
+        """Returns the `code` and `data` fields of a vehicle's Assignment."""
         names = [wire_name(name) for name in classes_of(arrival)]
         named = set(texts_in(msgspec.json.decode(arrival.parameters)))
         return {
@@ -54,7 +54,10 @@ class ExpectedCode:
         }
 
     def check(self, node: str, in_use: dict[str, str]) -> None:
-        """Raises RunError. An agent checks its own files, but one of an older release does not."""
+        """Raises RunError if a node runs another version of a class.
+
+        An agent checks its own files too, but one of an older release does not.
+        """
         for name, version in in_use.items():
             if name in self._manifests:
                 if version != fingerprint(self._manifests[name]):
@@ -77,7 +80,7 @@ class ExpectedCode:
 
 
 def parameter_files(parameters: Any, written: set[str]) -> list[str]:
-    """The files that parameters name, less those under a key that the code writes to."""
+    """Returns the files that parameters name, except under a key that the code writes to."""
     texts = texts_in(parameters, written)
     # os.path's test, because a parameter may be any text, and Path's raises on a long one.
     return [text for text in texts if text[:1] == "/" and os.path.isfile(text)]  # noqa: PTH113

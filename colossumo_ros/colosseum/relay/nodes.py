@@ -38,13 +38,14 @@ def numbered_nodes(count: int) -> list[Node]:
 
 
 def load_nodes(count_or_file: str) -> list[Node]:
-    """Those that take vehicles."""
+    """Returns the nodes that take vehicles, from a count or a nodes file."""
     if not (nodes := [node for node in load_all_nodes(count_or_file) if node.agent]):
         raise InputError(f"{count_or_file}: no node has an agent")
     return nodes
 
 
 def load_all_nodes(count_or_file: str) -> list[Node]:
+    """Returns every node, even those with no agent, from a count or a nodes file."""
     if count_or_file.lstrip("-").isdecimal():
         return numbered_nodes(int(count_or_file))
     # Imported here, because the doctor also runs on nodes, which have no YAML library.
@@ -112,17 +113,16 @@ class Pool:
         taken = []
         for arrival in arrivals:
             if node := self.kept.pop(arrival.vehicle, None):
-                taken.append(self._allocation(node, arrival))
+                taken.append(self._allocate(node, arrival))
             else:
                 self.waiting[arrival.vehicle] = arrival
         while self._free and self.waiting:
-            taken.append(
-                self._allocation(self._free.pop(0), self.waiting.pop(next(iter(self.waiting))))
-            )
+            longest_waiting = self.waiting.pop(next(iter(self.waiting)))
+            taken.append(self._allocate(self._free.pop(0), longest_waiting))
         self.waited += sum(arrival.vehicle in self.waiting for arrival in arrivals)
         return sorted(taken, key=lambda allocation: allocation.node.id), given_up
 
-    def _allocation(self, node: Node, arrival: Arrival) -> Allocation:
+    def _allocate(self, node: Node, arrival: Arrival) -> Allocation:
         self._allocated += 1
         allocation = Allocation(node, arrival, self._allocated)
         self.allocations[arrival.vehicle] = self.on_node[str(node.id)] = allocation

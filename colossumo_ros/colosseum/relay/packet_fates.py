@@ -8,13 +8,16 @@ from colossumo_ros.core.packets import Link, Packet
 
 LOST_AFTER = 3.0  # s with no word of a reception
 # A packet that was on the air as its receiver stopped listening, or left, was not lost.
-_ON_THE_AIR = 0.5
+_ON_THE_AIR = 0.5  # s
 
-_Key = tuple[str, int | None, float]
+_Key = tuple[str, int | None, float]  # a packet's sender, serial and time of sending
 
 
 class PacketFates:
-    """Reports come in any order. Times are on the simulation's clock."""
+    """Matches transmissions with receptions, which are reported in any order.
+
+    Times are on the simulation's clock.
+    """
 
     def __init__(self) -> None:
         self._open: dict[_Key, tuple[Packet, set[str]]] = {}  # each with those that heard it
@@ -29,7 +32,7 @@ class PacketFates:
             history.append((since, listens))
 
     def sent(self, transmission: Transmission, cause: str = "") -> None:
-        """`cause` is given where the sender knows that nobody will hear it."""
+        """Notes a transmission. `cause` is given if the sender knows that nobody will hear it."""
         key = transmission.sender, transmission.serial, transmission.sent
         if key in self._unconfirmed:
             # A receiver's report has opened it. If it is settled, opening it again would lose it.
@@ -40,7 +43,7 @@ class PacketFates:
             self._causes[key] = cause
 
     def heard(self, transmission: Transmission, receiver: str) -> bool:
-        """False for a second copy, and for a packet that has already been counted as lost."""
+        """Notes a reception. Returns False for a second copy, or one already counted as lost."""
         key = transmission.sender, transmission.serial, transmission.sent
         if key not in self._open:
             if transmission.sent < self._settled:
@@ -53,6 +56,7 @@ class PacketFates:
         return new
 
     def losses(self, sent_before: float) -> Iterator[Link]:
+        """Settles the packets sent before this time, and yields a Link for each that was missed."""
         self._settled = sent_before
         for key in [key for key in self._open if key[2] < sent_before]:
             (packet, receivers), cause = self._open.pop(key), self._causes.pop(key, "loss")

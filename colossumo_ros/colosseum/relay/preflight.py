@@ -1,20 +1,19 @@
-"""What can be known to be wrong with a run on nodes before it begins."""
+"""Finds what is wrong with a run on nodes before it begins."""
 
 from collections.abc import Sequence
 
 from colossumo_ros.colosseum.protocol.code_names import check_distinct
 from colossumo_ros.colosseum.relay.nodes import Node, Pool
 from colossumo_ros.core.errors import InputError, suggestion
+from colossumo_ros.core.exchange import EXTERNAL
 from colossumo_ros.core.plugins import bundled, source_file
 from colossumo_ros.radio.impairments.real import check_for_real_radios
 from colossumo_ros.scenario.maneuvers import platoons_by_car
 from colossumo_ros.scenario.schema import Scenario
 
-_EXTERNAL = "external"  # run by another ROS node, so it takes no testbed node
-
 
 def checked_pool(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
-    """The nodes, with one kept for each platoon car and station. Raises InputError."""
+    """Returns the nodes, with one kept for each platoon car and station. Raises InputError."""
     if not test:
         check_for_real_radios(scenario.v2x)
         for name in scenario.applications:
@@ -22,8 +21,9 @@ def checked_pool(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
         for names in code_for_nodes(scenario):
             check_distinct(names)
     cars = platoons_by_car(scenario.platoons)
-    essential = [name for name, car in cars.items() if test or car.application != _EXTERNAL]
-    essential += [n for n, s in scenario.roadside.items() if test or s.application != _EXTERNAL]
+    # An external application is run by another ROS node, so it takes no testbed node.
+    essential = [name for name, car in cars.items() if test or car.application != EXTERNAL]
+    essential += [n for n, s in scenario.roadside.items() if test or s.application != EXTERNAL]
     pool = Pool(nodes, essential)
     if not (scenario.traffic or scenario.pedestrians or scenario.equipped or scenario.script):
         for vehicle in sorted(pool.kept.keys() - set(essential)):
@@ -33,14 +33,14 @@ def checked_pool(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
 
 
 def code_for_nodes(scenario: Scenario) -> tuple[list[str], list[str]]:
-    """The applications and the controllers that an agent must be started with."""
+    """Returns the applications and the controllers that an agent must be started with."""
     controllers = scenario.controllers
     return [n for n in scenario.applications if "." in n], [n for n in controllers if "." in n]
 
 
 def _check_name(name: str) -> None:
-    """The class is not loaded: it may be one of ColosSUMO's, or need what only a node has."""
-    known = [*bundled("applications", ".py"), _EXTERNAL]
+    """Checks a class's name without loading it: it may be ColosSUMO's, or need a node's library."""
+    known = [*bundled("applications", ".py"), EXTERNAL]
     if (file := source_file(name)) and not file.is_file():
         raise InputError(f"there is no file {file}")
     if "." not in name and name not in known:

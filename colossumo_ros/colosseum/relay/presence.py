@@ -1,4 +1,4 @@
-"""Whether the broker is there, and whether we are its only relay."""
+"""Watches whether the broker is there, and whether we are its only relay."""
 
 import time
 import uuid
@@ -28,18 +28,20 @@ class BrokerWatch:
         self._patience = patience
         self._say = say
         self._id = uuid.uuid4().hex
-        self._alone = self._echoes = self._rival = False
+        self._alone = False  # the check for another relay is over
+        self._echoes = False  # the broker has sent our own presence back at least once
+        self._rival = False  # another relay has spoken since that check
         self._unanswered_since: float | None = None
         self._next_echo = self._hold_until = 0.0
 
     def check_alone(self) -> None:
         """Raises InputError if another relay is there: both would answer every call."""
-        self._speak(asking=True)
+        self._announce(asking=True)
         self._connection.poll_until(lambda: False, _RIVAL_SECONDS)
         self._alone = True
 
     def check_again(self) -> None:
-        """As `check_alone`, after a long time away from the connection, which may need mending."""
+        """Repeats `check_alone` after a long time without polling, and reconnects if it must."""
         connection = self._connection
         self._alone, self._unanswered_since = False, time.monotonic()
         connection.poll(0)
@@ -47,7 +49,7 @@ class BrokerWatch:
         while not connection.up or (self._echoes and self._unanswered_since):
             if time.monotonic() > deadline:
                 raise self._failure(connection.problem or "it does not answer")
-            self._speak(asking=True)
+            self._announce(asking=True)
             connection.poll_until(lambda: not self._unanswered_since, _ECHO_INTERVAL)
         self._alone, self._unanswered_since = True, None
 
@@ -55,7 +57,7 @@ class BrokerWatch:
         if presence.run == self._id:
             self._echoes, self._unanswered_since = True, None
         elif presence.asking:
-            self._speak(asking=False)
+            self._announce(asking=False)
         elif not self._alone:
             raise InputError(f"another run is using the broker at {self._connection.broker}")
         else:
@@ -80,12 +82,12 @@ class BrokerWatch:
         if now >= self._next_echo:
             self._next_echo = now + _ECHO_INTERVAL
             self._unanswered_since = self._unanswered_since or now
-            self._speak(asking=False)
+            self._announce(asking=False)
         if not self._connection.up:
             return self._connection.problem or "it does not answer"
         # A broker's access rules may forbid our topic, and then there never is an echo.
         silent = self._echoes and now - (self._unanswered_since or now) > _ECHO_SECONDS
-        return "it does not answer" * silent
+        return "it does not answer" if silent else ""
 
     def _hold(self, run: Run, problem: str, now: float) -> None:
         log = run.simulation.log
@@ -103,5 +105,5 @@ class BrokerWatch:
         broker = self._connection.broker
         return RunError(f"the broker at {broker} was away for {self._patience:g} s: {problem}")
 
-    def _speak(self, asking: bool) -> None:
+    def _announce(self, asking: bool) -> None:
         self._connection.publish(RELAYS, wire.encode(Presence(self._id, asking)))

@@ -18,7 +18,10 @@ _MOST_AHEAD = 1.0  # s of wall time that a node's simulated clock may run ahead
 
 
 class Receptions:
-    """`offset_of(vehicle)` is how far its node's clock is ahead, if that is known."""
+    """Records each packet's fate and delay.
+
+    `offset_of(vehicle)` is how far its node's clock is ahead, if that is known.
+    """
 
     def __init__(
         self,
@@ -36,8 +39,8 @@ class Receptions:
         self._next_settling = 0.0
         self.distances = Distances(2 * LOST_AFTER * max(simulation.options.pace, 1))
 
-    def reported(self, beacon: wire.Beacon) -> None:
-        """A `vehicle_data` on `colosseum/update`."""
+    def take_beacon(self, beacon: wire.Beacon) -> None:
+        """Records a reception that was reported as `vehicle_data` on `colosseum/update`."""
         self._limit.check()
         sender = beacon.sender or beacon.sumo_id
         receiver = beacon.recipient or (beacon.sumo_id if beacon.sumo_id != sender else "")
@@ -50,8 +53,8 @@ class Receptions:
         content = to_json(beacon_content(beacon)).encode()
         self._write([], [Link(Packet(sender, BEACON, content, beacon.time), receiver, now)])
 
-    def take(self, vehicle: str, report: Report, present: bool) -> None:
-        """An agent's report. `present` is false once its vehicle has left."""
+    def take_report(self, vehicle: str, report: Report, present: bool) -> None:
+        """Records the packets in an agent's report. `present` is false if its vehicle has left."""
         packets = [*report.sent, *report.silenced]
         latest = self._simulation.time + _MOST_AHEAD * max(self._simulation.options.pace, 1)
         if any(each.sender != vehicle for each in packets):
@@ -68,7 +71,8 @@ class Receptions:
         heard = [each for each in report.heard if each.packet.sent <= latest]
         ours = [e for e in heard if e.packet.serial is not None and fates.heard(e.packet, vehicle)]
         others = [each for each in heard if each.packet.serial is None]
-        self._write(*[[self._link(each, vehicle) for each in group] for group in (ours, others)])
+        accounted = [self._link(each, vehicle) for each in ours]
+        self._write(accounted, [self._link(each, vehicle) for each in others])
 
     def left(self, vehicle: str) -> None:
         self._fates.listening(vehicle, self._simulation.time, {})
@@ -94,7 +98,10 @@ class Receptions:
         return Link(sent.packet, receiver, round(sent.sent + delay + reception.added_delay, 5))
 
     def _write(self, accounted: list[Link], others: list[Link]) -> None:
-        """Of other senders' packets only the arrivals are known, which would read as no loss."""
+        """Writes links to the results, and counts only the `accounted` ones, from our agents.
+
+        Of other senders' packets only the arrivals are known, which would read as no loss.
+        """
         log = self._simulation.log
         if accounted:
             log.links(accounted)

@@ -31,10 +31,10 @@ from colossumo_ros.simulation.run import Attachment, Run
 from colossumo_ros.traffic.projection import projection_of
 
 _TOPICS = (wire.SIGNALS, f"{wire.CALLS}#", f"{FROM_AGENT}+", RELAYS)
-_MOST_EARLY = 1000
-_LAST_WORD_SECONDS = 1.5
+_MOST_EARLY = 1000  # messages that are kept from before the first step
+_LAST_REPORT_SECONDS = 1.5  # for the agents' last reports, once the run has ended
 _PUSH_INTERVAL = 0.01  # simulated s
-_PAUSED_PUSH_INTERVAL = 0.1
+_PAUSED_PUSH_INTERVAL = 0.1  # s of wall time
 
 
 class RelaySettings(Struct, frozen=True):
@@ -49,7 +49,7 @@ class RelaySettings(Struct, frozen=True):
 
 
 class Relay(Attachment):
-    """Use it as a context manager, attach it to the run, and give the run its `idle`.
+    """Links a run to the testbed. Enter it, attach it to the run, and give the run its `idle`.
 
     It is also the Participant for vehicles whose applications are at the far end of the broker.
     Those never take part in the lock-step, so it answers every step at once, with nothing.
@@ -75,7 +75,7 @@ class Relay(Attachment):
         self._run: Run | None = None
         self._announced = False  # until then, whatever comes may be meant for another run
         self._early: deque[tuple[str, bytes]] = deque(maxlen=_MOST_EARLY)
-        self._unheard: dict[str, float] = {}  # allocated vehicles that have made no call, and since
+        self._unheard: dict[str, float] = {}  # when each vehicle with no sign of life got its node
         self._next_push = 0.0
 
     def __enter__(self) -> "Relay":
@@ -93,7 +93,7 @@ class Relay(Attachment):
     def run(
         self, scenario: Scenario, options: Options, attachments: Sequence[Attachment] = ()
     ) -> Summary:
-        """The whole run, with no ROS graph."""
+        """Carries out a whole run, with no ROS graph."""
         runner: Participant = self
         if self.settings.test:
             check_applications(scenario)
@@ -136,8 +136,10 @@ class Relay(Attachment):
             self.watch.check_again()
         news: list[wire.Content] = [wire.Time(simulation.time)]
         if simulation.arrivals or simulation.departures:
-            news += self._change_allocations(run, *self.pool.change(*self._comings_and_goings(run)))
-        self._tell(news, placing=len(news) > 1 or (simulation.step - 1) % self._position_steps == 0)
+            changes = self.pool.change(self._arrivals_for_nodes(simulation), simulation.departures)
+            news += self._change_allocations(run, *changes)
+        positions_due = (simulation.step - 1) % self._position_steps == 0
+        self._publish_update(news, with_positions=positions_due or len(news) > 1)
         if simulation.step == 1:
             self._after_first_step(run)
         elif not self.started:  # the run was started some other way, such as by a ROS service
@@ -169,15 +171,13 @@ class Relay(Attachment):
         if not self._announced:
             return
         try:
-            self._say_goodbye(run)
+            self._release_nodes(run)
         finally:
             self._sum_up(run)
 
-    def _comings_and_goings(self, run: Run) -> tuple[list[Arrival], list[str]]:
-        simulation = run.simulation
+    def _arrivals_for_nodes(self, simulation: Engine) -> list[Arrival]:
         owners = simulation.view.radios
-        ours = [a for a in simulation.arrivals if self.settings.test or owners[a.vehicle] is self]
-        return ours, simulation.departures
+        return [a for a in simulation.arrivals if self.settings.test or owners[a.vehicle] is self]
 
     def _change_allocations(
         self, run: Run, taken: list[Allocation], given_up: list[Allocation]
@@ -211,12 +211,11 @@ class Relay(Attachment):
         while self._early:
             self.connection.deliver(*self._early.popleft())
 
-    def _tell(self, news: list[wire.Content], placing: bool) -> None:
+    def _publish_update(self, news: list[wire.Content], with_positions: bool) -> None:
         assert self._run
-        fleet = self._run.simulation.fleet() if placing else None
-        for topic, payload in self._updates.payloads(
-            news, list(self.pool.allocations.values()), fleet
-        ):
+        fleet = self._run.simulation.fleet() if with_positions else None
+        allocations = list(self.pool.allocations.values())
+        for topic, payload in self._updates.payloads(news, allocations, fleet):
             self.connection.publish(topic, payload)
 
     def _push(self, run: Run) -> None:
@@ -251,7 +250,7 @@ class Relay(Attachment):
 
     def _obey(self, run: Run, signal: wire.Content) -> None:
         if isinstance(signal, wire.Beacon):
-            self.agents.receptions.reported(signal)
+            self.agents.receptions.take_beacon(signal)
             for vehicle in (signal.sumo_id, signal.sender, signal.recipient):
                 self._unheard.pop(vehicle or "", None)
         elif isinstance(signal, wire.Stop) and not run.stopping:
@@ -263,11 +262,9 @@ class Relay(Attachment):
             self._start(run)
 
     def _all_back(self) -> bool:
-        """Others' applications give no sign of life, so with any of those we wait the full time."""
-        return (
-            all(vehicle in self.agents for vehicle in self.pool.allocations)
-            and self.agents.all_back
-        )
+        """Whether every node is back after an outage. Only our own agents can say that they are."""
+        all_ours = all(vehicle in self.agents for vehicle in self.pool.allocations)
+        return all_ours and self.agents.all_back
 
     def _note_unheard(self, run: Run, vehicle: str) -> None:
         del self._unheard[vehicle]
@@ -277,14 +274,14 @@ class Relay(Attachment):
         text = f"node {node} shows no sign of running the application of {vehicle}"
         run.simulation.log.warn(text, f"silent node {node}")
 
-    def _say_goodbye(self, run: Run) -> None:
+    def _release_nodes(self, run: Run) -> None:
         self.pool.unserved += len(self.pool.waiting)
         self.pool.waiting.clear()
         _, given_up = self.pool.change([], list(self.pool.allocations))
-        self._tell(self._change_allocations(run, [], given_up), placing=False)
+        self._publish_update(self._change_allocations(run, [], given_up), with_positions=False)
         summary = run.simulation.log.summary
         try:
-            self.connection.poll_until(lambda: self.agents.all_ended, _LAST_WORD_SECONDS)
+            self.connection.poll_until(lambda: self.agents.all_ended, _LAST_REPORT_SECONDS)
         except RunError as error:
             if summary.status != "failed":
                 summary.status, summary.error = "failed", str(error)

@@ -9,11 +9,11 @@ from colossumo_ros.colosseum.relay.nodes import Pool
 from colossumo_ros.core.errors import RunError
 
 READY_SECONDS = 60.0
-_AGAIN = 1.0  # s; a signal may be lost
+_REPEAT_SECONDS = 1.0  # a signal may be lost
 
 
 class Starter:
-    """The signal goes through the broker, so that others who wait for it hear it too."""
+    """Sends the signal through the broker, so that others who wait for it hear it too."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -21,12 +21,12 @@ class Starter:
         self._next_signal = 0.0
 
     def tick(self, agents: Agents, pool: Pool) -> None:
-        """Call until the run has started. Raises RunError if an agent does not come."""
+        """Sends the signal if every agent is ready. Raises RunError if that takes too long."""
         now = time.monotonic()
         late = [str(a.node.id) for name, a in pool.allocations.items() if not agents.is_ready(name)]
         if now > self._deadline:
             cause = f"no agent was ready on node {', '.join(late)}" if late else "no signal came"
             raise RunError(f"the run did not start: {cause} in {READY_SECONDS:g} s")
         if not late and now >= self._next_signal:
-            self._next_signal = now + _AGAIN
+            self._next_signal = now + _REPEAT_SECONDS
             self._connection.publish(wire.SIGNALS, wire.encode(wire.Start()))

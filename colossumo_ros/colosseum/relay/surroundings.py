@@ -10,7 +10,7 @@ from colossumo_ros.core.walls import Walls
 
 
 def surroundings(fleet: Fleet, vehicles: Sequence[str], reach: float) -> dict[str, Fleet]:
-    """Each includes the vehicle itself. One that is off the road has none."""
+    """Returns, for each vehicle, itself and those near it. One that is off the road gets none."""
     row_of = {name: row for row, name in enumerate(fleet.id)}
     points = np.asarray(fleet.x) + 1j * np.asarray(fleet.y)
     # A point is a front bumper, but the sensor measures from a car's middle to another's corner.
@@ -25,6 +25,6 @@ def surroundings(fleet: Fleet, vehicles: Sequence[str], reach: float) -> dict[st
 
 
 def walls_around(walls: Walls, state: State, reach: float) -> list[float]:
-    """Those that could hide any part of a vehicle whose nearest corner is within `reach`."""
+    """Returns the walls that could hide part of a vehicle whose nearest corner is in `reach`."""
     near = walls.near(state.x, state.y, reach + state.length + LONGEST_VEHICLE)
     return [number for wall in near for number in wall]

@@ -14,8 +14,8 @@ from colossumo_ros.traffic.projection import Projection
 
 def new_vehicle(allocation: Allocation, remote: bool) -> wire.NewVehicle:
     arrival = allocation.arrival
-    told = (wire_name(arrival.application), arrival.parameters) if remote else (None, None)
-    return wire.NewVehicle(arrival.vehicle, allocation.node.id, *told)
+    code = (wire_name(arrival.application), arrival.parameters) if remote else (None, None)
+    return wire.NewVehicle(arrival.vehicle, allocation.node.id, *code)
 
 
 def delete_vehicle(allocation: Allocation) -> wire.DeleteVehicle:
@@ -38,7 +38,7 @@ class Updates:
         allocations: Sequence[Allocation] = (),
         fleet: Fleet | None = None,
     ) -> Iterator[tuple[str, bytes]]:
-        """The topics and payloads for the news and, given a fleet, for the nodes' positions."""
+        """Yields topics and payloads for the news and, given a fleet, for the nodes' positions."""
         nodes, xs, ys = _places(allocations, fleet) if fleet else ([], [], [])
         projection = self._projection
         if projection and self._dialect == "latlng":
