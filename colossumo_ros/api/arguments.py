@@ -1,4 +1,4 @@
-"""From what a Python caller gives to what a scenario file and the command line would."""
+"""Turns a Python caller's arguments into what a scenario file and the command line would give."""
 
 import os
 import warnings
@@ -18,7 +18,10 @@ Folder = str | os.PathLike[str] | None
 
 
 class Request:
-    """Keep it until the run is over: it holds the classes that were given in place of names."""
+    """A caller's scenario and changes, and the warnings that are to go back to it.
+
+    Keep it until the run is over: it holds the classes that were given in place of names.
+    """
 
     def __init__(self, scenario: Source, changes: Mapping[str, Any] | None, **keys: Any) -> None:
         """`keys` are further changes, where they are not None."""
@@ -34,7 +37,7 @@ class Request:
         self.changes: dict[str, Any] = self.plain({**(changes or {}), **given})
 
     def plain(self, value: Any) -> Any:
-        """A copy, in the types that YAML gives."""
+        """Copies a value into the types that YAML gives. A class becomes its name."""
         if isinstance(value, type):
             self.classes.append(value)
             return name_for(value)
@@ -54,7 +57,7 @@ class Request:
         return load_scenario(self.source, self.changes)
 
     def options(self, out: Folder) -> Options:
-        """With no folder, nothing is recorded."""
+        """Makes the run's options. With no folder, nothing is recorded."""
         return Options(
             title_of(self.source),
             None if out is None else Path(out).expanduser(),
@@ -64,13 +67,16 @@ class Request:
         )
 
     def warn(self, text: str) -> None:
-        """Held back, because a filter may turn it into an exception in the middle of a step."""
+        """Holds a warning back, since a filter could raise it in the middle of a step."""
         self._warnings.append(text)
 
     def drop_warnings(self) -> None:
         self._warnings.clear()
 
     def pass_on_warnings(self) -> None:
-        """Call from the function that the user called."""
+        """Issues the held warnings.
+
+        Call it from the public function, so that they name its caller.
+        """
         while self._warnings:
             warnings.warn(self._warnings.pop(0), stacklevel=3)

@@ -16,7 +16,7 @@ from colossumo_ros.vehicle.vehicle import Vehicle
 
 
 class LiveVehicle(Vehicle):
-    """Each read asks the simulation, and each command is carried out at once."""
+    """A vehicle whose reads ask the simulation, and whose commands are carried out at once."""
 
     def __init__(self, name: str, engine: Engine, is_open: Callable[[], bool]) -> None:
         super().__init__(Context(Arrival(name, "platoon", "", "{}", engine.setup)))
@@ -62,6 +62,7 @@ class LiveVehicle(Vehicle):
         engine.outside.act(self.id, methodcaller(name, *arguments))
 
     def _running(self) -> Engine:
+        """Returns the engine, or raises if the run has ended or the vehicle has left."""
         if not self._is_open():  # by now, this process's SUMO may be another run's
             raise CommandError(f"the run ended at {self._engine.time:g} s")
         self._engine.check_known(self.id)

@@ -16,9 +16,10 @@ from colossumo_ros.vehicle.vehicle import Vehicle
 
 
 class Simulation:
-    """Use it in a `with` block, or call `close`. With no `out`, nothing is written.
+    """A run that the caller steps. Use it in a `with` block, or call `close`.
 
-    Raises InputError for bad input, and RunError from the step in which the run breaks.
+    With no `out`, nothing is written. It raises InputError for bad input, and RunError from the
+    step in which the run breaks.
     """
 
     def __init__(
@@ -59,7 +60,7 @@ class Simulation:
 
     @property
     def vehicles(self) -> list[str]:
-        """The ids of those on the road."""
+        """The ids of the vehicles on the road."""
         return sorted(self._engine.view.cars) if self._release.alive else []
 
     @property
@@ -86,7 +87,7 @@ class Simulation:
         self._request.pass_on_warnings()
 
     def vehicle(self, name: str) -> Vehicle:
-        """The reads and commands of an application's `self.vehicle`. It stays current."""
+        """Returns what an application has as `self.vehicle`. Its reads follow the run."""
         return LiveVehicle(name, self._engine, lambda: self._release.alive)
 
     def close(self) -> None:

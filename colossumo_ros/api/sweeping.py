@@ -1,4 +1,4 @@
-"""`sweep` and `load_sweep`."""
+"""`sweep` and `load_sweep`: many runs, as `colossumo sweep --no-report` makes them."""
 
 import contextlib
 import tempfile
@@ -32,7 +32,7 @@ def sweep(
 ) -> SweepResults:
     """Runs every combination with so many seeds, and returns what `load_sweep` would.
 
-    With no `out`, nothing stays on disk. With that of an earlier sweep, it goes on from there.
+    With no `out`, nothing stays on disk. If `out` holds an earlier sweep, it is resumed.
     """
     request = Request(scenario, set, time=time)
     varied = {key: request.plain(_listed(key, values)) for key, values in (vary or {}).items()}

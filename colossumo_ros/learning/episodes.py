@@ -1,4 +1,4 @@
-"""Runs a scenario again and again, and stops for decisions. Both environments stand on it."""
+"""Runs a scenario again and again, and stops for decisions. Both environments use it."""
 
 import contextlib
 import math
@@ -25,7 +25,7 @@ from colossumo_ros.vehicle.controlled import ControlledVehicle
 from colossumo_ros.vehicle.controller import Controller
 
 BRAKING, THROTTLE = -8.0, 2.5  # m/s^2, a platoon car's limits
-_PATIENCE = 2.0  # s for the first beacons, before an episode begins without them
+_PATIENCE = 2.0  # s to wait for the first beacons, before an episode begins without them
 
 
 class Turn(NamedTuple):
@@ -39,7 +39,7 @@ class Turn(NamedTuple):
 
 
 class _Learner(Controller):
-    """Holds the last action. So the car is driven just as a trained Controller will drive it."""
+    """Holds the last action, so that the car is driven as a trained Controller will drive it."""
 
     action = 0.0
 
@@ -48,7 +48,7 @@ class _Learner(Controller):
 
 
 class Episodes:
-    """With no `vehicles`, every follower learns."""
+    """Resets and steps a run in which `vehicles`, or else all followers, obey a policy."""
 
     def __init__(
         self,
@@ -60,7 +60,7 @@ class Episodes:
         reward: Reward,
     ) -> None:
         if not 0 < interval <= 60:
-            raise InputError(f"decision_interval is from 0 to 60 seconds, not {interval}")
+            raise InputError(f"decision_interval is over 0 and up to 60 seconds, not {interval}")
         self._request = request = Request(scenario, changes)
         self._interval, self._observation, self._reward = interval, observation, reward
         given = request.scenario()
@@ -69,11 +69,8 @@ class Episodes:
         learner = request.plain(type("Learner", (_Learner,), {"decision_interval": interval}))
         for platoon, place in places.values():
             # It keeps the gap that its own controller would, as the target of the reward.
-            settings, key = (
-                given.platoons[platoon].of_car(place),
-                f"platoons.{platoon}.cars.{place}",
-            )
-            standstill, headway = settings.law
+            standstill, headway = given.platoons[platoon].of_car(place).law
+            key = f"platoons.{platoon}.cars.{place}"
             own = {"controller": learner, "gains": {}, "spacing": standstill}
             own["headway"] = headway or None
             request.changes |= {f"{key}.{name}": value for name, value in own.items()}
@@ -87,7 +84,7 @@ class Episodes:
         return self._scenario.seed
 
     def sample_observation(self) -> NDArray[np.float32]:
-        """Of a car at rest, to learn the shape."""
+        """Observes an imaginary car at rest, so that the caller learns the shape."""
         state = State(0.0, 0.0, 0.0)
         beacon = _stand_in(state, 0.0)
         return np.asarray(self._observation(state, Radar(5.0, 0.0), beacon, beacon), np.float32)
@@ -120,6 +117,7 @@ class Episodes:
         return self._turns(engine)
 
     def step(self, actions: Mapping[str, Any]) -> dict[str, Turn]:
+        """Applies each car's action for one decision interval, and closes a run that has ended."""
         if (engine := self._engine) is None:
             raise RuntimeError("no episode is under way; call reset() first")
         if actions.keys() != self._cars.keys():
@@ -186,12 +184,12 @@ class Episodes:
 
 
 def _stand_in(state: State, since: float) -> Beacon:
-    """For a car that has not been heard: it is taken to drive as this one does."""
+    """Makes up the beacon of a car that has not been heard, as if it drove like this one."""
     return {name: getattr(state, name) for name in FEED_FIELDS} | {"time": since}
 
 
 def _places(scenario: Scenario, vehicles: Sequence[str] | None) -> dict[str, tuple[str, int]]:
-    """Each learning car's platoon, and its place in it."""
+    """Returns each learning car's platoon, and its place in it."""
     followers = {
         car: (name, place)
         for name, platoon in scenario.platoons.items()

@@ -17,7 +17,7 @@ Vector = NDArray[np.float32]
 
 
 class PlatoonEnv(gymnasium.Env[Vector, Vector]):
-    """The action is this follower's acceleration. Every other car runs its own application."""
+    """An environment whose action is one follower's acceleration. The rest runs as usual."""
 
     def __init__(
         self,
@@ -36,7 +36,10 @@ class PlatoonEnv(gymnasium.Env[Vector, Vector]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Vector, dict[str, Any]]:
-        """A seed is the run's own. With none, the next is drawn, starting at the scenario's."""
+        """Starts the run that has this seed.
+
+        With no seed, the first episode has the scenario's, and each later one draws its own.
+        """
         if seed is None and self._np_random is None:
             seed = self._episodes.first_seed
         super().reset(seed=seed)
@@ -52,7 +55,7 @@ class PlatoonEnv(gymnasium.Env[Vector, Vector]):
 
 
 def spaces(episodes: Episodes, observation: Observation) -> tuple[Any, Any]:
-    """Of a car's observations, and of its actions."""
+    """Returns one car's observation space and action space."""
     actions = Box(BRAKING, THROTTLE, (1,), np.float32)
     if observation is observe:
         return Box(LOW, HIGH), actions

@@ -19,7 +19,7 @@ HIGH = np.array([150, 20, RADAR_RANGE, 150, 20, 10, 150, 20, 10], np.float32)
 def observe(
     state: State, radar: Radar | None, leader: Beacon, front: Beacon
 ) -> NDArray[np.float32]:
-    """The default observation, from the arguments of `Controller.acceleration`."""
+    """Makes the default observation from the arguments of `Controller.acceleration`."""
     values = (
         state.speed,
         state.acceleration,

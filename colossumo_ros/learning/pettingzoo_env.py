@@ -16,7 +16,7 @@ ByCar = dict[str, Any]
 
 
 class ParallelPlatoonEnv(ParallelEnv):  # type: ignore[misc]
-    """As PlatoonEnv, for these followers or for all. An episode ends for all of them at once."""
+    """Does as PlatoonEnv, for these followers or for all. An episode ends for all at once."""
 
     metadata = {"name": "colossumo_platoon_v0", "render_modes": []}
     render_mode = None
@@ -65,4 +65,4 @@ class ParallelPlatoonEnv(ParallelEnv):  # type: ignore[misc]
         self._episodes.close()
 
 
-parallel_env = ParallelPlatoonEnv  # PettingZoo's name for what makes one
+parallel_env = ParallelPlatoonEnv  # PettingZoo's usual name for the constructor

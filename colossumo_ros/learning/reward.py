@@ -1,4 +1,4 @@
-"""What a decision is judged by."""
+"""The reward for a decision, and the outcome that it is worked out from."""
 
 from collections.abc import Callable
 
@@ -16,14 +16,14 @@ class Outcome(Struct, frozen=True):
     radar: Radar | None
     action: float  # m/s^2
     gap_error: float | None  # the radar's gap less the target; None with nothing ahead
-    collided: bool  # whether any vehicle that the run steers has
+    collided: bool  # whether any vehicle that the run steers has had a collision
 
 
 Reward = Callable[[Outcome], float]
 
 
 def keep_the_gap(outcome: Outcome) -> float:
-    """The default reward. Short of a crash it is never negative, so that none can pay."""
+    """Gives the default reward. Only a crash is negative, so that ending early never pays."""
     if outcome.collided:
         return _CRASH
     if outcome.gap_error is None:

@@ -1,4 +1,4 @@
-"""`load_run`. Every application imports this module, so it waits to import numpy."""
+"""`load_run`. Every application imports this module, so it imports numpy only when called."""
 
 import os
 import warnings
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 def load_run(folder: str | os.PathLike[str]) -> "RunResults":
     """Opens a results folder, and warns if it does not hold a whole run.
 
-    `vehicles`, `packets`, `events` and `delivery` are dicts of numpy arrays, which
+    Each table, such as `vehicles`, `packets` or `events`, is a dict of numpy arrays, which
     `pandas.DataFrame` accepts. `summary` and `run` are the two JSON files.
     """
     from colossumo_ros.results.reading import RunResults, caveats

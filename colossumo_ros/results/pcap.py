@@ -16,7 +16,7 @@ _HEADER = struct.pack("<IHH8xII", 0xA1B2C3D4, 2, 4, 65_535, 1)  # version 2.4, o
 
 
 class Capture:
-    """stations.csv, beside it, says which vehicle has which number."""
+    """Writes packets.pcap, and stations.csv, which says which vehicle has which number."""
 
     def __init__(self, folder: Path, warn: Callable[[str, str], None]) -> None:
         self._warn = warn
@@ -29,6 +29,7 @@ class Capture:
         self._table.write(b"vehicle,station\n")
 
     def enter(self, arrivals: Iterable[Arrival]) -> None:
+        """Lists the station numbers of vehicles that have just arrived."""
         new = {arrival.vehicle: arrival.setup.station.id for arrival in arrivals}
         self._stations |= new
         self._table.write("".join(f"{name_field(n)},{new[n]}\n" for n in new).encode())

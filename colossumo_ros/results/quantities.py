@@ -46,7 +46,7 @@ def label(key: str) -> str:
 
 
 def shown(value: float) -> str:
-    """Four significant digits, and no exponent for a large number."""
+    """Formats a number to four significant digits, with no exponent for a large one."""
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 

@@ -67,7 +67,7 @@ def read_json(file: Path) -> dict[str, Any]:
 
 
 def read_description(file: Path, keys: Iterable[str]) -> dict[str, Any]:
-    """A run.json or a sweep.json that has these keys, in a format that this version knows."""
+    """Reads a run.json or a sweep.json, and checks its format and that it has these keys."""
     description = read_json(file)
     if description.get("format", FORMAT) != FORMAT:
         raise InputError(
@@ -142,12 +142,12 @@ class RunResults:
         return self._optional("pedestrians")
 
     def read_all(self) -> None:
-        """Reads every table now, since the folder is about to be removed."""
+        """Reads every table now, for a caller that is about to remove the folder."""
         for table in _KINDS:
             getattr(self, table)
 
     def _optional(self, table: str) -> Table:
-        """One that an older folder may lack is empty."""
+        """Reads a table that a folder may lack, in which case it is empty."""
         if not (self.folder / f"{table}.csv").exists():
             return {name: kind([]) for name, kind in _KINDS[table].items()}
         return joined(self._chunks(table))
@@ -160,18 +160,18 @@ class RunResults:
 
 
 def _cut_short(results: RunResults) -> bool:
-    """Whether the run died before it could close its files."""
+    """Says whether the run died before it could close its files."""
     return not results.summary.get("trajectory_sha256")
 
 
 def stream(results: RunResults, table: str, columns: Iterable[str]) -> Iterator[Table]:
-    """Some columns of a table that may be too large to hold."""
+    """Yields, in chunks, some columns of a table that may be too large to hold."""
     kinds = {name: _KINDS[table][name] for name in columns}
     return chunks(results.folder / f"{table}.csv", kinds, None, _cut_short(results))
 
 
 def caveats(results: RunResults) -> list[str]:
-    """Why the folder does not hold a whole run, in sentences."""
+    """Returns sentences that say why the folder does not hold a whole run, if it does not."""
     summary = results.summary
     if results.status == "running":
         return ["This run has not finished: it was killed, or is still going."]

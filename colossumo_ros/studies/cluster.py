@@ -42,6 +42,7 @@ def check_dask() -> None:
 def run_on_cluster(
     jobs: Sequence[Job], runs: Path, address: str, say: Callable[[str], None]
 ) -> Endings:
+    """Submits the jobs to the scheduler at `address`, and yields each as its results arrive."""
     from distributed import Client
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we report its failures ourselves
@@ -81,6 +82,7 @@ def run_on_cluster(
 
 
 def _fetch(future: Any, folder: Path) -> dict[str, Any]:
+    """Unpacks a finished run into its folder, and returns its summary."""
     try:
         archive = future.result(timeout=_LONGEST_QUEUE)
     except Exception as error:  # whatever a worker raised, or the loss of the scheduler
@@ -94,7 +96,10 @@ def _fetch(future: Any, folder: Path) -> dict[str, Any]:
 
 
 def run_on_worker(inputs: bytes, order: bytes, working_folder: str) -> bytes:
-    """Lays the input files out as they are on the user's machine, under a scratch folder."""
+    """Makes one run on a worker, and returns its results folder as an archive.
+
+    The input files are laid out as they are on the user's machine, under a scratch folder.
+    """
     with tempfile.TemporaryDirectory(prefix="colossumo-") as name:
         scratch = Path(name).resolve()
         root, folder = scratch / "files", scratch / "run"
@@ -118,6 +123,7 @@ def run_on_worker(inputs: bytes, order: bytes, working_folder: str) -> bytes:
 
 
 def _moved(scenario: dict[str, Any], inputs: Iterable[str], root: Path) -> Any:
+    """Points the scenario's paths at the copies of its input files under `root`."""
     sent = {str(path) for name in inputs for path in [Path(name), *Path(name).parents[:-1]]}
 
     def moved(text: str) -> str:
@@ -128,6 +134,7 @@ def _moved(scenario: dict[str, Any], inputs: Iterable[str], root: Path) -> Any:
 
 
 def _inside(path: str) -> str:
+    """Makes an absolute path relative, as it stands in an archive."""
     return os.path.normpath(path).lstrip("/")
 
 

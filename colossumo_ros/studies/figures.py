@@ -36,12 +36,13 @@ _UNITS = {
 
 
 def axis_key(plan: Plan) -> str | None:
-    """The first key that has numbers for values, or else the first."""
+    """Chooses the key for the horizontal axis: the first with numbers for values, or the first."""
     several = [key for key, values in plan.varied.items() if len(values) > 1] or list(plan.varied)
     return next((key for key in several if _numeric(plan.varied[key])), next(iter(several), None))
 
 
 def against_varied(plan: Plan, points: Sequence[Point], quantity: str) -> Figure:
+    """Draws one quantity's means and intervals against the varied keys."""
     key = axis_key(plan)
     values = plan.varied[key] if key else ["all runs"]
     others = [other for other in plan.varied if other != key and len(plan.varied[other]) > 1]
@@ -103,7 +104,7 @@ def _numeric(values: Sequence[Any]) -> bool:
 
 
 def _lay_out_axis(axes: Axes, values: Sequence[Any]) -> Any:
-    """Returns each value's place along it."""
+    """Sets the horizontal axis's scale and ticks, and returns each value's place along it."""
     if not _numeric(values):
         labels = _value_labels(values, 18)
         names = [labels[as_text(value)] for value in values]
@@ -138,7 +139,7 @@ def _plot(
 
 
 def _key_label(plan: Plan, key: str) -> str:
-    """`v2x.time_delay` is "Time delay (s)", unless another varied key ends the same way."""
+    """Labels `v2x.time_delay` as "Time delay (s)", unless another varied key ends the same way."""
     last = key.rpartition(".")[2]
     if last.isdecimal() or sum(other.rpartition(".")[2] == last for other in plan.varied) > 1:
         return shortened(key)

@@ -32,7 +32,7 @@ def read_plan(folder: Path) -> Plan:
 
 
 def find_earlier(plan: Plan, out: Path | None) -> Path | None:
-    """The sweep to go on with: the one in `out`, or else this very one, left unfinished."""
+    """Finds the sweep to resume: the one in `out` or, with no `out`, this one left unfinished."""
     if out is not None:
         return out if (out / "sweep.json").is_file() else None
     for file in sorted(Path("results").glob("*/sweep.json"), reverse=True):
@@ -43,7 +43,7 @@ def find_earlier(plan: Plan, out: Path | None) -> Path | None:
 
 
 def check_resumable(folder: Path, plan: Plan) -> None:
-    if reason := _obstacle(read_plan(folder), plan):
+    if reason := _why_not_resumable(read_plan(folder), plan):
         raise InputError(
             f"{folder} holds another sweep, whose results must not be mixed in: {reason}\n"
             "Give another --out to start afresh"
@@ -58,7 +58,8 @@ def make_folder(plan: Plan, out: Path | None) -> Path:
 
 
 @contextlib.contextmanager
-def held(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
+    """Locks the folder, so that two sweeps cannot write to it at once."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         deadline = time.monotonic() + _LOCK_SECONDS
@@ -79,7 +80,7 @@ def held(folder: Path) -> Iterator[None]:
 
 
 def finished_runs(runs: Path, plan: Plan) -> dict[str, dict[str, Any]]:
-    """The summaries of the valid runs, by name. Any other run's folder is cleared for a new try."""
+    """Returns the valid runs' summaries by name, and clears the other runs for a new try."""
     summaries = {}
     for job in plan.jobs:
         folder = runs / job.name
@@ -93,15 +94,15 @@ def finished_runs(runs: Path, plan: Plan) -> dict[str, dict[str, Any]]:
 
 
 def deviation(folder: Path, job: Job, plan: Plan) -> str | None:
-    """How a run was not the one that was planned, as when a file is edited during the sweep."""
+    """Says how a run differs from its plan, as when a file is edited during the sweep, or None."""
     record = read_description(folder / "run.json", ["inputs", "versions"])
     return _other_inputs(job.combination.inputs, record["inputs"]) or _other_versions(
         plan.versions, record["versions"]
     )
 
 
-def _obstacle(earlier: Plan, plan: Plan) -> str | None:
-    """A sweep may gain values and seeds, and nothing else."""
+def _why_not_resumable(earlier: Plan, plan: Plan) -> str | None:
+    """Says why a plan cannot resume an earlier one, or None. It may only add values and seeds."""
     if list(earlier.varied) != list(plan.varied):
         return f"it varies {', then '.join(earlier.varied) or 'nothing'}"
     if not set(earlier.seeds) <= set(plan.seeds):
@@ -111,9 +112,8 @@ def _obstacle(earlier: Plan, plan: Plan) -> str | None:
         new = planned.get(str(old))
         if new is None:
             return f"it also has {old}"
-        if reason := next(
-            _differences(old.scenario, new.scenario | {"seed": old.scenario["seed"]}), None
-        ):
+        same_seed = new.scenario | {"seed": old.scenario["seed"]}
+        if reason := next(_differences(old.scenario, same_seed), None):
             return reason
         if reason := _other_inputs(old.inputs, new.inputs):
             return reason

@@ -1,7 +1,7 @@
-"""One run of a sweep, in a process of its own.
+"""Makes one run of a sweep, in a process of its own.
 
-So a crash of SUMO ends only that run, and nothing that an application keeps in a global reaches the
-next one.
+A crash of SUMO then ends only that run, and nothing that an application keeps in a global reaches
+the next one.
 """
 
 import faulthandler
@@ -26,22 +26,29 @@ from colossumo_ros.simulation.run import Attachment, Run, run_locally
 from colossumo_ros.studies.plan import Job
 
 LONGEST_STEP = 900  # s of wall time, after which a run is taken to hang
-BAD_INPUT = 2
+BAD_INPUT = 2  # the exit status of a run whose scenario is at fault
 _OUTPUT = "output.log"
 
 
 class _Watchdog(Attachment):
+    """Restarts at each step the alarm that kills a run which hangs."""
+
     def on_tick(self, run: Run) -> None:
         signal.alarm(LONGEST_STEP)
 
 
 class _SetUpOnly(Attachment):
+    """Stops the run once its code and its map have loaded."""
+
     def on_start(self, run: Run) -> None:
         run.stopping = True
 
 
 def run_job(job: Job, folder: Path, scratch: Path, set_up_only: bool = False) -> None:
-    """Takes over this process. Whoever started it calls `outcome`, and removes `scratch`."""
+    """Makes a run, and takes over this process's signals and output to do so.
+
+    Whoever started the process calls `outcome` afterwards, and removes `scratch`.
+    """
     end_with_parent()
     os.setsid()  # Ctrl-C is for the sweep, which must not take an interrupted run for a failed one
     for number in (signal.SIGTERM, signal.SIGALRM):
@@ -64,7 +71,7 @@ def run_job(job: Job, folder: Path, scratch: Path, set_up_only: bool = False) ->
 
 
 def outcome(folder: Path, scratch: Path, exit_status: int) -> dict[str, Any]:
-    """The run's summary, which is written here if its process could not."""
+    """Returns an ended run's summary, and writes one if its process could not."""
     file = folder / "summary.json"
     if not (file.is_file() and file.stat().st_size) or read_json(file)["status"] == "running":
         _fail(folder, f"the run's process {_ending(exit_status)}")

@@ -16,7 +16,7 @@ from typing import Any
 from msgspec import Struct
 
 from colossumo_ros.studies.job_process import BAD_INPUT, outcome, run_job
-from colossumo_ros.studies.plan import Job, Plan, naming
+from colossumo_ros.studies.plan import Job, Plan, combination_error
 from colossumo_ros.traffic.session import load_libsumo
 
 HEARTBEAT = 0.5  # s
@@ -38,6 +38,7 @@ def usable_cores() -> int:
 
 
 def run_here(jobs: Iterable[Job], runs: Path, cores: int, set_up_only: bool = False) -> Endings:
+    """Runs the jobs, `cores` at a time, and yields each as it ends."""
     # A fork starts with our imports done, which would take longer than many a run does.
     load_libsumo()
     gc.freeze()
@@ -71,7 +72,7 @@ def run_here(jobs: Iterable[Job], runs: Path, cores: int, set_up_only: bool = Fa
                 process.join(5)
 
 
-def check(plan: Plan, cores: int) -> list[str]:
+def check_combinations(plan: Plan, cores: int) -> list[str]:
     """Loads each combination's code and map, and places its vehicles. Returns the warnings."""
     jobs = [Job(plan.name, combination, plan.seeds[0]) for combination in plan.combinations]
     warnings: set[str] = set()
@@ -80,7 +81,7 @@ def check(plan: Plan, cores: int) -> list[str]:
         try:
             for ended in filter(None, endings):
                 if ended.exit_status == BAD_INPUT:
-                    raise naming(ended.job.combination.values, ended.summary["error"])
+                    raise combination_error(ended.job.combination.values, ended.summary["error"])
                 warnings.update(ended.summary["warnings"] or [])
                 shutil.rmtree(Path(folder, ended.job.name))
         finally:

@@ -23,6 +23,8 @@ _PLAIN_NAME = re.compile(r"[a-z0-9._-]{1,80}")
 
 
 class Combination(Struct, frozen=True):
+    """One value for each varied key, with the scenario and the input files' hashes that result."""
+
     values: dict[str, Any]
     scenario: dict[str, Any]  # resolved
     inputs: dict[str, str]
@@ -32,7 +34,7 @@ class Combination(Struct, frozen=True):
 
 
 class Job(Struct, frozen=True):
-    """One run."""
+    """One run: a combination with a seed."""
 
     title: str
     combination: Combination
@@ -53,7 +55,7 @@ class Job(Struct, frozen=True):
 
 
 class Plan(Struct, frozen=True, kw_only=True):
-    """sweep.json"""
+    """A whole sweep, as sweep.json holds it."""
 
     format: int = FORMAT
     name: str
@@ -64,7 +66,7 @@ class Plan(Struct, frozen=True, kw_only=True):
 
     @property
     def jobs(self) -> list[Job]:
-        """In the order of the table."""
+        """Every run, in the order of sweep.csv."""
         return [Job(self.name, each, seed) for each in self.combinations for seed in self.seeds]
 
 
@@ -96,15 +98,17 @@ def make_plan(
     varied: dict[str, list[Any]],
     seeds: int,
 ) -> Plan:
+    """Loads the scenario for each combination. Raises InputError if one is bad or repeated."""
     if "seed" in varied:
         raise InputError("use --seeds N for several seeds, and --set seed=N for the first")
-    for key in [key for key, values in varied.items() if not values]:
-        raise InputError(f"{key} is varied, but has no values")
+    for key, listed in varied.items():
+        if not listed:
+            raise InputError(f"{key} is varied, but has no values")
     runs = math.prod(map(len, varied.values())) * seeds
     if runs > MOST_RUNS:
         raise InputError(f"that is {runs:,} runs, and a sweep may have {MOST_RUNS:,}")
-    for key in changes.keys() & varied.keys():
-        raise InputError(f"{key} is both set and varied")
+    if both := changes.keys() & varied.keys():
+        raise InputError(f"{min(both)} is both set and varied")
     combinations: dict[bytes, Combination] = {}
     for chosen in itertools.product(*varied.values()):
         values = dict(zip(varied, chosen, strict=True))
@@ -113,7 +117,7 @@ def make_plan(
             resolved = msgspec.json.encode(scenario)
             combination = Combination(values, msgspec.json.decode(resolved), input_hashes(scenario))
         except InputError as error:
-            raise naming(values, error) from None
+            raise combination_error(values, error) from None
         twin = combinations.setdefault(resolved, combination)
         if twin is not combination:
             raise InputError(f"two combinations are the same scenario: {twin} and {combination}")
@@ -126,5 +130,6 @@ def make_plan(
     )
 
 
-def naming(values: Mapping[str, Any], problem: object) -> InputError:
+def combination_error(values: Mapping[str, Any], problem: object) -> InputError:
+    """Makes an error that says which combination has the problem."""
     return InputError(f"with {describe(values)}: {problem}" if values else str(problem))

@@ -16,7 +16,7 @@ _TEXTS = ("status", "error", "repeatable", "trajectory_sha256", "warnings", "run
 
 
 class SweepResults:
-    """`runs` is sweep.csv and `means` is means.csv. A varied key's values keep their types."""
+    """One sweep. `runs` is sweep.csv and `means` is means.csv. Varied values keep their types."""
 
     def __init__(self, folder: Path) -> None:
         if not (folder / "sweep.json").is_file():
@@ -59,7 +59,7 @@ def _parsed(name: str, cells: Column) -> Column:
 
 
 def _column(values: Sequence[Any]) -> Column:
-    """Numbers, with NaN for None, if that is all that there is."""
+    """Makes an array of numbers, with NaN for None, or of objects if there is anything else."""
     if {int, float, type(None)}.issuperset(map(type, values)):
         return np.array([np.nan if value is None else value for value in values])
     return np.fromiter(values, object, len(values))

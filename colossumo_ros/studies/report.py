@@ -50,7 +50,7 @@ def draw_sweep(folder: Path) -> Path:
 
 
 def _quantities(found: Sequence[Point]) -> list[str]:
-    """Collisions, the user's metrics, and whichever of ours was not the same in every run."""
+    """Chooses what to draw: collisions, the user's metrics, and whatever differed between runs."""
     values: defaultdict[str, set[float | None]] = defaultdict(set)
     for point in found:
         for name, estimate in point.estimates.items():
@@ -90,7 +90,7 @@ def _caveats(table: Table, failed: int) -> Iterator[str]:
 
 
 def _verdict(plan: Plan, found: Sequence[Point]) -> list[str]:
-    """The first sentence is the headline."""
+    """Says how many runs collided, and where. The first sentence is the headline."""
     ran = [point for point in found if point.runs]
     if not ran:
         return ["No run has a result."]
@@ -113,7 +113,7 @@ def _incidents(table: Table) -> Iterator[str]:
 
 
 def _where_collided(ran: Sequence[Point], key: str) -> list[str]:
-    """A sentence for each line of the figure, or only the worst point if there are many."""
+    """Writes a sentence for each line of the figure or, if there are many, for the worst point."""
     lines: defaultdict[str, list[Point]] = defaultdict(list)
     for point in ran:
         lines[_all_but(key, point)].append(point)
@@ -141,6 +141,7 @@ def _all_but(key: str, point: Point) -> str:
 
 
 def _notes(plan: Plan, table: Table, found: Sequence[Point]) -> Iterator[str]:
+    """Yields what else a reader should know, such as a key that made no difference."""
     for key in plan.varied:
         # The runs that differ in this key alone.
         groups: defaultdict[tuple[str, str], list[str]] = defaultdict(list)

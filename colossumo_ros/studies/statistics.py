@@ -16,11 +16,14 @@ from colossumo_ros.studies.plan import Job, Plan
 from colossumo_ros.studies.table import VALID, write_csv
 
 PROBABILITY = "collision_probability"
-_Z = 1.959963984540054
+_Z = 1.959963984540054  # the normal distribution's 97.5th percentile
 
 
 class Estimate(Struct, frozen=True):
-    """`runs` counts the valid runs that have this quantity. One run gives a mean no interval."""
+    """A mean with its 95% interval.
+
+    `runs` counts the valid runs that have this quantity. One run gives a mean no interval.
+    """
 
     runs: int
     mean: float
@@ -29,7 +32,7 @@ class Estimate(Struct, frozen=True):
 
 
 class Point(Struct, frozen=True):
-    """One combination."""
+    """The results of one combination, over its seeds."""
 
     values: dict[str, Any]
     runs: int
@@ -39,7 +42,7 @@ class Point(Struct, frozen=True):
 
 
 def mean_of(values: Column) -> Estimate:
-    """With Student's t interval."""
+    """Estimates a mean, with Student's t interval."""
     # Scaled by a power of two, which is exact, so that a sum of huge values cannot overflow.
     scale = 2.0 ** max(math.frexp(np.abs(values).max())[1] - 1, 0)
     count, scaled = len(values), values / scale
@@ -53,7 +56,7 @@ def mean_of(values: Column) -> Estimate:
 
 
 def probability_of(hits: int, count: int) -> Estimate:
-    """With Wilson's interval, which is still honest when no run collided, or all did."""
+    """Estimates a share, with Wilson's interval, which holds even if no run collided or all did."""
     centre = (hits + _Z**2 / 2) / (count + _Z**2)
     half = _Z * math.sqrt(hits * (count - hits) / count + _Z**2 / 4) / (count + _Z**2)
     low, high = centre - half if hits else 0.0, centre + half if hits < count else 1.0
@@ -67,7 +70,7 @@ def write_means(folder: Path, plan: Plan, table: Table) -> list[Point]:
 
 
 def means_table(plan: Plan, points: Iterable[Point]) -> list[list[Any]]:
-    """The header, and then the rows."""
+    """Returns the header of means.csv, and then its rows."""
     return [[*plan.varied, "quantity", "runs", "mean", "low", "high"]] + [
         [*point.values.values(), name, *structs.astuple(estimate)]
         for point in points

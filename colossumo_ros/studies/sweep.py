@@ -13,10 +13,10 @@ from colossumo_ros.studies.folder import (
     deviation,
     find_earlier,
     finished_runs,
-    held,
+    locked,
     make_folder,
 )
-from colossumo_ros.studies.local import Endings, check
+from colossumo_ros.studies.local import Endings, check_combinations
 from colossumo_ros.studies.plan import Job, Plan
 from colossumo_ros.studies.table import write_table
 
@@ -30,7 +30,7 @@ def prepare_folder(plan: Plan, out: Path | None, cores: int, warn: Callable[[str
     """Checks every combination, and returns the folder: an earlier sweep's, or a new one."""
     if earlier := find_earlier(plan, out):
         check_resumable(earlier, plan)
-    for warning in check(plan, cores):
+    for warning in check_combinations(plan, cores):
         warn(warning)
     return earlier or make_folder(plan, out)
 
@@ -40,7 +40,7 @@ def run_sweep(
 ) -> Summaries:
     """Makes the runs that the folder lacks. However this ends, sweep.csv has those that ended."""
     runs = folder.absolute() / "runs"
-    with held(folder):
+    with locked(folder):
         check_resumable(folder, plan)
         write_json(folder / "sweep.json", plan)
         runs.mkdir(exist_ok=True)

@@ -18,7 +18,7 @@ _SCALARS = [key for key in Summary.__struct_fields__ if key not in _NOT_SCALARS 
 
 
 def write_table(folder: Path, plan: Plan, summaries: Mapping[str, dict[str, Any]]) -> None:
-    """A run that failed has no figures, because they would be of part of a run."""
+    """Writes sweep.csv. A run that failed has no figures, since they would cover part of a run."""
     valid = {name: summary for name, summary in summaries.items() if summary["status"] in VALID}
     metrics = sorted({name for summary in valid.values() for name in summary["metrics"]})
     rows = [[*plan.varied, "seed", *_SCALARS, *(METRIC + m for m in metrics), "warnings", "run"]]
@@ -39,7 +39,7 @@ def write_table(folder: Path, plan: Plan, summaries: Mapping[str, dict[str, Any]
 
 
 def write_csv(file: Path, rows: Iterable[Sequence[Any]]) -> None:
-    """Replaces the file in one move."""
+    """Writes a table aside and then moves it into place, so that a kill leaves no half of one."""
     partial = file.with_suffix(".partial")
     text = "".join(",".join(map(_cell, row)) + "\n" for row in rows)
     partial.write_text(text, encoding="utf-8", newline="")
@@ -53,6 +53,6 @@ def _cell(value: Any) -> str:
 
 
 def read_table(folder: Path) -> Table:
-    """Every column, as text."""
+    """Reads sweep.csv, with every column as text."""
     needed = ["seed", "status", "error", "collisions", "trajectory_sha256", "warnings", "run"]
     return joined(chunks(folder / "sweep.csv", dict.fromkeys(needed, texts), texts))
