@@ -114,9 +114,12 @@ def relayed(request, folders):
         options = Options(out=next(folders), pace=pace, on_warning=lambda _: None)
         broker = broker or request.getfixturevalue("broker")
         settings = RelaySettings(broker, load_nodes(str(nodes)), **settings)
-        begun.append(Background(threads, load_scenario(str(scenario), changes), options, settings))
-        begun[-1].wait_until(lambda: begun[-1].run)
-        return begun[-1]
+        background = Background(threads, load_scenario(str(scenario), changes), options, settings)
+        begun.append(background)
+        # An agent that is already there can fail the run within its first step, before any tick.
+        future = background.future
+        wait_until(lambda: background.run or (future.done() and future.result()))
+        return background
 
     with ThreadPoolExecutor(1) as threads:
         yield relayed
