@@ -1,4 +1,4 @@
-"""What ./colossumo does: its own two words, and the hand-over to the colossumo command."""
+"""Carries out `./colossumo test` and `exec`, and hands any other word to the colossumo command."""
 
 import os
 import shutil

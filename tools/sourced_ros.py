@@ -20,7 +20,7 @@ _WHEELS_MIDDLEWARE = "rmw_fastrtps_cpp"
 
 
 def usable_ros(say: Callable[[str], None]) -> str:
-    """The prefix of a sourced ROS 2 that can serve, or nothing. Our own wheels are not one."""
+    """Returns the prefix of a sourced ROS 2 that can serve, or "". Our wheels do not count."""
     checks = runpy.run_path(str(_AVAILABILITY))
     prefixes = _listed("AMENT_PREFIX_PATH")
     for prefix in prefixes:
@@ -43,7 +43,10 @@ def usable_ros(say: Callable[[str], None]) -> str:
 
 
 def _set_aside(prefixes: list[Path]) -> None:
-    """With the workspaces on top of it, whose libraries would be taken for the wheels' own."""
+    """Takes a ROS 2 and the workspaces on top of it out of the environment.
+
+    Their libraries would otherwise be taken for the wheels' own.
+    """
     prefixes = [prefix for prefix in prefixes if prefix != Path("/usr")]
     for name in _PATHS:
         kept = [path for path in _listed(name) if not any(map(path.is_relative_to, prefixes))]

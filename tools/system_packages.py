@@ -19,6 +19,7 @@ _LIBRARIES = {
     "libexpat1": "libexpat.so.1",
     "libatomic1": "libatomic.so.1",
 }
+# From here on, each Debian package has a program that shows whether it is installed.
 COMPILERS = {"gcc": "gcc", "g++": "g++", "make": "make"}
 BROKER = {"mosquitto": "mosquitto"}
 VIDEO = {"ffmpeg": "ffmpeg"}
@@ -30,8 +31,6 @@ TEST_PROGRAMS = {
     "openssl": "openssl",
     "xvfb": "Xvfb",
 }
-
-
 _BROWSER = {
     "chromium": "chromium",
     "chromium-sandbox": "chromium",  # for a user who may not make namespaces, as in a container
@@ -44,7 +43,7 @@ class SetupError(Exception):
 
 
 def missing(programs: dict[str, str], building: bool) -> list[str]:
-    """The Debian packages that are needed, for SUMO and for `programs`, and are not there."""
+    """Lists the Debian packages that SUMO and `programs` need, and that are not installed."""
     if sys.platform != "linux":
         return []
     path = f"{os.environ.get('PATH', '')}:/usr/sbin:/sbin"
@@ -59,7 +58,10 @@ def missing(programs: dict[str, str], building: bool) -> list[str]:
 
 
 def missing_browser() -> list[str]:
-    """Only on Debian. Ubuntu's Chromium is a snap, which cannot read the tests' folders."""
+    """Lists the browser's missing packages, but only on Debian.
+
+    Ubuntu's Chromium is a snap, which cannot read the tests' folders.
+    """
     if sys.platform != "linux" or platform.freedesktop_os_release().get("ID") != "debian":
         return []
     return [package for package, name in _BROWSER.items() if not shutil.which(name)]

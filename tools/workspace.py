@@ -27,7 +27,7 @@ BUILD = ROOT / "build"
 INSTALL = ROOT / "install"
 _PYTHON = str(VENV / "bin/python")
 _STAGE_SECONDS = 3600
-# What is used from each package's build. The rest is read where it lies.
+# The files whose edits need a package to be built again. All others are read where they lie.
 _BUILT_FROM = {
     "colossumo_msgs": ["colossumo_msgs"],
     "colossumo_ros": [
@@ -58,10 +58,8 @@ def prepare(arguments: list[str]) -> dict[str, str]:
     }
     BUILD.mkdir(exist_ok=True)
     with (BUILD / "setup.lock").open("w") as lock:
-        _hold(lock.fileno())
-        if names := system_packages.missing(programs, building):
-            say(f"installing system packages: {' '.join(names)}")
-            system_packages.install(names)
+        _take_lock(lock.fileno())
+        _install(system_packages.missing(programs, building))
         if testing:
             _install_optional("a browser", system_packages.missing_browser)
             _install_optional(
@@ -85,11 +83,15 @@ def prepare(arguments: list[str]) -> dict[str, str]:
     return environment
 
 
+def _install(packages: list[str]) -> None:
+    if packages:
+        say(f"installing system packages: {' '.join(packages)}")
+        system_packages.install(packages)
+
+
 def _install_optional(what: str, missing: Callable[[], list[str]]) -> None:
     try:
-        if names := missing():
-            say(f"installing system packages: {' '.join(names)}")
-            system_packages.install(names)
+        _install(missing())
     except (SetupError, OSError) as error:
         say(f"the tests that need {what} will be skipped: {error}")
 
@@ -104,7 +106,7 @@ def _build_packages(identity: str, wheels: bool, testing: bool) -> None:
         _stage(stamp, state, f"colcon build: {package}", partial(_colcon_build, package, wheels))
 
 
-def _hold(descriptor: int) -> None:
+def _take_lock(descriptor: int) -> None:
     # pip and colcon go on if we are killed, so they hold the lock too, and the next call waits.
     os.set_inheritable(descriptor, True)
     for tenths in range(_STAGE_SECONDS * 10):
@@ -118,6 +120,7 @@ def _hold(descriptor: int) -> None:
 
 
 def _stage(stamp: Path, state: str, doing: str, work: Callable[[], None]) -> None:
+    """Does the `work`, unless the stamp shows that it was finished with the same `state`."""
     if stamp.exists() and stamp.read_text() == state:
         return
     say(doing)
@@ -154,7 +157,9 @@ def _colcon_build(package: str, wheels: bool) -> None:
     for folder in (BUILD / package, INSTALL / package):
         shutil.rmtree(folder, ignore_errors=True)
     cmake = ["--cmake-args", "-DBUILD_TESTING=OFF", f"-DPython3_EXECUTABLE={_PYTHON}"]
-    if wheels:  # It reads the headers once for each library. Other generators' code may not suit.
+    # A unity build reads the headers once for each library. A sourced ROS 2 may have other code
+    # generators, whose output may not suit one.
+    if wheels:
         cmake += ["-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0"]
     command = [_PYTHON, "-m", "colcon", "build", "--packages-select", package, *cmake]
     _run(command, _environment(wheels, built=False))

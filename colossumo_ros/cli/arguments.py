@@ -9,7 +9,7 @@ N = TypeVar("N", int, float)
 
 
 def between(kind: Callable[[str], N], low: N, high: N) -> Callable[[str], N]:
-    """An argparse type: a number in a range."""
+    """Returns an argparse type that takes a number from `low` to `high`."""
 
     def number(text: str) -> N:
         value = kind(text)
@@ -42,6 +42,7 @@ def add_scenario_flags(parser: argparse.ArgumentParser, seed: bool = True) -> No
 
 
 def scenario_changes(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Returns the scenario keys that the flags change. `--time` and `--seed` win over `--set`."""
     from colossumo_ros.scenario.loading import parse_setting
 
     flags = {key: getattr(arguments, key, None) for key in ("time", "seed")}

@@ -23,7 +23,7 @@ def main(ros_arguments: Sequence[str]) -> int:
 
 
 def _read(ros_arguments: Sequence[str]) -> Parameters:
-    """Only a node can tell which of the arguments and files are meant for it."""
+    """Reads the parameters through a node, as only a node can tell which are meant for it."""
     with joined(ros_arguments) as member:
         node = member.node(
             "bridge",

@@ -1,4 +1,4 @@
-"""colossumo --config ...: the command line of ColosSUMO's colossumo.py"""
+"""colossumo --config ...: takes the command line of ColosSUMO's colossumo.py."""
 
 import argparse
 import sys
@@ -59,14 +59,14 @@ def main(arguments: argparse.Namespace) -> int:
     if not arguments.test:
         return carry_out(arguments, scenario, relayed, name=name)
 
-    from colossumo_ros.compat.local_nodes import local_nodes, some_broker
+    from colossumo_ros.compat.local_nodes import given_or_own_broker, local_nodes
 
     if arguments.pace not in (None, 1):
         raise InputError("ColosSUMO's applications run on the wall clock, so --pace must be 1")
     if scenario.v2x != V2XSettings():
         raise InputError("ColosSUMO's applications send their own packets, so v2x has no effect")
     with (
-        some_broker(relayed.broker, say) as broker,
+        given_or_own_broker(relayed.broker, say) as broker,
         local_nodes(arguments.application, broker, say) as nodes,
     ):
         relayed = replace(relayed, broker=broker, test=False, expects_calls=False)

@@ -1,8 +1,9 @@
-"""colossumo compare"""
+"""colossumo compare: puts runs side by side in one report."""
 
 import argparse
 from pathlib import Path
 
+from colossumo_ros.cli.messages import warn
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.interrupts import uninterrupted
 
@@ -15,8 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.cli.messages import warn
-
     with uninterrupted:  # matplotlib, half imported, aborts the process as it ends
         from colossumo_ros.results.report.comparison import MOST_RUNS, Comparison
         from colossumo_ros.results.report.comparison_report import draw_comparison

@@ -1,4 +1,4 @@
-"""colossumo doctor"""
+"""colossumo doctor: checks the installation and, given a broker, the agents on it."""
 
 import argparse
 import os

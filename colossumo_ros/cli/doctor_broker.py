@@ -1,4 +1,4 @@
-"""colossumo doctor --broker"""
+"""colossumo doctor --broker: prints a row for each agent, and yields their problems."""
 
 import argparse
 from collections.abc import Iterator

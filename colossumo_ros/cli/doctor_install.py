@@ -1,7 +1,7 @@
 """colossumo doctor's checks of this machine.
 
-Each prints what it finds, and yields a sentence for each problem, with the mend. What no run
-needs is a note, and not a problem.
+Each prints what it finds, and yields a sentence for each problem, with the command that mends it.
+What no run needs is a note, and not a problem.
 """
 
 import importlib.metadata
@@ -54,14 +54,14 @@ def check_install() -> Iterator[str]:
             "scenarios on it, install colossumo_ros with its dependencies"
         )
         return
-    yield from list(_sumo_packages(versions)) or _sumo_loads()
-    _sumo_home()
-    yield from _messages()
-    yield from _plexe()
-    _mosquitto()
+    yield from list(_check_sumo_packages(versions)) or _check_sumo_loads()
+    _check_sumo_home()
+    yield from _check_messages()
+    yield from _check_plexe()
+    _check_mosquitto()
 
 
-def _sumo_packages(versions: dict[str, str | None]) -> Iterator[str]:
+def _check_sumo_packages(versions: dict[str, str | None]) -> Iterator[str]:
     wrong = [package for package, version in versions.items() if version != SUMO_VERSION]
     if wrong:
         found = ", ".join(f"{package} is {versions[package] or 'missing'}" for package in wrong)
@@ -75,7 +75,7 @@ def _sumo_packages(versions: dict[str, str | None]) -> Iterator[str]:
             yield f"{folder} hides pip's {package}; take {folder.parent} out of PYTHONPATH"
 
 
-def _sumo_loads() -> Iterator[str]:
+def _check_sumo_loads() -> Iterator[str]:
     if not (error := _error_of("import libsumo")):
         print(f"SUMO {SUMO_VERSION} loads.")
         return
@@ -87,7 +87,7 @@ def _sumo_loads() -> Iterator[str]:
     yield f"SUMO does not load ({error}); run:\n  {mend}"
 
 
-def _sumo_home() -> None:
+def _check_sumo_home() -> None:
     home = os.environ.get("SUMO_HOME")
     own = [_pip_folder(package) for package in ("eclipse-sumo", "sumo-data") if _version(package)]
     if home and Path(home).resolve() not in own:
@@ -97,7 +97,7 @@ def _sumo_home() -> None:
         )
 
 
-def _messages() -> Iterator[str]:
+def _check_messages() -> Iterator[str]:
     if not (rclpy := _folder("rclpy")):
         _note(
             f"{missing_for_graph()}, so runs go without the graph; to have it, use ./colossumo "
@@ -119,7 +119,7 @@ def _messages() -> Iterator[str]:
 
 
 def _changed_interfaces() -> list[str]:
-    """Those whose built definition is not the one that this code came with."""
+    """Lists the messages and services that were built from other definitions than this code's."""
     package = _folder("colossumo_msgs")
     shares = [parent / "share/colossumo_msgs" for parent in (package.parents if package else [])]
     share = next(filter(Path.is_dir, shares), None)
@@ -138,7 +138,7 @@ def _fields(definition: Path) -> list[str] | None:
     return [word for line in lines for word in line.partition("#")[0].split()]
 
 
-def _plexe() -> Iterator[str]:
+def _check_plexe() -> Iterator[str]:
     if not (advice := plexe_advice()):
         print("Plexe's Python API is installed.")
     elif installed_plexe() == "wrong":
@@ -147,7 +147,7 @@ def _plexe() -> Iterator[str]:
         _note(f"for ColosSUMO's scenario scripts alone: {advice}")
 
 
-def _mosquitto() -> None:
+def _check_mosquitto() -> None:
     if program := find_mosquitto():
         print(f"mosquitto is at {program}.")
     else:
@@ -174,13 +174,13 @@ def _pip_folder(package: str) -> Path:
 
 
 def _folder(module: str) -> Path | None:
-    """The package that an import would find. Nothing is imported."""
+    """Returns the folder of the package that an import would find, without importing it."""
     spec = find_spec(module)
     return Path(spec.origin).parent if spec and spec.origin else None
 
 
 def _error_of(code: str) -> str | None:
-    """Runs it in another process, since a library that does not fit may crash."""
+    """Runs code and returns its error, in another process since an unfit library may crash."""
     command = [sys.executable, "-P", "-c", code]
     try:
         done = subprocess.run(

@@ -1,4 +1,4 @@
-"""colossumo export: a run's path gains, as an RF scenario for Colosseum."""
+"""colossumo export: writes a run's path gains as an RF scenario for Colosseum."""
 
 import argparse
 import math
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from colossumo_ros.cli.messages import warn
 from colossumo_ros.core.errors import InputError
 
 
@@ -24,7 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.cli.messages import warn
     from colossumo_ros.results.reading import RunResults, caveats
 
     interval, offset, out = arguments.interval, arguments.offset, arguments.out or arguments.folder
@@ -47,6 +47,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _left_out(run: dict[str, Any], interval: float) -> Iterator[str]:
+    """Yields a warning for each way in which the gains differ from the run's channel."""
     v2x, rate = run["scenario"]["v2x"], run["scenario"]["sample_rate"]
     if v2x["level"] != "packet" or v2x["model"] not in ("80211p", "cv2x"):
         yield "the run was not at packet level, so these gains are not what decided its packets"

@@ -1,10 +1,11 @@
-"""colossumo kit"""
+"""colossumo kit: writes the folder that a Colosseum reservation needs."""
 
 import argparse
 from pathlib import Path
 
 from colossumo_ros.cli.arguments import add_scenario_changes, between, scenario_changes
 from colossumo_ros.cli.broker_flags import add_update_flags
+from colossumo_ros.cli.messages import say, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +53,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.cli.messages import say, warn
     from colossumo_ros.colosseum.kit.batch import TEST_SCENARIO, TEST_TRAFFIC
     from colossumo_ros.colosseum.kit.writing import KitSettings, KitWriter
     from colossumo_ros.colosseum.relay.nodes import load_all_nodes

@@ -1,18 +1,24 @@
-"""colossumo list"""
+"""colossumo list: shows the bundled scenarios and applications."""
 
 import argparse
 
 from colossumo_ros.core.plugins import bundled
 
+_SECTIONS = (
+    ("Scenarios", "scenarios", ".yaml"),
+    ("Applications and controllers", "applications", ".py"),
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It has none."""
+    """Adds nothing, since this command has no flags."""
 
 
 def main(_: argparse.Namespace) -> int:
-    for title, suffix in (("Scenarios", ".yaml"), ("Applications and controllers", ".py")):
+    for title, folder, suffix in _SECTIONS:
         print(f"{title}:")
-        for name, file in bundled(title.split()[0].lower(), suffix).items():
+        for name, file in bundled(folder, suffix).items():
             first_line = file.read_text(encoding="utf-8").partition("\n")[0]
-            print(f"  {name:<14}{first_line.strip('# ').strip(chr(34))}")
+            description = first_line.strip("# ").strip('"')  # a comment, or a docstring
+            print(f"  {name:<14}{description}")
     return 0

@@ -1,4 +1,4 @@
-"""colossumo node"""
+"""colossumo node: runs an agent on a testbed node."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""colossumo run DIR/run.json"""
+"""colossumo run DIR/run.json: repeats an earlier run, and says whether it came out the same."""
 
 import contextlib
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ from colossumo_ros.simulation.run import Attachment, Run
 
 
 def is_record(file: Path) -> bool:
-    """A run.json, under that name or another. A scenario may be JSON too, but has no `format`."""
+    """Whether a file is a run.json, by any name. A scenario may be JSON, but has no `format`."""
     if file.name == "run.json":
         return True
     with contextlib.suppress(InputError):
@@ -30,7 +30,7 @@ def is_record(file: Path) -> bool:
 
 
 class Repeat(Attachment):
-    """An earlier run's scenario, provided that its input files are as they were."""
+    """Rebuilds an earlier run's scenario, provided that its input files are as they were."""
 
     def __init__(self, file: Path, changes: Mapping[str, Any]) -> None:
         record = read_description(file, ["name", "scenario", "versions", "inputs"])
@@ -68,7 +68,7 @@ class Repeat(Attachment):
             self._summary = run.simulation.log.summary
 
     def compare(self) -> None:
-        """Call when the run is over."""
+        """Says whether the trajectories are the earlier run's. Call it when the run is over."""
         summary = self._summary
         if not summary.status == self._earlier.get("status") == "completed":
             return
@@ -78,7 +78,7 @@ class Repeat(Attachment):
             warn("the trajectories differ from the earlier run's")
 
     def _found(self, text: str) -> str:
-        """On another machine, a file may be beside run.json, in this folder, or bundled."""
+        """Finds an input that has moved: beside run.json, in the working folder, or bundled."""
         old = Path(text.rpartition(":")[0] if ".py:" in text else text)
         if str(old) not in self._inputs or old.exists():
             return text

@@ -1,4 +1,4 @@
-"""colossumo sweep"""
+"""colossumo sweep: runs a scenario with many settings and seeds, and reports on them."""
 
 import argparse
 import sys
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from colossumo_ros.cli.arguments import add_scenario_flags, between, scenario_changes
+from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.cli.report import draw_afterwards
 from colossumo_ros.core.errors import RunError
 
@@ -43,7 +44,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.cli.messages import say, warn
     from colossumo_ros.studies import cluster, local
     from colossumo_ros.studies.plan import make_plan, parse_varied
     from colossumo_ros.studies.sweep import prepare_folder, run_sweep
@@ -66,14 +66,12 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _warn_of_an_old_report(folder: Path) -> None:
-    from colossumo_ros.cli.messages import warn
-
     if (folder / "report.html").exists():
         warn(f"the report and figures are from before; `colossumo report {folder}` renews them")
 
 
 class _Progress:
-    """One line that is redrawn on a terminal, and a line every few seconds in a log."""
+    """Shows progress: one line that is redrawn on a terminal, or a line every 5 s in a log."""
 
     def __init__(self, total: int, folder: Path) -> None:
         self._total, self._folder = total, folder
@@ -81,7 +79,6 @@ class _Progress:
         self._start = self._next = time.monotonic()
 
     def show(self, summaries: "Summaries") -> None:
-        from colossumo_ros.cli.messages import say
         from colossumo_ros.results.quantities import counted
 
         now, done, terminal = time.monotonic(), len(summaries), sys.stderr.isatty()
@@ -103,7 +100,6 @@ class _Progress:
 
 
 def _conclude(folder: Path, summaries: "Summaries", report: bool) -> int:
-    from colossumo_ros.cli.messages import say
     from colossumo_ros.results.quantities import METRIC, label, shown
     from colossumo_ros.studies.folder import read_plan
     from colossumo_ros.studies.plan import describe

@@ -1,7 +1,7 @@
-"""colossumo testbed
+"""colossumo testbed: rehearses a run on Colosseum, with a broker and agents on this machine.
 
-With a scenario it is `run --broker` here, against a `testbed` with none in a child process. So a
-rehearsal goes through the same code as a reservation.
+With no scenario it stands in for the testbed. With one, it starts such a stand-in as a child
+process and runs against it as `run --broker` does, so a rehearsal takes a reservation's code path.
 """
 
 import argparse
@@ -24,7 +24,7 @@ _END_SECONDS = 10
 _INTERRUPTED = 130
 
 
-class _Minder(Attachment):
+class _TestbedWatch(Attachment):
     def __init__(self, testbed: Child) -> None:
         self._testbed = testbed
 
@@ -104,7 +104,7 @@ def _rehearse(arguments: argparse.Namespace) -> int:
         if not testbed.stdout.readline():
             return testbed.wait(_END_SECONDS)  # it has said why
         settings = msgspec.structs.replace(settings, nodes=nodes)
-        status = carry_out(arguments, scenario, settings, [_Minder(testbed)])
+        status = carry_out(arguments, scenario, settings, [_TestbedWatch(testbed)])
         testbed.send_signal(signal.SIGINT)
         with contextlib.suppress(subprocess.TimeoutExpired):
             testbed.wait(_END_SECONDS)

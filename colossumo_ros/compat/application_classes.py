@@ -5,12 +5,13 @@ from typing import Any
 
 from colossumo_ros.compat.plexe_api import PlexeImport, PlexeMissing
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.exchange import EXTERNAL
 from colossumo_ros.core.plugins import load_class
 from colossumo_ros.vehicle import application
 
 
 class Application(ABC):  # noqa: B024 - it only sorts classes
-    """Either kind. Theirs is known by its methods, because its base class is the user's file."""
+    """Matches both kinds. ColosSUMO's is known by its methods, as its base is in a user's file."""
 
     @classmethod
     def __subclasshook__(cls, other: type) -> bool:
@@ -27,4 +28,4 @@ def load_either(name: str) -> Any:
 
 
 def is_ours(name: str) -> bool:
-    return name == "external" or issubclass(load_either(name), application.Application)
+    return name == EXTERNAL or issubclass(load_either(name), application.Application)

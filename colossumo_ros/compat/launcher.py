@@ -24,7 +24,10 @@ READY, STARTED = b"r", b"s"
 
 
 class Orders(msgspec.Struct, frozen=True):
-    """`broker` holds a Broker's fields. Sent on a socket, since arguments would show a password."""
+    """What the run sends to this process, on a socket since arguments would show a password.
+
+    `broker` holds a Broker's fields.
+    """
 
     application: str
     broker: dict[str, Any]
@@ -43,7 +46,7 @@ class Launcher:
         self._started = False
 
     def serve(self) -> None:
-        """Until the parent hangs up, and every application has then stopped."""
+        """Runs each announced vehicle's application until the parent hangs up, then stops them."""
         self._connection.open()
         self._parent.sendall(READY)
         self._parent.setblocking(False)

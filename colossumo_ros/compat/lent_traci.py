@@ -18,12 +18,16 @@ from colossumo_ros.traffic.session import Session
 _PREFIX = "carFollowModel."
 _SHARED = ("getVersion", "hasGUI", "isLoaded", "FatalTraCIError")
 _OURS_ALONE = ("start", "init", "load", "close", "simulationStep", "executeMove")
+# Reading one of these keys crashes SUMO if the car is not on a lane.
 _CRASH_OFF_THE_ROAD = frozenset(_PREFIX + key for key in ("cclc", "ccdte", "ccdfb"))
 _WHOLE_NUMBERS = frozenset({"laneIndex", "index", "speedMode", "laneChangeMode", "signals"})
 
 
 class LentTraci:
-    """Use inside `with`. `on_set(vehicle, key, value)` hears each key set on Plexe's model."""
+    """Points the `traci` module at our SUMO inside `with`.
+
+    `on_set(vehicle, key, value)` is called for each key that the script sets on Plexe's model.
+    """
 
     def __init__(self, session: Session, on_set: Callable[[str, str, str], None]) -> None:
         sumo, self._refusal = session.sumo, session.refusal

@@ -26,8 +26,8 @@ _SLOWEST = 0.95  # of real time
 
 
 @contextlib.contextmanager
-def some_broker(wanted: Broker, say: Say) -> Iterator[Broker]:
-    """The one that was asked for if it listens, and else one of our own."""
+def given_or_own_broker(wanted: Broker, say: Say) -> Iterator[Broker]:
+    """Yields the `wanted` broker if it listens, and otherwise starts one on this machine."""
     with contextlib.ExitStack() as stack:
         try:
             socket.create_connection((wanted.host, wanted.port), _CONNECT_SECONDS).close()
@@ -42,7 +42,7 @@ def some_broker(wanted: Broker, say: Say) -> Iterator[Broker]:
 
 @contextlib.contextmanager
 def local_nodes(application: str, broker: Broker, say: Say) -> Iterator[Attachment]:
-    """Attach what it gives to the run, which then fails if an application does."""
+    """Starts the applications' process, and yields an attachment that fails the run with it."""
     LOG.parent.mkdir(exist_ok=True)  # the applications write there too
     ours, theirs = socket.socketpair()
     with ours, children() as started:
@@ -54,14 +54,14 @@ def local_nodes(application: str, broker: Broker, say: Say) -> Iterator[Attachme
         ours.sendall(msgspec.json.encode(orders, enc_hook=str) + b"\n")
         if not select.select([ours], [], [], _START_SECONDS)[0] or ours.recv(1) != READY:
             raise RunError("the applications' process did not start")
-        yield _Minder(started[0], ours, say)
+        yield _LauncherWatch(started[0], ours, say)
 
 
-class _Minder(Attachment):
-    def __init__(self, child: Child, line: socket.socket, say: Say) -> None:
+class _LauncherWatch(Attachment):
+    def __init__(self, child: Child, to_child: socket.socket, say: Say) -> None:
         self._say = say
         self._child = child
-        self._line = line
+        self._socket = to_child
         self._deadline: float | None = None  # for every start_application() to return
 
     def on_start(self, run: Run) -> None:
@@ -70,7 +70,7 @@ class _Minder(Attachment):
     def on_tick(self, run: Run) -> None:
         if self._child.poll() is not None:
             raise RunError(self._failure(run))
-        if self._deadline and select.select([self._line], [], [], 0)[0]:
+        if self._deadline and select.select([self._socket], [], [], 0)[0]:
             self._deadline = None
         elif self._deadline and time.monotonic() > self._deadline:
             raise RunError(f"start_application() has not returned after {_START_SECONDS} s")
@@ -82,13 +82,13 @@ class _Minder(Attachment):
                 f"the run reached {factor:.2f} of real time and the applications keep the wall "
                 f"clock, so their intervals were only {factor:.0%} as long in simulated time"
             )
-        self._line.shutdown(socket.SHUT_WR)
-        well = log.summary.status in ("completed", "stopped")
+        self._socket.shutdown(socket.SHUT_WR)
+        ended_well = log.summary.status in ("completed", "stopped")
         try:
-            if self._child.wait(_STOP_SECONDS if well else 0.5) and well:
+            if self._child.wait(_STOP_SECONDS if ended_well else 0.5) and ended_well:
                 log.summary.status, log.summary.error = "failed", self._failure(run)
         except subprocess.TimeoutExpired:
-            if well:
+            if ended_well:
                 self._say(f"ending the applications that have not stopped in {_STOP_SECONDS} s")
 
     def _failure(self, run: Run) -> str:

@@ -16,7 +16,10 @@ URL = "git+https://github.com/michele-segata/plexe-pyapi@b30d835bb32646c89f78d04
 
 
 def installed_plexe() -> Literal["right", "wrong", "none"]:
-    """Imports nothing. The wrong one is a machine-learning package that has the same name."""
+    """Says which `plexe` is installed, without importing it.
+
+    The wrong one is a machine-learning package that has the same name.
+    """
     spec = find_spec("plexe")
     if spec is None or spec.origin is None:  # a mere folder named plexe has no origin
         return "none"
@@ -24,7 +27,7 @@ def installed_plexe() -> Literal["right", "wrong", "none"]:
 
 
 def plexe_advice() -> str | None:
-    """What is amiss and the command that mends it, or None if the right package is installed."""
+    """Says what is amiss and how to mend it, or returns None if the right package is installed."""
     # By this interpreter's path, because a checkout's environment is not on the user's PATH.
     pip = f"{shlex.quote(sys.executable)} -m pip"
     return {
@@ -36,7 +39,7 @@ def plexe_advice() -> str | None:
 
 
 class PlexeMissing(InputError, ImportError):
-    """An ImportError too, for a script that can do without."""
+    """Plexe's API was needed. It is an ImportError too, for a script that can do without."""
 
 
 class PlexeImport:
@@ -59,7 +62,7 @@ class PlexeImport:
             raise PlexeMissing(self._advice)
 
     def api(self) -> Any:
-        """What a Scenario is handed as `plexe`. SUMO must be running."""
+        """Returns the object that a Scenario is handed as `plexe`. SUMO must be running."""
         return _Absent(self._advice) if self._advice else import_module("plexe").Plexe()
 
 

@@ -16,13 +16,16 @@ from colossumo_ros.traffic.session import Session
 
 @runtime_checkable
 class Scenario(Protocol):
-    """Constructed with (traci, plexe, gui, parameters as JSON). It may have `finish()` too."""
+    """ColosSUMO's interface: built with (traci, plexe, gui, parameters as JSON), then stepped.
+
+    It may have `finish()` too.
+    """
 
     def step(self, step_number: int) -> None: ...
 
 
 class Script:
-    """A fault in the constructor is bad input, and a later one breaks the run."""
+    """Runs a user's Scenario. An error in its constructor is bad input; later, it ends the run."""
 
     def __init__(
         self,
@@ -77,7 +80,7 @@ class Script:
 
 
 def _seed_global_generators(seed: int) -> None:
-    """Scripts draw from these, and have no `self.random`."""
+    """Seeds Python's and numpy's generators, which scripts use as they have no `self.random`."""
     random.seed(seed)
     if numpy := sys.modules.get("numpy"):
         numpy.random.seed(seed % 2**32)

@@ -1,4 +1,4 @@
-"""The `start_script` of a run's Options. It waits to import traci, which most runs do without."""
+"""The `start_script` of a run's Options. It imports traci late, since most runs do without."""
 
 from colossumo_ros.core.events import Report
 from colossumo_ros.scenario.schema import Scenario

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from colossumo_ros.compat.formation import read_formation
+from colossumo_ros.compat.formation import Formation, read_as
 from colossumo_ros.core.commands import checked_command
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.events import ControllerSwitch, Report
@@ -21,14 +21,17 @@ from colossumo_ros.traffic.world import World
 _HOLD = 10.0  # s at each of the leader's two speeds
 _NEED_DATA = ("path", "ploeg", "flatbed", "consensus")
 _SERVED_BY_CACC = ("acc", "path", "ploeg", "flatbed")
+# Keys of Plexe's model that give a controller other cars' data. Of the other keys here, ccaf is
+# auto-feed, ccfa a fixed acceleration, ccac the active controller and ccds the cruise speed.
 _FEEDS = frozenset({"cclsa", "ccpsa", "ccvd", "cclfd", "ccffd"})
 _CONTROLLER_OF = {key: controller for controller, key in TARGET_KEYS.items()}
 
 
 class ScriptedCars:
-    """`application` is what the cars of `platoon_formation` run, or empty for nothing.
+    """Keeps the run's record of each car in step with what the script does to it.
 
-    `report` and `warn` are not called before the first step.
+    `application` is what the cars of `platoon_formation` run, or empty for nothing. `report` and
+    `warn` are not called before the first step.
     """
 
     def __init__(
@@ -45,7 +48,7 @@ class ScriptedCars:
         self._report = report
         self._warn = warn
         self._bypasses: dict[str, str] = {}  # each way round the radio, with its first car
-        self._formation = formation = read_formation(parameters)
+        self._formation = formation = read_as(Formation, parameters)
         self._members = members = formation.cars or []
         self._cacc = application == "cacc"
         self._own = {car: platoon for platoon in world.platoons for car in platoon.cars}
@@ -56,7 +59,7 @@ class ScriptedCars:
             self._platoon = Platoon(name, settings, members, [], 0, [], 0.0, "constant")
             world.platoons.append(self._platoon)
         self._fronts = {car: front for p in world.platoons for front, car in pairwise(p.cars)}
-        self._told: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        self._keys_set: defaultdict[str, dict[str, str]] = defaultdict(dict)  # not yet applied
         self._changed: set[str] = set()
         self._holds: dict[str, str] = {}  # accelerations just fixed, or just freed
         self._controllers: dict[str, str] = {}
@@ -67,7 +70,7 @@ class ScriptedCars:
         self._next_speed: int | None = None  # a step
 
     def note(self, car: str, key: str, value: str) -> None:
-        """The script has set a key of Plexe's model."""
+        """Notes a key of Plexe's model that the script has set, for `review` to act on."""
         self._world.plexe.note(car, key, value)
         if key in _FEEDS or (key == "ccaf" and value.startswith("1")):
             self._fed_by_script.add(car)
@@ -76,14 +79,14 @@ class ScriptedCars:
         elif key == "ccfa":
             self._holds[car] = value
         elif key in ("ccac", "ccds", *_CONTROLLER_OF):
-            self._told[car][key] = value
+            self._keys_set[car][key] = value
             self._changed.add(car)
 
     def review(self, step: int, entered: list[str], left: list[str]) -> None:
-        """After the script's step, once the world knows who is on the road."""
+        """Acts on the script's step, once the world knows which cars entered and left."""
         for car in left:
             self._check_was_fed(car)
-            for table in (self._told, self._holds, self._controllers):
+            for table in (self._keys_set, self._holds, self._controllers):
                 table.pop(car, None)
             self._fed_by_script.discard(car)
         for how in list(self._bypasses):
@@ -97,19 +100,19 @@ class ScriptedCars:
         for car in entered:
             self._controllers[car] = self._cars[car].controller
             if car not in self._own:
-                self._welcome(car, step)
+                self._set_up(car, step)
         if self._changed:
             ready = self._changed & self._cars.keys()  # the others are still waiting to enter
             self._changed -= ready
             for car in sorted(ready):
-                self._take_note(car)
+                self._apply_keys(car)
         if step == self._next_speed and self._members[0] in self._cars:
             self._cruise(self._members[0], self._speeds[0])
             self._speeds.reverse()
             self._next_speed = step + self._world.session.clock.steps(_HOLD)
 
     def platoon_of(self, car: str) -> Platoon | None:
-        """The formation, if this car is in it, with the settings that the script gave the car."""
+        """Returns a member's formation, with the settings that the script gave that car."""
         if car not in self._members:
             return None
         # A leader's own controller says nothing of the platoon's.
@@ -144,7 +147,7 @@ class ScriptedCars:
         if self._cacc and (formation.min_speed is None) != (formation.max_speed is None):
             raise InputError("give both min_speed and max_speed, or neither")
 
-    def _welcome(self, car: str, step: int) -> None:
+    def _set_up(self, car: str, step: int) -> None:
         member, controller = car in self._members, self._cars[car].controller
         if not self._cars[car].plexe:
             if member:
@@ -191,15 +194,15 @@ class ScriptedCars:
             text = f"platoon_formation is not the order on the road: {car} is behind {ahead[0]}"
             self._warn(text, "order")
 
-    def _take_note(self, car: str) -> None:
-        state, told = self._cars[car], self._told.pop(car, {})
+    def _apply_keys(self, car: str) -> None:
+        state, keys = self._cars[car], self._keys_set.pop(car, {})
         controller = self._controllers[car]
-        if told.pop("ccac", None) and controller != state.controller:
+        if keys.pop("ccac", None) and controller != state.controller:
             self._report(car, ControllerSwitch(controller, state.controller))
             controller = self._controllers[car] = state.controller
-        if "ccds" in told:
-            state.cruise_speed = _number(told.pop("ccds"))
-        state.targets |= {_CONTROLLER_OF[key]: _number(value) for key, value in told.items()}
+        if "ccds" in keys:
+            state.cruise_speed = _number(keys.pop("ccds"))
+        state.targets |= {_CONTROLLER_OF[key]: _number(value) for key, value in keys.items()}
         state.update_law()
         if controller in _NEED_DATA:
             self._unfed[car] = state
@@ -215,7 +218,7 @@ class ScriptedCars:
 
 
 def _number(text: str) -> float:
-    """As SUMO reads it."""
+    """Reads a number as SUMO does, which takes any other text for 0."""
     try:
         return float(text)
     except ValueError:

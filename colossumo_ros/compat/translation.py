@@ -1,4 +1,4 @@
-"""From ColosSUMO's flags and its JSON file of parameters, to a scenario of ours."""
+"""Makes a scenario of ours from ColosSUMO's flags and its JSON file of parameters."""
 
 import json
 from collections import Counter
@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
-import msgspec
 from msgspec import Meta, Struct
 
-from colossumo_ros.compat.formation import read_formation
+from colossumo_ros.compat.formation import Formation, read_as
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.settings import Positive, Share
 from colossumo_ros.scenario.loading import build_scenario
@@ -21,7 +20,7 @@ _DEFAULT_TIME = 60.0  # s, as ColosSUMO's --time
 
 
 class _Radio(Struct, frozen=True):
-    """As in ColosSUMO, a number may be in quotes."""
+    """The keys of ColosSUMO's parameters that describe its radio."""
 
     beacon_interval: Positive = DEFAULT_PARAMETERS["beacon_interval"]
     seed: Annotated[int, Meta(ge=0)] = 1
@@ -32,7 +31,8 @@ class _Radio(Struct, frozen=True):
 def read_parameters(file: Path) -> dict[str, Any]:
     data = read_limited(file)
     try:
-        parameters = unshared(json.loads(data, object_pairs_hook=_once, parse_constant=_finite))
+        read = json.loads(data, object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
+        parameters = unshared(read)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file} cannot be read as JSON: {error}") from None
     if not isinstance(parameters, dict):
@@ -48,14 +48,15 @@ def translated(
     lock_step: bool,
     changes: Mapping[str, Any],
 ) -> Scenario:
-    """Outside the lock-step, the radio is real or the applications drop packets themselves."""
-    try:
-        radio = msgspec.convert(parameters, _Radio, strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError(f"parameters: {str(error).replace('$.', '')}") from None
+    """Builds the scenario, with `changes` laid over it.
+
+    `loss_rate` becomes a `v2x` setting only in `lock_step`. Otherwise the radio is real, or the
+    applications drop packets themselves.
+    """
+    radio = read_as(_Radio, parameters)
     if application == "cacc" and not script:
         raise InputError("cacc needs a --scenario that sets up the platoon's cars")
-    read_formation(parameters)
+    read_as(Formation, parameters)  # to refuse a bad one before anything is started
     data: dict[str, Any] = {
         "sumo": {"config": config, "options": _SUMO_OPTIONS},
         "time": _DEFAULT_TIME,
@@ -75,12 +76,12 @@ def translated(
     return build_scenario(data, Path.cwd(), changes)
 
 
-def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, count in Counter(key for key, _ in pairs).items():
         if count > 1:
             raise ValueError(f"the key '{key}' is given twice")
     return dict(pairs)
 
 
-def _finite(name: str) -> NoReturn:
+def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a number")
