@@ -1,6 +1,7 @@
-"""The package for colcon and for pip."""
+"""Describes the package to colcon and to pip."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -11,8 +12,18 @@ SOURCE = Path(__file__).resolve().parent
 
 
 def requirements(*names: str) -> list[str]:
+    """Lists what these files in requirements/ ask for, without comments and `-r` lines."""
     texts = [(SOURCE / "requirements" / name).read_text() for name in names]
     return [line for text in texts for line in text.splitlines() if line[:1].isalpha()]
+
+
+class BuildCode(Distribution().get_command_class("build_py")):  # type: ignore[misc]
+    """Starts from an empty folder, or an install after `git pull` would keep deleted modules."""
+
+    def run(self) -> None:
+        if Path(self.build_lib).resolve() != SOURCE:
+            shutil.rmtree(Path(self.build_lib, "colossumo_ros"), ignore_errors=True)
+        super().run()
 
 
 class InstallData(Distribution().get_command_class("install_data")):  # type: ignore[misc]
@@ -32,12 +43,12 @@ class InstallData(Distribution().get_command_class("install_data")):  # type: ig
                 file.write_bytes(b"#!" + os.fsencode(sys.executable) + b"\n" + rest)
 
 
-# Installed inside the package, so that they take no top-level import name. The doctor compares the
-# definitions of messages with those that were built.
+# These are installed inside the package, so that they take no top-level import name. The messages'
+# definitions are there for the doctor, which compares them with those that were built.
 FOLDERS = ["applications", "scenarios", "colossumo_msgs/msg", "colossumo_msgs/srv"]
 BUNDLED = {f"colossumo_ros.{f.replace('/', '.')}": f for f in FOLDERS if Path(f).is_dir()}
 DATA = ["typed", "rviz", "yaml", "xml", "csv", "html", "css", "js", "msg", "srv", "sh", "txt"]
-# Not on any package index, where the name plexe belongs to another project.
+# Plexe's API is on no package index. There, the name plexe belongs to another project.
 PLEXE = "git+https://github.com/michele-segata/plexe-pyapi@b30d835bb32646c89f78d046a100a96faee344fe"
 
 setup(
@@ -62,12 +73,12 @@ setup(
     ],
     install_requires=requirements("node.in", "run.in"),
     extras_require={
-        "test": ["pytest"],
+        "test": ["pytest", *requirements("test.in", "its.in")],
         "dask": ["distributed"],
         "learning": ["gymnasium>=1", "pettingzoo>=1.25"],
         "its": requirements("its.in"),
         "plexe": [f"PlexeAPI @ {PLEXE}"],
     },
-    cmdclass={"install_data": InstallData},
+    cmdclass={"build_py": BuildCode, "install_data": InstallData},
     entry_points={"console_scripts": ["colossumo = colossumo_ros.cli.main:main"]},
 )

@@ -1,4 +1,4 @@
-"""Each fault is laid over this environment, by a folder at the front of PYTHONPATH."""
+"""Gives the doctor faults to find, each in a folder at the front of PYTHONPATH."""
 
 import os
 import re
@@ -39,7 +39,7 @@ def doctor(front):
 
 
 def copy_of_the_built_messages(front):
-    """Returns the copy's share folder."""
+    """Copies the built colossumo_msgs into `front`, and returns the copy's share folder."""
     built = Path(find_spec("colossumo_msgs").origin).parent
     shutil.copytree(built, front / "colossumo_msgs")
     share = "share/colossumo_msgs"

@@ -1,4 +1,4 @@
-"""Installs, with no download: the libraries are links to this environment's."""
+"""Installs the package with pip, offline: its libraries are links to this environment's."""
 
 import importlib.metadata
 import json
@@ -51,6 +51,8 @@ def files_in(folder):
 
 
 class Install:
+    """A new virtual environment with the package in it, and none of its libraries yet."""
+
     def __init__(self, home, what):
         self.home = home
         venv.create(home, symlinks=True)
@@ -95,6 +97,10 @@ def source(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def wheel(source):
+    """A wheel from a folder in which an earlier version was built too."""
+    left_behind = source / "build/lib/colossumo_ros/since_deleted.py"
+    left_behind.parent.mkdir(parents=True)
+    left_behind.touch()
     pip("wheel", "--wheel-dir", source.parent, source)
     return next(source.parent.glob("*.whl"))
 
