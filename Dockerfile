@@ -8,9 +8,10 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 
 COPY . /opt/colossumo
-# The container runs as the user who owns the results folder. That user must be able to read the
+# The container runs as the user who owns the results folder. That user can install nothing, so the
+# set-up is that of `testbed`, which needs the most. The user must also be able to read the
 # checkout, whatever its umask was, and to take the lock that each command takes.
-RUN /opt/colossumo/colossumo list \
+RUN /opt/colossumo/colossumo testbed --help \
     && rm -rf /var/lib/apt/lists/* /root/.cache \
     && chmod -R a+rX /opt/colossumo \
     && chmod a+w /opt/colossumo/build/setup.lock
