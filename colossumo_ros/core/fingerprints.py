@@ -12,12 +12,13 @@ from colossumo_ros.core.sources import Sources
 Manifest = dict[str, str]  # a short hash of each file, by a name that is the same on any machine
 
 OURS = "colossumo_ros"  # the entry for our own code that runs in a vehicle
-_IN_A_VEHICLE = ("core", "vehicle", "radio/impairments", "colosseum/node", "colosseum/protocol")
+_IN_A_VEHICLE = ["core", "its", "vehicle", "radio/impairments"]
+_IN_A_VEHICLE += ["colosseum/node", "colosseum/protocol"]
 _DIGITS = 12
 
 
 def manifest(name: str) -> Manifest:
-    """Of the files as they are now. A bundled class has only our entry."""
+    """Hashes a class's files as they are now. A bundled class has only our entry."""
     sources = Sources(name)
     code = {path: sha256_of_code([file])[:_DIGITS] for path, file in sources.code.items()}
     return {OURS: _our_hash(), **code, **{p: data_hash(f) for p, f in sources.data.items()}}
@@ -42,7 +43,7 @@ def data_hash(file: Path) -> str:
 
 @lru_cache(maxsize=10_000)
 def _hash_once(file: Path, *_state: int) -> str:
-    """A model's weights would take too long to read again for each vehicle."""
+    """Hashes each state of a file once, since a model's weights are slow to read."""
     return sha256_of(file)[:_DIGITS]
 
 

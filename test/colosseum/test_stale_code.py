@@ -1,6 +1,8 @@
 """No node runs other code, or reads other data, than the run's machine has."""
 
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -9,6 +11,7 @@ from colossumo_ros.colosseum.relay import starter
 from colossumo_ros.colosseum.relay.expected_code import ExpectedCode
 from colossumo_ros.colosseum.relay.preflight import code_for_nodes
 from colossumo_ros.core.errors import RunError
+from colossumo_ros.core.fingerprints import _IN_A_VEHICLE
 from colossumo_ros.scenario.loading import load_scenario
 from support import colossumo, thorough, write
 
@@ -117,3 +120,12 @@ def test_a_run_that_starts_itself_names_the_agents_that_never_came(relayed, monk
     monkeypatch.setattr(starter, "READY_SECONDS", 0.3)
     run = relayed("freeway", {"platoons.p.size": 2}, start_when_ready=True)
     assert "no agent was ready on node 0, 1" in run.finish("failed").summary["error"]
+
+
+def test_our_fingerprint_covers_every_package_of_ours_that_an_agent_imports():
+    code = "import sys, colossumo_ros.colosseum.node.agent; print(*sys.modules)"
+    names = subprocess.check_output([sys.executable, "-c", code], text=True, timeout=60).split()
+    paths = ["/".join(name.split(".")[1:]) for name in names if name.startswith("colossumo_ros.")]
+    modules = {path for path in paths if "/" in path}
+    assert "its/records" in modules
+    assert {path for path in modules if not path.startswith(tuple(_IN_A_VEHICLE))} == set()
