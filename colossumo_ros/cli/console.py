@@ -5,7 +5,6 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from colossumo_ros.cli.messages import say
-from colossumo_ros.cli.report import draw_afterwards
 from colossumo_ros.core.events import INCIDENTS
 from colossumo_ros.results.summary import NodesSummary, Summary
 from colossumo_ros.simulation.run import Attachment, Run
@@ -49,8 +48,7 @@ class Progress(Attachment):
         sys.stderr.write("\r\x1b[K" * self._terminal)
 
 
-def conclude(name: str, summary: Summary, folder: "Path", report: bool) -> int:
-    """Prints the summary, draws the report, and returns the exit status."""
+def print_summary(name: str, summary: Summary, folder: "Path") -> None:
     pace = f", {summary.real_time_factor:.3g}x real time" if summary.real_time_factor else ""
     print(f"{name}: {summary.status} after {summary.simulated_time:g} simulated seconds{pace}")
     delivered = None if summary.delivery_ratio is None else 100 * summary.delivery_ratio
@@ -82,9 +80,6 @@ def conclude(name: str, summary: Summary, folder: "Path", report: bool) -> int:
     print(f"Results: {folder}", flush=True)
     if summary.error:
         say(summary.error)
-    if report and summary.status != "interrupted":
-        draw_afterwards(folder)
-    return EXIT_STATUS.get(summary.status, 1)
 
 
 def _node_rows(nodes: NodesSummary) -> list[tuple[str, Any, str]]:

@@ -3,9 +3,13 @@
 import argparse
 import gc
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.interrupts import uninterrupted
+
+if TYPE_CHECKING:
+    from colossumo_ros.cli.drawer import Drawer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,14 +41,16 @@ def main(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def draw_afterwards(folder: Path) -> None:
-    """The work is over and safe on disk, so nothing that happens here changes how it ended."""
+def draw_afterwards(folder: Path, drawer: "Drawer | None" = None) -> None:
+    """Draws the report of finished work. A failure here does not change the exit status."""
     from colossumo_ros.cli.messages import say, warn
 
     again = f"`colossumo report {folder}` draws it"
     try:
         say("drawing the report")
-        print(f"Report: {_draw(folder)}", flush=True)
+        # If the other process fails, drawing here shows why.
+        page = folder / "report.html" if drawer and drawer(folder) else _draw(folder)
+        print(f"Report: {page}", flush=True)
     except KeyboardInterrupt:
         say(f"the report was skipped; {again}")
     except Exception as error:

@@ -1,6 +1,7 @@
 """colossumo run"""
 
 import argparse
+import contextlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from colossumo_ros.cli.broker_flags import (
 from colossumo_ros.core.errors import InputError
 
 if TYPE_CHECKING:
+    from colossumo_ros.cli.drawer import Drawer
     from colossumo_ros.colosseum.relay.relay import RelaySettings
     from colossumo_ros.results.summary import Summary
     from colossumo_ros.scenario.schema import Scenario
@@ -99,8 +101,29 @@ def carry_out(
     name: str = "",
 ) -> int:
     """Runs the scenario as the flags of `add_run_flags` say, and returns the exit status."""
-    from colossumo_ros.cli.console import EXIT_STATUS, Progress, conclude
+    from colossumo_ros.cli.drawer import waiting_drawer
+
+    watched = arguments.gui or arguments.rviz or arguments.rviz_config
+    pace = float(bool(watched or relayed)) if arguments.pace is None else arguments.pace
+    # A paced run needs the second core to keep time, and one that stays open may draw many reports.
+    early = not (arguments.no_report or pace or arguments.keep_open)
+    with waiting_drawer() if early else contextlib.nullcontext() as drawer:
+        name = name or Path(arguments.scenario).stem
+        return _run(arguments, scenario, relayed, extras, name, pace, drawer)
+
+
+def _run(
+    arguments: argparse.Namespace,
+    scenario: "Scenario",
+    relayed: "RelaySettings | None",
+    extras: Sequence["Attachment"],
+    name: str,
+    pace: float,
+    drawer: "Drawer | None",
+) -> int:
+    from colossumo_ros.cli.console import EXIT_STATUS, Progress, print_summary
     from colossumo_ros.cli.messages import say, warn
+    from colossumo_ros.cli.report import draw_afterwards
     from colossumo_ros.compat.script_hook import start_script
     from colossumo_ros.ros.availability import missing_for_graph
     from colossumo_ros.simulation.options import Options
@@ -112,8 +135,6 @@ def carry_out(
 
         relay = Relay(scenario, relayed, say)
     rviz = bool(arguments.rviz or arguments.rviz_config)
-    pace = float(bool(arguments.gui or rviz or relay)) if arguments.pace is None else arguments.pace
-    name = name or Path(arguments.scenario).stem
     options = Options(
         name, arguments.out, pace, arguments.gui, warn, home, start_script, pcap=arguments.pcap
     )
@@ -121,7 +142,10 @@ def carry_out(
 
     def end(summary: "Summary", report: bool = True) -> int:
         os.chdir(home)  # an application may have left it
-        return conclude(name, summary, progress.folder, report and not arguments.no_report)
+        print_summary(name, summary, progress.folder)
+        if report and not arguments.no_report and summary.status != "interrupted":
+            draw_afterwards(progress.folder, drawer)
+        return EXIT_STATUS.get(summary.status, 1)
 
     missing = None if arguments.no_ros else missing_for_graph()
     if (missing or arguments.no_ros) and (rviz or arguments.record or arguments.keep_open):

@@ -17,15 +17,16 @@ Child = subprocess.Popen[bytes]
 
 
 def start_child(command: Sequence[str], **options: Any) -> Child:
-    """Call from the main thread. Ctrl-C reaches only us, so we choose the order of the ending."""
+    """Starts a child that Ctrl-C does not reach, so that we end it. Call from the main thread."""
     if sys.platform == "linux":
         # The kernel then ends the child even if we are killed outright.
         options["preexec_fn"] = partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGTERM)
-    return subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
+    options.setdefault("stdin", subprocess.DEVNULL)
+    return subprocess.Popen(command, start_new_session=True, **options)
 
 
 def end_with_parent() -> None:
-    """For a child that `start_child` did not start, such as a fork."""
+    """Has the kernel end this process with its parent. It is for a fork."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 

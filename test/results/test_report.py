@@ -12,7 +12,9 @@ from selenium.webdriver.common.keys import Keys
 from browser import chromium
 from colossumo_ros import load_run
 from colossumo_ros.cli.main import main
+from colossumo_ros.results.reading import RunResults
 from colossumo_ros.results.report import digest, figures
+from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.report.run_report import draw_run
 from colossumo_ros.results.report.verdict import verdict
 from support import FREEWAY, ROOT, colossumo, wait_until, write
@@ -141,6 +143,7 @@ def test_ctrl_c_skips_the_report(start, tmp_path):
 
 def test_a_report_that_fails_leaves_the_run_valid(monkeypatch, capsys, tmp_path):
     monkeypatch.setattr("colossumo_ros.results.report.run_report.RUN_FIGURES", [lambda _: 1 / 0])
+    monkeypatch.setattr("sys.executable", "false")  # so that the drawing process fails too
     assert main(["run", "freeway", "--no-ros", "--time", "1", "--out", "out"]) == 0
     assert "the report failed" in capsys.readouterr().err
     assert load_run(tmp_path / "out").status == "completed"
@@ -219,3 +222,9 @@ def test_a_folder_of_format_1_opens(tmp_path):
     assert run.events["details"][0]["members"] == ["p.0", "p.1"]
     assert colossumo("report", folder).returncode == 0
     assert "No collision." in (folder / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("warm_up", "span"), [(0, "in the second half"), (6, "after the warm-up")])
+def test_the_verdict_says_when_the_swing_was_measured(simulate, warm_up, span):
+    folder = simulate("sine", {"time": 14, "warm_up": warm_up}).folder
+    assert f"swing in speed, {span}" in verdict(Digest(RunResults(folder)))[-1]

@@ -30,7 +30,7 @@ class Comparison:
         self.names = _names(whole)
 
     def settings(self) -> Rows:
-        """Those that differ. A file counts by its name and content, and not by where it lay."""
+        """The settings that differ. A file counts by its name and content, not by its folder."""
         each = [
             {
                 "ran in": place_of(run),
@@ -45,7 +45,7 @@ class Comparison:
         return {key: cells for key, cells in rows.items() if len(set(cells)) > 1}
 
     def figures(self) -> Rows:
-        """A figure that does not apply to a run is None."""
+        """The summaries' figures, with None where one does not apply to a run."""
         rows = {key: [run.summary.get(key) for run in self.runs] for key in LABELS}
         for kind in INCIDENTS[1:]:  # a row of zeros would hide the figures that say something
             if not any(rows[kind.COUNTER]):

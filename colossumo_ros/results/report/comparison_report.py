@@ -7,7 +7,7 @@ from colossumo_ros.results.recorder import new_folder
 from colossumo_ros.results.report.comparison import Comparison, place_of
 from colossumo_ros.results.report.comparison_figures import COMPARISON_FIGURES
 from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.drawing import COLOURS, save, styled
+from colossumo_ros.results.report.drawing import COLOURS, save_all, styled
 from colossumo_ros.results.report.page import write_page
 from colossumo_ros.results.report.verdict import verdict
 from colossumo_ros.results.text import escape
@@ -23,11 +23,8 @@ def draw_comparison(comparison: Comparison, out: Path | None) -> Path:
         rows = [[escape(key), *cells] for key, cells in figures.items()]
         csv.writer(file, lineterminator="\n").writerows([["figure", *map(escape, names)], *rows])
     with styled():
-        pictures = [
-            save(drawn[0], folder, draw.__name__, drawn[1])
-            for draw in COMPARISON_FIGURES
-            if (drawn := draw(digests))
-        ]
+        drawings = {draw.__name__: each for draw in COMPARISON_FIGURES if (each := draw(digests))}
+        pictures = save_all(drawings, folder)
     runs = [
         {
             "name": name,

@@ -19,7 +19,7 @@ class Corridor(NamedTuple):
 
 
 def busiest_corridor(digest: Digest) -> Corridor | None:
-    """It is the way of one vehicle: that whose edges hold the most samples of all vehicles."""
+    """The way of the one vehicle whose edges hold the most samples of all vehicles."""
     samples, names = digest.samples, list(digest.edges)
     if len(digest.names) < _FEWEST_VEHICLES:
         return None
@@ -47,7 +47,7 @@ def busiest_corridor(digest: Digest) -> Corridor | None:
 
 
 def _centre_lines(digest: Digest) -> dict[str, Column]:
-    """One lane's for each edge that has a length, as complex numbers."""
+    """The middle lane's line for each edge that has a length, as complex numbers."""
     shapes: defaultdict[str, list[Any]] = defaultdict(list)
     for lane in read_json(digest.results.folder / "road.json")["lanes"]:
         if (edge := lane["id"].rpartition("_")[0]) in digest.edges:

@@ -2,9 +2,11 @@
 
 import base64
 import contextlib
+import io
 import logging
+import multiprocessing
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ COLUMN, PAGE = 3.5, 7.16
 # Okabe and Ito's colours, which readers with any colour vision can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _DPI = 200
+_LONGEST_SAVING = 1800.0  # s
 _LONGEST_LABEL = 40
 _STYLE: dict[str, Any] = {
     # A Times, as in most papers. It comes with matplotlib, and is quick to embed.
@@ -59,7 +62,7 @@ def styled() -> Iterator[None]:
 
 
 def sized(width: float, height: float, left: float, right: float, top: float) -> Figure:
-    """Margins are in inches. They are fixed, because a layout engine draws everything twice."""
+    """A figure with fixed margins in inches, because a layout engine draws everything twice."""
     figure = Figure((width, height))
     figure.subplots_adjust(left / width, 0.42 / height, 1 - right / width, 1 - top / height)
     return figure
@@ -70,9 +73,51 @@ def shortened(text: str, most: int = _LONGEST_LABEL) -> str:
 
 
 def save(figure: Figure, folder: Path, name: str, caption: str) -> Picture:
-    stem = folder / "figures" / name
-    stem.parent.mkdir(exist_ok=True)
-    figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
-    figure.savefig(f"{stem}.png", dpi=_DPI)
-    png = base64.b64encode(Path(f"{stem}.png").read_bytes()).decode()
+    return save_all({name: (figure, caption)}, folder)[0]
+
+
+def save_all(
+    figures: Mapping[str, tuple[Figure, str]], folder: Path, may_fork: bool = False
+) -> list[Picture]:
+    """Saves each as a PDF and a PNG. With `may_fork`, a second process saves the PDFs meanwhile."""
+    place = folder / "figures"
+    if figures:
+        place.mkdir(exist_ok=True)
+
+    def save_pdfs() -> None:
+        for name, (figure, _) in figures.items():
+            figure.savefig(place / f"{name}.pdf", metadata={"CreationDate": None})
+
+    if not may_fork:
+        save_pdfs()
+    with _meanwhile(save_pdfs) if may_fork else contextlib.nullcontext():
+        return [_picture(figure, place, name, text) for name, (figure, text) in figures.items()]
+
+
+def warm_up() -> None:
+    """Draws a figure and keeps nothing, to load the fonts and the code that saving needs."""
+    with styled():
+        figure = sized(COLUMN, 1, 0.5, 0.1, 0.1)
+        figure.subplots().set(xticks=[0], yticks=[])
+        for kind in ("pdf", "png"):
+            figure.savefig(io.BytesIO(), format=kind)
+
+
+def _picture(figure: Figure, place: Path, name: str, caption: str) -> Picture:
+    file = place / f"{name}.png"
+    figure.savefig(file, dpi=_DPI)
+    png = base64.b64encode(file.read_bytes()).decode()
     return Picture(name, caption, figure.get_figwidth() > COLUMN, png)
+
+
+@contextlib.contextmanager
+def _meanwhile(work: Callable[[], None]) -> Iterator[None]:
+    process = multiprocessing.get_context("fork").Process(target=work, daemon=True)
+    process.start()
+    try:
+        yield
+        process.join(_LONGEST_SAVING)
+    finally:
+        process.kill()
+    if process.exitcode != 0:
+        raise OSError("the figures' PDF files could not be saved")

@@ -27,7 +27,7 @@ _PAINTS |= {"g": "#17a030", "y": "#f5b400", "r": "#ff2a1c", "o": "#888888"}  # l
 
 
 def replay(digest: Digest) -> dict[str, Any] | None:
-    """Lengths are whole decimetres from the corner of the area that was driven in.
+    """The replay's data, in whole decimetres from the corner of the area that was driven in.
 
     `follow` is a place in `names`, which goes on into `stations`.
     """

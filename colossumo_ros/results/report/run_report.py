@@ -11,7 +11,7 @@ from colossumo_ros.results.quantities import LABELS, METRIC
 from colossumo_ros.results.reading import RunResults, caveats
 from colossumo_ros.results.recorder import BUILTIN
 from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.drawing import save, styled
+from colossumo_ros.results.report.drawing import save_all, styled
 from colossumo_ros.results.report.figures import RUN_FIGURES
 from colossumo_ros.results.report.page import write_page
 from colossumo_ros.results.report.replay import replay
@@ -21,15 +21,13 @@ _MOST_EVENTS_OF_A_KIND = 40
 _MOST_KINDS = 35
 
 
-def draw_run(folder: Path) -> Path:
+def draw_run(folder: Path, may_fork: bool = False) -> Path:
+    """`may_fork` is for a process with no threads of its own, which can then use a second core."""
     results = RunResults(folder)
     digest, summary = Digest(results), results.summary
     with styled():
-        pictures = [
-            save(drawn[0], folder, draw.__name__, drawn[1])
-            for draw in RUN_FIGURES
-            if (drawn := draw(digest))
-        ]
+        figures = {draw.__name__: drawn for draw in RUN_FIGURES if (drawn := draw(digest))}
+        pictures = save_all(figures, folder, may_fork)
     numbers = {key: summary[key] for key in LABELS if summary.get(key) is not None}
     # A row of zeros would hide the figures that say something.
     for key in [*(kind.COUNTER for kind in INCIDENTS[1:]), "pedestrians", "junction_splits"]:

@@ -82,7 +82,9 @@ def _stability(digest: Digest) -> list[str]:
     if digest.results.status != "completed":
         return ["Whether disturbances grow down the platoon takes a whole run to tell."]
     ratio = digest.results.summary.get("amplitude_ratio")
-    measure = "swing in speed, in the second half of the run,"
+    warm_up = digest.results.run["scenario"].get("warm_up")
+    span = "after the warm-up" if warm_up else "in the second half of the run"
+    measure = f"swing in speed, {span},"
     if ratio is None:
         platoons = [cars for cars in platoons if _stayed_whole(digest, cars)]
         if not platoons:
@@ -106,10 +108,8 @@ def _stability(digest: Digest) -> list[str]:
 
 
 def _stayed_whole(digest: Digest, cars: list[str]) -> bool:
-    formations, crashes = (
-        digest.results.summary.get("formations") or {},
-        digest.happened("collision"),
-    )
+    formations = digest.results.summary.get("formations") or {}
+    crashes = digest.happened("collision")
     upset = {*crashes["vehicle"], *(details.get("with") for details in crashes["details"])}
     for event in ("separation", "junction_split"):
         upset.update(digest.happened(event)["vehicle"])

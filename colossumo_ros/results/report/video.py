@@ -46,14 +46,8 @@ def write_video(folder: Path, follow: str | None = None) -> Path:
     with styled():
         scene = _Scene(data, data["follow"] if follow is None else known.index(follow))
         # The pixel format and the frame rate are those that every player can show.
-        flags = [
-            "-pix_fmt",
-            "yuv420p",
-            "-r",
-            str(max(math.ceil(rate), _LEAST_RATE)),
-            "-preset",
-            "veryfast",
-        ]
+        played = max(math.ceil(rate), _LEAST_RATE)
+        flags = ["-pix_fmt", "yuv420p", "-r", str(played), "-preset", "veryfast"]
         writer = FFMpegWriter(rate, "h264", extra_args=flags)  # type: ignore[arg-type]
         with writer.saving(scene.figure, str(file), _DPI):
             for frame in range(len(times)):
@@ -105,7 +99,7 @@ class _Scene:
         self._clock.set_text(f"{time:.1f} s")
 
     def _name(self, fronts: dict[int, complex], half: complex) -> None:
-        """Only the featured: on a slide, more names would hide the traffic."""
+        """Labels only the featured cars, since on a slide more names would hide the traffic."""
         chosen = [p for p in fronts if p == self._follow or self._data["kinds"][p] == "featured"]
         for number, label in enumerate(self._names):
             label.set_visible(number < len(chosen) and half.real <= _ACROSS)
