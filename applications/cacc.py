@@ -80,8 +80,8 @@ class Cacc(Application):
         if self._supervised:
             beacon |= self._driver.signals()
             left = self.vehicle.road.route_end
-            if left is not None and left < self.vehicle.state.speed * self._follower.limit:
-                beacon["arrives"] = self.now + left / self.vehicle.state.speed
+            if left is not None and left < self.vehicle._motion.speed * self._follower.limit:
+                beacon["arrives"] = self.now + left / self.vehicle._motion.speed
         return beacon
 
     def on_message(self, message: V2XMessage) -> None:
@@ -100,7 +100,7 @@ class Cacc(Application):
             if self._supervised:
                 self._driver.steer()
             elif lanes := self._follower.lanes_to_front():
-                lane = self.vehicle.state.lane + (1 if lanes > 0 else -1)
+                lane = self.vehicle._motion.lane + (1 if lanes > 0 else -1)
                 self.vehicle.try_lane_change(lane, self.v2x.formation)
 
     def on_stop(self) -> None:

@@ -99,7 +99,7 @@ class Follower:
 
     def gap_to(self, beacon: Beacon) -> float:
         """Returns the gap to a beacon's sender in any lane, which is negative if it is behind."""
-        state = self._vehicle.state
+        state = self._vehicle._motion
         way = beacon["speed"] * (state.time - beacon["time"])
         cos, sin = math.cos(state.yaw), math.sin(state.yaw)
         dx, dy = beacon["x"] + way * cos - state.x, beacon["y"] + way * sin - state.y
@@ -110,7 +110,7 @@ class Follower:
 
     def lanes_to_front(self) -> int:
         """Returns the front car's last lane on this edge, less this car's. 0 if it is unknown."""
-        state = self._vehicle.state
+        state = self._vehicle._motion
         lane = self._front_lanes.get(state.edge, state.lane)
         if lane == state.lane or min(lane, state.lane) < 0 or state.edge.startswith(":"):
             return 0

@@ -17,8 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(_: argparse.Namespace) -> int:
     for title, folder, suffix in _SECTIONS:
         print(f"{title}:")
-        for name, file in bundled(folder, suffix).items():
+        files = bundled(folder, suffix)
+        width = max(map(len, files), default=0)
+        for name, file in files.items():
             first_line = file.read_text(encoding="utf-8").partition("\n")[0]
             description = first_line.strip("# ").strip('"')  # a comment, or a docstring
-            print(f"  {name:<14}{description}")
+            print(f"  {name:<{width}}  {description}")
     return 0

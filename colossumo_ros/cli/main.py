@@ -7,6 +7,7 @@ import importlib
 import sys
 from collections.abc import Sequence
 
+from colossumo_ros.core.garbage import collect_rarely
 from colossumo_ros.core.interrupts import interrupt_on_signals, uninterrupted
 
 
@@ -24,6 +25,7 @@ def start(module: str, *arguments: object, needs_graph: bool = False) -> int:
     """Imports the module, and returns the exit status that its `main` gives."""
     try:
         interrupt_on_signals()
+        collect_rarely()
         with uninterrupted:
             missing = _missing_for_graph() if needs_graph else None
             program = None if missing else importlib.import_module(module)

@@ -33,6 +33,7 @@ PLEXE_CONTROLLERS = {
     "5": "consensus",
     "6": "flatbed",
 }
+FEEDS = frozenset({"feed_leader", "feed_front"})
 FEED_FIELDS = ("speed", "acceleration", "controller_acceleration", "x", "y", "time")
 
 _ANY_VEHICLE: dict[str, Any] = {
@@ -89,7 +90,7 @@ def checked_command(vehicle: str, name: str, arguments: Any) -> Command:
 
 
 def parsed_command(vehicle: str, name: str, text: str) -> Command:
-    """From a transport, where the arguments are a JSON array."""
+    """Checks a command from a transport, whose arguments are a JSON array."""
     try:
         arguments = msgspec.json.decode(text) if name in _CHECKS else ()
     except (msgspec.DecodeError, RecursionError) as error:

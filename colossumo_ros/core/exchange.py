@@ -1,5 +1,8 @@
 """The step exchange between the simulation and a participant, the same on every transport."""
 
+from collections.abc import Callable
+from typing import Literal
+
 from msgspec import Struct
 
 from colossumo_ros.core.clock import Clock
@@ -67,6 +70,14 @@ class StepInput(Struct):
     last_states: dict[str, Snapshot] = {}  # of the vehicles that depart
     walls: list[float] = []  # for the sensor model, as in `Walls`. Empty: as they were
     busy_ratios: dict[str, float] = {}  # for those in `states`, at packet level
+    # What has been left out until an application needs it. `Complete` adds it.
+    lacks_fleet: bool = False
+    lack_command: set[str] = set()  # their `controller_acceleration` is only a stand-in
+
+
+Part = Literal["fleet", "commands"]
+PARTS: tuple[Part, ...] = ("fleet", "commands")
+Complete = Callable[[StepInput, Part], None]  # only while the step is under way
 
 
 class StepOutput(Struct):

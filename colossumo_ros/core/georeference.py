@@ -59,7 +59,7 @@ class Earth:
         return around_zero(place.real), place.imag
 
     def point(self, lon: float, lat: float) -> tuple[float, float]:
-        """It is rough for a place that lies far outside the network."""
+        """A place's x and y, which are only rough far outside the network."""
         goal = complex(self._centre.real + around_zero(lon - self._centre.real), lat)
         point = self._undo(goal - self._centre)
         for _ in range(12 if self._rows and abs(point) < _TRUSTED else 0):

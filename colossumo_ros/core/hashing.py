@@ -14,6 +14,6 @@ def sha256_of(file: Path) -> str:
 
 
 def sha256_of_code(files: Iterable[Path]) -> str:
-    """Line ends do not count, since a copy on another machine may have others."""
+    """Hashes source files without their line ends, which may differ on another machine."""
     lines = [line for file in files for line in file.read_bytes().splitlines()]
     return hashlib.sha256(b"\n".join(lines)).hexdigest()

@@ -53,7 +53,7 @@ def folders_named(texts: Iterable[str], starts: Iterable[Path]) -> list[Path]:
 
 
 def files_matching(pattern: str, folder: Path) -> list[Path]:
-    """An absolute name is left out, since it means each machine's own file."""
+    """The files that a pattern names. An absolute one means each machine's own, so has none."""
     if pattern.startswith("/") or "\0" in pattern:
         return []
     paths = [folder / pattern]
@@ -184,5 +184,5 @@ def _assignments(nodes: Iterable[ast.AST], kind: type[ast.expr]) -> dict[str, li
 
 
 def _variable(node: ast.expr) -> str:
-    """`self.log` may also be the class's `log`."""
+    """A variable's last name, since `self.log` may also be the class's `log`."""
     return str(getattr(node, "attr", getattr(node, "id", "")))

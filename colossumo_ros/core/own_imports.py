@@ -29,7 +29,7 @@ _usual_import, _usual_import_module = builtins.__import__, importlib.import_modu
 
 
 def add_folder(folder: Path) -> None:
-    """`folder` is resolved."""
+    """Lets the files in a folder import each other. Give its resolved path."""
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
     _in_use_since.setdefault(folder, time.time_ns())

@@ -57,7 +57,7 @@ def listens_for(listens: Mapping[str, Senders], message_type: str, sender: str) 
 
 
 def plain_name(name: str, what: str) -> str:
-    """As every transport carries it: ROS cuts a string at a NUL, and drops an Enum's class."""
+    """Checks a name, and makes it a plain str: ROS cuts at a NUL, and drops an Enum's class."""
     if not isinstance(name, str) or b"\0" in name.encode():
         raise ValueError(f"{what} is a text with no NUL in it, not {name!r}")
     return str.__str__(name)

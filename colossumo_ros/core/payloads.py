@@ -59,7 +59,7 @@ def encode_json(value: Any) -> bytes:
 
 
 def decode_json(data: bytes, kind: Any = Any) -> Any:
-    """A `kind` takes NaN and the infinities only where it would take None."""
+    """Decodes JSON with NaN and the infinities, which `kind` takes only where it takes None."""
     try:
         return _decode(data) if kind is Any else msgspec.json.decode(data, type=kind)
     except msgspec.DecodeError:
@@ -69,12 +69,12 @@ def decode_json(data: bytes, kind: Any = Any) -> Any:
 
 
 def as_strict_json(data: bytes) -> bytes:
-    """With null for NaN and the infinities. Only for checking: it alters strings too."""
+    """Puts null for NaN and the infinities. It is only for checking, as it alters strings too."""
     return _WORDS.sub(b"null", data)
 
 
 def shown_as_json(packet: Packet) -> str:
-    """For topics and tables. Bytes are shown in base64."""
+    """A packet's content for topics and tables, with any bytes in base64."""
     if packet.codec == "json":
         return packet.payload.decode()
     return encode_json(decode_payload(packet.payload, packet.codec)).decode()
@@ -106,7 +106,7 @@ def _holds_bytes(plain: Any) -> bool:
 
 
 def _may_hold_non_finite(value: Any) -> bool:
-    """Searching the packed bytes is far quicker than walking the value in Python."""
+    """Searches the value's packed bytes, which is far quicker than walking it in Python."""
     try:
         return bool(_PACKED.search(_pack(value)))
     except OverflowError:  # an integer of over 64 bits

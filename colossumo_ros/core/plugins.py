@@ -21,7 +21,7 @@ _given: weakref.WeakValueDictionary[str, type] = weakref.WeakValueDictionary()
 
 
 def bundled_folder(name: str) -> Path:
-    """It is installed inside the package, and lies beside it in a checkout."""
+    """Finds a bundled folder: inside the installed package, or beside it in a checkout."""
     return _PACKAGE / name if (_PACKAGE / name).is_dir() else _PACKAGE.parent / name
 
 
@@ -66,7 +66,7 @@ def load_class(name: str, base: type[T]) -> type[T]:
 
 
 def reload_edited_code() -> None:
-    """Call before a run, in a process that may have made others: a notebook outlives an edit."""
+    """Forgets users' modules if one was edited, as between two runs in a notebook."""
     if own_imports.forget_if_edited(keep=bundled_folder("applications").resolve()):
         _import_users_file.cache_clear()
 

@@ -83,7 +83,7 @@ def detect(
 
 
 def noisy_radar(settings: RadarSettings, seed: int, car: str, time: float, true: Radar) -> Radar:
-    """The errors depend on the car and the time alone, so every read in a step gives the same."""
+    """Adds errors that depend on the car and the time alone, so reads in one step agree."""
     gauss = Random(derive_seed(seed, f"radar/{car}/{time:.3f}")).gauss
     return Radar(
         true.gap + gauss(0, settings.gap_noise),
@@ -94,7 +94,7 @@ def noisy_radar(settings: RadarSettings, seed: int, car: str, time: float, true:
 def _with_errors(
     seen: list[Detection], observer: str, sensor: SensorSettings, seed: int
 ) -> list[Detection]:
-    """As `noisy_radar`. A vehicle that is missed still hides those behind it."""
+    """Adds noise and misses, as repeatably as `noisy_radar`. A missed car still hides others."""
     found = []
     for car in seen:
         random = Random(derive_seed(seed, f"sensor/{observer}/{car.id}/{car.time:.3f}"))

@@ -116,7 +116,7 @@ class Sources:
             self._add(file, root)
 
     def _find_named(self) -> bool:
-        """Returns whether it has found more code, which may name more files."""
+        """Adds the files that the code names. Returns whether any is code, which may name more."""
         modules = dict(self._modules)
         texts = {text for module in modules.values() for text in module.named.texts}
         read = {text for module in modules.values() for text in module.named.read}
@@ -155,7 +155,7 @@ class Sources:
 
 
 def _matches(pattern: str, named: list[Path], starts: list[Path], deep: bool) -> list[Path]:
-    """The code names the folders `named`, and any path may begin in one of `starts`."""
+    """A pattern's files in the folders that the code has `named`, or else in `starts`."""
     inner = f"**/{pattern}" if deep and "*" in pattern else pattern
     found = [
         file for folder in named if folder not in starts for file in files_matching(inner, folder)

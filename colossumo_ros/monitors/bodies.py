@@ -1,12 +1,15 @@
 """Road users as rectangles, and which of them touch or soon may."""
 
+import cmath
 import math
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 _SWERVE = 0.5  # m that a corner can stray from a straight line between two surveys
+_FEW = 16  # bodies, for which a loop over all pairs is quicker than setting up arrays
 
 
 class Body(NamedTuple):
@@ -90,6 +93,8 @@ def _clipped(corners: list[tuple[float, float]], room: list[float]) -> list[tupl
 
 def near_pairs(bodies: Sequence[Sequence[float]], seconds: float) -> list[tuple[int, int]]:
     """The places of all pairs for which `may_touch` can hold, and of few others."""
+    if len(bodies) <= _FEW and _all_far_apart(bodies, seconds):
+        return []
     x, y, yaw, speed, length, width = np.array(bodies).T
     cos, sin = np.cos(yaw), np.sin(yaw)
     x, y = x - cos * length / 2, y - sin * length / 2
@@ -114,3 +119,16 @@ def near_pairs(bodies: Sequence[Sequence[float]], seconds: float) -> list[tuple[
     aside -= speed[other] * across * seconds
     near = np.maximum(ahead, aside) <= _SWERVE
     return list(zip(one[near].tolist(), other[near].tolist(), strict=True))
+
+
+def _all_far_apart(bodies: Sequence[Sequence[float]], seconds: float) -> bool:
+    """Takes each body for a circle, with room for the corners of the box that `may_touch` tests."""
+    circles = []
+    for x, y, yaw, speed, length, width in bodies:
+        heading = cmath.rect(1, yaw)
+        radius = math.hypot(length, width) / 2
+        circles.append((complex(x, y) - heading * length / 2, heading * speed * seconds, radius))
+    return all(
+        abs(here - there) > radius + 1.5 * (other_radius + _SWERVE + abs(move - other_move))
+        for (here, move, radius), (there, other_move, other_radius) in combinations(circles, 2)
+    )

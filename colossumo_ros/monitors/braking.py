@@ -14,7 +14,7 @@ _ONE_EPISODE = 1.0  # s
 
 
 class Braking(Monitor):
-    """It compares speeds, because SUMO reports no acceleration for a car that it stops dead."""
+    """Compares speeds, because SUMO reports no acceleration for a car that it stops dead."""
 
     def __init__(self, world: World, report: Report) -> None:
         super().__init__(world, report)
@@ -29,7 +29,7 @@ class Braking(Monitor):
     def on_step(self, time: float) -> None:
         world = self._world
         names, before = world.vehicles.on_road, self._speeds
-        speeds = self._speeds = list(map(self._vehicle.getSpeed, names))
+        speeds = self._speeds = list(map(self._calls.speed, names))
         if names is not self._names:
             known = dict(zip(self._names, before, strict=True))
             before = [known.get(name, 0.0) for name in names]

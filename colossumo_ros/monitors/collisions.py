@@ -75,7 +75,7 @@ class Collisions(Monitor):
         return users, rows
 
     def _body(self, user: User) -> Body | None:
-        """None if it is no longer on the road."""
+        """Reads a road user's body, or None if it is no longer on the road."""
         name, walks = user
         if walks:
             return _read(self._person, name) if name in self._person.getIDList() else None
@@ -98,7 +98,7 @@ class Collisions(Monitor):
         )
 
     def _verify(self, found: Any, time: float) -> None:
-        """One of SUMO's own findings, after which it may have taken either party away."""
+        """Checks a collision that SUMO reports, after which it may have removed either party."""
         walks = found.victim not in self._cars and found.victim in self._person.getIDList()
         one, other = (found.collider, False), (found.victim, walks)
         if other in self._met.get(one, ()):

@@ -23,25 +23,31 @@ def _covered(own: VehicleType, other: VehicleType) -> float:
     return min(other.width * other.height / (own.width * own.height), 1.0)
 
 
-def wake_left(ahead: VehicleType, gap: float) -> float:
-    """How much of a vehicle's wake is left this far behind it, from 1 to 0."""
-    return math.exp(-max(gap, 0) / (_WAKE_LENGTH * _size(ahead)))
+class Slipstream:
+    """What a vehicle of one type and another just ahead of it do to each other's drag."""
 
+    def __init__(self, rear: VehicleType, front: VehicleType) -> None:
+        self._wake_depth: float = _WAKE_DEPTH * _size(front) ** _WAKE_POWER
+        self._wake_length = _WAKE_LENGTH * _size(front)
+        self._push_length = _PUSH_LENGTH * _size(rear)
+        self._rear_covered, self._front_covered = _covered(rear, front), _covered(front, rear)
 
-def shelter(own: VehicleType, ahead: VehicleType, gap: float, its_wake: float) -> float:
-    """The share of its drag that a vehicle loses behind another. That one is in `its_wake`."""
-    depth: float = _WAKE_DEPTH * _size(ahead) ** _WAKE_POWER * (1 + _INHERITED * its_wake)
-    return depth * wake_left(ahead, gap) * _covered(own, ahead)
+    def wake_left(self, gap: float) -> float:
+        """How much of the front one's wake is left at the rear one, from 1 to 0."""
+        return math.exp(-gap / self._wake_length) if gap > 0 else 1.0
 
+    def shelter(self, wake: float, its_wake: float) -> float:
+        """The share of its drag that the rear one loses in `wake`. The front is in `its_wake`."""
+        return self._wake_depth * (1 + _INHERITED * its_wake) * wake * self._rear_covered
 
-def push(own: VehicleType, behind: VehicleType, gap: float) -> float:
-    """The share that it loses since the vehicle behind raises the pressure at its back."""
-    near = math.exp(-max(gap, 0) / (_PUSH_LENGTH * _size(behind)))
-    return _PUSH_DEPTH * near * _covered(own, behind)
+    def push(self, gap: float) -> float:
+        """The share that the front one loses, as the rear one raises the pressure at its back."""
+        near = math.exp(-gap / self._push_length) if gap > 0 else 1.0
+        return _PUSH_DEPTH * near * self._front_covered
 
 
 def litres_a_second(kind: VehicleType, speed: float, acceleration: float, drag: float) -> float:
-    """`drag` is a share of that which it has alone.
+    """A vehicle's fuel flow. `drag` is the share that it has of a lone vehicle's drag.
 
     As the load falls below zero so does the idling, until the fuel is cut off. So a slight
     deceleration saves only slightly.
@@ -49,4 +55,5 @@ def litres_a_second(kind: VehicleType, speed: float, acceleration: float, drag: 
     if kind.fuel == "none":
         return 0.0
     power = (kind.mass * acceleration + kind.resistance(speed, drag)) * speed
-    return max(kind.idle_fuel / 3600 + power / (kind.efficiency * _JOULES_A_LITRE[kind.fuel]), 0.0)
+    litres = kind.idle_fuel / 3600 + power / (kind.efficiency * _JOULES_A_LITRE[kind.fuel])
+    return 0.0 if litres < 0 else litres

@@ -12,7 +12,7 @@ _TO_LOCK_ON = 0.5  # s for a car to recognise the one in front, and go back to i
 
 
 class Gaps(Monitor):
-    """A wreck counts no more: it may drive on through the other, with no limit to its gap."""
+    """Leaves out cars that have collided, which SUMO lets drive on through each other."""
 
     def __init__(self, world: World, report: Report, wrecks: set[str], apart: set[str]) -> None:
         super().__init__(world, report)
@@ -26,23 +26,24 @@ class Gaps(Monitor):
         self._time_to_collision = math.inf
 
     def on_step(self, time: float) -> None:
-        leader_of, speed_of = self._vehicle.getLeader, self._vehicle.getSpeed
-        vehicles, wrecks, lost = self._world.vehicles, self._wrecks, self._lost
+        leader_of, speed_of = self._calls.leader, self._calls.speed
+        vehicles, wrecks, apart, lost = self._world.vehicles, self._wrecks, self._apart, self._lost
         self.errors = errors = {}
         for name, car in vehicles.followers.items():
-            found = leader_of(name, RADAR_RANGE)
-            if not found or not found[0] or found[1] > RADAR_RANGE or name in wrecks:
+            other, gap = leader_of(name, RADAR_RANGE)
+            if not other or gap > RADAR_RANGE or name in wrecks:
                 lost[name] = time
                 continue
-            gap = found[1] + car.min_gap  # SUMO leaves it out
+            gap += car.min_gap  # SUMO leaves it out
             if gap < self._smallest and (ahead := vehicles.ahead(name)):
                 self._smallest = min(self._smallest, ahead[1])
-            if found[0] != car.front or name in self._apart:
+            if other != car.front or name in apart:
                 lost[name] = time
-            elif (law := car.law) and (name not in lost or time - lost[name] > _TO_LOCK_ON):
-                errors[name] = gap - law[0] - (law[1] and law[1] * speed_of(name))
-        if errors:
-            self._worst = max(self._worst, *map(abs, errors.values()))
+            elif car.law and (name not in lost or time - lost[name] > _TO_LOCK_ON):
+                standstill, headway = car.law
+                errors[name] = error = gap - standstill - (headway and headway * speed_of(name))
+                if abs(error) > self._worst:
+                    self._worst = abs(error)
 
     def on_survey(self, time: float, survey: Survey) -> None:
         for snapshot in survey.values():

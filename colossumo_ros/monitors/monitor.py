@@ -12,6 +12,7 @@ class Monitor:
     def __init__(self, world: World, report: Report) -> None:
         self._world = world
         self._vehicle = world.session.sumo.vehicle
+        self._calls = world.session.calls
         self._cars = world.vehicles.cars
         self._report = report
         self._step_length = world.session.clock.step_length

@@ -9,6 +9,7 @@ from colossumo_ros.core.events import (
     Separation,
 )
 from colossumo_ros.core.spacing import DEFAULT_HEADWAY, STANDSTILL_GAP
+from colossumo_ros.core.state import Snapshot
 from colossumo_ros.monitors.monitor import Monitor, Survey
 from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.world import World
@@ -18,7 +19,7 @@ _FAR = 50.0  # m beyond the gap that ACC, or else its controller, would keep
 
 
 class Separations(Monitor):
-    """A follower is apart once it has been behind the car that it lists, and then long is not."""
+    """A follower is `apart` if it was behind its front car, and has not been for 4 s."""
 
     def __init__(self, world: World, report: Report, wrecks: set[str]) -> None:
         super().__init__(world, report)
@@ -41,7 +42,7 @@ class Separations(Monitor):
             front, since = self._in_line.get(name, ("", time))
             if name not in survey or car.front not in self._cars or name in self._wrecks:
                 continue
-            if self._is_in_line(name, car, survey[name].state.speed):
+            if _is_in_line(car, survey[name]):
                 self._in_line[name] = car.front, time
                 self.apart.discard(name)
             elif front != car.front or name in self.apart:
@@ -57,8 +58,12 @@ class Separations(Monitor):
         self._maneuvering.discard(name)
         self.apart.discard(name)
 
-    def _is_in_line(self, name: str, car: Car, speed: float) -> bool:
-        ahead = self._world.vehicles.ahead(name)
-        standstill, headway = car.law or (0.0, 0.0)
-        usual = max(standstill + headway * speed, STANDSTILL_GAP + DEFAULT_HEADWAY["acc"] * speed)
-        return ahead is not None and ahead[0] == car.front and ahead[1] < usual + _FAR
+
+def _is_in_line(car: Car, seen: Snapshot) -> bool:
+    if not seen.radar or car.ahead != car.front:
+        return False
+    if seen.radar.gap < _FAR:
+        return True
+    (standstill, headway), speed = car.law or (0.0, 0.0), seen.state.speed
+    usual = max(standstill + headway * speed, STANDSTILL_GAP + DEFAULT_HEADWAY["acc"] * speed)
+    return seen.radar.gap < usual + _FAR

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from colossumo_ros.core.events import Report
 from colossumo_ros.core.state import Snapshot, State, Trip
@@ -9,6 +10,7 @@ from colossumo_ros.monitors import fuel
 from colossumo_ros.monitors.monitor import Monitor, Survey
 from colossumo_ros.results.summary import Mean, Summary
 from colossumo_ros.traffic.car import Car
+from colossumo_ros.traffic.vehicle_types import VehicleType
 from colossumo_ros.traffic.world import World
 
 _STANDING, _MOVING = 0.1, 1.0  # m/s. It must get going again before another stop counts.
@@ -32,6 +34,8 @@ class _Going:
     totals: _Totals
     lost_by_sumo: float = 0.0
     warm_up: _Totals | None = None  # its totals when the warm-up ended
+    behind: VehicleType | None = None  # the type of the last vehicle that it had ahead
+    slipstream: fuel.Slipstream | None = None  # behind that type
 
 
 class Trips(Monitor):
@@ -40,7 +44,8 @@ class Trips(Monitor):
     def __init__(self, world: World, report: Report, write: Callable[[Trip], None]) -> None:
         super().__init__(world, report)
         self._write = write
-        self._limit = world.session.sumo.lane.getMaxSpeed
+        read_limit = world.session.sumo.lane.getMaxSpeed
+        self._limit = cache(lambda edge, lane: read_limit(f"{edge}_{lane}"))
         self._going: dict[str, _Going] = {}
         self._time = 0.0
         self.restart()
@@ -63,13 +68,16 @@ class Trips(Monitor):
         self._time = time
 
     def on_survey(self, time: float, survey: Survey) -> None:
+        self._limit.cache_clear()  # a variable sign or a script may have changed one
         drags = self._drags(survey)
         for name, snapshot in survey.items():
             trip, state = self._going[name], snapshot.state
-            # Not the time for which it was being teleported.
-            totals, seconds = trip.totals, min(time - trip.time, self._interval)
+            totals, seconds = trip.totals, time - trip.time
+            if seconds > self._interval:  # it was being teleported for the rest
+                seconds = self._interval
             totals.distance += state.distance - trip.odometer
-            totals.time_loss += max(self._time_lost(name, trip, state), 0.0)
+            if (lost := self._time_lost(name, trip, state)) > 0:  # speeding wins no time back
+                totals.time_loss += lost
             trip.time, trip.odometer = time, state.distance
             if state.lane >= 0:  # else it is parked
                 load = state.speed, state.acceleration, drags.get(name, 1.0)
@@ -124,32 +132,36 @@ class Trips(Monitor):
             self._fuelled_distance += totals.distance - before.distance
 
     def _time_lost(self, name: str, trip: _Going, state: State) -> float:
-        """Since the last survey. Driving too fast wins no time back."""
+        """The seconds that it has lost since the last survey."""
         car = trip.car
         if not (car.plexe or car.can_platoon):
             before, trip.lost_by_sumo = trip.lost_by_sumo, self._vehicle.getTimeLoss(name)
             return float(trip.lost_by_sumo - before)
-        if state.lane < 0 or not (limit := self._limit(f"{state.edge}_{state.lane}")):
+        if state.lane < 0 or not (limit := self._limit(state.edge, state.lane)):
             return 0.0
         # SUMO would measure against the cruise speed, which is far above a follower's own.
         wanted = limit * car.speed_factor if car.can_platoon else limit
-        return float(self._interval * (1 - state.speed / min(wanted, car.type.max_speed or wanted)))
+        if car.type.max_speed and car.type.max_speed < wanted:
+            wanted = car.type.max_speed
+        return float(self._interval * (1 - state.speed / wanted))
 
     def _drags(self, survey: dict[str, Snapshot]) -> dict[str, float]:
         """The share of its drag that each vehicle has, where another is near."""
-        cars, drags = self._cars, dict[str, float]()
-        gaps = {name: radar.gap for name, each in survey.items() if (radar := each.radar)}
-        wakes = {
-            name: fuel.wake_left(cars[ahead].type, gap)
-            for name, gap in gaps.items()
-            if (ahead := cars[name].ahead) in cars
-        }
-        for name in wakes:
-            ahead, gap = cars[name].ahead, gaps[name]
-            own, other = cars[name].type, cars[ahead].type
-            sheltered = fuel.shelter(own, other, gap, wakes.get(ahead, 0.0))
+        cars, pairs = self._cars, []
+        wakes: dict[str, float] = {}
+        for name, snapshot in survey.items():
+            if snapshot.radar and (ahead := cars[name].ahead) in cars:
+                trip, gap = self._going[name], snapshot.radar.gap
+                if trip.slipstream is None or trip.behind is not cars[ahead].type:
+                    trip.behind = cars[ahead].type
+                    trip.slipstream = fuel.Slipstream(trip.car.type, trip.behind)
+                wakes[name] = trip.slipstream.wake_left(gap)
+                pairs.append((name, ahead, gap, trip.slipstream))
+        drags: dict[str, float] = {}
+        for name, ahead, gap, slipstream in pairs:
+            sheltered = slipstream.shelter(wakes[name], wakes.get(ahead, 0.0))
             drags[name] = drags.get(name, 1.0) * (1 - sheltered)
-            drags[ahead] = drags.get(ahead, 1.0) * (1 - fuel.push(other, own, gap))
+            drags[ahead] = drags.get(ahead, 1.0) * (1 - slipstream.push(gap))
         return drags
 
 

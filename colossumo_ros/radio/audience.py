@@ -6,7 +6,7 @@ from colossumo_ros.core.packets import Listen, listens_for, wanted_senders
 
 
 class Audience:
-    """Every answer is sorted."""
+    """Answers who listens to a sender, always in sorted order."""
 
     def __init__(self) -> None:
         self._filters: dict[str, dict[str, frozenset[str] | None]] = {}
@@ -23,7 +23,7 @@ class Audience:
             self._known.pop(sender, None)
 
     def remove(self, vehicle: str) -> dict[str, frozenset[str] | None]:
-        """Returns the filters that the vehicle had."""
+        """Forgets a vehicle, and returns the filters that it had."""
         filters = self._filters.pop(vehicle, {})
         for sender in _senders(filters):
             self._known.pop(sender, None)

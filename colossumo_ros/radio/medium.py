@@ -58,7 +58,7 @@ class Medium:
         self._never_seen = {name for o in setup.v2x.outages for name in o.vehicles or ()}
 
     def copy(self) -> "Medium":
-        """One with no radios yet, for listeners who must change nothing in this one.
+        """A medium with no radios yet, for listeners who must change nothing in this one.
 
         Give it each batch of packets after this one, and settle each step after this one.
         """
@@ -154,7 +154,7 @@ class Medium:
             self._newcomers = False
 
     def _still_listened_for(self, step: int, links: list[Link]) -> list[Link]:
-        """The others are neither delivered nor lost, as on a testbed node."""
+        """Drops links that nobody listens for any more. As on a node, they count as nothing."""
         retuned, hears = self._retuned, self._audience.hears
         if not retuned:
             return links

@@ -227,7 +227,7 @@ class FolderRecorder(Recorder):
             table.flush()
 
     def close(self, summary: Summary, sumo_log: str) -> None:
-        """If this cannot finish, summary.json goes on saying `running`."""
+        """Finishes the files. If it cannot, summary.json goes on saying `running`."""
         with contextlib.ExitStack() as tables:
             for table in self._tables.values():
                 tables.callback(table.close)
@@ -242,11 +242,12 @@ def _sample_rows(time: float, samples: Iterable[Sample]) -> list[str]:
     for sample in samples:
         state, radar = sample.snapshot.state, sample.snapshot.radar
         gap, closing = (f"{radar.gap:.3f}", f"{radar.relative_speed:.3f}") if radar else ("", "")
+        error = "" if sample.gap_error is None else f"{sample.gap_error:.3f}"
         rows.append(
             f"{now},{name_field(sample.vehicle)},{state.x:.3f},{state.y:.3f},{state.speed:.4f},"
             f"{state.acceleration:.4f},{gap},{name_field(sample.controller)},{state.yaw:.4f},"
-            f"{name_field(state.edge)},{state.lane},{closing},{_optional(sample.gap_error)},"
-            f"{_optional(sample.leader_age)},{_optional(sample.front_age)}\n"
+            f"{name_field(state.edge)},{state.lane},{closing},{error},"
+            f"{_age(sample.leader_age)},{_age(sample.front_age)}\n"
         )
     return rows
 
@@ -261,5 +262,6 @@ def _content(packet: Packet) -> str:
     return f",{packet.size},{field(shown_as_json(packet))}"
 
 
-def _optional(value: float | None) -> str:
-    return "" if value is None else f"{value:.3f}"
+@lru_cache(maxsize=256)  # cars that were fed at the same step share one
+def _age(seconds: float | None) -> str:
+    return "" if seconds is None else f"{seconds:.3f}"

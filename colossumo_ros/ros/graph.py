@@ -33,7 +33,7 @@ def run_on_graph(
     attachments: Sequence[Attachment],
     say: Callable[[str], None],
 ) -> Summary:
-    """Returns the summary of the last run, since the `reset` service may start more."""
+    """Runs it, and any more runs that `reset` starts. Returns the last one's summary."""
     given = wiring.parameters
     if not wiring.on_testbed:
         check_applications(scenario, on_graph=True)
@@ -87,7 +87,7 @@ def _start_host(started: list[Child], name: str, site: Site, key: int, options: 
 
 
 def _bridge_node(member: "Member") -> Any:
-    """`ros2 run` claims no place on the graph, so the bridge takes the claims that are free."""
+    """Makes the node, and claims its namespace and /clock, which `ros2 run` does not do."""
     node = member.node("bridge")
     namespace = node.get_namespace()
     if not member.claim(f"{namespace}:bridge"):

@@ -86,7 +86,7 @@ class Member:
 
 @contextlib.contextmanager
 def joined(arguments: Sequence[str] = (), domain: int | None = None) -> Iterator[Member]:
-    """`arguments` may hold --ros-args. Signals stay ours, so that results are written first."""
+    """Joins the graph, with any --ros-args. Signals stay ours, so results are written first."""
     context = rclpy.Context()
     try:
         rclpy.init(

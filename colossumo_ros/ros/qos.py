@@ -3,11 +3,10 @@
 Public topics are reliable: such a publisher matches every subscriber, and a best-effort one some.
 """
 
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile
 
 # Volatile. One step is in flight at a time, and the rest is room for handshakes.
 LOCKSTEP = QoSProfile(depth=10)
-UNACKNOWLEDGED = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 NEWEST = QoSProfile(depth=1)
 STATE = QoSProfile(depth=10)
 # Each message is news of its own, and a full history drops the oldest even when it is reliable.

@@ -18,7 +18,7 @@ from colossumo_ros.ros.bridge.parameters import declare
 from colossumo_ros.ros.bridge.relay_node import RelayNode
 from colossumo_ros.ros.bridge.window import Window
 from colossumo_ros.ros.lockstep.conversions import code_digest
-from colossumo_ros.ros.lockstep.participant import ChildHost, ExternalParticipant, RemoteParticipant
+from colossumo_ros.ros.lockstep.participant import ExternalParticipant, VehicleHost
 from colossumo_ros.ros.membership import Member
 from colossumo_ros.ros.names import Names
 from colossumo_ros.ros.wiring import Wiring
@@ -47,8 +47,7 @@ class Runs:
         self._member, self._node, self._wiring = member, node, wiring
         names, relay = Names(), wiring.relay
         self._parameters = declare(node, wiring.parameters)
-        kind = ChildHost if processes else RemoteParticipant
-        self._hosts = [kind(name, member, node, names, key) for name in wiring.hosts]
+        self._hosts = [VehicleHost(name, member, node, names, key) for name in wiring.hosts]
         for host in self._hosts if processes else ():
             host.fate = partial(how_it_ended, processes[host.name])
         self._external = ExternalParticipant(member, node, names) if external else None

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from colossumo_ros.core.errors import InputError, suggestion
-from colossumo_ros.core.named_files import LIKE_A_FILE
-from colossumo_ros.core.named_files import with_texts_changed as with_texts_changed
+from colossumo_ros.core.named_files import LIKE_A_FILE, with_texts_changed
 from colossumo_ros.core.plugins import bundled, source_file
 from colossumo_ros.core.radio_settings import PlatoonRadio, V2XSettings
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, KnownParameters, Scenario

@@ -2,13 +2,13 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Protocol
 from weakref import WeakSet
 
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.exchange import NEVER, Arrival, Idle, StepInput, StepOutput
+from colossumo_ros.core.exchange import NEVER, Arrival, Complete, Idle, Part, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.core.walls import Walls
@@ -16,13 +16,15 @@ from colossumo_ros.its.cam_thresholds import has_changed
 from colossumo_ros.vehicle.host import Host
 from colossumo_ros.vehicle.vehicle import Vehicle
 
+_VEHICLE, _SENDER = attrgetter("vehicle"), attrgetter("sender")
+
 
 class Participant(Protocol):
     """Runs some vehicles' applications, in this process or at the far end of a transport."""
 
     name: str
 
-    def offer(self, given: StepInput) -> None:
+    def offer(self, given: StepInput, complete: Complete) -> None:
         """Hands over a step without waiting, so that participants work at the same time."""
 
     def collect(self) -> StepOutput:
@@ -30,7 +32,11 @@ class Participant(Protocol):
 
 
 class Reader(Protocol):
-    def snapshots(self, names: Iterable[str], time: float) -> dict[str, Snapshot]: ...
+    def snapshots(
+        self, names: Iterable[str], time: float, skip_command: Container[str] = ()
+    ) -> dict[str, Snapshot]: ...
+
+    def add_commands(self, snapshots: dict[str, Snapshot], names: Iterable[str]) -> None: ...
 
     def fleet(self, time: float) -> Fleet: ...
 
@@ -39,16 +45,23 @@ Assign = Callable[[Arrival], Participant]
 
 
 class LocalHost:
-    """A vehicle host behind a function call."""
+    """A vehicle host behind a function call.
+
+    `whole_states` is for a caller that reads its vehicles' states between steps.
+    """
 
     name = "host"
 
-    def __init__(self) -> None:
+    def __init__(self, whole_states: bool = False) -> None:
         self._host = Host()
+        self._whole_states = whole_states
         self._output = StepOutput(0)
         self.vehicle, self.act = self._host.vehicle, self._host.act
 
-    def offer(self, given: StepInput) -> None:
+    def offer(self, given: StepInput, complete: Complete) -> None:
+        if self._whole_states:
+            complete(given, "commands")
+        self._host.complete = complete
         self._output = self._host.advance(given)
 
     def collect(self) -> StepOutput:
@@ -90,11 +103,12 @@ class Barrier:
         links: list[Link],
     ) -> StepOutput:
         """Everyone's output as one, in an order that does not depend on who ran which vehicle."""
-        inputs = self._inputs(step, time, arrivals, departures, links)
-        for participant, given in inputs.items():
-            participant.offer(given)
+        offered = []
+        for participant, given in self._inputs(step, time, arrivals, departures, links):
+            participant.offer(given, self._complete)
+            offered.append(participant)
         merged = StepOutput(step)
-        for participant in inputs:
+        for participant in offered:
             output = participant.collect()
             self._check(participant, output, departures)
             merged.commands += output.commands
@@ -103,15 +117,17 @@ class Barrier:
             merged.records += output.records
             merged.error = min(merged.error, output.error) or merged.error or output.error
             for vehicle, wake in output.wakes.items():
-                idle = output.idle.get(vehicle)
-                self._wake(vehicle, idle.until if idle else wake, step)
+                if vehicle in output.idle:
+                    self._wake(vehicle, output.idle[vehicle].until, step)
+                elif wake != self._wakes.get(vehicle) or wake <= step:
+                    self._wake(vehicle, wake, step)
             self._idle |= output.idle
         for vehicle in departures:
             del self.owners[vehicle]
             self._wakes.pop(vehicle, None)
         for rows in (merged.commands, merged.listens, merged.records):
-            rows.sort(key=attrgetter("vehicle"))
-        merged.packets.sort(key=attrgetter("sender"))
+            rows.sort(key=_VEHICLE)
+        merged.packets.sort(key=_SENDER)
         return merged
 
     def act(
@@ -133,20 +149,21 @@ class Barrier:
         arrivals: list[Arrival],
         departures: list[str],
         links: list[Link],
-    ) -> dict[Participant, StepInput]:
+    ) -> Iterator[tuple[Participant, StepInput]]:
+        """One at a time, so that a host can work while the next one's states are read."""
         owners = self.owners
         due = {name for name in self._agenda.pop(step, ()) if self._wakes.get(name) == step}
-        due.update([link.receiver for link in links], [arrival.vehicle for arrival in arrivals])
+        due.update([arrival.vehicle for arrival in arrivals])
+        # Few applications look at their own controller's command as a packet comes in.
+        only_receiving = {link.receiver for link in links} - due
+        due |= only_receiving
         if self._idle:
             due |= self._idle.keys() - self._unchanged(time)
             for name in [*due, *departures]:
                 self._idle.pop(name, None)
         due.difference_update(departures)
-        if not (due or departures):
-            return {}
-        fleet = self._reader.fleet(time)
         inputs: defaultdict[Participant, StepInput] = defaultdict(
-            lambda: StepInput(step, time, fleet=fleet)
+            lambda: StepInput(step, time, lacks_fleet=True)
         )
         for arrival in arrivals:
             owner = owners[arrival.vehicle] = self._assign(arrival)
@@ -154,16 +171,29 @@ class Barrier:
             if self._walls and owner not in self._have_walls:
                 self._have_walls.add(owner)
                 inputs[owner].walls = list(self._walls.numbers)
-        for name, snapshot in self._reader.snapshots(departures, time).items():
+        for name in departures:
             inputs[owners[name]].departures.append(name)
-            inputs[owners[name]].last_states[name] = snapshot
-        for name, snapshot in self._reader.snapshots(sorted(due), time).items():
-            inputs[owners[name]].states[name] = snapshot
-            if self._busy_ratio:
-                inputs[owners[name]].busy_ratios[name] = self._busy_ratio(name)
         for link in links:
             inputs[owners[link.receiver]].packets.append(link)
-        return inputs
+        shares: defaultdict[Participant, list[str]] = defaultdict(list)
+        for name in sorted(due):
+            shares[owners[name]].append(name)
+        for owner in [*(inputs | shares)]:
+            given, names = inputs[owner], shares[owner]
+            if given.departures:
+                given.last_states = self._reader.snapshots(given.departures, time)
+            given.lack_command = only_receiving.intersection(names)
+            given.states = self._reader.snapshots(names, time, only_receiving)
+            if self._busy_ratio:
+                given.busy_ratios = {name: self._busy_ratio(name) for name in names}
+            yield owner, given
+
+    def _complete(self, given: StepInput, part: Part) -> None:
+        if part == "fleet" and given.lacks_fleet:
+            given.fleet, given.lacks_fleet = self._reader.fleet(given.time), False
+        elif part == "commands":
+            self._reader.add_commands(given.states, given.lack_command)
+            given.lack_command = set()
 
     def _unchanged(self, time: float) -> list[str]:
         """The idle vehicles that may stay so."""
@@ -183,9 +213,8 @@ class Barrier:
                 self._agenda[step].append(vehicle)
 
     def _check(self, participant: Participant, output: StepOutput, departures: list[str]) -> None:
-        names = {*output.wakes, *[packet.sender for packet in output.packets]}
-        for rows in (output.commands, output.listens, output.records):
-            names.update([row.vehicle for row in rows])
+        names = {*output.wakes, *map(_SENDER, output.packets)}
+        names.update(map(_VEHICLE, [*output.commands, *output.listens, *output.records]))
         for name in names:
             if self.owners.get(name) is not participant:
                 raise RunError(f"{participant.name} spoke for '{name}', which is not its vehicle")

@@ -1,19 +1,13 @@
 """One run's state, and what happens in a step. It alone touches SUMO, from one thread."""
 
 import contextlib
-import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.errors import CommandError, InputError, RunError, suggestion
-from colossumo_ros.core.events import (
-    CommandRejected,
-    Event,
-    FormationChange,
-)
+from colossumo_ros.core.events import CommandRejected, Event, FormationChange
 from colossumo_ros.core.exchange import Arrival, Setup, StepOutput
 from colossumo_ros.core.folders import working_in
 from colossumo_ros.core.packets import Link, Packet
@@ -29,14 +23,15 @@ from colossumo_ros.results.recorder import FolderRecorder, Recorder, new_folder
 from colossumo_ros.results.summary import Status
 from colossumo_ros.scenario.checks import scenario_warnings
 from colossumo_ros.scenario.platooning import check_step, platooning_of
-from colossumo_ros.scenario.provenance import input_hashes, versions
 from colossumo_ros.scenario.radio_checks import on_network, radio_warnings
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import Assign, Barrier
+from colossumo_ros.simulation.description import describe_road, describe_run
 from colossumo_ros.simulation.equipment import Equipment
 from colossumo_ros.simulation.logbook import Logbook
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.outside import Outside
+from colossumo_ros.simulation.schedule import Schedule
 from colossumo_ros.simulation.view import View
 from colossumo_ros.traffic.buildings import Buildings
 from colossumo_ros.traffic.its_stations import ItsStations, georeference
@@ -44,7 +39,6 @@ from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.sumo_log import unreported
 from colossumo_ros.traffic.world import World
 
-_USUAL_DURATION = 60.0
 _LONGEST_GUESS = 3600.0  # s, for laying out loops when the run lasts until the road is empty
 
 
@@ -117,18 +111,9 @@ class Engine:
         self.clock = clock = session.clock
         self.time = clock.begin
         check_step(self._platooning, clock)
-        self.duration = scenario.time or session.own_duration
-        if not self.duration and (
-            scenario.traffic or scenario.pedestrians or not scenario.sumo.config
-        ):
-            self.duration = _USUAL_DURATION
-        self._last_step = clock.steps(self.duration) if self.duration else None
-        self._warm_step = clock.steps(scenario.warm_up) if scenario.warm_up else 0
-        if self._last_step is not None and 0 < self._last_step <= self._warm_step:
-            raise InputError(
-                f"a warm_up of {scenario.warm_up:g} s leaves nothing of a {self.duration:g} s run"
-            )
-        self._next_sample = self._sample_after(0)
+        self._schedule = schedule = Schedule(scenario, clock, session.own_duration)
+        self.duration = schedule.duration
+        self._next_sample = schedule.sample_after(0)
         self._world = world = World(
             session,
             scenario.platoons,
@@ -137,7 +122,7 @@ class Engine:
             scenario.pedestrians,
             self.duration or _LONGEST_GUESS,
             scenario.seed,
-            lambda vehicle, event: self.log.event(vehicle, event),
+            self._report,
         )
         if scenario.script:
             self._start_script()
@@ -167,7 +152,7 @@ class Engine:
         self.view = View(world, self._barrier, self._medium, buildings)
         self._monitors = Monitors(
             world,
-            lambda vehicle, event: self.log.event(vehicle, event),
+            self._report,
             scenario.warm_up,
             scenario.detector,
             self.duration,
@@ -190,9 +175,13 @@ class Engine:
         self._world.script = start(
             self.scenario,
             self._world,
-            lambda vehicle, event: self.log.event(vehicle, event),
+            self._report,
             self._warn,
         )
+
+    # The parts get these two before there is a logbook, which comes last since it makes the folder.
+    def _report(self, vehicle: str, event: Event) -> None:
+        self.log.event(vehicle, event)
 
     def _warn(self, text: str, topic: str) -> None:
         self.log.warn(text, topic)
@@ -204,17 +193,15 @@ class Engine:
         with working_in(options.home):
             self.folder = new_folder(options.out, options.name)
             self.capture = Capture(self.folder, self._warn) if options.pcap else None
-            road: dict[str, Any] = {"lanes": self._world.roads.geometry()}
-            road["lights"] = self._world.signals.geometry()
-            if self._buildings.footprints:
-                road["buildings"] = self._buildings.footprints
-            return FolderRecorder(self.folder, self._description(), road, self.scenario.packet_log)
+            road = describe_road(self._world, self._buildings)
+            run = describe_run(options.name, self.scenario, self._world)
+            return FolderRecorder(self.folder, run, road, self.scenario.packet_log)
 
     @property
     def finished(self) -> bool:
-        if self._last_step is None:
+        if self._schedule.last_step is None:
             return self.step > 0 and self._world.exhausted
-        return self.step >= self._last_step
+        return self.step >= self._schedule.last_step
 
     def advance(self) -> None:
         """Runs a step of SUMO, then the applications that are due in it."""
@@ -234,7 +221,7 @@ class Engine:
             log.links(links)
         self.sampled = step >= self._next_sample
         if self.sampled:
-            self._next_sample = self._sample_after(step)
+            self._next_sample = self._schedule.sample_after(step)
             log.recorder.samples(time, self._monitors.samples(time))
             if (walkers := self._world.pedestrians).present:
                 log.recorder.pedestrians({n: walkers.state(n, time) for n in walkers.present})
@@ -245,13 +232,13 @@ class Engine:
             log.leave(name, self._world.vehicles.departed[name].can_platoon)
         for name in gone:
             log.tally.fold(name)
-        if step == self._warm_step:
+        if step == self._schedule.warm_step:
             self._monitors.restart()
             self._medium.restart()
             log.restart(time - self.clock.begin)
 
     def advance_by(self, steps: int) -> None:
-        """For a caller that does its own pacing. It stops at the run's end, and notes a failure."""
+        """Runs so many steps, or to the end, for a caller that does its own pacing."""
         last = self.step + steps
         with self.noting_failure():
             while self.step < last and not self.finished:
@@ -284,7 +271,7 @@ class Engine:
         self._medium.stats.add_links(links)
 
     def command(self, command: Command) -> None:
-        """Raises CommandError if it cannot be carried out."""
+        """Carries out a command, or raises CommandError."""
         if command.vehicle not in self._world.vehicles.cars:
             self.check_known(command.vehicle)
         self._world.apply(command)
@@ -317,14 +304,13 @@ class Engine:
     def _close(self) -> None:
         summary = self.log.summary
         sumo_log = self._session.close(self.log.recorder.folder)
-        for sentence in self._world.absent_platoons(self.step) if self.finished_well else ():
-            self.log.warn(sentence)
         summary.simulated_time = round(self.time - self.clock.begin, 3)
-        for sentence in self._medium.warnings() if self.finished_well else ():
-            self.log.warn(sentence)
+        if summary.status == "completed":
+            for sentence in [*self._world.absent_platoons(self.step), *self._medium.warnings()]:
+                self.log.warn(sentence)
         if warning := unreported(sumo_log):
             self.log.warn(warning)
-        if 0 < self.step < self._warm_step:
+        if 0 < self.step < self._schedule.warm_step:
             self.log.warn("the run ended within its warm-up, so its figures are of that")
         if self.capture:
             self.capture.close()
@@ -337,20 +323,10 @@ class Engine:
         self.log.recorder.channel(tables)
         self.log.recorder.close(summary, sumo_log)
 
-    @property
-    def finished_well(self) -> bool:
-        return self.log.summary.status == "completed"
-
     def _hear(self, vehicle: str, event: Event) -> None:
         if isinstance(event, FormationChange):
             self._world.set_formation(vehicle, event.members)
         self._monitors.hear(vehicle, event)
-
-    def _sample_after(self, step: int) -> int:
-        """Counted from the start, so that the rate holds where it is no whole number of steps."""
-        rate = self.scenario.sample_rate
-        taken = math.floor(step * self.clock.step_length * rate + 1e-6)
-        return max(self.clock.steps((taken + 1) / rate), step + 1)
 
     def _come_and_go(self, entered: list[str], left: list[str]) -> None:
         for name in entered:
@@ -383,16 +359,3 @@ class Engine:
         if not (vehicle in view.cars or vehicle in view.stations or vehicle in view.pedestrians):
             hint = suggestion(vehicle, [*view.cars, *view.stations, *view.pedestrians])
             raise CommandError(f"no vehicle '{vehicle}' is on the road; {hint}")
-
-    def _description(self) -> dict[str, Any]:
-        return {
-            "name": self.options.name,
-            "scenario": self.scenario,
-            "seed": self.scenario.seed,
-            "begin": self.clock.begin,
-            "step": self.clock.step_length,
-            "platoons": {platoon.name: platoon.cars for platoon in self._world.platoons},
-            "roadside": self._world.vehicles.stations,
-            "versions": versions(),
-            "inputs": input_hashes(self.scenario, self._session.inputs),
-        }

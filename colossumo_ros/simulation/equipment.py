@@ -90,11 +90,11 @@ class Equipment:
         return self._arrival(name, "pedestrian", application, {}) if equipped else None
 
     def _is_among(self, share: float, name: str) -> bool:
-        """Drawn from the id alone, so that a larger share equips the same ones and some more."""
+        """Whether it has a radio. Its id decides, so a larger share keeps the same ones."""
         return derive_seed(self._scenario.seed, f"equipped/{name}") / 2**64 < share
 
     def _maneuvers(self, name: str) -> list[dict[str, Any]]:
-        """Those of this car, with their times on its clock."""
+        """This car's scheduled manoeuvres, with their times on its clock."""
         return [
             {**msgspec.structs.asdict(maneuver), "time": self._setup.clock.begin + maneuver.time}
             for maneuver in self._scenario.maneuvers

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from colossumo_ros.core.errors import RunError
+from colossumo_ros.core.garbage import collect_rarely
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.scenario.checks import check_applications
 from colossumo_ros.scenario.schema import Scenario
@@ -13,7 +14,6 @@ from colossumo_ros.simulation.barrier import LocalHost, in_turn
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.simulation.options import Options
 
-_YOUNG_OBJECTS = 50_000  # between collections. A step makes thousands that die without one.
 _TICK = 0.02  # s of wall time
 _FLUSH = 1.0
 _NOTABLE_LAG = 0.1
@@ -75,7 +75,7 @@ class Run:
         """A failure or Ctrl-C is a status in the summary. Bad input and bugs are raised too."""
         with self.simulation as simulation, contextlib.ExitStack() as ending:
             ending.callback(gc.set_threshold, *gc.get_threshold())
-            gc.set_threshold(_YOUNG_OBJECTS)
+            collect_rarely()
             summary = simulation.log.summary
             try:
                 with contextlib.suppress(KeyboardInterrupt, RunError), simulation.noting_failure():

@@ -19,8 +19,8 @@ from typing import Any
 import msgspec
 
 from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.named_files import with_texts_changed
 from colossumo_ros.results.reading import read_json
-from colossumo_ros.scenario.loading import with_texts_changed
 from colossumo_ros.studies.job_process import outcome
 from colossumo_ros.studies.local import HEARTBEAT, Ended, Endings
 from colossumo_ros.studies.plan import Job

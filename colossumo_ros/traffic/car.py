@@ -19,9 +19,7 @@ class Car:
     min_gap: float
     braking_limit: float  # m/s^2
     plexe: bool = False  # whether it has Plexe's model, and so can have a controller
-    can_platoon: bool = (
-        False  # a flow's or a config's vehicle that gets that model when it needs it
-    )
+    can_platoon: bool = False  # a flow's or a config's vehicle that gets that model at need
     usual_braking: float = 0.0  # m/s^2, at which its own driver makes an ordinary stop
     dawdling: float = 0.0  # m/s^2 that its own driver may lose by chance in any one step
     recent_speeds: deque[tuple[float, float]] = field(default_factory=deque)  # with their times

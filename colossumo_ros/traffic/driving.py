@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from colossumo_ros.core.commands import Command, check_kind
+from colossumo_ros.core.commands import FEEDS, Command, check_kind
 from colossumo_ros.core.errors import CommandError
 from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.lane_changes import LaneChanges
@@ -18,14 +18,13 @@ _CRUISE_BRAKING = 1.5  # m/s^2, as in Plexe's cruise control
 _CATCH_UP = 0.5  # s, in which an overridden car makes up for being off its speed
 _OVERRIDE_LIMITS = (-6.0, 2.5)  # m/s^2; the cars behind it can brake harder
 _END_BRAKING = frozenset({"set_cruise_speed", "set_acceleration", "release", "set_controller"})
-_FEEDS = frozenset({"feed_leader", "feed_front"})
 # SUMO's speed modes, and the bits of its lane-change modes.
 _ALL_CHECKS, _ANY_BRAKING, _NO_CHECKS = 31, 27, 0
 _FOR_THE_ROUTE, _INTO_SAFE_GAPS, _GAP_BITS = 1, 512, 768
 
 
 class Driving:
-    """Each command is the method of the same name."""
+    """Each command but a feed is the method of the same name."""
 
     def __init__(
         self,
@@ -52,6 +51,9 @@ class Driving:
         name = command.vehicle
         car = self._vehicles.cars[name]
         check_kind(command, "platoon" if car.plexe else "vehicle")
+        if command.name in FEEDS:
+            self.feed(car, command)
+            return
         if command.name in _END_BRAKING:
             self.braking.pop(name, None)
             self._swap_checks(name, car, _ANY_BRAKING, _ALL_CHECKS)
@@ -59,8 +61,19 @@ class Driving:
             getattr(self, command.name)(name, car, command.arguments)
         except self._refusal as error:
             raise CommandError(f"{command.name}: {error}") from None
-        if command.name not in _FEEDS:
-            self.note_steering(name, car)
+        self.note_steering(name, car)
+
+    def feed(self, car: Car, command: Command) -> None:
+        """Gives a car that has Plexe's model its leader's or its front car's data."""
+        name, data = command.vehicle, command.arguments
+        if command.name == "feed_leader":
+            self._plexe.feed_leader(name, data)
+            car.leader_fed, place = data[5], 0
+        else:
+            self._plexe.feed_front(name, data)
+            car.front_fed, place = data[5], car.consensus_place - 1
+        if car.consensus_place:
+            self._plexe.feed_member(name, place, data)
 
     def override_speed(self, name: str, speed: float | None) -> None:
         """Drives at this speed whatever the car is commanded. None: as it was last commanded."""
@@ -80,7 +93,7 @@ class Driving:
             self._vehicle.setSpeed(name, -1 if car.cruise_speed is None else car.cruise_speed)
 
     def hold_speeds(self) -> None:
-        """Call last before each step while anyone is `overridden`."""
+        """Steers the `overridden` cars to their speeds. Call it last before each step."""
         vehicle = self._vehicle
         for name, wanted in self.overridden.items():
             car = self._vehicles.cars[name]
@@ -99,7 +112,7 @@ class Driving:
         self.overridden.pop(name, None)
 
     def brake(self) -> None:
-        """Call before each step while anyone is `braking` or `slowing`."""
+        """Slows the cars that are `braking` or `slowing`. Call it before each step."""
         for name in sorted(self.slowing):
             self._keep_top_speed(name, self._vehicles.cars[name])
         for name, (loss, goal) in list(self.braking.items()):
@@ -162,7 +175,7 @@ class Driving:
         # Inside a junction the car has already chosen the next edge.
         way = list(route[index : index + 1 + self._vehicle.getRoadID(name).startswith(":")])
         for edge in edges[len(way) :] if list(edges[: len(way)]) == way else edges:
-            leg, _length = self._roads.for_class(car.type.vehicle_class).between(way[-1], edge)
+            leg, _ = self._roads.for_class(car.type.vehicle_class).between(way[-1], edge)
             if not leg:
                 raise CommandError(f"set_route: no way leads from {way[-1]} to {edge}")
             way += leg[1:]
@@ -204,18 +217,6 @@ class Driving:
     def set_braking_limit(self, name: str, _: Car, arguments: tuple[float | None]) -> None:
         self._plexe.limit_braking(name, arguments[0])
 
-    def feed_leader(self, name: str, car: Car, data: tuple[float, ...]) -> None:
-        self._plexe.feed_leader(name, data)
-        car.leader_fed = data[5]
-        if car.consensus_place:
-            self._plexe.feed_member(name, 0, data)
-
-    def feed_front(self, name: str, car: Car, data: tuple[float, ...]) -> None:
-        self._plexe.feed_front(name, data)
-        car.front_fed = data[5]
-        if car.consensus_place:
-            self._plexe.feed_member(name, car.consensus_place - 1, data)
-
     def note_steering(self, name: str, car: Car) -> None:
         if not car.steered and (steered := steered_type(self._vehicle.getTypeID(name))):
             factor = self._vehicle.getSpeedFactor(name)
@@ -225,7 +226,7 @@ class Driving:
         car.update_law()
 
     def _hand_over(self, name: str, car: Car) -> None:
-        """Between a driver and a controller, each of which needs its own gap and its own brakes."""
+        """Swaps the car's SUMO type, since a driver and a controller need other gaps and brakes."""
         vehicle, driven = self._vehicle, car.controller == "driver"
         if driven:
             car.cruise_speed = car.fixed_acceleration = None
@@ -240,7 +241,7 @@ class Driving:
             vehicle.setSpeedFactor(name, car.speed_factor)
 
     def _keep_top_speed(self, name: str, car: Car) -> None:
-        """SUMO would brake as in an emergency for a top speed that is below the car's own."""
+        """Eases a driver's top speed down, since SUMO would meet a sudden one with full braking."""
         self.slowing.discard(name)
         if car.top_speed and car.controller == "driver":
             top = max(car.top_speed, car.cruise_speed or 0, car.wanted_speed or 0)
@@ -250,7 +251,7 @@ class Driving:
                 self.slowing.add(name)
 
     def _swap_checks(self, name: str, car: Car, old: int, new: int) -> None:
-        """With all checks, SUMO would hold a platoon car's commands to its driver's gentle stop."""
+        """Changes a driven platoon car's speed mode. All checks would allow only a gentle stop."""
         driven = car.driver_type and car.controller == "driver"
         if driven and self._vehicle.getSpeedMode(name) == old:
             self._vehicle.setSpeedMode(name, new)

@@ -8,8 +8,6 @@ from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
 from colossumo_ros.traffic.installation import existing
-from colossumo_ros.traffic.installation import sumo_environment as sumo_environment
-from colossumo_ros.traffic.installation import sumo_home as sumo_home
 from colossumo_ros.traffic.networks import fetch, loadable_network
 from colossumo_ros.traffic.options import is_input, is_output, read_config, read_flags
 from colossumo_ros.traffic.settings import SumoSettings

@@ -19,6 +19,7 @@ class _Leg(NamedTuple):
 class Navigation:
     def __init__(self, session: Session) -> None:
         self._vehicle, lights = session.sumo.vehicle, session.sumo.trafficlight
+        self._route_id = session.calls.route_id
         self._letters = lights.getRedYellowGreenState
         self._has_lights = bool(lights.getIDCount())
         self._legs: dict[str, _Leg] = {}
@@ -28,7 +29,7 @@ class Navigation:
 
     def read(self, name: str, state: State) -> tuple[tuple[str, ...], Light | None]:
         # SUMO gives every new route a new id, whoever chose it.
-        key = state.edge, state.lane, self._vehicle.getRouteID(name)
+        key = state.edge, state.lane, self._route_id(name)
         leg = self._legs.get(name)
         if leg is None or leg.key != key or (leg.light and leg.light[2] < state.distance - 1):
             leg = self._legs[name] = _Leg(key, self._route(name), self._light(name, state))
@@ -41,7 +42,7 @@ class Navigation:
         return leg.route, Light(signal, link, distance, color)
 
     def _route(self, name: str) -> tuple[str, ...]:
-        """A loop is laid out for the whole run, and one lap of it says as much."""
+        """The edges yet to drive. Of a loop, which is laid out for the whole run, one lap."""
         rest = self._vehicle.getRoute(name)[self._vehicle.getRouteIndex(name) :]
         lap = rest.index(rest[0], 1) if rest.count(rest[0]) > 1 else 0
         return tuple(rest[:lap] if lap and rest[lap:] == rest[:-lap] else rest)

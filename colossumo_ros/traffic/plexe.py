@@ -12,6 +12,7 @@ from typing import Any
 
 from colossumo_ros.core.commands import PLEXE_CONTROLLERS
 from colossumo_ros.traffic.sumo_types import parts_of
+from colossumo_ros.traffic.vehicle_calls import VehicleCalls
 
 _CONTROLLERS = {name: number for number, name in PLEXE_CONTROLLERS.items()}
 _NAMES = PLEXE_CONTROLLERS | {"3": "faked"}
@@ -42,17 +43,17 @@ GAINS: dict[str, dict[str, tuple[str, float, float]]] = {
 
 
 class Plexe:
-    """It remembers what each car was told, because a change of type makes SUMO forget."""
+    """Sets and reads the model's keys, and remembers them: a change of type makes SUMO forget."""
 
-    def __init__(self, sumo: Any, type_files: Sequence[Path]) -> None:
+    def __init__(self, calls: VehicleCalls, type_files: Sequence[Path]) -> None:
         self._files = type_files
-        self._tell = sumo.vehicle.setParameter
-        self._get = sumo.vehicle.getParameter
+        self._tell = calls.set_parameter
+        self._get = calls.parameter
         self._told: defaultdict[str, dict[str, str]] = defaultdict(dict)
         self._lengths: dict[str, list[float]] = {}  # of the cars in a consensus car's platoon
 
     def note(self, car: str, key: str, value: str) -> None:
-        """A script has set this key itself."""
+        """Remembers a key that a script has set itself."""
         self._told[car][f"carFollowModel.{key}"] = value
 
     def restore(self, car: str) -> None:
@@ -69,7 +70,7 @@ class Plexe:
             return {}  # its platoon's settings say
         found = {name: self._get(car, f"carFollowModel.{TARGET_KEYS[name]}") for name in _READABLE}
         for name, (attribute, default) in _UNREADABLE.items():
-            usual = getattr(self._types.get(kind), attribute, None) or default
+            usual = str(getattr(self._types.get(kind), attribute, None) or default)
             found[name] = self._told[car].get(f"carFollowModel.{TARGET_KEYS[name]}", usual)
         return {name: float(value) for name, value in found.items()}
 
@@ -112,10 +113,10 @@ class Plexe:
         self._set_number(car, "ccumin", -(_NO_LIMIT if most is None else most))
 
     def feed_leader(self, car: str, data: Sequence[float]) -> None:
-        self._set(car, "carFollowModel.cclsa", _neighbour(*data))
+        self._set(car, "carFollowModel.cclsa", _feed(data))
 
     def feed_front(self, car: str, data: Sequence[float]) -> None:
-        self._set(car, "carFollowModel.ccpsa", _neighbour(*data))
+        self._set(car, "carFollowModel.ccpsa", _feed(data))
 
     def join_consensus(self, car: str, place: int, lengths: list[float], speed: float) -> None:
         self._lengths[car], size = lengths, len(lengths)
@@ -153,6 +154,7 @@ class Plexe:
         self._set(car, f"carFollowModel.{key}", repr(float(value)))
 
 
-def _neighbour(v: float, a: float, u: float, x: float, y: float, t: float) -> str:
-    # The last three, a velocity vector and a heading, serve only prediction, which is off.
-    return f"{v:.6f}:{a:.6f}:{x:.3f}:{y:.3f}:{t:.3f}:{u:.6f}:0:0:0"
+def _feed(data: Sequence[float]) -> str:
+    """Leaves out the place and heading, which SUMO is slow to parse and no controller reads."""
+    v, a, u, _, _, t = data
+    return f"{v:.6f}:{a:.6f}:0:0:{t:.3f}:{u:.6f}"

@@ -21,6 +21,7 @@ from colossumo_ros.traffic.options import split_flags
 from colossumo_ros.traffic.outputs import SumoOutputs
 from colossumo_ros.traffic.settings import SumoSettings
 from colossumo_ros.traffic.sumo_types import finish_types, is_for_flows, parts_of, type_file
+from colossumo_ros.traffic.vehicle_calls import VehicleCalls
 from colossumo_ros.traffic.vehicle_types import BUILT_IN, VehicleTypes
 
 _START_SECONDS, _LONGEST_ANSWER = 300, 900
@@ -64,6 +65,7 @@ class Session:
         except BaseException:
             self.close()
             raise
+        self.calls = VehicleCalls(self.sumo)
         simulation = self.sumo.simulation
         self.clock = Clock(round(simulation.getDeltaT() * 1000), round(simulation.getTime() * 1000))
         finish_types(self.sumo.vehicletype, types)
@@ -196,7 +198,7 @@ def load_libsumo() -> None:
 
 @contextlib.contextmanager
 def _standard_error_to(file: Path) -> Iterator[None]:
-    """SUMO gives the reason for a failed start only on the process's standard error."""
+    """Redirects standard error, the only place where SUMO says why it cannot start."""
     saved = os.dup(2)
     with file.open("wb") as stream:
         os.dup2(stream.fileno(), 2)

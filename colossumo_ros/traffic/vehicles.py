@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -35,6 +35,7 @@ class Vehicles:
         pedestrians: Pedestrians,
     ) -> None:
         self._sumo = session.sumo
+        self._calls = session.calls
         self._refusal = session.refusal
         self._plexe = plexe
         self._types = session.types
@@ -78,8 +79,9 @@ class Vehicles:
         for name in entered:
             self.cars[name] = self._new_car(name)
         self.on_road = sorted(on_road)
-        for name, snapshot in self._read(entered, time).items():
-            self.cars[name].seen = snapshot
+        for name in entered:
+            car = self.cars[name]
+            car.seen = Snapshot(*self._read(name, car, time))
         return entered, left
 
     def set_front(self, name: str, front: str) -> None:
@@ -93,13 +95,14 @@ class Vehicles:
 
     def ahead(self, name: str) -> tuple[str, float] | None:
         """The vehicle ahead within the radar's range, and the gap from bumper to bumper."""
-        found = self._sumo.vehicle.getLeader(name, RADAR_RANGE)
-        if not found or not found[0] or found[1] > RADAR_RANGE:
+        other, gap = self._calls.leader(name, RADAR_RANGE)
+        if not other or gap > RADAR_RANGE:
             return None
-        gap = found[1] + self.cars[name].min_gap
-        if gap < self.cars[name].length and found[0] != self.cars[name].front:
-            gap = self._true_gap(name, found[0], gap)
-        return found[0], gap
+        car = self.cars[name]
+        gap += car.min_gap
+        if gap < car.length and other != car.front:
+            gap = self._true_gap(name, other, gap)
+        return other, gap
 
     def survey(self, time: float) -> dict[str, Snapshot]:
         """Every vehicle on the road. Each is remembered as `seen`, so call it at a fixed rate."""
@@ -113,15 +116,51 @@ class Vehicles:
 
     def sample(self, time: float) -> dict[str, Snapshot]:
         """Every vehicle on the road, without the parts that only an application needs."""
-        return self._survey[1] if self._survey[0] == time else self._read(self.on_road, time)
+        if self._survey[0] == time:
+            return self._survey[1]
+        read, cars = self._read, self.cars
+        return {name: Snapshot(*read(name, cars[name], time)) for name in self.on_road}
 
-    def snapshots(self, names: Iterable[str], time: float) -> dict[str, Snapshot]:
-        """All that these vehicles or stations know. One that has just left is as it last was."""
-        return self._read(names, time, whole=True)
+    def snapshots(
+        self, names: Iterable[str], time: float, skip_command: Container[str] = ()
+    ) -> dict[str, Snapshot]:
+        """All that these vehicles or stations know. One that has just left is as it last was.
+
+        A controller's command costs more to read than all the rest. Those in `skip_command` have
+        their acceleration in its place.
+        """
+        surveyed = self._survey[1] if self._survey[0] == time else {}
+        result = {}
+        for name in names:
+            car = self.cars.get(name)
+            if car is None or name in self._off_road:
+                result[name] = self._off_the_road(name, time)
+                continue
+            # Under a driver the model reports no command at all, and followers would not brake.
+            wanted = car.controller != "driver" and name not in skip_command
+            command = self._plexe.controller_acceleration(name) if wanted else None
+            # One that can platoon may have been given its own driver back since the survey.
+            if name in surveyed and not car.can_platoon:
+                state, radar = surveyed[name].state, surveyed[name].radar
+                if command is not None:
+                    state = replace(state, controller_acceleration=command)
+            else:
+                state, radar = self._read(name, car, time, command)
+            result[name] = self._as_known(name, car, state, radar)
+        return result
+
+    def add_commands(self, snapshots: dict[str, Snapshot], names: Iterable[str]) -> None:
+        """Completes these vehicles' snapshots, taken at this step with `skip_command`."""
+        for name in names:
+            car = self.cars.get(name)
+            if car and car.controller != "driver" and name not in self._off_road:
+                command = self._plexe.controller_acceleration(name)
+                state = replace(snapshots[name].state, controller_acceleration=command)
+                snapshots[name] = replace(snapshots[name], state=state)
 
     def positions(self, names: Sequence[str]) -> Iterable[tuple[float, float]]:
-        """A vehicle that is being teleported is where it was last seen."""
-        read = self._sumo.vehicle.getPosition
+        """Where each is now. A vehicle that is being teleported is where it was last seen."""
+        read = self._calls.position
         walkers = self.pedestrians
         if not (self.stations or self._off_road or walkers.present):
             return map(read, names)
@@ -132,8 +171,8 @@ class Vehicles:
 
     def fleet(self, time: float) -> Fleet:
         if self._fleet.time != time:
-            vehicle, names = self._sumo.vehicle, self.on_road
-            points = [*map(vehicle.getPosition, names), *self.stations.values()]
+            calls, names = self._calls, self.on_road
+            points = [*map(calls.position, names), *self.stations.values()]
             cars = [self.cars[name] for name in names]
             zeros = [0.0] * len(self.stations)
             self._fleet = Fleet(
@@ -141,8 +180,8 @@ class Vehicles:
                 [*names, *self.stations],
                 [point[0] for point in points],
                 [point[1] for point in points],
-                [*map(yaw_of, map(vehicle.getAngle, names)), *zeros],
-                [*map(vehicle.getSpeed, names), *zeros],
+                [*map(yaw_of, map(calls.angle, names)), *zeros],
+                [*map(calls.speed, names), *zeros],
                 [car.length for car in cars] + zeros,
                 [car.width for car in cars] + zeros,
             )
@@ -150,61 +189,41 @@ class Vehicles:
         return self._fleet
 
     def reread_controllers(self) -> None:
-        """Call after a script has run, since it may have changed any."""
+        """Asks SUMO for each car's controller, which a script may have changed."""
         for name in self.on_road:
             car = self.cars[name]
             if car.plexe and car.controller not in ("custom", now := self._plexe.controller(name)):
                 car.controller = now
                 car.update_law()
 
-    def _read(self, names: Iterable[str], time: float, whole: bool = False) -> dict[str, Snapshot]:
-        vehicle = self._sumo.vehicle
-        result = {}
-        surveyed = self._survey[1] if whole and self._survey[0] == time else {}
-        for name in names:
-            car = self.cars.get(name)
-            if car is None or name in self._off_road:
-                result[name] = self._off_the_road(name, time)
-                continue
-            # One that can platoon may have been given its own driver back since the survey.
-            if (seen := surveyed.get(name)) and not car.can_platoon:
-                state = seen.state
-                if car.controller != "driver":
-                    commanded = self._plexe.controller_acceleration(name)
-                    state = replace(state, controller_acceleration=commanded)
-                result[name] = self._as_known(name, car, state, seen.radar)
-                continue
-            x, y = vehicle.getPosition(name)
-            speed = vehicle.getSpeed(name)
-            acceleration = vehicle.getAcceleration(name)
-            if car.recent_speeds and not car.plexe:
-                acceleration = _without_dawdling(car, time, speed, acceleration)
-            commanded = acceleration
-            driven = car.controller == "driver"
-            # Under a driver the model reports no command at all, and followers would not brake.
-            if whole and not driven:
-                commanded = self._plexe.controller_acceleration(name)
-            state = State(
-                time,
-                x,
-                y,
-                yaw_of(vehicle.getAngle(name)),
-                speed,
-                acceleration,
-                commanded,
-                car.length,
-                vehicle.getRoadID(name),
-                max(vehicle.getLaneIndex(name), -1),  # a parked car is on no lane
-                vehicle.getLanePosition(name),
-                max(vehicle.getDistance(name), 0.0),
-            )
-            ahead = self.ahead(name)
-            radar = Radar(ahead[1], vehicle.getSpeed(ahead[0]) - speed) if ahead else None
-            car.ahead = ahead[0] if ahead else ""
-            result[name] = (
-                self._as_known(name, car, state, radar) if whole else Snapshot(state, radar)
-            )
-        return result
+    def _read(
+        self, name: str, car: Car, time: float, command: float | None = None
+    ) -> tuple[State, Radar | None]:
+        calls = self._calls
+        x, y = calls.position(name)
+        speed, acceleration = calls.speed(name), calls.acceleration(name)
+        if car.recent_speeds and not car.plexe:
+            acceleration = _without_dawdling(car, time, speed, acceleration)
+        lane, distance = calls.lane(name), calls.distance(name)
+        state = State(
+            time,
+            x,
+            y,
+            yaw_of(calls.angle(name)),
+            speed,
+            acceleration,
+            acceleration if command is None else command,
+            car.length,
+            calls.edge(name),
+            -1 if lane < 0 else lane,  # a parked car is on no lane
+            calls.lane_position(name),
+            0.0 if distance < 0 else distance,
+        )
+        if ahead := self.ahead(name):
+            car.ahead, gap = ahead
+            return state, Radar(gap, calls.speed(car.ahead) - speed)
+        car.ahead = ""
+        return state, None
 
     def _as_known(self, name: str, car: Car, state: State, radar: Radar | None) -> Snapshot:
         """What the vehicle itself knows, with its radar's errors."""
@@ -232,7 +251,7 @@ class Vehicles:
         return Snapshot(State(time, last.x, last.y, last.yaw, **kept))  # type: ignore[arg-type]
 
     def _true_gap(self, name: str, other: str, gap: float) -> float:
-        """SUMO puts a car that is about to merge on this one's lane, even while it is alongside."""
+        """The gap to a merging car, which SUMO puts on this lane even while it is alongside."""
         vehicle = self._sumo.vehicle
         lane = vehicle.getLaneID(other)
         if not lane.startswith(":") or lane == vehicle.getLaneID(name):

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
-from colossumo_ros.core.commands import PLATOON_COMMANDS, Command, check_kind
+from colossumo_ros.core.commands import FEEDS, PLATOON_COMMANDS, Command, check_kind
 from colossumo_ros.core.errors import CommandError, InputError, RunError
 from colossumo_ros.core.events import ControllerSwitch, Report
 from colossumo_ros.core.state import Snapshot
@@ -69,7 +69,7 @@ class World:
         self.roads = Roads(session)
         self.lanes = Lanes(session)
         type_files = session.inputs.files_of("route-files") + session.inputs.additional_files
-        self.plexe = plexe = Plexe(session.sumo, type_files)
+        self.plexe = plexe = Plexe(session.calls, type_files)
         self.warnings: list[str] = []
         self.survey: dict[str, Snapshot] | None = None  # None: this step has none
         self.teleported: Sequence[str] = ()  # at this step
@@ -152,6 +152,10 @@ class World:
         return changes
 
     def apply(self, command: Command) -> None:
+        car = self.vehicles.cars.get(command.vehicle)
+        if car and car.plexe and command.name in FEEDS and not car.can_platoon:
+            self._driving.feed(car, command)  # most commands are these, and need none of the rest
+            return
         if command.vehicle in self.vehicles.stations:
             check_kind(command, "roadside")
             if command.vehicle not in self.vehicles.signals:

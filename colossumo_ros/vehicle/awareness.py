@@ -29,7 +29,7 @@ class Awareness:
         radio.on_listen = self._follow_listening
 
     def reported_state(self) -> State:
-        state = self._context.snapshot.state
+        state = self._context.whole_state()
         if not self._noisy:
             return state
         gauss, v2x = self._noise.gauss, self._context.setup.v2x

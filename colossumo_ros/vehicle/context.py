@@ -8,10 +8,10 @@ import msgspec
 
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.events import Event
-from colossumo_ros.core.exchange import Arrival, Idle, Record, StepInput, StepOutput
+from colossumo_ros.core.exchange import Arrival, Complete, Idle, Record, StepInput, StepOutput
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
-from colossumo_ros.core.state import Snapshot
+from colossumo_ros.core.state import Fleet, Snapshot, State
 from colossumo_ros.core.walls import Walls
 from colossumo_ros.vehicle.timers import Timers
 
@@ -26,7 +26,13 @@ class Context:
     output: StepOutput
     snapshot: Snapshot
 
-    def __init__(self, arrival: Arrival, walls: Callable[[], Walls] = Walls) -> None:
+    def __init__(
+        self,
+        arrival: Arrival,
+        walls: Callable[[], Walls] = Walls,
+        complete: Complete = lambda given, part: None,
+    ) -> None:
+        self._complete = complete
         self.walls = walls  # a testbed node is told of them as it drives
         self.id = arrival.vehicle
         self.kind = arrival.kind
@@ -38,6 +44,18 @@ class Context:
         self.requests = 0  # in this step
         self.cruise_speed: float | None = None  # as last commanded; a leader tells its followers
         self.asked: dict[str, tuple[Any, ...]] = {}  # each command's last arguments, oldest first
+
+    def whole_state(self) -> State:
+        """Unlike `snapshot.state`, this is sure to have the controller's command."""
+        if self.id in self.input.lack_command:
+            self._complete(self.input, "commands")
+            self.snapshot = self.input.states[self.id]
+        return self.snapshot.state
+
+    def fleet(self) -> Fleet:
+        if self.input.lacks_fleet:
+            self._complete(self.input, "fleet")
+        return self.input.fleet
 
     def random(self, stream: str) -> random.Random:
         return random.Random(derive_seed(self.setup.seed, f"{stream}/{self.id}"))

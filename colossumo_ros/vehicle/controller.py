@@ -21,9 +21,7 @@ class Controller:
     spacing: float  # m
     headway: float  # s
     decision_interval: float | None = None  # s for which each acceleration holds; None: one step
-    needs_beacons: bool = (
-        True  # False: it is called at once, with or without them, and never falls back
-    )
+    needs_beacons: bool = True  # False: it is called from the start, and never falls back
     step: float  # s between calls
     id: str  # the vehicle's
     parameters: dict[str, Any]  # as its application has them
@@ -41,12 +39,9 @@ def load_controller(name: str) -> type[Controller]:
 
 
 def make_controller(cls: type[Controller], context: Context) -> Controller:
-    """Sets it up before __init__, so that a subclass's own may use all this."""
-    controller, platoon, clock = (
-        cls.__new__(cls),
-        context.parameters["platoon"],
-        context.setup.clock,
-    )
+    """Fills in a controller's attributes before its __init__ runs, so that it may use them."""
+    controller = cls.__new__(cls)
+    platoon, clock = context.parameters["platoon"], context.setup.clock
     controller.gains = checked_gains(cls, platoon["gains"])
     controller.spacing, controller.headway = platoon["spacing"], platoon["headway"] or 0.0
     controller.step = max(clock.steps(cls.decision_interval or 0), 1) * clock.step_length

@@ -1,11 +1,12 @@
 """Runs many vehicles' applications: a step's input goes in, and its output comes out."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
+from colossumo_ros.core.exchange import Arrival, Complete, Part, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.plugins import load_class, users_traceback
 from colossumo_ros.core.spacing import IN_SUMO
@@ -16,6 +17,8 @@ from colossumo_ros.vehicle.controlled import ControlledVehicle
 from colossumo_ros.vehicle.controller import Controller, load_controller
 from colossumo_ros.vehicle.v2x import V2XManager
 from colossumo_ros.vehicle.vehicle import Vehicle
+
+_FEWEST_TO_COLLECT = 50  # applications that have stopped
 
 
 def load_application(name: str) -> type[Application]:
@@ -35,6 +38,9 @@ class Host:
         self._load_controller = cache(load_controller)
         self._applications: dict[str, Application] = {}
         self._walls = NO_WALLS
+        self._stopped = 0  # since the last collection
+        self._current: StepInput | None = None  # the step that is under way
+        self.complete: Complete | None = None  # needed if inputs leave anything out
 
     def advance(self, given: StepInput) -> StepOutput:
         output = StepOutput(given.step)
@@ -44,7 +50,9 @@ class Host:
         inboxes: defaultdict[str, list[Link]] = defaultdict(list)
         for link in given.packets:
             inboxes[link.receiver].append(link)
-        vehicle = ""
+        if given.arrivals:
+            self._free_stopped()
+        vehicle, self._current = "", given
         try:
             for vehicle in given.departures:
                 self._stop(vehicle, given, output)
@@ -56,6 +64,7 @@ class Host:
             why = str(error) if isinstance(error, InputError) else users_traceback(error)
             why = why.encode(errors="backslashreplace").decode().replace("\0", r"\0")  # for ROS
             output.error = f"the application of {vehicle} failed at {given.time:g} s:\n{why}"
+        self._current = None
         return output
 
     def vehicle(self, name: str) -> Vehicle:
@@ -70,8 +79,19 @@ class Host:
         self._run(name, [], given, output)
         return output
 
+    def _complete(self, given: StepInput, part: Part) -> None:
+        """An earlier step's input stays as it is, since the simulation has moved on."""
+        if self.complete and given is self._current:
+            self.complete(given, part)
+
+    def _free_stopped(self) -> None:
+        """An application is full of reference cycles, and Python seldom looks among old objects."""
+        if self._stopped >= max(_FEWEST_TO_COLLECT, len(self._applications)):
+            self._stopped = 0
+            gc.collect()
+
     def _start(self, arrival: Arrival, given: StepInput, output: StepOutput) -> None:
-        context = Context(arrival, lambda: self._walls)
+        context = Context(arrival, lambda: self._walls, self._complete)
         context.input, context.output = given, output
         context.snapshot = given.states[arrival.vehicle]
         if arrival.setup.v2x.at_packet_level:
@@ -111,6 +131,7 @@ class Host:
 
     def _stop(self, vehicle: str, given: StepInput, output: StepOutput) -> None:
         application = self._applications.pop(vehicle)
+        self._stopped += 1
         # Nothing that a departed vehicle sends or commands can take effect.
         application._context.input = given
         application._context.output = StepOutput(given.step, records=output.records)

@@ -64,13 +64,13 @@ class LaneChange:
     @property
     def blocked(self) -> bool:
         plan = self.plan
-        if plan is None or self._vehicle.state.lane == plan.lane:
+        if plan is None or self._vehicle._motion.lane == plan.lane:
             return False
         return not self._vehicle.lane_is_clear(plan.direction, plan.sequence)
 
     @property
     def in_order(self) -> bool:
-        cars, state = self._membership.held.formation, self._vehicle.state
+        cars, state = self._membership.held.formation, self._vehicle._motion
         place = cars.index(self._context.id)
         return all(
             (car.seen_from(state)[0] > 0) == (cars.index(car.id) < place)
@@ -122,7 +122,7 @@ class LaneChange:
         assert plan
         self._membership.update()
         deadline = plan.execution_time + _TURN * len(plan.sequence) + _PATIENCE
-        state = self._vehicle.state
+        state = self._vehicle._motion
         # A lane's number may change from one edge to the next, with no move at all.
         if state.lane == plan.lane and (self._tried or not self._leads):
             self._arrived = now if self._arrived is None else self._arrived
@@ -144,7 +144,7 @@ class LaneChange:
         return road.left_lane if side == "left" else road.right_lane
 
     def _may_move(self, plan: LanePlan, now: float) -> bool:
-        state, place = self._vehicle.state, plan.sequence.index(self._context.id)
+        state, place = self._vehicle._motion, plan.sequence.index(self._context.id)
         if now < plan.execution_time + _TURN * place - 1e-6 or state.acceleration < _BRAKING:
             return False
         if self._lane_to(plan.direction) != plan.lane or not self.in_order:
@@ -156,7 +156,7 @@ class LaneChange:
         )
 
     def _all_confirmed(self, plan: LanePlan) -> bool:
-        """Only word that was sent once the leader had moved tells how the whole move has ended."""
+        """Whether every follower has reported the new lane, and order, since the leader moved."""
         statuses, arrived = self._membership.statuses, self._arrived
         return arrived is not None and all(
             car in statuses

@@ -77,13 +77,13 @@ class Radio:
         self.on_listen()
 
     def listen_by_default(self, message_type: str, senders: Iterable[str] | None = None) -> None:
-        """For a bundled application, so that it never undoes its subclass's `listen`."""
+        """Listens unless a subclass of a bundled application has made its own choice."""
         if message_type not in self._chosen:
             self.listen(message_type, senders)
             self._chosen.remove(message_type)
 
     def hear_everything(self) -> None:
-        """Until the first `listen`."""
+        """Listens for every type, until the first `listen`."""
         self._listens[ANY_TYPE] = None
         self._tune(ANY_TYPE)
         self.on_listen()
@@ -110,7 +110,7 @@ class Radio:
         self._send("", message_type, content, size, priority)
 
     def broadcast_json(self, message_type: str, payload: bytes, size: int) -> None:
-        """For a service that has encoded and checked its own message."""
+        """Broadcasts a message that a service has already encoded and checked."""
         priority = _USUAL_PRIORITIES.get(message_type, "best_effort")
         self._transmit("", message_type, payload, "json", size, priority)
 
@@ -192,7 +192,7 @@ class Radio:
 
 
 def content_of(packet: Packet, kind: type[T]) -> T | None:
-    """None if it has another form: applications may use our message types for their own ends."""
+    """Decodes a packet, or gives None if an application has used its type for another form."""
     try:
         content: T = decode_payload(packet.payload, packet.codec, kind)
     except msgspec.DecodeError:

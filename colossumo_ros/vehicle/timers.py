@@ -29,7 +29,7 @@ class Timer:
 
 class Timers:
     def __init__(self, clock: Clock) -> None:
-        self._clock = clock
+        self._clock, self._step_length = clock, clock.step_length
         self._queue: list[tuple[int, int, Timer]] = []
         self._order = itertools.count()
         self._shifted_step, self._phase = NEVER, 0.0
@@ -61,9 +61,9 @@ class Timers:
         if len(self._queue) >= _MOST_TIMERS:
             raise RuntimeError(f"more than {_MOST_TIMERS} timers are waiting")
         if step == self._shifted_step and not exact:
-            length = self._clock.step_length
+            length = self._step_length
             delay += math.floor(self._phase * interval / length) * length
-        timer = Timer(step * self._clock.step_length + delay, interval, callback)
+        timer = Timer(step * self._step_length + delay, interval, callback)
         order = ~next(self._order) if first else next(self._order)
         heapq.heappush(self._queue, (self._clock.steps(timer._first), order, timer))
         return timer
@@ -92,6 +92,7 @@ class Timers:
     def _next(self, timer: Timer, step: int) -> int:
         # Counted from the first call, so that rounding to steps does not add up.
         # Calls that would fall in the same step are merged into one.
-        elapsed = step * self._clock.step_length - timer._first
-        timer._count = max(timer._count, math.floor(elapsed / timer._interval + 1e-6)) + 1
-        return max(step + 1, self._clock.steps(timer._first + timer._count * timer._interval))
+        passed = math.floor((step * self._step_length - timer._first) / timer._interval + 1e-6)
+        timer._count = count = (passed if passed > timer._count else timer._count) + 1
+        due = self._clock.steps(timer._first + count * timer._interval)
+        return due if due > step else step + 1

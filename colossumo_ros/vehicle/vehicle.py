@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
-from colossumo_ros.core.commands import FEED_FIELDS, check_kind, checked_command
+from colossumo_ros.core.commands import FEED_FIELDS, FEEDS, check_kind, checked_command
 from colossumo_ros.core.sensor import LANE_WIDTH, Detection, detect
 from colossumo_ros.core.signals import Light
 from colossumo_ros.core.spacing import room_to_brake
@@ -13,7 +13,6 @@ from colossumo_ros.core.state import Radar, Road, State
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.messages import Side
 
-_FEEDS = ("feed_leader", "feed_front")
 _feed_values = itemgetter(*FEED_FIELDS)
 
 
@@ -33,6 +32,11 @@ class Vehicle:
 
     @property
     def state(self) -> State:
+        return self._context.whole_state()
+
+    @property
+    def _motion(self) -> State:
+        """`state`, for code that ignores `controller_acceleration`, which is slow to read."""
         return self._context.snapshot.state
 
     @property
@@ -59,7 +63,7 @@ class Vehicle:
     def detections(self) -> list[Detection]:
         """The road users that this car's sensor sees, nearest first."""
         context, setup = self._context, self._context.setup
-        return detect(context.input.fleet, context.id, setup.sensor, setup.seed, context.walls())
+        return detect(context.fleet(), context.id, setup.sensor, setup.seed, context.walls())
 
     def lane_is_clear(self, side: Side, mates: Collection[str] = ()) -> bool:
         """Whether the sensor shows a lane on that side, with room to brake. `mates` need less."""
@@ -67,7 +71,7 @@ class Vehicle:
             raise ValueError(f"a side is 'left' or 'right', not {side!r}")
         if getattr(self.road, f"{side}_lane") is None:
             return False
-        state, lane = self.state, LANE_WIDTH if side == "left" else -LANE_WIDTH
+        state, lane = self._motion, LANE_WIDTH if side == "left" else -LANE_WIDTH
         for car in self.detections:
             ahead, left = car.seen_from(state)
             half = 0.5 if car.kind == "pedestrian" else 0.75  # a pavement may be beside the lane
@@ -142,9 +146,10 @@ class Vehicle:
     def _command(self, name: str, arguments: Sequence[Any]) -> None:
         context = self._context
         command = checked_command(context.id, name, arguments)
-        check_kind(command, context.kind)  # here too, so that the traceback shows the caller
+        if context.kind != "platoon":  # which can take every command of this class
+            check_kind(command, context.kind)  # here too, so that the traceback shows the caller
         context.command(command)
-        if name not in _FEEDS:
+        if name not in FEEDS:
             values, earlier = command.arguments, context.asked.pop(name, None)
             if earlier and name == "set_spacing":  # each may leave out one of its two values
                 values = tuple(new or old for new, old in zip(values, earlier, strict=True))

@@ -2,67 +2,67 @@
 
 import os
 
-from colossumo_msgs.msg import Packed, StepInput, StepOutput
-from rclpy.qos import qos_profile_sensor_data
+import pytest
+from colossumo_msgs.msg import StepInput, StepOutput
 
-from colossumo_ros.ros.lockstep.packed import unpack_output
 from support import Results, write
 
-# The bridge imports this to check it and the host to run it, so both lose messages.
-UNRELIABLE = """
-    import itertools, os, time
+# Each car reads its command and its sensor only as a packet comes in, and so has to ask for them.
+CURIOUS = """
+    import os, time
     import numpy as np
-    from colossumo_ros import Application
+    from colossumo_ros import load_application
+    from colossumo_ros.ros.lockstep import packed
 
-    if os.environ.get("LOSSES"):
-        from rclpy.publisher import Publisher
+    if os.environ.get("FRAMES"):
+        send = packed.Pipe.send
 
-        publish, count = Publisher.publish, itertools.count(1)
+        def noted(self, frame):
+            with open(os.environ["FRAMES"], "a") as log:
+                print(type(frame).__name__, getattr(frame, "part", ""), file=log)
+            send(self, frame)
 
-        def lossy(self, message):
-            if isinstance(message, bytes) and next(count) % 5 == 0:
-                with open(os.environ["LOSSES"], "a") as log:
-                    print(self.topic_name, file=log)
-            else:
-                publish(self, message)
+        packed.Pipe.send = noted
 
-        Publisher.publish = lossy
-
-    class Chatter(Application):
+    class Curious(load_application("cacc")):
         def on_start(self):
-            self.every(0.1, self.chat)
+            super().on_start()
+            self.v2x.listen("chat")
+            self.after(0.3, lambda: time.sleep(0.05))
+            self.after(0.5, self.chat)
 
         def chat(self):
-            if self.now == 0.31:
-                time.sleep(0.03)
-            padding = "x" * 40_000 * (self.now == 0.51)  # too long to be packed
-            self.v2x.broadcast(np.str_("chat"), [self.random.random(), padding])
+            for _ in range(10):  # more than a socket's buffer holds
+                self.v2x.broadcast(np.str_("chat"), "x" * 50_000)
 
         def on_message(self, message):
-            self.record("heard", number=message.content[0], length=len(message.content[1]))
-            self.vehicle.set_cruise_speed(20 * message.content[0])
+            super().on_message(message)
+            if self.now > 0.4:
+                command, seen = self.vehicle.state.controller_acceleration, self.vehicle.detections
+                self.record("heard", command=command, seen=len(seen), size=len(message.content))
 """
 
 
-def test_lost_late_and_long_steps_are_each_run_once(run, simulate, tmp_path):
-    application = write(tmp_path / "unreliable.py", UNRELIABLE)
-    changes = {"platoons.p.application": f"{application}:Chatter", "platoons.p.size": 3, "time": 2}
+@pytest.mark.parametrize("hosts", [1, 2])
+def test_late_long_and_incomplete_steps_give_the_same_results(run, simulate, tmp_path, hosts):
+    application = write(tmp_path / "curious.py", CURIOUS)
+    changes = {"platoons.p.application": f"{application}:Curious", "platoons.p.size": 3, "time": 2}
+    changes["platoons.p.leader.start"] = 0
     flags = [word for key, value in changes.items() for word in ("--set", f"{key}={value}")]
-    lossy = run("freeway", *flags, env=dict(os.environ, LOSSES="losses.txt"))
-    lost_on = set((tmp_path / "losses.txt").read_text().split())
-    assert lost_on == {f"/lockstep/host_0/{way}/_packed" for way in ("input", "output")}
-    local = simulate("freeway", changes)
-    assert len(local.events("heard")) == 120
+    packed = run("sine", *flags, "--hosts", hosts, env=dict(os.environ, FRAMES="frames.txt"))
+    frames = (tmp_path / "frames.txt").read_text().splitlines()
+    assert frames.count("Ask fleet") == frames.count("Ask commands") == hosts
+    assert frames.count("Answer ") >= 39
+    local = simulate("sine", changes)
+    assert sum(event["size"] == 50_000 for event in local.events("heard")) == 60
     for table in ("vehicles.csv", "packets.csv", "events.csv"):
-        assert (lossy.folder / table).read_bytes() == (local.folder / table).read_bytes()
+        assert (packed.folder / table).read_bytes() == (local.folder / table).read_bytes()
 
 
 def test_a_subscriber_gets_every_step_in_the_typed_form(probe, start, simulate, tmp_path):
-    packed = probe.collect(Packed, "lockstep/host_0/output/_packed", qos_profile_sensor_data)
     start("run", "sine", "--time", 600, "--pace", 0.01, "--no-report", "--out", tmp_path / "out")
     probe.trigger("pause")
-    probe.step_until(lambda: packed)
-    assert unpack_output(packed[0].data).step == packed[0].step
+    probe.step(20)
 
     for kind, way in (StepOutput, "output"), (StepInput, "input"):
         typed = probe.collect(kind, f"lockstep/host_0/{way}")

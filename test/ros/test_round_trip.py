@@ -104,7 +104,7 @@ def plain(step):
 def test_an_input_comes_back_as_it_was(step):
     data = serialize_message(conversions.input_message(step, Names(), 1))
     assert plain(conversions.input_from(deserialize_message(data, msg.StepInput))) == plain(step)
-    assert packed.unpack_input(packed.pack(step)) == step
+    assert packed.unpack(packed.pack(packed.Step(step))).given == step
 
 
 @given(outputs)
@@ -112,4 +112,4 @@ def test_an_input_comes_back_as_it_was(step):
 def test_an_output_comes_back_as_it_was(step):
     data = serialize_message(conversions.output_message(step, 1))
     assert conversions.output_from(deserialize_message(data, msg.StepOutput), TIME) == step
-    assert packed.unpack_output(packed.pack(step)) == step
+    assert packed.unpack(packed.pack(packed.Answer(step))).output == step

@@ -19,7 +19,7 @@ from colossumo_ros.colosseum.relay.presence import BrokerWatch
 from colossumo_ros.colosseum.relay.starter import Starter
 from colossumo_ros.colosseum.relay.updates import Updates, delete_vehicle, new_vehicle
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
+from colossumo_ros.core.exchange import Arrival, Complete, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.results.summary import NodesSummary, Summary
 from colossumo_ros.scenario.checks import check_applications
@@ -102,7 +102,7 @@ class Relay(Attachment):
             simulation = Engine(scenario, options, in_turn([runner]))
             return Run(simulation, [*attachments, self], self.idle).drive()
 
-    def offer(self, given: StepInput) -> None:
+    def offer(self, given: StepInput, complete: Complete) -> None:
         self._output = StepOutput(given.step)
 
     def collect(self) -> StepOutput:
@@ -286,7 +286,7 @@ class Relay(Attachment):
             if summary.status != "failed":
                 summary.status, summary.error = "failed", str(error)
         self.agents.receptions.settle(everything=True)
-        for vehicle in self.pool.kept if run.simulation.finished_well else ():
+        for vehicle in self.pool.kept if run.simulation.log.summary.status == "completed" else ():
             run.simulation.log.warn(f"a node was kept for {vehicle}, which never came", "kept")
 
     def _sum_up(self, run: Run) -> None:

@@ -46,6 +46,7 @@ class ListeningMedium(Medium):
         return super().settle(step)
 
     def _still_listened_for(self, step: int, links: list[Link]) -> list[Link]:
+        """Checks every link, since a frame's arrival is unknown while it waits for the channel."""
         hears, radios = self._audience.hears, self._radios
         return [
             link

@@ -15,15 +15,17 @@ from typing import Any
 from colossumo_msgs import msg
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.exchange import StepOutput
+from colossumo_ros.core.exchange import Part, StepInput, StepOutput
+from colossumo_ros.core.garbage import collect_rarely
 from colossumo_ros.core.interrupts import interrupt_on_signals, uninterrupted
 from colossumo_ros.ros import run_keys
+from colossumo_ros.ros.lockstep import packed
 from colossumo_ros.ros.lockstep.conversions import code_digest, input_from, output_message
-from colossumo_ros.ros.lockstep.packed import Packed, Shortcut, unpack_input
 from colossumo_ros.ros.membership import Member, joined
 from colossumo_ros.ros.qos import LOCKSTEP
 from colossumo_ros.vehicle.host import Host
 
+_TICK = 0.02  # s between turns for the node, while steps come packed
 _LOOK = 0.5  # s between looks for the bridge
 _LONGEST_WAIT = 3600.0  # s for a bridge to appear
 
@@ -49,16 +51,18 @@ class HostNode:
         self._inputs = node.create_subscription(
             msg.StepInput, f"{topics}/input", self._take, LOCKSTEP
         )
-        self._shortcut = Shortcut(node, self._outputs, self._inputs, self._take)
         self._step = 0  # the latest that was run
-        self._unconfirmed: StepOutput | None = None  # its output, if that went packed
+        self._pipe: packed.Pipe | None = None
+        self._typed_ahead = 0  # messages that the bridge has announced, less those that came
+        self._next_tick = 0.0
+        self._host.complete = self._ask
 
     def serve(self) -> int:
         """Until the run ends or its bridge is gone. Returns the exit status."""
         next_look = time.monotonic()
         deadline, misses = next_look + _LONGEST_WAIT, 0
         while not (self._dismissed or self.was_reset):
-            self._member.spin(0.1)
+            self._listen()
             while self._inbox:
                 self._hear(self._inbox.popleft())
             if time.monotonic() < next_look:
@@ -72,10 +76,32 @@ class HostNode:
         return 0
 
     def close(self) -> None:
-        """Fast DDS keeps a file in /dev/shm until the process's last node is destroyed."""
+        """Destroys the cars' nodes, or Fast DDS would leave a file in /dev/shm."""
         with uninterrupted:
+            self._hang_up()
             for node in self._applications.values():
                 node.destroy_node()
+
+    def _listen(self) -> None:
+        if not self._pipe or self._typed_ahead > 0:
+            self._member.spin(0.1)
+            return
+        try:
+            frame = self._pipe.receive(_TICK)
+            if isinstance(frame, packed.Step):
+                self._answer_packed(self._pipe, frame.given)
+        except OSError:
+            self._hang_up()
+            return
+        self._typed_ahead += isinstance(frame, packed.Typed)
+        if (now := time.monotonic()) >= self._next_tick:
+            self._next_tick = now + _TICK
+            self._member.spin(0)
+
+    def _hang_up(self) -> None:
+        if self._pipe:
+            self._pipe.close()
+        self._pipe = None
 
     def _take(self, message: Any) -> None:
         self._inbox.append(message)  # rclpy reads a callback's signature, and a builtin has none
@@ -89,28 +115,34 @@ class HostNode:
             return
         if self._run is None and message.run in self._greeted:
             self._run = message.run
-        if message.run != self._run:
+        if message.run != self._run or not message.step:
             return
-        if not isinstance(message, Packed) and message.reset:
+        self._typed_ahead -= bool(self._step)
+        if message.reset:
             self.key, self.was_reset = run_keys.key_of(message.run), True
         elif message.step > self._step:
-            self._answer(message)
-        elif self._unconfirmed and message.step == self._step:
-            # The bridge repeats a step when our answer is lost, or merely late.
-            self._outputs.publish(output_message(self._unconfirmed, message.run))
-            self._unconfirmed = None
+            if not self._step:
+                self._pipe = packed.connect(message.run, self._node.get_name())
+            self._step, self._dismissed = message.step, message.last
+            self._outputs.publish(output_message(self._advance(message), message.run))
 
-    def _answer(self, message: Any) -> None:
-        self._step, self._unconfirmed = message.step, None
-        if isinstance(message, Packed):
-            output = self._host.advance(unpack_input(message.data))
-            if self._shortcut.send(output, message.run):
-                self._unconfirmed = output
-                return
-        else:
-            self._dismissed = message.last
-            output = self._advance(message)
-        self._outputs.publish(output_message(output, message.run))
+    def _answer_packed(self, pipe: packed.Pipe, given: StepInput) -> None:
+        assert self._run is not None
+        self._step, output = given.step, self._host.advance(given)
+        pipe.send(packed.Answer(output))
+        if self._outputs.get_subscription_count() > 1:
+            self._outputs.publish(output_message(output, self._run))
+
+    def _ask(self, given: StepInput, part: Part) -> None:
+        """Called from inside an application, while the bridge waits for this step's answer."""
+        assert self._pipe
+        self._pipe.send(packed.Ask(part))
+        frame = self._pipe.receive(_LONGEST_WAIT)
+        if not isinstance(frame, packed.Step):
+            raise ConnectionError("the bridge has ended the run")
+        given.fleet, given.lacks_fleet = frame.given.fleet, frame.given.lacks_fleet
+        given.states.update(frame.given.states)
+        given.lack_command = frame.given.lack_command
 
     def _advance(self, message: Any) -> StepOutput:
         for vehicle in message.departures:
@@ -126,7 +158,7 @@ class HostNode:
 
 
 def _start_afresh(home: Path, environment: dict[str, str]) -> None:
-    """Only a new interpreter is sure to hold nothing that the last run's applications left."""
+    """Restarts this program, to be rid of all that the last run's applications left."""
     sys.stdout.flush()
     sys.stderr.flush()
     os.chdir(home)
@@ -136,6 +168,7 @@ def _start_afresh(home: Path, environment: dict[str, str]) -> None:
 
 def main() -> int:
     interrupt_on_signals()
+    collect_rarely()
     home, environment, key = Path.cwd(), dict(os.environ), run_keys.given_key()
     try:
         run_keys.wait_for_bridge(key)

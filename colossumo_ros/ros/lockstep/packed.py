@@ -1,29 +1,47 @@
-"""A cheaper form of the step exchange, for when no other node would read the typed messages.
+"""A cheaper form of the step exchange, for a host on the bridge's own machine.
 
-rclpy converts a message field by field and DDS acknowledges it, which for a few cars costs more
-than SUMO's step. This form is one field, already serialised, and never acknowledged: the bridge
-repeats an unanswered step in the typed form. Both ends must be the same release.
+rclpy converts a message field by field and DDS wakes several threads to deliver it, which for a few
+cars costs more than SUMO's step. This form is MessagePack on a Unix socket.
 """
 
+import select
+import socket
 import struct
-from collections.abc import Callable
 from typing import Any
 
-from colossumo_msgs import msg
 from msgspec import Struct, msgpack
 
-from colossumo_ros.core.exchange import StepInput, StepOutput
-from colossumo_ros.ros.qos import UNACKNOWLEDGED
+from colossumo_ros.core.exchange import Part, StepInput, StepOutput
+from colossumo_ros.core.version import VERSION
 
-_MOST_BYTES = 60_000  # DDS would split a longer message, and a burst of parts is easily dropped
-# A Packed message up to its data, as little-endian CDR.
-_HEAD, _CDR = struct.Struct("<4sQQI"), b"\0\1\0\0"
+_LENGTH = struct.Struct("<I")
+_CHUNK = 1 << 16
+_LONGEST_SEND = 3600.0  # s. A host's answer waits while the bridge collects from a slower host.
 
 
-class Packed(Struct, frozen=True, gc=False):
-    run: int
-    step: int
-    data: bytes
+class Step(Struct, tag=True, array_like=True):
+    """To the host: a step, or the same step again with the part that it asked for."""
+
+    given: StepInput
+
+
+class Typed(Struct, tag=True, array_like=True):
+    """To the host: the next message is on the typed topic."""
+
+
+class Ask(Struct, tag=True, array_like=True):
+    """To the bridge: an application needs a part that the step left out."""
+
+    part: Part
+
+
+class Answer(Struct, tag=True, array_like=True):
+    """To the bridge."""
+
+    output: StepOutput
+
+
+Frame = Step | Typed | Ask | Answer
 
 
 def _plain(value: Any) -> Any:
@@ -32,30 +50,58 @@ def _plain(value: Any) -> Any:
 
 
 pack = msgpack.Encoder(enc_hook=_plain).encode
-unpack_input = msgpack.Decoder(StepInput).decode
-unpack_output = msgpack.Decoder(StepOutput).decode
+unpack = msgpack.Decoder(Frame).decode
 
 
-class Shortcut:
-    """A pair of topics beside those of a typed publisher and subscription."""
+class Pipe:
+    """One end of the connection. It raises OSError once the other end has gone."""
 
-    def __init__(
-        self, node: Any, publisher: Any, subscription: Any, hear: Callable[[Packed], None]
-    ) -> None:
-        self._typed = publisher
-        self._hear = hear
-        # The underscore hides them from ROS's tools.
-        out, back = (f"{typed.topic_name}/_packed" for typed in (publisher, subscription))
-        self._publisher = node.create_publisher(msg.Packed, out, UNACKNOWLEDGED)
-        node.create_subscription(msg.Packed, back, self._take, UNACKNOWLEDGED, raw=True)
+    def __init__(self, connection: socket.socket, patience: float = _LONGEST_SEND) -> None:
+        connection.settimeout(patience)
+        self._socket = connection
+        self._received = bytearray()
+        self._poll = select.poll()
+        self._poll.register(connection, select.POLLIN)
+        self.close = connection.close
 
-    def send(self, step: StepInput | StepOutput, run: int) -> bool:
-        """Returns False, having sent nothing, if this step must go in the typed form."""
-        if self._typed.get_subscription_count() != 1 or len(data := pack(step)) > _MOST_BYTES:
-            return False
-        self._publisher.publish(_HEAD.pack(_CDR, run, step.step, len(data)) + data)
-        return True
+    def send(self, frame: Frame) -> None:
+        data = pack(frame)
+        self._socket.sendall(_LENGTH.pack(len(data)) + data)
 
-    def _take(self, serialised: bytes) -> None:
-        _, run, step, size = _HEAD.unpack_from(serialised)
-        self._hear(Packed(run, step, serialised[_HEAD.size : _HEAD.size + size]))
+    def receive(self, seconds: float) -> Frame | None:
+        """None if nothing more arrives for so long."""
+        received, start = self._received, _LENGTH.size
+        while len(received) < start or len(received) < (
+            end := start + _LENGTH.unpack_from(received)[0]
+        ):
+            if not self._poll.poll(seconds * 1000):
+                return None
+            if not (chunk := self._socket.recv(_CHUNK)):
+                raise ConnectionResetError
+            received += chunk
+        frame: Frame = unpack(received[start:end])
+        del received[:end]
+        return frame
+
+
+def listen(run: int, host: str) -> socket.socket:
+    """The bridge's socket for one host in one run. It does not block."""
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(_address(run, host))
+    listener.listen()
+    listener.setblocking(False)
+    return listener
+
+
+def connect(run: int, host: str) -> Pipe | None:
+    """None if the bridge is on another machine, or is another release."""
+    connection = socket.socket(socket.AF_UNIX)
+    connection.setblocking(False)
+    if connection.connect_ex(_address(run, host)):
+        connection.close()
+        return None
+    return Pipe(connection)
+
+
+def _address(run: int, host: str) -> str:
+    return f"\0colossumo/{VERSION}/{run}/{host}"

@@ -1,20 +1,20 @@
 """The bridge's end of the step exchange with one participant, over topics."""
 
+import contextlib
 import itertools
 import time
 from collections.abc import Callable
 from typing import Any
 
 from colossumo_msgs import msg
-from msgspec import DecodeError
 from rclpy.duration import Duration
 
 from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.exchange import EXTERNAL, StepInput, StepOutput
+from colossumo_ros.core.exchange import EXTERNAL, PARTS, Complete, Part, StepInput, StepOutput
+from colossumo_ros.ros.lockstep import packed
 from colossumo_ros.ros.lockstep.conversions import input_message, output_from
 from colossumo_ros.ros.lockstep.inspection import check_output
-from colossumo_ros.ros.lockstep.packed import Packed, Shortcut, unpack_output
 from colossumo_ros.ros.membership import Member
 from colossumo_ros.ros.names import Names
 from colossumo_ros.ros.qos import LOCKSTEP
@@ -22,6 +22,7 @@ from colossumo_ros.ros.run_keys import new_key, run_number
 
 _POLL = 0.02  # s of wall time
 _FAREWELL = Duration(seconds=0.3)
+_LONGEST_SEND = 60.0  # s for an idle host to take in a step
 
 
 class RemoteParticipant:
@@ -53,35 +54,38 @@ class RemoteParticipant:
         """Repeats step 0, because what is sent before discovery has finished is lost."""
         self._wait(lambda: self._inputs.publish(msg.StepInput(run=self._run)))
 
-    def offer(self, given: StepInput) -> None:
+    def offer(self, given: StepInput, complete: Complete) -> None:
+        for part in PARTS:
+            complete(given, part)
         self.given, self._answer = given, None
-        self._send()
+        self._publish(input_message(given, self._names, self._run))
 
     def collect(self) -> StepOutput:
-        self._wait(self._repeat)
+        self._wait()
         if self._doubled:
             raise RunError(f"two nodes answer on {self._outputs.topic_name}; end one of them")
         return self._read()
 
     def dismiss(self) -> None:
-        self.offer(StepInput(self.given.step + 1, self.given.time, last=True))
+        self.given = last = StepInput(self.given.step + 1, self.given.time, last=True)
+        self._publish(input_message(last, self._names, self._run))
 
     def reset(self) -> None:
         """Ends this run, so that the next can shake hands."""
-        self._inputs.publish(msg.StepInput(run=self._run, step=self.given.step + 1, reset=True))
+        self._publish(msg.StepInput(run=self._run, step=self.given.step + 1, reset=True))
         self._run, self.given = next(self._runs), StepInput(0, 0.0)
         self._answer, self._answered, self._doubled = None, 0, False
 
     def see_off(self) -> None:
-        """A reliable message is only repeated for as long as its publisher exists."""
+        """Waits until the last message has arrived, since only a living publisher repeats it."""
         if not self.fate():
             self._inputs.wait_for_all_acked(_FAREWELL)
 
-    def _send(self) -> None:
-        self._inputs.publish(input_message(self.given, self._names, self._run))
+    def _publish(self, message: Any) -> None:
+        self._inputs.publish(message)
 
-    def _repeat(self) -> None:
-        """Called while the answer is late. DDS itself repeats a reliable message."""
+    def _listen(self) -> None:
+        self._member.spin(_POLL)
 
     def _read(self) -> StepOutput:
         try:
@@ -97,11 +101,11 @@ class RemoteParticipant:
         elif message.step == self.given.step:
             self._answer, self._answered = message, message.step
 
-    def _wait(self, remind: Callable[[], None]) -> None:
+    def _wait(self, remind: Callable[[], None] = lambda: None) -> None:
         start = time.monotonic()
         next_check, misses = start + _POLL, 0
         while self._answer is None:
-            self._member.spin(_POLL)
+            self._listen()
             if self._answer is None and (now := time.monotonic()) >= next_check:
                 next_check = now + _POLL
                 if fate := self.fate():
@@ -115,41 +119,93 @@ class RemoteParticipant:
                 remind()
 
 
-class ChildHost(RemoteParticipant):
-    """A host that this run started, and so one that understands the packed form."""
+class VehicleHost(RemoteParticipant):
+    """One of our hosts. On this machine it calls back at its first step, for the packed form."""
 
     def __init__(self, name: str, member: Member, node: Any, names: Names, key: int) -> None:
         super().__init__(name, member, node, names, key)
-        self._shortcut = Shortcut(node, self._inputs, self._outputs, self._hear_packed)
-        self._may_be_lost = False
+        self._listener = packed.listen(self._run, name)
+        self._pipe: packed.Pipe | None = None
+        self._went_packed = False
+        self._asked: set[Part] = set()  # it gets these unasked from then on
+
+    def offer(self, given: StepInput, complete: Complete) -> None:
+        # Only the typed form makes and ends nodes, and only it can be seen by other nodes.
+        typed = given.arrivals or given.departures or self._inputs.get_subscription_count() > 1
+        self._went_packed = bool(self._pipe and not typed)
+        if not self._went_packed:
+            super().offer(given, complete)
+            return
+        self.given, self._answer, self._complete = given, None, complete
+        self._send_step()
+
+    def collect(self) -> StepOutput:
+        first = not self._pipe and self._listener.fileno() >= 0
+        output = super().collect()
+        if first:
+            with self._listener, contextlib.suppress(BlockingIOError):
+                self._pipe = packed.Pipe(self._listener.accept()[0], _LONGEST_SEND)
+        return output
 
     def reset(self) -> None:
-        self._may_be_lost = False
         super().reset()
+        self._close()
+        self._listener = packed.listen(self._run, self.name)
 
-    def _send(self) -> None:
-        # Only the typed form makes and ends nodes, and the last step would not be repeated.
-        ordinary = not (self.given.arrivals or self.given.departures or self.given.last)
-        self._may_be_lost = ordinary and self._shortcut.send(self.given, self._run)
-        if not self._may_be_lost:
-            super()._send()
+    def see_off(self) -> None:
+        super().see_off()
+        self._close()
 
-    def _repeat(self) -> None:
-        if self._may_be_lost:
-            self._may_be_lost = False
-            super()._send()
+    def _close(self) -> None:
+        self._listener.close()
+        self._asked.clear()
+        self._hang_up()
+
+    def _hang_up(self) -> None:
+        if self._pipe:
+            self._pipe.close()
+        self._pipe, self._went_packed = None, False
+
+    def _send(self, frame: packed.Frame) -> None:
+        try:
+            if self._pipe:
+                self._pipe.send(frame)
+        except OSError:
+            self._hang_up()  # the wait for its answer finds out what became of it
+
+    def _send_step(self) -> None:
+        for part in self._asked:
+            self._complete(self.given, part)
+        self._send(packed.Step(self.given))
+
+    def _publish(self, message: Any) -> None:
+        self._send(packed.Typed())
+        super()._publish(message)
+
+    def _listen(self) -> None:
+        if not (self._pipe and self._went_packed):
+            super()._listen()
+            return
+        try:
+            frame = self._pipe.receive(_POLL)
+        except OSError:
+            self._hang_up()
+            return
+        if isinstance(frame, packed.Answer):
+            self._answer = frame.output
+        elif isinstance(frame, packed.Ask):
+            self._asked.add(frame.part)
+            self._send_step()
+        else:
+            self._member.spin(0)
+
+    def _hear(self, message: Any) -> None:
+        # While others subscribe, the host publishes a copy of each packed answer too.
+        if not (self._went_packed and message.step == self.given.step):
+            super()._hear(message)
 
     def _read(self) -> StepOutput:
-        if not isinstance(self._answer, Packed):
-            return super()._read()
-        try:
-            return unpack_output(self._answer.data)
-        except DecodeError as error:
-            raise RunError(f"{self.name} sent a bad answer {self.when}: {error}") from None
-
-    def _hear_packed(self, message: Packed) -> None:
-        if message.run == self._run and message.step == self.given.step:
-            self._answer = message
+        return self._answer if isinstance(self._answer, StepOutput) else super()._read()
 
 
 class ExternalParticipant(RemoteParticipant):

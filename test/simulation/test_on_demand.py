@@ -1,0 +1,83 @@
+"""What a step leaves out until an application needs it, and what a host lets go of."""
+
+import subprocess
+import sys
+
+import pytest
+
+from colossumo_ros.traffic.plexe import Plexe
+from colossumo_ros.traffic.vehicles import Vehicles
+from support import ROOT, write
+
+SWINGING = {"platoons.p.size": 3, "platoons.p.leader.start": 0, "time": 2}
+READER = """
+    from colossumo_ros import load_application
+
+    class Reader(load_application("cacc")):
+        def on_message(self, message):
+            super().on_message(message)
+            state, told = self.vehicle.state, self.v2x.reported_state()
+            command, lags = state.controller_acceleration, state.acceleration
+            self.record("read", command=command, told=told.controller_acceleration, lags=lags)
+
+    class Timed(Reader):
+        def on_start(self):
+            super().on_start()
+            self.every(0.01, lambda: None)
+"""
+COUNTER = """
+    import weakref
+    from colossumo_ros import Application
+
+    alive = weakref.WeakSet()
+
+    class Counter(Application):
+        def on_start(self):
+            alive.add(self)
+            self.every(1, self.on_stop)
+            self.record("alive", count=len(alive))
+"""
+
+
+def test_a_command_that_is_read_on_demand_is_the_one_that_a_timer_would_have_found(
+    simulate, tmp_path
+):
+    file = write(tmp_path / "reader.py", READER)
+    asked, given = (
+        simulate("sine", SWINGING | {"platoons.p.application": f"{file}:{name}"}).events("read")
+        for name in ("Reader", "Timed")
+    )
+    assert asked == given and len(asked) == 60
+    assert all(row["command"] == row["told"] for row in asked)
+    assert max(abs(row["command"] - row["lags"]) for row in asked) > 0.1
+
+
+@pytest.mark.parametrize("scenario", ["sine", "freeway"])
+def test_cacc_costs_one_read_of_its_command_for_each_beacon_and_no_fleet(
+    simulate, monkeypatch, scenario
+):
+    reads, read = [], Plexe.controller_acceleration
+    monkeypatch.setattr(
+        Plexe, "controller_acceleration", lambda self, car: reads.append(car) or read(self, car)
+    )
+    monkeypatch.delattr(Vehicles, "fleet")
+    assert simulate(scenario, {"time": 2}).summary["status"] == "completed"
+    assert reads.count("p.2") == 20 + 1  # and once for `on_stop`
+
+
+def test_a_host_frees_the_applications_of_cars_that_have_left(simulate, tmp_path):
+    flow = {"per_hour": 900, "application": f"{write(tmp_path / 'counter.py', COUNTER)}:Counter"}
+    road = {"network": str(ROOT / "scenarios/country_road.net.xml"), "step": 0.5}
+    results = simulate(
+        "freeway", {"sumo": road, "platoons": {}, "traffic.cars": flow, "time": 1000}
+    )
+    counts = [event["count"] for event in results.events("alive")]
+    assert len(counts) > 200 and max(counts) < 100
+
+
+def test_a_plain_run_loads_no_library_of_a_feature_that_it_does_not_use(tmp_path):
+    code = "import sys; from colossumo_ros.cli.main import main; main(); print(*sys.modules)"
+    words = ["run", "freeway", "--time", "1", "--no-ros", "--no-report", "--out", tmp_path / "out"]
+    said = subprocess.check_output([sys.executable, "-c", code, *words], text=True, timeout=120)
+    unused = {"numba", "scipy", "matplotlib", "pandas", "paho", "pycrate_core", "rclpy", "pooch"}
+    assert "libsumo" in said.split() and unused.isdisjoint(said.split())
