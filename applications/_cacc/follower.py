@@ -110,11 +110,11 @@ class Follower:
 
     def lanes_to_front(self) -> int:
         """Returns the front car's last lane on this edge, less this car's. 0 if it is unknown."""
-        state = self._vehicle._motion
-        lane = self._front_lanes.get(state.edge, state.lane)
-        if lane == state.lane or min(lane, state.lane) < 0 or state.edge.startswith(":"):
+        edge, own = self._application._context.place()
+        lane = self._front_lanes.get(edge, own)
+        if lane == own or min(lane, own) < 0 or edge.startswith(":"):
             return 0
-        return lane - state.lane
+        return lane - own
 
     def _refer_to(self, named: str | None) -> None:
         self._named = named

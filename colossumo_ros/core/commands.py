@@ -70,7 +70,7 @@ PLATOON_COMMANDS = frozenset(_PLATOON_CARS)
 Kind = Literal["platoon", "vehicle", "roadside", "pedestrian"]
 
 
-class Command(Struct, frozen=True, gc=False):
+class Command(Struct, frozen=True, gc=False, array_like=True):
     """Make one with `checked_command` or `parsed_command`, which check its values."""
 
     vehicle: str

@@ -12,7 +12,7 @@ from colossumo_ros.core.its_station import Station
 from colossumo_ros.core.packets import Link, Listen, Packet
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.settings import RadarSettings, SensorSettings
-from colossumo_ros.core.state import Fleet, Snapshot, State
+from colossumo_ros.core.state import EdgeAndLane, Fleet, Snapshot, State
 
 NEVER = 0
 EXTERNAL = "external"  # as an application, and as the participant that runs it: any ROS node
@@ -72,11 +72,16 @@ class StepInput(Struct):
     busy_ratios: dict[str, float] = {}  # for those in `states`, at packet level
     # What has been left out until an application needs it. `Complete` adds it.
     lacks_fleet: bool = False
+    lack_state: dict[str, EdgeAndLane] = {}  # due, but not in `states`
     lack_command: set[str] = set()  # their `controller_acceleration` is only a stand-in
 
+    @property
+    def due(self) -> list[str]:
+        return sorted([*self.states, *self.lack_state]) if self.lack_state else list(self.states)
 
-Part = Literal["fleet", "commands"]
-PARTS: tuple[Part, ...] = ("fleet", "commands")
+
+Part = Literal["fleet", "states", "commands"]  # commands come with the states that hold them
+PARTS: tuple[Part, ...] = ("fleet", "states", "commands")
 Complete = Callable[[StepInput, Part], None]  # only while the step is under way
 
 

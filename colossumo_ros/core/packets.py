@@ -17,7 +17,7 @@ PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 Senders = Collection[str] | None  # None: anyone
 
 
-class Packet(Struct, frozen=True, gc=False):
+class Packet(Struct, frozen=True, gc=False, array_like=True):
     sender: str
     type: str
     payload: bytes
@@ -29,7 +29,7 @@ class Packet(Struct, frozen=True, gc=False):
     priority: Priority = "best_effort"
 
 
-class Link(Struct, frozen=True, gc=False):
+class Link(Struct, frozen=True, gc=False, array_like=True):
     """One packet at one receiver."""
 
     packet: Packet

@@ -8,6 +8,8 @@ RADAR_RANGE = 250.0
 DRIVER_BRAKING = 3.0  # m/s^2, at which a platoon car's driver plans to stop
 HARDEST_FOR_RED = 6.0  # m/s^2
 
+EdgeAndLane = tuple[str, int]  # an edge, and a lane's number on it
+
 
 class State(Struct, frozen=True, gc=False):
     """A vehicle's own state, in SI units. x and y are the middle of its front bumper."""

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Protocol
 from weakref import WeakSet
@@ -10,7 +10,7 @@ from weakref import WeakSet
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.exchange import NEVER, Arrival, Complete, Idle, Part, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
-from colossumo_ros.core.state import Fleet, Snapshot
+from colossumo_ros.core.state import EdgeAndLane, Fleet, Snapshot
 from colossumo_ros.core.walls import Walls
 from colossumo_ros.its.cam_thresholds import has_changed
 from colossumo_ros.vehicle.host import Host
@@ -33,8 +33,10 @@ class Participant(Protocol):
 
 class Reader(Protocol):
     def snapshots(
-        self, names: Iterable[str], time: float, skip_command: Container[str] = ()
+        self, names: Iterable[str], time: float, commands: bool = True
     ) -> dict[str, Snapshot]: ...
+
+    def places(self, names: Iterable[str], time: float) -> dict[str, EdgeAndLane]: ...
 
     def add_commands(self, snapshots: dict[str, Snapshot], names: Iterable[str]) -> None: ...
 
@@ -154,7 +156,7 @@ class Barrier:
         owners = self.owners
         due = {name for name in self._agenda.pop(step, ()) if self._wakes.get(name) == step}
         due.update([arrival.vehicle for arrival in arrivals])
-        # Few applications look at their own controller's command as a packet comes in.
+        # Many applications do not look at their own car as a packet comes in.
         only_receiving = {link.receiver for link in links} - due
         due |= only_receiving
         if self._idle:
@@ -182,16 +184,22 @@ class Barrier:
             given, names = inputs[owner], shares[owner]
             if given.departures:
                 given.last_states = self._reader.snapshots(given.departures, time)
-            given.lack_command = only_receiving.intersection(names)
-            given.states = self._reader.snapshots(names, time, only_receiving)
+            woken = [name for name in names if name not in only_receiving]
+            given.states = self._reader.snapshots(woken, time)
+            given.lack_state = self._reader.places(only_receiving.intersection(names), time)
             if self._busy_ratio:
                 given.busy_ratios = {name: self._busy_ratio(name) for name in names}
             yield owner, given
 
     def _complete(self, given: StepInput, part: Part) -> None:
-        if part == "fleet" and given.lacks_fleet:
+        if part == "fleet":
             given.fleet, given.lacks_fleet = self._reader.fleet(given.time), False
-        elif part == "commands":
+            return
+        if given.lack_state:
+            states = given.states | self._reader.snapshots(given.lack_state, given.time, False)
+            given.states = {name: states[name] for name in given.due}
+            given.lack_state, given.lack_command = {}, set(given.lack_state)
+        if part == "commands":
             self._reader.add_commands(given.states, given.lack_command)
             given.lack_command = set()
 

@@ -2,11 +2,11 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
-from colossumo_ros.core.state import RADAR_RANGE, Fleet, Radar, Road, Snapshot, State
+from colossumo_ros.core.state import RADAR_RANGE, EdgeAndLane, Fleet, Radar, Road, Snapshot, State
 from colossumo_ros.traffic.angles import yaw_of
 from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.config_types import config_type
@@ -122,12 +122,12 @@ class Vehicles:
         return {name: Snapshot(*read(name, cars[name], time)) for name in self.on_road}
 
     def snapshots(
-        self, names: Iterable[str], time: float, skip_command: Container[str] = ()
+        self, names: Iterable[str], time: float, commands: bool = True
     ) -> dict[str, Snapshot]:
         """All that these vehicles or stations know. One that has just left is as it last was.
 
-        A controller's command costs more to read than all the rest. Those in `skip_command` have
-        their acceleration in its place.
+        A controller's command costs more to read than all the rest. Without `commands`, the
+        acceleration stands in for it.
         """
         surveyed = self._survey[1] if self._survey[0] == time else {}
         result = {}
@@ -137,7 +137,7 @@ class Vehicles:
                 result[name] = self._off_the_road(name, time)
                 continue
             # Under a driver the model reports no command at all, and followers would not brake.
-            wanted = car.controller != "driver" and name not in skip_command
+            wanted = commands and car.controller != "driver"
             command = self._plexe.controller_acceleration(name) if wanted else None
             # One that can platoon may have been given its own driver back since the survey.
             if name in surveyed and not car.can_platoon:
@@ -149,8 +149,19 @@ class Vehicles:
             result[name] = self._as_known(name, car, state, radar)
         return result
 
+    def places(self, names: Iterable[str], time: float) -> dict[str, EdgeAndLane]:
+        """The edge and the lane that each one's snapshot would give, for a fifth of its cost."""
+        edge_of, lane_of, result = self._calls.edge, self._calls.lane, {}
+        for name in names:
+            if name in self.cars and name not in self._off_road:
+                result[name] = edge_of(name), lane if (lane := lane_of(name)) >= 0 else -1
+            else:
+                state = self._off_the_road(name, time).state
+                result[name] = state.edge, state.lane
+        return result
+
     def add_commands(self, snapshots: dict[str, Snapshot], names: Iterable[str]) -> None:
-        """Completes these vehicles' snapshots, taken at this step with `skip_command`."""
+        """Completes these vehicles' snapshots, taken at this step without `commands`."""
         for name in names:
             car = self.cars.get(name)
             if car and car.controller != "driver" and name not in self._off_road:

@@ -56,7 +56,7 @@ class Host:
         try:
             for vehicle in given.departures:
                 self._stop(vehicle, given, output)
-            for vehicle in given.states:
+            for vehicle in given.due:
                 if vehicle in arrivals:
                     self._start(arrivals[vehicle], given, output)
                 self._run(vehicle, inboxes[vehicle], given, output)
@@ -73,8 +73,7 @@ class Host:
     def act(self, name: str, given: StepInput, action: Callable[[Vehicle], None]) -> StepOutput:
         """Gives a vehicle commands between steps, as if its application had."""
         application, output = self._applications[name], StepOutput(given.step)
-        context = application._context
-        context.input, context.output, context.snapshot = given, output, given.states[name]
+        application._context.enter(given, output, given.states[name])
         action(application.vehicle)
         self._run(name, [], given, output)
         return output
@@ -92,8 +91,7 @@ class Host:
 
     def _start(self, arrival: Arrival, given: StepInput, output: StepOutput) -> None:
         context = Context(arrival, lambda: self._walls, self._complete)
-        context.input, context.output = given, output
-        context.snapshot = given.states[arrival.vehicle]
+        context.enter(given, output, given.states[arrival.vehicle])
         if arrival.setup.v2x.at_packet_level:
             context.timers.shift(given.step, context.random("phase").random())
         cls = self._load(arrival.application)
@@ -118,7 +116,7 @@ class Host:
     def _run(self, vehicle: str, inbox: list[Link], given: StepInput, output: StepOutput) -> None:
         application = self._applications[vehicle]
         context = application._context
-        context.input, context.output, context.snapshot = given, output, given.states[vehicle]
+        context.enter(given, output, given.states.get(vehicle))
         if given.busy_ratios:
             context.busy_ratio = given.busy_ratios[vehicle]
         for link in inbox:
@@ -133,7 +131,6 @@ class Host:
         application = self._applications.pop(vehicle)
         self._stopped += 1
         # Nothing that a departed vehicle sends or commands can take effect.
-        application._context.input = given
-        application._context.output = StepOutput(given.step, records=output.records)
-        application._context.snapshot = given.last_states[vehicle]
+        only_records = StepOutput(given.step, records=output.records)
+        application._context.enter(given, only_records, given.last_states[vehicle])
         application.on_stop()

@@ -57,7 +57,7 @@ class Diagnostics:
         self.on_tick()
 
     def _complain(self, participant: RemoteParticipant, waited: float) -> None:
-        name, due = participant.name, list(participant.given.states)
+        name, due = participant.name, participant.given.due
         text = f"{name} has not answered for {waited:.0f} s {participant.when}"
         if due:
             text += f" (it runs {', '.join(due[:5])}{', ...' * (len(due) > 5)})"

@@ -140,9 +140,8 @@ class HostNode:
         frame = self._pipe.receive(_LONGEST_WAIT)
         if not isinstance(frame, packed.Step):
             raise ConnectionError("the bridge has ended the run")
-        given.fleet, given.lacks_fleet = frame.given.fleet, frame.given.lacks_fleet
-        given.states.update(frame.given.states)
-        given.lack_command = frame.given.lack_command
+        for field in StepInput.__struct_fields__:
+            setattr(given, field, getattr(frame.given, field))
 
     def _advance(self, message: Any) -> StepOutput:
         for vehicle in message.departures:
