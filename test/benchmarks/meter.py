@@ -1,4 +1,4 @@
-"""One measurement, in a process of its own: meter.py floor|no-ros|graph CARS SECONDS
+"""One measurement, in a process of its own: meter.py floor|no-ros|graph CARS SECONDS [HOSTS]
 
 Prints the CPU seconds a step over all processes, the real-time factor, and the peak memory.
 """
@@ -48,24 +48,24 @@ class Meter(Attachment):
             self.memory = sum(map(peak_bytes, self.processes))
 
 
-def run_on(transport, scenario, attachment):
+def run_on(transport, scenario, attachment, hosts=1):
     with tempfile.TemporaryDirectory() as folder:
         options = Options(out=Path(folder))
         if transport == "no-ros":
             summary = run_locally(scenario, options, [attachment])
         else:
-            wiring = Wiring(Parameters(pace=0))
+            wiring = Wiring(Parameters(pace=0, hosts=hosts))
             summary = run_on_graph(scenario, options, wiring, [attachment], lambda _: None)
     assert summary.status == "completed", summary.error
     return summary
 
 
-def measure(transport, cars, seconds):
+def measure(transport, cars, seconds, hosts=1):
     if transport == "floor":
         return {"cpu": floor(cars, seconds)}
     meter = Meter()
     scenario = load_scenario("sine", {"platoons.p.copies": cars // 8, "time": seconds})
-    summary = run_on(transport, scenario, meter)
+    summary = run_on(transport, scenario, meter, hosts)
     assert (summary.vehicles, summary.collisions) == (cars, 0)
     return {
         "cpu": meter.cpu,
@@ -76,4 +76,4 @@ def measure(transport, cars, seconds):
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(sys.argv[1], int(sys.argv[2]), float(sys.argv[3]))))
+    print(json.dumps(measure(sys.argv[1], *map(int, sys.argv[2:]))))
