@@ -73,7 +73,7 @@ setup(
     ],
     install_requires=requirements("node.in", "run.in"),
     extras_require={
-        "test": ["pytest", *requirements("test.in", "its.in")],
+        "test": ["pytest", "setuptools>=70.1", *requirements("test.in", "its.in")],
         "dask": ["distributed"],
         "learning": ["gymnasium>=1", "pettingzoo>=1.25"],
         "its": requirements("its.in"),

@@ -57,7 +57,7 @@ class Install:
         self.home = home
         venv.create(home, symlinks=True)
         self.site = next(home.glob("lib/python*/site-packages"))
-        pip("--python", home / "bin/python", "install", "--no-compile", what)
+        pip("--python", home / "bin/python", "install", "--ignore-installed", "--no-compile", what)
 
     def link(self, requirements=None):
         """Adds these, or else those that the package declares, and all that they declare."""
