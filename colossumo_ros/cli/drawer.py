@@ -3,48 +3,41 @@
 Importing matplotlib takes longer than most runs, and a run leaves the second core idle.
 """
 
-import contextlib
-import gc
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from colossumo_ros.core.interrupts import interrupt_on_signals
-from colossumo_ros.core.processes import end_children, start_child
+from colossumo_ros.core.processes import Child, end_children, start_child
+from colossumo_ros.simulation.run import Attachment, Run
 
 _LONGEST_DRAWING = 3600.0  # s
-Drawer = Callable[[Path], bool]  # takes a run's folder, and says whether it drew the report
+_COMMAND = [sys.executable, "-P", "-m", "colossumo_ros.results.report.worker"]
 
 
-@contextlib.contextmanager
-def waiting_drawer() -> Iterator[Drawer]:
-    """Starts the process, which draws one report."""
-    command = [sys.executable, "-P", "-m", __name__]
-    with start_child(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+class Drawer(Attachment):
+    """It starts with the first step, since until then the hosts need the second core."""
 
-        def draw(folder: Path) -> bool:
-            process.communicate(os.fsencode(folder.absolute()), _LONGEST_DRAWING)
-            return process.returncode == 0
+    def __init__(self) -> None:
+        self._process: Child | None = None
 
+    def on_step(self, run: Run) -> None:
+        # A paced run needs that core to keep time.
+        if not (self._process or run.pace):
+            self._process = start_child(_COMMAND, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+    def draw(self, folder: Path) -> bool:
+        """Returns whether it has drawn this run's report."""
+        if not self._process:
+            return False
         try:
-            yield draw
+            self._process.communicate(os.fsencode(folder.absolute()), _LONGEST_DRAWING)
+            return self._process.returncode == 0
         finally:
-            end_children([process])
+            self.close()
 
-
-def main() -> None:
-    gc.disable()  # it would spend a quarter of the time looking through objects that all live on
-    from colossumo_ros.results.report.drawing import warm_up
-    from colossumo_ros.results.report.run_report import draw_run
-
-    warm_up()
-    if folder := os.fsdecode(sys.stdin.buffer.read()):
-        interrupt_on_signals()  # so that it leaves no half-written page
-        draw_run(Path(folder), may_fork=True)
-    os._exit(0)  # the caller is waiting, and tearing matplotlib down is slow
-
-
-if __name__ == "__main__":
-    main()
+    def close(self) -> None:
+        if self._process:
+            with self._process:  # closes its pipe
+                end_children([self._process])
+        self._process = None

@@ -18,7 +18,6 @@ from colossumo_ros.cli.broker_flags import (
 from colossumo_ros.core.errors import InputError
 
 if TYPE_CHECKING:
-    from colossumo_ros.cli.drawer import Drawer
     from colossumo_ros.colosseum.relay.relay import RelaySettings
     from colossumo_ros.results.summary import Summary
     from colossumo_ros.scenario.schema import Scenario
@@ -101,27 +100,8 @@ def carry_out(
     name: str = "",
 ) -> int:
     """Runs the scenario as the flags of `add_run_flags` say, and returns the exit status."""
-    from colossumo_ros.cli.drawer import waiting_drawer
-
-    watched = arguments.gui or arguments.rviz or arguments.rviz_config
-    pace = float(bool(watched or relayed)) if arguments.pace is None else arguments.pace
-    # A paced run needs the second core to keep time, and one that stays open may draw many reports.
-    early = not (arguments.no_report or pace or arguments.keep_open)
-    with waiting_drawer() if early else contextlib.nullcontext() as drawer:
-        name = name or Path(arguments.scenario).stem
-        return _run(arguments, scenario, relayed, extras, name, pace, drawer)
-
-
-def _run(
-    arguments: argparse.Namespace,
-    scenario: "Scenario",
-    relayed: "RelaySettings | None",
-    extras: Sequence["Attachment"],
-    name: str,
-    pace: float,
-    drawer: "Drawer | None",
-) -> int:
     from colossumo_ros.cli.console import EXIT_STATUS, Progress, print_summary
+    from colossumo_ros.cli.drawer import Drawer
     from colossumo_ros.cli.messages import say, warn
     from colossumo_ros.cli.report import draw_afterwards
     from colossumo_ros.compat.script_hook import start_script
@@ -135,10 +115,13 @@ def _run(
 
         relay = Relay(scenario, relayed, say)
     rviz = bool(arguments.rviz or arguments.rviz_config)
+    pace = float(bool(arguments.gui or rviz or relay)) if arguments.pace is None else arguments.pace
+    name = name or Path(arguments.scenario).stem
     options = Options(
         name, arguments.out, pace, arguments.gui, warn, home, start_script, pcap=arguments.pcap
     )
-    progress = Progress()
+    progress, drawer = Progress(), Drawer()
+    attachments = [progress, *extras] if arguments.no_report else [progress, *extras, drawer]
 
     def end(summary: "Summary", report: bool = True) -> int:
         os.chdir(home)  # an application may have left it
@@ -154,7 +137,8 @@ def _run(
     if missing:
         say(f"{missing}, so this run goes without the ROS graph; its results are the same")
     if missing or arguments.no_ros:
-        return end((relay.run if relay else run_locally)(scenario, options, [progress, *extras]))
+        with contextlib.closing(drawer):
+            return end((relay.run if relay else run_locally)(scenario, options, attachments))
     from msgspec.structs import replace
 
     from colossumo_ros.ros.bridge.parameters import parameters_from_flags
@@ -166,5 +150,6 @@ def _run(
         warn(f"one machine's graph has room for {_MOST_OWN_HOSTS} hosts, so this run uses those")
         parameters = replace(parameters, hosts=_MOST_OWN_HOSTS)
     wiring = Wiring(parameters, arguments.launched, relay, end)
-    summary = run_on_graph(scenario, options, wiring, [progress, *extras], say)
-    return EXIT_STATUS.get(summary.status, 1) if arguments.keep_open else end(summary)
+    with contextlib.closing(drawer):
+        summary = run_on_graph(scenario, options, wiring, attachments, say)
+        return EXIT_STATUS.get(summary.status, 1) if arguments.keep_open else end(summary)

@@ -143,7 +143,7 @@ def test_ctrl_c_skips_the_report(start, tmp_path):
 
 def test_a_report_that_fails_leaves_the_run_valid(monkeypatch, capsys, tmp_path):
     monkeypatch.setattr("colossumo_ros.results.report.run_report.RUN_FIGURES", [lambda _: 1 / 0])
-    monkeypatch.setattr("sys.executable", "false")  # so that the drawing process fails too
+    monkeypatch.setattr("colossumo_ros.cli.drawer._COMMAND", ["false"])
     assert main(["run", "freeway", "--no-ros", "--time", "1", "--out", "out"]) == 0
     assert "the report failed" in capsys.readouterr().err
     assert load_run(tmp_path / "out").status == "completed"

@@ -1,0 +1,24 @@
+"""A process that loads matplotlib, then draws the report of the folder on its standard input."""
+
+import gc
+import os
+import sys
+from pathlib import Path
+
+from colossumo_ros.core.interrupts import interrupt_on_signals
+
+
+def main() -> None:
+    gc.disable()  # it would spend a quarter of the time looking through objects that all live on
+    from colossumo_ros.results.report.drawing import warm_up
+    from colossumo_ros.results.report.run_report import draw_run
+
+    warm_up()
+    if folder := os.fsdecode(sys.stdin.buffer.read()):
+        interrupt_on_signals()  # so that it leaves no half-written page
+        draw_run(Path(folder), may_fork=True)
+    os._exit(0)  # the caller is waiting, and tearing matplotlib down is slow
+
+
+if __name__ == "__main__":
+    main()
