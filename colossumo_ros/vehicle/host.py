@@ -1,6 +1,7 @@
 """Runs many vehicles' applications: a step's input goes in, and its output comes out."""
 
 import gc
+import io
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
@@ -134,3 +135,7 @@ class Host:
         only_records = StepOutput(given.step, records=output.records)
         application._context.enter(given, only_records, given.last_states[vehicle])
         application.on_stop()
+        # Python may close a file in a reference cycle without writing what it has buffered.
+        for value in vars(application).values():
+            if isinstance(value, io.IOBase) and not value.closed:
+                value.flush()

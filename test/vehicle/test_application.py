@@ -139,3 +139,18 @@ def test_an_enum_as_a_message_type_travels_as_its_text(drive):
     )
     assert [row["type"] for row in results.rows("packets")] == ["hello"] * 2
     assert times(results, "str") == [0.02]
+
+
+def test_a_file_that_an_application_leaves_open_keeps_what_was_written(run, tmp_path):
+    code = """
+        from colossumo_ros import Application
+
+        class Careless(Application):
+            def on_start(self):
+                self.log = open(f"{self.vehicle.id}.txt", "w")
+                self.log.write("kept")
+                self.every(1, self.on_stop)
+    """
+    application = f"platoons.p.application={write(tmp_path / 'careless.py', code)}"
+    run("freeway", "--no-ros", "--time", 1, "--set", application)
+    assert (tmp_path / "p.0.txt").read_text() == "kept"
