@@ -180,6 +180,8 @@ def test_the_way_to_the_next_platoon_does_not_flatten_the_gaps(simulate):
     [
         ("sine", {"platoons.p.controller": "acc", "platoons.p.headway": 0.3}, "Disturbances grow"),
         ("sine", {"platoons.p.controller": "ploeg"}, "Disturbances shrink"),
+        # The second half begins in mid-stop, when the last car is still the faster.
+        ("braking", {"time": 15}, "shrink down the platoon: the last car's hardest braking"),
         ("freeway", {"time": 2}, "does not show whether"),
     ],
 )

@@ -8,6 +8,7 @@ from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.summary import CLOSING
 
 _NOTICEABLE = 0.1  # m/s^2: a leader that accelerates less has made no disturbance
+_RETURN = 0.1  # of a change in speed, that must be undone for it to be a swing
 
 
 def verdict(digest: Digest) -> list[str]:
@@ -85,7 +86,7 @@ def _stability(digest: Digest) -> list[str]:
     warm_up = digest.results.run["scenario"].get("warm_up")
     span = "after the warm-up" if warm_up else "in the second half of the run"
     measure = f"swing in speed, {span},"
-    if ratio is None:
+    if ratio is None or all(_changes_one_way(digest, cars[0]) for cars in platoons):
         platoons = [cars for cars in platoons if _stayed_whole(digest, cars)]
         if not platoons:
             return ["No platoon stayed whole, so this run does not show whether disturbances grow."]
@@ -105,6 +106,15 @@ def _stability(digest: Digest) -> list[str]:
         f"Disturbances {trend} down {where}: the last car's {measure} was {ratio:.2f} times "
         "the leader's."
     ]
+
+
+def _changes_one_way(digest: Digest, leader: str) -> bool:
+    """Whether it only slowed, or only sped up, while swings were measured. That is no swing."""
+    run, own = digest.results.run, digest.of(leader)
+    skipped = run["scenario"].get("warm_up") or digest.results.summary["simulated_time"] / 2
+    changes = np.diff(own["speed"][own["time"] >= run.get("begin", 0) + skipped])
+    lesser, greater = sorted([changes[changes > 0].sum(), -changes[changes < 0].sum()])
+    return bool(lesser < _RETURN * greater)
 
 
 def _stayed_whole(digest: Digest, cars: list[str]) -> bool:
