@@ -70,19 +70,20 @@ class StepInput(Struct):
     last_states: dict[str, Snapshot] = {}  # of the vehicles that depart
     walls: list[float] = []  # for the sensor model, as in `Walls`. Empty: as they were
     busy_ratios: dict[str, float] = {}  # for those in `states`, at packet level
-    # What has been left out until an application needs it. `Complete` adds it.
-    lacks_fleet: bool = False
-    lack_state: dict[str, EdgeAndLane] = {}  # due, but not in `states`
-    lack_command: set[str] = set()  # their `controller_acceleration` is only a stand-in
+    # What has been left out until an application needs it, and `FillIn` then adds.
+    unread_fleet: bool = False
+    unread_states: dict[str, EdgeAndLane] = {}  # where each is that is due, but not in `states`
+    unread_controllers: set[str] = set()  # their `controller_acceleration` is only a stand-in
 
     @property
     def due(self) -> list[str]:
-        return sorted([*self.states, *self.lack_state]) if self.lack_state else list(self.states)
+        names = [*self.states, *self.unread_states]
+        return sorted(names) if self.unread_states else names
 
 
-Part = Literal["fleet", "states", "commands"]  # commands come with the states that hold them
-PARTS: tuple[Part, ...] = ("fleet", "states", "commands")
-Complete = Callable[[StepInput, Part], None]  # only while the step is under way
+Part = Literal["fleet", "states", "controllers"]  # asking for the last brings the states too
+PARTS: tuple[Part, ...] = ("fleet", "states", "controllers")
+FillIn = Callable[[StepInput, Part], None]  # only while the step is under way
 
 
 class StepOutput(Struct):

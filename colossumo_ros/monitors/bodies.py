@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 _SWERVE = 0.5  # m that a corner can stray from a straight line between two surveys
+_DIAGONAL = 1.5  # of a square, by its side, rounded up
 _FEW = 16  # bodies, for which a loop over all pairs is quicker than setting up arrays
 
 
@@ -129,6 +130,6 @@ def _all_far_apart(bodies: Sequence[Sequence[float]], seconds: float) -> bool:
         radius = math.hypot(length, width) / 2
         circles.append((complex(x, y) - heading * length / 2, heading * speed * seconds, radius))
     return all(
-        abs(here - there) > radius + 1.5 * (other_radius + _SWERVE + abs(move - other_move))
+        abs(here - there) > radius + _DIAGONAL * (other_radius + _SWERVE + abs(move - other_move))
         for (here, move, radius), (there, other_move, other_radius) in combinations(circles, 2)
     )

@@ -8,7 +8,16 @@ from typing import Protocol
 from weakref import WeakSet
 
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.exchange import NEVER, Arrival, Complete, Idle, Part, StepInput, StepOutput
+from colossumo_ros.core.exchange import (
+    NEVER,
+    PARTS,
+    Arrival,
+    FillIn,
+    Idle,
+    Part,
+    StepInput,
+    StepOutput,
+)
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import EdgeAndLane, Fleet, Snapshot
 from colossumo_ros.core.walls import Walls
@@ -16,6 +25,7 @@ from colossumo_ros.its.cam_thresholds import has_changed
 from colossumo_ros.vehicle.host import Host
 from colossumo_ros.vehicle.vehicle import Vehicle
 
+_OLDEST_STATE = 0.099  # s, after which a packet brings its receiver a state unasked
 _VEHICLE, _SENDER = attrgetter("vehicle"), attrgetter("sender")
 
 
@@ -24,7 +34,7 @@ class Participant(Protocol):
 
     name: str
 
-    def offer(self, given: StepInput, complete: Complete) -> None:
+    def offer(self, given: StepInput, fill_in: FillIn) -> None:
         """Hands over a step without waiting, so that participants work at the same time."""
 
     def collect(self) -> StepOutput:
@@ -33,12 +43,12 @@ class Participant(Protocol):
 
 class Reader(Protocol):
     def snapshots(
-        self, names: Iterable[str], time: float, commands: bool = True
+        self, names: Iterable[str], time: float, controllers: bool = True
     ) -> dict[str, Snapshot]: ...
 
     def places(self, names: Iterable[str], time: float) -> dict[str, EdgeAndLane]: ...
 
-    def add_commands(self, snapshots: dict[str, Snapshot], names: Iterable[str]) -> None: ...
+    def read_controllers(self, snapshots: dict[str, Snapshot], names: Iterable[str]) -> None: ...
 
     def fleet(self, time: float) -> Fleet: ...
 
@@ -49,21 +59,21 @@ Assign = Callable[[Arrival], Participant]
 class LocalHost:
     """A vehicle host behind a function call.
 
-    `whole_states` is for a caller that reads its vehicles' states between steps.
+    An `eager` one reads all of each step's input, for a caller that looks at it between steps.
     """
 
     name = "host"
 
-    def __init__(self, whole_states: bool = False) -> None:
+    def __init__(self, eager: bool = False) -> None:
         self._host = Host()
-        self._whole_states = whole_states
+        self._eager = eager
         self._output = StepOutput(0)
         self.vehicle, self.act = self._host.vehicle, self._host.act
 
-    def offer(self, given: StepInput, complete: Complete) -> None:
-        if self._whole_states:
-            complete(given, "commands")
-        self._host.complete = complete
+    def offer(self, given: StepInput, fill_in: FillIn) -> None:
+        for part in PARTS if self._eager else ():
+            fill_in(given, part)
+        self._host.fill_in = fill_in
         self._output = self._host.advance(given)
 
     def collect(self) -> StepOutput:
@@ -91,6 +101,7 @@ class Barrier:
         self._wakes: dict[str, int] = {}
         self._agenda: defaultdict[int, list[str]] = defaultdict(list)  # may hold outdated wakes
         self._idle: dict[str, Idle] = {}
+        self._last_read: dict[str, float] = {}  # when each was last given its state unasked
         self.owners: dict[str, Participant] = {}
 
     def is_due(self, step: int) -> bool:
@@ -107,7 +118,7 @@ class Barrier:
         """Everyone's output as one, in an order that does not depend on who ran which vehicle."""
         offered = []
         for participant, given in self._inputs(step, time, arrivals, departures, links):
-            participant.offer(given, self._complete)
+            participant.offer(given, self._fill_in)
             offered.append(participant)
         merged = StepOutput(step)
         for participant in offered:
@@ -119,14 +130,13 @@ class Barrier:
             merged.records += output.records
             merged.error = min(merged.error, output.error) or merged.error or output.error
             for vehicle, wake in output.wakes.items():
-                if vehicle in output.idle:
-                    self._wake(vehicle, output.idle[vehicle].until, step)
-                elif wake != self._wakes.get(vehicle) or wake <= step:
-                    self._wake(vehicle, wake, step)
+                idle = output.idle.get(vehicle)
+                self._wake(vehicle, idle.until if idle else wake, step)
             self._idle |= output.idle
         for vehicle in departures:
             del self.owners[vehicle]
             self._wakes.pop(vehicle, None)
+            self._last_read.pop(vehicle, None)
         for rows in (merged.commands, merged.listens, merged.records):
             rows.sort(key=_VEHICLE)
         merged.packets.sort(key=_SENDER)
@@ -157,15 +167,16 @@ class Barrier:
         due = {name for name in self._agenda.pop(step, ()) if self._wakes.get(name) == step}
         due.update([arrival.vehicle for arrival in arrivals])
         # Many applications do not look at their own car as a packet comes in.
-        only_receiving = {link.receiver for link in links} - due
-        due |= only_receiving
+        receivers, lately = {link.receiver for link in links}, time - _OLDEST_STATE
+        unread = {name for name in receivers - due if self._last_read[name] > lately}
+        due |= receivers
         if self._idle:
             due |= self._idle.keys() - self._unchanged(time)
             for name in [*due, *departures]:
                 self._idle.pop(name, None)
         due.difference_update(departures)
         inputs: defaultdict[Participant, StepInput] = defaultdict(
-            lambda: StepInput(step, time, lacks_fleet=True)
+            lambda: StepInput(step, time, unread_fleet=True)
         )
         for arrival in arrivals:
             owner = owners[arrival.vehicle] = self._assign(arrival)
@@ -180,28 +191,29 @@ class Barrier:
         shares: defaultdict[Participant, list[str]] = defaultdict(list)
         for name in sorted(due):
             shares[owners[name]].append(name)
-        for owner in [*(inputs | shares)]:
+        for owner in dict.fromkeys([*inputs, *shares]):
             given, names = inputs[owner], shares[owner]
             if given.departures:
                 given.last_states = self._reader.snapshots(given.departures, time)
-            woken = [name for name in names if name not in only_receiving]
-            given.states = self._reader.snapshots(woken, time)
-            given.lack_state = self._reader.places(only_receiving.intersection(names), time)
+            given.states = self._reader.snapshots([n for n in names if n not in unread], time)
+            given.unread_states = self._reader.places(unread.intersection(names), time)
+            self._last_read.update(dict.fromkeys(given.states, time))
             if self._busy_ratio:
                 given.busy_ratios = {name: self._busy_ratio(name) for name in names}
             yield owner, given
 
-    def _complete(self, given: StepInput, part: Part) -> None:
+    def _fill_in(self, given: StepInput, part: Part) -> None:
         if part == "fleet":
-            given.fleet, given.lacks_fleet = self._reader.fleet(given.time), False
+            given.fleet, given.unread_fleet = self._reader.fleet(given.time), False
             return
-        if given.lack_state:
-            states = given.states | self._reader.snapshots(given.lack_state, given.time, False)
+        if given.unread_states:
+            more = self._reader.snapshots(given.unread_states, given.time, controllers=False)
+            states = given.states | more
             given.states = {name: states[name] for name in given.due}
-            given.lack_state, given.lack_command = {}, set(given.lack_state)
-        if part == "commands":
-            self._reader.add_commands(given.states, given.lack_command)
-            given.lack_command = set()
+            given.unread_states, given.unread_controllers = {}, set(given.unread_states)
+        if part == "controllers":
+            self._reader.read_controllers(given.states, given.unread_controllers)
+            given.unread_controllers = set()
 
     def _unchanged(self, time: float) -> list[str]:
         """The idle vehicles that may stay so."""
@@ -214,7 +226,7 @@ class Barrier:
         ]
 
     def _wake(self, vehicle: str, wanted: int, now: int) -> None:
-        step = wanted and max(wanted, now + 1)
+        step = wanted if wanted > now or wanted == NEVER else now + 1
         if self._wakes.get(vehicle) != step:
             self._wakes[vehicle] = step
             if step != NEVER:

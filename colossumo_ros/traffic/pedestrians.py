@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from colossumo_ros.core.commands import Command, check_kind
-from colossumo_ros.core.state import Fleet, Snapshot, State
+from colossumo_ros.core.state import Fleet, State
 from colossumo_ros.traffic.angles import yaw_of
 from colossumo_ros.traffic.session import Session
 
@@ -77,12 +77,6 @@ class Pedestrians:
             int(lane) if lane else -1,
             person.getLanePosition(sumo_id),
             last.distance + way,
-        )
-
-    def snapshot(self, name: str, time: float) -> Snapshot:
-        """Returns a pedestrian's state, which for one who has just left is the last seen."""
-        return Snapshot(
-            self.state(name, time) if name in self.present else self.departed[name].seen
         )
 
     def add_to(self, fleet: Fleet) -> None:

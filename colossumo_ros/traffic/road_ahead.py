@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from colossumo_ros.core.state import DRIVER_BRAKING, HARDEST_FOR_RED, Road, State
+from colossumo_ros.core.state import DRIVER_BRAKING, HARDEST_FOR_RED, EdgeAndLane, Road, State
 from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.lanes import HORIZON, Lanes, edge_of
 from colossumo_ros.traffic.queues import Queues
@@ -25,7 +25,7 @@ class _View(NamedTuple):
 
     edge: str
     lane: int
-    road: Road
+    beside: tuple[int | None, int | None]  # the lanes to its left and right
     lane_end: float | None
     route_end: float
     has_links: bool
@@ -58,20 +58,23 @@ class RoadAhead:
 
     def beside(self, state: State) -> Road:
         """The part that does not depend on the route."""
-        limit = self._sumo.lane.getMaxSpeed(f"{state.edge}_{state.lane}")
-        return Road(limit, *self._lanes.beside(state.edge, state.lane))
+        return Road(self._limit(state), *self._lanes.beside(state.edge, state.lane))
+
+    def has_view(self, name: str, place: EdgeAndLane) -> bool:
+        """Whether it has been read on this lane. Distances count from that first reading."""
+        view = self._views.get(name)
+        return view is not None and (view.edge, view.lane) == place
 
     def read(self, name: str, state: State, driven: bool) -> Road:
         """`driven` says whether SUMO's driver has the car."""
         view = self._view(name, state)
-        road, position = view.road, state.lane_position
+        limit, position = self._limit(state), state.lane_position
         if not view.has_links and view.route_end - position > HORIZON:
-            return road
+            return Road(limit, *view.beside)
         lines = self._stop_lines(name, state) if view.has_links else []
         return Road(
-            road.speed_limit,
-            road.left_lane,
-            road.right_lane,
+            limit,
+            *view.beside,
             _within_horizon(view.lane_end, position),
             _within_horizon(view.route_end, position),
             self._give_way(name, state, driven, lines) if view.has_links else None,
@@ -92,6 +95,10 @@ class RoadAhead:
     def lane_end(self, name: str, state: State) -> float | None:
         return _within_horizon(self._view(name, state).lane_end, state.lane_position)
 
+    def _limit(self, state: State) -> float:
+        """Reads the limit afresh, since a variable speed sign may change it at any step."""
+        return float(self._sumo.lane.getMaxSpeed(f"{state.edge}_{state.lane}"))
+
     def _view(self, name: str, state: State) -> _View:
         view = self._views.get(name)
         if view and view.edge == state.edge and view.lane == state.lane:
@@ -106,7 +113,7 @@ class RoadAhead:
         view = self._views[name] = _View(
             state.edge,
             state.lane,
-            self.beside(state),
+            lanes.beside(state.edge, state.lane),
             None if end is None else before + end,
             state.lane_position + self._to_route_end(name, route, index),
             index + 1 < len(route) or before > 0,

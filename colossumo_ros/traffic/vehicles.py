@@ -122,11 +122,11 @@ class Vehicles:
         return {name: Snapshot(*read(name, cars[name], time)) for name in self.on_road}
 
     def snapshots(
-        self, names: Iterable[str], time: float, commands: bool = True
+        self, names: Iterable[str], time: float, controllers: bool = True
     ) -> dict[str, Snapshot]:
         """All that these vehicles or stations know. One that has just left is as it last was.
 
-        A controller's command costs more to read than all the rest. Without `commands`, the
+        A controller's command costs more to read than all the rest. Without `controllers`, the
         acceleration stands in for it.
         """
         surveyed = self._survey[1] if self._survey[0] == time else {}
@@ -137,7 +137,7 @@ class Vehicles:
                 result[name] = self._off_the_road(name, time)
                 continue
             # Under a driver the model reports no command at all, and followers would not brake.
-            wanted = commands and car.controller != "driver"
+            wanted = controllers and car.controller != "driver"
             command = self._plexe.controller_acceleration(name) if wanted else None
             # One that can platoon may have been given its own driver back since the survey.
             if name in surveyed and not car.can_platoon:
@@ -153,15 +153,18 @@ class Vehicles:
         """The edge and the lane that each one's snapshot would give, for a fifth of its cost."""
         edge_of, lane_of, result = self._calls.edge, self._calls.lane, {}
         for name in names:
-            if name in self.cars and name not in self._off_road:
-                result[name] = edge_of(name), lane if (lane := lane_of(name)) >= 0 else -1
+            if (car := self.cars.get(name)) and name not in self._off_road:
+                result[name] = place = edge_of(name), lane if (lane := lane_of(name)) >= 0 else -1
+                # Or the last digits of its road's distances would depend on who asks for states.
+                if (car.plexe or car.can_platoon) and not self.road_ahead.has_view(name, place):
+                    self.snapshots([name], time, controllers=False)
             else:
                 state = self._off_the_road(name, time).state
                 result[name] = state.edge, state.lane
         return result
 
-    def add_commands(self, snapshots: dict[str, Snapshot], names: Iterable[str]) -> None:
-        """Completes these vehicles' snapshots, taken at this step without `commands`."""
+    def read_controllers(self, snapshots: dict[str, Snapshot], names: Iterable[str]) -> None:
+        """Completes these vehicles' snapshots, taken at this step without `controllers`."""
         for name in names:
             car = self.cars.get(name)
             if car and car.controller != "driver" and name not in self._off_road:
@@ -253,8 +256,10 @@ class Vehicles:
         if name in self.stations:
             signal = self.signals[name].read() if name in self.signals else None
             return Snapshot(State(time, *self.stations[name]), signal=signal)
-        if name in self.pedestrians.present or name in self.pedestrians.departed:
-            return self.pedestrians.snapshot(name, time)
+        if name in self.pedestrians.present:
+            return Snapshot(self.pedestrians.state(name, time))
+        if name in self.pedestrians.departed:
+            return _moved_on(Snapshot(self.pedestrians.departed[name].seen), time)
         if name not in self.cars:
             return _moved_on(self.departed[name].seen, time)
         last = self.cars[name].seen.state

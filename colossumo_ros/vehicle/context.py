@@ -9,7 +9,7 @@ import msgspec
 
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.events import Event
-from colossumo_ros.core.exchange import Arrival, Complete, Idle, Part, Record, StepInput, StepOutput
+from colossumo_ros.core.exchange import Arrival, Idle, Part, Record, StepInput, StepOutput
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.core.state import EdgeAndLane, Fleet, Snapshot, State
@@ -17,6 +17,7 @@ from colossumo_ros.core.walls import Walls
 from colossumo_ros.vehicle.timers import Timers
 
 T = TypeVar("T")
+Fetch = Callable[[StepInput | None, Part], StepInput | None]  # see Host._fetch
 _MOST_REQUESTS = 10_000
 
 
@@ -25,15 +26,15 @@ class Context:
 
     input: StepInput
     output: StepOutput
-    _latest: Snapshot
+    _last_whole: Snapshot  # for a read outside its own step, when nothing more can be fetched
 
     def __init__(
         self,
         arrival: Arrival,
         walls: Callable[[], Walls] = Walls,
-        complete: Complete = lambda given, part: None,
+        fetch: Fetch = lambda given, part: None,
     ) -> None:
-        self._complete = complete
+        self._fetch = fetch
         self.walls = walls  # a testbed node is told of them as it drives
         self.id = arrival.vehicle
         self.kind = arrival.kind
@@ -49,31 +50,38 @@ class Context:
     def enter(self, given: StepInput, output: StepOutput, snapshot: Snapshot | None) -> None:
         """Begins this vehicle's part of a step. With no snapshot, its first use fetches it."""
         self.input, self.output = given, output
-        if snapshot:
-            self.snapshot = self._latest = snapshot
-        else:
-            vars(self).pop("snapshot", None)
+        if not snapshot:
+            vars(self).pop("snapshot", None)  # which is how a cached_property is cleared
+            return
+        self.snapshot = snapshot
+        if self.id not in given.unread_controllers:
+            self._last_whole = snapshot
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return self._fetch("states")
+        self._fetch(self.input, "states")
+        return self.input.states.get(self.id) or self._last_whole
 
     def whole_state(self) -> State:
         """Unlike `snapshot.state`, this is sure to have the controller's command."""
-        if self.id in self.input.lack_command or self.id in self.input.lack_state:
-            self.snapshot = self._fetch("commands")
+        if self.id in self.input.unread_controllers or self.id in self.input.unread_states:
+            if not self._fetch(self.input, "controllers"):
+                return self._last_whole.state
+            self.snapshot = self._last_whole = self.input.states[self.id]
         return self.snapshot.state
 
     def place(self) -> EdgeAndLane:
         """The vehicle's edge and lane, which need no snapshot."""
-        if place := self.input.lack_state.get(self.id):
+        if place := self.input.unread_states.get(self.id):
             return place
         return self.snapshot.state.edge, self.snapshot.state.lane
 
     def fleet(self) -> Fleet:
-        if self.input.lacks_fleet:
-            self._complete(self.input, "fleet")
-        return self.input.fleet
+        if not self.input.unread_fleet:
+            return self.input.fleet
+        if not (given := self._fetch(None, "fleet")):
+            raise RuntimeError("a sensor can be read only while an application's callback runs")
+        return given.fleet
 
     def random(self, stream: str) -> random.Random:
         return random.Random(derive_seed(self.setup.seed, f"{stream}/{self.id}"))
@@ -93,8 +101,3 @@ class Context:
         if self.requests > _MOST_REQUESTS:
             raise RuntimeError(f"over {_MOST_REQUESTS} commands, records and listens in one step")
         rows.append(row)
-
-    def _fetch(self, part: Part) -> Snapshot:
-        self._complete(self.input, part)
-        self._latest = self.input.states.get(self.id, self._latest)
-        return self._latest

@@ -2,12 +2,13 @@
 
 import gc
 import io
+import threading
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.exchange import Arrival, Complete, Part, StepInput, StepOutput
+from colossumo_ros.core.exchange import Arrival, FillIn, Part, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.plugins import load_class, users_traceback
 from colossumo_ros.core.spacing import IN_SUMO
@@ -41,7 +42,8 @@ class Host:
         self._walls = NO_WALLS
         self._stopped = 0  # since the last collection
         self._current: StepInput | None = None  # the step that is under way
-        self.complete: Complete | None = None  # needed if inputs leave anything out
+        self._fetching = threading.Lock()  # an application may have threads that read its vehicle
+        self.fill_in: FillIn | None = None  # needed if inputs leave anything out
 
     def advance(self, given: StepInput) -> StepOutput:
         output = StepOutput(given.step)
@@ -65,7 +67,8 @@ class Host:
             why = str(error) if isinstance(error, InputError) else users_traceback(error)
             why = why.encode(errors="backslashreplace").decode().replace("\0", r"\0")  # for ROS
             output.error = f"the application of {vehicle} failed at {given.time:g} s:\n{why}"
-        self._current = None
+        with self._fetching:
+            self._current = None
         return output
 
     def vehicle(self, name: str) -> Vehicle:
@@ -79,10 +82,13 @@ class Host:
         self._run(name, [], given, output)
         return output
 
-    def _complete(self, given: StepInput, part: Part) -> None:
-        """An earlier step's input stays as it is, since the simulation has moved on."""
-        if self.complete and given is self._current:
-            self.complete(given, part)
+    def _fetch(self, given: StepInput | None, part: Part) -> StepInput | None:
+        """Fills in this input, or else the present one. Returns None if its step is over."""
+        with self._fetching:
+            if not (self.fill_in and self._current) or (given and given is not self._current):
+                return None
+            self.fill_in(self._current, part)
+            return self._current
 
     def _free_stopped(self) -> None:
         """An application is full of reference cycles, and Python seldom looks among old objects."""
@@ -91,7 +97,7 @@ class Host:
             gc.collect()
 
     def _start(self, arrival: Arrival, given: StepInput, output: StepOutput) -> None:
-        context = Context(arrival, lambda: self._walls, self._complete)
+        context = Context(arrival, lambda: self._walls, self._fetch)
         context.enter(given, output, given.states[arrival.vehicle])
         if arrival.setup.v2x.at_packet_level:
             context.timers.shift(given.step, context.random("phase").random())

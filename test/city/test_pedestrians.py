@@ -154,3 +154,19 @@ def test_a_flow_of_pedestrians_may_be_an_empty_heading(tmp_path):
     )
     assert load_scenario(str(file)).pedestrians["walkers"].per_hour == 200
     assert cs.run(file, time=60, set={"sumo.step": 0.1, "platoons": {}}).summary["pedestrians"] > 0
+
+
+def test_a_pedestrian_who_leaves_between_two_surveys_has_a_state_of_that_step(simulate, tmp_path):
+    code = """
+        from colossumo_ros import Application
+
+        class Leaver(Application):
+            def on_stop(self):
+                self.record("left", lag=round(self.now - self.vehicle.state.time, 3))
+    """
+    walkers = {"per_hour": 1800, "route": [{"x": -20, "y": -4}, {"x": -10, "y": -4}]}
+    walkers["application"] = str(write(tmp_path / "leaver.py", code))
+    road = {"network": "bundled://crossroads.net.xml", "step": 0.05}
+    changes = {"sumo": road, "platoons": {}, "pedestrians.walkers": walkers, "time": 30}
+    left = simulate("freeway", changes).events("left")
+    assert {row["lag"] for row in left} == {0} and any(row["time"] < 30 for row in left)

@@ -51,7 +51,7 @@ def test_late_long_and_incomplete_steps_give_the_same_results(run, simulate, tmp
     flags = [word for key, value in changes.items() for word in ("--set", f"{key}={value}")]
     packed = run("sine", *flags, "--hosts", hosts, env=dict(os.environ, FRAMES="frames.txt"))
     frames = (tmp_path / "frames.txt").read_text().splitlines()
-    assert frames.count("Ask fleet") == frames.count("Ask commands") == hosts
+    assert frames.count("Ask fleet") == frames.count("Ask controllers") == hosts
     assert frames.count("Answer ") >= 39
     local = simulate("sine", changes)
     assert sum(event["size"] == 50_000 for event in local.events("heard")) == 60

@@ -81,3 +81,58 @@ def test_a_plain_run_loads_no_library_of_a_feature_that_it_does_not_use(tmp_path
     said = subprocess.check_output([sys.executable, "-c", code, *words], text=True, timeout=120)
     unused = {"numba", "scipy", "matplotlib", "pandas", "paho", "pycrate_core", "rclpy", "pooch"}
     assert "libsumo" in said.split() and unused.isdisjoint(said.split())
+
+
+def test_a_read_outside_a_cars_own_callbacks_gives_a_recent_and_whole_state(simulate, tmp_path):
+    code = """
+        from colossumo_ros import Application, load_application
+
+        cars = {}
+
+        class Seen(load_application("cacc")):
+            def on_start(self):
+                super().on_start()
+                cars[self.vehicle.id] = self.vehicle
+
+            def make_beacon(self):
+                beacon = super().make_beacon()
+                self.record("sent", at=beacon["time"], command=beacon["controller_acceleration"])
+                return beacon
+
+        class Oracle(Application):
+            def on_start(self):
+                self.every(0.1, self.look, offset=0.05)
+
+            def look(self):
+                state, seen = cars["p.2"].state, len(cars["p.2"].detections)
+                self.record("seen", at=state.time, command=state.controller_acceleration, seen=seen)
+    """
+    file = write(tmp_path / "oracle.py", code)
+    station = {"position": {"x": 0, "y": 9}, "application": f"{file}:Oracle"}
+    changes = {"platoons.p.application": f"{file}:Seen", "roadside.oracle": station}
+    results = simulate("sine", SWINGING | changes)
+    sent = [
+        (row["at"], row["command"]) for row in results.events("sent") if row["vehicle"] == "p.2"
+    ]
+    seen = results.events("seen")
+    assert [(row["at"], row["command"]) for row in seen] == sent and len(sent) == 20
+    assert {row["seen"] for row in seen} == {1}
+
+
+def test_a_platoon_car_sees_a_variable_speed_sign_change(simulate, tmp_path):
+    sign = """
+        <additional><variableSpeedSign id="sign" lanes="freeway_0">
+            <step time="0" speed="30"/><step time="1" speed="20"/>
+        </variableSpeedSign></additional>
+    """
+    code = """
+        from colossumo_ros import Application
+
+        class Looker(Application):
+            def on_start(self):
+                self.every(1, lambda: self.record("limit", v=self.vehicle.road.speed_limit), 0.5)
+    """
+    changes = {"platoons.p.size": 1, "platoons.p.speed": 15, "time": 2}
+    changes["platoons.p.application"] = str(write(tmp_path / "looker.py", code))
+    changes["sumo.options"] = ["--additional-files", str(write(tmp_path / "sign.add.xml", sign))]
+    assert [row["v"] for row in simulate("freeway", changes).events("limit")] == [30, 20]

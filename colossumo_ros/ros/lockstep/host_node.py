@@ -55,7 +55,7 @@ class HostNode:
         self._pipe: packed.Pipe | None = None
         self._typed_ahead = 0  # messages that the bridge has announced, less those that came
         self._next_tick = 0.0
-        self._host.complete = self._ask
+        self._host.fill_in = self._ask
 
     def serve(self) -> int:
         """Until the run ends or its bridge is gone. Returns the exit status."""
@@ -117,7 +117,8 @@ class HostNode:
             self._run = message.run
         if message.run != self._run or not message.step:
             return
-        self._typed_ahead -= bool(self._step)
+        if self._step:  # the first step comes before the pipe, and so is not announced
+            self._typed_ahead -= 1
         if message.reset:
             self.key, self.was_reset = run_keys.key_of(message.run), True
         elif message.step > self._step:

@@ -36,7 +36,7 @@ class Ask(Struct, tag=True, array_like=True):
 
 
 class Answer(Struct, tag=True, array_like=True):
-    """To the bridge."""
+    """To the bridge: the step's output."""
 
     output: StepOutput
 
@@ -70,18 +70,24 @@ class Pipe:
 
     def receive(self, seconds: float) -> Frame | None:
         """None if nothing more arrives for so long."""
-        received, start = self._received, _LENGTH.size
-        while len(received) < start or len(received) < (
-            end := start + _LENGTH.unpack_from(received)[0]
-        ):
+        received = self._received
+        while (end := _frame_end(received)) is None:
             if not self._poll.poll(seconds * 1000):
                 return None
             if not (chunk := self._socket.recv(_CHUNK)):
                 raise ConnectionResetError
             received += chunk
-        frame: Frame = unpack(received[start:end])
+        frame: Frame = unpack(received[_LENGTH.size : end])
         del received[:end]
         return frame
+
+
+def _frame_end(received: bytearray) -> int | None:
+    """Where the first frame ends, if all of it has come."""
+    if len(received) < _LENGTH.size:
+        return None
+    end: int = _LENGTH.size + _LENGTH.unpack_from(received)[0]
+    return end if end <= len(received) else None
 
 
 def listen(run: int, host: str) -> socket.socket:
@@ -104,4 +110,5 @@ def connect(run: int, host: str) -> Pipe | None:
 
 
 def _address(run: int, host: str) -> str:
+    """Begins with a NUL, which on Linux names a socket that has no file."""
     return f"\0colossumo/{VERSION}/{run}/{host}"

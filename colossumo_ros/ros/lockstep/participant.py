@@ -11,7 +11,7 @@ from rclpy.duration import Duration
 
 from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.exchange import EXTERNAL, PARTS, Complete, Part, StepInput, StepOutput
+from colossumo_ros.core.exchange import EXTERNAL, PARTS, FillIn, Part, StepInput, StepOutput
 from colossumo_ros.ros.lockstep import packed
 from colossumo_ros.ros.lockstep.conversions import input_message, output_from
 from colossumo_ros.ros.lockstep.inspection import check_output
@@ -54,9 +54,9 @@ class RemoteParticipant:
         """Repeats step 0, because what is sent before discovery has finished is lost."""
         self._wait(lambda: self._inputs.publish(msg.StepInput(run=self._run)))
 
-    def offer(self, given: StepInput, complete: Complete) -> None:
+    def offer(self, given: StepInput, fill_in: FillIn) -> None:
         for part in PARTS:
-            complete(given, part)
+            fill_in(given, part)
         self.given, self._answer = given, None
         self._publish(input_message(given, self._names, self._run))
 
@@ -129,14 +129,14 @@ class VehicleHost(RemoteParticipant):
         self._went_packed = False
         self._asked: set[Part] = set()  # it gets these unasked from then on
 
-    def offer(self, given: StepInput, complete: Complete) -> None:
+    def offer(self, given: StepInput, fill_in: FillIn) -> None:
         # Only the typed form makes and ends nodes, and only it can be seen by other nodes.
         typed = given.arrivals or given.departures or self._inputs.get_subscription_count() > 1
         self._went_packed = bool(self._pipe and not typed)
         if not self._went_packed:
-            super().offer(given, complete)
+            super().offer(given, fill_in)
             return
-        self.given, self._answer, self._complete = given, None, complete
+        self.given, self._answer, self._fill_in = given, None, fill_in
         self._send_step()
 
     def collect(self) -> StepOutput:
@@ -175,7 +175,7 @@ class VehicleHost(RemoteParticipant):
 
     def _send_step(self) -> None:
         for part in self._asked:
-            self._complete(self.given, part)
+            self._fill_in(self.given, part)
         self._send(packed.Step(self.given))
 
     def _publish(self, message: Any) -> None:
