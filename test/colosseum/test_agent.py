@@ -51,6 +51,7 @@ def with_prelude(folder, code):
     return folder
 
 
+@pytest.mark.thorough
 def test_impairments_apply_and_delays_allow_for_a_wrong_clock(
     client, relayed, node, chat, flags, tmp_path
 ):

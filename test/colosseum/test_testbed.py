@@ -46,6 +46,7 @@ def test_trucks_agree_on_their_brakes_over_real_packets(rehearse):
     )
 
 
+@pytest.mark.thorough
 def test_a_replay_gives_the_rehearsals_delivery_and_delay(rehearse, simulate):
     changes = {"time": 6, "v2x.message_loss_rate": 0.2, "v2x.time_delay": 0.05}
     first = rehearse("freeway", *[f"--set={key}={value}" for key, value in changes.items()])
@@ -59,6 +60,7 @@ def test_a_replay_gives_the_rehearsals_delivery_and_delay(rehearse, simulate):
     assert settings["ran in"] == ["rehearsal", "simulation"]
 
 
+@pytest.mark.thorough
 def test_cars_that_enter_later_start_on_time_and_fill_delivery_csv(rehearse, tmp_path):
     code = """
         import time
@@ -103,6 +105,7 @@ def test_cars_that_enter_later_start_on_time_and_fill_delivery_csv(rehearse, tmp
     assert 0 < received.total() < attempted.total()
 
 
+@pytest.mark.thorough
 def test_a_join_completes(rehearse):
     results = rehearse("join", "--time", 7, "--set", "maneuvers.0.time=0.5")
     assert results.events("maneuver_completed", vehicle="joiner.0")

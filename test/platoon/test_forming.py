@@ -93,6 +93,7 @@ def test_a_bus_with_a_stop_is_left_to_its_driver(simulate, tmp_path):
     assert [text[:22] for text in results.summary["warnings"]] == ["b will join no platoon"]
 
 
+@pytest.mark.thorough
 def test_platoons_get_more_cars_through_roadworks(simulate):
     changes = {"v2x.message_loss_rate": 0.1, "time": 100, "packet_log": "none"}
     none, every = (simulate("mixed_traffic", changes | {"traffic.cars.share": s}) for s in (0, 1))

@@ -20,6 +20,7 @@ def figures(results):
 
 
 @pytest.mark.parametrize("seed", [1, *map(thorough, range(2, 4))])
+@pytest.mark.thorough
 def test_the_sample_rate_changes_only_the_rows(simulate, tmp_path, seed):
     file = generate(seed, tmp_path, harsh=True)
     every_step, sparse = simulate(file), simulate(file, {"sample_rate": 0.3})

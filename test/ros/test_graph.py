@@ -127,6 +127,7 @@ def test_a_host_on_another_machine_gives_the_same_bytes(two_machines, node, simu
 
 
 @pytest.mark.parametrize("chosen", [False, thorough(True)])
+@pytest.mark.thorough
 def test_two_people_on_one_network_do_not_disturb_each_other(
     two_machines, chosen, spawn, simulate, tmp_path
 ):

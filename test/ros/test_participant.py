@@ -47,6 +47,7 @@ INTERRUPTED = f"""
 """
 
 
+@pytest.mark.thorough
 def test_the_example_drives_a_follower_and_is_waited_for(run, spawn, domain, tmp_path):
     outcomes = []
     for program in (ROOT / "nodes/follower", write(tmp_path / "slow.py", SLOWED)):

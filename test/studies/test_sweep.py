@@ -143,6 +143,7 @@ def test_the_report_has_the_means_and_the_users_metric(reference):
     assert (out / "figures/collision_probability.pdf").is_file()
 
 
+@pytest.mark.thorough
 def test_a_killed_sweep_resumes_to_the_same_table(reference, home, start, monkeypatch):
     gate = write(home / "gate", "")
     monkeypatch.setenv("GATE", str(gate))
