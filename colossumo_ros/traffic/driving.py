@@ -24,7 +24,7 @@ _FOR_THE_ROUTE, _INTO_SAFE_GAPS, _GAP_BITS = 1, 512, 768
 
 
 class Driving:
-    """Each command but a feed is the method of the same name."""
+    """Each command is the method of the same name."""
 
     def __init__(
         self,
@@ -51,9 +51,6 @@ class Driving:
         name = command.vehicle
         car = self._vehicles.cars[name]
         check_kind(command, "platoon" if car.plexe else "vehicle")
-        if command.name in FEEDS:
-            self.feed(car, command)
-            return
         if command.name in _END_BRAKING:
             self.braking.pop(name, None)
             self._swap_checks(name, car, _ANY_BRAKING, _ALL_CHECKS)
@@ -61,19 +58,8 @@ class Driving:
             getattr(self, command.name)(name, car, command.arguments)
         except self._refusal as error:
             raise CommandError(f"{command.name}: {error}") from None
-        self.note_steering(name, car)
-
-    def feed(self, car: Car, command: Command) -> None:
-        """Gives a car that has Plexe's model its leader's or its front car's data."""
-        name, data = command.vehicle, command.arguments
-        if command.name == "feed_leader":
-            self._plexe.feed_leader(name, data)
-            car.leader_fed, place = data[5], 0
-        else:
-            self._plexe.feed_front(name, data)
-            car.front_fed, place = data[5], car.consensus_place - 1
-        if car.consensus_place:
-            self._plexe.feed_member(name, place, data)
+        if command.name not in FEEDS:
+            self.note_steering(name, car)
 
     def override_speed(self, name: str, speed: float | None) -> None:
         """Drives at this speed whatever the car is commanded. None: as it was last commanded."""
@@ -216,6 +202,18 @@ class Driving:
 
     def set_braking_limit(self, name: str, _: Car, arguments: tuple[float | None]) -> None:
         self._plexe.limit_braking(name, arguments[0])
+
+    def feed_leader(self, name: str, car: Car, data: tuple[float, ...]) -> None:
+        self._plexe.feed_leader(name, data)
+        car.leader_fed = data[5]
+        if car.consensus_place:
+            self._plexe.feed_member(name, 0, data)
+
+    def feed_front(self, name: str, car: Car, data: tuple[float, ...]) -> None:
+        self._plexe.feed_front(name, data)
+        car.front_fed = data[5]
+        if car.consensus_place:
+            self._plexe.feed_member(name, car.consensus_place - 1, data)
 
     def note_steering(self, name: str, car: Car) -> None:
         if not car.steered and (steered := steered_type(self._vehicle.getTypeID(name))):

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
-from colossumo_ros.core.commands import FEEDS, PLATOON_COMMANDS, Command, check_kind
+from colossumo_ros.core.commands import PLATOON_COMMANDS, Command, check_kind
 from colossumo_ros.core.errors import CommandError, InputError, RunError
 from colossumo_ros.core.events import ControllerSwitch, Report
 from colossumo_ros.core.state import Snapshot
@@ -152,10 +152,6 @@ class World:
         return changes
 
     def apply(self, command: Command) -> None:
-        car = self.vehicles.cars.get(command.vehicle)
-        if car and car.plexe and command.name in FEEDS and not car.can_platoon:
-            self._driving.feed(car, command)  # most commands are these, and need none of the rest
-            return
         if command.vehicle in self.vehicles.stations:
             check_kind(command, "roadside")
             if command.vehicle not in self.vehicles.signals:

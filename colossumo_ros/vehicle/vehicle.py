@@ -146,8 +146,7 @@ class Vehicle:
     def _command(self, name: str, arguments: Sequence[Any]) -> None:
         context = self._context
         command = checked_command(context.id, name, arguments)
-        if context.kind != "platoon":  # which can take every command of this class
-            check_kind(command, context.kind)  # here too, so that the traceback shows the caller
+        check_kind(command, context.kind)  # here too, so that the traceback shows the caller
         context.command(command)
         if name not in FEEDS:
             values, earlier = command.arguments, context.asked.pop(name, None)
