@@ -69,7 +69,7 @@ class StepInput(Struct):
     last: bool = False
     last_states: dict[str, Snapshot] = {}  # of the vehicles that depart
     walls: list[float] = []  # for the sensor model, as in `Walls`. Empty: as they were
-    busy_ratios: dict[str, float] = {}  # for those in `states`, at packet level
+    busy_ratios: dict[str, float] = {}  # for those that are `due`, at packet level
     # What has been left out until an application needs it, and `FillIn` then adds.
     unread_fleet: bool = False
     unread_states: dict[str, EdgeAndLane] = {}  # where each is that is due, but not in `states`

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from colossumo_msgs import msg
+from msgspec import DecodeError
 from rclpy.duration import Duration
 
 from colossumo_ros.core.commands import Kind
@@ -140,9 +141,8 @@ class VehicleHost(RemoteParticipant):
         self._send_step()
 
     def collect(self) -> StepOutput:
-        first = not self._pipe and self._listener.fileno() >= 0
         output = super().collect()
-        if first:
+        if self._listener.fileno() >= 0:  # it is open until the first answer
             with self._listener, contextlib.suppress(BlockingIOError):
                 self._pipe = packed.Pipe(self._listener.accept()[0], _LONGEST_SEND)
         return output
@@ -191,6 +191,8 @@ class VehicleHost(RemoteParticipant):
         except OSError:
             self._hang_up()
             return
+        except DecodeError as error:
+            raise RunError(f"{self.name} sent a bad answer {self.when}: {error}") from None
         if isinstance(frame, packed.Answer):
             self._answer = frame.output
         elif isinstance(frame, packed.Ask):
