@@ -1,6 +1,7 @@
 """What a run shows in the terminal: its progress, then its summary."""
 
 import sys
+import textwrap
 import time
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +55,7 @@ def print_summary(name: str, summary: Summary, folder: "Path") -> None:
     delivered = None if summary.delivery_ratio is None else 100 * summary.delivery_ratio
     rows = [
         ("vehicles", summary.vehicles, "{}"),
+        ("never entered", summary.unserved or None, "{}"),
         ("collisions", summary.collisions, "{}"),
         *[
             (f"{kind.NOUN}s", getattr(summary, kind.COUNTER) or None, "{}")
@@ -62,9 +64,11 @@ def print_summary(name: str, summary: Summary, folder: "Path") -> None:
         ("smallest gap", summary.min_gap, "{:.2f} m"),
         ("largest gap error", summary.max_gap_error, "{:.2f} m"),
         ("amplitude ratio", summary.amplitude_ratio, "{:.3f}"),
+        ("largest gain", summary.string_gain, "{:.3f}"),
         ("throughput", summary.throughput, "{:.0f} vehicles/h"),
         ("fuel", summary.fuel_per_100km, "{:.2f} l/100 km"),
         ("packets sent", summary.packets_sent, "{}"),
+        ("kept off the air", summary.packets_sent - summary.packets_on_air or None, "{}"),
         ("delivered", delivered, "{:.1f}%"),
         ("junction splits", summary.junction_splits or None, "{}"),
         ("fallbacks", summary.fallbacks or None, "{}"),
@@ -77,6 +81,9 @@ def print_summary(name: str, summary: Summary, folder: "Path") -> None:
     for label, value, form in rows:
         if value is not None:
             print(f"  {label:<19} {form.format(value)}")
+    for sentence in summary.limits.values():
+        if sentence not in summary.warnings:
+            print(textwrap.fill(sentence, 100, initial_indent="Note: ", subsequent_indent="  "))
     print(f"Results: {folder}", flush=True)
     if summary.error:
         say(summary.error)

@@ -37,14 +37,14 @@ class Collision(Incident, frozen=True):
 
 
 class BackgroundCollision(Incident, frozen=True):
-    """A collision between road users that SUMO alone was driving."""
+    """Marks a Collision as one between a config's own road users, neither ever commanded."""
 
     NAME, COUNTER, NOUN = "background_collision", "background_collisions", "background collision"
     other: str = field(name="with")
     closing_speed: float
 
     def describe(self, vehicle: str) -> str:
-        return f"{vehicle} touched {self.other}, with SUMO alone driving both,"
+        return f"{vehicle} touched {self.other}, with the config's own drivers in both,"
 
 
 class ForcedStop(Incident, frozen=True):

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 DELIVERED = "delivered"
+LEFT = "left"  # the fate of a packet whose listener left the road before it could arrive
 ANY_TYPE = ""
 MAX_CONTENT_BYTES = 60_000  # fits one UDP datagram on a testbed node
 MOST_PACKETS_A_STEP = 1000  # from one vehicle
@@ -36,6 +37,7 @@ class Link(Struct, frozen=True, gc=False, array_like=True):
     receiver: str
     received: float | None  # None: lost
     fate: str = DELIVERED  # or the cause of the loss
+    on_air: bool = True  # False: the packet never left its sender
 
 
 class Listen(Struct, frozen=True):

@@ -87,6 +87,19 @@ class Trip(Struct, frozen=True):
     arrived: bool
     length: float
     width: float
+    group: str
+    entry_delay: float | None  # None: a pedestrian, or it entered in the warm-up
+
+
+class Age(Struct, frozen=True):
+    """One row of ages.csv. An age is None if the controller has not been fed such data."""
+
+    time: float
+    vehicle: str
+    leader_age: float | None
+    front_age: float | None
+    leader_peak: float | None
+    front_peak: float | None
 
 
 class Sample(Struct, frozen=True, gc=False):

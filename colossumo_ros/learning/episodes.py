@@ -109,7 +109,7 @@ class Episodes:
                 break
             self._advance(engine, self._steps)
         if self._is_over(engine):
-            why = "a collision" if engine.log.summary.collisions else "the end of the run or road"
+            why = "a collision" if _has_collided(engine) else "the end of the run or road"
             self.close()
             raise InputError(f"{why} came before the first decision, by {engine.time:g} s")
         self._never_in_control = set(self._cars)
@@ -163,10 +163,10 @@ class Episodes:
 
     def _is_over(self, engine: Engine) -> bool:
         gone = not self._cars.keys() <= engine.view.cars.keys()
-        return gone or engine.finished or bool(engine.log.summary.collisions)
+        return gone or engine.finished or _has_collided(engine)
 
     def _turns(self, engine: Engine) -> dict[str, Turn]:
-        collided, over, turns = bool(engine.log.summary.collisions), self._is_over(engine), {}
+        collided, over, turns = _has_collided(engine), self._is_over(engine), {}
         for name, car in self._cars.items():
             # The car's own snapshot is this step's whenever its application has just run.
             current = car.state.time == engine.time or name not in engine.view.cars
@@ -205,3 +205,9 @@ def _places(scenario: Scenario, vehicles: Sequence[str] | None) -> dict[str, tup
                 f"{suggestion(car, followers)}"
             )
     return {car: followers[car] for car in chosen}
+
+
+def _has_collided(engine: Engine) -> bool:
+    """Leaves out contacts between a config's own drivers, which are none of an agent's doing."""
+    summary = engine.log.summary
+    return summary.collisions > summary.background_collisions

@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +37,22 @@ class Body(NamedTuple):
         """Where it was, had it come straight and at this speed."""
         vx, vy = self.velocity
         return self._replace(x=self.x - vx * seconds, y=self.y - vy * seconds)
+
+
+def pieces_of(body: Body, spine: Sequence[complex] | None) -> list[Body]:
+    """Returns a body that bends as a chain of short ones, from the front, or else just itself."""
+    if spine is None:
+        return [body]
+    longest = body.length / (len(spine) - 1)  # lanes that do not meet would stretch a piece
+    return [
+        body._replace(
+            x=front.real,
+            y=front.imag,
+            yaw=cmath.phase(front - back),
+            length=min(abs(front - back), longest),
+        )
+        for front, back in pairwise(spine)
+    ]
 
 
 def may_touch(one: Body, other: Body, seconds: float = 0.0) -> bool:

@@ -4,13 +4,14 @@ SUMO's own check misses junctions, counts a gap under `minGap`, and acts on what
 """
 
 import math
+from itertools import product
 from typing import Any
 
-from colossumo_ros.core.events import BackgroundCollision, Collision, Report
-from colossumo_ros.monitors.bodies import Body, may_touch, near_pairs
-from colossumo_ros.monitors.monitor import Monitor, Survey
+from colossumo_ros.core.events import BackgroundCollision, Collision
+from colossumo_ros.monitors.bodies import Body, may_touch, near_pairs, pieces_of
+from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
 from colossumo_ros.traffic.angles import yaw_of
-from colossumo_ros.traffic.world import World
+from colossumo_ros.traffic.lanes import edge_of
 
 _FINE = 0.1  # s. In a longer step, two that cross could pass right through each other.
 _STRAIGHT, _CROSSING = 0.1, 0.5  # rad
@@ -20,9 +21,9 @@ User = tuple[str, bool]  # an id, and whether it is a person's: a vehicle may ha
 class Collisions(Monitor):
     """Each survey finds the pairs that could touch before the next, and each step checks those."""
 
-    def __init__(self, world: World, report: Report) -> None:
-        super().__init__(world, report)
-        self._sumo = world.session.sumo
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self._sumo = self._world.session.sumo
         self._person = self._sumo.person
         self._watched: list[tuple[User, User]] = []
         self._met: dict[User, set[User]] = {}
@@ -33,22 +34,25 @@ class Collisions(Monitor):
         for found in self._sumo.simulation.getCollisions():
             self._verify(found, time)
         for one, other in self._watched if self._world.survey is None else ():
-            first, second = self._body(one), self._body(other)
-            if first and second and may_touch(first, second):
-                self._touch(one, first, other, second)
+            if touching := _touching(self._pieces(one), self._pieces(other)):
+                self._touch(one, touching[0], other, touching[1])
 
     def on_survey(self, time: float, survey: Survey) -> None:
         users, rows = self._everyone(survey)
-        self._watched = []
+        watched = set()
         for i, j in near_pairs(rows, self._interval) if len(rows) > 1 else ():
             (one, first), (other, second) = sorted((users[k], Body(*rows[k])) for k in (i, j))
-            if (one[1] and other[1]) or not may_touch(first, second, self._interval):
+            if (
+                one == other
+                or (one[1] and other[1])
+                or not may_touch(first, second, self._interval)
+            ):
                 continue
             if may_touch(first, second) or self._crossed(one, first, other, second):
                 self._touch(one, first, other, second)
             elif self._world.survey_steps > 1:
-                self._watched.append((one, other))
-        self._watched.sort()
+                watched.add((one, other))
+        self._watched = sorted(watched)
         if self._step_length > _FINE:
             self._yaws = {user: row[2] for user, row in zip(users, rows, strict=True)}
 
@@ -64,9 +68,15 @@ class Collisions(Monitor):
         rows: list[tuple[float, ...]] = []
         for name, snapshot in survey.items():
             if (state := snapshot.state).lane >= 0:  # else it is parked beside the road
-                users.append((name, False))
-                width = self._cars[name].width
-                rows.append((state.x, state.y, state.yaw, state.speed, state.length, width))
+                car = self._cars[name]
+                row = state.x, state.y, state.yaw, state.speed, state.length, car.width
+                if car.bends:
+                    pieces = pieces_of(Body(*row), self._world.vehicles.spine(name))
+                    users += [(name, False)] * len(pieces)
+                    rows += pieces
+                else:
+                    users.append((name, False))
+                    rows.append(row)
         for name in self._person.getIDList():
             # One with no lane rides in a vehicle, or waits for one off the road.
             if self._person.getLaneID(name) and not self._person.getVehicle(name):
@@ -81,6 +91,11 @@ class Collisions(Monitor):
             return _read(self._person, name) if name in self._person.getIDList() else None
         on_road = name in self._cars and self._vehicle.getLaneID(name)
         return _read(self._vehicle, name) if on_road else None
+
+    def _pieces(self, user: User) -> list[Body]:
+        if (body := self._body(user)) is None:
+            return []
+        return [body] if user[1] else pieces_of(body, self._world.vehicles.spine(user[0]))
 
     def _crossed(self, one: User, first: Body, other: User, second: Body) -> bool:
         """Whether two that went straight, on crossing paths, met in the course of a long step."""
@@ -103,41 +118,40 @@ class Collisions(Monitor):
         one, other = (found.collider, False), (found.victim, walks)
         if other in self._met.get(one, ()):
             return
-        first = self._where_it_was(one, time, found.colliderSpeed)
-        second = self._where_it_was(other, time, found.victimSpeed)
-        if not first or not second:
-            return
+        firsts = self._where_it_was(one, time, found.colliderSpeed)
+        seconds = self._where_it_was(other, time, found.victimSpeed)
         if found.collider in self._world.teleported or found.collider not in self._cars:
             edge, _, index = found.lane.rpartition("_")
             position = min(max(found.pos, 0), self._world.lanes.length(found.lane))
             x, y = self._sumo.simulation.convert2D(edge, position, int(index))
-            if may_touch(first := first._replace(x=x, y=y), second):
-                self._note(one, first, other, second)
-        elif may_touch(first, second):
-            self._note(one, first, other, second)
+            firsts = [first._replace(x=x, y=y) for first in firsts]
+        if touching := _touching(firsts, seconds):
+            self._note(one, touching[0], other, touching[1])
 
-    def _where_it_was(self, user: User, time: float, speed: float) -> Body | None:
+    def _where_it_was(self, user: User, time: float, speed: float) -> list[Body]:
         name, walks = user
         if walks or (name in self._cars and name not in self._world.teleported):
-            body = self._body(user)
-            return body and body._replace(speed=speed)
+            return [piece._replace(speed=speed) for piece in self._pieces(user)]
         car = self._cars.get(name) or self._world.vehicles.departed.get(name)
         if car is None:
-            return None
+            return []
         state = car.seen.state
-        return Body(state.x, state.y, state.yaw, speed, car.length, car.width).earlier(
-            state.time - time
-        )
+        body = Body(state.x, state.y, state.yaw, speed, car.length, car.width)
+        return [body.earlier(state.time - time)]
 
     def _touch(self, one: User, first: Body, other: User, second: Body) -> None:
         if (one[1] and not second.speed) or (other[1] and not first.speed):
             return  # SUMO's pedestrians brush past a standing vehicle
         if other not in self._met.get(one, ()) and self._share_the_road(one, other):
-            if second.distance_to(first.x, first.y) > first.distance_to(second.x, second.y):
+            if self._front_to(one, second) > self._front_to(other, first):
                 one, first, other, second = other, second, one, first  # its front made the contact
             if one[1]:
                 one, first, other, second = other, second, one, first
             self._note(one, first, other, second)
+
+    def _front_to(self, user: User, body: Body) -> float:
+        name, walks = user
+        return body.distance_to(*(self._person if walks else self._vehicle).getPosition(name))
 
     def _share_the_road(self, one: User, other: User) -> bool:
         """False where the map only makes it seem so: at a bridge, a kerb or a lane drawn short."""
@@ -149,7 +163,8 @@ class Collisions(Monitor):
                 return False
         for name, walks in (one, other):
             domain = self._person if walks else self._vehicle
-            places.append((domain.getRoadID(name), domain.getLanePosition(name)))
+            # Under JuPedSim, a person's road stays the edge that it came from.
+            places.append((edge_of(domain.getLaneID(name)), domain.getLanePosition(name)))
         (edge, position), (other_edge, other_position) = places
         if edge == other_edge and not (one[1] or other[1]):
             lengths = self._cars[one[0]].length, self._cars[other[0]].length
@@ -162,12 +177,26 @@ class Collisions(Monitor):
     def _note(self, one: User, first: Body, other: User, second: Body) -> None:
         self._met.setdefault(one, set()).add(other)
         self._met.setdefault(other, set()).add(one)
-        names = [name for name, walks in (one, other) if not walks]
-        self.wrecks.update(names)
-        cars = [self._cars.get(name) or self._world.vehicles.departed[name] for name in names]
-        steered = self._world.script or any(car.steered for car in cars)
+        self.wrecks.update(name for name, walks in (one, other) if not walks)
+        name_of = self._world.pedestrians.name_of
+        name, victim = (name_of(name) if walks else name for name, walks in (one, other))
         closing = round(math.dist(first.velocity, second.velocity), 3)
-        self._report(one[0], (Collision if steered else BackgroundCollision)(other[0], closing))
+        self._incident(name, Collision(other[0], closing), victim)
+        if self._is_left_to_the_config(one) and self._is_left_to_the_config(other):
+            self._incident(name, BackgroundCollision(other[0], closing), victim)
+        for party in (name, victim):
+            self._tally.of(party).note("min_time_to_collision", 0.0)
+
+    def _is_left_to_the_config(self, user: User) -> bool:
+        (name, walks), world = user, self._world
+        if walks:
+            return world.pedestrians.is_left_to_the_config(name)
+        car = self._cars.get(name) or world.vehicles.departed[name]
+        return not (world.script or car.steered or world.entries.is_ours(name))
+
+
+def _touching(firsts: list[Body], seconds: list[Body]) -> tuple[Body, Body] | None:
+    return next((pair for pair in product(firsts, seconds) if may_touch(*pair)), None)
 
 
 def _read(domain: Any, name: str) -> Body:

@@ -1,21 +1,19 @@
 """Counts the vehicles that pass a place, in all its lanes."""
 
 from colossumo_ros.core.errors import InputError, suggestion
-from colossumo_ros.core.events import Report
-from colossumo_ros.monitors.monitor import Monitor, Survey
-from colossumo_ros.results.summary import Summary
+from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
 from colossumo_ros.traffic.settings import DetectorSettings
-from colossumo_ros.traffic.world import World
 
 _FASTEST = 2.0  # times the speed limit
+_AT_THE_START = 0.2  # m. SUMO puts a vehicle's tail a little way into its first lane.
 
 
 class Detector(Monitor):
-    """A vehicle counts as its front bumper passes, and not if it enters the road further on."""
+    """A vehicle counts as its front passes, or as it enters the road unless wholly further on."""
 
-    def __init__(self, world: World, report: Report, settings: DetectorSettings) -> None:
-        super().__init__(world, report)
-        roads, edge = world.roads, str(settings.edge)
+    def __init__(self, scene: Scene, settings: DetectorSettings) -> None:
+        super().__init__(scene)
+        roads, edge = self._world.roads, str(settings.edge)
         if edge not in roads.car_lanes:
             raise InputError(
                 f"detector: no edge '{edge}' is for cars; {suggestion(edge, roads.car_lanes)}"
@@ -34,10 +32,6 @@ class Detector(Monitor):
                 "unseen; choose a longer one, or a shorter sumo.step"
             )
         self._on_edge: dict[str, bool] = {}  # at the last survey, with whether each had passed
-        self._surveys = self._count = 0
-
-    def restart(self) -> None:
-        self._surveys = self._count = 0
 
     def on_survey(self, time: float, survey: Survey) -> None:
         before, self._on_edge = self._on_edge, {}
@@ -45,12 +39,9 @@ class Detector(Monitor):
             if (state := snapshot.state).edge == self._edge:
                 beyond = state.lane_position - self._position
                 self._on_edge[name] = passed = beyond >= 0
-                had_passed = before.pop(name, beyond >= state.distance)
-                self._count += passed and not had_passed
-        if self._near_end:  # those that have gone from the edge went by in between
-            self._count += list(before.values()).count(False)
-        self._surveys += 1
-
-    def fill(self, summary: Summary) -> None:
-        seconds = self._surveys * self._interval
-        summary.throughput = round(self._count * 3600 / seconds, 6) if seconds else None
+                entered_beyond = beyond > state.distance + state.length + _AT_THE_START
+                if not before.pop(name, entered_beyond) and passed:
+                    self._tally.passes(name, time)
+        for name, passed in before.items():
+            if self._near_end and not passed:  # it has gone from the edge, so it went by in between
+                self._tally.passes(name, time)

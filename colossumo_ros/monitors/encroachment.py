@@ -4,13 +4,11 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from colossumo_ros.core.events import Report
 from colossumo_ros.core.state import State
-from colossumo_ros.monitors.bodies import Body, time_between
-from colossumo_ros.monitors.monitor import Monitor, Survey
+from colossumo_ros.monitors.bodies import Body, pieces_of, time_between
+from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
 from colossumo_ros.results.summary import Summary, finite
 from colossumo_ros.traffic.lanes import is_crossing
-from colossumo_ros.traffic.world import World
 
 _LONGEST = 10.0  # s, beyond which two have had nothing to do with each other
 _CROSSING = math.sin(math.radians(30))
@@ -21,8 +19,8 @@ _Track = deque[tuple[float, Body]]
 class Encroachment(Monitor):
     """It looks in junctions and on their crossings, and not at two who came the same way."""
 
-    def __init__(self, world: World, report: Report) -> None:
-        super().__init__(world, report)
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
         self._edges: dict[str, str] = {}  # the last that each vehicle was on, clear of a junction
         # For each junction and each edge into it: who has lately been there, and where.
         self._tracks: defaultdict[str, defaultdict[str, _Track]] = defaultdict(
@@ -77,7 +75,9 @@ class Encroachment(Monitor):
             if state.edge[0] != ":" and (tail > 0 or name not in edges):
                 edges[name] = state.edge
             elif (origin := edges.get(name, "")) != state.edge:
-                yield ends_of(state.edge)[0], origin, _body(state, self._cars[name].width)
+                body = _body(state, self._cars[name].width)
+                for piece in pieces_of(body, self._world.vehicles.spine(name)):
+                    yield ends_of(state.edge)[0], origin, piece
         for walker in self._world.pedestrians.present.values():
             if is_crossing(walker.seen.edge):
                 yield ends_of(walker.seen.edge)[0], _ON_FOOT, _body(walker.seen, walker.width)

@@ -1,64 +1,107 @@
 """Followers' gaps and their errors at every step, and everyone's time to collision."""
 
 import math
+from dataclasses import dataclass
 
-from colossumo_ros.core.events import Report
 from colossumo_ros.core.state import RADAR_RANGE
-from colossumo_ros.monitors.monitor import Monitor, Survey
-from colossumo_ros.results.summary import CLOSING, Summary, finite
-from colossumo_ros.traffic.world import World
+from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.results.summary import CLOSING, Summary
 
-_TO_LOCK_ON = 0.5  # s for a car to recognise the one in front, and go back to its own controller
+_AT_THE_TARGET = 0.01  # m
+_PROGRESS, _PATIENCE = 0.05, 20.0  # m that a gap must come nearer to a new target, within seconds
+
+
+@dataclass(slots=True)
+class _Follower:
+    """`offset` is the part of a change of target that the gap has yet to make up."""
+
+    front: str = ""  # whom it was following at the step before, if it had a target
+    law: tuple[float, float] = (0.0, 0.0)
+    offset: float = 0.0
+    progress: tuple[float, float] = (0.0, 0.0)  # when the offset last shrank, and to what size
+    smallest: float = math.inf
+    worst: float = -math.inf
+
+    def shift(self, offset: float, time: float) -> None:
+        self.offset, self.progress = offset, (time, abs(offset))
+
+    def error(self, off_target: float, time: float) -> float:
+        """Takes off the offset what the gap has made up, and returns the rest of its error."""
+        low, high = sorted((self.offset, 0.0))
+        self.offset = min(max(off_target, low), high)
+        since, size = self.progress
+        if abs(self.offset) < size - _PROGRESS:
+            self.shift(self.offset, time)
+        elif time - since > _PATIENCE:
+            self.offset = 0.0
+        return off_target - self.offset
 
 
 class Gaps(Monitor):
     """Leaves out cars that have collided, which SUMO lets drive on through each other."""
 
-    def __init__(self, world: World, report: Report, wrecks: set[str], apart: set[str]) -> None:
-        super().__init__(world, report)
+    def __init__(self, scene: Scene, wrecks: set[str], apart: set[str]) -> None:
+        super().__init__(scene)
         self._wrecks, self._apart = wrecks, apart
-        self._lost: dict[str, float] = {}  # when each last had some other car ahead, or none
+        self._followers: dict[str, _Follower] = {}
+        self._times_to_collision: dict[str, float] = {}  # each vehicle's smallest
         self.errors: dict[str, float] = {}  # at this step, of those that have a target
-        self.restart()
 
     def restart(self) -> None:
-        self._smallest, self._worst = math.inf, -math.inf
-        self._time_to_collision = math.inf
+        self._times_to_collision.clear()
+        for own in self._followers.values():
+            own.smallest, own.worst = math.inf, -math.inf
 
     def on_step(self, time: float) -> None:
         leader_of, speed_of = self._calls.leader, self._calls.speed
-        vehicles, wrecks, apart, lost = self._world.vehicles, self._wrecks, self._apart, self._lost
+        vehicles, wrecks, apart = self._world.vehicles, self._wrecks, self._apart
         self.errors = errors = {}
         for name, car in vehicles.followers.items():
+            own = self._followers.get(name) or self._followers.setdefault(name, _Follower())
             other, gap = leader_of(name, RADAR_RANGE)
             if not other or gap > RADAR_RANGE or name in wrecks:
-                lost[name] = time
+                own.front = ""
                 continue
             gap += car.min_gap  # SUMO leaves it out
-            if gap < self._smallest and (ahead := vehicles.ahead(name)):
-                self._smallest = min(self._smallest, ahead[1])
-            if other != car.front or name in apart:
-                lost[name] = time
-            elif car.law and (name not in lost or time - lost[name] > _TO_LOCK_ON):
-                standstill, headway = car.law
-                errors[name] = error = gap - standstill - (headway and headway * speed_of(name))
-                if abs(error) > self._worst:
-                    self._worst = abs(error)
+            if gap < own.smallest and (ahead := vehicles.ahead(name)):
+                own.smallest = min(own.smallest, ahead[1])
+            if other != car.front or name in apart or not (law := car.law):
+                own.front = ""
+                continue
+            error = gap - law[0] - (law[1] and law[1] * speed_of(name))
+            if other != own.front:
+                own.shift(error if abs(error) > _AT_THE_TARGET else 0.0, time)
+            elif law != own.law:
+                change = law[0] - own.law[0] + (law[1] - own.law[1]) * speed_of(name)
+                own.shift(own.offset - change, time)
+            own.front, own.law = other, law
+            errors[name] = error = own.error(error, time) if own.offset else error
+            if abs(error) > own.worst:
+                own.worst = abs(error)
 
     def on_survey(self, time: float, survey: Survey) -> None:
-        for snapshot in survey.values():
+        smallest = self._times_to_collision
+        for name, snapshot in survey.items():
             if (radar := snapshot.radar) and radar.relative_speed < -CLOSING:
                 time_left = max(radar.gap, 0) / -radar.relative_speed
-                self._time_to_collision = min(self._time_to_collision, time_left)
+                if time_left < smallest.get(name, math.inf):
+                    smallest[name] = time_left
+        for name in self._followers.keys() - self._world.vehicles.followers.keys():
+            self._book(name)  # if it follows the same car again, that is a new start
 
     def on_leave(self, name: str) -> None:
-        self._lost.pop(name, None)
+        self._book(name)
 
     def fill(self, summary: Summary) -> None:
-        summary.min_gap, summary.max_gap_error = (
-            finite(self._smallest),
-            finite(round(self._worst, 9)),
-        )
-        summary.min_time_to_collision = (
-            0.0 if summary.collisions else finite(self._time_to_collision)
-        )
+        for name in [*self._followers, *self._times_to_collision]:
+            self._book(name)
+
+    def _book(self, name: str) -> None:
+        totals, own = self._tally.of(name), self._followers.pop(name, _Follower())
+        for figure, value in (
+            ("min_gap", own.smallest),
+            ("max_gap_error", round(own.worst, 9)),
+            ("min_time_to_collision", self._times_to_collision.pop(name, math.inf)),
+        ):
+            if math.isfinite(value):
+                totals.note(figure, value)

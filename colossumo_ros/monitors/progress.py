@@ -1,29 +1,26 @@
-"""Notices a platoon car that leaves its route, or stands for good."""
+"""Notices a platoon car that leaves its route, and any vehicle that stands for good."""
 
-from colossumo_ros.core.events import Report, RouteDeparture, Stall
+from colossumo_ros.core.events import RouteDeparture, Stall
 from colossumo_ros.core.state import State
-from colossumo_ros.monitors.monitor import Monitor, Survey
+from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
 from colossumo_ros.traffic.car import Car
-from colossumo_ros.traffic.world import World
 
 _STANDING = 0.1  # m/s
-# Seconds of standing: with nothing to wait for; and in a queue or at a junction, as SUMO's jam.
+# Seconds of standing: with nothing to wait for; and at a junction or behind a stop, as SUMO's jam.
 _WITHOUT_CAUSE, _WITH_CAUSE = 30.0, 300.0
 _JUST_AHEAD = 15.0  # m
 
 
 class Progress(Monitor):
-    def __init__(self, world: World, report: Report) -> None:
-        super().__init__(world, report)
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
         self._edges: dict[str, str] = {}
         self._standing: dict[str, float | None] = {}  # since when; None once it is reported
 
     def on_survey(self, time: float, survey: Survey) -> None:
         for name, snapshot in survey.items():
             car, state = self._cars[name], snapshot.state
-            if not car.route:
-                continue
-            if self._edges.get(name) != state.edge:
+            if car.route and self._edges.get(name) != state.edge:
                 self._edges[name] = state.edge
                 self._check_route(name, car, state.edge)
             if state.speed < _STANDING:
@@ -39,22 +36,36 @@ class Progress(Monitor):
         index = self._vehicle.getRouteIndex(name)
         if not edge.startswith(":") and car.route[index : index + 1] != (edge,):
             car.route = self._vehicle.getRoute(name)
-            self._report(name, RouteDeparture(edge))
+            self._incident(name, RouteDeparture(edge))
 
     def _check_standing(self, name: str, car: Car, state: State) -> None:
         since = self._standing.setdefault(name, state.time)
         if since is None or (duration := round(state.time - since, 3)) < _WITHOUT_CAUSE:
             return
-        ahead = self._world.vehicles.ahead(name)
-        standstill = car.law[0] if car.law else 0.0
-        queues = ahead is not None and ahead[1] < standstill + _JUST_AHEAD
-        if ahead and queues and self._cars[ahead[0]].steered:
-            self._standing[name] = state.time  # that car answers for both
-        elif (car.told_to_stand and car.controller != "custom") or self._vehicle.isStopped(name):
+        ahead = self._waits_for(name)
+        told = car.told_to_stand and car.controller != "custom"
+        if told or self._vehicle.isStopped(name) or (ahead and self._answers_for(ahead, name)):
             self._standing[name] = state.time
-        elif duration >= _WITH_CAUSE or not (queues or self._is_at_a_junction(name, state)):
+        elif duration >= _WITH_CAUSE or not (ahead or self._is_at_a_junction(name, state)):
             self._standing[name] = None
-            self._report(name, Stall(state.edge, duration))
+            self._incident(name, Stall(state.edge, duration))
+
+    def _waits_for(self, name: str) -> str:
+        """Returns the vehicle that stands just ahead of this one, if there is one."""
+        car = self._cars[name]
+        standstill = car.law[0] if car.law else 0.0
+        near = car.seen.radar and car.seen.radar.gap < standstill + _JUST_AHEAD
+        return car.ahead if near and car.ahead in self._cars else ""
+
+    def _answers_for(self, ahead: str, name: str) -> bool:
+        """Says whether another vehicle counts for this one's queue. A ring has no head."""
+        if self._vehicle.isStopped(ahead):
+            return False
+        queue = {name}
+        while ahead and ahead not in queue:
+            queue.add(ahead)
+            ahead = self._waits_for(ahead)
+        return ahead != name or name != min(queue)
 
     def _is_at_a_junction(self, name: str, state: State) -> bool:
         if state.edge.startswith(":"):

@@ -5,14 +5,12 @@ from colossumo_ros.core.events import (
     ManeuverAborted,
     ManeuverCompleted,
     ManeuverStarted,
-    Report,
     Separation,
 )
 from colossumo_ros.core.spacing import DEFAULT_HEADWAY, STANDSTILL_GAP
 from colossumo_ros.core.state import Snapshot
-from colossumo_ros.monitors.monitor import Monitor, Survey
+from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
 from colossumo_ros.traffic.car import Car
-from colossumo_ros.traffic.world import World
 
 _LASTING = 4.0  # s. Shorter than cacc waits before it takes a lost car off the list.
 _FAR = 50.0  # m beyond the gap that ACC, or else its controller, would keep
@@ -21,8 +19,8 @@ _FAR = 50.0  # m beyond the gap that ACC, or else its controller, would keep
 class Separations(Monitor):
     """A follower is `apart` if it was behind its front car, and has not been for 4 s."""
 
-    def __init__(self, world: World, report: Report, wrecks: set[str]) -> None:
-        super().__init__(world, report)
+    def __init__(self, scene: Scene, wrecks: set[str]) -> None:
+        super().__init__(scene)
         self._wrecks = wrecks
         self._in_line: dict[str, tuple[str, float]] = {}  # behind which car, and when last
         self._maneuvering: set[str] = set()
@@ -51,7 +49,7 @@ class Separations(Monitor):
                 self._in_line[name] = front, time
             elif time - since >= _LASTING:
                 self.apart.add(name)
-                self._report(name, Separation(front))
+                self._incident(name, Separation(front))
 
     def on_leave(self, name: str) -> None:
         self._in_line.pop(name, None)

@@ -2,18 +2,14 @@
 
 from collections.abc import Callable
 
-from colossumo_ros.core.events import Report
-from colossumo_ros.monitors.monitor import Monitor, Survey
-from colossumo_ros.traffic.world import World
+from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
 
 
 class SignalChanges(Monitor):
-    def __init__(
-        self, world: World, report: Report, write: Callable[[float, str, str], None]
-    ) -> None:
-        super().__init__(world, report)
+    def __init__(self, scene: Scene, write: Callable[[float, str, str], None]) -> None:
+        super().__init__(scene)
         self._write = write
-        self._states = [""] * len(world.signals.ids)
+        self._states = [""] * len(self._world.signals.ids)
 
     def on_survey(self, time: float, survey: Survey) -> None:
         signals = self._world.signals

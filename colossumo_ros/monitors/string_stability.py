@@ -1,103 +1,130 @@
-"""The amplitude ratio: how a leader's swing in speed grows or shrinks down its platoon."""
+"""String stability: how a leader's swing in speed grows or shrinks down its platoon."""
 
 import math
+from array import array
+from collections import deque
+from collections.abc import Iterable
 from itertools import pairwise
 
-from colossumo_ros.core.events import Event, Fallback, Report
-from colossumo_ros.monitors.monitor import Monitor, Survey
-from colossumo_ros.results.summary import Summary
-from colossumo_ros.traffic.world import World
+import numpy as np
 
-# The least swing of a leader that gives a ratio, in m/s. After a manoeuvre or a fallback, cars are
-# still closing their gaps, and a small swing would be lost in that. A driver's speed ripples too.
-_STEADY, _STEADY_AFTER_A_CHANGE = 0.01, 0.5
-_LONG_ENOUGH = 0.5  # of the time that is measured
+from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.monitors.swings import FEWEST_PERIODS, Swings, swings_of, whole_periods
+from colossumo_ros.results.limits import FINE_STEP, Limit
+from colossumo_ros.results.summary import Summary
+
+_MOST_SURVEYS = 6000  # the latest ones, which bounds the memory
 
 
 class _String:
     """A leader and the cars that have followed it, each behind the last, since it was begun."""
 
-    def __init__(self, cars: list[str], time: float, steady: float) -> None:
-        self.cars, self.steady = cars, steady
-        self.low, self.high = [math.inf] * len(cars), [-math.inf] * len(cars)
-        self.began = self.ended = time
-        self.open = True
-
-    @property
-    def ratio(self) -> float | None:
-        swings = [self.high[place] - self.low[place] for place in range(len(self.cars))]
-        return swings[-1] / swings[0] if len(swings) > 1 and swings[0] > self.steady else None
+    def __init__(self, cars: list[str], frequency: float | None) -> None:
+        self.cars, self.frequency = cars, frequency
+        self.speeds: deque[array[float]] = deque(maxlen=_MOST_SURVEYS)  # a row for each survey
 
 
 class StringStability(Monitor):
-    """It measures from the end of the warm-up or, with none, over the second half of the run."""
+    """Measures from the end of the warm-up or, with none, over the second half of the run."""
 
     def __init__(
         self,
-        world: World,
-        report: Report,
+        scene: Scene,
         duration: float | None,
         warm_up: float,
         wrecks: set[str],
         apart: set[str],
     ) -> None:
-        super().__init__(world, report)
-        skipped = warm_up or (duration or 0) / 2
-        self._measured = (duration or skipped) - skipped
-        self._begin = world.session.clock.begin + skipped
+        super().__init__(scene)
+        self._begin = self._world.session.clock.begin + (warm_up or (duration or 0) / 2)
         self._wrecks, self._apart = wrecks, apart
         self._strings: list[_String] = []
-        self._fell_back: set[str] = set()
-        self._placed: set[str] = set()  # cars that have had their one chance to be in a string
-
-    def hear(self, vehicle: str, event: Event) -> None:
-        if isinstance(event, Fallback) and vehicle in self._cars:
-            self._fell_back.add(vehicle)
+        self._placed: set[str] = set()  # cars that are or were in a string; they join no other
+        self._gains: dict[str, float] = {}
+        self._limits: dict[str, Limit] = {}  # the first of each kind
 
     def on_survey(self, time: float, survey: Survey) -> None:
-        if time < self._begin:
+        if time <= self._begin + 1e-6:
             return
         if not self._placed.issuperset(self._world.vehicles.followers):
-            self._begin_strings(time)
-        for string in self._strings:
-            string.open = string.open and string.cars[0] in survey
-            if string.open:
-                self._measure(string, survey)
-                string.ended = time
+            self._begin_strings()
+        for string in list(self._strings):
+            if string.cars[0] not in survey:
+                self._strings.remove(string)
+                self._judge(string)
+            elif not self._measure(string, survey):
+                self._strings.remove(string)
 
     def on_leave(self, name: str) -> None:
         self._placed.discard(name)
-        self._fell_back.discard(name)
 
     def fill(self, summary: Summary) -> None:
-        whole = [
-            s for s in self._strings if s.open or s.ended - s.began >= _LONG_ENOUGH * self._measured
-        ]
-        ratios = [ratio for string in whole if (ratio := string.ratio) is not None]
-        summary.amplitude_ratio = max(ratios, default=None)
+        for string in self._strings:
+            self._judge(string)
+        summary.string_gains = self._gains
 
-    def _begin_strings(self, time: float) -> None:
+    def limits(self) -> Iterable[Limit]:
+        return self._limits.values()
+
+    def _begin_strings(self) -> None:
         new = {name for name, car in self._cars.items() if car.members} - self._placed
         self._placed |= new | self._world.vehicles.followers.keys()
-        planned = {tuple(platoon.cars) for platoon in self._world.platoons}
+        frequencies = {
+            platoon.cars[0]: platoon.settings.leader.frequency
+            for platoon in self._world.platoons
+            if platoon.profile in ("sine", "square")
+        }
         for name in sorted(new):
             members = self._cars[name].members
             if members[0] == name and len(members) > 1:
-                steady = _STEADY if members in planned else _STEADY_AFTER_A_CHANGE
-                self._strings.append(_String(list(members), time, steady))
+                self._strings.append(_String(list(members), frequencies.get(name)))
 
-    def _measure(self, string: _String, survey: Survey) -> None:
+    def _measure(self, string: _String, survey: Survey) -> bool:
+        """Adds this survey's speeds, and says whether the string still has a follower."""
         if not self._wrecks.isdisjoint(string.cars) or self._cars[string.cars[0]].front:
-            del string.cars[1:]
+            return False
         for place, (front, name) in enumerate(pairwise(string.cars), 1):
             car = self._cars[name] if name in survey else None
             if not car or car.front != front or name in self._apart or car.controller == "driver":
-                del string.cars[place:]
+                self._shorten(string, place)
                 break
-        driven = self._cars[string.cars[0]].controller == "driver"
-        if driven or not self._fell_back.isdisjoint(string.cars):
-            string.steady = _STEADY_AFTER_A_CHANGE
-        for place, name in enumerate(string.cars):
-            speed = survey[name].state.speed
-            string.low[place] = min(string.low[place], speed)
-            string.high[place] = max(string.high[place], speed)
+        string.speeds.append(array("f", [survey[name].state.speed for name in string.cars]))
+        return len(string.cars) > 1
+
+    def _shorten(self, string: _String, size: int) -> None:
+        del string.cars[size:]
+        for row in string.speeds:
+            del row[size:]
+
+    def _judge(self, string: _String) -> None:
+        frequency, interval = string.frequency, self._interval
+        swings = swings_of(np.array(string.speeds, float), interval, frequency)
+        if swings and swings.steady and not self._hangs_on_the_step(string, swings):
+            self._book(string.cars, swings)
+        elif frequency and whole_periods(len(string.speeds), interval, frequency) < FEWEST_PERIODS:
+            text = (
+                f"The run is too short for a gain, which takes {FEWEST_PERIODS} whole periods of "
+                f"the swing of {string.cars[0]}: {FEWEST_PERIODS / frequency:g} s, after the "
+                "warm-up or in the second half."
+            )
+            self._limits.setdefault("length", Limit("length", text))
+
+    def _hangs_on_the_step(self, string: _String, swings: Swings) -> bool:
+        """Says whether a long step could decide on which side of 1 the ratio lies.
+
+        Data that come a step late change each car's gain by up to half of that step's phase.
+        """
+        step, fed = self._step_length, len(string.cars) - 1
+        bias = fed * math.pi * swings.frequency * step
+        if step <= FINE_STEP or not math.exp(-bias) < swings.ratios[-1] < math.exp(bias):
+            return False
+        text = f"Steps of {step:g} s are too long to tell whether the platoon's gain is above 1."
+        self._limits.setdefault("step", Limit("step", text))
+        return True
+
+    def _book(self, cars: list[str], swings: Swings) -> None:
+        self._tally.of(cars[-1]).note("amplitude_ratio", round(swings.ratios[-1], 6))
+        for place, name in enumerate(cars[1:], 1):
+            if (gain := swings.gain(place)) is not None:
+                self._gains[name] = round(gain, 6)
+                self._tally.of(name).note("string_gain", self._gains[name])

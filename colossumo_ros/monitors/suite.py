@@ -1,15 +1,17 @@
 """All the monitors of a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from colossumo_ros.core.events import Event, Report
+from colossumo_ros.core.events import Event
 from colossumo_ros.core.state import Sample, Trip
+from colossumo_ros.monitors.ages import Ages
 from colossumo_ros.monitors.braking import Braking
 from colossumo_ros.monitors.collisions import Collisions
 from colossumo_ros.monitors.detector import Detector
 from colossumo_ros.monitors.encroachment import Encroachment
 from colossumo_ros.monitors.gaps import Gaps
-from colossumo_ros.monitors.monitor import Monitor
+from colossumo_ros.monitors.monitor import Monitor, Scene
+from colossumo_ros.monitors.power import Power
 from colossumo_ros.monitors.progress import Progress
 from colossumo_ros.monitors.red_lights import RedLights
 from colossumo_ros.monitors.separations import Separations
@@ -17,53 +19,59 @@ from colossumo_ros.monitors.signal_changes import SignalChanges
 from colossumo_ros.monitors.string_stability import StringStability
 from colossumo_ros.monitors.trips import Trips
 from colossumo_ros.monitors.walks import Walks
+from colossumo_ros.results.limits import Limit
+from colossumo_ros.results.recorder import Recorder
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.traffic.settings import DetectorSettings
-from colossumo_ros.traffic.world import World
 
 
 class Monitors:
+    """Takes the `recorder` as a function, since that is made only once all input is checked."""
+
     def __init__(
         self,
-        world: World,
-        report: Report,
+        scene: Scene,
         warm_up: float,
         detector: DetectorSettings | None,
         duration: float | None,
-        write_trip: Callable[[Trip], None],
-        write_signal: Callable[[float, str, str], None],
+        recorder: Callable[[], Recorder],
     ) -> None:
-        self._world = world
-        self._trips = Trips(world, report, write_trip)
-        collisions = Collisions(world, report)
-        self._separations = Separations(world, report, collisions.wrecks)
-        self._gaps = Gaps(world, report, collisions.wrecks, self._separations.apart)
-        self._stability = StringStability(
-            world, report, duration, warm_up, collisions.wrecks, self._separations.apart
-        )
+        self._world, self._recorder = scene.world, recorder
+        # The trips that end in the warm-up are written only if the run ends in it too.
+        self._early_trips: list[Trip] | None = [] if warm_up else None
+        self._trips = Trips(scene, self._write_trip, counts_arrivals=not detector)
+        collisions = Collisions(scene)
+        self._separations = Separations(scene, collisions.wrecks)
+        wrecks, apart = collisions.wrecks, self._separations.apart
+        self._gaps = Gaps(scene, wrecks, apart)
         # Gaps come before collisions, so that a car's last gap is the one at which it touched.
         self._all: list[Monitor] = [
             self._gaps,
+            Walks(scene, self._write_trip),
             collisions,
-            Braking(world, report),
+            Braking(scene),
             self._separations,
-            self._stability,
-            Progress(world, report),
+            StringStability(scene, duration, warm_up, wrecks, apart),
+            Ages(scene, lambda age: recorder().age(age)),
+            Power(scene),
+            Progress(scene),
             self._trips,
-            Walks(world, report, write_trip),
-            Encroachment(world, report),
+            Encroachment(scene),
         ]
+        scene.tally.has_throughput = bool(detector or self._world.flows)
         if detector:
-            self._all.append(Detector(world, report, detector))
-        if world.session.sumo.trafficlight.getIDCount():
-            self._all.append(RedLights(world, report))
-            self._all.append(SignalChanges(world, report, write_signal))
+            self._all.append(Detector(scene, detector))
+        if self._world.signals.ids:
+            self._all.append(RedLights(scene))
+            self._all.append(SignalChanges(scene, lambda *change: recorder().signal(*change)))
         self._steppers = [m.on_step for m in self._all if type(m).on_step is not Monitor.on_step]
+        self.count_waiting = self._trips.count_waiting
+        self.hear: Callable[[str, Event], None] = self._separations.hear
 
-    def observe(self, time: float, entered: list[str], left: list[str]) -> None:
-        """Call after each step of the world."""
+    def observe(self, step: int, time: float, entered: list[str], left: list[str]) -> None:
+        """Call after each step of the world, once those that entered have their radios."""
         for name in entered:
-            self._trips.on_enter(name, time)
+            self._trips.on_enter(name, step, time)
         for on_step in self._steppers:
             on_step(time)
         for name in left:
@@ -74,16 +82,12 @@ class Monitors:
                 monitor.on_survey(time, survey)
 
     def restart(self) -> None:
+        self._early_trips = None
         for monitor in self._all:
             monitor.restart()
 
-    def hear(self, vehicle: str, event: Event) -> None:
-        """An event that a vehicle has reported."""
-        self._separations.hear(vehicle, event)
-        self._stability.hear(vehicle, event)
-
     def samples(self, time: float) -> list[Sample]:
-        """The rows of vehicles.csv. Taking them changes no measurement."""
+        """Returns the rows of vehicles.csv. Taking them changes no measurement."""
         vehicles, errors = self._world.vehicles, self._gaps.errors
         samples = []
         for name, snapshot in vehicles.sample(time).items():
@@ -95,5 +99,18 @@ class Monitors:
         return samples
 
     def fill(self, summary: Summary) -> None:
+        early, self._early_trips = self._early_trips or [], None
+        for trip in early:
+            self._write_trip(trip)
         for monitor in self._all:
             monitor.fill(summary)
+
+    def limits(self) -> Iterator[Limit]:
+        for monitor in self._all:
+            yield from monitor.limits()
+
+    def _write_trip(self, trip: Trip) -> None:
+        if self._early_trips is None:
+            self._recorder().trip(trip)
+        else:
+            self._early_trips.append(trip)

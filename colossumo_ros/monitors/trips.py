@@ -1,138 +1,156 @@
-"""Each vehicle's trip: how far it went, the time that it lost, its stops and its fuel."""
+"""Each vehicle's trip: its wait to enter, how far it went, its lost time, stops and fuel."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cache
 
-from colossumo_ros.core.events import Report
 from colossumo_ros.core.state import Snapshot, State, Trip
 from colossumo_ros.monitors import fuel
-from colossumo_ros.monitors.monitor import Monitor, Survey
-from colossumo_ros.results.summary import Mean, Summary
+from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.results.summary import Summary
+from colossumo_ros.results.totals import Member
 from colossumo_ros.traffic.car import Car
+from colossumo_ros.traffic.entries import Origin
 from colossumo_ros.traffic.vehicle_types import VehicleType
-from colossumo_ros.traffic.world import World
 
 _STANDING, _MOVING = 0.1, 1.0  # m/s. It must get going again before another stop counts.
+_LONGEST_IDLING = 300.0  # s of a planned stop, beyond which the engine is off, as in SUMO
 
 
 @dataclass(slots=True)
-class _Totals:
+class _Measured:
+    """What a trip has come to since it began, or since the warm-up."""
+
+    since: float
+    entry_delay: float | None = None
     distance: float = 0.0
     time_loss: float = 0.0
     stops: int = 0
-    fuel: float = 0.0
+    litres: dict[str, float] = field(default_factory=dict)  # of each fuel
 
 
 @dataclass(slots=True)
 class _Going:
     car: Car
+    member: Member
     entered: float
     time: float  # up to which it has been measured
     odometer: float
     moving: bool
-    totals: _Totals
+    measured: _Measured
     lost_by_sumo: float = 0.0
-    warm_up: _Totals | None = None  # its totals when the warm-up ended
+    engine_off: bool | None = None  # None: it is at no stop
     behind: VehicleType | None = None  # the type of the last vehicle that it had ahead
     slipstream: fuel.Slipstream | None = None  # behind that type
 
 
 class Trips(Monitor):
-    """trips.csv has whole trips, while the summary has only what came after the warm-up."""
+    """With `counts_arrivals`, the vehicles that leave the road are its throughput."""
 
-    def __init__(self, world: World, report: Report, write: Callable[[Trip], None]) -> None:
-        super().__init__(world, report)
-        self._write = write
-        read_limit = world.session.sumo.lane.getMaxSpeed
+    def __init__(self, scene: Scene, write: Callable[[Trip], None], counts_arrivals: bool) -> None:
+        super().__init__(scene)
+        self._write, self._counts_arrivals = write, counts_arrivals
+        read_limit = self._world.session.sumo.lane.getMaxSpeed
         self._limit = cache(lambda edge, lane: read_limit(f"{edge}_{lane}"))
         self._going: dict[str, _Going] = {}
         self._time = 0.0
-        self.restart()
 
     def restart(self) -> None:
-        self._time_loss, self._stops = Mean(), Mean()
-        self._fuel = self._co2 = self._fuelled_distance = 0.0
         for trip in self._going.values():
-            totals = trip.totals
-            trip.warm_up = _Totals(totals.distance, totals.time_loss, totals.stops, totals.fuel)
+            if trip.entered < self._time:
+                trip.measured = _Measured(self._time)
 
-    def on_enter(self, name: str, time: float) -> None:
-        car = self._cars[name]
-        state = car.seen.state
-        self._going[name] = _Going(
-            car, time, time, state.distance, state.speed > _MOVING, _Totals()
-        )
+    def on_enter(self, name: str, step: int, time: float) -> None:
+        car, entries = self._cars[name], self._world.entries
+        member = Member(*entries.origin(name), car.type.name, car.has_radio)
+        self._tally.enter(name, member)
+        self._tally.has_throughput |= member.kind == "flow"
+        state, measured = car.seen.state, _Measured(time, round(entries.enter(name, step), 3))
+        moving = state.speed > _MOVING
+        self._going[name] = _Going(car, member, time, time, state.distance, moving, measured)
 
     def on_step(self, time: float) -> None:
         self._time = time
+        if self._world.entries.drops:
+            self._count_unserved(self._world.entries.dropped())
 
     def on_survey(self, time: float, survey: Survey) -> None:
         self._limit.cache_clear()  # a variable sign or a script may have changed one
         drags = self._drags(survey)
         for name, snapshot in survey.items():
             trip, state = self._going[name], snapshot.state
-            totals, seconds = trip.totals, time - trip.time
+            measured, seconds = trip.measured, time - trip.time
             if seconds > self._interval:  # it was being teleported for the rest
                 seconds = self._interval
-            totals.distance += state.distance - trip.odometer
-            if (lost := self._time_lost(name, trip, state)) > 0:  # speeding wins no time back
-                totals.time_loss += lost
+            measured.distance += state.distance - trip.odometer
+            lost = self._time_lost(name, trip, state, seconds)
+            if lost > 0:  # speeding wins no time back
+                measured.time_loss += lost
             trip.time, trip.odometer = time, state.distance
-            if state.lane >= 0:  # else it is parked
+            if state.speed:
+                trip.engine_off = None
+            elif trip.engine_off is None and self._vehicle.isStopped(name):
+                trip.engine_off = self._stop_length(name, time) > _LONGEST_IDLING
+            kind = trip.car.type
+            if state.lane >= 0 and kind.fuel != "none" and not trip.engine_off:
                 load = state.speed, state.acceleration, drags.get(name, 1.0)
-                totals.fuel += seconds * fuel.litres_a_second(trip.car.type, *load)
+                burnt = seconds * fuel.litres_a_second(kind, *load)
+                measured.litres[kind.fuel] = measured.litres.get(kind.fuel, 0.0) + burnt
             if trip.moving and state.speed < _STANDING:
-                trip.moving, totals.stops = False, totals.stops + 1
+                trip.moving, measured.stops = False, measured.stops + 1
             elif state.speed > _MOVING:
                 trip.moving = True
 
     def on_leave(self, name: str) -> None:
         self._end(name, arrived=True)
+        if self._counts_arrivals:
+            self._tally.passes(name, self._time)
+
+    def count_waiting(self, step: int) -> None:
+        """Counts those that have yet to enter. Call it at the last step, while SUMO still runs."""
+        self._count_unserved(self._world.entries.waiting(step).elements())
+        self._tally.knows_unserved = True
 
     def fill(self, summary: Summary) -> None:
         for name in sorted(self._going):
             self._end(name, arrived=False)
-        summary.time_loss, summary.stops = (
-            _rounded(self._time_loss.value),
-            _rounded(self._stops.value),
-        )
-        if self._fuel or self._fuelled_distance:
-            summary.fuel, summary.co2 = _rounded(self._fuel), _rounded(self._co2)
-        if self._fuelled_distance:
-            summary.fuel_per_100km = _rounded(self._fuel / self._fuelled_distance * 1e5)
+
+    def _count_unserved(self, origins: Iterable[Origin]) -> None:
+        for origin in origins:
+            self._tally.totals[Member(*origin)].add("unserved")
 
     def _end(self, name: str, arrived: bool) -> None:
-        trip = self._going.pop(name)
-        car, totals, before = trip.car, trip.totals, trip.warm_up or _Totals()
-        co2 = fuel.CO2_A_LITRE[car.type.fuel]
-        burnt = None if car.type.fuel == "none" else totals.fuel
-        self._write(
-            Trip(
-                name,
-                car.type.name,
-                totals.distance,
-                self._time - trip.entered,
-                totals.time_loss,
-                totals.stops,
-                burnt,
-                burnt and burnt * co2,
-                trip.entered,
-                arrived,
-                car.length,
-                car.width,
-            )
+        going = self._going.pop(name)
+        car, measured = going.car, going.measured
+        burnt = co2 = None
+        if measured.litres or car.type.fuel != "none":
+            burnt = sum(measured.litres.values())
+            co2 = sum(litres * fuel.CO2_A_LITRE[kind] for kind, litres in measured.litres.items())
+        trip = Trip(
+            name,
+            going.member.type,
+            measured.distance,
+            self._time - measured.since,
+            measured.time_loss,
+            measured.stops,
+            burnt,
+            co2,
+            going.entered,
+            arrived,
+            car.length,
+            car.width,
+            going.member.group,
+            measured.entry_delay,
         )
-        if trip.time > trip.entered or totals.time_loss:
-            self._time_loss.add(totals.time_loss - before.time_loss)
-            self._stops.add(totals.stops - before.stops)
-        if burnt is not None:
-            self._fuel += burnt - before.fuel
-            self._co2 += (burnt - before.fuel) * co2
-            self._fuelled_distance += totals.distance - before.distance
+        self._tally.trip(trip)
+        self._write(trip)
 
-    def _time_lost(self, name: str, trip: _Going, state: State) -> float:
-        """The seconds that it has lost since the last survey."""
+    def _stop_length(self, name: str, time: float) -> float:
+        stops = self._vehicle.getStops(name, 1)
+        return max((max(stop.duration, stop.until - time) for stop in stops), default=0.0)
+
+    def _time_lost(self, name: str, trip: _Going, state: State, seconds: float) -> float:
+        """Returns the time that it has lost in the `seconds` since the last survey."""
         car = trip.car
         if not (car.plexe or car.can_platoon):
             before, trip.lost_by_sumo = trip.lost_by_sumo, self._vehicle.getTimeLoss(name)
@@ -143,7 +161,7 @@ class Trips(Monitor):
         wanted = limit * car.speed_factor if car.can_platoon else limit
         if car.type.max_speed and car.type.max_speed < wanted:
             wanted = car.type.max_speed
-        return float(self._interval * (1 - state.speed / wanted))
+        return float(seconds * (1 - state.speed / wanted))
 
     def _drags(self, survey: dict[str, Snapshot]) -> dict[str, float]:
         """The share of its drag that each vehicle has, where another is near."""
@@ -163,7 +181,3 @@ class Trips(Monitor):
             drags[name] = drags.get(name, 1.0) * (1 - sheltered)
             drags[ahead] = drags.get(ahead, 1.0) * (1 - slipstream.push(gap))
         return drags
-
-
-def _rounded(value: float | None) -> float | None:
-    return None if value is None else round(value, 6)

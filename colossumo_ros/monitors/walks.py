@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from colossumo_ros.core.events import Report
 from colossumo_ros.core.state import Trip
-from colossumo_ros.monitors.monitor import Monitor, Survey
+from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
 from colossumo_ros.results.summary import Summary
+from colossumo_ros.results.totals import Member
 from colossumo_ros.traffic.pedestrians import Pedestrian
-from colossumo_ros.traffic.world import World
 
 _STANDING, _MOVING = 0.1, 0.5  # m/s
 
@@ -17,48 +16,63 @@ _STANDING, _MOVING = 0.1, 0.5  # m/s
 class _Walk:
     walker: Pedestrian
     entered: float
+    since: float  # from when it is measured
     own_speed: float
+    odometer: float = 0.0
     moving: bool = False
+    distance: float = 0.0
+    paused: float = 0.0  # s of riding, or of waiting for a ride
     stops: int = 0
 
 
 class Walks(Monitor):
-    def __init__(self, world: World, report: Report, write: Callable[[Trip], None]) -> None:
-        super().__init__(world, report)
+    def __init__(self, scene: Scene, write: Callable[[Trip], None]) -> None:
+        super().__init__(scene)
         self._write = write
+        self._people = self._world.pedestrians
         self._walks: dict[str, _Walk] = {}
         self._time = 0.0
-        self._count = 0
 
     def restart(self) -> None:
-        self._count = len(self._walks)
+        for walk in self._walks.values():
+            walk.since, walk.distance, walk.paused, walk.stops = self._time, 0.0, 0.0, 0
 
     def on_step(self, time: float) -> None:
-        self._time, world = time, self._world
-        entered, left = world.pedestrian_changes
-        for name in left:
+        self._time, people = time, self._people
+        for name in people.arrived:
             self._end(name, arrived=True)
-        for name in entered:
-            walker = world.pedestrians.present[name]
-            speed = world.session.sumo.person.getMaxSpeed(walker.sumo_id)
-            self._walks[name] = _Walk(walker, time, speed)
-            self._count += 1
+        for name in self._world.pedestrian_changes[0]:
+            if name not in self._walks:  # else it has got off a vehicle
+                walker = people.present[name]
+                speed = self._world.session.sumo.person.getMaxSpeed(walker.sumo_id)
+                self._walks[name] = _Walk(walker, time, time, speed)
+                self._tally.enter(name, Member("pedestrians", people.group_of(name)))
 
     def on_survey(self, time: float, survey: Survey) -> None:
-        for walk in self._walks.values():
-            speed = walk.walker.seen.speed
-            walk.stops += walk.moving and speed < _STANDING
-            walk.moving = speed > (_STANDING if walk.moving else _MOVING)
+        people = self._people
+        for name, walk in self._walks.items():
+            seen = walk.walker.seen
+            way, walk.odometer = seen.distance - walk.odometer, seen.distance
+            if name in people.riding or (seen.speed < _STANDING and not people.is_walking(name)):
+                walk.paused += min(self._interval, time - walk.since)
+                walk.moving = False
+                continue
+            walk.distance += way
+            if walk.moving and seen.speed < _STANDING:
+                walk.stops += 1
+            walk.moving = seen.speed > (_STANDING if walk.moving else _MOVING)
 
     def fill(self, summary: Summary) -> None:
         for name in sorted(self._walks):
             self._end(name, arrived=False)
-        summary.pedestrians = self._count
 
     def _end(self, name: str, arrived: bool) -> None:
         walk = self._walks.pop(name)
-        walker, seconds = walk.walker, self._time - walk.entered
-        distance = walker.seen.distance
-        lost = max(seconds - distance / walk.own_speed, 0) if walk.own_speed else 0.0
-        how = distance, seconds, lost, walk.stops, None, None, walk.entered, arrived
-        self._write(Trip(name, "pedestrian", *how, walker.length, walker.width))
+        walker, seconds = walk.walker, self._time - walk.since
+        needed = walk.distance / walk.own_speed if walk.own_speed else seconds
+        lost = max(seconds - walk.paused - needed, 0)
+        how = walk.distance, seconds, lost, walk.stops, None, None, walk.entered, arrived
+        group = self._people.group_of(name)
+        trip = Trip(name, "pedestrian", *how, walker.length, walker.width, group, None)
+        self._tally.walk(trip)
+        self._write(trip)

@@ -1,4 +1,4 @@
-"""Counts delivery by distance for delivery.csv, over all radios, whether they listen or not.
+"""Counts delivery on the air by distance, over all radios, whether they listen or not.
 
 Every packet has a link to each radio within a kilometre, which is too many to follow in a large
 fleet. So beyond 100 radios, one packet in k is followed and counted k times. At packet level
@@ -23,6 +23,9 @@ BINS = int(RADIUS) // BIN + 1
 class DeliveryStats:
     def __init__(self, random: np.random.Generator) -> None:
         self._random = random
+        self.restart()
+
+    def restart(self) -> None:
         self._attempted, self._received = np.zeros(BINS), np.zeros(BINS)
 
     def sample(self, layout: Layout, count: int) -> tuple[range, int]:

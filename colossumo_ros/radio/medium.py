@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.exchange import Setup
-from colossumo_ros.core.packets import Link, Listen, Packet
+from colossumo_ros.core.packets import LEFT, Link, Listen, Packet
 from colossumo_ros.radio import delivery_stats
 from colossumo_ros.radio.audience import Audience
 from colossumo_ros.radio.batch import FATES, Batch
@@ -31,6 +31,7 @@ class Medium:
     def __init__(self, setup: Setup, parameters: dict[str, Any], locate: Locate) -> None:
         self._made_from = setup, parameters, locate
         self.busy_ratio: Callable[[str], float] | None = None  # a radio's, if it is measured
+        self.on_withheld: Callable[[list[Packet]], None] = lambda _: None  # they never go on air
         setup = replace(setup, v2x=without_recorded(setup.v2x))
         self._clock = setup.clock
         self._delay = setup.v2x.delay
@@ -124,22 +125,23 @@ class Medium:
         links = self._still_listened_for(step, links)
         return [
             link
-            if link.receiver in self._radios or link.received is None
-            else Link(link.packet, link.receiver, None, "left")
+            if link.receiver in self._radios
+            else Link(link.packet, link.receiver, None, LEFT, link.on_air)
             for link in links
         ]
 
-    def delivery(self) -> list[tuple[int, int, int]]:
-        """The rows of delivery.csv. It asks nothing of SUMO, which may have gone."""
-        self._count()
-        return self.stats.rows()
-
     def restart(self) -> None:
-        """The warm-up is over."""
+        """Forgets the packets that have been sent so far, as the warm-up is over."""
+        self._uncounted = []
+        self.stats.restart()
 
     def results(self) -> tuple[dict[str, float | None], dict[str, list[tuple[Any, ...]]]]:
-        """Further figures for the summary, and the rows of further tables."""
-        return {}, {}
+        """Further figures for the summary, and the rows of the radio's tables.
+
+        It asks nothing of SUMO, which may have gone.
+        """
+        self._count()
+        return {}, {"delivery": self.stats.rows()}
 
     def warnings(self) -> Iterator[str]:
         """Warnings about a run that has ended."""
@@ -198,9 +200,9 @@ class Medium:
         place, row, _ = delivery_stats.links_within_radius(layout, ends, layout.roster.all)
         counted = (sample.start + place * sample.step) * len(layout.x) + row
         batch = self._batch(step, packets, counted)
-        keep = (batch.packet % sample.step == sample.start) & (
-            batch.distance <= delivery_stats.RADIUS
-        )
+        keep = (batch.packet % sample.step == sample.start) & batch.aired[batch.packet]
+        keep &= batch.distance <= delivery_stats.RADIUS
+        self.on_withheld([packets[place] for place in np.flatnonzero(~batch.aired).tolist()])
         self.stats.add(batch.distance[keep], batch.fate[keep] == 0, weight)
         self._launch(batch)
 
@@ -238,12 +240,13 @@ class Medium:
 
     def _launch(self, batch: Batch) -> None:
         clock, names, packets = self._clock, batch.layout.roster.names, batch.packets
-        columns = batch.packet, batch.receiver, batch.fate, batch.delay
+        columns = batch.packet, batch.receiver, batch.fate, batch.delay, batch.aired[batch.packet]
         lists = (column[: batch.listened].tolist() for column in columns)
-        for place, row, fate, delay in zip(*lists, strict=True):
+        for place, row, fate, delay, aired in zip(*lists, strict=True):
             step = batch.step + (clock.steps(delay + self._delay) or 1)
             received = None if fate else clock.time(step)
-            self._in_flight[step].append(Link(packets[place], names[row], received, FATES[fate]))
+            link = Link(packets[place], names[row], received, FATES[fate], aired)
+            self._in_flight[step].append(link)
 
 
 def _check_links(count: int) -> None:

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.hashing import sha256_of
+from colossumo_ros.results import messages
 from colossumo_ros.results.recorder import FORMAT
 from colossumo_ros.results.tables import (
     Kind,
@@ -18,8 +20,10 @@ from colossumo_ros.results.tables import (
     joined,
     numbers,
     objects,
+    select,
     texts,
 )
+from colossumo_ros.results.tally import GROUP_COLUMNS
 
 _KINDS: dict[str, dict[str, Kind]] = {
     "vehicles": {
@@ -53,6 +57,19 @@ _KINDS: dict[str, dict[str, Kind]] = {
         **dict.fromkeys(["time", "x", "y", "speed", "yaw"], numbers),
         **dict.fromkeys(["pedestrian", "edge"], texts),
     },
+    "ages": {
+        **dict.fromkeys(["time", "leader_age", "front_age", "leader_peak", "front_peak"], numbers),
+        "vehicle": texts,
+    },
+    "groups": {"group": texts, "kind": texts},
+    "messages": {"type": texts},
+}
+# The columns of numbers that a folder may lack, since it may be older than they are.
+_LATER_NUMBERS = {
+    "packets": ["on_air"],
+    "trips": ["entry_delay"],
+    "groups": GROUP_COLUMNS[2:],
+    "messages": messages.COLUMNS[1:],
 }
 
 
@@ -141,6 +158,31 @@ class RunResults:
     def pedestrians(self) -> Table:
         return self._optional("pedestrians")
 
+    @cached_property
+    def ages(self) -> Table:
+        if (self.folder / "ages.csv").exists():
+            return self._optional("ages")
+        # An older folder has only the samples.
+        rows = joined(stream(self, "vehicles", ["time", "vehicle", "leader_age", "front_age"]))
+        rows = select(rows, np.isfinite(np.fmax(rows["leader_age"], rows["front_age"])))
+        return rows | {"leader_peak": rows["leader_age"], "front_peak": rows["front_age"]}
+
+    @cached_property
+    def groups(self) -> Table:
+        return self._optional("groups")
+
+    @cached_property
+    def messages(self) -> Table:
+        return self._optional("messages")
+
+    @property
+    def measured_from(self) -> float:
+        """The time on the run's clock at which its warm-up ended, or else at which it began."""
+        warm_up = self.run["scenario"].get("warm_up", 0)
+        if warm_up > (self.summary.get("simulated_time") or 0):  # the figures are then of that
+            warm_up = 0
+        return float(round(self.run.get("begin", 0) + warm_up, 3))
+
     def read_all(self) -> None:
         """Reads every table now, for a caller that is about to remove the folder."""
         for table in _KINDS:
@@ -149,14 +191,17 @@ class RunResults:
     def _optional(self, table: str) -> Table:
         """Reads a table that a folder may lack, in which case it is empty."""
         if not (self.folder / f"{table}.csv").exists():
-            return {name: kind([]) for name, kind in _KINDS[table].items()}
+            kinds = _KINDS[table] | dict.fromkeys(_LATER_NUMBERS.get(table, ()), numbers)
+            return {name: kind([]) for name, kind in kinds.items()}
         return joined(self._chunks(table))
 
     def _chunks(self, table: str) -> Iterator[Table]:
         kinds = _KINDS[table]
         if table == "packets" and self.run["scenario"].get("packet_log") == "content":
             kinds = kinds | {"size": counts, "content": objects}
-        return chunks(self.folder / f"{table}.csv", kinds, texts, _cut_short(self))
+        later = _LATER_NUMBERS.get(table, ())
+        for chunk in chunks(self.folder / f"{table}.csv", kinds, texts, _cut_short(self)):
+            yield chunk | {name: numbers(chunk[name]) for name in later if name in chunk}
 
 
 def _cut_short(results: RunResults) -> bool:

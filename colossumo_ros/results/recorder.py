@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import itertools
 import time as wall
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,10 @@ import msgspec
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.packets import Link, Packet
 from colossumo_ros.core.payloads import shown_as_json
-from colossumo_ros.core.state import Sample, State, Trip
+from colossumo_ros.core.state import Age, Sample, State, Trip
+from colossumo_ros.results import messages
 from colossumo_ros.results.summary import Summary
+from colossumo_ros.results.tally import GROUP_COLUMNS
 from colossumo_ros.results.text import field, name_field
 
 FORMAT = 1
@@ -25,14 +27,18 @@ COLUMNS = {
     "vehicles": "time,vehicle,x,y,speed,acceleration,gap,controller,yaw,edge,lane,"
     "relative_speed,gap_error,leader_age,front_age",
     "packets": "sent,sender,receiver,type,received,fate",
-    "delivery": "distance,attempted,received",
     "events": "time,vehicle,event,details,source",
     "trips": ",".join(Trip.__struct_fields__),
     "equipment": "vehicle,radio,length,width,height",
     "signals": "time,signal,state",
     "pedestrians": "time,pedestrian,x,y,speed,yaw,edge",
+    "ages": ",".join(Age.__struct_fields__),
 }
-_AT_PACKET_LEVEL = {
+# These are written as the run ends, and the last three only at packet level.
+_TOTALS = {
+    "delivery": "distance,attempted,received",
+    "groups": ",".join(GROUP_COLUMNS),
+    "messages": ",".join(messages.COLUMNS),
     "load": "time,radios,busy_ratio,highest",
     "fates": "distance,fate,links",
     "waits": "kind,seconds,count",
@@ -88,6 +94,8 @@ class _Table:
             self.flush()
 
     def flush(self) -> None:
+        if not self._pending:
+            return
         data, self._pending = "".join(self._pending).encode(), []
         self._waiting = 0
         try:
@@ -122,10 +130,10 @@ class Recorder:
     def links(self, links: Iterable[Link]) -> None:
         pass
 
-    def delivery(self, rows: list[tuple[int, int, int]]) -> None:
+    def totals(self, tables: Mapping[str, Sequence[Sequence[Any]]]) -> None:
         pass
 
-    def channel(self, tables: dict[str, list[tuple[Any, ...]]]) -> None:
+    def age(self, age: Age) -> None:
         pass
 
     def equipment(self, vehicle: str, radio: bool, size: tuple[float, float, float]) -> None:
@@ -161,7 +169,7 @@ class FolderRecorder(Recorder):
         write_json(folder / "road.json", road, indent=-1)
         self._packet_log = packet_log
         columns = dict(COLUMNS)
-        columns["packets"] += ",size,content" * (packet_log == "content")
+        columns["packets"] += ",size,content,on_air" if packet_log == "content" else ",on_air"
         self._tables = {name: _Table(folder / f"{name}.csv", columns[name]) for name in columns}
 
     def samples(self, time: float, samples: Iterable[Sample]) -> None:
@@ -184,19 +192,21 @@ class FolderRecorder(Recorder):
             [
                 f"{_time(packet.sent)},{name_field(packet.sender)},{name_field(link.receiver)},"
                 f"{name_field(packet.type)},{_time(link.received)},{link.fate}"
-                f"{_content(packet) if whole else ''}\n"
+                f"{_content(packet) if whole else ''},{link.on_air:d}\n"
                 for link in links
                 for packet in [link.packet]
             ]
         )
 
-    def delivery(self, rows: list[tuple[int, int, int]]) -> None:
-        self._tables["delivery"].add([",".join(map(str, row)) + "\n" for row in rows])
-
-    def channel(self, tables: dict[str, list[tuple[Any, ...]]]) -> None:
+    def totals(self, tables: Mapping[str, Sequence[Sequence[Any]]]) -> None:
         for name, rows in tables.items():
-            self._tables[name] = _Table(self.folder / f"{name}.csv", _AT_PACKET_LEVEL[name])
-            self._tables[name].add([",".join(map(str, row)) + "\n" for row in rows])
+            self._tables[name] = _Table(self.folder / f"{name}.csv", _TOTALS[name])
+            self._tables[name].add([",".join(map(_cell, row)) + "\n" for row in rows])
+
+    def age(self, age: Age) -> None:
+        ages = age.leader_age, age.front_age, age.leader_peak, age.front_peak
+        cells = ",".join("" if seconds is None else f"{seconds:.4f}" for seconds in ages)
+        self._tables["ages"].add([f"{age.time},{name_field(age.vehicle)},{cells}\n"])
 
     def equipment(self, vehicle: str, radio: bool, size: tuple[float, float, float]) -> None:
         sizes = ",".join(f"{metres:g}" for metres in size)
@@ -204,10 +214,11 @@ class FolderRecorder(Recorder):
 
     def trip(self, trip: Trip) -> None:
         fuel = "," if trip.fuel is None else f"{trip.fuel:.6f},{trip.co2:.3f}"
+        wait = "" if trip.entry_delay is None else f"{trip.entry_delay:.3f}"
         row = (
             f"{name_field(trip.vehicle)},{name_field(trip.type)},{trip.distance:.3f},"
             f"{trip.travel_time:.3f},{trip.time_loss:.3f},{trip.stops},{fuel},{trip.depart},"
-            f"{trip.arrived:d},{trip.length:g},{trip.width:g}\n"
+            f"{trip.arrived:d},{trip.length:g},{trip.width:g},{name_field(trip.group)},{wait}\n"
         )
         self._tables["trips"].add([row])
 
@@ -235,6 +246,12 @@ class FolderRecorder(Recorder):
             (self.folder / "sumo.log").write_text(sumo_log)
         summary.trajectory_sha256 = self._tables["vehicles"].hash.hexdigest()
         write_json(self.folder / "summary.json", summary)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, str):
+        return field(value)
+    return "" if value is None else str(value)
 
 
 def _sample_rows(time: float, samples: Iterable[Sample]) -> list[str]:

@@ -71,6 +71,14 @@ class Summary(Struct):
     min_post_encroachment_time: float | None = None
     pedestrians: int = 0
     junction_splits: int = 0
+    unserved: int | None = None
+    entry_delay: float | None = None
+    mean_age: float | None = None
+    string_gain: float | None = None
+    string_gains: dict[str, float] = {}
+    packets_on_air: int = 0
+    air_delivery_ratio: float | None = None
+    limits: dict[str, str] = {}
 
 
 class Mean:

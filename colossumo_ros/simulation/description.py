@@ -1,11 +1,17 @@
 """What a results folder says of its run before the first step: run.json and road.json."""
 
+import contextlib
 from typing import Any
 
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.scenario.platooning import platooning_of
 from colossumo_ros.scenario.provenance import input_hashes, versions
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.buildings import Buildings
+from colossumo_ros.traffic.placement import Platoon
+from colossumo_ros.traffic.plexe import GAINS, USUAL_GAINS
 from colossumo_ros.traffic.world import World
+from colossumo_ros.vehicle.controller import load_controller
 
 
 def describe_run(name: str, scenario: Scenario, world: World) -> dict[str, Any]:
@@ -13,6 +19,8 @@ def describe_run(name: str, scenario: Scenario, world: World) -> dict[str, Any]:
         "name": name,
         "scenario": scenario,
         "seed": scenario.seed,
+        "sumo_seed": int(world.session.sumo.simulation.getOption("seed")),
+        "gains": _gains(scenario, world),
         "begin": world.session.clock.begin,
         "step": world.session.clock.step_length,
         "platoons": {platoon.name: platoon.cars for platoon in world.platoons},
@@ -27,3 +35,27 @@ def describe_road(world: World, buildings: Buildings) -> dict[str, Any]:
     if buildings.footprints:
         road["buildings"] = buildings.footprints
     return road
+
+
+def _gains(scenario: Scenario, world: World) -> dict[str, dict[str, float]]:
+    """Returns the gains in force, for each platoon car and each flow that forms platoons."""
+    cars = {
+        car: platoon.of_car(place)
+        for platoon in world.platoons
+        if platoon.types  # a script sets its own cars' gains
+        for place, car in enumerate(platoon.cars)
+    }
+    for flow, settings in platooning_of(scenario).items():
+        cars[flow] = Platoon(flow, settings.as_platoon, [], [], 0, [], 0.0, "driver")
+    usual = {
+        name: _usual_gains(name) for name in {car.settings.controller for car in cars.values()}
+    }
+    return {name: usual[car.settings.controller] | car.gains for name, car in cars.items()}
+
+
+def _usual_gains(controller: str) -> dict[str, float]:
+    if controller in GAINS:
+        return USUAL_GAINS.get(controller, {})
+    with contextlib.suppress(InputError):  # on a testbed, only the nodes may be able to load it
+        return dict(load_controller(controller).gains)
+    return {}

@@ -1,6 +1,7 @@
 """One run's state, and what happens in a step. It alone touches SUMO, from one thread."""
 
 import contextlib
+import time as wall
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -15,12 +16,16 @@ from colossumo_ros.core.sensor import Detection, detect, noisy_radar
 from colossumo_ros.core.settings import RadarSettings
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.its import uper
+from colossumo_ros.monitors.monitor import Scene
 from colossumo_ros.monitors.suite import Monitors
 from colossumo_ros.radio.levels import build_medium
 from colossumo_ros.radio.surroundings import Surroundings
+from colossumo_ros.results.limits import limits_of
 from colossumo_ros.results.pcap import Capture
 from colossumo_ros.results.recorder import FolderRecorder, Recorder, new_folder
 from colossumo_ros.results.summary import Status
+from colossumo_ros.results.tally import Tally
+from colossumo_ros.results.totals import Member
 from colossumo_ros.scenario.checks import scenario_warnings
 from colossumo_ros.scenario.platooning import check_step, platooning_of
 from colossumo_ros.scenario.radio_checks import on_network, radio_warnings
@@ -40,6 +45,7 @@ from colossumo_ros.traffic.sumo_log import unreported
 from colossumo_ros.traffic.world import World
 
 _LONGEST_GUESS = 3600.0  # s, for laying out loops when the run lasts until the road is empty
+FLUSH_INTERVAL = 1.0  # s of wall time
 
 
 class Engine:
@@ -150,16 +156,18 @@ class Engine:
         )
         self.outside = Outside(self, world, self._barrier)
         self.view = View(world, self._barrier, self._medium, buildings)
+        tally = Tally()
+        for name in world.vehicles.stations:
+            tally.enter(name, Member("station", name))
+        self._medium.on_withheld = lambda packets: tally.messages.withheld(packets)
         self._monitors = Monitors(
-            world,
-            self._report,
+            Scene(world, self._report, tally),
             scenario.warm_up,
             scenario.detector,
             self.duration,
-            lambda trip: self.log.recorder.trip(trip),
-            lambda *change: self.log.recorder.signal(*change),
+            lambda: self.log.recorder,
         )
-        self.log: Logbook = Logbook(self._recorder(), self.options.on_warning, self._hear)
+        self.log: Logbook = Logbook(self._recorder(), tally, self.options.on_warning, self._hear)
         for warning in [
             *session.warnings,
             *world.warnings,
@@ -209,13 +217,13 @@ class Engine:
         log.time = time = self.clock.time(step)
         entered, left = self._world.advance(step)
         self.step, self.time = step, time
-        self._monitors.observe(time, entered, left)
         self._medium.advance(step)
         set_out, gone = self._world.pedestrian_changes
         if entered or left or set_out or gone or step == 1:
             self._come_and_go(entered, left)
         elif self.arrivals or self.departures:
             self.arrivals, self.departures = [], []
+        self._monitors.observe(step, time, entered, left)
         self.links = links = self._medium.settle(step)
         if links:
             log.links(links)
@@ -230,19 +238,23 @@ class Engine:
             self.take(self._barrier.exchange(step, time, self.arrivals, self.departures, delivered))
         for name in left:
             log.leave(name, self._world.vehicles.departed[name].can_platoon)
-        for name in gone:
-            log.tally.fold(name)
+        for name in self._world.pedestrians.arrived:
+            log.tally.leave(name, time)
         if step == self._schedule.warm_step:
             self._monitors.restart()
             self._medium.restart()
-            log.restart(time - self.clock.begin)
+            log.tally.restart(time)
 
     def advance_by(self, steps: int) -> None:
         """Runs so many steps, or to the end, for a caller that does its own pacing."""
-        last = self.step + steps
+        last, flushed = self.step + steps, wall.monotonic()
         with self.noting_failure():
             while self.step < last and not self.finished:
                 self.advance()
+                if wall.monotonic() > flushed + FLUSH_INTERVAL:
+                    flushed = wall.monotonic()
+                    self.log.flush()
+            self.log.flush()  # the caller may never come back
 
     def take(self, output: StepOutput) -> None:
         """Carries out what applications asked for."""
@@ -259,7 +271,7 @@ class Engine:
                 text = f"a command of {command.vehicle} was rejected at {self.time:g} s: {error}"
                 self.log.warn(f"{text} (events.csv has any others)", command.name)
         if output.packets:
-            self.log.count_sent(len(output.packets))
+            self.log.tally.messages.sent(output.packets)
             self._medium.send(self.step, output.packets)
             if self.capture:
                 self.capture.add(output.packets)
@@ -299,6 +311,7 @@ class Engine:
         self.take(
             self._barrier.exchange(self.step + 1, self.time, [], sorted(self._barrier.owners), [])
         )
+        self._monitors.count_waiting(self.step)
         self.log.summary.status = status
 
     def _close(self) -> None:
@@ -314,13 +327,19 @@ class Engine:
             self.log.warn("the run ended within its warm-up, so its figures are of that")
         if self.capture:
             self.capture.close()
-        self.log.tally.fill(summary)
+        tally = self.log.tally
+        seconds = self.time - max(tally.since, self.clock.begin)
         self._monitors.fill(summary)
-        self.log.recorder.delivery(self._medium.delivery())
+        tally.fill(summary, seconds)
+        if summary.status in ("completed", "stopped"):
+            self.log.note_limits([*self._monitors.limits(), *limits_of(summary, tally, self.clock)])
         figures, tables = self._medium.results()
         for name, value in figures.items():
             setattr(summary, name, value)
-        self.log.recorder.channel(tables)
+        self.log.recorder.totals(tables)
+        self.log.recorder.totals(
+            {"groups": tally.group_rows(seconds), "messages": tally.messages.rows()}
+        )
         self.log.recorder.close(summary, sumo_log)
 
     def _hear(self, vehicle: str, event: Event) -> None:
@@ -332,7 +351,6 @@ class Engine:
         for name in entered:
             if name in self._world.vehicles.stations:
                 raise InputError(f"roadside.{name} has the name of a vehicle; rename the station")
-            self.log.tally.enter(name, self.time)
         walkers, (set_out, gone) = self._world.pedestrians.present, self._world.pedestrian_changes
         for name in [*entered, *set_out]:
             if name in walkers and (name in self.view.cars or name in self.view.stations):
@@ -340,8 +358,9 @@ class Engine:
         entered = sorted([*entered, *set_out, *(self.view.stations if self.step == 1 else ())])
         self.arrivals = [arrival for name in entered if (arrival := self._equipment.arrival(name))]
         self.departures = [name for name in [*left, *gone] if name in self._barrier.owners]
+        returned = {name for name in set_out if walkers[name].rides}  # the tables have them
         if self.capture:
-            self.capture.enter(self.arrivals)
+            self.capture.enter(each for each in self.arrivals if each.vehicle not in returned)
         for name in self.departures:
             self._medium.remove(name)
         for arrival in self.arrivals:
@@ -349,7 +368,7 @@ class Engine:
             if user := self.view.cars.get(arrival.vehicle) or walkers.get(arrival.vehicle):
                 user.has_radio = True
         equipped = {arrival.vehicle for arrival in self.arrivals}
-        for name in entered:
+        for name in sorted(set(entered) - returned):
             car = self._world.vehicles.cars.get(name)
             size = (car.length, car.width, car.height) if car else (0, 0, 0)
             self.log.recorder.equipment(name, name in equipped, size)

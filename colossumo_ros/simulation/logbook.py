@@ -1,6 +1,6 @@
 """Everything that a run reports goes through here, to its files and into its summary."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.events import (
@@ -15,6 +15,7 @@ from colossumo_ros.core.events import (
 )
 from colossumo_ros.core.exchange import Record
 from colossumo_ros.core.packets import Link, to_json
+from colossumo_ros.results.limits import Limit
 from colossumo_ros.results.recorder import Recorder
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.tally import Tally
@@ -27,10 +28,14 @@ class Logbook:
     """`on_vehicle_event` hears the product's own events that vehicles report."""
 
     def __init__(
-        self, recorder: Recorder, on_warning: Callable[[str], None], on_vehicle_event: Report
+        self,
+        recorder: Recorder,
+        tally: Tally,
+        on_warning: Callable[[str], None],
+        on_vehicle_event: Report,
     ) -> None:
         self.recorder = recorder
-        self.tally = Tally()
+        self.tally = tally
         self.summary = Summary()
         self.time = 0.0
         self._on_warning = on_warning
@@ -43,12 +48,13 @@ class Logbook:
         if isinstance(event, Incident):
             setattr(summary, event.COUNTER, getattr(summary, event.COUNTER) + 1)
             text = f"{event.describe(vehicle)} at {self.time:g} s"
-            text += _AFTER_A_COLLISION * isinstance(event, Collision)
+            if isinstance(event, Collision):
+                text += _AFTER_A_COLLISION
             self._warn_once(f"{text} (events.csv has any others)", event.NAME)
         elif isinstance(event, Fallback):
-            summary.fallbacks += 1
+            self.tally.of(vehicle).add("fallbacks")
         elif isinstance(event, JunctionSplit):
-            summary.junction_splits += 1
+            self.tally.of(vehicle).add("junction_splits")
         elif isinstance(event, FormationChange):
             summary.formations[vehicle] = list(event.members)
 
@@ -81,20 +87,19 @@ class Logbook:
         """Those that are not `counted` are in packets.csv, but in no figure."""
         self.recorder.links(links)
         if counted:
-            self.tally.links(links)
+            self.tally.messages.links(links)
 
     def leave(self, vehicle: str, from_a_flow: bool) -> None:
         self.tally.leave(vehicle, self.time)
         if from_a_flow:  # or the summary would grow with the run
             self.summary.formations.pop(vehicle, None)
 
-    def restart(self, seconds: float) -> None:
-        """The warm-up, which took so long, is over."""
-        self.summary.fallbacks = self.summary.junction_splits = 0
-        self.tally.restart(self.time, seconds)
-
-    def count_sent(self, packets: int) -> None:
-        self.tally.packets_sent += packets
+    def note_limits(self, limits: Iterable[Limit]) -> None:
+        known = self.summary.limits
+        for kind, sentence, warns in limits:
+            known[kind] = f"{known.get(kind, '')} {sentence}".lstrip()
+            if warns:
+                self._warn_once(sentence, sentence)
 
     def flush(self) -> None:
         self.recorder.flush()

@@ -11,11 +11,10 @@ from colossumo_ros.results.summary import Summary
 from colossumo_ros.scenario.checks import check_applications
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import LocalHost, in_turn
-from colossumo_ros.simulation.engine import Engine
+from colossumo_ros.simulation.engine import FLUSH_INTERVAL, Engine
 from colossumo_ros.simulation.options import Options
 
 _TICK = 0.02  # s of wall time
-_FLUSH = 1.0
 _NOTABLE_LAG = 0.1
 
 
@@ -150,7 +149,7 @@ class Run:
         now = time.monotonic()
         self._next_tick = now + _TICK
         if now >= self._next_flush:
-            self._next_flush = now + _FLUSH
+            self._next_flush = now + FLUSH_INTERVAL
             self.simulation.log.flush()
 
 

@@ -12,7 +12,7 @@ from colossumo_ros.studies.plan import Plan, as_text
 
 VALID = ("completed", "stopped")
 PENDING = "pending"
-_NOT_SCALARS = ("formations", "metrics", "warnings", "colosseum")
+_NOT_SCALARS = ("formations", "metrics", "warnings", "colosseum", "string_gains", "limits")
 _OF_WALL_TIME = ("real_time_factor", "overruns")
 _SCALARS = [key for key in Summary.__struct_fields__ if key not in _NOT_SCALARS + _OF_WALL_TIME]
 

@@ -20,7 +20,8 @@ class Car:
     braking_limit: float  # m/s^2
     plexe: bool = False  # whether it has Plexe's model, and so can have a controller
     can_platoon: bool = False  # a flow's or a config's vehicle that gets that model at need
-    usual_braking: float = 0.0  # m/s^2, at which its own driver makes an ordinary stop
+    sumo_type: str = ""  # as it was last read, if it has no Plexe model
+    bends: bool = False  # it has carriages, or a trailer
     dawdling: float = 0.0  # m/s^2 that its own driver may lose by chance in any one step
     recent_speeds: deque[tuple[float, float]] = field(default_factory=deque)  # with their times
     ahead: str = ""  # the vehicle on its radar, when it was last read

@@ -1,5 +1,6 @@
 """Ordinary traffic: cars that enter at random times, as the scenario's `traffic` section says."""
 
+import copy
 import math
 import random
 
@@ -39,7 +40,8 @@ class Flow:
         # A stream of its own, so that a change of types leaves the arrival times alone.
         self._type_draws = random.Random(derive_seed(seed, f"types/{name}"))
         self._count = 0
-        self.next_time = self._headway()  # s since the run began
+        self.next_time = self._headway(self._random)  # s since the run began
+        self.due: dict[str, float] = {}  # that time, for each car that SUMO has yet to let in
 
     def add_car(self, pending: set[str]) -> None:
         """Adds the car whose `next_time` has come. `pending` are those that still wait for room."""
@@ -47,9 +49,10 @@ class Flow:
         recent = range(self._count - len(self._routes), self._count)
         if all(f"{self.name}.{number}" in pending for number in recent):
             return
-        lane = self.settings.lane
+        lane, name = self.settings.lane, f"{self.name}.{self._count}"
+        self.due[name] = self.next_time
         self._sumo.vehicle.add(
-            f"{self.name}.{self._count}",
+            name,
             self._random.choice(self._routes),
             self._type_draws.choices(self._types, self._shares)[0],
             departLane="best" if lane is None else "free" if lane == "any" else str(lane),
@@ -57,11 +60,19 @@ class Flow:
             departSpeed="max" if self.settings.driver == "krauss" else "avg",
         )
         self._count += 1
-        self.next_time += self._headway()
+        self.next_time += self._headway(self._random)
 
-    def _headway(self) -> float:
+    def backlog(self, time: float) -> int:
+        """Counts the cars that are due by this time, and still wait for their turn to be added."""
+        draws, due, count = copy.copy(self._random), self.next_time, 0
+        while due <= time:
+            draws.choice(self._routes)  # as in `add_car`, so that these are the same arrivals
+            due, count = due + self._headway(draws), count + 1
+        return count
+
+    def _headway(self, draws: random.Random) -> float:
         rate = self.settings.per_hour / 3600
-        return self._random.expovariate(rate) if rate else math.inf
+        return draws.expovariate(rate) if rate else math.inf
 
     def _trips(self, roads: Roads) -> list[list[str]]:
         edges = [edge for edge in roads.car_lanes if roads.length(edge) > 10]

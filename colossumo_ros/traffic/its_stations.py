@@ -47,12 +47,15 @@ class ItsStations:
         self._ids = itertools.count(_FIRST_ID)
 
     def enter(self, name: str) -> Station:
-        number, vehicles = next(self._ids), self._vehicles
+        vehicles = self._vehicles
+        if walker := vehicles.pedestrians.present.get(name):
+            walker.station = walker.station or next(self._ids)
+            return Station(walker.station, PEDESTRIAN)
+        number = next(self._ids)
         if name in vehicles.stations:
             signal = vehicles.snapshots([name], 0.0)[name].signal
             return Station(number, ROADSIDE_UNIT, lanes=self._lanes(signal.id) if signal else ())
-        if (car := vehicles.cars.get(name)) is None:
-            return Station(number, PEDESTRIAN)
+        car = vehicles.cars[name]
         kind = _TYPES.get(self._sumo.vehicle.getVehicleClass(name), _CAR)
         if kind == _CAR and car.type.mass > _HEAVIEST_CAR:  # our own trucks have a car's class
             kind = _TYPES["truck"]

@@ -26,6 +26,11 @@ _READABLE = ("acc", "path")
 _UNREADABLE = {"ploeg": ("ploegH", 0.5), "flatbed": ("flatbedD", 5.0)}
 _NO_LIMIT = 1e6
 
+USUAL_GAINS = {  # SUMO's own
+    "path": {"xi": 1.0, "omega_n": 0.2, "c1": 0.5},
+    "ploeg": {"kp": 0.2, "kd": 0.7},
+    "flatbed": {"ka": 2.4, "kv": 0.6, "kp": 12.0, "h": 4.0},
+}
 # Each controller's gains: SUMO's key, and the lowest and highest value.
 GAINS: dict[str, dict[str, tuple[str, float, float]]] = {
     "acc": {},

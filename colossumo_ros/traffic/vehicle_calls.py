@@ -24,6 +24,7 @@ class VehicleCalls:
         self.lane: Callable[[str], int] = bound("getLaneIndex")
         self.lane_position: Callable[[str], float] = bound("getLanePosition")
         self.distance: Callable[[str], float] = bound("getDistance")
+        self.type: Callable[[str], str] = bound("getTypeID")
         self.route_id: Callable[[str], str] = bound("getRouteID")
         self.parameter: Callable[[str, str], str] = bound("getParameter")
         self.set_parameter: Callable[[str, str, str], None] = bound("setParameter")

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from colossumo_ros.core.state import RADAR_RANGE, EdgeAndLane, Fleet, Radar, Road, Snapshot, State
 from colossumo_ros.traffic.angles import yaw_of
 from colossumo_ros.traffic.car import Car
+from colossumo_ros.traffic.carriages import Carriages
 from colossumo_ros.traffic.config_types import config_type
 from colossumo_ros.traffic.lanes import Lanes
 from colossumo_ros.traffic.navigation import Navigation
@@ -52,6 +53,7 @@ class Vehicles:
         self._off_road: set[str] = set()
         self._listed: tuple[Sequence[str], Sequence[str]] = ((), ())
         self._navigation = Navigation(session)
+        self._carriages = Carriages(session)
         self.stations = stations
         self.pedestrians = pedestrians
         self.signals: dict[str, SignalControl] = {}  # by the station that has each
@@ -104,8 +106,18 @@ class Vehicles:
             gap = self._true_gap(name, other, gap)
         return other, gap
 
+    def spine(self, name: str) -> list[complex] | None:
+        """Returns points from the front to the tail of a vehicle that is bent, or else None."""
+        car = self.cars[name]
+        return self._carriages.spine(name, car.length) if car.bends else None
+
     def survey(self, time: float) -> dict[str, Snapshot]:
         """Every vehicle on the road. Each is remembered as `seen`, so call it at a fixed rate."""
+        type_of = self._calls.type
+        for name in self.on_road:
+            car = self.cars[name]
+            if not car.plexe and (kind := type_of(name)) != car.sumo_type:
+                self._change_type(name, car, kind)
         self._survey = time, self.sample(time)
         for name, snapshot in self._survey[1].items():
             car = self.cars[name]
@@ -281,10 +293,10 @@ class Vehicles:
 
     def _new_car(self, name: str) -> Car:
         vehicle = self._sumo.vehicle
-        size = vehicle.getLength(name), vehicle.getWidth(name), vehicle.getHeight(name)
-        brakes = max(vehicle.getEmergencyDecel(name), vehicle.getDecel(name))
-        kind = vehicle.getTypeID(name).partition("@")[0]
-        car = Car(self._type_of(kind), *size, vehicle.getMinGap(name), brakes)
+        sumo_type = vehicle.getTypeID(name)
+        kind = sumo_type.partition("@")[0]
+        car = Car(self._type_of(sumo_type), *self._measures(name), sumo_type=sumo_type)
+        car.bends = self._carriages.bends(name)
         if self._plexe_types.get(kind, True):
             try:
                 car.controller, car.plexe = self._plexe.controller(name), True
@@ -294,19 +306,31 @@ class Vehicles:
                 car.speed_factor = vehicle.getSpeedFactor(name)
                 car.targets = self._plexe.targets(name, kind)
                 car.update_law()
-        if not car.plexe:
-            car.usual_braking = vehicle.getDecel(name)
-            if self._dawdle_steps:
-                car.dawdling = max(vehicle.getImperfection(name), 0) * vehicle.getAccel(name)
-                car.recent_speeds = deque(maxlen=self._dawdle_steps)
+        if not car.plexe and self._dawdle_steps:
+            car.dawdling = max(vehicle.getImperfection(name), 0) * vehicle.getAccel(name)
+            car.recent_speeds = deque(maxlen=self._dawdle_steps)
         return car
+
+    def _change_type(self, name: str, car: Car, kind: str) -> None:
+        """Follows a change that a calibrator, a device or a script has made."""
+        car.sumo_type = kind
+        if not parts_of(kind):  # our own types of one vehicle differ only in how they drive
+            car.type, car.bends = self._type_of(kind), self._carriages.bends(name)
+            car.length, car.width, car.height, car.min_gap, car.braking_limit = self._measures(name)
+
+    def _measures(self, name: str) -> tuple[float, float, float, float, float]:
+        vehicle = self._sumo.vehicle
+        size = vehicle.getLength(name), vehicle.getWidth(name), vehicle.getHeight(name)
+        brakes = max(vehicle.getEmergencyDecel(name), vehicle.getDecel(name))
+        return *size, vehicle.getMinGap(name), brakes
 
     def _type_of(self, kind: str) -> VehicleType:
         if ours := parts_of(kind):
             return self._types[ours[1]]
-        if kind not in self._config_types:
-            self._config_types[kind] = config_type(self._sumo.vehicletype, kind)
-        return self._config_types[kind]
+        known = self._config_types.get(kind) or config_type(self._sumo.vehicletype, kind)
+        if "@" not in kind:  # else it is one vehicle's own copy
+            self._config_types[kind] = known
+        return known
 
 
 def _without_dawdling(car: Car, time: float, speed: float, acceleration: float) -> float:

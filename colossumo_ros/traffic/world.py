@@ -11,6 +11,7 @@ from colossumo_ros.core.state import Snapshot
 from colossumo_ros.traffic.acceleration_limits import AccelerationLimits
 from colossumo_ros.traffic.automation import Automation
 from colossumo_ros.traffic.driving import Driving
+from colossumo_ros.traffic.entries import Entries
 from colossumo_ros.traffic.flows import Flow
 from colossumo_ros.traffic.lane_changes import LaneChanges
 from colossumo_ros.traffic.lanes import Lanes
@@ -110,7 +111,8 @@ class World:
         self.override_speed = self._driving.override_speed
         self.automation = Automation(session, plexe, vehicles, self._driving, self._limits)
         self._inserter = PlatoonInserter(session, plexe, self.platoons)
-        self._profiles = Profiles(session, plexe, vehicles)
+        self.profiles = Profiles(session, plexe, vehicles)
+        self.entries = Entries(session, self.flows, self.platoons)
 
     def advance(self, step: int) -> tuple[list[str], list[str]]:
         """Runs one step, and returns the vehicles that entered and those that left."""
@@ -142,7 +144,7 @@ class World:
             self.script.review(step, *changes)
         self.survey, surveys = None, step % self.survey_steps == 0
         self.pedestrian_changes = _NO_CHANGE
-        if surveys or self.pedestrians.present:
+        if surveys or self.pedestrians.present or self.pedestrians.arrived:
             time = self.session.clock.time(step)
             self.pedestrian_changes = self.pedestrians.refresh(time, surveys)
         if surveys:
@@ -169,7 +171,7 @@ class World:
         if car.controller != controller:
             self._report(command.vehicle, ControllerSwitch(controller, car.controller))
         if command.name in _SPEED_COMMANDS:
-            self._profiles.stop(command.vehicle)
+            self.profiles.stop(command.vehicle)
 
     def set_formation(self, name: str, members: tuple[str, ...]) -> None:
         """Takes note of a car's own view of its platoon."""
@@ -206,8 +208,8 @@ class World:
     def _prepare(self, step: int) -> None:
         for signal in self._signals.values():
             signal.before_step()
-        if step > self._profiles.next_step:
-            self._profiles.play(step - 1)
+        if step > self.profiles.next_step:
+            self.profiles.play(step - 1)
         if self._driving.braking or self._driving.slowing:
             self._driving.brake()
         if self._driving.overridden:
@@ -227,12 +229,12 @@ class World:
             self.plexe.forget(name)
             self._limits.forget(name)
             self.automation.forget(name)
-            self._profiles.stop(name)
+            self.profiles.stop(name)
             self._driving.forget(name)
         return entered, left
 
     def _welcome(self, platoon: Platoon) -> None:
-        self._profiles.start(platoon)
+        self.profiles.start(platoon)
         members = tuple(platoon.cars)
         for index, name in enumerate(members):
             describe(platoon.of_car(index), index, self.vehicles.cars[name])

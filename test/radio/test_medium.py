@@ -102,7 +102,7 @@ def test_delivery_counts_a_unicast_at_its_recipient_alone(reach):
     for name in places:
         medium.add(name)
     medium.send(1, [Packet("a", "x", b"0", 0.1, "c"), Packet("a", "x", b"0", 0.1, "absent")])
-    assert medium.delivery() == [(100, 1, 1)]
+    assert medium.results()[1]["delivery"] == [(100, 1, 1)]
 
 
 def test_delivery_agrees_with_the_packets_file(simulate, tmp_path):

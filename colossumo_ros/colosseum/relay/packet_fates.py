@@ -59,10 +59,10 @@ class PacketFates:
         """Settles the packets sent before this time, and yields a Link for each that was missed."""
         self._settled = sent_before
         for key in [key for key in self._open if key[2] < sent_before]:
-            (packet, receivers), cause = self._open.pop(key), self._causes.pop(key, "loss")
+            (packet, receivers), cause = self._open.pop(key), self._causes.pop(key, "")
             for vehicle in sorted(self._listens.keys() - receivers):
                 if self._was_listening(vehicle, packet):
-                    yield Link(packet, vehicle, None, cause)
+                    yield Link(packet, vehicle, None, cause or "loss", on_air=not cause)
         for vehicle, history in list(self._listens.items()):
             while len(history) > 1 and history[1][0] < sent_before:
                 del history[0]

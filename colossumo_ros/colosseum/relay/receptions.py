@@ -65,7 +65,9 @@ class Receptions:
         for each in packets:
             if each.sent <= latest:
                 fates.sent(each, "outage" if each in report.silenced else "")
-        self._simulation.log.count_sent(len(packets))
+        messages = self._simulation.log.tally.messages
+        messages.sent(each.packet for each in packets)
+        messages.withheld(each.packet for each in report.silenced)
         if capture := self._simulation.capture:
             capture.add(each.packet for each in packets)
         heard = [each for each in report.heard if each.packet.sent <= latest]
@@ -108,6 +110,7 @@ class Receptions:
             spans = [
                 (self.distances.between(k.packet.sender, k.receiver, k.packet.sent), k.received)
                 for k in accounted
+                if k.on_air and k.packet.sent > log.tally.since
             ]
             self._simulation.count_delivery(
                 [(metres, received is not None) for metres, received in spans if metres is not None]

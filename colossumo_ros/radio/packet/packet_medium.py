@@ -36,13 +36,13 @@ class ListeningMedium(Medium):
 
     def settle(self, step: int) -> list[Link]:
         if done := self._take_done(self._listened):
-            times = (done[key].tolist() for key in ("end", "delay", "fate"))
-            for packet, name, end, delay, fate in zip(
+            times = (done[key].tolist() for key in ("end", "delay", "fate", "aired"))
+            for packet, name, end, delay, fate, aired in zip(
                 done["packet"], done["name"], *times, strict=True
             ):
                 due = max(self._clock.steps(end / 1e6 + delay + self._delay), step)
                 received = None if fate else self._clock.time(due)
-                self._in_flight[due].append(Link(packet, name, received, FATES[fate]))
+                self._in_flight[due].append(Link(packet, name, received, FATES[fate], aired))
         return super().settle(step)
 
     def _still_listened_for(self, step: int, links: list[Link]) -> list[Link]:
@@ -81,6 +81,7 @@ class ListeningMedium(Medium):
         # FATES is in the order in which the causes apply.
         done["fate"] = np.where((ours == 0) | ((added > 0) & (added < ours)), added, ours)
         done["end"] = frames["end"][done["frame"]]
+        done["aired"] = ~frames["dropped"][done["frame"]]
         return done
 
 
@@ -99,6 +100,8 @@ class PacketMedium(ListeningMedium):
                 channel.attenuation = stage.attenuation
         self.busy_ratio = channel.busy_ratio
         self._counted: Columns = {}
+        self._packets: dict[int, Packet] = {}  # by their frames' places, which are used again
+        self._measured_from = 0  # the serial number of the first frame after the warm-up
         self._largest = 0
 
     def copy(self) -> Medium:
@@ -115,12 +118,15 @@ class PacketMedium(ListeningMedium):
     def advance(self, step: int) -> None:
         self._channel.advance(step)
         frames = self._channel.frames
-        sent = frames[frames["live"] & frames["done"] & ~frames["dropped"]]
-        if len(sent):
+        ended = frames["live"] & frames["done"] & (frames["serial"] >= self._measured_from)
+        if dropped := np.flatnonzero(ended & frames["dropped"]).tolist():
+            self.on_withheld([self._packets[frame] for frame in dropped])
+        if len(sent := frames[ended & ~frames["dropped"]]):
             self.statistics.access_delays(sent["start"] - sent["born"])
         if done := self._take_done(self._counted):
             distance, fates, weight = done["distance"], done["fate"], done["weight"]
-            self.stats.add(distance, fates == 0, weight)
+            aired = done["aired"]
+            self.stats.add(distance[aired], fates[aired] == 0, weight[aired])
             self.statistics.links(done["pair"], done["end"], distance, fates, weight)
 
     def settle(self, step: int) -> list[Link]:
@@ -137,6 +143,7 @@ class PacketMedium(ListeningMedium):
         place, row, _ = delivery_stats.links_within_radius(layout, ends, followed)
         batch = self._batch(step, packets, place * size + row)
         self._channel.submit(batch)
+        self._packets.update(zip(self._channel.submitted.tolist(), packets, strict=True))
         links = self._track(batch)
         is_followed = np.bincount(followed, minlength=size)[batch.receiver] > 0
         keep = np.flatnonzero(is_followed & (batch.distance <= delivery_stats.RADIUS))
@@ -150,10 +157,12 @@ class PacketMedium(ListeningMedium):
         self._largest = max(self._largest, *[packet.size for packet in packets])
 
     def restart(self) -> None:
+        super().restart()
+        self._counted, self._measured_from = {}, self._channel.serial
         self.statistics.restart()
 
     def results(self) -> tuple[dict[str, float | None], dict[str, list[tuple[Any, ...]]]]:
-        return self.statistics.figures(), self.statistics.tables()
+        return self.statistics.figures(), super().results()[1] | self.statistics.tables()
 
     def warnings(self) -> Iterator[str]:
         yield from super().warnings()

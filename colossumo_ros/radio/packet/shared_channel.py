@@ -66,7 +66,8 @@ class SharedChannel:
         self.frames: Records = np.zeros(0, FRAME)
         self.submitted: Ints = np.zeros(0, int)  # the frames of the latest packets
         self._links: Records = np.zeros(1, LINK)
-        self._used = self._serial = 0
+        self._used = 0
+        self.serial = 0  # the number that the next frame gets
         self._slots: dict[str, int] = {}
         self._free: list[int] = []
         self._retired: deque[tuple[int, int]] = deque()  # a slot, and the first serial after it
@@ -87,7 +88,7 @@ class SharedChannel:
     def remove(self, vehicle: str) -> None:
         slot = self._slots.pop(vehicle)
         self.access.switch_off(slot)
-        self._retired.append((slot, self._serial))
+        self._retired.append((slot, self.serial))
         if self._gates:
             self._drop(self._gates.switch_off(slot))
 
@@ -100,7 +101,7 @@ class SharedChannel:
         slots, sizes = self.slots(layout.roster), np.array([packet.size for packet in packets])
         new = np.zeros(len(packets), FRAME)
         new["sender"], new["unsent"], new["live"] = slots[batch.sources], sizes, True
-        new["serial"], self._serial = self._serial + np.arange(len(new)), self._serial + len(new)
+        new["serial"], self.serial = self.serial + np.arange(len(new)), self.serial + len(new)
         new["priority"] = [_LEVELS[packet.priority] for packet in packets]
         new["born"] = self.now + self._offsets(batch) + np.rint(batch.held * 1e6)
         new["ready"] = -1 if self._gates else new["born"]
@@ -214,7 +215,7 @@ class SharedChannel:
         frames = self.frames
         frames["live"] &= ~frames["done"]
         if self._retired:
-            oldest = frames["serial"][frames["live"]].min(initial=self._serial)
+            oldest = frames["serial"][frames["live"]].min(initial=self.serial)
             while self._retired and self._retired[0][1] <= oldest:
                 heapq.heappush(self._free, self._retired.popleft()[0])
 

@@ -24,21 +24,19 @@ class ChannelStatistics:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._load: list[tuple[float, int, float, float]] = []
-        # For each reception, and each sign that a pair has parted: the pair, the time, which it is.
-        self._heard = [(np.zeros(0, np.uint64), np.zeros(0, int), np.zeros(0, bool))]
-        self._uncounted = 0
-        self._gaps: Counter[int] = Counter()
         self._shares: Counter[float] = Counter()  # senders, by the share that sent in their step
         self._radio_steps = 0
         self.restart()
 
     def restart(self) -> None:
         """Forgets what was counted during the warm-up."""
-        self._count_gaps()
+        # For each reception, and each sign that a pair has parted: the pair, the time, which it is.
+        self._heard = [(np.zeros(0, np.uint64), np.zeros(0, int), np.zeros(0, bool))]
+        self._uncounted = 0
         self._first_load = len(self._load)
         self._fates = np.zeros(BINS * len(FATES))
         self._delays: Counter[int] = Counter()
-        self._gaps.clear()
+        self._gaps: Counter[int] = Counter()
 
     def load(self, time: int, ratios: Floats) -> None:
         if len(ratios):
@@ -87,7 +85,7 @@ class ChannelStatistics:
             "load": [(time, n, round(mean, 5), round(top, 5)) for time, n, mean, top in self._load],
             "fates": [(row * BIN, FATES[f], fates[row, f]) for row, f in np.argwhere(fates)],
             "waits": [
-                (name, f"{time / 1e6:.6f}", count)
+                (name, time / 1e6, count)
                 for name, counts in times.items()
                 for time, count in sorted(counts.items())
             ],

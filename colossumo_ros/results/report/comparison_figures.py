@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.report.drawing import COLOURS, COLUMN, PAGE, Drawn, shortened, sized
 from colossumo_ros.results.report.figures import binned, delay_curve, thinned
+from colossumo_ros.results.report.marks import WARM_UP_CAPTION, mark_warm_up
 from colossumo_ros.results.tables import Column
 
 Runs = dict[str, Digest]  # by name
@@ -41,8 +42,8 @@ def motion(runs: Runs) -> Drawn:
 
 def age(runs: Runs) -> Drawn:
     panels: dict[str, Curve] = {
-        "Leader's data age (s)": lambda digest: _most(digest, digest.samples["leader_age"]),
-        "Front car's data age (s)": lambda digest: _most(digest, digest.samples["front_age"]),
+        "Leader's data age (s)": lambda digest: _oldest(digest, "leader_peak"),
+        "Front car's data age (s)": lambda digest: _oldest(digest, "front_peak"),
     }
     return _over_time(runs, panels, "The oldest data that any controller was using.", floor=0)
 
@@ -124,6 +125,7 @@ def _over_time(
     for axes, (label, each) in zip(stack, curves.items(), strict=True):
         for name, curve in each.items():
             (lines[name],) = axes.plot(*curve, **_style(list(runs).index(name)))
+        warmed_up = [mark_warm_up(axes, digest) for digest in sampled.values()]
         axes.set_ylabel(label)
         axes.yaxis.set_label_coords(-0.075, 0.5)
         axes.margins(x=0)
@@ -132,6 +134,8 @@ def _over_time(
         margin = max(0.1 - (high - low), 0) / 2
         axes.set_ylim(low - margin if floor is None else floor, high + margin)
     stack[-1].set_xlabel("Time (s)")
+    if any(warmed_up):
+        caption += WARM_UP_CAPTION
     return _finished(stack[0], {n: lines[n] for n in runs if n in lines}, runs, caption, wide=True)
 
 
@@ -149,6 +153,9 @@ def _least(digest: Digest, values: Column) -> tuple[Column, Column]:
     return time, least
 
 
-def _most(digest: Digest, values: Column) -> tuple[Column, Column]:
-    time, _, most, _ = binned(digest.samples["time"], values)
+def _oldest(digest: Digest, column: str) -> tuple[Column, Column]:
+    ages = digest.results.ages
+    if not len(ages["time"]):
+        return ages["time"], ages[column]
+    time, _, most, _ = binned(ages["time"], ages[column])
     return time, most

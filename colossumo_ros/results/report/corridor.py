@@ -1,4 +1,4 @@
-"""Finds a run's busiest way through the network, and how far along it each sample lies."""
+"""Finds a run's main way through the network, and how far along it each sample lies."""
 
 from collections import defaultdict
 from typing import Any, NamedTuple
@@ -19,14 +19,17 @@ class Corridor(NamedTuple):
 
 
 def busiest_corridor(digest: Digest) -> Corridor | None:
-    """The way of the one vehicle whose edges hold the most samples of all vehicles."""
+    """The way of the vehicle whose edges hold the most samples: a platoon's, if there is one."""
     samples, names = digest.samples, list(digest.edges)
     if len(digest.names) < _FEWEST_VEHICLES:
         return None
     load = np.bincount(samples["edge"])
     visits = np.unique(samples["car"].astype(np.int64) * len(names) + samples["edge"])
     cars, edges = np.divmod(visits, len(names))
-    best = np.bincount(cars, load[edges]).argmax()
+    loads = np.bincount(cars, load[edges])
+    platoons = [digest.numbers.get(car) for cars in digest.platoons.values() for car in cars]
+    candidates = [car for car in platoons if car is not None] or range(len(loads))
+    best = max(candidates, key=lambda car: loads[car])
     own = select(samples, samples["car"] == best)
     lines = _centre_lines(digest)
     way = [edge for edge in dict.fromkeys(own["edge"].tolist()) if names[edge] in lines]

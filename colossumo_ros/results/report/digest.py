@@ -1,6 +1,7 @@
 """What the report takes from a run's tables, in memory that has a bound."""
 
 from collections import Counter
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from colossumo_ros.results.reading import RunResults, stream
 from colossumo_ros.results.recorder import BUILTIN
 from colossumo_ros.results.tables import Column, Table, joined, select
 
-_COLUMNS = "time vehicle x y yaw speed acceleration gap relative_speed leader_age front_age edge"
+_COLUMNS = "time vehicle x y yaw speed acceleration gap relative_speed edge"
 _MOST_BYTES = 300e6  # of vehicles.csv, before samples are skipped
 _MOST_FEATURED = 10
 
@@ -32,10 +33,17 @@ class Digest:
         self.featured = self._choose_featured()
         self.fates: Counter[str] = Counter()
         self.delays: Counter[float] = Counter()  # in ms
-        for chunk in stream(results, "packets", ["sent", "received", "fate"]):
+        for whole in stream(results, "packets", ["sent", "received", "fate"]):
+            chunk = select(whole, whole["sent"] > results.measured_from)
             self.fates.update(chunk["fate"])
             delays = np.round((chunk["received"] - chunk["sent"]) * 1000, 1)
             self.delays.update(delays[np.isfinite(delays)].tolist())
+
+    @cached_property
+    def ages(self) -> Table:
+        """The rows of ages.csv, with a column `car` as in `samples`."""
+        ages = self.results.ages
+        return ages | {"car": np.array([self.numbers.get(n, -1) for n in ages["vehicle"]], int)}
 
     def of(self, vehicle: str) -> Table:
         return select(self.samples, self.samples["car"] == self.numbers.get(vehicle, -1))
@@ -52,7 +60,8 @@ class Digest:
         return select(self.events, (self.events["event"] == event) & builtin)
 
     def smallest(self, values: Column) -> tuple[float, str, float] | None:
-        """The least of a value that each sample has, with its vehicle and time."""
+        """The least of a value that each sample has after the warm-up, with its car and time."""
+        values = np.where(self.samples["time"] > self.results.measured_from, values, np.nan)
         if not np.isfinite(values).any():
             return None
         row = np.nanargmin(values)

@@ -13,9 +13,10 @@ from colossumo_ros.results.quantities import counted
 from colossumo_ros.results.reading import RunResults
 from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.report.drawing import COLOURS, COLUMN, PAGE, Drawn, shortened, sized
+from colossumo_ros.results.report.marks import mark_warm_up
 from colossumo_ros.results.report.radio_figures import access_delay, load, losses, reception_gaps
 from colossumo_ros.results.report.traffic_figures import flow_density, space_time
-from colossumo_ros.results.tables import Column, Table
+from colossumo_ros.results.tables import Column, Table, select
 
 # Each marked event's name in the legend, its marker, its colour and its height in points.
 MARKS = {
@@ -45,8 +46,8 @@ def motion(digest: Digest) -> Drawn:
 
 def age(digest: Digest) -> Drawn:
     panels = {"leader_age": "Leader's data age (s)", "front_age": "Front car's data age (s)"}
-    figure = _over_time(digest, panels, digest.samples)
-    caption = "The age of the data that each controller was using, at each sample."
+    figure = _over_time(digest, panels, digest.ages)
+    caption = "The age of the data that each controller was using, as a mean over each second."
     return (figure, caption + _which_cars(digest)) if figure else None
 
 
@@ -60,7 +61,10 @@ def delivery(digest: Digest) -> Drawn:
     ratio = table["received"][tried] / table["attempted"][tried]
     axes.plot(table["distance"][tried], ratio, "o-", color=COLOURS[0], markersize=2.5)
     axes.set(xlabel="Distance (m)", ylabel="Delivery ratio", ylim=(-0.03, 1.03))
-    return figure, f"Delivery by distance in 25 m bins, over {counted_links(digest.results)}."
+    return figure, (
+        "Delivery of the packets that went on the air, by distance in 25 m bins, over "
+        f"{counted_links(digest.results)}."
+    )
 
 
 def counted_links(results: RunResults) -> str:
@@ -119,7 +123,7 @@ def _over_time(digest: Digest, panels: dict[str, str], samples: Table) -> Figure
     figure = sized(PAGE, 0.7 + 1.4 * max(len(panels), 2), left=0.6, right=1.35, top=0.28)
     stack = list(figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0])
     figure.subplots_adjust(hspace=0.12)
-    cars = {car: digest.of(car) for car in digest.featured}
+    cars = {car: select(samples, samples["car"] == digest.numbers[car]) for car in digest.featured}
     colours = colormaps["viridis"](np.linspace(0, 0.88, len(cars)))
     legend: dict[str, Any] = {}
     for axes, (name, label) in zip(stack, panels.items(), strict=True):
@@ -128,7 +132,8 @@ def _over_time(digest: Digest, panels: dict[str, str], samples: Table) -> Figure
             legend["all vehicles"] = axes.fill_between(time, low, high, color="#dcdcdc", lw=0)
             (legend["their mean"],) = axes.plot(time, mean, "--", color="#555555", lw=0.8, zorder=3)
         for (car, own), colour in zip(cars.items(), colours, strict=True):
-            (legend[car],) = axes.plot(*thinned(own["time"], own[name]), color=colour)
+            if len(own["time"]):
+                (legend[car],) = axes.plot(*thinned(own["time"], own[name]), color=colour)
         axes.set_ylabel(label)
         axes.yaxis.set_label_coords(-0.082, 0.5)
         # Without this, the last digit of a steady value would fill the panel.
@@ -137,10 +142,16 @@ def _over_time(digest: Digest, panels: dict[str, str], samples: Table) -> Figure
         axes.set_ylim(0 if name.endswith("_age") else bottom - margin, top + margin)
     start, end = digest.results.run.get("begin", 0), samples["time"][-1]
     stack[-1].set(xlabel="Time (s)", xlim=(start, max([end, *digest.events["time"][-1:]])))
-    legend |= _mark_outages(digest, stack) | _mark_events(digest, figure)
+    legend |= _mark_warm_up(digest, stack) | _mark_outages(digest, stack)
+    legend |= _mark_events(digest, figure)
     labels = [shortened(text, 18) for text in legend]
     stack[0].legend(legend.values(), labels, loc="upper left", bbox_to_anchor=(1.005, 1.1))
     return figure
+
+
+def _mark_warm_up(digest: Digest, stack: list[Axes]) -> dict[str, Any]:
+    lines = [mark_warm_up(axes, digest) for axes in stack]
+    return {"warm-up ends": lines[0]} if lines[0] else {}
 
 
 def _mark_outages(digest: Digest, stack: list[Axes]) -> dict[str, Any]:

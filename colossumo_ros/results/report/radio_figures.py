@@ -4,6 +4,7 @@ import numpy as np
 
 from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.report.drawing import COLOURS, COLUMN, Drawn, sized
+from colossumo_ros.results.report.marks import WARM_UP_CAPTION, mark_warm_up
 from colossumo_ros.results.tables import select
 
 _MOST_POINTS = 600
@@ -35,7 +36,8 @@ def load(digest: Digest) -> Drawn:
     top = min(max(highest.max() * 1.15, 0.01), 1.03)
     axes.set(xlabel="Time (s)", ylabel="Channel busy ratio", ylim=(0, top))
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.98), ncols=2)
-    return figure, "The share of each 100 ms for which radios sensed the channel busy."
+    caption = "The share of each 100 ms for which radios sensed the channel busy."
+    return figure, caption + (WARM_UP_CAPTION if mark_warm_up(axes, digest) else "")
 
 
 def losses(digest: Digest) -> Drawn:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from colossumo_ros.core.events import INCIDENTS
 from colossumo_ros.results.quantities import LABELS, METRIC
@@ -16,9 +17,23 @@ from colossumo_ros.results.report.figures import RUN_FIGURES
 from colossumo_ros.results.report.page import write_page
 from colossumo_ros.results.report.replay import replay
 from colossumo_ros.results.report.verdict import verdict
+from colossumo_ros.results.tables import Table, select
 
 _MOST_EVENTS_OF_A_KIND = 40
 _MOST_KINDS = 35
+_ONLY_IF_ANY = ("pedestrians", "junction_splits", "unserved")
+_MOST_PARTS = 12  # of one kind, side by side
+_MESSAGE_LABELS = {
+    "sent": "Sent",
+    "on_air": "On the air",
+    "links": "Rows of packets.csv",
+    "delivered": "Delivered",
+    "mean_age": "Mean age (s)",
+    "peak_age": "Mean peak age (s)",
+    "max_age": "Largest age (s)",
+    "gap_p50": "Median reception gap (s)",
+    "gap_p99": "99th-percentile reception gap (s)",
+}
 
 
 def draw_run(folder: Path, may_fork: bool = False) -> Path:
@@ -30,15 +45,16 @@ def draw_run(folder: Path, may_fork: bool = False) -> Path:
         pictures = save_all(figures, folder, may_fork)
     numbers = {key: summary[key] for key in LABELS if summary.get(key) is not None}
     # A row of zeros would hide the figures that say something.
-    for key in [*(kind.COUNTER for kind in INCIDENTS[1:]), "pedestrians", "junction_splits"]:
+    for key in [*(kind.COUNTER for kind in INCIDENTS[1:]), *_ONLY_IF_ANY]:
         if not numbers.get(key):
             numbers.pop(key, None)
     numbers |= {METRIC + name: value for name, value in (summary.get("metrics") or {}).items()}
-    notes = list(summary.get("warnings") or [])
+    sentences = verdict(digest)
+    notes = [text for text in summary.get("warnings") or [] if text not in " ".join(sentences)]
     if warm_up := results.run["scenario"].get("warm_up"):
         notes.append(
-            f"The table's figures leave out a warm-up of {warm_up:g} s. Incidents, the plots over "
-            "time, and what is said to be sampled cover the whole run."
+            f"All figures leave out a warm-up of {warm_up:g} s. Only incidents and the plots over "
+            "time cover the whole run."
         )
     if summary.get("repeatable") is False:
         notes.append("This run had input from outside, so the same seed may not give it again.")
@@ -49,15 +65,36 @@ def draw_run(folder: Path, may_fork: bool = False) -> Path:
         caveats=caveats(results),
         error=summary.get("error"),
         notes=notes,
-        verdict=verdict(digest),
+        verdict=sentences,
         collided=len(digest.happened("collision")["time"]) > 0,
         numbers=numbers,
         pictures=pictures,
+        groups=_groups(results.groups),
+        messages=_side_by_side(results.messages, "type", LABELS | _MESSAGE_LABELS),
         replay=replay(digest),
         events=_first_events(digest),
         event_count=len(digest.events["time"]),
         scenario=msgspec.yaml.encode(results.run["scenario"]).decode(),
     )
+
+
+def _groups(groups: Table) -> list[list[Any]]:
+    """Leaves out a way of grouping that puts all vehicles in one group."""
+    kinds = groups["kind"]
+    ways = [~np.isin(kinds, ["radio", "type"]), kinds == "radio", kinds == "type"]
+    rows = [row for way in ways if way.sum() > 1 for row in np.flatnonzero(way)[:_MOST_PARTS]]
+    return _side_by_side(select(groups, rows), "group", LABELS)
+
+
+def _side_by_side(table: Table, heading: str, labels: dict[str, str]) -> list[list[Any]]:
+    """Turns a table on its side: the names first, then a row for each figure that any part has."""
+    table = select(table, slice(3 * _MOST_PARTS))
+    rows = [
+        [labels[name], *(None if np.isnan(value) else value for value in values)]
+        for name, values in table.items()
+        if name in labels and np.nan_to_num(values).any()
+    ]
+    return [["", *table[heading]], *rows] if rows else []
 
 
 def _first_events(digest: Digest) -> list[tuple[Any, ...]]:

@@ -6,6 +6,7 @@ from matplotlib.ticker import MaxNLocator
 from colossumo_ros.results.report.corridor import Corridor, busiest_corridor
 from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.report.drawing import COLUMN, PAGE, Drawn, shortened, sized
+from colossumo_ros.results.report.marks import WARM_UP_CAPTION, mark_warm_up
 from colossumo_ros.results.tables import Column
 
 _PIXELS = (1100, 500)  # along time and along the road
@@ -38,9 +39,8 @@ def space_time(digest: Digest) -> Drawn:
     axes.set_ylim(position.min(), position.max())
     axes.grid(False)
     caption = f"Every vehicle in all lanes {_named(corridor)}."
-    if (measured_from := _measured_from(digest)) > time.min():
-        axes.axvline(measured_from, color="#c00000", linestyle="--", linewidth=0.8)
-        caption += " The dashed line ends the warm-up."
+    if mark_warm_up(axes, digest):
+        caption += WARM_UP_CAPTION
     return figure, caption
 
 
@@ -69,7 +69,7 @@ def edie_cells(
     They are the time that vehicles spend in it, and the distance that they cover, by its area.
     """
     instants = np.unique(digest.samples["time"])
-    instants = instants[instants > _measured_from(digest)]
+    instants = instants[instants > digest.results.measured_from]
     time, position, speed = (corridor.samples[name] for name in ("time", "position", "speed"))
     if len(instants) < 2 or np.ptp(position) < _CELL_METRES:
         return None
@@ -90,13 +90,8 @@ def edie_cells(
     return count[used] / share * 1000, speeds[used] / share * 3600, (across * interval, metres)
 
 
-def _measured_from(digest: Digest) -> float:
-    run = digest.results.run
-    return float(run.get("begin", 0) + run["scenario"].get("warm_up", 0))
-
-
 def _named(corridor: Corridor) -> str:
     edges = [shortened(edge) for edge in corridor.edges if not edge.startswith(":")] or ["none"]
     if len(edges) == 1:
         return f"of edge {edges[0]}"
-    return f"of the busiest way, from edge {edges[0]} to {edges[-1]}"
+    return f"of the way from edge {edges[0]} to {edges[-1]}"

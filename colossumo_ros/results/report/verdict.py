@@ -3,12 +3,13 @@
 import numpy as np
 
 from colossumo_ros.core.events import INCIDENTS, Collision, Incident, incident_from
+from colossumo_ros.results.limits import FINE_STEP
 from colossumo_ros.results.quantities import counted
 from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.summary import CLOSING
+from colossumo_ros.results.tables import select
 
 _NOTICEABLE = 0.1  # m/s^2: a leader that accelerates less has made no disturbance
-_RETURN = 0.1  # of a change in speed, that must be undone for it to be a swing
 
 
 def verdict(digest: Digest) -> list[str]:
@@ -16,7 +17,8 @@ def verdict(digest: Digest) -> list[str]:
     others = [text for kind in INCIDENTS if kind is not Collision and (text := _told(digest, kind))]
     headline = _told(digest, Collision) or _no_collision(digest, bool(others))
     margins = _gap(digest), _time_to_collision(digest), *_encroachment(digest)
-    return [headline, *others, *margins, *_stability(digest)]
+    limits = digest.results.summary.get("limits") or {}
+    return [headline, *others, *limits.values(), *margins, *_stability(digest)]
 
 
 def _so_far(digest: Digest) -> str:
@@ -24,8 +26,8 @@ def _so_far(digest: Digest) -> str:
 
 
 def _no_collision(digest: Digest, has_incidents: bool) -> str:
-    whose = " of a steered vehicle" * bool(len(digest.happened("background_collision")["time"]))
-    return f"No collision{whose}{_so_far(digest)}{', but not a clean run' * has_incidents}."
+    but = ", but not a clean run" if has_incidents else ""
+    return f"No collision{_so_far(digest)}{but}."
 
 
 def _told(digest: Digest, kind: type[Incident]) -> str | None:
@@ -82,39 +84,47 @@ def _stability(digest: Digest) -> list[str]:
         return []
     if digest.results.status != "completed":
         return ["Whether disturbances grow down the platoon takes a whole run to tell."]
-    ratio = digest.results.summary.get("amplitude_ratio")
-    warm_up = digest.results.run["scenario"].get("warm_up")
-    span = "after the warm-up" if warm_up else "in the second half of the run"
-    measure = f"swing in speed, {span},"
-    if ratio is None or all(_changes_one_way(digest, cars[0]) for cars in platoons):
-        platoons = [cars for cars in platoons if _stayed_whole(digest, cars)]
-        if not platoons:
-            return ["No platoon stayed whole, so this run does not show whether disturbances grow."]
-        # A leader that has come to rest has no swing, but its braking was a disturbance.
-        peaks = np.zeros(len(digest.names))
-        np.maximum.at(peaks, digest.samples["car"], np.abs(digest.samples["acceleration"]))
-        peak = dict(zip(digest.names, peaks, strict=True))
-        ends = [(peak.get(cars[0], 0), peak.get(cars[-1])) for cars in platoons]
-        ratios = [last / first for first, last in ends if first > _NOTICEABLE and last is not None]
-        if not ratios:
-            return ["No leader changed speed, so this run does not show whether disturbances grow."]
-        ratio, measure = max(ratios), "hardest braking or acceleration"
+    run, summary = digest.results.run, digest.results.summary
+    if (ratio := summary.get("amplitude_ratio")) is not None:
+        span = "the warm-up" if run["scenario"].get("warm_up") else "half of the run"
+        sentences = [_trend(ratio, f"swing in speed, after {span},", len(platoons))]
+        if gains := summary.get("string_gains"):
+            car = max(gains, key=gains.get)
+            sentences.append(
+                f"The largest gain over the car in front was {gains[car]:.3f}, of {car}."
+            )
+        return sentences
+    profiles = [platoon["leader"]["profile"] for platoon in run["scenario"]["platoons"].values()]
+    if "sine" in profiles or "square" in profiles:
+        return ["This run gives no steady gain, so it does not show what becomes of disturbances."]
+    return [_hardest_braking(digest, [cars for cars in platoons if _stayed_whole(digest, cars)])]
+
+
+def _hardest_braking(digest: Digest, platoons: list[list[str]]) -> str:
+    """Judges a disturbance that is no steady swing, such as a stop."""
+    if not platoons:
+        return "No platoon stayed whole, so this run does not show whether disturbances grow."
+    samples = select(digest.samples, digest.samples["time"] > digest.results.measured_from)
+    peaks = np.zeros(len(digest.names))
+    np.maximum.at(peaks, samples["car"], np.abs(samples["acceleration"]))
+    peak = dict(zip(digest.names, peaks, strict=True))
+    ends = [(peak.get(cars[0], 0), peak.get(cars[-1])) for cars in platoons]
+    ratios = [last / first for first, last in ends if first > _NOTICEABLE and last is not None]
+    if not ratios:
+        return "No leader changed speed, so this run does not show whether disturbances grow."
+    if (step := digest.results.run.get("step", 0)) > FINE_STEP:
+        return f"Steps of {step:g} s are too long to show what becomes of a single disturbance."
+    return _trend(max(ratios), "hardest braking or acceleration", len(platoons))
+
+
+def _trend(ratio: float, measure: str, platoons: int) -> str:
     ratio = round(ratio, 2)
     trend = "grow" if ratio > 1 else "shrink" if ratio < 1 else "neither grow nor shrink"
-    where = "the platoon" if len(platoons) == 1 else f"the worst of the {len(platoons)} platoons"
-    return [
+    where = "the platoon" if platoons == 1 else f"the worst of the {platoons} platoons"
+    return (
         f"Disturbances {trend} down {where}: the last car's {measure} was {ratio:.2f} times "
         "the leader's."
-    ]
-
-
-def _changes_one_way(digest: Digest, leader: str) -> bool:
-    """Whether it only slowed, or only sped up, while swings were measured. That is no swing."""
-    run, own = digest.results.run, digest.of(leader)
-    skipped = run["scenario"].get("warm_up") or digest.results.summary["simulated_time"] / 2
-    changes = np.diff(own["speed"][own["time"] >= run.get("begin", 0) + skipped])
-    lesser, greater = sorted([changes[changes > 0].sum(), -changes[changes < 0].sum()])
-    return bool(lesser < _RETURN * greater)
+    )
 
 
 def _stayed_whole(digest: Digest, cars: list[str]) -> bool:

@@ -1,0 +1,53 @@
+"""Notices a car that cannot do what its controller or its trace asks of it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.results.limits import Limit
+
+_FLAT_OUT = 0.9  # of the most that its engine gives, which the lag lets it only approach
+_LASTING = 2.0  # s
+_OFF_THE_TRACE = 1.0  # m/s
+
+
+class Power(Monitor):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.restart()
+
+    def restart(self) -> None:
+        self._flat_out: Counter[str] = Counter()  # surveys
+        self._world.profiles.off_trace.clear()
+
+    def on_survey(self, time: float, survey: Survey) -> None:
+        for name, snapshot in survey.items():
+            state = snapshot.state
+            if state.acceleration <= 0 or (car := self._cars[name]).controller == "driver":
+                continue
+            if state.acceleration > _FLAT_OUT * car.type.most_acceleration(state.speed):
+                self._flat_out[name] += 1
+
+    def on_leave(self, name: str) -> None:
+        if self._flat_out and self._flat_out.most_common(1)[0][0] != name:
+            self._flat_out.pop(name, None)  # only the longest is told of
+
+    def limits(self) -> Iterator[Limit]:
+        off_trace = self._world.profiles.off_trace
+        name = max(off_trace, key=lambda car: abs(off_trace[car].speed), default="")
+        if name and abs((off := off_trace[name]).speed) > _OFF_THE_TRACE:
+            side = "short of" if off.speed < 0 else "above"
+            cause = "a vehicle ahead" if off.held_up else "what its engine's power and brakes allow"
+            yield Limit(
+                "power",
+                f"{name} did not follow its trace: at {off.time:g} s it was {abs(off.speed):.1f} "
+                f"m/s {side} it. The figures measure {cause}, and not that drive cycle.",
+                warns=True,
+            )
+        for name, surveys in self._flat_out.most_common(1):
+            if (seconds := surveys * self._interval) >= _LASTING:
+                yield Limit(
+                    "power",
+                    f"The engine of {name} was at its limit for {seconds:.0f} s, so speeds, gap "
+                    "errors and gains measure its power too, and not only a controller.",
+                )

@@ -1,0 +1,184 @@
+"""Sums up packets: their delivery, their delay, and the age of what each listener knows."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from colossumo_ros.core.packets import LEFT, Link, Packet
+from colossumo_ros.results.totals import Member, percentile
+
+COLUMNS = (
+    *("type", "sent", "on_air", "links", "delivered", "delivery_ratio", "air_delivery_ratio"),
+    *("delay_p50", "delay_p99", "mean_age", "peak_age", "max_age", "gap_p50", "gap_p99"),
+)
+_TICKS = 1e4  # a second. Times are counted in these, so that their distributions stay small.
+_OUT_OF_REACH = frozenset({"range", "weak_signal"})
+_LONGEST_SILENCE = 60.0  # s, which ends a stream
+_MOST_TYPES, _OTHER_TYPES = 200, "(other types)"  # an application may make up one for each packet
+
+
+class Deliveries:
+    """What became of some packets. A link is one packet at one listener."""
+
+    __slots__ = ("delays", "links", "sent", "withheld", "withheld_links")
+
+    def __init__(self, parts: Iterable["Deliveries"] = ()) -> None:
+        self.sent = self.withheld = self.links = self.withheld_links = 0
+        self.delays: Counter[int] = Counter()
+        for part in parts:
+            self.sent += part.sent
+            self.withheld += part.withheld
+            self.links += part.links
+            self.withheld_links += part.withheld_links
+            self.delays.update(part.delays)
+
+    def figures(self) -> dict[str, Any]:
+        delivered, on_air = self.delays.total(), self.links - self.withheld_links
+        return {
+            "packets_sent": self.sent,
+            "packets_on_air": self.sent - self.withheld,
+            "delivery_ratio": delivered / self.links if self.links else None,
+            "air_delivery_ratio": delivered / on_air if on_air else None,
+            "delay_p50": _seconds(self.delays, 0.5),
+            "delay_p99": _seconds(self.delays, 0.99),
+        }
+
+
+class _Stream:
+    """One type's packets from one sender to one listener."""
+
+    __slots__ = ("newest", "received", "until")
+
+    def __init__(self, sent: float, received: float) -> None:
+        self.newest = sent  # when the newest packet that has arrived was sent
+        self.received = received  # when the latest arrived
+        self.until = received  # when the sender was last known to be in reach
+
+
+class _Ages:
+    """The age of information in one type's streams: a sawtooth that each reception brings down."""
+
+    def __init__(self) -> None:
+        self._streams: dict[tuple[str, str], _Stream] = {}
+        self._area = self._seconds = self._peaks = self._largest = 0.0
+        self._gaps: Counter[int] = Counter()
+
+    def receive(self, ends: tuple[str, str], sent: float, received: float) -> None:
+        stream = self._streams.get(ends)
+        if stream is None or received - stream.until > _LONGEST_SILENCE:
+            if stream:
+                self._grow(stream, stream.until)
+            self._streams[ends] = _Stream(sent, received)
+        elif received >= stream.received:  # nodes may report theirs out of order
+            self._peaks += self._grow(stream, received)
+            self._gaps[round((received - stream.received) * _TICKS)] += 1
+            stream.received = stream.until = received
+            if sent > stream.newest:
+                stream.newest = sent
+
+    def miss(self, ends: tuple[str, str], sent: float) -> None:
+        stream = self._streams.get(ends)
+        if stream and 0 < sent - stream.until <= _LONGEST_SILENCE:
+            stream.until = sent
+
+    def end_streams(self, silent_since: float) -> None:
+        for ends in [ends for ends, each in self._streams.items() if each.until < silent_since]:
+            stream = self._streams.pop(ends)
+            self._grow(stream, stream.until)
+
+    def figures(self) -> dict[str, float | None]:
+        self.end_streams(math.inf)
+        receptions = self._gaps.total()
+        return {
+            "mean_age": round(self._area / self._seconds, 6) if self._seconds else None,
+            "peak_age": round(self._peaks / receptions, 6) if receptions else None,
+            "max_age": round(self._largest, 6) if self._seconds else None,
+            "gap_p50": _seconds(self._gaps, 0.5),
+            "gap_p99": _seconds(self._gaps, 0.99),
+        }
+
+    def _grow(self, stream: _Stream, time: float) -> float:
+        """Counts the ages from the stream's latest reception up to `time`, and returns the last."""
+        seconds, age = time - stream.received, time - stream.newest
+        self._seconds += seconds
+        self._area += seconds * (age - seconds / 2)
+        if age > self._largest:
+            self._largest = age
+        return age
+
+
+class Messages:
+    """Counts the packets that are sent after `since`, by their type and their sender's groups."""
+
+    def __init__(self, member_of: Callable[[str], Member], since: float) -> None:
+        self._member_of, self._since = member_of, since
+        self._deliveries: dict[tuple[Member, str], Deliveries] = {}
+        self._ages: dict[str, _Ages] = {}
+        self._next_sweep = since
+
+    def sent(self, packets: Iterable[Packet]) -> None:
+        for packet in packets:
+            if packet.sent > self._since:
+                self._totals(packet)[0].sent += 1
+
+    def withheld(self, packets: Iterable[Packet]) -> None:
+        """Notes that these packets, which were counted as sent, never went on the air."""
+        for packet in packets:
+            if packet.sent > self._since:
+                self._totals(packet)[0].withheld += 1
+
+    def links(self, links: Iterable[Link]) -> None:
+        packet = None
+        for link in links:
+            if link.packet.sent <= self._since or link.fate == LEFT:
+                continue
+            if link.packet is not packet:
+                packet = link.packet
+                deliveries, ages = self._totals(packet)
+            deliveries.links += 1
+            if (received := link.received) is not None:
+                deliveries.delays[round((received - packet.sent) * _TICKS)] += 1
+                ages.receive((packet.sender, link.receiver), packet.sent, received)
+                continue
+            if not link.on_air:
+                deliveries.withheld_links += 1
+            if link.fate not in _OUT_OF_REACH:
+                ages.miss((packet.sender, link.receiver), packet.sent)
+        if packet and packet.sent > self._next_sweep:
+            self._next_sweep = packet.sent + _LONGEST_SILENCE
+            for ages in self._ages.values():
+                ages.end_streams(packet.sent - _LONGEST_SILENCE)
+
+    @property
+    def senders(self) -> set[Member]:
+        return {member for member, _ in self._deliveries}
+
+    def of(self, members: set[Member]) -> Deliveries:
+        return Deliveries(each for key, each in self._deliveries.items() if key[0] in members)
+
+    def rows(self) -> list[list[Any]]:
+        """Returns the rows of messages.csv. Call it once, as the run ends."""
+        rows = []
+        for name, ages in sorted(self._ages.items()):
+            whole = Deliveries(each for key, each in self._deliveries.items() if key[1] == name)
+            row = whole.figures() | ages.figures()
+            row |= {"type": name, "sent": row["packets_sent"], "on_air": row["packets_on_air"]}
+            row |= {"links": whole.links, "delivered": whole.delays.total()}
+            rows.append([row[column] for column in COLUMNS])
+        return rows
+
+    def _totals(self, packet: Packet) -> tuple[Deliveries, _Ages]:
+        name = packet.type
+        if name not in self._ages:
+            name = name if len(self._ages) < _MOST_TYPES else _OTHER_TYPES
+            self._ages.setdefault(name, _Ages())
+        key = self._member_of(packet.sender), name
+        if (deliveries := self._deliveries.get(key)) is None:
+            deliveries = self._deliveries[key] = Deliveries()
+        return deliveries, self._ages[name]
+
+
+def _seconds(counts: Counter[int], share: float) -> float | None:
+    ticks = percentile(counts, share)
+    return None if ticks is None else ticks / _TICKS
