@@ -15,6 +15,8 @@ from colossumo_ros.traffic.vehicle_types import VehicleType
 
 _STANDING, _MOVING = 0.1, 1.0  # m/s. It must get going again before another stop counts.
 _LONGEST_IDLING = 300.0  # s of a planned stop, beyond which the engine is off, as in SUMO
+_HELD_UP = 1.0  # s of waiting to enter
+_GATHERING_SPEED = 20.0  # s after it enters, in which a vehicle may be slow on a free road
 
 
 @dataclass(slots=True)
@@ -39,6 +41,7 @@ class _Going:
     moving: bool
     measured: _Measured
     lost_by_sumo: float = 0.0
+    queued: bool = False  # it has been below half its speed, once it had time to gather that
     engine_off: bool | None = None  # None: it is at no stop
     behind: VehicleType | None = None  # the type of the last vehicle that it had ahead
     slipstream: fuel.Slipstream | None = None  # behind that type
@@ -86,6 +89,8 @@ class Trips(Monitor):
             lost = self._time_lost(name, trip, state, seconds)
             if lost > 0:  # speeding wins no time back
                 measured.time_loss += lost
+                if lost > seconds / 2 and time > trip.entered + _GATHERING_SPEED:
+                    trip.queued = True
             trip.time, trip.odometer = time, state.distance
             if state.speed:
                 trip.engine_off = None
@@ -144,6 +149,9 @@ class Trips(Monitor):
         )
         self._tally.trip(trip)
         self._write(trip)
+        was_tried = arrived or trip.travel_time > _GATHERING_SPEED
+        if was_tried and (measured.entry_delay or 0) > _HELD_UP:
+            self._tally.of(name).add_to_mean("queued_beyond_the_entry", float(going.queued))
 
     def _stop_length(self, name: str, time: float) -> float:
         stops = self._vehicle.getStops(name, 1)

@@ -21,7 +21,7 @@ class _Walk:
     odometer: float = 0.0
     moving: bool = False
     distance: float = 0.0
-    paused: float = 0.0  # s of riding, or of waiting for a ride
+    walked: float = 0.0  # s, without riding or waiting for a ride
     stops: int = 0
 
 
@@ -35,7 +35,7 @@ class Walks(Monitor):
 
     def restart(self) -> None:
         for walk in self._walks.values():
-            walk.since, walk.distance, walk.paused, walk.stops = self._time, 0.0, 0.0, 0
+            walk.since, walk.distance, walk.walked, walk.stops = self._time, 0.0, 0.0, 0
 
     def on_step(self, time: float) -> None:
         self._time, people = time, self._people
@@ -54,10 +54,10 @@ class Walks(Monitor):
             seen = walk.walker.seen
             way, walk.odometer = seen.distance - walk.odometer, seen.distance
             if name in people.riding or (seen.speed < _STANDING and not people.is_walking(name)):
-                walk.paused += min(self._interval, time - walk.since)
                 walk.moving = False
                 continue
             walk.distance += way
+            walk.walked += min(self._interval, time - walk.since)
             if walk.moving and seen.speed < _STANDING:
                 walk.stops += 1
             walk.moving = seen.speed > (_STANDING if walk.moving else _MOVING)
@@ -69,8 +69,7 @@ class Walks(Monitor):
     def _end(self, name: str, arrived: bool) -> None:
         walk = self._walks.pop(name)
         walker, seconds = walk.walker, self._time - walk.since
-        needed = walk.distance / walk.own_speed if walk.own_speed else seconds
-        lost = max(seconds - walk.paused - needed, 0)
+        lost = max(walk.walked - walk.distance / walk.own_speed, 0) if walk.own_speed else 0.0
         how = walk.distance, seconds, lost, walk.stops, None, None, walk.entered, arrived
         group = self._people.group_of(name)
         trip = Trip(name, "pedestrian", *how, walker.length, walker.width, group, None)

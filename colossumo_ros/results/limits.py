@@ -11,7 +11,7 @@ from colossumo_ros.results.totals import Totals
 
 FINE_STEP = 0.02  # s, up to which a step changes a controller's figures but little
 _FEW_UNSERVED, _UNSERVED_SHARE, _LONG_WAIT = 3, 0.05, 5.0  # the last in seconds
-_CONGESTED = 1 / 3  # of their time, that vehicles lose on a road that is not free
+_CONGESTED = 1 / 3  # of the vehicles that waited to enter, which then met a queue
 _CUT_SHORT, _FILLING = 0.25, 0.1  # of the trips, and of the time that is measured
 
 
@@ -38,7 +38,7 @@ def limits_of(summary: Summary, tally: Tally, clock: Clock) -> Iterator[Limit]:
     if tally.has_throughput and empty > _FILLING * seconds:
         yield Limit(
             "length",
-            f"No vehicle counted towards the throughput in the first {empty:.0f} of {seconds:g} s, "
+            f"No vehicle counted towards the throughput in the first {empty:g} of {seconds:g} s, "
             "so it measures how the road fills; set a warm_up that covers that.",
         )
 
@@ -53,10 +53,10 @@ def _entry(summary: Summary, totals: Totals, seconds: float) -> Iterator[Limit]:
         f"{unserved:,} of {counted(entered + unserved, 'vehicle')} never entered, and the others "
         f"waited {wait:.1f} s on average, which travel time and time loss leave out."
     )
-    loss = totals.mean("loss_beyond_the_entry")
-    if loss is None:
-        yield Limit("entry", f"The road's entry was blocked: {facts}")
-    elif loss > _CONGESTED:
+    queued = totals.mean("queued_beyond_the_entry")
+    if queued is None:
+        yield Limit("entry", f"The entry held traffic back: {facts}")
+    elif queued > _CONGESTED:
         yield Limit("entry", f"Congestion on the road limited the flow: {facts}")
     else:
         yield Limit(

@@ -28,7 +28,6 @@ GROUP_COLUMNS = (
 )
 _NOBODY = Member("", "")  # a sender from outside the run
 _REMEMBERED = 300.0  # s after a road user has left, by when its last packets have been settled
-_HELD_UP = 1.0  # s of waiting to enter
 
 
 class Tally:
@@ -81,8 +80,6 @@ class Tally:
             totals.add_to_mean("entry_delay", trip.entry_delay)
             totals.add("entered")
             totals.add("finished" if trip.arrived else "unfinished")
-            if trip.entry_delay > _HELD_UP:
-                totals.add_to_mean("loss_beyond_the_entry", trip.time_loss, trip.travel_time)
         if trip.fuel is not None and trip.co2 is not None:
             totals.add("fuel", trip.fuel)
             totals.add("co2", trip.co2)
