@@ -1,4 +1,4 @@
-"""Road users as rectangles, and which of them touch or soon may."""
+"""Road users' bodies, and which of them touch or soon may."""
 
 import cmath
 import math
@@ -11,6 +11,11 @@ import numpy as np
 _SWERVE = 0.5  # m that a corner can stray from a straight line between two surveys
 _DIAGONAL = 1.5  # of a square, by its side, rounded up
 _FEW = 16  # bodies, for which a loop over all pairs is quicker than setting up arrays
+# Outlines, in shares of the length ahead of the middle, and of the width to the left of it.
+# A car's corners are cut off as SUMO cuts them, and its junctions are drawn for such cars.
+_BOX = ((0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5), (0.5, -0.5))
+_CAR = ((0.5, 0.3), (0.4, 0.5), (-0.4, 0.5), (-0.5, 0.3))
+_CAR_OUTLINE = (*_CAR, *((-along, -aside) for along, aside in _CAR))
 
 
 class Body(NamedTuple):
@@ -32,6 +37,13 @@ class Body(NamedTuple):
         cos, sin, dx, dy = math.cos(self.yaw), math.sin(self.yaw), x - self.x, y - self.y
         along = abs(dx * cos + dy * sin + self.length / 2) - self.length / 2
         return math.hypot(max(along, 0), max(abs(dy * cos - dx * sin) - self.width / 2, 0))
+
+    def outline(self, rounded: bool) -> list[complex]:
+        heading = cmath.rect(1, self.yaw)
+        return [
+            complex(self.x, self.y) + heading * complex((a - 0.5) * self.length, b * self.width)
+            for a, b in (_CAR_OUTLINE if rounded else _BOX)
+        ]
 
     def earlier(self, seconds: float) -> "Body":
         """Where it was, had it come straight and at this speed."""
@@ -71,6 +83,15 @@ def may_touch(one: Body, other: Body, seconds: float = 0.0) -> bool:
         if abs(dx * x + dy * y) - extent / 2 > reach:
             return False
     return True
+
+
+def overlap(one: list[complex], other: list[complex]) -> bool:
+    """Says whether two convex outlines, each counter-clockwise, have a point in common."""
+    return not any(
+        all(((point - start) * (end - start).conjugate()).imag < 0 for point in points)
+        for corners, points in ((one, other), (other, one))
+        for start, end in pairwise([*corners, corners[0]])
+    )
 
 
 def time_between(one: Body, other: Body, lag: float, span: float) -> float:

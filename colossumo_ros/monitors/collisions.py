@@ -8,13 +8,15 @@ from itertools import product
 from typing import Any
 
 from colossumo_ros.core.events import BackgroundCollision, Collision
-from colossumo_ros.monitors.bodies import Body, may_touch, near_pairs, pieces_of
+from colossumo_ros.monitors.bodies import Body, may_touch, near_pairs, overlap, pieces_of
 from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
 from colossumo_ros.traffic.angles import yaw_of
+from colossumo_ros.traffic.car import Car
 from colossumo_ros.traffic.lanes import edge_of
 
 _FINE = 0.1  # s. In a longer step, two that cross could pass right through each other.
 _STRAIGHT, _CROSSING = 0.1, 0.5  # rad
+_ASIDE = 0.1  # m, by which a straight path may have shifted
 User = tuple[str, bool]  # an id, and whether it is a person's: a vehicle may have the same
 
 
@@ -27,14 +29,14 @@ class Collisions(Monitor):
         self._person = self._sumo.person
         self._watched: list[tuple[User, User]] = []
         self._met: dict[User, set[User]] = {}
-        self._yaws: dict[User, float] = {}  # at the survey before
+        self._before: dict[User, tuple[float, ...]] = {}  # each one's body at the survey before
         self.wrecks: set[str] = set()  # the vehicles that have been in a collision
 
     def on_step(self, time: float) -> None:
         for found in self._sumo.simulation.getCollisions():
             self._verify(found, time)
         for one, other in self._watched if self._world.survey is None else ():
-            if touching := _touching(self._pieces(one), self._pieces(other)):
+            if touching := self._touching(one, self._pieces(one), other, self._pieces(other)):
                 self._touch(one, touching[0], other, touching[1])
 
     def on_survey(self, time: float, survey: Survey) -> None:
@@ -48,13 +50,17 @@ class Collisions(Monitor):
                 or not may_touch(first, second, self._interval)
             ):
                 continue
-            if may_touch(first, second) or self._crossed(one, first, other, second):
+            moments = [0.0, *self._moments_between(one, first, other, second)]
+            if any(
+                self._touching(one, [first.earlier(ago)], other, [second.earlier(ago)])
+                for ago in moments
+            ):
                 self._touch(one, first, other, second)
             elif self._world.survey_steps > 1:
                 watched.add((one, other))
         self._watched = sorted(watched)
         if self._step_length > _FINE:
-            self._yaws = {user: row[2] for user, row in zip(users, rows, strict=True)}
+            self._before = dict(zip(users, rows, strict=True))
 
     def on_leave(self, name: str) -> None:
         self.wrecks.discard(name)
@@ -97,20 +103,38 @@ class Collisions(Monitor):
             return []
         return [body] if user[1] else pieces_of(body, self._world.vehicles.spine(user[0]))
 
-    def _crossed(self, one: User, first: Body, other: User, second: Body) -> bool:
-        """Whether two that went straight, on crossing paths, met in the course of a long step."""
-        turns = (
-            self._yaws.get(one, math.inf) - first.yaw,
-            self._yaws.get(other, math.inf) - second.yaw,
-        )
-        if not all(
-            math.isfinite(t) and abs(math.remainder(t, math.tau)) < _STRAIGHT for t in turns
-        ):
+    def _touching(
+        self, one: User, firsts: list[Body], other: User, seconds: list[Body]
+    ) -> tuple[Body, Body] | None:
+        """Returns the first two pieces of these road users that touch."""
+        cars = [None if walks else self._car(name) for name, walks in (one, other)]
+        # A corner that another vehicle would clear still hits a person, or a cyclist.
+        motorised = all(car and car.type.vehicle_class != "bicycle" for car in cars)
+        rounded, other_rounded = (bool(motorised and car and car.rounded) for car in cars)
+        for first, second in product(firsts, seconds):
+            if may_touch(first, second) and overlap(
+                first.outline(rounded), second.outline(other_rounded)
+            ):
+                return first, second
+        return None
+
+    def _car(self, name: str) -> Car:
+        return self._cars.get(name) or self._world.vehicles.departed[name]
+
+    def _moments_between(self, one: User, first: Body, other: User, second: Body) -> list[float]:
+        """Returns the seconds ago at which two on straight, crossing paths may have met unseen."""
+        if not (self._came_straight(one, first) and self._came_straight(other, second)):
+            return []
+        if abs(math.sin(first.yaw - second.yaw)) <= math.sin(_CROSSING):
+            return []
+        return [part * _FINE for part in range(1, round(self._step_length / _FINE))]
+
+    def _came_straight(self, user: User, body: Body) -> bool:
+        if user not in self._before:
             return False
-        moments = (part * _FINE for part in range(1, round(self._step_length / _FINE)))
-        return abs(math.sin(first.yaw - second.yaw)) > math.sin(_CROSSING) and any(
-            may_touch(first.earlier(moment), second.earlier(moment)) for moment in moments
-        )
+        x, y, yaw, *_ = self._before[user]
+        aside = (y - body.y) * math.cos(body.yaw) - (x - body.x) * math.sin(body.yaw)
+        return abs(math.remainder(yaw - body.yaw, math.tau)) < _STRAIGHT and abs(aside) < _ASIDE
 
     def _verify(self, found: Any, time: float) -> None:
         """Checks a collision that SUMO reports, after which it may have removed either party."""
@@ -125,7 +149,7 @@ class Collisions(Monitor):
             position = min(max(found.pos, 0), self._world.lanes.length(found.lane))
             x, y = self._sumo.simulation.convert2D(edge, position, int(index))
             firsts = [first._replace(x=x, y=y) for first in firsts]
-        if touching := _touching(firsts, seconds):
+        if touching := self._touching(one, firsts, other, seconds):
             self._note(one, touching[0], other, touching[1])
 
     def _where_it_was(self, user: User, time: float, speed: float) -> list[Body]:
@@ -191,12 +215,7 @@ class Collisions(Monitor):
         (name, walks), world = user, self._world
         if walks:
             return world.pedestrians.is_left_to_the_config(name)
-        car = self._cars.get(name) or world.vehicles.departed[name]
-        return not (world.script or car.steered or world.entries.is_ours(name))
-
-
-def _touching(firsts: list[Body], seconds: list[Body]) -> tuple[Body, Body] | None:
-    return next((pair for pair in product(firsts, seconds) if may_touch(*pair)), None)
+        return not (world.script or self._car(name).steered or world.entries.is_ours(name))
 
 
 def _read(domain: Any, name: str) -> Body:

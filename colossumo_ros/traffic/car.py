@@ -22,6 +22,7 @@ class Car:
     can_platoon: bool = False  # a flow's or a config's vehicle that gets that model at need
     sumo_type: str = ""  # as it was last read, if it has no Plexe model
     bends: bool = False  # it has carriages, or a trailer
+    rounded: bool = False  # it has the shape of a car, whose corners are cut off
     dawdling: float = 0.0  # m/s^2 that its own driver may lose by chance in any one step
     recent_speeds: deque[tuple[float, float]] = field(default_factory=deque)  # with their times
     ahead: str = ""  # the vehicle on its radar, when it was last read

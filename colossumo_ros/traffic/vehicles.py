@@ -296,7 +296,7 @@ class Vehicles:
         sumo_type = vehicle.getTypeID(name)
         kind = sumo_type.partition("@")[0]
         car = Car(self._type_of(sumo_type), *self._measures(name), sumo_type=sumo_type)
-        car.bends = self._carriages.bends(name)
+        self._read_shape(name, car)
         if self._plexe_types.get(kind, True):
             try:
                 car.controller, car.plexe = self._plexe.controller(name), True
@@ -315,8 +315,13 @@ class Vehicles:
         """Follows a change that a calibrator, a device or a script has made."""
         car.sumo_type = kind
         if not parts_of(kind):  # our own types of one vehicle differ only in how they drive
-            car.type, car.bends = self._type_of(kind), self._carriages.bends(name)
+            car.type = self._type_of(kind)
+            self._read_shape(name, car)
             car.length, car.width, car.height, car.min_gap, car.braking_limit = self._measures(name)
+
+    def _read_shape(self, name: str, car: Car) -> None:
+        car.bends = self._carriages.bends(name)
+        car.rounded = self._sumo.vehicle.getShapeClass(name).startswith("passenger")
 
     def _measures(self, name: str) -> tuple[float, float, float, float, float]:
         vehicle = self._sumo.vehicle
