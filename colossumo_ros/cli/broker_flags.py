@@ -47,6 +47,7 @@ def add_relay_flags(parser: argparse.ArgumentParser, dialect: str | None = None)
         action="store_true",
         help="send the start signal once every vehicle's agent is ready",
     )
+    parser.add_argument("--start-at", type=float, help=argparse.SUPPRESS)  # a kit's job gives it
 
 
 def add_update_flags(parser: argparse.ArgumentParser, dialect: str | None = None) -> None:
@@ -112,4 +113,5 @@ def relay_settings(arguments: argparse.Namespace, broker: "Broker") -> "RelaySet
         getattr(arguments, "test", False),
         arguments.position_rate,
         start_when_ready=getattr(arguments, "start_when_ready", False),
+        start_at=getattr(arguments, "start_at", None),
     )

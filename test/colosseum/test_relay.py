@@ -274,3 +274,8 @@ def test_a_second_run_on_one_broker_is_refused(broker, relayed, monkeypatch):
     second = Relay(load_scenario("freeway"), RelaySettings(broker))
     with pytest.raises(InputError, match="another run is using the broker"), second:
         pass
+
+
+def test_a_run_that_cannot_start_with_its_rf_scenario_fails(relayed):
+    background = relayed("freeway", start_when_ready=True, start_at=time.time())
+    assert "before the RF scenario's drive began" in background.finish("failed").summary["error"]

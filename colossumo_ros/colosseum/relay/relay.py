@@ -46,6 +46,7 @@ class RelaySettings(Struct, frozen=True):
     patience: float = 30.0  # s that the broker may be away
     expects_calls: bool = True  # whether a vehicle that makes none is a cause for a warning
     start_when_ready: bool = False  # it sends the start signal itself
+    start_at: float | None = None  # the wall clock's time at which simulated time is to begin
 
 
 class Relay(Attachment):
@@ -202,7 +203,9 @@ class Relay(Attachment):
 
     def _after_first_step(self, run: Run) -> None:
         self._announced = True
-        self._starter = Starter(self.connection)
+        begin = self.settings.start_at
+        # The run has taken its first step, so it goes on from there.
+        self._starter = Starter(self.connection, begin and begin + run.simulation.clock.step_length)
         if left_out := [a.vehicle for a in self.pool.waiting.values() if a.kind == "platoon"]:
             raise InputError(f"--nodes gives too few for the platoons: {left_out[0]} has none")
         if not self.started:
