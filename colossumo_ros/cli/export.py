@@ -2,19 +2,26 @@
 
 import argparse
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from colossumo_ros.cli.messages import warn
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.exchange import EXTERNAL
+from colossumo_ros.core.interrupts import uninterrupted
+
+if TYPE_CHECKING:
+    from colossumo_ros.colosseum.relay.nodes import Node
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="a run's results")
     add("--out", type=Path, metavar="DIR", help="where to write the two files (default: DIR)")
-    add("--vehicles", nargs="+", default=[], metavar="ID", help="the nodes (default: every radio)")
+    rows = parser.add_mutually_exclusive_group().add_argument
+    rows("--nodes", metavar="FILE", help="the kit's nodes file; each of its nodes gets a row")
+    rows("--vehicles", nargs="+", default=[], metavar="ID", help="or a row for each of these")
     add("--interval", type=float, default=0.1, metavar="S", help="between gains (default: 0.1)")
     add(
         "--offset",
@@ -33,17 +40,58 @@ def main(arguments: argparse.Namespace) -> int:
     if offset is not None and not math.isfinite(offset):
         raise InputError("--offset is a number of dB")
     results = RunResults(arguments.folder)
-    from colossumo_ros.colosseum.export.rf_scenario import WEAKEST, export
+    if results.status == "running":
+        raise InputError(f"the run in {results.folder} has not finished")
+    with uninterrupted:  # Numba, half imported, turns an interrupt into other errors
+        from colossumo_ros.colosseum.export import numbering
+        from colossumo_ros.colosseum.export.rf_scenario import BASE_LOSS, WEAKEST, export
+        from colossumo_ros.colosseum.relay.nodes import load_all_nodes
+        from colossumo_ros.scenario.schema import Scenario
+        from colossumo_ros.scenario.validation import validated
 
-    made = export(results, out, arguments.vehicles, interval, offset)
+    scenario = validated(results.run["scenario"], Scenario, str(results.folder / "run.json"))
+    nodes = load_all_nodes(arguments.nodes) if arguments.nodes else []
+    if nodes and EXTERNAL in scenario.applications:
+        raise InputError("`application: external` takes no testbed node; give --vehicles")
+    if nodes:
+        rows = numbering.as_in_a_kit(results, scenario, nodes)
+    elif arguments.vehicles:
+        rows = numbering.as_chosen(results, arguments.vehicles)
+    else:
+        rows = numbering.as_in_a_plain_kit(results, scenario)
+    made = export(results, scenario.v2x, rows, out, interval, offset)
     for text in [*caveats(results), *_left_out(results.run, interval)]:
+        warn(text)
+    for text in _doubts(made["vehicles"], nodes, bool(arguments.vehicles)):
         warn(text)
     print(f"{len(made['nodes'])} nodes for {made['duration']} s, with {made['offset']:+g} dB added")
     print(f"  too strong, so held at 0 dB   {made['too_strong']:,} of {made['links']:,} gains")
     print(f"  below {WEAKEST:g} dB, so cut          {made['too_weak']:,}")
+    print(f"  centre frequency to ask for   {made['frequency'] / 1e9:g} GHz")
+    print(
+        f"  power for the radios          about {made['tx_power']:g} dBm: the run's "
+        f"{scenario.v2x.tx_power:g}, less the offset, plus Colosseum's own loss of {BASE_LOSS:g} dB"
+    )
     print(f"RF scenario: {out / 'rf_scenario.mat'}")
     print(f"Its nodes and clipped links: {out / 'rf_scenario.json'}")
     return 0
+
+
+def _doubts(vehicles: list[list[str]], nodes: Sequence["Node"], chosen: bool) -> Iterator[str]:
+    """Yields a warning for each way in which a kit's nodes may not get these rows' channels."""
+    if not nodes:
+        pins = "each of these vehicles, in order" if chosen else "no vehicle"
+        yield (
+            f"the rows fit only a kit whose nodes file has {len(vehicles)} nodes, all with agents, "
+            f"and pins {pins}; for any other, give that file as --nodes"
+        )
+    if idle := [str(node.id) for node, names in zip(nodes, vehicles, strict=False) if not names]:
+        yield f"no vehicle is ever on node {', '.join(idle)}, so the drive gives it no links"
+    if shared := [names for names in vehicles if len(set(names)) > 1]:
+        yield (
+            f"{shared[0][1]} takes over the node of {shared[0][0]}; such rows are right only if "
+            "vehicles come and go on the testbed in this run's order"
+        )
 
 
 def _left_out(run: dict[str, Any], interval: float) -> Iterator[str]:

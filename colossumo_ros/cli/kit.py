@@ -24,13 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--rf-scenario",
         type=between(int, 1, 10**9),
         metavar="N",
-        help="Colosseum's RF scenario, for the batch file (1009, which has no path loss)",
+        help="Colosseum's RF scenario, such as an export (52006: no path loss, at 5.9 GHz)",
     )
     parser.add_argument(
         "--traffic-scenario",
         type=between(int, 0, 10**9),
         metavar="N",
-        help="its traffic scenario, which a batch file must name (10090, that of 1009)",
+        help="its traffic scenario, which a batch file must name (10090)",
     )
     parser.add_argument(
         "--include",
@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.colosseum.kit.batch import TEST_SCENARIO, TEST_TRAFFIC
+    from colossumo_ros.colosseum.kit.batch import RADIO_MAP, TEST_SCENARIO, TEST_TRAFFIC
     from colossumo_ros.colosseum.kit.writing import KitSettings, KitWriter
     from colossumo_ros.colosseum.relay.nodes import load_all_nodes
     from colossumo_ros.scenario.loading import load_scenario, title_of
@@ -76,5 +76,12 @@ def main(arguments: argparse.Namespace) -> int:
     print(f"Kit {job.identity}: {out}")
     print(f"  {len(job.nodes)} nodes, with SUMO and the broker on node {job.bridge}")
     print(f"  batch/{job.name}.json: image {writer.image}, RF scenario {settings.rf_scenario}")
+    if writer.channel:
+        print(f"  Its channel is constant; tune the radios to {writer.channel.gigahertz:g} GHz")
+    else:
+        print(f"  The drive begins {job.lead_in} s after start.sh, as an export's does")
     print("  On a node, run: sh install.sh NODE_ID")
+    print(
+        f"  Start the channel with: colosseumcli rf start {settings.rf_scenario} -c -m {RADIO_MAP}"
+    )
     return 0

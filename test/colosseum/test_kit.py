@@ -1,12 +1,15 @@
 """`colossumo kit`, and its jobs in a stand-in for a reservation."""
 
+import contextlib
 import json
 import os
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
+from scipy.io import loadmat
 
 from colosseum.reservation import KIT, reservation
 from colosseum.study import PRODUCT, SCENARIO, write_study
@@ -66,8 +69,8 @@ def nodes(kit, found_python310):
 def test_the_batch_file_has_colosseums_keys(kit):
     assert json.loads((kit / "batch/my-run.json").read_text()) == {
         "BatchName": "my-run",
-        "Duration": 183,
-        "RFScenario": 1009,
+        "Duration": 180 + 3 + 15,
+        "RFScenario": 52006,
         "TrafficScenario": 10090,
         "NodeData": [
             {
@@ -80,6 +83,12 @@ def test_the_batch_file_has_colosseums_keys(kit):
             }
             for place, node in enumerate([11, 5, 12], 1)
         ],
+    }
+    assert json.loads((kit / "radio-map.json").read_text()) == {
+        "Node 1": {"SRN": 11, "RadioA": 1, "RadioB": 2},
+        "Node 2": {"SRN": 5, "RadioA": 1, "RadioB": 2},
+        "Node 3": {"SRN": 12, "RadioA": 1, "RadioB": 2},
+        **{f"Node {unused}": "None" for unused in range(4, 21)},
     }
     copied = {file.name for file in (kit / "project").rglob("*")}
     assert "units.py" in copied and copied.isdisjoint(["unused.py", "p.0.csv"])
@@ -116,13 +125,81 @@ def test_a_batch_job_completes_through_the_control_scripts_alone(nodes):
     assert not (station.logs / "agent.log").exists()
 
 
+@contextlib.contextmanager
+def edited(node, name, old, new):
+    file = node.root / KIT[1:] / name
+    text = file.read_text()
+    assert old in text
+    file.unlink()  # it is a link to the other nodes' copies
+    file.write_text(text.replace(old, new))
+    try:
+        yield
+    finally:
+        file.write_text(text)
+
+
+@pytest.mark.thorough
+def test_a_job_that_loops_is_ready_again_and_its_drive_begins_with_the_rf_scenarios(nodes):
+    """The kit's 180 s before an exported drive are made 20 here."""
+    bridge = nodes[0]
+    for node in nodes:
+        node.script("stop")
+        node.await_status("FINISHED")
+    with edited(bridge, "runtime/job.json", '"lead_in": 0', '"lead_in": 20'):
+        for node in nodes:
+            wait_until(lambda node=node: node.script("status")["STATUS"] == "READY")
+        before = time.time()
+        bridge.script("start")
+        after = time.time()
+        for node in nodes:
+            node.script("start")
+        log = bridge.logs / "run.log"
+        wait_until(lambda: log.exists() and "started" in log.read_text())
+        assert before + 20 < time.time() < after + 22
+        for node in nodes:
+            assert node.await_status("FINISHED")["INFO"].startswith("completed")
+        # The radio map would give SRN 12 the channel of another node than 11.
+        renamed = ["unshare", "--uts", "sh", "-ec", 'hostname team-srn-012; sh "$0" 11']
+        assert "this is SRN 12" in bridge.call(*renamed, f"{KIT}/install.sh").stderr
+
+
+@pytest.mark.thorough
+def test_a_copy_that_the_logs_have_no_room_for_fails_the_job(nodes):
+    leader = nodes[2]
+    leader.must("mount", "-t", "tmpfs", "-o", "size=200k", "tmpfs", "/logs")
+    try:
+        leader.script("start")
+        wait_until(lambda: leader.script("status")["INFO"] == "waiting for the bridge")
+        (leader.root / KIT[1:] / "project/notes/large.bin").write_bytes(bytes(300_000))
+        leader.script("stop")
+        assert "No space left on device" in leader.await_status("ERROR")["INFO"]
+        assert "large" not in leader.must("find", "/logs")
+        assert "stop 12" in leader.must("sh", "-c", "cat /logs/*/calls")
+    finally:
+        leader.must("umount", "-l", "/logs")
+
+
+@pytest.mark.thorough
+def test_a_kit_for_an_export_has_its_rows_and_its_times(python310, simulate, tmp_path):
+    write(tmp_path / "nodes.yaml", "[{id: 13, vehicle: p.1}, {id: 1, agent: false}, {id: 2}]")
+    flags = ["--set", "platoons.p.size=2", "--time", "2.5", "--rf-scenario", "99001"]
+    assert main(["kit", "freeway", "--nodes", "nodes.yaml", *flags, "--out", "kit"]) == 0
+    folder = simulate("freeway", {"platoons.p.size": 2, "time": 2.5}).folder
+    assert main(["export", str(folder), "--nodes", "nodes.yaml"]) == 0
+    names = "kit/radio-map.json", "kit/runtime/job.json", "kit/batch/freeway.json"
+    radio_map, job, batch, told = (
+        json.loads((tmp_path / name).read_text()) for name in (*names, folder / "rf_scenario.json")
+    )
+    assert [entry["SRN"] for entry in radio_map.values()] == [13, 1, 2]
+    assert told["nodes"] == ["p.1", None, "p.0"]
+    times = loadmat(folder / "rf_scenario.mat")["time"][0]
+    assert (times[1], times[-1]) == (job["lead_in"] * 1000, batch["Duration"] * 1000)
+    shutil.rmtree(tmp_path / "kit")
+
+
 @pytest.mark.thorough
 def test_stop_ends_a_job_in_good_order(nodes):
-    scenario = nodes[0].root / KIT[1:] / "runtime/my-run.yaml"
-    text = scenario.read_text()
-    scenario.unlink()  # it is a link to the other nodes' copies
-    scenario.write_text(text.replace('"time": 3.0', '"time": 500'))
-    try:
+    with edited(nodes[0], "runtime/my-run.yaml", '"time": 3.0', '"time": 500'):
         for node in nodes:
             node.script("start")
         log = nodes[0].logs / "run.log"
@@ -131,8 +208,6 @@ def test_stop_ends_a_job_in_good_order(nodes):
         assert {node.script("stop")["STATUS"] for node in nodes} <= {"STOPPING", "FINISHED"}
         for node in nodes:
             node.await_status("FINISHED")
-    finally:
-        scenario.write_text(text)
     assert nodes[0].results.summary["status"] == "stopped"
     assert nodes[0].results.summary["colosseum"]["silent"] == []
 

@@ -1,11 +1,14 @@
 """Works out again, from a results folder, the path gain between every two radios."""
 
+import heapq
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
+from colossumo_ros.colosseum.export.numbering import Numbering
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.state import Fleet
@@ -40,25 +43,27 @@ class Drive:
         around = Surroundings(walls, lambda: self._bodies)
         self._path_loss = PathLoss(budget, around, results.run["seed"])
 
-    def links(self, radios: list[str], times: Sequence[int]) -> tuple[Floats, Floats]:
-        """Returns gains in dB and distances, by sender, receiver and time.
+    def links(self, numbering: Numbering, times: Sequence[int]) -> tuple[Floats, Floats]:
+        """Returns gains in dB and distances, by sending node, receiving node and time.
 
-        Both are NaN where a radio is absent. `times` are in ms since the run began. Each takes the
-        latest sample that is not after it, or else the first.
+        Both are NaN where a node has no vehicle. `times` are in ms since the run began. Each takes
+        the latest sample that is not after it, or else the first.
         """
-        gains, distances = np.full((2, len(radios), len(radios), len(times)), np.nan)
+        gains, distances = np.full((2, numbering.rows, numbering.rows, len(times)), np.nan)
+        radios = list(dict.fromkeys(turn.vehicle for turn in numbering.turns))
         index, layout = 0, None
+        nodes: dict[str, int] = {}
         for time, rows in self._samples():
             while layout and index < len(times) and times[index] < time:
-                self._fill(layout, radios, gains[..., index], distances[..., index])
+                self._fill(layout, nodes, gains[..., index], distances[..., index])
                 index += 1
-            layout = self._move(rows, radios)
+            layout, nodes = self._move(rows, radios), numbering.rows_at(time)
         if not layout:
             raise InputError(
                 f"{self._results.folder} is of a run that ended before its first sample"
             )
         for rest in range(index, len(times)):
-            self._fill(layout, radios, gains[..., rest], distances[..., rest])
+            self._fill(layout, nodes, gains[..., rest], distances[..., rest])
         return gains, distances
 
     def _samples(self) -> Iterator[tuple[int, Table]]:
@@ -88,18 +93,37 @@ class Drive:
         self._path_loss.read_odometers(layout)
         return layout
 
-    def _fill(self, layout: Layout, radios: list[str], gains: Floats, distances: Floats) -> None:
+    def _fill(
+        self, layout: Layout, nodes: dict[str, int], gains: Floats, distances: Floats
+    ) -> None:
         ends, receivers, losses = self._path_loss.of(layout, layout.roster.all)
         senders = np.repeat(layout.roster.all, np.diff(ends, prepend=0))
-        nodes = np.array([radios.index(name) for name in layout.roster.names], int)
-        gains[nodes[senders], nodes[receivers]] = -losses
-        distances[nodes[senders], nodes[receivers]] = layout.distance(senders, receivers)
+        # A radio that waits for a node is in the layout too, since its shadowing moves on.
+        node = np.array([nodes.get(name, -1) for name in layout.roster.names], int)
+        served = (node[senders] >= 0) & (node[receivers] >= 0)
+        senders, receivers = senders[served], receivers[served]
+        gains[node[senders], node[receivers]] = -losses[served]
+        distances[node[senders], node[receivers]] = layout.distance(senders, receivers)
 
 
 def _instants(results: RunResults) -> Iterator[Table]:
-    """Yields the rows of vehicles.csv, one time after another, and then an empty table."""
+    """Yields the vehicles and pedestrians of one time after another, and then an empty table."""
+    sources = [_instants_of(results, "vehicles", "vehicle")]
+    if (results.folder / "pedestrians.csv").exists():
+        sources.append(_instants_of(results, "pedestrians", "pedestrian"))
+    for _, parts in itertools.groupby(heapq.merge(*sources, key=_time_of), _time_of):
+        yield joined(parts)
+
+
+def _time_of(rows: Table) -> float:
+    return float(rows["time"][0]) if len(rows["time"]) else math.inf
+
+
+def _instants_of(results: RunResults, table: str, name_column: str) -> Iterator[Table]:
+    """Yields the rows of one table, one time after another, and then an empty table."""
     waiting: list[Table] = []
-    for chunk in stream(results, "vehicles", ["time", "vehicle", "x", "y", "yaw"]):
+    for chunk in stream(results, table, ["time", name_column, "x", "y", "yaw"]):
+        chunk["vehicle"] = chunk.pop(name_column)
         rows = joined([*waiting, chunk])
         *whole, last = np.split(
             np.arange(len(rows["time"])), np.diff(rows["time"]).nonzero()[0] + 1

@@ -62,11 +62,16 @@ class Bridge:
             # This waits for nothing, but raises if the broker or this node's agent has ended.
             self._processes.wait(lambda: False, 0, stoppable=False)
 
-    def run(self, seconds: float) -> str:
-        """Runs the scenario for `seconds` at most, and says how it ended. Raises RunError."""
+    def run(self, seconds: float, begin: float | None) -> str:
+        """Runs the scenario for `seconds` at most, and says how it ended. Raises RunError.
+
+        `begin` is the wall clock's time at which the RF scenario's drive begins, if it has one.
+        """
         kit, processes, results = self._kit, self._processes, self._processes.logs / "results"
         flags = ["--broker", self._broker.host, "--nodes", kit.folder / "runtime/nodes.json"]
         flags += ["--start-when-ready", "--no-ros", "--no-report", "--out", results]
+        if begin:
+            flags += ["--start-at", str(begin)]
         words = ["run", kit.folder / kit.job.scenario, *flags, *kit.job.run_flags]
         command = kit.command("sumo", "colossumo_ros", *words)
         run = processes.start("run", command)

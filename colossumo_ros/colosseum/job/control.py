@@ -1,5 +1,6 @@
 """Carries out start.sh, stop.sh and status.sh. Each has 5 s, so a supervisor does the work."""
 
+import contextlib
 import fcntl
 import json
 import subprocess
@@ -8,7 +9,7 @@ import time
 from typing import IO
 
 from colossumo_ros.colosseum.job.layout import LOGS, STATE, Kit
-from colossumo_ros.colosseum.job.status import ENDINGS, START, STOP, read_status, write_status
+from colossumo_ros.colosseum.job.status import ENDINGS, START, STOP, TOLD, read_status, write_status
 from colossumo_ros.core.errors import InputError
 
 _TURN_SECONDS = 3.0
@@ -32,17 +33,21 @@ def _obey(word: str, lock: IO[str]) -> dict[str, str]:
     """Acts on one script's word, and returns the status. A live supervisor holds `lock`."""
     idle, status = _take(lock), read_status()
     # Nothing of ours runs as the node boots. Colosseum asks for the status long before the start.
-    if idle and (word == "start" or (word == "status" and not status)):
+    # A batch job that loops asks for it again after each ending, and waits for READY.
+    if idle and (word == "start" or (word == "status" and (not status or TOLD.exists()))):
         _begin(lock)
     elif idle and not status:
         write_status("FINISHED", "it was stopped before it started")
     elif idle and status and status["STATUS"] not in ENDINGS:
         write_status("ERROR", f"the supervisor was killed; see job.log in {LOGS}")
     if word != "status":
-        (START if word == "start" else STOP).touch()
+        with contextlib.suppress(FileExistsError):  # the drive is timed from the first start.sh
+            (START if word == "start" else STOP).touch(exist_ok=False)
     status = read_status() or {"STATUS": "BOOTING", "INFO": ""}
     if status["STATUS"] not in ENDINGS and (STOP.exists() or START.exists()):
         status["STATUS"] = "STOPPING" if STOP.exists() else "ACTIVE"
+    elif word == "status" and STOP.exists():
+        TOLD.touch()
     return status
 
 
@@ -57,7 +62,7 @@ def _begin(lock: IO[str]) -> None:
         except InputError as error:
             log.write(f"ERROR: {error}\n")  # in a batch job, nobody sees what the scripts print
             raise
-        for signal in (START, STOP):
+        for signal in (START, STOP, TOLD):
             signal.unlink(missing_ok=True)
         write_status("BOOTING", "")
         subprocess.Popen(

@@ -1,8 +1,9 @@
 """install.sh: checks that a kit can run on this node, and puts its control scripts in place."""
 
 import argparse
+import re
 import shlex
-import shutil
+import socket
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from colossumo_ros.colosseum.job.layout import RADIO_API, RADIO_CONF, Kit
 from colossumo_ros.colosseum.node.allowed_code import AllowedCode
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.folders import working_in
+from colossumo_ros.core.whole_files import drafting, write_whole
 
 _CONTROL = "colossumo_ros.colosseum.job.control"
 _MARK = "# Written by a ColosSUMO ROS kit."
@@ -28,6 +30,7 @@ def main() -> int:
     try:
         _check(kit, with_bridge=arguments.node in (None, kit.job.bridge))
         if not arguments.check:
+            _check_srn(kit, arguments.node)
             _install(kit, arguments.node)
     except (InputError, OSError, subprocess.TimeoutExpired) as error:
         print(f"install.sh: {error}", file=sys.stderr)
@@ -45,6 +48,16 @@ def _check(kit: Kit, with_bridge: bool) -> None:
             raise InputError(f"SUMO cannot load the scenario here:\n{trial.stdout[-2000:]}")
         if "mosquitto version" not in (said := _run(kit.command("broker", "-h")).stdout):
             raise InputError(f"mosquitto does not run here: {said}")
+
+
+def _check_srn(kit: Kit, node: int | None) -> None:
+    """Refuses another machine's id, with which the radio map would give it that one's channel."""
+    srn = re.search(r"srn-?(\d+)$", socket.gethostname())
+    if kit.job.lead_in and srn and node not in (None, int(srn[1])):
+        raise InputError(
+            f"this is SRN {int(srn[1])}, so as node {node} it would not get its vehicle's channel; "
+            "the ids in the nodes file must be the reservation's SRN numbers"
+        )
 
 
 def _run(command: list[str]) -> "subprocess.CompletedProcess[str]":
@@ -68,7 +81,7 @@ def _install(kit: Kit, node: int | None) -> None:
     if node is not None:
         if RADIO_CONF.exists() and b"\nKIT=" not in RADIO_CONF.read_bytes():
             RADIO_CONF.rename(f"{RADIO_CONF}.original")
-        shutil.copyfile(kit.folder / "config" / kit.job.config_name(node), RADIO_CONF)
+        write_whole(RADIO_CONF, (kit.folder / "config" / kit.job.config_name(node)).read_bytes())
 
 
 def _write_script(word: str, line: str) -> None:
@@ -76,8 +89,9 @@ def _write_script(word: str, line: str) -> None:
     script = RADIO_API / f"{word}.sh"
     if script.exists() and _MARK.encode() not in script.read_bytes():
         print(f"The image's own {script.name} is now {script.rename(f'{script}.original')}.")
-    script.write_text(f"#!/bin/sh\n{_MARK}\n{line}\n")
-    script.chmod(0o755)
+    with drafting(script) as draft:
+        draft.write_text(f"#!/bin/sh\n{_MARK}\n{line}\n")
+        draft.chmod(0o755)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,9 @@ LOGS = Path("/logs")
 WIRED = "col0"
 
 STATE = Path("/run/colossumo")  # it is in no snapshot of the image
-SET_UP_SECONDS = 180  # of a batch job's Duration, for the radios to come up and SUMO to load
+# An exported RF scenario, and a batch job's Duration, have these before and after the drive.
+SET_UP_SECONDS = 180  # for the radios to come up and SUMO to load
+WIND_DOWN_SECONDS = 15  # for the last packets, and for a run that is a little behind its pace
 
 
 class Job(Struct, frozen=True):
@@ -34,6 +36,7 @@ class Job(Struct, frozen=True):
     applications: list[str]  # from the working folder
     controllers: list[str]
     run_flags: list[str]
+    lead_in: int  # s from start.sh to the drive; 0 if the channel is constant, so any time will do
 
     def config_name(self, node: int) -> str:
         return f"{self.name}-node-{node}.conf"

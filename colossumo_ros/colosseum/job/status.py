@@ -3,16 +3,16 @@
 import json
 
 from colossumo_ros.colosseum.job.layout import STATE
+from colossumo_ros.core.whole_files import write_whole
 
 START, STOP = STATE / "start", STATE / "stop"  # each exists once its script has been called
+TOLD = STATE / "told"  # it exists once status.sh has given a stopped job's ending
 ENDINGS = ("FINISHED", "ERROR")
 _STATUS = STATE / "status.json"
 
 
 def write_status(status: str, info: str) -> None:
-    partial = _STATUS.with_suffix(".partial")
-    partial.write_text(json.dumps({"STATUS": status, "INFO": info}))
-    partial.replace(_STATUS)
+    write_whole(_STATUS, json.dumps({"STATUS": status, "INFO": info}))
 
 
 def read_status() -> dict[str, str] | None:

@@ -6,6 +6,7 @@ import socket
 import sys
 import time
 import traceback
+from functools import partial
 from ipaddress import IPv4Interface
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from colossumo_ros.colosseum.job.wired import (
 )
 from colossumo_ros.colosseum.protocol.addresses import EVERY_INTERFACE, parse_address
 from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.whole_files import drafting
 
 _HOOK_SECONDS = {"boot": 240, "start": 120, "stop": 60}
 _START_SECONDS = 12 * 3600  # for start.sh, which a person may call by hand
@@ -38,7 +40,7 @@ class Supervisor:
         self._address_file = STATE / "address"
         self._announcer: Announcer | None = None
         # A run that is far behind its pace is still worth having.
-        self._run_seconds = 3 * kit.job.duration + 600
+        self._run_seconds = kit.job.lead_in + 3 * kit.job.duration + 600
 
     def carry_out(self) -> None:
         before = _files_in(self._kit.folder / "project")
@@ -54,11 +56,11 @@ class Supervisor:
         if self._announcer:
             self._announcer.end(status, info)
         self._processes.end()
-        try:
-            self._keep_new_files(before)
-            self._hook("stop")
-        except (RunError, OSError) as error:
-            status, info = "ERROR", f"{info}; then {error}"
+        for last_job in (partial(self._keep_new_files, before), partial(self._hook, "stop")):
+            try:
+                last_job()
+            except (RunError, OSError) as error:
+                status, info = "ERROR", f"{info}; then {error}"
         _set_status(status, info)
 
     def _work(self) -> str:
@@ -80,8 +82,11 @@ class Supervisor:
         self._start_agent(str(wired.ip), wired)
         _set_status("ACTIVE", "waiting for the other nodes")
         bridge.await_nodes(deadline)
-        _set_status("ACTIVE", "running")
-        return bridge.run(self._run_seconds)
+        _set_status(
+            "ACTIVE", f"running, from {job.lead_in} s after start.sh" if job.lead_in else "running"
+        )
+        begin = START.stat().st_mtime + job.lead_in if job.lead_in else None
+        return bridge.run(self._run_seconds, begin)
 
     def _follow(self, wired: IPv4Interface, deadline: float) -> str:
         """Does the job of any node but the first: finds the bridge, and serves it to the end."""
@@ -151,7 +156,8 @@ class Supervisor:
             if before.get(file) != changed:
                 copy = self._processes.logs / "files" / file.relative_to(project)
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
+                with drafting(copy) as draft:
+                    shutil.copyfile(file, draft)
 
 
 def _files_in(folder: Path) -> dict[Path, int]:
@@ -160,8 +166,9 @@ def _files_in(folder: Path) -> dict[Path, int]:
 
 
 def _set_status(status: str, info: str) -> None:
-    print(f"{time.strftime('%H:%M:%S')} {status}: {info}", flush=True)
     write_status(status, info)
+    with contextlib.suppress(OSError):  # the logs' disk may be full, and the status says so
+        print(f"{time.strftime('%H:%M:%S')} {status}: {info}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The batch file, and each node's radio.conf, in the forms that Colosseum's documentation gives."""
+"""The batch file, the radio map and each radio.conf, in the forms that Colosseum documents."""
 
 import json
 import math
@@ -6,12 +6,40 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from colossumo_ros.colosseum.job.layout import SET_UP_SECONDS, Job
+from msgspec import Struct
+
+from colossumo_ros.colosseum.job.layout import SET_UP_SECONDS, WIND_DOWN_SECONDS, Job
 from colossumo_ros.colosseum.relay.nodes import Node
 
-TEST_SCENARIO = 1009  # Colosseum's "All Paths 0 dB"
-TEST_SCENARIO_NODES = 10
-TEST_TRAFFIC = 10090  # its traffic scenario; the key is mandatory, though we send our own packets
+
+class ConstantChannel(Struct, frozen=True):
+    """One of Colosseum's RF scenarios in which every link has the same loss, all the time."""
+
+    nodes: int
+    gigahertz: float
+
+
+CONSTANT_CHANNELS = {
+    1009: ConstantChannel(10, 1),
+    **{51000 + loss: ConstantChannel(20, 1) for loss in range(5, 31, 5)},
+    **{
+        number: ConstantChannel(20, gigahertz)
+        for number, gigahertz in enumerate([0.832, 2.4, 2.54, 3.6, 5.5, 5.9], 52001)
+    },
+}
+TEST_SCENARIO = 52006  # no path loss, in V2X's band
+TEST_TRAFFIC = 10090  # a batch file must name one, though we send our own packets
+TEST_TRAFFIC_NODES = 10
+RADIO_MAP = "radio-map.json"
+
+
+def write_radio_map(kit: Path, nodes: Sequence[Node], rf_scenario: int) -> None:
+    """Writes the map for `rf start -m`, without which Colosseum numbers the nodes by their SRNs."""
+    entries: list[object] = [{"SRN": node.id, "RadioA": 1, "RadioB": 2} for node in nodes]
+    if known := CONSTANT_CHANNELS.get(rf_scenario):  # a map must list the unused nodes too
+        entries += ["None"] * (known.nodes - len(nodes))
+    numbered = {f"Node {number}": entry for number, entry in enumerate(entries, 1)}
+    (kit / RADIO_MAP).write_text(json.dumps(numbered, indent=2) + "\n")
 
 
 def write_batch(
@@ -37,7 +65,7 @@ def write_batch(
         )
     batch = {
         "BatchName": job.name,
-        "Duration": math.ceil(job.duration) + SET_UP_SECONDS,
+        "Duration": SET_UP_SECONDS + math.ceil(job.duration) + WIND_DOWN_SECONDS,
         "RFScenario": rf_scenario,
         "TrafficScenario": traffic_scenario,
         "NodeData": entries,

@@ -16,6 +16,8 @@ from colossumo_ros.colosseum.rehearsal.mosquitto import find_mosquitto
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.hashing import sha256_of
 from colossumo_ros.core.plugins import bundled_folder
+from colossumo_ros.core.processes import children, start_child
+from colossumo_ros.core.whole_files import drafting
 from colossumo_ros.its import uper
 from colossumo_ros.traffic.installation import sumo_home
 from colossumo_ros.traffic.networks import cache_folder
@@ -37,11 +39,13 @@ def locked_libraries(say: Callable[[str], None]) -> Path:
     locked = cache_folder() / f"kit-{sha256_of(_LOCK)[:16]}"
     if not locked.is_dir():
         say("downloading the nodes' libraries, which later kits will take from the cache")
-        with tempfile.TemporaryDirectory(dir=locked.parent) as scratch:
-            _pip(Path(scratch, "site"), "--no-deps", "--require-hashes", "-r", str(_LOCK))
-            _keep_etsi_alone(Path(scratch, "site/pycrate_asn1dir"))
-            if not locked.is_dir():  # another kit may have been quicker
-                Path(scratch, "site").rename(locked)
+        try:
+            with drafting(locked) as site:
+                _pip(site, "--no-deps", "--require-hashes", "-r", str(_LOCK))
+                _keep_etsi_alone(site / "pycrate_asn1dir")
+        except OSError:
+            if not locked.is_dir():  # or else another kit was quicker
+                raise
     return locked
 
 
@@ -49,10 +53,10 @@ def add_python_libraries(site: Path, more: Sequence[str], say: Callable[[str], N
     """Fills `site` with the locked libraries, the user's `more`, and this package."""
     shutil.copytree(locked_libraries(say), site)
     if more:
-        with tempfile.TemporaryDirectory() as scratch:
-            pins = Path(scratch, "pins.txt")
-            pins.write_text("\n".join(re.findall(r"(?m)^\S+==\S+", _LOCK.read_text())))
-            _pip(site, "-c", str(pins), "--", *more)
+        pins = site.with_name("pins.txt")
+        pins.write_text("\n".join(re.findall(r"(?m)^\S+==\S+", _LOCK.read_text())))
+        _pip(site, "-c", str(pins), "--", *more)
+        pins.unlink()
     package = site / "colossumo_ros"
     shutil.copytree(Path(__file__).resolve().parents[2], package, ignore=_NOT_SOURCE)
     for name in ("applications", "scenarios"):
@@ -117,19 +121,19 @@ def _needed_by(program: Path) -> list[Path]:
 
 
 def _pip(target: Path, *arguments: str) -> None:
+    """Installs into a draft. pip works beside the target, so its own files go with the draft."""
     command = [sys.executable, "-m", "pip", "install", "--target", str(target), "--no-compile"]
     command += ["--python-version", "{}.{}".format(*PYTHON), "--only-binary", ":all:"]
     command += [f"--platform={name}" for name in _PLATFORMS]
-    try:
-        done = subprocess.run(
-            [*command, "--disable-pip-version-check", *arguments],
-            capture_output=True,
-            text=True,
-            timeout=_PIP_SECONDS,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        raise RunError("pip took too long to fetch the nodes' libraries") from None
-    if done.returncode:
-        errors = done.stderr[max(done.stderr.find("ERROR"), 0) :].strip()[-1000:]
+    command += ["--disable-pip-version-check", *arguments]
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch, children() as started:
+        settings = os.environ | {"TMPDIR": scratch}
+        pip = start_child(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=settings)
+        started.append(pip)
+        try:
+            said = pip.communicate(timeout=_PIP_SECONDS)[1].decode(errors="replace")
+        except subprocess.TimeoutExpired:
+            raise RunError("pip took too long to fetch the nodes' libraries") from None
+    if pip.returncode:
+        errors = said[max(said.find("ERROR"), 0) :].strip()[-1000:]
         raise RunError(f"pip could not fetch the nodes' libraries:\n{errors}")

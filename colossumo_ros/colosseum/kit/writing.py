@@ -3,7 +3,6 @@
 import hashlib
 import re
 import shutil
-import tempfile
 from collections.abc import Callable, Sequence
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -12,15 +11,16 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from colossumo_ros.colosseum.job.layout import Job, Kit
+from colossumo_ros.colosseum.job.layout import SET_UP_SECONDS, Job, Kit
 from colossumo_ros.colosseum.job.trial import load_in_sumo, try_kit
 from colossumo_ros.colosseum.kit import batch, libraries
 from colossumo_ros.colosseum.kit.project import Project
 from colossumo_ros.colosseum.relay.nodes import Node
 from colossumo_ros.colosseum.relay.preflight import checked_pool, code_for_nodes
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.exchange import EXTERNAL
 from colossumo_ros.core.hashing import sha256_of
+from colossumo_ros.core.whole_files import drafting
 from colossumo_ros.results.recorder import write_json
 from colossumo_ros.scenario.provenance import versions
 from colossumo_ros.scenario.schema import Scenario
@@ -60,6 +60,7 @@ class KitWriter:
             raise InputError("`application: external` is a ROS node, and a kit has no ROS graph")
         self._agents = [node for node in settings.nodes if node.agent]
         checked_pool(scenario, self._agents, test=False)
+        self.channel = batch.CONSTANT_CHANNELS.get(settings.rf_scenario)
         self._hook = _read_hook(settings.hook or _SCRIPTS / "radio.sh")
         self._project = Project(scenario, settings.more_files)
         self._project.check_code()
@@ -68,21 +69,19 @@ class KitWriter:
         """Builds the kit aside and then renames it, so that no half of a kit reaches a node."""
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise InputError(f"{out} is not empty; remove it, or give another --out")
-        out.absolute().parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".kit-", dir=out.absolute().parent) as scratch:
-            kit = Path(scratch, "kit").resolve()
+        settings, target = self._settings, out.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with drafting(target) as kit:
             (kit / "runtime").mkdir(parents=True)
             job = self._write_job(kit)
-            self._write_runtime(kit, say)
-            batch.write_batch(
-                kit,
-                job,
-                self._settings.nodes,
-                self.image,
-                self._settings.rf_scenario,
-                self._settings.traffic_scenario,
-            )
-            kit.rename(out)
+            try:
+                self._write_runtime(kit, say)
+            except shutil.Error as error:  # it lists every file that a full disk has refused
+                cause = error.args[0][0][2].partition(": ")[0]
+                raise RunError(f"cannot write {out}: {cause}") from None
+            scenarios = settings.rf_scenario, settings.traffic_scenario
+            batch.write_batch(kit, job, settings.nodes, self.image, *scenarios)
+            batch.write_radio_map(kit, settings.nodes, settings.rf_scenario)
         for text in [*self._project.warnings(), *self._warnings()]:
             self._warn(text)
         return job
@@ -115,6 +114,7 @@ class KitWriter:
             applications=applications,
             controllers=controllers,
             run_flags=list(self._settings.run_flags),
+            lead_in=0 if self.channel else SET_UP_SECONDS,
         )
         files = sorted(file for file in kit.rglob("*") if file.is_file())
         contents = [(str(file.relative_to(kit)), sha256_of(file)) for file in files]
@@ -166,13 +166,18 @@ class KitWriter:
             found.append(
                 "the kit's radio.sh sets up no radio yet; fill it in, or give yours with --radio"
             )
+        if self.channel and len(settings.nodes) > self.channel.nodes:
+            found.append(
+                f"RF scenario {settings.rf_scenario} has {self.channel.nodes} nodes; "
+                "choose a larger one with --rf-scenario"
+            )
         if (
-            settings.rf_scenario == batch.TEST_SCENARIO
-            and len(settings.nodes) > batch.TEST_SCENARIO_NODES
+            settings.traffic_scenario == batch.TEST_TRAFFIC
+            and len(settings.nodes) > batch.TEST_TRAFFIC_NODES
         ):
             found.append(
-                f"RF scenario {batch.TEST_SCENARIO} has {batch.TEST_SCENARIO_NODES} nodes; "
-                "choose a larger one with --rf-scenario"
+                f"traffic scenario {batch.TEST_TRAFFIC} has {batch.TEST_TRAFFIC_NODES} nodes; "
+                "for a batch job, choose a larger one with --traffic-scenario"
             )
         if v2x.message_loss_rate or v2x.time_delay:
             found.append("the scenario's v2x loss and delay will be added to the real radio's")

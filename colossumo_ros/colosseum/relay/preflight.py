@@ -20,6 +20,11 @@ def checked_pool(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
             _check_name(name)
         for names in code_for_nodes(scenario):
             check_distinct(names)
+    return pool_for(scenario, nodes, test)
+
+
+def pool_for(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
+    """As `checked_pool`, but checks only the nodes. A run and an export both number by it."""
     cars = platoons_by_car(scenario.platoons)
     # An external application is run by another ROS node, so it takes no testbed node.
     essential = [name for name, car in cars.items() if test or car.application != EXTERNAL]
