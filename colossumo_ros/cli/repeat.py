@@ -13,6 +13,7 @@ from colossumo_ros.results.reading import read_description, read_json
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.scenario.loading import build_scenario
 from colossumo_ros.scenario.provenance import (
+    WRITTEN,
     changed_inputs,
     changed_versions,
     input_hashes,
@@ -75,13 +76,15 @@ class Repeat(Attachment):
             return
         if summary.trajectory_sha256 == self._earlier.get("trajectory_sha256"):
             say("the trajectories are the same as the earlier run's, byte for byte")
-        else:
-            warn("the trajectories differ from the earlier run's")
+            return
+        warn("the trajectories differ from the earlier run's")
+        if written := [Path(name).name for name, sha in self._inputs.items() if sha == WRITTEN]:
+            warn(f"these files changed during that run, so were not compared: {', '.join(written)}")
 
     def _found(self, text: str) -> str:
         """Finds an input that has moved: beside run.json, in the working folder, or bundled."""
         old = Path(text.rpartition(":")[0] if ".py:" in text else text)
-        if str(old) not in self._inputs or old.exists():
+        if self._inputs.get(str(old), WRITTEN) == WRITTEN or old.exists():
             return text
         for folder in (self._folder, Path.cwd(), bundled_folder("scenarios")):
             if (folder / old.name).exists():

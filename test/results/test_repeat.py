@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sqlite3
 
 import msgspec
 import pytest
@@ -10,7 +11,7 @@ from colossumo_ros.cli.repeat import Repeat
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.plugins import bundled
 from colossumo_ros.scenario.loading import build_scenario, load_scenario
-from colossumo_ros.scenario.provenance import input_hashes
+from colossumo_ros.scenario.provenance import WRITTEN, changed_inputs, input_hashes
 from support import FREEWAY, ROOT, write
 
 
@@ -82,6 +83,40 @@ def test_a_file_that_an_earlier_release_did_not_record_is_no_change(simulate, st
     write(study.parent / "extra.rou.xml", "<routes></routes>")
     with pytest.raises(InputError, match=r"missing: extra\.rou\.xml\n"):
         Repeat(record, {})
+
+
+def test_a_file_that_the_application_writes_is_no_input(simulate, run, tmp_path):
+    """SQLite opens its file in compiled code, and nothing in the source says that it writes."""
+    code = """
+        import sqlite3
+        from colossumo_ros import load_application
+
+        class Db(load_application("cacc")):
+            def on_stop(self):
+                with sqlite3.connect("log.db") as log:
+                    log.execute("create table if not exists t(x)")
+                    log.execute("insert into t values (1)")
+                sqlite3.connect("limits.db").execute("select * from sqlite_master")
+                with open(self.parameters["notes"], "w") as notes:
+                    notes.write("the same every time")
+    """
+    sqlite3.connect("limits.db").execute("create table limits(x)")
+    changes = {"time": 0.2, "platoons.p.application": str(write(tmp_path / "db.py", code))}
+    changes["parameters"] = {"notes": str(tmp_path / "notes.txt")}
+    first, second = (simulate("freeway", changes).folder / "run.json" for _ in range(2))
+    assert "the same as the earlier run's" in run(second, "--no-ros").stderr
+    write(tmp_path / "notes.txt", "from another run")
+    for record in (first, second):
+        Repeat(record, {})
+    sqlite3.connect("limits.db").execute("create table more(x)")
+    with pytest.raises(InputError, match=r"missing: limits\.db\n"):
+        Repeat(second, {})
+
+
+def test_an_output_does_not_hide_an_input_of_the_same_name():
+    then = {"/in/a.csv": "1", "/out/a.csv": WRITTEN}
+    assert changed_inputs(then, {"/in/a.csv": "1", "/out/a.csv": "3"}) == []
+    assert changed_inputs(then, {"/in/a.csv": "2", "/out/a.csv": "3"}) == ["a.csv"]
 
 
 def test_a_class_named_by_its_package_is_an_input(study, monkeypatch):
