@@ -126,7 +126,10 @@ class Bridge(Attachment):
     def on_end(self, run: Run) -> None:
         self.control.on_end()
         if self._bag:
-            self._bag.close()
+            try:
+                self._bag.close()
+            except OSError as error:
+                run.simulation.note_failure(error)
         # SUMO is about to close, and after a failure it may not answer even now.
         ended_well = run.simulation.log.summary.status in ("completed", "stopped")
         self._end_is_kept = ended_well and self._parameters.keep_open
