@@ -5,7 +5,7 @@ import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.interrupts import uninterrupted
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def draw_afterwards(folder: Path, drawer: "Drawer | None" = None) -> None:
-    """Draws the report of finished work. A failure here does not change the exit status."""
+    """Draws the report of finished work. Only Ctrl-C and the disk can make it fail the command."""
     from colossumo_ros.cli.messages import say, warn
 
     again = f"`colossumo report {folder}` draws it"
@@ -54,6 +54,9 @@ def draw_afterwards(folder: Path, drawer: "Drawer | None" = None) -> None:
         gc.freeze()  # or Python, as it exits, would look through every object for cycles
     except KeyboardInterrupt:
         say(f"the report was skipped; {again}")
+        raise
+    except OSError as error:
+        raise RunError(f"the report could not be written ({error}); {again}") from None
     except Exception as error:
         warn(f"the results are whole, but the report failed ({error!r}); {again}")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from colossumo_ros.core.exchange import Arrival
 from colossumo_ros.core.packets import Packet
+from colossumo_ros.core.whole_files import append_whole
 from colossumo_ros.its import geonetworking
 from colossumo_ros.its.errors import BadFrame
 from colossumo_ros.its.records import frame_of
@@ -25,14 +26,14 @@ class Capture:
         # Unbuffered, so that Wireshark can follow it and a run that dies leaves whole frames.
         self._frames = (folder / "packets.pcap").open("wb", buffering=0)
         self._table = (folder / "stations.csv").open("wb", buffering=0)
-        self._frames.write(_HEADER)
-        self._table.write(b"vehicle,station\n")
+        append_whole(self._frames, _HEADER)
+        append_whole(self._table, b"vehicle,station\n")
 
     def enter(self, arrivals: Iterable[Arrival]) -> None:
         """Lists the station numbers of vehicles that have just arrived."""
         new = {arrival.vehicle: arrival.setup.station.id for arrival in arrivals}
         self._stations |= new
-        self._table.write("".join(f"{name_field(n)},{new[n]}\n" for n in new).encode())
+        append_whole(self._table, "".join(f"{name_field(n)},{new[n]}\n" for n in new).encode())
 
     def add(self, packets: Iterable[Packet]) -> None:
         parts = []
@@ -47,7 +48,7 @@ class Capture:
                 parts += [struct.pack("<IIII", *time, len(data), len(data)), data]
         if parts:
             self._empty = False
-            self._frames.write(b"".join(parts))
+            append_whole(self._frames, b"".join(parts))
 
     def close(self) -> None:
         with contextlib.closing(self._frames), contextlib.closing(self._table):

@@ -1,11 +1,15 @@
 """Writes a rosbag2 in MCAP, on simulated time, without ROS's own bag tools."""
 
-from collections.abc import Callable
+import contextlib
+import shutil
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_package_share_path
 from rclpy.serialization import serialize_message
+
+from colossumo_ros.core.interrupts import uninterrupted
 
 _JAZZY_BAG_VERSION: Any = 9
 
@@ -23,29 +27,45 @@ class Bag:
         """Starts a recording. `now()` gives the time of a message, in nanoseconds."""
         from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
-        self._now = now
+        self._folder, self._now = folder, now
         self._connections: dict[str, Any] = {}
         self._writer = Writer(folder, version=_JAZZY_BAG_VERSION, storage_plugin=StoragePlugin.MCAP)
         self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
-        self._writer.open()
+        with self._writing():
+            self._writer.open()
 
     def write(self, publisher: Any, message: Any) -> None:
         if not self._writer:
             return
         topic = publisher.topic_name
-        if topic not in self._connections:
-            self._connections[topic] = self._writer.add_connection(
-                topic,
-                self._registered(type(message)),
-                typestore=self._types,
-                offered_qos_profiles=[_offered(publisher.qos_profile)],
-            )
-        self._writer.write(self._connections[topic], self._now(), serialize_message(message))
+        with self._writing():
+            if topic not in self._connections:
+                self._connections[topic] = self._writer.add_connection(
+                    topic,
+                    self._registered(type(message)),
+                    typestore=self._types,
+                    offered_qos_profiles=[_offered(publisher.qos_profile)],
+                )
+            self._writer.write(self._connections[topic], self._now(), serialize_message(message))
 
     def close(self) -> None:
-        writer, self._writer = self._writer, None
-        if writer:
-            writer.close()
+        if self._writer:
+            with self._writing():
+                self._writer.close()
+                self._writer = None
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Lets a record end before Ctrl-C acts, and removes a bag that the disk has cut short."""
+        try:
+            with uninterrupted:
+                yield
+        except OSError as error:
+            with contextlib.suppress(OSError):  # a file that is still open would keep its room
+                self._writer.__exit__(OSError, error, None)
+            self._writer = None
+            shutil.rmtree(self._folder, ignore_errors=True)
+            raise OSError(error.errno, error.strerror, str(self._folder)) from None
 
     def _registered(self, kind: type) -> str:
         """Returns a message type's name, after reading its definition if the store lacks it."""

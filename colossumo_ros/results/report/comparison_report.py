@@ -1,8 +1,10 @@
 """Draws a comparison's report.html and figures, in a folder of its own."""
 
 import csv
+import io
 from pathlib import Path
 
+from colossumo_ros.core.whole_files import write_whole
 from colossumo_ros.results.recorder import new_folder
 from colossumo_ros.results.report.comparison import Comparison, place_of
 from colossumo_ros.results.report.comparison_figures import COMPARISON_FIGURES
@@ -19,9 +21,9 @@ def draw_comparison(comparison: Comparison, out: Path | None) -> Path:
     folder = new_folder(out, "comparison")
     (folder / "summary.json").unlink(missing_ok=True)  # it would pass for a run
     figures = comparison.figures()
-    with (folder / "comparison.csv").open("w", newline="", encoding="utf-8") as file:
-        rows = [[escape(key), *cells] for key, cells in figures.items()]
-        csv.writer(file, lineterminator="\n").writerows([["figure", *map(escape, names)], *rows])
+    rows, table = [[escape(key), *cells] for key, cells in figures.items()], io.StringIO()
+    csv.writer(table, lineterminator="\n").writerows([["figure", *map(escape, names)], *rows])
+    write_whole(folder / "comparison.csv", table.getvalue())
     with styled():
         drawings = {draw.__name__: each for draw in COMPARISON_FIGURES if (each := draw(digests))}
         pictures = save_all(drawings, folder)

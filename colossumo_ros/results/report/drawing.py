@@ -14,12 +14,15 @@ import matplotlib.style
 from matplotlib.figure import Figure
 from msgspec import Struct
 
+from colossumo_ros.core.processes import end_with_parent
+from colossumo_ros.core.whole_files import write_whole
+
 # In inches: one column of a two-column paper, and both.
 COLUMN, PAGE = 3.5, 7.16
 # Okabe and Ito's colours, which readers with any colour vision can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _DPI = 200
-_LONGEST_SAVING = 1800.0  # s
+_LONGEST_SAVING, _LONGEST_ENDING = 1800.0, 0.5  # s
 _LONGEST_LABEL = 40
 _STYLE: dict[str, Any] = {
     # A Times, as in most papers. It comes with matplotlib, and is quick to embed.
@@ -86,7 +89,8 @@ def save_all(
 
     def save_pdfs() -> None:
         for name, (figure, _) in figures.items():
-            figure.savefig(place / f"{name}.pdf", metadata={"CreationDate": None})
+            pdf = rendered(figure, format="pdf", metadata={"CreationDate": None})
+            write_whole(place / f"{name}.pdf", pdf)
 
     if not may_fork:
         save_pdfs()
@@ -100,24 +104,37 @@ def warm_up() -> None:
         figure = sized(COLUMN, 1, 0.5, 0.1, 0.1)
         figure.subplots().set(xticks=[0], yticks=[])
         for kind in ("pdf", "png"):
-            figure.savefig(io.BytesIO(), format=kind)
+            rendered(figure, format=kind)
+
+
+def rendered(figure: Figure, **options: Any) -> bytes:
+    """Returns what `savefig` would write."""
+    content = io.BytesIO()
+    figure.savefig(content, **options)
+    return content.getvalue()
 
 
 def _picture(figure: Figure, place: Path, name: str, caption: str) -> Picture:
-    file = place / f"{name}.png"
-    figure.savefig(file, dpi=_DPI)
-    png = base64.b64encode(file.read_bytes()).decode()
+    content = rendered(figure, format="png", dpi=_DPI)
+    write_whole(place / f"{name}.png", content)
+    png = base64.b64encode(content).decode()
     return Picture(name, caption, figure.get_figwidth() > COLUMN, png)
 
 
 @contextlib.contextmanager
 def _meanwhile(work: Callable[[], None]) -> Iterator[None]:
-    process = multiprocessing.get_context("fork").Process(target=work, daemon=True)
+    def work_alongside() -> None:
+        end_with_parent()
+        work()
+
+    process = multiprocessing.get_context("fork").Process(target=work_alongside, daemon=True)
     process.start()
     try:
         yield
         process.join(_LONGEST_SAVING)
     finally:
+        process.terminate()  # as an interrupt, so that it removes the draft that it is writing
+        process.join(_LONGEST_ENDING)
         process.kill()
     if process.exitcode != 0:
         raise OSError("the figures' PDF files could not be saved")

@@ -5,6 +5,7 @@ from typing import Any
 
 import jinja2
 
+from colossumo_ros.core.whole_files import write_whole
 from colossumo_ros.results.quantities import counted, label, shown
 
 
@@ -18,9 +19,6 @@ def write_page(folder: Path, template: str, **values: Any) -> Path:
     )
     environment.filters |= {"counted": counted, "label": label, "shown": shown}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    file, partial = folder / "report.html", folder / "report.partial"
-    try:
-        partial.write_text(environment.get_template(template).render(values), encoding="utf-8")
-        return partial.replace(file)
-    finally:
-        partial.unlink(missing_ok=True)
+    file = folder / "report.html"
+    write_whole(file, environment.get_template(template).render(values))
+    return file

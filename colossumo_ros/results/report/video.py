@@ -2,35 +2,41 @@
 
 import bisect
 import cmath
+import contextlib
 import math
+import shutil
+import subprocess
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.animation import FFMpegWriter
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Outline
 
-from colossumo_ros.core.errors import InputError, suggestion
+from colossumo_ros.core.errors import InputError, RunError, suggestion
+from colossumo_ros.core.processes import children, how_it_ended, start_child
+from colossumo_ros.core.whole_files import drafting
 from colossumo_ros.results.reading import RunResults
 from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.drawing import styled
+from colossumo_ros.results.report.drawing import rendered, styled
 from colossumo_ros.results.report.replay import replay
 
 _WIDTH, _HEIGHT, _DPI = 1280, 720, 72  # so that a point is a pixel
 _ACROSS = 1400  # dm of map in the picture, when it follows someone
 _LONGEST_PLAY = 60.0  # s, as in the report: a longer run plays faster than real time
 _LEAST_RATE = 10  # frames a second
+_LONGEST_FINISH = 600.0  # s from the last frame until ffmpeg has ended
 _SMALLEST = 6  # pixels, for a body
 _MOST_NAMES = 12
 _TEXT: dict[str, Any] = {"family": "DejaVu Sans", "color": "#1c1c1c"}
 
 
 def write_video(folder: Path, follow: str | None = None) -> Path:
-    if not FFMpegWriter.isAvailable():
+    if not shutil.which("ffmpeg"):
         raise InputError("a video needs ffmpeg; on Debian or Ubuntu: sudo apt-get install ffmpeg")
     digest = Digest(RunResults(folder))
     # The report also features cars for the sake of its plots, which a video does not have.
@@ -45,15 +51,28 @@ def write_video(folder: Path, follow: str | None = None) -> Path:
     rate = len(times) / min(max(times[-1] - times[0], 1), _LONGEST_PLAY)
     with styled():
         scene = _Scene(data, data["follow"] if follow is None else known.index(follow))
-        # The pixel format and the frame rate are those that every player can show.
-        played = max(math.ceil(rate), _LEAST_RATE)
-        flags = ["-pix_fmt", "yuv420p", "-r", str(played), "-preset", "veryfast"]
-        writer = FFMpegWriter(rate, "h264", extra_args=flags)  # type: ignore[arg-type]
-        with writer.saving(scene.figure, str(file), _DPI):
-            for frame in range(len(times)):
-                scene.show(frame)
-                writer.grab_frame()
+        _encode(map(scene.pixels, range(len(times))), rate, file)
     return file
+
+
+def _encode(frames: Iterable[bytes], rate: float, file: Path) -> None:
+    command = ["ffmpeg", "-loglevel", "error", "-xerror", "-f", "rawvideo", "-pix_fmt", "rgba"]
+    command += ["-s", f"{_WIDTH}x{_HEIGHT}", "-framerate", str(rate), "-i", "pipe:"]
+    # The pixel format and the frame rate are those that every player can show.
+    command += ["-vcodec", "h264", "-pix_fmt", "yuv420p", "-preset", "veryfast"]
+    command += ["-r", str(max(math.ceil(rate), _LEAST_RATE))]
+    with drafting(file) as draft, children() as started:
+        # ffmpeg is never told the folder's name, which it could take for a URL or a flag.
+        pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+        started.append(ffmpeg := start_child([*command, draft.name], cwd=draft.parent, **pipes))
+        assert ffmpeg.stdin
+        with contextlib.suppress(BrokenPipeError):  # it has failed, and says why
+            ffmpeg.stdin.writelines(frames)
+        errors = ffmpeg.communicate(timeout=_LONGEST_FINISH)[1].decode(errors="replace").strip()
+        # Some versions exit with 0 though they could not write the end of the file.
+        if ffmpeg.returncode or errors:
+            cause = errors.partition("\n")[0] or f"ffmpeg {how_it_ended(ffmpeg)}"
+            raise RunError(f"cannot write {file}: {cause}")
 
 
 class _Scene:
@@ -80,7 +99,7 @@ class _Scene:
         self._names = [axes.text(0, 0, "", size=13, zorder=5, **_TEXT) for _ in range(_MOST_NAMES)]
         self._clock = self.figure.text(0.015, 0.95, "", size=22, **_TEXT)
 
-    def show(self, frame: int) -> None:
+    def pixels(self, frame: int) -> bytes:
         data, time = self._data, self._data["times"][frame]
         poses = np.reshape(data["frames"][frame], (-1, 5)).tolist()
         fronts = {place: complex(x, y) for place, x, y, *_ in poses}
@@ -97,6 +116,7 @@ class _Scene:
         self._lights.set_facecolor(self._colours(frame))
         self._name(fronts, half)
         self._clock.set_text(f"{time:.1f} s")
+        return rendered(self.figure, format="rgba", dpi=_DPI)
 
     def _name(self, fronts: dict[int, complex], half: complex) -> None:
         """Labels only the featured cars, since on a slide more names would hide the traffic."""
