@@ -52,6 +52,7 @@ _KINDS: dict[str, dict[str, Kind]] = {
     "load": {"time": numbers, "radios": counts, "busy_ratio": numbers, "highest": numbers},
     "fates": {"distance": numbers, "fate": texts, "links": counts},
     "waits": {"kind": texts, "seconds": numbers, "count": counts},
+    "radios": {"time": numbers, "vehicle": texts, "on": counts},
     "signals": {"time": numbers, "signal": texts, "state": texts},
     "pedestrians": {
         **dict.fromkeys(["time", "x", "y", "speed", "yaw"], numbers),
@@ -149,6 +150,10 @@ class RunResults:
     @cached_property
     def waits(self) -> Table:
         return self._optional("waits")
+
+    @cached_property
+    def radios(self) -> Table:
+        return self._optional("radios")
 
     @cached_property
     def signals(self) -> Table:

@@ -30,6 +30,7 @@ COLUMNS = {
     "events": "time,vehicle,event,details,source",
     "trips": ",".join(Trip.__struct_fields__),
     "equipment": "vehicle,radio,length,width,height",
+    "radios": "time,vehicle,on",
     "signals": "time,signal,state",
     "pedestrians": "time,pedestrian,x,y,speed,yaw,edge",
     "ages": ",".join(Age.__struct_fields__),
@@ -139,6 +140,9 @@ class Recorder:
     def equipment(self, vehicle: str, radio: bool, size: tuple[float, float, float]) -> None:
         pass
 
+    def radios(self, time: float, vehicles: Iterable[str], on: bool) -> None:
+        pass
+
     def trip(self, trip: Trip) -> None:
         pass
 
@@ -211,6 +215,9 @@ class FolderRecorder(Recorder):
     def equipment(self, vehicle: str, radio: bool, size: tuple[float, float, float]) -> None:
         sizes = ",".join(f"{metres:g}" for metres in size)
         self._tables["equipment"].add([f"{name_field(vehicle)},{radio:d},{sizes}\n"])
+
+    def radios(self, time: float, vehicles: Iterable[str], on: bool) -> None:
+        self._tables["radios"].add([f"{time},{name_field(name)},{on:d}\n" for name in vehicles])
 
     def trip(self, trip: Trip) -> None:
         fuel = "," if trip.fuel is None else f"{trip.fuel:.6f},{trip.co2:.3f}"

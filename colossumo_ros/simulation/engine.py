@@ -372,6 +372,8 @@ class Engine:
             if user := self.view.cars.get(arrival.vehicle) or walkers.get(arrival.vehicle):
                 user.has_radio = True
         equipped = {arrival.vehicle for arrival in self.arrivals}
+        self.log.recorder.radios(self.time, self.departures, on=False)
+        self.log.recorder.radios(self.time, sorted(equipped), on=True)
         for name in sorted(set(entered) - returned):
             car = self._world.vehicles.cars.get(name)
             size = (car.length, car.width, car.height) if car else (0, 0, 0)
