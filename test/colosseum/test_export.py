@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -108,6 +109,18 @@ def test_with_no_nodes_file_the_rows_are_those_of_a_plain_one(simulate, tmp_path
     assert "give that file as --nodes" in capsys.readouterr().err
 
 
+def test_a_folder_from_before_radios_csv_is_numbered_by_its_trips(simulate):
+    flow = {"route": ["from_west", "to_east"], "per_hour": 900, "application": "awareness"}
+    scenario = {"sumo": {"network": "bundled://crossroads.net.xml"}, "traffic": {"cars": flow}}
+    scenario["roadside"] = {"rsu": {"position": {"x": 9, "y": 9}}}
+    results = simulate(write(Path("s.yaml"), json.dumps(scenario)), {"time": 70})
+    told, gains, _ = exported(results, "--interval", "5")
+    assert max(map(len, told["vehicles"])) > 1
+    (results.folder / "radios.csv").unlink()
+    told_again, gains_again, _ = exported(results, "--interval", "5")
+    assert told_again == told and (gains_again == gains).all()
+
+
 def test_pedestrians_have_their_gains(simulate, tmp_path):
     scenario = """
         sumo: {network: "bundled://crossroads.net.xml"}
@@ -151,6 +164,7 @@ def test_vehicles_that_come_and_go_are_on_the_nodes_that_a_real_relay_gives_them
     scenario = """
         sumo: {network: "bundled://crossroads.net.xml", step: 0.02}
         time: 70
+        warm_up: 50
         traffic:
           cars: {route: [from_west, to_east], per_hour: 900, share: 0.8, application: awareness}
         pedestrians:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
@@ -92,20 +92,24 @@ def _radios(results: RunResults) -> set[str]:
 
 
 def _changes(results: RunResults) -> dict[int, tuple[list[str], list[str]]]:
-    """Returns the radios that entered, and those that left, by the ms of their step.
-
-    They come from trips.csv, since two steps between the same samples may decide a node.
-    """
-    radios, trips, begin = _radios(results), results.trips, results.run.get("begin", 0)
+    """Returns the radios that came, and those that went, by the ms of their step."""
     changes: dict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    stations = radios & results.run.get("roadside", {}).keys()
-    changes[round(results.run["step"] * 1000)][0].extend(stations)
-    if missing := radios - stations - set(trips["vehicle"]):
-        raise InputError(f"trips.csv has been changed: it lacks {min(missing)}")
-    columns = (trips[name] for name in ("vehicle", "depart", "travel_time", "arrived"))
+    for time, name, on in _comings_and_goings(results):
+        came, went = changes[round((time - results.run.get("begin", 0)) * 1000)]
+        (came if on else went).append(name)
+    return changes
+
+
+def _comings_and_goings(results: RunResults) -> Iterator[tuple[float, str, bool]]:
+    if (results.folder / "radios.csv").exists():
+        yield from zip(*(results.radios[name] for name in ("time", "vehicle", "on")), strict=True)
+        return
+    # A folder from before that table has every trip whole, with its warm-up.
+    radios, run = _radios(results), results.run
+    yield from ((run.get("begin", 0) + run["step"], name, True) for name in run.get("roadside", {}))
+    columns = (results.trips[name] for name in ("vehicle", "depart", "travel_time", "arrived"))
     for name, depart, seconds, arrived in zip(*columns, strict=True):
         if name in radios:
-            changes[round((depart - begin) * 1000)][0].append(name)
+            yield depart, name, True
             if arrived:
-                changes[round((depart + seconds - begin) * 1000)][1].append(name)
-    return changes
+                yield depart + seconds, name, False
