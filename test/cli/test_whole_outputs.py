@@ -45,6 +45,7 @@ VIDEO = case(
 )
 EXPORT = case("export", "export out --interval 0.002", 4, "rf_scenario.mat.*", RF)
 KIT = case("kit", "kit freeway --nodes 8 --out out/kit", 1000, "*/kit/runtime/system")
+AT_THE_START = case("first-files", f"run freeway --pcap {RUN}", 4, "")
 WRITERS = [
     case("run", f"run sine --time 3000 {RUN}", 300, "trips.csv"),
     case("pcap", f"run ../cams.yaml --pcap {RUN}", 200, "trips.csv", quick=True),
@@ -113,7 +114,7 @@ def statuses(out):
     return {json.loads(file.read_text())["status"] for file in out.rglob("summary.json")}
 
 
-@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.parametrize("writer", [*WRITERS, AT_THE_START])
 def test_a_full_disk_fails_the_command(out, writer):
     done = on_a_small_disk(out, writer.line, writer.room)
     assert done.returncode == 1, done.stderr

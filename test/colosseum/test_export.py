@@ -113,7 +113,7 @@ def test_a_folder_from_before_radios_csv_is_numbered_by_its_trips(simulate):
     flow = {"route": ["from_west", "to_east"], "per_hour": 900, "application": "awareness"}
     scenario = {"sumo": {"network": "bundled://crossroads.net.xml"}, "traffic": {"cars": flow}}
     scenario["roadside"] = {"rsu": {"position": {"x": 9, "y": 9}}}
-    results = simulate(write(Path("s.yaml"), json.dumps(scenario)), {"time": 70})
+    results = simulate(write(Path("s.yaml"), json.dumps(scenario)), {"time": 150})
     told, gains, _ = exported(results, "--interval", "5")
     assert max(map(len, told["vehicles"])) > 1
     (results.folder / "radios.csv").unlink()
