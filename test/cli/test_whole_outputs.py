@@ -126,11 +126,11 @@ def test_a_full_disk_fails_the_command(out, writer):
 
 @needs_ros
 @pytest.mark.thorough
-@pytest.mark.parametrize("writer", [Writer("run sine --time 1 --record --no-report", 64, "")])
+@pytest.mark.parametrize("writer", [Writer("run sine --time 2 --record --no-report", 124, "")])
 def test_a_disk_that_fills_as_the_bag_is_closed_fails_the_run(out, writer):
     done = on_a_small_disk(out, f"{writer.line} --set packet_log=none --out out", writer.room)
     assert (done.returncode, statuses(out)) == (1, {"failed"})
-    assert "after 1 simulated seconds" in done.stdout
+    assert "after 2 simulated seconds" in done.stdout
     assert not (out / "bag").exists()
 
 
