@@ -1,0 +1,42 @@
+"""A temporary folder that goes even if this process is killed."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import weakref
+from pathlib import Path
+
+# The shell's input ends when this process does, however it ends.
+_SWEEPER = ["/bin/sh", "-c", 'read -r _; exec rm -rf -- "$0"']
+
+
+class Scratch:
+    """A new folder at `path`. A shell waits beside us, to remove it if we cannot."""
+
+    def __init__(self, within: Path | None = None) -> None:
+        prefix = ".colossumo-" if within else "colossumo-"  # hidden among the user's files
+        self.path = Path(tempfile.mkdtemp(prefix=prefix, dir=within)).absolute()
+        sweeper = subprocess.Popen(
+            [*_SWEEPER, self.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])},
+            start_new_session=True,  # so that a signal to our whole group spares it
+        )
+        self.remove = weakref.finalize(self, _remove, self.path, sweeper, os.getpid())
+
+    def __enter__(self) -> Path:
+        return self.path
+
+    def __exit__(self, *_: object) -> None:
+        self.remove()
+
+
+def _remove(folder: Path, sweeper: subprocess.Popen[bytes], owner: int) -> None:
+    if os.getpid() != owner:
+        return  # a fork must leave its parent's folder alone
+    shutil.rmtree(folder, ignore_errors=True)
+    with sweeper:
+        sweeper.kill()  # a fork of ours may be holding its input open
