@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from colossumo_ros.colosseum.rehearsal.mosquitto import find_mosquitto
+from colossumo_ros.core.cache import cache_folder
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.hashing import sha256_of
 from colossumo_ros.core.plugins import bundled_folder
@@ -20,7 +21,6 @@ from colossumo_ros.core.processes import children, start_child
 from colossumo_ros.core.whole_files import drafting
 from colossumo_ros.its import uper
 from colossumo_ros.traffic.installation import sumo_home
-from colossumo_ros.traffic.networks import cache_folder
 
 PYTHON = (3, 10)  # Ubuntu 22.04's
 _LOCK = Path(__file__).with_name("libraries.txt")
