@@ -4,16 +4,16 @@ import bz2
 import contextlib
 import gzip
 import io
-import os
 import subprocess
-import tempfile
 import zlib
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.parsers import expat
 
+from colossumo_ros.core.cache import cached
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.hashing import sha256_of
+from colossumo_ros.core.scratch import Scratch
 from colossumo_ros.traffic.installation import (
     existing,
     sumo_environment,
@@ -43,8 +43,11 @@ def fetch(network: str, sha256: str | None) -> Path:
 
     try:
         downloader = pooch.HTTPDownloader(timeout=30)
+        file = cached(pooch.utils.unique_file_name(network))
         return Path(
-            pooch.retrieve(network, f"sha256:{sha256}", path=cache_folder(), downloader=downloader)
+            pooch.retrieve(
+                network, f"sha256:{sha256}", file.name, file.parent, downloader=downloader
+            )
         )
     except (OSError, ValueError) as error:
         raise InputError(
@@ -64,18 +67,12 @@ def loadable_network(source: Path) -> Path:
         return source
     from importlib.metadata import version
 
-    network = cache_folder() / f"{sha256_of(source)[:32]}-sumo{version('eclipse-sumo')}.net.xml"
+    network = cached(f"{sha256_of(source)[:32]}-sumo{version('eclipse-sumo')}.net.xml")
     if not network.exists():
         # Built aside and then renamed, so that a second run never reads half a network.
-        with tempfile.TemporaryDirectory(dir=network.parent) as scratch:
-            _convert(source, root, Path(scratch)).replace(network)
+        with Scratch(network.parent) as scratch:
+            _convert(source, root, scratch).replace(network)
     return network
-
-
-def cache_folder() -> Path:
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "colossumo")
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 def root_element(file: Path) -> str:

@@ -1,14 +1,15 @@
 """Reads the buildings of an OpenStreetMap file, in degrees of longitude and latitude."""
 
-import tempfile
 from pathlib import Path
 from xml.parsers import expat
 
 import msgspec
 
+from colossumo_ros.core.cache import cached
 from colossumo_ros.core.hashing import sha256_of
+from colossumo_ros.core.scratch import Scratch
 from colossumo_ros.core.walls import Point
-from colossumo_ros.traffic.networks import cache_folder, open_unpacked
+from colossumo_ros.traffic.networks import open_unpacked
 
 Ring = tuple[bool, list[Point]]  # whether it is a courtyard, and its corners
 OPEN_SIDED = ("no", "roof", "carport", "bridge")  # values of `building` that mean no walls
@@ -17,10 +18,10 @@ _ROLES = (None, "", "outer", "inner")
 
 def osm_buildings(file: Path) -> list[list[Ring]]:
     """Returns each building's rings, through the cache, since a city takes seconds to read."""
-    kept = cache_folder() / f"{sha256_of(file)[:32]}-buildings1.json"
+    kept = cached(f"{sha256_of(file)[:32]}-buildings2.json")
     if not kept.exists():
-        with tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
-            made = Path(scratch, kept.name)
+        with Scratch(kept.parent) as scratch:
+            made = scratch / kept.name
             made.write_bytes(msgspec.json.encode(_Map(file).buildings()))
             made.replace(kept)
     return msgspec.json.decode(kept.read_bytes(), type=list[list[Ring]])
@@ -29,7 +30,7 @@ def osm_buildings(file: Path) -> list[list[Ring]]:
 class _Element:
     def __init__(self) -> None:
         self.tags: dict[str, str] = {}
-        self.nodes: list[str] = []
+        self.nodes: list[str | Point] = []  # ids, or places where the way itself gives them
         self.members: list[tuple[str, bool]] = []  # ways, and whether each is an inner one
 
     @property
@@ -44,7 +45,9 @@ class _Map:
         self._nodes: dict[str, Point] = {}
         self._ways: dict[str, _Element] = {}
         self._relations: dict[str, _Element] = {}
+        self._member_lines: dict[str, list[str | Point]] = {}  # ways spelt out in a relation
         self._open = _Element()
+        self._line = self._open.nodes  # which the next <nd> adds to
         parser = expat.ParserCreate()
         parser.StartElementHandler = self._start
         with open_unpacked(file) as stream:
@@ -63,6 +66,7 @@ class _Map:
     def _start(self, tag: str, values: dict[str, str]) -> None:
         if tag in ("node", "way", "relation"):
             self._open = _Element()
+            self._line = self._open.nodes
             # An editor keeps what its user has deleted in the file.
             if values.get("action") == "delete" or values.get("visible") == "false":
                 return
@@ -72,14 +76,24 @@ class _Map:
                 self._nodes[values["id"]] = float(values["lon"]), float(values["lat"])
         elif tag == "tag":
             self._open.tags[values["k"]] = values.get("v", "")
+        elif tag == "nd" and "lon" in values:  # as Overpass writes them for `out geom`
+            self._line.append((float(values["lon"]), float(values["lat"])))
         elif tag == "nd" and "ref" in values:
-            self._open.nodes.append(values["ref"])
-        elif tag == "member" and values.get("type") == "way" and values.get("role") in _ROLES:
-            self._open.members.append((values["ref"], values.get("role") == "inner"))
+            self._line.append(values["ref"])
+        elif tag == "member":
+            self._line = []
+            if values.get("type") == "way" and values.get("role") in _ROLES:
+                self._open.members.append((values["ref"], values.get("role") == "inner"))
+                self._member_lines[values["ref"]] = self._line
+
+    def _corners(self, way: str) -> list[str | Point]:
+        """Returns a way's places, with the id of each node that the file does not have."""
+        nodes = self._ways[way].nodes if way in self._ways else self._member_lines.get(way, [])
+        return [self._nodes.get(node, node) if isinstance(node, str) else node for node in nodes]
 
     def _rings(self, members: list[tuple[str, bool]], inner: bool) -> list[Ring]:
         """Joins ways end to end. One that the map's edge has cut keeps the corners that it has."""
-        ways = [self._ways[n].nodes for n, role in members if role == inner and n in self._ways]
+        ways = [self._corners(way) for way, role in members if role == inner]
         ways, rings = [way for way in ways if way], []
         while ways:
             ring = ways.pop(0)
@@ -88,6 +102,6 @@ class _Map:
             ):
                 ways.remove(onward)
                 ring = ring + (onward if onward[0] == ring[-1] else onward[::-1])[1:]
-            if len(corners := [self._nodes[node] for node in ring if node in self._nodes]) > 2:
+            if len(corners := [node for node in ring if not isinstance(node, str)]) > 2:
                 rings.append((inner, corners))
         return rings

@@ -9,18 +9,21 @@ import contextlib
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
 from msgspec import Struct
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.scratch import Scratch
 from colossumo_ros.traffic.inputs import SumoInputs, file_names
 from colossumo_ros.traffic.networks import UNREADABLE, open_unpacked
 from colossumo_ros.traffic.options import is_output
+from colossumo_ros.traffic.truncation import has_room, is_whole
 
 _FOLDER = "sumo"  # among the results; a folder of their own keeps SUMO's files off ours
+_CUT = ".partial"  # ends the name of a file that SUMO did not finish
 _TO_THE_ROOT = "../" * 64
 _LOG = "colossumo-warnings"
 _NOT_A_FILE = re.compile(r"stdout|stderr|-|nul|/dev/null|.*:\d+", re.IGNORECASE)
@@ -59,51 +62,98 @@ class SumoOutputs:
         outputs = [each for each in named_outputs(inputs) if not _NOT_A_FILE.fullmatch(each.name)]
         self._absolute = [each for each in outputs if Path(each.name).is_absolute()]
         for path in (each.path for each in self._absolute):
-            if not os.access(path if path.exists() else path.parent, os.W_OK) or path.is_dir():
+            # A file is replaced from within its folder. A pipe or a device is written as it is.
+            needed = [path] if path.exists() else []
+            if (path.is_file() and path.parent != Path("/dev")) or not path.exists():
+                needed.append(path.resolve().parent)
+            if path.is_dir() or not all(os.access(each, os.W_OK) for each in needed):
                 raise InputError(f"SUMO's output cannot be written to {path}")
         self.warnings = [
             f"SUMO's output files are not kept with the results, and the next run will overwrite "
             f"them, because {obstacle}"
             for obstacle in _obstacles(outputs)
         ][:1]
+        self.losses: list[str] = []  # what became of each output that is not whole in its place
+        self._left_in_place = outputs if self.warnings else []
         self.detour = f"{_TO_THE_ROOT}{self._folder.relative_to('/')}/"
         self.prefix = ("" if self.warnings else self.detour) + self._own_prefix or None
         self.log = self._folder / _LOG
 
-    def take_log(self) -> str:
-        """Returns and deletes SUMO's log, whose name has the user's prefix and suffix too."""
-        text = ""
-        for file in self._folder.glob(f"*{_LOG}*"):
-            text += file.read_text(errors="replace")
-            file.unlink()
-        return text
+    def hand_over(self, results: Path | None) -> str:
+        """Moves the files to the results, and returns SUMO's log. Call it once SUMO has ended."""
+        if results:
+            files = self._files()
+            cut = [file for file in files if not is_whole(file)]
+            self.losses += map(_cut_short, cut)
+            for file in files:
+                if file.parent == self._folder:
+                    self._deliver(file, results, whole=file not in cut)
+        return "".join(file.read_text(errors="replace") for file in self._logs())
 
-    def move_to(self, results: Path) -> None:
-        """Moves the files to the results, and copies any with an absolute name to that place.
-
-        Call it once SUMO has ended.
-        """
-        for file in sorted(self._folder.glob("*")):
-            (results / _FOLDER).mkdir(exist_ok=True)
-            shutil.move(file, results / _FOLDER / file.name)
-        for output in self._absolute:
-            if not output.path.parent.resolve().is_relative_to(results.resolve()):
-                self._copy(output, results / _FOLDER)
+    def packs_onto_a_full_disk(self) -> bool:
+        return any(file.suffix == ".gz" and not has_room(file.parent) for file in self._files())
 
     def copy_now(self, name: str) -> None:
         """Copies a file that SUMO has just written to the place that it was asked to write it."""
-        self._copy(_Output(Path.cwd(), name), self._folder)
+        output = _Output(Path.cwd(), name)
+        for file in self._written_for(output, self._folder):
+            if not is_whole(file):
+                raise OSError(_cut_short(file))
+            _put(shutil.copyfile, file, output.path.with_name(file.name))
 
-    def _copy(self, output: _Output, source: Path) -> None:
-        for file in source.glob("*"):
-            if self._is_from(output, file.name):
-                shutil.copyfile(file, output.path.with_name(file.name))
+    def _logs(self) -> list[Path]:
+        """Finds SUMO's log, whose name has the user's prefix and suffix too."""
+        return list(self._folder.glob(f"*{_LOG}*"))
+
+    def _files(self) -> list[Path]:
+        files = sorted(set(self._folder.glob("*")).difference(self._logs()))
+        for output in self._left_in_place:
+            files += self._written_for(output, output.path.parent)
+        return files
+
+    def _deliver(self, file: Path, results: Path, whole: bool) -> None:
+        """Moves a file to the results, and copies a whole one to its absolute name, if any."""
+        for output in self._absolute:
+            is_ours = output.path.parent.resolve().is_relative_to(results.resolve())
+            if whole and not is_ours and self._is_from(output, file.name):
+                with self._noting_loss(place := output.path.with_name(file.name)):
+                    _put(shutil.copyfile, file, place)
+        with self._noting_loss(place := results / _FOLDER / file.name):
+            place.parent.mkdir(exist_ok=True)
+            _put(shutil.move, file, place if whole else place.with_name(file.name + _CUT))
+
+    @contextlib.contextmanager
+    def _noting_loss(self, place: Path) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.losses.append(f"cannot write SUMO's output {place}: {error.strerror or error}")
+
+    def _written_for(self, output: _Output, folder: Path) -> list[Path]:
+        files = [file for file in folder.glob("*") if self._is_from(output, file.name)]
+        # One in /dev may lead to a file that others write too.
+        return [file for file in files if file.is_file() and folder != Path("/dev")]
 
     def _is_from(self, output: _Output, name: str) -> bool:
         prefix, suffix = _pattern(self._own_prefix), _pattern(self._own_suffix)
         # The suffix goes before the extension, which may begin at any dot.
         stem = rf"(?:{suffix})?\.".join(map(_pattern, output.path.name.split(".")))
         return bool(re.fullmatch(f"{prefix}{stem}(?:{suffix})?{'_.*' * output.numbered}", name))
+
+
+def _put(transfer: Callable[[Path, Path], object], file: Path, place: Path) -> None:
+    """Copies or moves a file, so that it replaces an earlier one only once it is whole."""
+    place = place.resolve()  # a link stays a link
+    with Scratch(place.parent) as aside:
+        transfer(file, aside / place.name)
+        (aside / place.name).replace(place)
+
+
+def _cut_short(file: Path) -> str:
+    return (
+        f"SUMO's output {file.name} is cut short: the disk of {file.parent} was full, "
+        "or SUMO was ended before it had finished"
+    )
 
 
 def _pattern(text: str) -> str:

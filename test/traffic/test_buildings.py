@@ -3,6 +3,7 @@
 import json
 import math
 import random
+from pathlib import Path
 
 import pytest
 
@@ -156,6 +157,37 @@ def test_an_openstreetmap_files_buildings_and_courtyards(simulate, tmp_path):
     court, house = footprints(simulate(write(tmp_path / "s.yaml", scenario)))
     assert [*map(area, court + house)] == pytest.approx([1600, -100, 200], rel=0.005)
     assert min(house[0]) == pytest.approx((10, 10), abs=0.1)
+
+
+@pytest.mark.parametrize("ids", [True, False])
+def test_overpass_gives_the_corners_inside_ways_and_relations(simulate, street, tmp_path, ids):
+    def line(*corners):
+        """Takes corners in units of 10 m, on the equator."""
+        places = [
+            f'ref="{x}{y}" ' * ids + f'lon="{x * 10 / 111_320}" lat="{y * 10 / 110_574}"'
+            for x, y in corners
+        ]
+        return "".join(f"<nd {place}/>" for place in places)
+
+    text = f"""<osm version="0.6">
+        <way id="1">{line((1, 1), (3, 1), (3, 2), (1, 2), (1, 1))}<tag k="building" v="yes"/></way>
+        <relation id="1">
+          <member type="way" ref="4" role="outer">{line((5, 1), (9, 1), (9, 5))}</member>
+          <member type="way" ref="7" role="part">{line((0, 0), (9, 0), (9, 9))}</member>
+          <member type="way" ref="5" role="outer">{line((5, 1), (5, 5), (9, 5))}</member>
+          <member type="way" ref="6" role="inner">{line((6, 2), (7, 2), (7, 3), (6, 3))}</member>
+          <tag k="building" v="yes"/>
+        </relation></osm>"""
+    changes = {"sumo.origin": {"lon": 0, "lat": 0}}
+    changes["buildings"] = str(write(tmp_path / "geom.osm", text))
+    court, house = footprints(simulate(street, changes))
+    assert [*map(area, court + house)] == pytest.approx([1600, -100, 200], rel=0.005)
+
+
+def test_the_smallest_overpass_file_has_its_building(simulate):
+    case = Path(__file__).parents[1] / "faults/cases/overpass-geom/s.yaml"
+    ((ring,),) = footprints(simulate(case))
+    assert area(ring) == pytest.approx(0.0003 * 74_625 * 0.0002 * 111_190, rel=0.005)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import os
+from xml.etree import ElementTree
 
 import psutil
 import pytest
@@ -16,12 +17,18 @@ def test_the_window_gives_the_same_bytes(screen, run, simulate):
     assert shown.summary["trajectory_sha256"] == unseen.summary["trajectory_sha256"]
 
 
+def test_the_window_finishes_its_outputs(screen, run):
+    outputs = "sumo.options=[--summary-output, steps.xml]"
+    shown = run("braking", "--gui", "--no-ros", "--pace", 0, "--time", 0.5, "--set", outputs)
+    assert len(ElementTree.parse(shown.folder / "sumo/steps.xml").findall("step")) == 50
+
+
 def test_a_killed_sumo_fails_the_run_and_keeps_its_rows(screen, start, tmp_path):
     results = Results(tmp_path / "out")
     process = start("run", "freeway", "--gui", "--no-ros", "--no-report", "--out", results.folder)
     table = results.folder / "vehicles.csv"
     wait_until(lambda: table.exists() and table.stat().st_size > 500)
-    (window,) = psutil.Process(process.pid).children()
+    (window,) = [c for c in psutil.Process(process.pid).children() if c.name() == "sumo-gui"]
     window.kill()
     assert process.wait(60) == 1
     assert "SUMO" in results.summary["error"]
