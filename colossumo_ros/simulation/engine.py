@@ -319,6 +319,11 @@ class Engine:
     def _close(self) -> None:
         summary = self.log.summary
         sumo_log = self._session.close(self.log.recorder.folder)
+        for loss in self._session.losses:
+            if summary.status in ("completed", "stopped"):
+                summary.status, summary.error = "failed", loss
+            else:
+                self.log.warn(loss)
         summary.simulated_time = round(self.time - self.clock.begin, 3)
         if summary.status == "completed":
             for sentence in [*self._world.absent_platoons(self.step), *self._medium.warnings()]:
