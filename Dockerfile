@@ -10,11 +10,10 @@ RUN apt-get update \
 COPY . /opt/colossumo
 # The container runs as the user who owns the results folder. That user can install nothing, so the
 # set-up is that of `testbed`, which needs the most. The user must also be able to read the
-# checkout, whatever its umask was, and to take the lock that each command takes.
+# checkout, whatever its umask was.
 RUN /opt/colossumo/colossumo testbed --help \
     && rm -rf /var/lib/apt/lists/* /root/.cache \
-    && chmod -R a+rX /opt/colossumo \
-    && chmod a+w /opt/colossumo/build/setup.lock
+    && chmod -R a+rX /opt/colossumo
 
 ENV HOME=/tmp PYTHONPYCACHEPREFIX=/tmp/pycache
 WORKDIR /data

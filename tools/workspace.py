@@ -4,6 +4,7 @@ Each stage leaves a stamp of its inputs once it has finished. So an edit repeats
 that it touches, and an interrupted set-up resumes at the stage that was cut short.
 """
 
+import contextlib
 import fcntl
 import hashlib
 import os
@@ -13,7 +14,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -57,8 +58,7 @@ def prepare(arguments: list[str]) -> dict[str, str]:
         **(system_packages.TEST_PROGRAMS if testing else {}),
     }
     BUILD.mkdir(exist_ok=True)
-    with (BUILD / "setup.lock").open("w") as lock:
-        _take_lock(lock.fileno())
+    with _set_up_lock():
         _install(system_packages.missing(programs, building))
         if testing:
             _install_optional("a browser", system_packages.missing_browser)
@@ -106,12 +106,22 @@ def _build_packages(identity: str, wheels: bool, testing: bool) -> None:
         _stage(stamp, state, f"colcon build: {package}", partial(_colcon_build, package, wheels))
 
 
-def _take_lock(descriptor: int) -> None:
+@contextlib.contextmanager
+def _set_up_lock() -> Iterator[None]:
+    """Keeps two set-ups apart. Who may only read the checkout waits for its owner's to end."""
+    file = BUILD / "setup.lock"
+    may_write = os.access(file if file.exists() else BUILD, os.W_OK)
+    with file.open("w" if may_write else "r") as lock:
+        _take_lock(lock.fileno(), fcntl.LOCK_EX if may_write else fcntl.LOCK_SH)
+        yield
+
+
+def _take_lock(descriptor: int, kind: int) -> None:
     # pip and colcon go on if we are killed, so they hold the lock too, and the next call waits.
     os.set_inheritable(descriptor, True)
     for tenths in range(_STAGE_SECONDS * 10):
         try:
-            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
         except BlockingIOError:
             if tenths == 20:
                 say("waiting for another ./colossumo to finish setting up")
@@ -123,6 +133,11 @@ def _stage(stamp: Path, state: str, doing: str, work: Callable[[], None]) -> Non
     """Does the `work`, unless the stamp shows that it was finished with the same `state`."""
     if stamp.exists() and stamp.read_text() == state:
         return
+    if not os.access(BUILD, os.W_OK):
+        raise SetupError(
+            f"{ROOT} is read-only, and this step of its set-up is due: {doing}. "
+            "Have its owner run the same command, or use a copy of your own"
+        )
     say(doing)
     stamp.unlink(missing_ok=True)
     work()

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from mounts import read_only, within
 from support import ROOT, wait_until, write
 
 pytestmark = pytest.mark.skipif(
@@ -107,6 +108,17 @@ def test_the_first_call_sets_up_and_says_so_and_the_second_only_runs(checkout):
     assert checkout.call("run", "a b.yaml") == []
     assert (checkout.stdout, checkout.stderr) == ("['run', 'a b.yaml']\n", "")
     checkout.call("exec", "python", "-c", "exit(7)", status=7)
+
+
+def test_a_read_only_checkout_runs_and_says_what_it_cannot_set_up(checkout):
+    checkout.call()
+    launcher = [PYTHON, checkout.root / "colossumo"]
+    options = {"env": {"PATH": f"{checkout.root / 'bin'}:{os.defpath}"}}
+    mount = read_only(checkout.root)
+    assert within(mount, *launcher, "list", **options).stdout == "['list']\n"
+    refused = within(mount, *launcher, "testbed", **options)
+    assert "read-only, and this step of its set-up is due: installing" in refused.stderr
+    assert refused.returncode == 1
 
 
 def test_an_edit_repeats_only_what_it_touches(checkout):

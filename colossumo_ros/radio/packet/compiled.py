@@ -9,12 +9,23 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from colossumo_ros.core.cache import cache_folder
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def compiled(function: F) -> F:
     """Compiles a function that Python calls."""
-    return cast(F, numba.njit(cache=True, error_model="numpy")(function))
+    compile_and_keep = numba.njit(cache=True, error_model="numpy")
+    try:
+        return cast(F, compile_and_keep(function))
+    except RuntimeError:  # Numba can write neither beside the source nor in the home folder
+        settings: Any = numba.config
+        usual, settings.CACHE_DIR = settings.CACHE_DIR, str(cache_folder() / "numba")
+        try:
+            return cast(F, compile_and_keep(function))
+        finally:
+            settings.CACHE_DIR = usual  # the caller may use Numba too
 
 
 def helper(function: F) -> F:
