@@ -66,7 +66,8 @@ def _nodes(context: Any) -> list[Any]:
         # A second /clock would make time jump for the first run's listeners.
         "remappings": [] if first else [("/clock", "clock"), ("/tf", "tf")],
         "ros_arguments": ["--log-level", given["log_level"]],
-        "additional_env": _environment(context),
+        # As in colossumo_ros/ros/run_keys.py. With such a key the nodes stay on this machine.
+        "additional_env": {"COLOSSUMO_RUN_KEY": str(1 << 47 | secrets.randbits(47))},
         "output": "screen",
     }
     ours = {"package": "colossumo_ros", **common}
@@ -79,15 +80,6 @@ def _nodes(context: Any) -> list[Any]:
     if namespace != given["namespace"]:
         actions.append(LogInfo(msg=f"another run is in this ROS domain, so this is {namespace}"))
     return actions
-
-
-def _environment(context: Any) -> dict[str, str]:
-    """As colossumo_ros/ros/domain.py and run_keys.py have it."""
-    own_hosts = {"COLOSSUMO_RUN_KEY": str(1 << 47 | secrets.randbits(47))}
-    discovery = "ROS_AUTOMATIC_DISCOVERY_RANGE"
-    if context.environment.get("ROS_DOMAIN_ID"):
-        return own_hosts | {discovery: context.environment.get(discovery, "LOCALHOST")}
-    return own_hosts | {discovery: "LOCALHOST", "ROS_STATIC_PEERS": ""}
 
 
 def _parameters(given: dict[str, str]) -> list[Any]:

@@ -7,13 +7,16 @@ import msgspec
 from colossumo_ros.cli.commands import main as colossumo
 from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.core.errors import InputError, suggestion
+from colossumo_ros.ros import run_keys
 from colossumo_ros.ros.bridge.parameters import DESCRIPTIONS, NO_FLAGS, Parameters, parameters_from
 from colossumo_ros.ros.membership import joined
+from colossumo_ros.ros.reach import limit_reach
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 
 def main(ros_arguments: Sequence[str]) -> int:
+    limit_reach(run_keys.by_hand(run_keys.given_key()))
     try:
         parameters = _read(ros_arguments)
     except InputError as error:

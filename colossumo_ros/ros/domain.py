@@ -55,10 +55,7 @@ def claimed() -> Iterator[Site]:
     launch/scenario.launch.py makes the same claims.
     """
     chosen = chosen_domain()
-    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     if chosen is None:
-        # Sourcing ROS asks for the whole subnet, where others would take the same free domain.
-        os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_STATIC_PEERS="")
         sites = [Site(domain) for domain in range(_DOMAINS)]
     else:
         sites = [Site(chosen), *[Site(chosen, f"/run_{n}", False) for n in range(2, _DOMAINS)]]

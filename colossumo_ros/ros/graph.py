@@ -13,6 +13,7 @@ from colossumo_ros.core.processes import Child, children, start_child
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.ros import run_keys
 from colossumo_ros.ros.domain import Site, claimed
+from colossumo_ros.ros.reach import limit_reach
 from colossumo_ros.ros.viz.rviz import rviz_command
 from colossumo_ros.ros.wiring import Wiring
 from colossumo_ros.scenario.checks import check_applications
@@ -48,6 +49,7 @@ def run_on_graph(
             arguments, key = site.ros_arguments, run_keys.new_key(owns_hosts=True)
         else:
             key = run_keys.given_key() or run_keys.new_key(owns_hosts=False)
+        exposure = limit_reach(run_keys.by_hand(key))
         started = stack.enter_context(children())
         if site:
             hosts = {name: _start_host(started, name, site, key, options) for name in wiring.hosts}
@@ -58,6 +60,8 @@ def run_on_graph(
         node = _bridge_node(member)
         stack.enter_context(run_keys.announced(key))
         lines = [f"on the ROS graph, with {site}"] if site else []
+        if exposure:
+            lines.append(exposure)
         if EXTERNAL in scenario.applications:
             lines.append(f"waiting for a node to answer on lockstep/{EXTERNAL}/output")
         from colossumo_ros.ros.runs import Runs

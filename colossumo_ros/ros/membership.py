@@ -1,16 +1,20 @@
 """One process's place in the ROS graph: its context, its executor and its nodes."""
 
 import contextlib
+import os
 import socket
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import rclpy
 from rclpy.experimental import EventsExecutor
+from rclpy.logging import get_logging_directory
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
+from colossumo_ros.core.cache import cache_folder, can_write_in
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.interrupts import uninterrupted
 from colossumo_ros.ros.domain import hold
@@ -87,6 +91,8 @@ class Member:
 @contextlib.contextmanager
 def joined(arguments: Sequence[str] = (), domain: int | None = None) -> Iterator[Member]:
     """Joins the graph, with any --ros-args. Signals stay ours, so results are written first."""
+    if not can_write_in(Path(get_logging_directory())):  # ROS would refuse to start
+        os.environ["ROS_LOG_DIR"] = str(cache_folder() / "ros-log")
     context = rclpy.Context()
     try:
         rclpy.init(

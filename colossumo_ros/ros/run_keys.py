@@ -34,8 +34,13 @@ def key_of(run: int) -> int:
     return run >> _COUNT_BITS
 
 
+def by_hand(key: int | None) -> bool:
+    """Whether a node with this key was started alone, and not by a run or a launch."""
+    return not (key and key & _OWNS_HOSTS)
+
+
 def may_serve(key: int | None, run: int) -> bool:
-    return not key_of(run) & _OWNS_HOSTS if key is None else key_of(run) == key
+    return by_hand(key_of(run)) if key is None else key_of(run) == key
 
 
 @contextlib.contextmanager
@@ -54,7 +59,7 @@ def wait_for_bridge(key: int | None) -> None:
     """
     deadline = time.monotonic() + _LONGEST_WAIT
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as caller:
-        while key and key & _OWNS_HOSTS and caller.connect_ex(_address(key)):
+        while key and not by_hand(key) and caller.connect_ex(_address(key)):
             if time.monotonic() > deadline:
                 return
             time.sleep(0.01)

@@ -1,7 +1,6 @@
 """Runs side by side, and hosts elsewhere."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -94,29 +93,6 @@ def test_a_node_that_was_started_by_hand_keeps_its_place(executable, probe, node
         assert second.returncode == 2
 
 
-@pytest.fixture
-def two_machines(spawn):
-    """Command prefixes for two network namespaces that share a cable, and no memory."""
-    isolated = ["unshare", "--net", "--ipc", "--mount", "sh", "-c"]
-    prepare = "mount -t tmpfs none /dev/shm && ip link set lo up"
-    if not shutil.which("ip") or subprocess.run([*isolated, prepare], check=False).returncode:
-        pytest.skip("needs ip, and the right to make network namespaces")
-    holders = [spawn(*isolated, f"{prepare} && echo && exec sleep 240") for _ in range(2)]
-    for holder in holders:
-        holder.stdout.readline()
-    machines = [["nsenter", "-t", str(h.pid), "-n", "-i", "-m", f"-w{Path.cwd()}"] for h in holders]
-    cable = f"ip link add wire type veth peer name wire netns {holders[1].pid}"
-    if subprocess.run([*machines[0], *cable.split()], check=False).returncode:
-        pytest.skip("needs veth devices")
-    for number, machine in enumerate(machines, 1):
-        setup = f"ip address add 10.77.0.{number}/24 dev wire && ip link set wire up"
-        subprocess.run([*machine, "sh", "-ec", setup], check=True)
-    # Linux may take a second to call a link running, and Fast DDS looks only as it starts.
-    shows = [[*machine, "ip", "link", "show", "wire"] for machine in machines]
-    wait_until(lambda: all(b"state UP" in subprocess.check_output(show) for show in shows))
-    return [[*machine, "env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET"] for machine in machines]
-
-
 def test_a_host_on_another_machine_gives_the_same_bytes(two_machines, node, simulate, tmp_path):
     here, there = two_machines
     host = node("host", within=there)
@@ -131,8 +107,8 @@ def test_a_host_on_another_machine_gives_the_same_bytes(two_machines, node, simu
 def test_two_people_on_one_network_do_not_disturb_each_other(
     two_machines, chosen, spawn, simulate, tmp_path
 ):
-    """Both have sourced ROS 2, which asks for discovery over the subnet."""
-    domain = ["ROS_DOMAIN_ID=7"] * chosen
+    """Both have sourced ROS 2, and may have opened one domain to the network."""
+    domain = ["ROS_DOMAIN_ID=7", "ROS_AUTOMATIC_DISCOVERY_RANGE=SYSTEM_DEFAULT"] if chosen else []
     pace = 0.2 if chosen else 0.5  # discovery over a link can take several seconds
     runs = [
         spawn(*machine, *domain, *COMMAND, "run", "sine", *LOSSY_FLAGS, "--pace", pace, *own)

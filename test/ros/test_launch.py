@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from colossumo_ros.colosseum.rehearsal.mosquitto import local_broker
+from sockets import addresses_of
 from support import Results, third_party, write
 
 pytestmark = pytest.mark.skipif(
@@ -58,6 +59,16 @@ def test_two_launches_at_once_end_with_their_runs(launch, same_as_run, probe, tm
     assert probe.step(1).time == 0.02
     probe.trigger("start")
     assert same_as_run(first, "first", "freeway", {"time": 1})["real_time_factor"] < 1.1
+
+
+def test_a_launch_stays_on_its_machine_and_ros2_finds_it(launch, probe, monkeypatch):
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")  # as sourcing ROS leaves it
+    process = launch("freeway.launch.py", "hosts:=2", "record:=true", "autostart:=false")
+    probe.step(10)
+    assert addresses_of(process.pid) == {"127.0.0.1"}
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    echo = ["ros2", "topic", "echo", "--once", "--no-daemon", "/fleet", "colossumo_msgs/msg/Fleet"]
+    assert "p.3" in subprocess.check_output(echo, text=True, timeout=100)
 
 
 def test_luxembourg(launch, same_as_run):

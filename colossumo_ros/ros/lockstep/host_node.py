@@ -23,6 +23,7 @@ from colossumo_ros.ros.lockstep import packed
 from colossumo_ros.ros.lockstep.conversions import code_digest, input_from, output_message
 from colossumo_ros.ros.membership import Member, joined
 from colossumo_ros.ros.qos import LOCKSTEP
+from colossumo_ros.ros.reach import limit_reach
 from colossumo_ros.vehicle.host import Host
 
 _TICK = 0.02  # s between turns for the node, while steps come packed
@@ -170,6 +171,7 @@ def main() -> int:
     interrupt_on_signals()
     collect_rarely()
     home, environment, key = Path.cwd(), dict(os.environ), run_keys.given_key()
+    limit_reach(run_keys.by_hand(key))
     try:
         run_keys.wait_for_bridge(key)
         with joined(sys.argv[1:]) as member, contextlib.closing(HostNode(member, key)) as host:

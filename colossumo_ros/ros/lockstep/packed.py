@@ -4,6 +4,8 @@ rclpy converts a message field by field and DDS wakes several threads to deliver
 cars costs more than SUMO's step. This form is MessagePack on a Unix socket.
 """
 
+import contextlib
+import os
 import select
 import socket
 import struct
@@ -15,6 +17,7 @@ from colossumo_ros.core.exchange import Part, StepInput, StepOutput
 from colossumo_ros.core.version import VERSION
 
 _LENGTH = struct.Struct("<I")
+_CREDENTIALS = struct.Struct("iII")  # a process, its user and its group
 _CHUNK = 1 << 16
 _LONGEST_SEND = 3600.0  # s. A host's answer waits while the bridge collects from a slower host.
 
@@ -99,14 +102,32 @@ def listen(run: int, host: str) -> socket.socket:
     return listener
 
 
+def accept(listener: socket.socket, patience: float) -> Pipe | None:
+    """Returns the first waiting caller that is of this user, and hangs up on those before it."""
+    with contextlib.suppress(BlockingIOError):
+        for _ in range(socket.SOMAXCONN):
+            connection = listener.accept()[0]
+            if _is_own_user(connection):
+                return Pipe(connection, patience)
+            connection.close()
+    return None
+
+
 def connect(run: int, host: str) -> Pipe | None:
-    """None if the bridge is on another machine, or is another release."""
+    """None if the bridge is on another machine, or is another user's or another release."""
     connection = socket.socket(socket.AF_UNIX)
     connection.setblocking(False)
-    if connection.connect_ex(_address(run, host)):
+    if connection.connect_ex(_address(run, host)) or not _is_own_user(connection):
         connection.close()
         return None
     return Pipe(connection)
+
+
+def _is_own_user(connection: socket.socket) -> bool:
+    """Asks the kernel who is at the other end, since a socket with no file has no permissions."""
+    peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+    user: int = _CREDENTIALS.unpack(peer)[1]
+    return user == os.geteuid()
 
 
 def _address(run: int, host: str) -> str:

@@ -1,6 +1,5 @@
 """The bridge's end of the step exchange with one participant, over topics."""
 
-import contextlib
 import itertools
 import time
 from collections.abc import Callable
@@ -143,8 +142,8 @@ class VehicleHost(RemoteParticipant):
     def collect(self) -> StepOutput:
         output = super().collect()
         if self._listener.fileno() >= 0:  # it is open until the first answer
-            with self._listener, contextlib.suppress(BlockingIOError):
-                self._pipe = packed.Pipe(self._listener.accept()[0], _LONGEST_SEND)
+            with self._listener:
+                self._pipe = packed.accept(self._listener, _LONGEST_SEND)
         return output
 
     def reset(self) -> None:
