@@ -14,7 +14,10 @@ jobs:
     timeout-minutes: 45
     container:
       image: ros:jazzy
-      options: --init --shm-size=1g
+      # The tests make network namespaces and small disks, and skip without the right to.
+      options: >-
+        --init --shm-size=1g --cap-add SYS_ADMIN --cap-add NET_ADMIN
+        --security-opt apparmor=unconfined
     defaults:
       run:
         shell: bash
@@ -29,7 +32,8 @@ jobs:
         run: |
           source /opt/ros/jazzy/setup.bash
           apt-get update
-          apt-get install -y python3-venv libgl1 libxext6 libxrender1 libatomic1 mosquitto
+          apt-get install -y python3-venv libgl1 libxext6 libxrender1 libatomic1 mosquitto \
+            ffmpeg git openssl xvfb libgl1-mesa-dri libglu1-mesa
           rosdep update --rosdistro jazzy
           rosdep install -y --ignore-src --from-paths src src/colossumo_ros/colossumo_msgs
           python3 -m venv --system-site-packages .venv

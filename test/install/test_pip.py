@@ -142,6 +142,15 @@ def test_an_install_is_whole_and_gives_the_checkouts_bytes(
     assert Path(record["scenario"]["sumo"]["network"]).is_relative_to(install.site)
 
 
+@pytest.mark.parametrize(
+    ("lock", "name", "least"), [("run", "coverage", "7.6.1"), ("test", "setuptools", "70.1")]
+)
+def test_the_locks_replace_what_is_too_old_in_a_ros_installation(lock, name, least):
+    """A workspace sees apt's packages: a coverage that breaks Numba, and no way to make a wheel."""
+    pinned = re.search(rf"^{name}==(\S+)", (ROOT / f"requirements/{lock}.txt").read_text(), re.M)
+    assert Requirement(f"{name}>={least}").specifier.contains(pinned[1])
+
+
 @pytest.mark.thorough
 def test_the_doctor_on_a_node_and_then_with_all_that_pip_installs(wheel, tmp_path):
     install = Install(tmp_path / "agent", wheel)
