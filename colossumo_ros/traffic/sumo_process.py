@@ -66,22 +66,21 @@ class SumoProcess:
         if not self._process:
             return
         try:
-            # Ctrl-C may leave a reply unread, and traci then fails in any way on it.
-            with contextlib.suppress(Exception):
-                if self._gui:
-                    self._connection._socket.settimeout(_WINDOWS_GOODBYE)
-                self._connection.close()
             with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(self._seconds_to_finish())
+                self._process.wait(self._say_goodbye() if self._connection else 0)
         finally:
             end_children([self._process])
 
-    def _seconds_to_finish(self) -> float:
-        if not self._connection:
-            return 0
-        if self._connection._socket:
-            self._connection._socket.close()  # SUMO then ends by itself
-        return _WINDOWS_GOODBYE if self._gui else _START_SECONDS
+    def _say_goodbye(self) -> float:
+        """Returns the seconds that SUMO then gets to finish its outputs."""
+        try:
+            with self._connection._socket as line:
+                if self._gui:
+                    line.settimeout(_WINDOWS_GOODBYE)
+                self._connection.close()
+        except Exception:  # Ctrl-C may leave a reply unread, and traci then fails in any way on it
+            return _WINDOWS_GOODBYE if self._gui else _START_SECONDS
+        return _START_SECONDS
 
     def _start(self, port: int, errors: Path, sumos_end: socket.socket | None) -> Child:
         def prepare() -> None:
