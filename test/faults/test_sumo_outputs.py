@@ -50,6 +50,7 @@ def test_any_other_full_disk_fails_it_too(outputs, out, left, tmp_path):
     assert (done.returncode, summary["status"]) == (1, "failed")
     assert "fcd.xml" in summary["error"]
     assert [file.name for file in Path("copy").rglob("*fcd*")] == left
+    assert not list(Path("copy").rglob("*.partial"))
 
 
 @pytest.mark.parametrize("name", ["a.xml", "a.xml.gz", "a.csv", "a.csv.gz", "a.parquet", "a.out"])
