@@ -1,12 +1,12 @@
 """`run`: one whole run, as `colossumo run --no-ros --no-report` makes it."""
 
 import contextlib
-import tempfile
 from collections.abc import Mapping
 from typing import Any
 
 from colossumo_ros.api.arguments import Folder, Request, Source
 from colossumo_ros.core.errors import RunError
+from colossumo_ros.core.scratch import Scratch
 from colossumo_ros.results.reading import RunResults
 from colossumo_ros.simulation.run import run_locally
 
@@ -26,7 +26,7 @@ def run(
     request = Request(scenario, set, seed=seed, time=time)
     loaded = request.scenario()
     with contextlib.ExitStack() as stack:
-        scratch = out is None and stack.enter_context(tempfile.TemporaryDirectory())
+        scratch = out is None and stack.enter_context(Scratch())
         options = request.options(scratch or out)
         summary = run_locally(loaded, options)
         request.pass_on_warnings()

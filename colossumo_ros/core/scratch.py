@@ -9,14 +9,25 @@ from pathlib import Path
 
 # The shell's input ends when this process does, however it ends.
 _SWEEPER = ["/bin/sh", "-c", 'read -r _; exec rm -rf -- "$0"']
+DRAFT_SUFFIX = ".partial"
+
+
+def draft_prefix(target: Path) -> str:
+    return f"{target.name[:40]}."
 
 
 class Scratch:
-    """A new folder at `path`. A shell waits beside us, to remove it if we cannot."""
+    """A new folder at `path`: in TMPDIR, or `beside` something that is being made, so on its disk.
 
-    def __init__(self, within: Path | None = None) -> None:
-        prefix = ".colossumo-" if within else "colossumo-"  # hidden among the user's files
-        self.path = Path(tempfile.mkdtemp(prefix=prefix, dir=within)).absolute()
+    A shell waits with us, to remove the folder if we cannot.
+    """
+
+    def __init__(self, beside: Path | None = None) -> None:
+        if beside:
+            folder = tempfile.mkdtemp(DRAFT_SUFFIX, draft_prefix(beside), beside.parent)
+        else:
+            folder = tempfile.mkdtemp(prefix="colossumo-")
+        self.path = Path(folder).absolute()
         sweeper = subprocess.Popen(
             [*_SWEEPER, self.path],
             stdin=subprocess.PIPE,

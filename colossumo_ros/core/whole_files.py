@@ -6,19 +6,16 @@ A full disk, Ctrl-C or a kill therefore leaves what was there before, and never 
 import contextlib
 import io
 import os
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-# It waits for a line, or for the pipe to close, as the kernel does when our process is killed.
-_SWEEPER = """trap '' INT TERM HUP; read -r line; command -p rm -rf -- "$0" """
-_LONGEST_SWEEP = 600.0  # s
+from colossumo_ros.core.scratch import DRAFT_SUFFIX, Scratch, draft_prefix
 
 
 def write_whole(file: Path, content: bytes | str) -> None:
     """Makes or replaces a file. Text is written as UTF-8, with its line ends as they are."""
-    draft = _aside(file)
-    with _blaming(file, draft):
+    draft = file.with_name(f"{draft_prefix(file)}{os.urandom(4).hex()}{DRAFT_SUFFIX}")
+    with _blaming(file):
         try:
             draft.write_bytes(content.encode() if isinstance(content, str) else content)
             draft.replace(file)
@@ -45,29 +42,18 @@ def drafting(target: Path) -> Iterator[Path]:
     This is for work that takes a while: a small process removes the draft, even after `kill -9`.
     """
     target = target.absolute()
-    scratch = _aside(target)
-    command = ["/bin/sh", "-c", _SWEEPER, str(scratch)]
-    sweeper = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
-    try:
-        with _blaming(target, scratch):
-            scratch.mkdir()
-            yield scratch / target.name
-            (scratch / target.name).replace(target)
-    finally:
-        sweeper.communicate(b"\n", _LONGEST_SWEEP)
-
-
-def _aside(target: Path) -> Path:
-    """Returns a name beside the target, so on its disk, that no other writer will choose."""
-    return target.with_name(f"{target.name[:40]}.{os.urandom(4).hex()}.partial")
+    with _blaming(target), Scratch(target) as scratch:
+        yield scratch / target.name
+        (scratch / target.name).replace(target)
 
 
 @contextlib.contextmanager
-def _blaming(target: Path, draft: Path) -> Iterator[None]:
+def _blaming(target: Path) -> Iterator[None]:
     """Makes an error name the target where it would name the draft, or no file at all."""
     try:
         yield
     except OSError as error:
+        draft = target.with_name(draft_prefix(target))
         names = [str(name) for name in (error.filename, error.filename2) if name]
         if error.errno and (not names or any(name.startswith(str(draft)) for name in names)):
             raise OSError(error.errno, error.strerror, str(target)) from None

@@ -1,7 +1,9 @@
 """Writes the results folder as the run goes, so that a run that dies leaves what it had."""
 
 import contextlib
+import errno
 import hashlib
+import io
 import itertools
 import time as wall
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,10 +13,11 @@ from typing import Any
 
 import msgspec
 
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.packets import Link, Packet
 from colossumo_ros.core.payloads import shown_as_json
 from colossumo_ros.core.state import Age, Sample, State, Trip
+from colossumo_ros.core.whole_files import append_whole, write_whole
 from colossumo_ros.results import messages
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.tally import GROUP_COLUMNS
@@ -53,7 +56,8 @@ def new_folder(out: Path | None, name: str) -> Path:
             out.mkdir(parents=True, exist_ok=True)
             if any(out.iterdir()):
                 raise InputError(f"{out} is not empty, and a run never overwrites another")
-            (out / "summary.json").touch(exist_ok=False)  # two runs may have found it empty
+            with (out / "summary.json").open("xb", buffering=0) as claim:  # two may find it empty
+                _write_claim(claim)
             return out
         stem = f"results/{name}-{wall.strftime('%Y%m%d-%H%M%S')}"
         for number in itertools.count(1):
@@ -64,18 +68,22 @@ def new_folder(out: Path | None, name: str) -> Path:
                 folder.mkdir()
                 break
     except OSError as error:
-        raise InputError(f"cannot make the results folder: {error}") from None
+        kind = RunError if error.errno in (errno.ENOSPC, errno.EDQUOT) else InputError
+        raise kind(f"cannot make the results folder: {error}") from None
     return folder
+
+
+def _write_claim(claim: io.FileIO) -> None:
+    try:
+        append_whole(claim, b'{"status": "running"}\n')
+    except OSError:
+        Path(str(claim.name)).unlink()
+        raise
 
 
 def write_json(file: Path, value: Any, indent: int = 2) -> None:
     """Replaces the file in one move, so that a reader never finds half of it."""
-    partial = file.with_suffix(".partial")
-    try:
-        partial.write_bytes(msgspec.json.format(msgspec.json.encode(value), indent=indent) + b"\n")
-        partial.replace(file)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_whole(file, msgspec.json.format(msgspec.json.encode(value), indent=indent) + b"\n")
 
 
 class _Table:
@@ -84,7 +92,7 @@ class _Table:
     def __init__(self, file: Path, header: str) -> None:
         self._stream = file.open("wb", buffering=0)
         self._pending = [header + "\n"]
-        self._size = self._waiting = 0
+        self._waiting = 0
         self.hash = hashlib.sha256()
         self.flush()
 
@@ -99,14 +107,7 @@ class _Table:
             return
         data, self._pending = "".join(self._pending).encode(), []
         self._waiting = 0
-        try:
-            if self._stream.write(data) != len(data):
-                raise OSError(28, "No space left on device", self._stream.name)
-        except OSError:
-            self._stream.truncate(self._size)  # half a row would read as a wrong value
-            self._stream.seek(self._size)
-            raise
-        self._size += len(data)
+        append_whole(self._stream, data)  # half a row would read as a wrong value
         self.hash.update(data)
 
     def close(self) -> None:
@@ -250,7 +251,7 @@ class FolderRecorder(Recorder):
             for table in self._tables.values():
                 tables.callback(table.close)
         if sumo_log:
-            (self.folder / "sumo.log").write_text(sumo_log)
+            write_whole(self.folder / "sumo.log", sumo_log)
         summary.trajectory_sha256 = self._tables["vehicles"].hash.hexdigest()
         write_json(self.folder / "summary.json", summary)
 

@@ -70,7 +70,7 @@ def loadable_network(source: Path) -> Path:
     network = cached(f"{sha256_of(source)[:32]}-sumo{version('eclipse-sumo')}.net.xml")
     if not network.exists():
         # Built aside and then renamed, so that a second run never reads half a network.
-        with Scratch(network.parent) as scratch:
+        with Scratch(network) as scratch:
             _convert(source, root, scratch).replace(network)
     return network
 

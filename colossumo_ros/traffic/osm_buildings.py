@@ -7,8 +7,8 @@ import msgspec
 
 from colossumo_ros.core.cache import cached
 from colossumo_ros.core.hashing import sha256_of
-from colossumo_ros.core.scratch import Scratch
 from colossumo_ros.core.walls import Point
+from colossumo_ros.core.whole_files import write_whole
 from colossumo_ros.traffic.networks import open_unpacked
 
 Ring = tuple[bool, list[Point]]  # whether it is a courtyard, and its corners
@@ -20,10 +20,7 @@ def osm_buildings(file: Path) -> list[list[Ring]]:
     """Returns each building's rings, through the cache, since a city takes seconds to read."""
     kept = cached(f"{sha256_of(file)[:32]}-buildings2.json")
     if not kept.exists():
-        with Scratch(kept.parent) as scratch:
-            made = scratch / kept.name
-            made.write_bytes(msgspec.json.encode(_Map(file).buildings()))
-            made.replace(kept)
+        write_whole(kept, msgspec.json.encode(_Map(file).buildings()))
     return msgspec.json.decode(kept.read_bytes(), type=list[list[Ring]])
 
 

@@ -8,7 +8,6 @@ folder therefore catches them all, and the user's files need no edit.
 import contextlib
 import os
 import re
-import secrets
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -17,6 +16,7 @@ from xml.etree import ElementTree
 from msgspec import Struct
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.whole_files import drafting
 from colossumo_ros.traffic.inputs import SumoInputs, file_names
 from colossumo_ros.traffic.networks import UNREADABLE, open_unpacked
 from colossumo_ros.traffic.options import is_output
@@ -143,14 +143,8 @@ class SumoOutputs:
 
 def _put(transfer: Callable[[Path, Path], object], file: Path, place: Path) -> None:
     """Copies or moves a file, so that it replaces an earlier one only once it is whole."""
-    place = place.resolve()  # a link stays a link
-    # The runs of a sweep may all be copying to one place.
-    aside = place.with_name(f"{secrets.token_hex(8)}{_CUT}")
-    try:
-        transfer(file, aside)
-        aside.replace(place)
-    finally:
-        aside.unlink(missing_ok=True)
+    with drafting(place.resolve()) as draft:  # a link stays a link
+        transfer(file, draft)
 
 
 def _cut_short(file: Path) -> str:

@@ -184,7 +184,6 @@ class Session:
             with contextlib.suppress(traci.connection.FatalTraCIError):
                 self._connect(traci, arguments, output)
             raise
-            raise
 
     def _connect(self, traci: Any, arguments: list[str], output: Path) -> Any:
         if self.gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):

@@ -6,7 +6,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +13,7 @@ from pathlib import Path
 from colossumo_ros.colosseum.protocol.connection import Broker
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.processes import Child, children, start_child
+from colossumo_ros.core.scratch import Scratch
 
 LOOPBACK = "127.0.0.1"
 _START_SECONDS = 20
@@ -52,7 +52,7 @@ def local_broker(port: int = 0, settings: str = _OPEN) -> Iterator[Broker]:
     if port and is_listening(port):
         raise InputError(f"port {port} is in use; choose another with --port")
     port = port or free_port()
-    with tempfile.TemporaryDirectory(prefix="colossumo-") as folder, children() as started:
+    with Scratch() as folder, children() as started:
         config, log = Path(folder, "mosquitto.conf"), Path(folder, "log")
         # As root it would change user, and the kernel would then no longer end it with us.
         lines = ["user root", "set_tcp_nodelay true", f"listener {port} {LOOPBACK}", settings, ""]
