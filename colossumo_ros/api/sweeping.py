@@ -1,7 +1,6 @@
 """`sweep` and `load_sweep`: many runs, as `colossumo sweep --no-report` makes them."""
 
 import contextlib
-import tempfile
 import warnings
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -11,13 +10,12 @@ from typing import Any
 
 from colossumo_ros.api.arguments import Folder, Request, Source
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.whole_files import temporary_folder
 from colossumo_ros.studies import local
-from colossumo_ros.studies.folder import read_plan
+from colossumo_ros.studies.baseline import with_baseline
 from colossumo_ros.studies.plan import make_plan
 from colossumo_ros.studies.reading import SweepResults
-from colossumo_ros.studies.statistics import write_means
 from colossumo_ros.studies.sweep import prepare_folder, run_sweep
-from colossumo_ros.studies.table import read_table
 
 
 def sweep(
@@ -29,6 +27,7 @@ def sweep(
     time: float | None = None,
     out: Folder = None,
     jobs: int | None = None,
+    baseline: Mapping[str, Any] | None = None,
 ) -> SweepResults:
     """Runs every combination with so many seeds, and returns what `load_sweep` would.
 
@@ -41,9 +40,10 @@ def sweep(
         if not (isinstance(count, int) and count >= 1):
             raise InputError(f"{name} is a count, of 1 or more, not {count!r}")
     plan = make_plan(request.source, request.changes, varied, seeds)
+    plan = with_baseline(plan, _plain_baseline(request, baseline))
     cores = jobs or local.usable_cores()
     with contextlib.ExitStack() as stack:
-        given = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
+        given = stack.enter_context(temporary_folder()) if out is None else out
         folder = Path(given).expanduser()
         if request.classes and (folder / "sweep.json").exists():
             raise InputError(
@@ -53,23 +53,31 @@ def sweep(
         prepare_folder(plan, folder, cores, request.warn)
         request.pass_on_warnings()
         run_sweep(plan, folder, partial(local.run_here, cores=cores), lambda _: None)
-        write_means(folder, read_plan(folder), read_table(folder))
         return _opened(folder)
 
 
-def load_sweep(folder: str | PathLike[str]) -> SweepResults:
+def load_sweep(
+    folder: str | PathLike[str], baseline: Mapping[str, Any] | None = None
+) -> SweepResults:
     """Opens a sweep's folder, and warns if any of its runs failed or is missing.
 
-    `runs` and `means` are dicts of numpy arrays, which `pandas.DataFrame` accepts.
+    `runs`, `means` and `differences` are dicts of numpy arrays, which `pandas.DataFrame` accepts.
+    A `baseline` takes the place of the sweep's own, and changes no file.
     """
-    return _opened(Path(folder).expanduser())
+    return _opened(Path(folder).expanduser(), _plain_baseline(Request({}, None), baseline))
 
 
-def _opened(folder: Path) -> SweepResults:
-    results = SweepResults(folder)
+def _opened(folder: Path, baseline: Mapping[str, Any] | None = None) -> SweepResults:
+    results = SweepResults(folder, baseline)
     for caveat in results.caveats:
         warnings.warn(caveat, stacklevel=3)
     return results
+
+
+def _plain_baseline(request: Request, baseline: Any) -> dict[str, Any]:
+    if not isinstance(baseline, Mapping | None):
+        raise InputError("baseline is a dict of varied keys, such as {'platoons.p.size': 3}")
+    return dict(request.plain(baseline or {}))
 
 
 def _listed(key: str, values: Any) -> list[Any]:

@@ -14,9 +14,7 @@ from colossumo_ros.cli.report import draw_afterwards
 from colossumo_ros.core.errors import RunError
 
 if TYPE_CHECKING:
-    from colossumo_ros.studies.sweep import Runner, Summaries
-
-_MOST_LINES = 30
+    from colossumo_ros.studies.sweep import Findings, Runner, Summaries
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="run each combination with N seeds, from the scenario's own up (default: 1)",
     )
+    parser.add_argument(
+        "--baseline",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="compare a varied key's other values with this one, seed by seed; may be repeated",
+    )
     add_scenario_flags(parser, seed=False)
     where = parser.add_mutually_exclusive_group()
     where.add_argument(
@@ -45,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     from colossumo_ros.studies import cluster, local
+    from colossumo_ros.studies.baseline import parse_baseline, with_baseline
     from colossumo_ros.studies.plan import make_plan, parse_varied
     from colossumo_ros.studies.sweep import prepare_folder, run_sweep
 
@@ -55,14 +61,15 @@ def main(arguments: argparse.Namespace) -> int:
         runner = partial(cluster.run_on_cluster, address=arguments.scheduler, say=say)
     varied = parse_varied(arguments.vary)
     plan = make_plan(arguments.scenario, scenario_changes(arguments), varied, arguments.seeds)
+    plan = with_baseline(plan, parse_baseline(arguments.baseline))
     folder = prepare_folder(plan, arguments.out, cores, warn)
     try:
-        summaries = run_sweep(plan, folder, runner, _Progress(len(plan.jobs), folder).show)
-    except (KeyboardInterrupt, RunError):
+        findings = run_sweep(plan, folder, runner, _Progress(len(plan.jobs), folder).show)
+    except (KeyboardInterrupt, RunError, OSError):
         say(f"{folder} keeps the finished runs, and the same command goes on from there")
         _warn_of_an_old_report(folder)
         raise
-    return _conclude(folder, summaries, not arguments.no_report)
+    return _conclude(folder, findings, not arguments.no_report)
 
 
 def _warn_of_an_old_report(folder: Path) -> None:
@@ -99,27 +106,17 @@ class _Progress:
         sys.stderr.flush()
 
 
-def _conclude(folder: Path, summaries: "Summaries", report: bool) -> int:
-    from colossumo_ros.results.quantities import METRIC, label, shown
-    from colossumo_ros.studies.folder import read_plan
-    from colossumo_ros.studies.plan import describe
-    from colossumo_ros.studies.statistics import write_means
-    from colossumo_ros.studies.table import VALID, read_table
+def _conclude(folder: Path, findings: "Findings", report: bool) -> int:
+    from colossumo_ros.studies.table import VALID
+    from colossumo_ros.studies.terminal import outline
 
-    points = write_means(folder, read_plan(folder), read_table(folder))
-    names = [describe(point.values) or "all runs" for point in points[:_MOST_LINES]]
-    for name, point in zip(names, points, strict=False):
-        parts = [f"{point.collided} of {point.runs} collided" if point.runs else "no result"]
-        metrics = [(key, e.mean) for key, e in point.estimates.items() if key.startswith(METRIC)]
-        parts += [f"{label(key)} {shown(mean)}" for key, mean in metrics[:3]]
-        print(f"{name:<{max(map(len, names))}}  {', '.join(parts)}")
-    if len(points) > len(names):
-        print(f"and {len(points) - len(names)} more combinations, in means.csv")
+    print(*outline(findings), sep="\n")
     print(f"Results: {folder}", flush=True)
     if report:
         draw_afterwards(folder)
     else:
         _warn_of_an_old_report(folder)
+    summaries = findings.summaries
     failed = sorted(name for name, summary in summaries.items() if summary["status"] not in VALID)
     if failed:
         first = f"runs/{failed[0]}: {summaries[failed[0]]['error']}"

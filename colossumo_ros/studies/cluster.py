@@ -7,7 +7,6 @@ import os
 import queue
 import subprocess
 import sys
-import tempfile
 import time
 import warnings
 import zipfile
@@ -20,10 +19,11 @@ import msgspec
 
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.named_files import with_texts_changed
+from colossumo_ros.core.whole_files import scratch_beside, temporary_folder
 from colossumo_ros.results.reading import read_json
-from colossumo_ros.studies.job_process import outcome
+from colossumo_ros.studies.job_process import finished_folder
 from colossumo_ros.studies.local import HEARTBEAT, Ended, Endings
-from colossumo_ros.studies.plan import Job
+from colossumo_ros.studies.plan import DRAFT, Job
 
 _CONNECT_SECONDS = 20
 _LONGEST_QUEUE = 48 * 3600  # s without a worker; a batch system may take long to give one
@@ -89,9 +89,9 @@ def _fetch(future: Any, folder: Path) -> dict[str, Any]:
         raise RunError(f"the cluster failed: {type(error).__name__}: {error}") from None
     future.release()
     # Unpacked aside, so that a sweep that is killed here leaves no half of a completed run.
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as partial:
-        zipfile.ZipFile(io.BytesIO(archive)).extractall(Path(partial, "run"))
-        Path(partial, "run").rename(folder)
+    with scratch_beside(folder.with_name(DRAFT)) as draft:
+        zipfile.ZipFile(io.BytesIO(archive)).extractall(draft / folder.name)
+        (draft / folder.name).rename(folder)
     return read_json(folder / "summary.json")
 
 
@@ -100,9 +100,9 @@ def run_on_worker(inputs: bytes, order: bytes, working_folder: str) -> bytes:
 
     The input files are laid out as they are on the user's machine, under a scratch folder.
     """
-    with tempfile.TemporaryDirectory(prefix="colossumo-") as name:
-        scratch = Path(name).resolve()
-        root, folder = scratch / "files", scratch / "run"
+    with temporary_folder() as temporary:
+        scratch = temporary.resolve()
+        root = scratch / "files"
         zipfile.ZipFile(io.BytesIO(inputs)).extractall(root)
         (root / _inside(working_folder)).mkdir(parents=True, exist_ok=True)
         job = msgspec.json.decode(order)
@@ -115,7 +115,7 @@ def run_on_worker(inputs: bytes, order: bytes, working_folder: str) -> bytes:
             cwd=root / _inside(working_folder),
             check=False,
         )
-        outcome(folder, scratch, done.returncode)
+        folder = finished_folder(scratch, done.returncode)
         for file in (folder / "run.json", folder / "summary.json"):
             if file.is_file():  # paths in these, and in tracebacks, are the user's own again
                 file.write_bytes(file.read_bytes().replace(bytes(root), b""))

@@ -1,149 +1,211 @@
-"""One quantity against what was varied: one key along the axis, a line for each of the rest."""
+"""Quantities against what was varied: one key along the axis, and a line for each of the rest."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.lines import Line2D
+from msgspec import Struct
 
-from colossumo_ros.results.quantities import label
-from colossumo_ros.results.report.drawing import COLOURS, COLUMN, shortened
-from colossumo_ros.studies.plan import Plan, as_text
-from colossumo_ros.studies.statistics import PROBABILITY, Estimate, Point
+from colossumo_ros.results.report.drawing import COLOURS, COLUMN, PAGE, shortened
+from colossumo_ros.studies.axis import (
+    axis_key,
+    is_scale,
+    key_label,
+    lay_out_axis,
+    make_logarithmic,
+    value_labels,
+)
+from colossumo_ros.studies.plan import Plan, as_text, describe_briefly
+from colossumo_ros.studies.points import Point
+from colossumo_ros.studies.quantities import GAINS, PROBABILITY, figure_label, label
 
 ABOUT_COLLISIONS = (PROBABILITY, "collisions")
 # What follows a collision is not physical, so any other figure of such a run is in doubt.
-_CROSS: dict[str, Any] = {"marker": "x", "ls": "", "color": "#c00000", "ms": 9, "zorder": 3}
+_CROSS: dict[str, Any] = {"marker": "x", "ls": "", "color": "#c00000", "ms": 9, "zorder": 1.8}
+_REFERENCE: dict[str, Any] = {"color": "#555555", "lw": 0.7, "zorder": 1.5}
+_BARS: dict[str, Any] = {"markersize": 3.5, "capsize": 2, "elinewidth": 0.7}
 _MARKERS = "os^Dv<>"
 _LINES = ("-", "--", "-.", ":")
 _MOST_IN_LEGEND = 24
-_MOST_TICKS = 9
+_PANELS_IN_A_ROW = 3
 _HUGE = 1e300  # matplotlib overflows as it lays out an axis near the largest float
-_WIDE_SPAN = 50  # the ratio of the largest value to the smallest, for a logarithmic axis
-_UNITS = {
-    "s": "time step headway depart start warm_up engine_lag beacon_interval time_delay",
-    "m": "spacing communication_range leader_range loc_noise range gap_noise position_noise length",
-    "m/s": "speed amplitude speed_noise",
-    "m/s²": "deceleration",
-    "Hz": "frequency update_frequency sample_rate",
-    "dBm": "tx_power",
-    "Mbit/s": "data_rate bandwidth_limit",
-}
+_WIDE_GAINS = 10  # the ratio of the largest gain to the least, for a logarithmic axis
 
 
-def axis_key(plan: Plan) -> str | None:
-    """Chooses the key for the horizontal axis: the first with numbers for values, or the first."""
-    several = [key for key, values in plan.varied.items() if len(values) > 1] or list(plan.varied)
-    return next((key for key in several if _numeric(plan.varied[key])), next(iter(several), None))
+class _Line(Struct, frozen=True):
+    quantity: str
+    points: Sequence[Point | None]  # at each value of the axis's key
+    style: dict[str, Any]
 
 
-def against_varied(plan: Plan, points: Sequence[Point], quantity: str) -> Figure:
-    """Draws one quantity's means and intervals against the varied keys."""
-    key = axis_key(plan)
-    values = plan.varied[key] if key else ["all runs"]
-    others = [other for other in plan.varied if other != key and len(plan.varied[other]) > 1]
-    labels = {other: _value_labels(plan.varied[other], 24) for other in others}
-    lines: dict[str, list[Estimate | None]] = {}
-    crashed: set[tuple[str, int]] = set()  # by line and place
-    for point in points:
-        name = ", ".join(labels[other][as_text(point.values[other])] for other in others)
-        line = lines.setdefault(name, [None] * len(values))
-        place = values.index(point.values[key]) if key else 0
-        line[place] = point.estimates.get(quantity)
-        if point.collided and quantity not in ABOUT_COLLISIONS:
-            crashed.add((name, place))
-    columns = max(44 // (max(map(len, lines)) + 8), 1)
-    legend_rows = math.ceil(len(lines) / columns) + 1 if 1 < len(lines) <= _MOST_IN_LEGEND else 0
+def against_varied(
+    plan: Plan, points: Sequence[Point], quantity: str, differences: bool = False
+) -> Figure:
+    """Draws one quantity's means, or its differences from the baseline, with their intervals."""
+    rows = points_by_line(plan, points)
+    colours: Any = COLOURS
+    if len(rows) > len(COLOURS):
+        colours = colormaps["viridis"](np.linspace(0, 0.9, len(rows)))
+    # A baseline's own line is empty. It keeps its turn, so that the others keep their colours.
+    lines = {
+        name: _Line(quantity, row, {"color": colours[number], **_style(plan, number)})
+        for number, (name, row) in enumerate(rows.items())
+        if any(row)
+    }
+    columns = max(44 // (max(map(len, rows)) + 8), 1)
+    legend_rows = math.ceil(len(rows) / columns) + 1 if 1 < len(rows) <= _MOST_IN_LEGEND else 0
     figure = Figure((COLUMN, 2.3 + 0.17 * legend_rows), layout="constrained")
     axes = figure.subplots()
-    places = _lay_out_axis(axes, values)
-    colours: Any = COLOURS
-    if len(lines) > len(COLOURS):
-        colours = colormaps["viridis"](np.linspace(0, 0.9, len(lines)))
-    # Side by side, so that no interval hides another.
-    room = 0.5 if not _numeric(values) else 0.03 * np.ptp(places) * (axes.get_xscale() != "log")
-    huge = any(e and abs(e.mean) > _HUGE for line in lines.values() for e in line)
-    unit, handles, cross = _HUGE if huge else 1.0, [], None
-    for number, (name, line) in enumerate(lines.items()):
-        shift = (number - (len(lines) - 1) / 2) * room / len(lines)
-        # Lines along categories would suggest values between them.
-        dashes = _LINES[number % len(_LINES)] if _numeric(values) else ""
-        style = {"color": colours[number], "marker": _MARKERS[number % len(_MARKERS)], "ls": dashes}
-        handles.append(_plot(axes, places + shift, line, unit, style))
-        for place, estimate in enumerate(line):
-            if estimate and (name, place) in crashed:
-                (cross,) = axes.plot(places[place] + shift, estimate.mean / unit, **_CROSS)
-    if cross:
-        axes.legend([cross], ["runs with collisions"], handletextpad=0)
-    name = shortened(label(quantity)) + f" / {_HUGE:g}" * huge
-    axes.set(xlabel=_key_label(plan, key) if key else "", ylabel=name)
-    if quantity == PROBABILITY:
+    handles = _draw(axes, plan, list(lines.values()), shortened(label(quantity)), differences)
+    if differences:
+        axes.axhline(0, **_REFERENCE)
+        axes.set_title(f"Difference from {_baseline_label(plan)}", fontsize=8)
+    elif quantity == PROBABILITY:
         axes.set_ylim(-0.04, 1.04)
+    elif quantity in GAINS:
+        _lay_out_gains(axes, points, quantity)
     if legend_rows:
-        title = ", ".join(_key_label(plan, other) for other in others)
+        title = _lines_title(plan)
         figure.legend(handles, lines, loc="outside upper center", ncols=columns, title=title)
     return figure
 
 
-def _value_labels(values: Sequence[Any], most: int) -> dict[str, str]:
-    """Maps each value's text to a label of about `most` characters, which no other value has."""
-    texts = list(map(as_text, values))
-    ends = [shortened(text, most) for text in texts]
-    starts = [text if len(text) <= most else f"{text[: most - 1]}…" for text in texts]
-    numbered = [f"{number}: {end}" for number, end in enumerate(ends, 1)]
-    labels = next(each for each in (ends, starts, numbered) if len(set(each)) == len(each))
-    return dict(zip(texts, labels, strict=True))
+def side_by_side(
+    plan: Plan, points: Sequence[Point], parts: Mapping[str, str], figures: Sequence[str]
+) -> Figure:
+    """Draws a panel for each figure, with a colour for each part. `parts` has their prefixes."""
+    rows = dict(list(points_by_line(plan, points).items())[: len(_LINES)])
+    keys = [
+        Line2D([], [], color=COLOURS[place], marker="s", ls="", label=shortened(name, 24))
+        for place, name in enumerate(parts)
+    ]
+    if len(rows) > 1:
+        for number, name in enumerate(rows):
+            style = _style(plan, number)
+            keys.append(
+                Line2D(
+                    [], [], label=f"{_lines_title(plan)}: {name}", color="#555555", ms=3.5, **style
+                )
+            )
+    across = 2 if len(figures) == 4 else min(len(figures), _PANELS_IN_A_ROW)
+    down, width = math.ceil(len(figures) / across), PAGE if across > 1 else COLUMN
+    texts = [str(key.get_label()) for key in keys]
+    columns = max(int(width * 15) // (max(map(len, texts)) + 8), 1)
+    height = 0.2 + 2.1 * down + 0.17 * math.ceil(len(keys) / columns)
+    drawing = Figure((width, height), layout="constrained")
+    for panel, figure in enumerate(figures, 1):
+        lines = [
+            _Line(prefix + figure, row, {"color": COLOURS[place], **_style(plan, number)})
+            for place, prefix in enumerate(parts.values())
+            for number, row in enumerate(rows.values())
+        ]
+        _draw(drawing.add_subplot(down, across, panel), plan, lines, figure_label(figure))
+    drawing.legend(keys, texts, loc="outside upper center", ncols=columns)
+    return drawing
 
 
-def _numeric(values: Sequence[Any]) -> bool:
-    return all(type(value) in (int, float) for value in values)
+def lines_left_out(plan: Plan) -> int:
+    """Counts the combinations of the keys off the axis that `side_by_side` has no style for."""
+    return max(len(points_by_line(plan, [])) - len(_LINES), 0)
 
 
-def _lay_out_axis(axes: Axes, values: Sequence[Any]) -> Any:
-    """Sets the horizontal axis's scale and ticks, and returns each value's place along it."""
-    if not _numeric(values):
-        labels = _value_labels(values, 18)
-        names = [labels[as_text(value)] for value in values]
-        slanted: dict[str, Any] = {"rotation": 30, "ha": "right"}
-        crowded = max(map(len, names)) * len(names) > 45
-        axes.set_xticks(range(len(names)), names, **(slanted if crowded else {}))
-        axes.set_xlim(-0.5, len(names) - 0.5)
-        axes.xaxis.grid(False)
-        return np.arange(len(names), dtype=float)
-    places = np.array(values, float)
-    steps = np.diff(np.sort(places))
-    uneven = len(steps) > 1 and steps.max() > 3 * steps.min()
-    if places.min() > 0 and places.max() >= _WIDE_SPAN * places.min() and uneven:
-        axes.set_xscale("log")
-        axes.xaxis.set_minor_locator(NullLocator())
-        axes.xaxis.set_major_formatter("{x:g}")
-    elif len(values) <= _MOST_TICKS and not uneven:
-        axes.set_xticks(places, [f"{place:g}" for place in places])
-    return places
+def points_by_line(plan: Plan, points: Sequence[Point]) -> dict[str, list[Point | None]]:
+    """Sorts the points into a row for each combination of the keys that are off the axis."""
+    key, others = axis_key(plan), _line_keys(plan)
+    places = {as_text(value): n for n, value in enumerate(plan.varied[key] if key else [""])}
+    labels = {other: value_labels(plan.varied[other], 24) for other in others}
+
+    def name(values: Mapping[str, Any]) -> str:
+        return ", ".join(labels[other][as_text(values[other])] for other in others)
+
+    rows: dict[str, list[Point | None]] = {
+        name(each.values): [None] * len(places) for each in plan.combinations
+    }
+    for point in points:
+        rows[name(point.values)][places[as_text(point.values[key])] if key else 0] = point
+    return rows
 
 
-def _plot(
-    axes: Axes, places: Any, line: Sequence[Estimate | None], unit: float, style: dict[str, Any]
-) -> Any:
+def _line_keys(plan: Plan) -> list[str]:
+    return [key for key, values in plan.varied.items() if len(values) > 1 and key != axis_key(plan)]
+
+
+def _lines_title(plan: Plan) -> str:
+    return ", ".join(key_label(plan, key) for key in _line_keys(plan))
+
+
+def _baseline_label(plan: Plan) -> str:
+    return shortened(describe_briefly(plan, plan.baseline), 44)
+
+
+def _style(plan: Plan, number: int) -> dict[str, Any]:
+    key = axis_key(plan)
+    # Lines along categories would suggest values between them.
+    dashes = _LINES[number % len(_LINES)] if key and is_scale(plan.varied[key]) else ""
+    return {"marker": _MARKERS[number % len(_MARKERS)], "ls": dashes}
+
+
+def _draw(
+    axes: Axes, plan: Plan, lines: Sequence[_Line], name: str, differences: bool = False
+) -> list[Any]:
+    """Draws the lines, marks the points that are in doubt, and returns the legend's handles."""
+    places, key = lay_out_axis(axes, plan), axis_key(plan)
     order = np.argsort(places)
-    rows = [(each.mean, each.low, each.high) if each else (None,) * 3 for each in line]
-    mean, low, high = np.array(rows, float)[order].T / unit
-    errors = [mean - low, high - mean]
-    return axes.errorbar(
-        places[order], mean, errors, markersize=3.5, capsize=2, elinewidth=0.7, **style
-    )
+    values = np.array([[_numbers(p, line.quantity) for p in line.points] for line in lines], float)
+    values[np.isinf(values)] = np.nan
+    unit = _HUGE if (np.abs(values) > _HUGE).any() else 1.0
+    axes.set_ylabel(name if unit == 1 else f"{name} / {unit:g}")
+    # The lines are set apart, so that no interval hides another.
+    room = 0.0
+    if not (key and is_scale(plan.varied[key])):
+        room = 0.5
+    elif axes.get_xscale() == "linear" and (values[..., 1] < values[..., 2]).any():
+        room = 0.03 * np.ptp(places)
+    handles, crosses = [], []
+    for number, line in enumerate(lines):
+        x = places + (number - (len(lines) - 1) / 2) * room / len(lines)
+        mean, low, high = values[number].T / unit
+        errors = np.array([mean - low, high - mean]).clip(0)[:, order]
+        handles.append(axes.errorbar(x[order], mean[order], errors, **_BARS, **line.style))
+        for point, *spot in zip(line.points, x, mean, strict=True):
+            if point and line.quantity in point.estimates:
+                crosses += _mark(axes, point, line, (spot[0], spot[1]), differences)
+    if crosses:
+        # The frame keeps this cross from looking like a point.
+        axes.legend(crosses[:1], ["runs with collisions"], handletextpad=0, frameon=True)
+    return handles
 
 
-def _key_label(plan: Plan, key: str) -> str:
-    """Labels `v2x.time_delay` as "Time delay (s)", unless another varied key ends the same way."""
-    last = key.rpartition(".")[2]
-    if last.isdecimal() or sum(other.rpartition(".")[2] == last for other in plan.varied) > 1:
-        return shortened(key)
-    ours = not key.startswith("parameters.") or last == "beacon_interval"
-    last = "equipped_share" if ours and last == "share" else last
-    unit = next((unit for unit, names in _UNITS.items() if ours and last in names.split()), None)
-    return shortened(last[:1].upper() + last[1:].replace("_", " ")) + (f" ({unit})" if unit else "")
+def _numbers(point: Point | None, quantity: str) -> tuple[float | None, ...]:
+    estimate = point.estimates.get(quantity) if point else None
+    return (estimate.mean, estimate.low, estimate.high) if estimate else (None, None, None)
+
+
+def _mark(
+    axes: Axes, point: Point, line: _Line, spot: tuple[float, float], difference: bool
+) -> list[Line2D]:
+    """Marks what is in doubt about a point, and returns its cross, if it gets one."""
+    estimate = point.estimates[line.quantity]
+    if difference and not estimate.excludes_zero:
+        axes.plot(*spot, **line.style, ms=3.5, mfc="white", mew=0.7, zorder=2.5)
+    if estimate.runs < point.runs:
+        beside: dict[str, Any] = {"xytext": (4, 3), "textcoords": "offset points", "fontsize": 7}
+        axes.annotate(f"{estimate.runs}/{point.runs}", spot, color=line.style["color"], **beside)
+    about_collisions = line.quantity.rpartition(".")[2] in ABOUT_COLLISIONS
+    return axes.plot(*spot, **_CROSS) if point.collided and not about_collisions else []
+
+
+def _lay_out_gains(axes: Axes, points: Sequence[Point], quantity: str) -> None:
+    """Draws the line above which swings grow, on a logarithmic axis if the gains fall far."""
+    estimates = [point.estimates[quantity] for point in points if quantity in point.estimates]
+    least = min(each.mean if each.low is None else each.low for each in estimates)
+    most = max(1.0, *(each.mean for each in estimates))
+    if 0 < least * _WIDE_GAINS < most:
+        make_logarithmic(axes, "y", most / least)
+    axes.axhline(1, **_REFERENCE)
+    axes.autoscale(axis="y")  # so that a line at the very edge gets a margin too

@@ -10,36 +10,63 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import structs
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.results.reading import read_description, read_json
 from colossumo_ros.results.recorder import new_folder, write_json
 from colossumo_ros.scenario.provenance import changed_inputs, changed_versions
-from colossumo_ros.studies.plan import Job, Plan, as_text
+from colossumo_ros.studies.baseline import with_baseline
+from colossumo_ros.studies.plan import DRAFT, Job, Plan, identity
 from colossumo_ros.studies.table import PENDING, VALID, read_table
 
 _LOCK_SECONDS = 3  # the runs of a sweep that was just killed may take a moment to end
 # These differ between a laptop and a cluster, and no valid result depends on them.
 _FREE_VERSIONS = ("python", "numpy")
+_NEEDED = [field.name for field in structs.fields(Plan) if field.required]
+# A run's own name begins with "seed", and may end in anything.
+_DRAFTS = ("*.partial", f"runs/{DRAFT}.*.partial", "figures/*.partial")
 
 
 def read_plan(folder: Path) -> Plan:
     file = folder / "sweep.json"
     try:
-        return msgspec.convert(read_description(file, Plan.__struct_fields__), Plan)
+        plan = msgspec.convert(read_description(file, _NEEDED), Plan)
     except msgspec.ValidationError as error:
         raise InputError(f"{file} has been changed since it was written: {error}") from None
+    return with_baseline(plan, plan.baseline)  # which checks it
+
+
+def write_plan(folder: Path, plan: Plan) -> None:
+    """Replaces the plan of a locked folder."""
+    if identity(read_plan(folder).baseline) != identity(plan.baseline):
+        (folder / "differences.csv").unlink(missing_ok=True)  # it does not name its baseline
+    write_json(folder / "sweep.json", plan)
 
 
 def find_earlier(plan: Plan, out: Path | None) -> Path | None:
-    """Finds the sweep to resume: the one in `out` or, with no `out`, this one left unfinished."""
+    """Finds the sweep to resume: the one in `out` or, with no `out`, this one left unfinished.
+
+    One that lacks only its baseline is unfinished too.
+    """
     if out is not None:
         return out if (out / "sweep.json").is_file() else None
+    wanted = _runs_of(plan)
     for file in sorted(Path("results").glob("*/sweep.json"), reverse=True):
         with contextlib.suppress(InputError):
-            if read_plan(file.parent) == plan and PENDING in read_table(file.parent)["status"]:
-                return file.parent
+            earlier, folder = read_plan(file.parent), file.parent
+            lacks_baseline = plan.baseline and not earlier.baseline
+            if _runs_of(earlier) == wanted and (lacks_baseline or _unfinished(folder)):
+                return folder
     return None
+
+
+def _runs_of(plan: Plan) -> str:
+    return identity(structs.replace(plan, baseline={}))
+
+
+def _unfinished(folder: Path) -> bool:
+    return not (folder / "means.csv").exists() or PENDING in read_table(folder)["status"]
 
 
 def check_resumable(folder: Path, plan: Plan) -> None:
@@ -51,10 +78,26 @@ def check_resumable(folder: Path, plan: Plan) -> None:
 
 
 def make_folder(plan: Plan, out: Path | None) -> Path:
+    if out is not None and any(out.glob("sweep*.partial")):  # it was killed as it wrote its plan
+        with locked(out):
+            for file in [*out.glob("sweep*.partial"), out / "summary.json"]:
+                file.unlink(missing_ok=True)
     folder = new_folder(out, f"{plan.name}-sweep")
-    write_json(folder / "sweep.json", plan)
-    (folder / "summary.json").unlink(missing_ok=True)  # with which new_folder claims it
+    try:
+        with locked(folder):
+            write_json(folder / "sweep.json", plan)
+    finally:
+        (folder / "summary.json").unlink(missing_ok=True)  # with which new_folder claims it
     return folder
+
+
+def clear_drafts(folder: Path) -> None:
+    """Removes from a locked folder what a sweep was writing when it was killed."""
+    for draft in [found for pattern in _DRAFTS for found in folder.glob(pattern)]:
+        if draft.is_dir():
+            shutil.rmtree(draft, ignore_errors=True)  # its own clean-up may be at work too
+        else:
+            draft.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
@@ -124,8 +167,8 @@ def _differences(old: Any, new: Any, key: str = "") -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for name in {**old, **new}:
             yield from _differences(old.get(name), new.get(name), f"{key}.{name}")
-    elif old != new:
-        yield f"{key[1:]} was {as_text(old):.200}, and is now {as_text(new):.200}"
+    elif identity(old) != identity(new):
+        yield f"{key[1:]} was {identity(old):.200}, and is now {identity(new):.200}"
 
 
 def _other_inputs(old: Mapping[str, str], new: Mapping[str, str]) -> str | None:

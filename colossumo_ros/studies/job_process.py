@@ -11,7 +11,6 @@ import sys
 import tempfile
 import traceback
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -27,7 +26,8 @@ from colossumo_ros.studies.plan import Job
 
 LONGEST_STEP = 900  # s of wall time, after which a run is taken to hang
 BAD_INPUT = 2  # the exit status of a run whose scenario is at fault
-_OUTPUT = "output.log"
+_LOST_OUTPUT = 74  # that of a run whose output could not be written
+_OUTPUT, _RUN = "output.log", "run"
 
 
 class _Watchdog(Attachment):
@@ -44,10 +44,10 @@ class _SetUpOnly(Attachment):
         run.stopping = True
 
 
-def run_job(job: Job, folder: Path, scratch: Path, set_up_only: bool = False) -> None:
-    """Makes a run, and takes over this process's signals and output to do so.
+def run_job(job: Job, draft: Path, scratch: Path, set_up_only: bool = False) -> None:
+    """Makes a run inside `draft`, and takes over this process's signals and output to do so.
 
-    Whoever started the process calls `outcome` afterwards, and removes `scratch`.
+    Whoever started the process calls `finished_folder` afterwards, and removes both folders.
     """
     end_with_parent()
     os.setsid()  # Ctrl-C is for the sweep, which must not take an interrupted run for a failed one
@@ -55,10 +55,11 @@ def run_job(job: Job, folder: Path, scratch: Path, set_up_only: bool = False) ->
         signal.signal(number, signal.SIG_DFL)
     signal.alarm(LONGEST_STEP)
     tempfile.tempdir = str(scratch)
-    with (scratch / _OUTPUT).open("wb") as output:
+    with (draft / _OUTPUT).open("wb") as output:
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
     faulthandler.enable(2)
+    folder = draft / _RUN
     options = Options(job.title, folder, on_warning=lambda _: None, start_script=start_script)
     try:
         run_locally(job.scenario, options, [_SetUpOnly() if set_up_only else _Watchdog()])
@@ -68,20 +69,31 @@ def run_job(job: Job, folder: Path, scratch: Path, set_up_only: bool = False) ->
     except Exception as error:
         _fail(folder, f"{type(error).__name__}: {error}")
         traceback.print_exc()
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except OSError:
+        os._exit(_LOST_OUTPUT)  # a plain exit would try again, and change the status
 
 
-def outcome(folder: Path, scratch: Path, exit_status: int) -> dict[str, Any]:
-    """Returns an ended run's summary, and writes one if its process could not."""
+def finished_folder(draft: Path, exit_status: int) -> Path:
+    """Returns an ended run's folder, with its output, and a summary if its process wrote none."""
+    folder, output = draft / _RUN, draft / _OUTPUT
     file = folder / "summary.json"
-    if not (file.is_file() and file.stat().st_size) or read_json(file)["status"] == "running":
+    status = read_json(file)["status"] if file.is_file() and file.stat().st_size else "running"
+    if status == "running" or (exit_status == _LOST_OUTPUT and status != "failed"):
         _fail(folder, f"the run's process {_ending(exit_status)}")
-    output = scratch / _OUTPUT
+    for unfinished in folder.glob("*.partial"):
+        if unfinished.is_file():
+            unfinished.unlink()
     if output.is_file() and output.stat().st_size:
-        (folder / _OUTPUT).write_bytes(output.read_bytes())
-    return read_json(file)
+        output.rename(folder / _OUTPUT)
+    return folder
 
 
 def _ending(exit_status: int) -> str:
+    if exit_status == _LOST_OUTPUT:
+        return f"could not write {_OUTPUT}; is the disk full?"
     if exit_status == -signal.SIGALRM:
         return f"made no step for {LONGEST_STEP} s, and was ended"
     if exit_status < 0:
@@ -97,4 +109,4 @@ def _fail(folder: Path, error: str) -> None:
 
 if __name__ == "__main__":  # on a Dask worker
     _scratch = Path(sys.argv[1])
-    run_job(msgspec.json.decode(sys.stdin.buffer.read(), type=Job), _scratch / "run", _scratch)
+    run_job(msgspec.json.decode(sys.stdin.buffer.read(), type=Job), _scratch, _scratch)

@@ -15,8 +15,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from colossumo_ros.studies.job_process import BAD_INPUT, outcome, run_job
-from colossumo_ros.studies.plan import Job, Plan, combination_error
+from colossumo_ros.core.interrupts import uninterrupted
+from colossumo_ros.core.whole_files import scratch_beside, temporary_folder
+from colossumo_ros.results.reading import read_json
+from colossumo_ros.studies.job_process import BAD_INPUT, finished_folder, run_job
+from colossumo_ros.studies.plan import DRAFT, Job, Plan, combination_error
 from colossumo_ros.traffic.session import load_libsumo
 
 HEARTBEAT = 0.5  # s
@@ -38,32 +41,38 @@ def usable_cores() -> int:
 
 
 def run_here(jobs: Iterable[Job], runs: Path, cores: int, set_up_only: bool = False) -> Endings:
-    """Runs the jobs, `cores` at a time, and yields each as it ends."""
+    """Runs the jobs, `cores` at a time, and yields each as its whole folder appears in `runs`."""
     # A fork starts with our imports done, which would take longer than many a run does.
     load_libsumo()
     gc.freeze()
     context = multiprocessing.get_context("fork")
     waiting = iter(jobs)
     running: dict[BaseProcess, tuple[Job, Path]] = {}
-    with tempfile.TemporaryDirectory(prefix="colossumo-", ignore_cleanup_errors=True) as scratches:
+    with temporary_folder() as scratches, scratch_beside(runs / DRAFT) as drafts:
         try:
             while True:
                 for job in islice(waiting, cores - len(running)):
                     scratch = Path(tempfile.mkdtemp(dir=scratches))
-                    arguments = (job, runs / job.name, scratch, set_up_only)
+                    (drafts / job.name).mkdir()
+                    arguments = (job, drafts / job.name, scratch, set_up_only)
                     process: BaseProcess = context.Process(target=run_job, args=arguments)
-                    process.start()
-                    running[process] = (job, scratch)
+                    with uninterrupted:  # Python drops a Ctrl-C that comes in the hooks of a fork
+                        process.start()
+                        running[process] = (job, scratch)
                 if not running:
                     return
                 ready = wait([process.sentinel for process in running], HEARTBEAT)
                 for process in [p for p in running if p.sentinel in ready or not p.is_alive()]:
                     process.join(10)
-                    job, scratch = running.pop(process)
-                    status = process.exitcode or 0
-                    summary = outcome(runs / job.name, scratch, status)
-                    shutil.rmtree(scratch, ignore_errors=True)
-                    yield Ended(job, summary, status)
+                    with uninterrupted:  # and one that comes as it clears a process away
+                        job, scratch = running.pop(process)
+                        status = process.exitcode or 0
+                        if not process.is_alive():
+                            process.close()
+                    folder = finished_folder(drafts / job.name, status).rename(runs / job.name)
+                    for used in (scratch, drafts / job.name):
+                        shutil.rmtree(used, ignore_errors=True)
+                    yield Ended(job, read_json(folder / "summary.json"), status)
                 yield None
         finally:
             gc.unfreeze()
@@ -76,14 +85,14 @@ def check_combinations(plan: Plan, cores: int) -> list[str]:
     """Loads each combination's code and map, and places its vehicles. Returns the warnings."""
     jobs = [Job(plan.name, combination, plan.seeds[0]) for combination in plan.combinations]
     warnings: set[str] = set()
-    with tempfile.TemporaryDirectory(prefix="colossumo-") as folder:
-        endings = run_here(jobs, Path(folder), cores, set_up_only=True)
+    with temporary_folder() as folder:
+        endings = run_here(jobs, folder, cores, set_up_only=True)
         try:
             for ended in filter(None, endings):
                 if ended.exit_status == BAD_INPUT:
                     raise combination_error(ended.job.combination.values, ended.summary["error"])
                 warnings.update(ended.summary["warnings"] or [])
-                shutil.rmtree(Path(folder, ended.job.name))
+                shutil.rmtree(folder / ended.job.name)
         finally:
             endings.close()
     return sorted(warnings)

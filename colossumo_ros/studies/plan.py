@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -19,6 +19,7 @@ from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.scenario.yaml_text import parse_yaml
 
 MOST_RUNS = 100_000
+DRAFT = "unfinished"  # begins the name of a folder in runs/ whose runs are not whole yet
 _PLAIN_NAME = re.compile(r"[a-z0-9._-]{1,80}")
 
 
@@ -63,6 +64,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     seeds: list[int]
     versions: dict[str, str]
     combinations: list[Combination]
+    baseline: dict[str, Any] = {}  # a value for some of the varied keys
 
     @property
     def jobs(self) -> list[Job]:
@@ -74,8 +76,31 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else to_json(value)
 
 
+def identity(value: Any) -> str:
+    """Returns a text to compare values by, since Python's own == takes 0, 0.0 and false for one."""
+    return msgspec.json.encode(value, order="sorted").decode()
+
+
+def any_equal(values: Sequence[Any]) -> bool:
+    """Says whether Python takes two of a key's values for equal, as it does 1, 1.0 and true."""
+    scalars = [value for value in values if not isinstance(value, list | dict)]
+    return len(set(scalars)) < len(scalars)
+
+
+def are_numbers(values: Iterable[Any]) -> bool:
+    return all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
+
+
 def describe(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{key}={as_text(value)}" for key, value in values.items())
+
+
+def describe_briefly(plan: Plan, values: Mapping[str, Any]) -> str:
+    """As `describe`, with only the last word of each key, unless two varied keys end alike."""
+    words = {key: key.rpartition(".")[2] for key in plan.varied}
+    if len(set(words.values())) < len(words) or any(map(str.isdecimal, words.values())):
+        return describe(values)
+    return describe({words[key]: value for key, value in values.items()})
 
 
 def parse_varied(texts: Sequence[str]) -> dict[str, list[Any]]:
@@ -104,6 +129,7 @@ def make_plan(
     for key, listed in varied.items():
         if not listed:
             raise InputError(f"{key} is varied, but has no values")
+        _check_told_apart(key, listed)
     runs = math.prod(map(len, varied.values())) * seeds
     if runs > MOST_RUNS:
         raise InputError(f"that is {runs:,} runs, and a sweep may have {MOST_RUNS:,}")
@@ -128,6 +154,14 @@ def make_plan(
         versions=versions(),
         combinations=list(combinations.values()),
     )
+
+
+def _check_told_apart(key: str, values: Sequence[Any]) -> None:
+    """Refuses such values as 1 and "1", which would share a folder and look alike in a table."""
+    texts = {value for value in values if isinstance(value, str)}
+    for value in values:
+        if not isinstance(value, str) and (text := as_text(value)) in texts:
+            raise InputError(f'{key} has both {text} and "{text}", which a table cannot tell apart')
 
 
 def combination_error(values: Mapping[str, Any], problem: object) -> InputError:

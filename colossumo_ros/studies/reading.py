@@ -1,6 +1,6 @@
 """Opens a sweep's folder as tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,29 +8,35 @@ import numpy as np
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.results.tables import Column, Table, numbers
+from colossumo_ros.studies.baseline import with_baseline
 from colossumo_ros.studies.folder import read_plan
-from colossumo_ros.studies.statistics import means_table, points_of
+from colossumo_ros.studies.plan import Plan, any_equal, as_text
+from colossumo_ros.studies.points import Point, differences_of, estimates_table, points_of
 from colossumo_ros.studies.table import PENDING, VALID, read_table
 
 _TEXTS = ("status", "error", "repeatable", "trajectory_sha256", "warnings", "run")
 
 
 class SweepResults:
-    """One sweep. `runs` is sweep.csv and `means` is means.csv. Varied values keep their types."""
+    """One sweep: `runs` is sweep.csv, `means` is means.csv and `differences` is differences.csv.
 
-    def __init__(self, folder: Path) -> None:
+    Varied values keep their types, unless Python would take two for equal, as it does 0 and false.
+    Those of such a key are texts, as in the files.
+    """
+
+    def __init__(self, folder: Path, baseline: Mapping[str, Any] | None = None) -> None:
         if not (folder / "sweep.json").is_file():
             raise InputError(f"{folder} is not a sweep's folder: it has no sweep.json")
         self.folder = folder
-        plan, table = read_plan(folder), read_table(folder)
-        header, *rows = means_table(plan, points_of(plan, table))
-        self.means: Table = {
-            name: _column([row[place] for row in rows]) for place, name in enumerate(header)
-        }
+        plan, table = with_baseline(read_plan(folder), baseline or {}), read_table(folder)
+        self.baseline = plan.baseline
+        points = list(points_of(plan, table))
+        self.means = _estimates(plan, points)
+        self.differences = _estimates(plan, differences_of(plan, points))
         values = {job.name: job.combination.values for job in plan.jobs}
         try:
             self.runs: Table = {
-                name: _column([values[run][name] for run in table["run"]])
+                name: _varied(plan, name, [values[run][name] for run in table["run"]])
                 if name in plan.varied
                 else _parsed(name, cells)
                 for name, cells in table.items()
@@ -50,6 +56,20 @@ class SweepResults:
             first = f"{self.runs['run'][failed[0]]}: {self.runs['error'][failed[0]]}"
             found.append(f"{len(failed)} of {len(status)} runs failed; the first is {first}")
         return found
+
+
+def _estimates(plan: Plan, points: Iterable[Point]) -> Table:
+    header, *rows = estimates_table(plan, points)
+    columns = {name: [row[place] for row in rows] for place, name in enumerate(header)}
+    table = {
+        name: _varied(plan, name, cells) if name in plan.varied else _column(cells)
+        for name, cells in columns.items()
+    }
+    return table | {"quantity": np.array(columns["quantity"], object)}  # even with no rows
+
+
+def _varied(plan: Plan, key: str, cells: Sequence[Any]) -> Column:
+    return _column(list(map(as_text, cells)) if any_equal(plan.varied[key]) else cells)
 
 
 def _parsed(name: str, cells: Column) -> Column:

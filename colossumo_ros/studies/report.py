@@ -1,84 +1,126 @@
-"""Draws a sweep's report.html, figures and means.csv from its sweep.json and sweep.csv."""
+"""Draws a sweep's report.html, its figures and its estimates from its sweep.json and sweep.csv."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
 from colossumo_ros.core.events import INCIDENTS, Collision
-from colossumo_ros.results.quantities import LABELS, METRIC, counted, label
-from colossumo_ros.results.report.drawing import Picture, save, styled
+from colossumo_ros.results.quantities import METRIC, counted
 from colossumo_ros.results.report.page import write_page
 from colossumo_ros.results.tables import Table, numbers
-from colossumo_ros.studies.figures import ABOUT_COLLISIONS, against_varied, axis_key
+from colossumo_ros.studies import comparison
+from colossumo_ros.studies.axis import axis_key, frequency_key
 from colossumo_ros.studies.folder import read_plan
+from colossumo_ros.studies.gallery import family_picture, quantity_pictures
+from colossumo_ros.studies.parts import families
 from colossumo_ros.studies.plan import Plan, as_text, describe
-from colossumo_ros.studies.statistics import PROBABILITY, Point, write_means
+from colossumo_ros.studies.points import Point, write_estimates
+from colossumo_ros.studies.quantities import (
+    GAINS,
+    PROBABILITY,
+    figure_label,
+    in_order,
+    is_of_a_part,
+    label,
+)
 from colossumo_ros.studies.table import PENDING, VALID, read_table
 
 _MOST_LISTED = 20
 _MOST_SPELT_OUT = 6  # lines of the figure, and values along each, that the verdict lists
 _MOST_ROWS = 1000
-_MOST_FIGURES = 60
 
 
 def draw_sweep(folder: Path) -> Path:
     plan, table = read_plan(folder), read_table(folder)
-    found = write_means(folder, plan, table)
-    quantities = _quantities(found)
+    found, differences = write_estimates(folder, plan, table)
+    quantities = _quantities(plan, found)
+    compared = list(families(table, found))
+    of_parts = [quantity for family in compared for quantity in family.quantities]
     failed = [
         (run, error)
         for run, status, error in zip(table["run"], table["status"], table["error"], strict=True)
         if status not in (*VALID, PENDING)
     ]
+    notes = [*_missing_values(plan, found, quantities), *_notes(plan, table, found)]
     return write_page(
         folder,
         "sweep.html",
         plan=plan,
         as_text=as_text,
+        figure_label=figure_label,
+        signed=comparison.signed,
         caveats=list(_caveats(table, len(failed))),
         verdict=[*_verdict(plan, found), *_incidents(table)],
-        notes=list(_notes(plan, table, found))[:_MOST_LISTED],
-        pictures=list(_pictures(folder, plan, found, quantities[:_MOST_FIGURES])),
+        limits=list(_limits(table, found)),
+        notes=notes[:_MOST_LISTED],
+        baseline=describe(plan.baseline),
+        supported=list(comparison.supported(plan, differences, quantities)),
+        supported_in_parts=list(comparison.supported(plan, differences, of_parts)),
+        unsupported=comparison.unsupported(differences, quantities),
+        pictures=list(quantity_pictures(folder, plan, found, differences, quantities)),
+        families=[(each, family_picture(folder, plan, found, each)) for each in compared],
         quantities=quantities,
         points=found[:_MOST_ROWS],
+        differences=differences[:_MOST_ROWS],
         failed=failed[:_MOST_LISTED],
         scenario=msgspec.yaml.encode(plan.combinations[0].scenario).decode(),
     )
 
 
-def _quantities(found: Sequence[Point]) -> list[str]:
-    """Chooses what to draw: collisions, the user's metrics, and whatever differed between runs."""
-    values: defaultdict[str, set[float | None]] = defaultdict(set)
-    for point in found:
-        for name, estimate in point.estimates.items():
-            values[name] |= {estimate.mean, estimate.low} - {None}
-    metrics = sorted(name for name in values if name.startswith(METRIC))
-    ours = [name for name in LABELS if len(values[name]) > 1 and name != PROBABILITY]
-    return [PROBABILITY, *metrics, *ours] if values[PROBABILITY] else []
+def _quantities(plan: Plan, found: Sequence[Point]) -> list[str]:
+    """Chooses what to draw: collisions, the user's metrics, and whatever differed between runs.
+
+    A sweep over a leader's frequency begins with the gains.
+    """
+    names = {name for point in found for name in point.estimates if not is_of_a_part(name)}
+    gains = [name for name in GAINS if name in names and frequency_key(plan)]
+    rest = [
+        name
+        for name in in_order(names)
+        if name == PROBABILITY or name.startswith(METRIC) or _differed(found, name)
+    ]
+    return list(dict.fromkeys(gains + rest))
 
 
-def _pictures(
-    folder: Path, plan: Plan, found: Sequence[Point], quantities: Sequence[str]
-) -> Iterator[Picture]:
-    names: Counter[str] = Counter()
-    for quantity in quantities:
-        name = re.sub(r"[^\w.-]+", "_", quantity, flags=re.ASCII)[:80]
-        names[name.lower()] += 1
-        name += f"+{names[name.lower()]}" if names[name.lower()] > 1 else ""
-        how = "the share of runs with a collision" if quantity == PROBABILITY else "the mean"
-        counts = [point.estimates[quantity].runs for point in found if quantity in point.estimates]
-        runs = f"{min(counts)} to " * (min(counts) < max(counts)) + counted(max(counts), "run")
-        interval = ", and its 95% interval" * (quantity == PROBABILITY or max(counts) > 1)
-        caption = f"{label(quantity)}: {how}, over {runs} a point{interval}."
-        crashed = any(point.collided and quantity in point.estimates for point in found)
-        if crashed and quantity not in ABOUT_COLLISIONS:
-            caption += " A cross marks a point with a collision, after which a run is not physical."
-        with styled():
-            picture = save(against_varied(plan, found, quantity), folder, name, caption)
-        yield picture
+def _differed(found: Sequence[Point], quantity: str) -> bool:
+    """Says whether a quantity had two values, or a value in only some of the valid runs."""
+    estimates = [point.estimates[quantity] for point in found if quantity in point.estimates]
+    values = {value for each in estimates for value in (each.mean, each.low, each.high)}
+    return len(values - {None}) > 1 or _runs_without(found, quantity) > 0
+
+
+def _runs_without(found: Sequence[Point], quantity: str) -> int:
+    having = [point.estimates[quantity].runs for point in found if quantity in point.estimates]
+    return sum(point.runs for point in found) - sum(having)
+
+
+def _missing_values(plan: Plan, found: Sequence[Point], quantities: Sequence[str]) -> Iterator[str]:
+    """Says which quantities were null in some runs, since those are seldom a fair sample."""
+    total = counted(sum(point.runs for point in found), "run")
+    lacking = [f"{label(q)} in {runs:,}" for q in quantities if (runs := _runs_without(found, q))]
+    if lacking:
+        yield (
+            f"Some of the {total} had no value: {'; '.join(lacking)}. "
+            "A mean covers only the others, which may bias it."
+        )
+    if frequency_key(plan) and quantities and not set(GAINS) & set(quantities):
+        yield "No run could tell a gain, which takes a steady swing of the leader for two periods."
+
+
+def _limits(table: Table, found: Sequence[Point]) -> Iterator[tuple[str, str, str, str]]:
+    """Yields each limit that runs met, in how many, and the name and the words of the first."""
+    met: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    # A sweep from an earlier release lacks the column.
+    for run, cell in zip(table["run"], table.get("limits", ()), strict=False):
+        for line in cell.splitlines():
+            limit, _, sentence = line.partition(": ")
+            met[limit].append((run, sentence))
+    total = counted(sum(point.runs for point in found), "run")
+    for limit, runs in met.items():
+        yield limit, f"{len(runs):,} of {total}", *runs[0]
 
 
 def _caveats(table: Table, failed: int) -> Iterator[str]:
@@ -159,6 +201,12 @@ def _notes(plan: Plan, table: Table, found: Sequence[Point]) -> Iterator[str]:
         )
     if stopped := int((table["status"] == "stopped").sum()):
         yield f"{counted(stopped, 'run')} ended early, by the scenario's own script."
-    warnings = Counter(line for cell in table["warnings"] for line in cell.splitlines())
-    for warning, count in warnings.most_common():
-        yield f"{counted(count, 'run')} warned: {warning}"
+    # Warnings that differ only in their numbers are of one kind.
+    kinds: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for run, cell in zip(table["run"], table["warnings"], strict=True):
+        for line in cell.splitlines():
+            kinds[re.sub(r"\d[\d.,]*", "0", line)].setdefault(run, line)
+    for by_run in sorted(kinds.values(), key=len, reverse=True):
+        run, line = next(iter(by_run.items()))
+        example = f", as runs/{run} did" if len(set(by_run.values())) > 1 else ""
+        yield f"{counted(len(by_run), 'run')} warned{example}: {line}"

@@ -1,28 +1,25 @@
-"""Each combination's means over its seeds, with 95% confidence intervals."""
+"""Estimates with 95% confidence intervals: of a mean, of a share, and of their paired changes."""
 
 import math
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct
 from scipy.special import stdtrit
 
-from colossumo_ros.core.errors import InputError
-from colossumo_ros.results.quantities import LABELS, METRIC
-from colossumo_ros.results.tables import Column, Table, numbers
-from colossumo_ros.studies.plan import Job, Plan
-from colossumo_ros.studies.table import VALID, write_csv
+from colossumo_ros.results.tables import Column
 
-PROBABILITY = "collision_probability"
+Bounds = tuple[float, float]
+UNBOUNDED = (-math.inf, math.inf)
 _Z = 1.959963984540054  # the normal distribution's 97.5th percentile
+_ROUNDING = 1e-12  # the relative difference below which two figures are one
 
 
 class Estimate(Struct, frozen=True):
     """A mean with its 95% interval.
 
-    `runs` counts the valid runs that have this quantity. One run gives a mean no interval.
+    `runs` counts the valid runs, or pairs of runs, that have this quantity. One gives a mean no
+    interval.
     """
 
     runs: int
@@ -30,19 +27,13 @@ class Estimate(Struct, frozen=True):
     low: float | None = None
     high: float | None = None
 
-
-class Point(Struct, frozen=True):
-    """The results of one combination, over its seeds."""
-
-    values: dict[str, Any]
-    runs: int
-    collided: int  # how many of them
-    estimates: dict[str, Estimate]
-    trajectories: dict[str, str]  # each valid run's hash, by its seed
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low is not None and self.high is not None and not self.low <= 0 <= self.high
 
 
-def mean_of(values: Column) -> Estimate:
-    """Estimates a mean, with Student's t interval."""
+def mean_of(values: Column, bounds: Bounds = UNBOUNDED) -> Estimate:
+    """Estimates a mean, with the part of Student's t interval that lies within the bounds."""
     # Scaled by a power of two, which is exact, so that a sum of huge values cannot overflow.
     scale = 2.0 ** max(math.frexp(np.abs(values).max())[1] - 1, 0)
     count, scaled = len(values), values / scale
@@ -52,7 +43,21 @@ def mean_of(values: Column) -> Estimate:
     if values.min() == values.max():  # without the rounding that a sum brings
         return Estimate(count, *[float(values[0])] * 3)
     half = float(stdtrit(count - 1, 0.975) * scaled.std(ddof=1) / math.sqrt(count))
-    return Estimate(count, mean * scale, (mean - half) * scale, (mean + half) * scale)
+    # A run may pass a bound by a little, as a gap does at a collision.
+    least, most = min(bounds[0], float(values.min())), max(bounds[1], float(values.max()))
+    low, high = max((mean - half) * scale, least), min((mean + half) * scale, most)
+    return Estimate(count, mean * scale, low, high)
+
+
+def mean_difference(values: Column, baseline: Column) -> Estimate:
+    """Estimates the mean of paired differences, with the paired t interval."""
+    halves = values / 2 - baseline / 2  # the difference of two huge values could overflow
+    # Sums that are taken in another order differ in their last digit, which is no effect.
+    halves[np.abs(halves) <= _ROUNDING * np.abs(baseline)] = 0
+    half = mean_of(halves)
+    if half.low is None or half.high is None:
+        return Estimate(half.runs, 2 * half.mean)
+    return Estimate(half.runs, 2 * half.mean, 2 * half.low, 2 * half.high)
 
 
 def probability_of(hits: int, count: int) -> Estimate:
@@ -63,35 +68,28 @@ def probability_of(hits: int, count: int) -> Estimate:
     return Estimate(count, hits / count, low, high)
 
 
-def write_means(folder: Path, plan: Plan, table: Table) -> list[Point]:
-    found = list(points_of(plan, table))
-    write_csv(folder / "means.csv", means_table(plan, found))
-    return found
+def probability_difference(gained: int, lost: int, pairs: int) -> Estimate:
+    """Estimates the change of a share, with Tango's score interval, the paired kin of Wilson's.
+
+    `gained` pairs had a hit where their baseline had none, and `lost` pairs the reverse.
+    """
+    low, high = -_highest_change(lost, gained, pairs), _highest_change(gained, lost, pairs)
+    return Estimate(pairs, (gained - lost) / pairs, low, high)
 
 
-def means_table(plan: Plan, points: Iterable[Point]) -> list[list[Any]]:
-    """Returns the header of means.csv, and then its rows."""
-    return [[*plan.varied, "quantity", "runs", "mean", "low", "high"]] + [
-        [*point.values.values(), name, *structs.astuple(estimate)]
-        for point in points
-        for name, estimate in point.estimates.items()
-    ]
-
-
-def points_of(plan: Plan, table: Table) -> Iterator[Point]:
-    names = [name for name in table if name.startswith(METRIC) or name in LABELS]
-    try:
-        columns = {name: numbers(table[name]) for name in names}
-    except ValueError as error:
-        raise InputError(f"sweep.csv has been changed since it was written: {error}") from None
-    valid = {run: row for row, run in enumerate(table["run"]) if table["status"][row] in VALID}
-    for combination in plan.combinations:
-        runs = [Job(plan.name, combination, seed).name for seed in plan.seeds]
-        rows = np.array([valid[run] for run in runs if run in valid], int)
-        collided = int((columns["collisions"][rows] > 0).sum())
-        estimates = {PROBABILITY: probability_of(collided, len(rows))} if len(rows) else {}
-        for name, column in columns.items():
-            if len(values := column[rows][np.isfinite(column[rows])]):
-                estimates[name] = mean_of(values)
-        hashes = dict(zip(table["seed"][rows], table["trajectory_sha256"][rows], strict=True))
-        yield Point(combination.values, len(rows), collided, estimates, hashes)
+@lru_cache(maxsize=4096)
+def _highest_change(gained: int, lost: int, pairs: int) -> float:
+    """Finds, by bisection, the largest change of the share that the score test accepts."""
+    accepted, refused = (gained - lost) / pairs, 1.0
+    for _ in range(50):
+        change = (accepted + refused) / 2
+        # Given that change, the likeliest chance of a lost pair is the root of a quadratic.
+        linear = (2 * pairs - gained + lost) * change - gained - lost
+        discriminant = linear**2 + 8 * pairs * lost * change * (1 - change)
+        chance = (math.sqrt(max(discriminant, 0)) - linear) / (4 * pairs)
+        variance = pairs * (2 * chance + change * (1 - change))
+        if (gained - lost - pairs * change) ** 2 <= _Z**2 * variance:
+            accepted = change
+        else:
+            refused = change
+    return accepted

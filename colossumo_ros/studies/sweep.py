@@ -2,28 +2,41 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.results.recorder import write_json
+from colossumo_ros.studies.baseline import with_baseline
 from colossumo_ros.studies.folder import (
     check_resumable,
+    clear_drafts,
     deviation,
     find_earlier,
     finished_runs,
     locked,
     make_folder,
+    read_plan,
+    write_plan,
 )
 from colossumo_ros.studies.local import Endings, check_combinations
 from colossumo_ros.studies.plan import Job, Plan
-from colossumo_ros.studies.table import write_table
+from colossumo_ros.studies.points import Point, write_estimates
+from colossumo_ros.studies.table import read_table, write_table
 
 Summaries = dict[str, dict[str, Any]]  # by the run's name
 Runner = Callable[[Sequence[Job], Path], Endings]
 
 _TABLE_SECONDS = 2  # between two writings of a small table
+
+
+class Findings(Struct, frozen=True):
+    plan: Plan
+    summaries: Summaries
+    means: list[Point]
+    differences: list[Point]
 
 
 def prepare_folder(plan: Plan, out: Path | None, cores: int, warn: Callable[[str], None]) -> Path:
@@ -37,12 +50,14 @@ def prepare_folder(plan: Plan, out: Path | None, cores: int, warn: Callable[[str
 
 def run_sweep(
     plan: Plan, folder: Path, runner: Runner, on_progress: Callable[[Summaries], None]
-) -> Summaries:
-    """Makes the runs that the folder lacks. However this ends, sweep.csv has those that ended."""
+) -> Findings:
+    """Makes the runs that the folder lacks. However this ends, the tables have those that ended."""
     runs = folder.absolute() / "runs"
     with locked(folder):
         check_resumable(folder, plan)
-        write_json(folder / "sweep.json", plan)
+        clear_drafts(folder)
+        plan = with_baseline(plan, plan.baseline or read_plan(folder).baseline)
+        write_plan(folder, plan)
         runs.mkdir(exist_ok=True)
         summaries = finished_runs(runs, plan)
         write_table(folder, plan, summaries)
@@ -63,7 +78,14 @@ def run_sweep(
                     on_progress(summaries)
         finally:
             write_table(folder, plan, summaries)
-    return summaries
+            means, differences = write_estimates(folder, plan, read_table(folder))
+    return Findings(plan, summaries, means, differences)
+
+
+def set_baseline(folder: Path, baseline: Mapping[str, Any]) -> None:
+    """Gives a sweep a baseline. That takes no run, so its inputs may have changed since."""
+    with locked(folder):
+        write_plan(folder, with_baseline(read_plan(folder), baseline))
 
 
 def _check_as_planned(runs: Path, job: Job, plan: Plan) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from colossumo_ros.core.whole_files import write_whole
 from colossumo_ros.results.quantities import METRIC
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.tables import Table, chunks, joined, texts
@@ -39,11 +40,7 @@ def write_table(folder: Path, plan: Plan, summaries: Mapping[str, dict[str, Any]
 
 
 def write_csv(file: Path, rows: Iterable[Sequence[Any]]) -> None:
-    """Writes a table aside and then moves it into place, so that a kill leaves no half of one."""
-    partial = file.with_suffix(".partial")
-    text = "".join(",".join(map(_cell, row)) + "\n" for row in rows)
-    partial.write_text(text, encoding="utf-8", newline="")
-    partial.replace(file)
+    write_whole(file, "".join(",".join(map(_cell, row)) + "\n" for row in rows))
 
 
 def _cell(value: Any) -> str:

@@ -3,16 +3,13 @@
 import importlib.util
 import socket
 
-import numpy as np
 import pytest
-from scipy import stats
 
 from colossumo_ros.cli.main import main
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.studies import cluster
 from colossumo_ros.studies.folder import check_resumable, make_folder
 from colossumo_ros.studies.plan import make_plan, parse_varied
-from colossumo_ros.studies.statistics import mean_of, probability_of
 from support import colossumo, write
 
 LOSS = "v2x.message_loss_rate"
@@ -86,18 +83,3 @@ def test_a_scheduler_that_is_not_there(monkeypatch, tmp_path):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         with pytest.raises(RunError, match="cannot reach a Dask scheduler"):
             next(cluster.run_on_cluster(plan().jobs, tmp_path, address, print))
-
-
-@pytest.mark.parametrize("hits", [0, 1, 13, 20])
-def test_wilsons_interval(hits):
-    expected = stats.binomtest(hits, 20).proportion_ci(method="wilson")
-    estimate = probability_of(hits, 20)
-    assert (estimate.low, estimate.high) == pytest.approx(tuple(expected))
-
-
-def test_students_interval():
-    values = np.array([1.0, 4.0, 2.5, 7.0, 3.0])
-    estimate = mean_of(values)
-    expected = stats.ttest_1samp(values, 0).confidence_interval()
-    assert (estimate.low, estimate.high) == pytest.approx(tuple(expected))
-    assert mean_of(values[:1]).low is None

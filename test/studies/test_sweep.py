@@ -1,7 +1,6 @@
 """Sweeps, from the command line: here, on Dask, and after a kill."""
 
 import contextlib
-import csv
 import json
 import shutil
 import signal
@@ -16,6 +15,7 @@ import pytest
 from browser import chromium
 from colossumo_ros.cli.main import main
 from colossumo_ros.core.processes import children, start_child
+from studies.made_up import rows
 from support import FREEWAY, colossumo, wait_until, write
 
 pytestmark = pytest.mark.xdist_group("sweep")
@@ -42,7 +42,7 @@ APPLICATION = """
             if self.parameters["fault"] == "=raise":
                 raise ValueError("on purpose")
             gate = Path(os.environ.get("GATE", "no gate"))
-            if gate.exists() and len(list(gate.parent.glob("out/runs/*"))) > 6:
+            if gate.exists() and len(list(gate.parent.glob("out/runs/seed*"))) > 5:
                 Path(f"{gate}-reached").touch()
                 while gate.exists():
                     time.sleep(0.02)
@@ -67,11 +67,6 @@ def make_study(home):
     write(home / "study/probe.py", APPLICATION)
     write(home / "study/scale.py", "SCALE = 10")
     write(home / "study/study.yaml", SCENARIO)
-
-
-def rows(folder, name="sweep.csv", **equal):
-    with (folder / name).open(newline="", encoding="utf-8") as file:
-        return [row for row in csv.DictReader(file) if equal.items() <= row.items()]
 
 
 def table(home):
@@ -149,7 +144,7 @@ def test_a_killed_sweep_resumes_to_the_same_table(reference, home, start, monkey
     monkeypatch.setenv("GATE", str(gate))
     process = start(*SWEEP, "--out", "out", "--jobs", 1)
     wait_until((home / "gate-reached").exists)
-    (stuck,) = psutil.Process(process.pid).children()
+    (stuck,) = [each for each in psutil.Process(process.pid).children() if each.name() != "sh"]
     assert "another sweep is running" in colossumo(*SWEEP, "--out", "out").stderr
     process.kill()
     with contextlib.suppress(psutil.NoSuchProcess):

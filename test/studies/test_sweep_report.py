@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from colossumo_ros.studies.figures import against_varied
-from colossumo_ros.studies.folder import make_folder
+from colossumo_ros.studies.folder import make_folder, read_plan
 from colossumo_ros.studies.plan import make_plan
+from colossumo_ros.studies.points import Point, points_of
 from colossumo_ros.studies.report import draw_sweep
-from colossumo_ros.studies.statistics import Point, mean_of
-from colossumo_ros.studies.table import write_table
+from colossumo_ros.studies.statistics import mean_of
+from colossumo_ros.studies.table import read_table, write_table
+from studies.made_up import A, made_up
 
 LOSS, CONTROLLER = "v2x.message_loss_rate", "platoons.p.controller"
 
@@ -58,6 +60,19 @@ def test_a_point_whose_runs_collided_is_crossed_out():
     (axes,) = against_varied(plan, points, "min_gap").axes
     crosses = [line.get_xydata().tolist() for line in axes.lines if line.get_marker() == "x"]
     assert crosses == [[[0.5, 1]]]
+
+
+def test_a_mean_over_only_some_runs_is_marked(tmp_path):
+    def figures(a, seed):
+        return {"travel_time": None if a and seed > 1 else 30.0}
+
+    folder = made_up(tmp_path / "out", {A: [0, 1]}, 3, figures)
+    page = draw_sweep(folder).read_text(encoding="utf-8")
+    assert "Some of the 6 runs had no value: Travel time (s) in 2." in page
+    assert re.findall("<mark>(.*)</mark>", page) == ["in 1 of 3 runs"]
+    plan = read_plan(folder)
+    (axes,) = against_varied(plan, list(points_of(plan, read_table(folder))), "travel_time").axes
+    assert [(text.get_text(), text.xy) for text in axes.texts] == [("1/3", (1, 30))]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,68 @@
+"""The quantities of a sweep: what their columns are called, and what values they can have."""
+
+import math
+from collections.abc import Collection
+
+from colossumo_ros.results import quantities
+from colossumo_ros.results.quantities import LABELS, METRIC
+from colossumo_ros.studies.statistics import UNBOUNDED, Bounds
+
+PROBABILITY = "collision_probability"
+GAINS = ("string_gain", "amplitude_ratio")  # above 1, swings grow along a platoon
+# A part of a run is a row of one of these tables, and has the columns TABLE.NAME.FIGURE.
+GROUPS, MESSAGES = "groups", "messages"
+KIND = "kind"  # a group's one column that is no figure
+_SHARES = ("delivery_ratio", "air_delivery_ratio", "busy_ratio")
+_OF_MESSAGES = {
+    "sent": LABELS["packets_sent"],
+    "on_air": "Packets on the air",
+    "links": "Packets listened for",
+    "delivered": "Packets delivered",
+    "peak_age": "Mean peak age (s)",
+    "max_age": "Largest age (s)",
+    "gap_p50": "Median reception gap (s)",
+    "gap_p99": LABELS["reception_gap_p99"],
+}
+
+
+def is_of_a_part(column: str) -> bool:
+    return column.startswith((f"{GROUPS}.", f"{MESSAGES}."))
+
+
+def split_part(column: str) -> tuple[str, str, str]:
+    """Splits a part's column into its table, its name, which may hold dots, and its figure."""
+    table, _, rest = column.partition(".")
+    name, _, figure = rest.rpartition(".")
+    return table, name, figure
+
+
+def is_quantity(column: str) -> bool:
+    if is_of_a_part(column):
+        return split_part(column)[2] != KIND
+    return column in LABELS or column.startswith(METRIC)
+
+
+def in_order(names: Collection[str]) -> list[str]:
+    """Puts collisions first, then the user's metrics, the summary's figures and those of parts."""
+    ours = [name for name in LABELS if name in names]
+    metrics = sorted(name for name in names if name.startswith(METRIC))
+    first = [PROBABILITY] if PROBABILITY in names else []
+    return list(dict.fromkeys([*first, *metrics, *ours, *filter(is_of_a_part, names)]))
+
+
+def figure_label(figure: str) -> str:
+    return _OF_MESSAGES.get(figure) or quantities.label(figure)
+
+
+def label(quantity: str) -> str:
+    if not is_of_a_part(quantity):
+        return quantities.label(quantity)
+    _, name, figure = split_part(quantity)
+    return f"{figure_label(figure)} of {name}"
+
+
+def bounds(quantity: str) -> Bounds:
+    """Returns the least and the most that a quantity can be. A user's metric can be anything."""
+    if quantity.startswith(METRIC):
+        return UNBOUNDED
+    return (0.0, 1.0) if quantity.rpartition(".")[2] in _SHARES else (0.0, math.inf)
