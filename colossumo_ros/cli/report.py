@@ -20,6 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--follow", metavar="ID", help="the vehicle or station that the video shows"
     )
+    parser.add_argument(
+        "--baseline", action="append", metavar="KEY=VALUE", help="give a sweep this baseline first"
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -29,6 +32,13 @@ def main(arguments: argparse.Namespace) -> int:
     folder = arguments.folder
     if arguments.follow and not arguments.video:
         raise InputError("--follow is for --video; the report's replay has its own list")
+    if arguments.baseline:
+        if arguments.video or not _is_sweep(folder):
+            raise InputError("--baseline is for the report of a sweep's folder")
+        from colossumo_ros.studies.baseline import parse_baseline
+        from colossumo_ros.studies.sweep import set_baseline
+
+        set_baseline(folder, parse_baseline(arguments.baseline))
     if arguments.video or not _is_sweep(folder):
         for caveat in caveats(RunResults(folder)):
             warn(caveat)
