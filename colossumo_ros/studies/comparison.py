@@ -47,11 +47,23 @@ def unsupported(differences: Sequence[Point], quantities: Sequence[str]) -> list
     """Names the quantities that have intervals, all of which hold 0."""
     names = []
     for quantity in quantities:
-        estimates = [each.estimates[quantity] for each in differences if quantity in each.estimates]
-        judged = [each for each in estimates if each.low is not None]
+        judged = [each for each in _estimates(differences, quantity) if each.low is not None]
         if judged and not any(each.excludes_zero for each in judged):
             names.append(label(quantity))
     return names
+
+
+def unjudged(differences: Sequence[Point], quantities: Sequence[str]) -> list[str]:
+    """Names the quantities in which some combination differs, with too few seeds to judge it."""
+    return [
+        label(quantity)
+        for quantity in quantities
+        if any(each.mean and each.low is None for each in _estimates(differences, quantity))
+    ]
+
+
+def _estimates(points: Sequence[Point], quantity: str) -> list[Estimate]:
+    return [point.estimates[quantity] for point in points if quantity in point.estimates]
 
 
 def _at(plan: Plan, point: Point, quantity: str) -> str:

@@ -166,6 +166,8 @@ def _draw(
         room = 0.5
     elif axes.get_xscale() == "linear" and (values[..., 1] < values[..., 2]).any():
         room = 0.03 * np.ptp(places)
+    # The axis spans every value, even one that has no point.
+    axes.update_datalim(np.column_stack([places, places]), updatey=False)
     handles, crosses = [], []
     for number, line in enumerate(lines):
         x = places + (number - (len(lines) - 1) / 2) * room / len(lines)

@@ -18,7 +18,7 @@ from colossumo_ros.results.recorder import new_folder, write_json
 from colossumo_ros.scenario.provenance import changed_inputs, changed_versions
 from colossumo_ros.studies.baseline import with_baseline
 from colossumo_ros.studies.plan import DRAFT, Job, Plan, identity
-from colossumo_ros.studies.table import PENDING, VALID, read_table
+from colossumo_ros.studies.table import PENDING, VALID, read_table, with_parts
 
 _LOCK_SECONDS = 3  # the runs of a sweep that was just killed may take a moment to end
 # These differ between a laptop and a cluster, and no valid result depends on them.
@@ -130,7 +130,7 @@ def finished_runs(runs: Path, plan: Plan) -> dict[str, dict[str, Any]]:
         with contextlib.suppress(InputError):
             summary = read_json(folder / "summary.json")
             if summary.get("status") in VALID and not deviation(folder, job, plan):
-                summaries[job.name] = summary
+                summaries[job.name] = with_parts(folder, summary)
         if job.name not in summaries and folder.exists():
             shutil.rmtree(folder)
     return summaries

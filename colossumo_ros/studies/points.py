@@ -83,6 +83,7 @@ def differences_of(plan: Plan, points: Sequence[Point]) -> Iterator[Point]:
 
 def _less(point: Point, baseline: Point) -> Point:
     estimates, pairs, collided = {}, 0, 0
+    random = any(len(set(side.trajectories.values())) > 1 for side in (point, baseline))
     for name, sample in point.samples.items():
         # A seed counts only if both sides have a value, or the pairing would be lost.
         both = np.isfinite(sample) & np.isfinite(baseline.samples[name])
@@ -92,5 +93,5 @@ def _less(point: Point, baseline: Point) -> Point:
             gained, lost = int((ours > theirs).sum()), int((ours < theirs).sum())
             estimates[name] = probability_difference(gained, lost, pairs)
         elif len(ours):
-            estimates[name] = mean_difference(ours, theirs)
+            estimates[name] = mean_difference(ours, theirs, random)
     return Point(point.values, pairs, collided, estimates)

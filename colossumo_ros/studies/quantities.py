@@ -15,7 +15,7 @@ KIND = "kind"  # a group's one column that is no figure
 _SHARES = ("delivery_ratio", "air_delivery_ratio", "busy_ratio")
 _OF_MESSAGES = {
     "sent": LABELS["packets_sent"],
-    "on_air": "Packets on the air",
+    "on_air": LABELS["packets_on_air"],
     "links": "Packets listened for",
     "delivered": "Packets delivered",
     "peak_age": "Mean peak age (s)",

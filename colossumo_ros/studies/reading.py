@@ -12,9 +12,10 @@ from colossumo_ros.studies.baseline import with_baseline
 from colossumo_ros.studies.folder import read_plan
 from colossumo_ros.studies.plan import Plan, any_equal, as_text
 from colossumo_ros.studies.points import Point, differences_of, estimates_table, points_of
+from colossumo_ros.studies.quantities import is_of_a_part, is_quantity
 from colossumo_ros.studies.table import PENDING, VALID, read_table
 
-_TEXTS = ("status", "error", "repeatable", "trajectory_sha256", "warnings", "run")
+_TEXTS = ("status", "error", "repeatable", "trajectory_sha256", "limits", "warnings", "run")
 
 
 class SweepResults:
@@ -75,7 +76,8 @@ def _varied(plan: Plan, key: str, cells: Sequence[Any]) -> Column:
 def _parsed(name: str, cells: Column) -> Column:
     if name == "seed":
         return _column([int(cell) for cell in cells])
-    return cells if name in _TEXTS else numbers(cells)
+    is_kind = is_of_a_part(name) and not is_quantity(name)
+    return cells if name in _TEXTS or is_kind else numbers(cells)
 
 
 def _column(values: Sequence[Any]) -> Column:

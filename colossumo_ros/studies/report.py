@@ -44,7 +44,7 @@ def draw_sweep(folder: Path) -> Path:
         for run, status, error in zip(table["run"], table["status"], table["error"], strict=True)
         if status not in (*VALID, PENDING)
     ]
-    notes = [*_missing_values(plan, found, quantities), *_notes(plan, table, found)]
+    notes = [*_missing_values(plan, found, quantities + of_parts), *_notes(plan, table, found)]
     return write_page(
         folder,
         "sweep.html",
@@ -60,6 +60,7 @@ def draw_sweep(folder: Path) -> Path:
         supported=list(comparison.supported(plan, differences, quantities)),
         supported_in_parts=list(comparison.supported(plan, differences, of_parts)),
         unsupported=comparison.unsupported(differences, quantities),
+        unjudged=comparison.unjudged(differences, quantities),
         pictures=list(quantity_pictures(folder, plan, found, differences, quantities)),
         families=[(each, family_picture(folder, plan, found, each)) for each in compared],
         quantities=quantities,
@@ -89,23 +90,28 @@ def _differed(found: Sequence[Point], quantity: str) -> bool:
     """Says whether a quantity had two values, or a value in only some of the valid runs."""
     estimates = [point.estimates[quantity] for point in found if quantity in point.estimates]
     values = {value for each in estimates for value in (each.mean, each.low, each.high)}
-    return len(values - {None}) > 1 or _runs_without(found, quantity) > 0
+    return len(values - {None}) > 1 or any(_runs_with(p, quantity) < p.runs for p in found)
 
 
-def _runs_without(found: Sequence[Point], quantity: str) -> int:
-    having = [point.estimates[quantity].runs for point in found if quantity in point.estimates]
-    return sum(point.runs for point in found) - sum(having)
+def _runs_with(point: Point, quantity: str) -> int:
+    return point.estimates[quantity].runs if quantity in point.estimates else 0
+
+
+def _absent_somewhere(found: Sequence[Point], quantity: str) -> bool:
+    """Says whether a combination lacks a figure of the summary. It may well lack a group."""
+    return not is_of_a_part(quantity) and any(p.runs and not _runs_with(p, quantity) for p in found)
 
 
 def _missing_values(plan: Plan, found: Sequence[Point], quantities: Sequence[str]) -> Iterator[str]:
-    """Says which quantities were null in some runs, since those are seldom a fair sample."""
-    total = counted(sum(point.runs for point in found), "run")
-    lacking = [f"{label(q)} in {runs:,}" for q in quantities if (runs := _runs_without(found, q))]
-    if lacking:
+    """Says which quantities were null in some runs, since the others are seldom a fair sample."""
+    partial = [q for q in quantities if any(0 < _runs_with(p, q) < p.runs for p in found)]
+    if partial:
         yield (
-            f"Some of the {total} had no value: {'; '.join(lacking)}. "
-            "A mean covers only the others, which may bias it."
+            "Some means cover only the runs that had a value, which may bias them, and are marked: "
+            f"{'; '.join(map(label, partial))}."
         )
+    if absent := [q for q in quantities if _absent_somewhere(found, q)]:
+        yield f"In some combinations no run had a value: {'; '.join(map(label, absent))}."
     if frequency_key(plan) and quantities and not set(GAINS) & set(quantities):
         yield "No run could tell a gain, which takes a steady swing of the leader for two periods."
 

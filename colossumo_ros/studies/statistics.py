@@ -12,6 +12,7 @@ from colossumo_ros.results.tables import Column
 Bounds = tuple[float, float]
 UNBOUNDED = (-math.inf, math.inf)
 _Z = 1.959963984540054  # the normal distribution's 97.5th percentile
+_FEWEST_ALIKE = 6  # differences of one sign, for a sign test to pass at 5%
 _ROUNDING = 1e-12  # the relative difference below which two figures are one
 
 
@@ -49,13 +50,18 @@ def mean_of(values: Column, bounds: Bounds = UNBOUNDED) -> Estimate:
     return Estimate(count, mean * scale, low, high)
 
 
-def mean_difference(values: Column, baseline: Column) -> Estimate:
-    """Estimates the mean of paired differences, with the paired t interval."""
+def mean_difference(values: Column, baseline: Column, random: bool = True) -> Estimate:
+    """Estimates the mean of paired differences, with the paired t interval.
+
+    If the runs are `random`, a few differences that are all the same get no interval. Counts often
+    agree by chance, and an interval of no width would then claim certainty.
+    """
     halves = values / 2 - baseline / 2  # the difference of two huge values could overflow
     # Sums that are taken in another order differ in their last digit, which is no effect.
     halves[np.abs(halves) <= _ROUNDING * np.abs(baseline)] = 0
     half = mean_of(halves)
-    if half.low is None or half.high is None:
+    by_chance = random and half.low == half.high != 0 and half.runs < _FEWEST_ALIKE
+    if half.low is None or half.high is None or by_chance:
         return Estimate(half.runs, 2 * half.mean)
     return Estimate(half.runs, 2 * half.mean, 2 * half.low, 2 * half.high)
 

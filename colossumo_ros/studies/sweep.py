@@ -24,12 +24,13 @@ from colossumo_ros.studies.folder import (
 from colossumo_ros.studies.local import Endings, check_combinations
 from colossumo_ros.studies.plan import Job, Plan
 from colossumo_ros.studies.points import Point, write_estimates
-from colossumo_ros.studies.table import read_table, write_table
+from colossumo_ros.studies.table import read_table, with_parts, write_table
 
 Summaries = dict[str, dict[str, Any]]  # by the run's name
 Runner = Callable[[Sequence[Job], Path], Endings]
 
 _TABLE_SECONDS = 2  # between two writings of a small table
+_TABLE_SHARE = 0.03  # of the time, that the writing of a large one may take
 
 
 class Findings(Struct, frozen=True):
@@ -64,17 +65,17 @@ def run_sweep(
         on_progress(summaries)
         # Seed by seed, so that half a sweep already has every point of the figure.
         jobs = sorted((job for job in plan.jobs if job.name not in summaries), key=lambda j: j.seed)
-        interval = max(_TABLE_SECONDS, len(plan.jobs) / 1000)
-        next_table = time.monotonic() + interval
+        next_table = time.monotonic() + _TABLE_SECONDS
         try:
             with contextlib.closing(runner(jobs, runs)) as endings:
                 for ended in endings:
                     if ended:
                         _check_as_planned(runs, ended.job, plan)
-                        summaries[ended.job.name] = ended.summary
-                    if time.monotonic() >= next_table:
+                        summaries[ended.job.name] = with_parts(runs / ended.job.name, ended.summary)
+                    if (start := time.monotonic()) >= next_table:
                         write_table(folder, plan, summaries)
-                        next_table = time.monotonic() + interval
+                        took = time.monotonic() - start
+                        next_table = start + max(_TABLE_SECONDS, took / _TABLE_SHARE)
                     on_progress(summaries)
         finally:
             write_table(folder, plan, summaries)

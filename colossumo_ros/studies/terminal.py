@@ -1,13 +1,15 @@
 """What a sweep prints when it has ended."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from colossumo_ros.results.quantities import METRIC, shown
-from colossumo_ros.studies.comparison import change, share_of_runs
+from colossumo_ros.results.quantities import METRIC, counted, shown
+from colossumo_ros.studies.comparison import change, share_of_runs, unjudged
 from colossumo_ros.studies.plan import describe
 from colossumo_ros.studies.points import Point
-from colossumo_ros.studies.quantities import in_order, label
+from colossumo_ros.studies.quantities import in_order, is_of_a_part, label
 from colossumo_ros.studies.sweep import Findings
+from colossumo_ros.studies.table import VALID
 
 _MOST_LINES = 30
 _MOST_METRICS = 3
@@ -16,6 +18,9 @@ _MOST_CHANGES = 4  # for each combination
 
 def outline(findings: Findings) -> Iterator[str]:
     yield from _means(findings.means)
+    valid = [summary for summary in findings.summaries.values() if summary["status"] in VALID]
+    for limit, runs in sorted(Counter(name for each in valid for name in each["limits"]).items()):
+        yield f"{runs:,} of {counted(len(valid), 'run')} met the limit '{limit}'; see sweep.csv"
     if findings.differences:
         against = describe(findings.plan.baseline)
         yield f"Against {against}, seed by seed, the 95% intervals support:"
@@ -40,13 +45,16 @@ def _changes(point: Point) -> Iterator[str]:
     if point.runs < 2:
         yield "nothing, since fewer than two seeds have a result on both sides"
         return
-    supported = [key for key in in_order(point.estimates) if point.estimates[key].excludes_zero]
+    whole = [key for key in in_order(point.estimates) if not is_of_a_part(key)]
+    supported = [key for key in whole if point.estimates[key].excludes_zero]
     for key in supported[:_MOST_CHANGES]:
         yield f"{label(key)} {change(point.estimates[key])}{share_of_runs(point, key, 'pairs')}"
     if len(supported) > _MOST_CHANGES:
         yield f"and {len(supported) - _MOST_CHANGES} more, in differences.csv"
-    if not supported:
-        yield "no difference"
+    if names := unjudged([point], whole):
+        yield f"with too few seeds to judge: {'; '.join(names)}"
+    elif not supported:
+        yield "no difference in the summary's figures"
 
 
 def _the_rest(points: Sequence[Point], file: str) -> Iterator[str]:

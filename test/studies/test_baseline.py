@@ -110,6 +110,12 @@ def test_a_baseline_may_come_later_and_is_kept():
     assert {row[LOSS] for row in rows(folder, "differences.csv")} == {"0"}
 
 
+def test_a_difference_that_cannot_be_judged_is_named(tmp_path):
+    folder = made_up(tmp_path / "o", {A: [0, 1]}, 2, lambda a, _: {"stalls": a}, {A: 0})
+    assert main(["report", str(folder)]) == 0
+    assert "fewer than six: Stalls." in (folder / "report.html").read_text(encoding="utf-8")
+
+
 def small_effect(a, seed):
     noise = [0.0, 0.02, -0.02][seed - 1]
     return {"travel_time": 10 * seed + {0: 0, 1: noise, 2: 0.5 + noise}[a], "stops": 1 + a * noise}

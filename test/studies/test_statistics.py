@@ -44,7 +44,18 @@ def test_a_paired_difference_shows_what_the_seeds_spread_hides():
 
 def test_one_pair_or_a_last_digit_is_no_evidence():
     assert not mean_difference(np.array([5.0]), np.array([1.0])).excludes_zero
-    assert not mean_difference(np.full(3, 0.1 + 0.2), np.full(3, 0.3)).excludes_zero
+    assert not mean_difference(np.full(9, 0.1 + 0.2), np.full(9, 0.3)).excludes_zero
+
+
+@pytest.mark.parametrize(
+    ("seeds", "random", "interval"), [(5, True, [None] * 2), (6, True, [7, 7]), (2, False, [7, 7])]
+)
+def test_a_few_equal_differences_may_be_chance(tmp_path, seeds, random, interval):
+    def figures(a, seed):
+        return {"vehicles": 20 + 7 * a, "trajectory_sha256": f"{a}, {random and seed}"}
+
+    folder = made_up(tmp_path / "out", {A: [0, 1]}, seeds, figures, {A: 0})
+    assert estimate(folder, "differences.csv", "vehicles", {}) == [seeds, 7, *interval]
 
 
 def test_huge_differences_do_not_overflow():

@@ -68,7 +68,7 @@ def test_a_mean_over_only_some_runs_is_marked(tmp_path):
 
     folder = made_up(tmp_path / "out", {A: [0, 1]}, 3, figures)
     page = draw_sweep(folder).read_text(encoding="utf-8")
-    assert "Some of the 6 runs had no value: Travel time (s) in 2." in page
+    assert "may bias them, and are marked: Travel time (s)." in page
     assert re.findall("<mark>(.*)</mark>", page) == ["in 1 of 3 runs"]
     plan = read_plan(folder)
     (axes,) = against_varied(plan, list(points_of(plan, read_table(folder))), "travel_time").axes
