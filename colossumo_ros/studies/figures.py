@@ -161,16 +161,18 @@ def _draw(
     unit = _HUGE if (np.abs(values) > _HUGE).any() else 1.0
     axes.set_ylabel(name if unit == 1 else f"{name} / {unit:g}")
     # The lines are set apart, so that no interval hides another.
-    room = 0.0
+    scale = axes.xaxis.get_transform()
+    along, room = scale.transform(places), 0.0
     if not (key and is_scale(plan.varied[key])):
         room = 0.5
-    elif axes.get_xscale() == "linear" and (values[..., 1] < values[..., 2]).any():
-        room = 0.03 * np.ptp(places)
+    elif (values[..., 1] < values[..., 2]).any():
+        room = 0.03 * np.ptp(along)
     # The axis spans every value, even one that has no point.
     axes.update_datalim(np.column_stack([places, places]), updatey=False)
     handles, crosses = [], []
     for number, line in enumerate(lines):
-        x = places + (number - (len(lines) - 1) / 2) * room / len(lines)
+        shift = (number - (len(lines) - 1) / 2) * room / len(lines)
+        x = scale.inverted().transform(along + shift) if shift else places
         mean, low, high = values[number].T / unit
         errors = np.array([mean - low, high - mean]).clip(0)[:, order]
         handles.append(axes.errorbar(x[order], mean[order], errors, **_BARS, **line.style))

@@ -78,10 +78,11 @@ def check_resumable(folder: Path, plan: Plan) -> None:
 
 
 def make_folder(plan: Plan, out: Path | None) -> Path:
-    if out is not None and any(out.glob("sweep*.partial")):  # it was killed as it wrote its plan
+    if out is not None and (drafts := set(out.glob("sweep*.partial"))):
         with locked(out):
-            for file in [*out.glob("sweep*.partial"), out / "summary.json"]:
-                file.unlink(missing_ok=True)
+            if set(out.iterdir()) <= {*drafts, out / "summary.json"}:  # killed as it wrote its plan
+                for file in out.iterdir():
+                    file.unlink()
     folder = new_folder(out, f"{plan.name}-sweep")
     try:
         with locked(folder):

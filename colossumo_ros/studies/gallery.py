@@ -52,7 +52,7 @@ def quantity_pictures(
 
 
 def family_picture(folder: Path, plan: Plan, means: Sequence[Point], family: Family) -> Picture:
-    caption = f"{family.title}: the means{_how_to_read(means, family.quantities, 'run')}"
+    caption = f"{family.title}: the mean{_how_to_read(means, family.quantities, 'run')}"
     if family.left_out:
         caption += f" It leaves out the {family.left_out:,} smallest, which means.csv has."
     if lines := lines_left_out(plan):

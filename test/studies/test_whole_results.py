@@ -1,14 +1,19 @@
 """What a sweep writes is whole or absent: on a full disk, after Ctrl-C and after a kill."""
 
+import io
 import json
 import os
+import resource
 import shlex
 import signal
 import subprocess
+import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from colossumo_ros.studies import cluster
 from studies.made_up import rows
 from support import COMMAND, colossumo, thorough, wait_until, write
 
@@ -89,6 +94,24 @@ def test_a_run_whose_output_is_lost_fails():
     assert (whole["status"], lost["status"]) == ("completed", "failed")
     assert "could not write output.log" in lost["error"]
     assert names("out") == sorted([*TABLES, "runs", "sweep.json"])
+
+
+def test_a_clusters_run_that_finds_no_room_leaves_no_part_of_itself():
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as packed:
+        packed.writestr("summary.json", '{"status": "completed"}')
+        packed.writestr("vehicles.csv", "0\n" * 1_000_000)
+    future = SimpleNamespace(result=lambda timeout: archive.getvalue(), release=lambda: None)
+    Path("runs").mkdir()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="File too large"):
+            cluster._fetch(future, Path("runs/seed1"))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert names("runs") == []
+    assert cluster._fetch(future, Path("runs/seed1")) == {"status": "completed"}
 
 
 @pytest.mark.thorough
