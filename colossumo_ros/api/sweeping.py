@@ -10,7 +10,7 @@ from typing import Any
 
 from colossumo_ros.api.arguments import Folder, Request, Source
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.whole_files import temporary_folder
+from colossumo_ros.core.scratch import Scratch
 from colossumo_ros.studies import local
 from colossumo_ros.studies.baseline import with_baseline
 from colossumo_ros.studies.plan import make_plan
@@ -43,7 +43,7 @@ def sweep(
     plan = with_baseline(plan, _plain_baseline(request, baseline))
     cores = jobs or local.usable_cores()
     with contextlib.ExitStack() as stack:
-        given = stack.enter_context(temporary_folder()) if out is None else out
+        given = stack.enter_context(Scratch()) if out is None else out
         folder = Path(given).expanduser()
         if request.classes and (folder / "sweep.json").exists():
             raise InputError(

@@ -1,5 +1,6 @@
 """Says when a figure really measures the road's entry, the step or the run's length."""
 
+import math
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -28,7 +29,8 @@ def limits_of(summary: Summary, tally: Tally, clock: Clock) -> Iterator[Limit]:
     yield from _entry(summary, totals, seconds)
     yield from _step(summary, clock.step_length)
     finished, unfinished = totals.count("finished"), totals.count("unfinished")
-    if finished and unfinished > _CUT_SHORT * (finished + unfinished):
+    trips_end = tally.first_passing < math.inf  # a platoon on an endless road makes no trip
+    if trips_end and unfinished > _CUT_SHORT * (finished + unfinished):
         yield Limit(
             "length",
             f"The run's end cut {unfinished:,} of {counted(finished + unfinished, 'trip')} short. "

@@ -45,6 +45,17 @@ LABELS = {
     "reception_gap_p99": "99th-percentile reception gap (s)",
     "simulated_time": "Simulated time (s)",
 }
+# The columns of messages.csv that are not named as in the summary.
+MESSAGE_LABELS = {
+    "sent": LABELS["packets_sent"],
+    "on_air": LABELS["packets_on_air"],
+    "links": "Packets listened for",
+    "delivered": "Packets delivered",
+    "peak_age": "Mean peak age (s)",
+    "max_age": "Largest age (s)",
+    "gap_p50": "Median reception gap (s)",
+    "gap_p99": LABELS["reception_gap_p99"],
+}
 
 
 def label(key: str) -> str:

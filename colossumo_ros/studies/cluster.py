@@ -19,7 +19,7 @@ import msgspec
 
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.named_files import with_texts_changed
-from colossumo_ros.core.whole_files import scratch_beside, temporary_folder
+from colossumo_ros.core.scratch import Scratch
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.studies.job_process import finished_folder
 from colossumo_ros.studies.local import HEARTBEAT, Ended, Endings
@@ -89,7 +89,7 @@ def _fetch(future: Any, folder: Path) -> dict[str, Any]:
         raise RunError(f"the cluster failed: {type(error).__name__}: {error}") from None
     future.release()
     # Unpacked aside, so that a sweep that is killed here leaves no half of a completed run.
-    with scratch_beside(folder.with_name(DRAFT)) as draft:
+    with Scratch(folder.with_name(DRAFT)) as draft:
         zipfile.ZipFile(io.BytesIO(archive)).extractall(draft / folder.name)
         (draft / folder.name).rename(folder)
     return read_json(folder / "summary.json")
@@ -100,7 +100,7 @@ def run_on_worker(inputs: bytes, order: bytes, working_folder: str) -> bytes:
 
     The input files are laid out as they are on the user's machine, under a scratch folder.
     """
-    with temporary_folder() as temporary:
+    with Scratch() as temporary:
         scratch = temporary.resolve()
         root = scratch / "files"
         zipfile.ZipFile(io.BytesIO(inputs)).extractall(root)

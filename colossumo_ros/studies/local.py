@@ -16,7 +16,7 @@ from typing import Any
 from msgspec import Struct
 
 from colossumo_ros.core.interrupts import uninterrupted
-from colossumo_ros.core.whole_files import scratch_beside, temporary_folder
+from colossumo_ros.core.scratch import Scratch
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.studies.job_process import BAD_INPUT, finished_folder, run_job
 from colossumo_ros.studies.plan import DRAFT, Job, Plan, combination_error
@@ -48,7 +48,7 @@ def run_here(jobs: Iterable[Job], runs: Path, cores: int, set_up_only: bool = Fa
     context = multiprocessing.get_context("fork")
     waiting = iter(jobs)
     running: dict[BaseProcess, tuple[Job, Path]] = {}
-    with temporary_folder() as scratches, scratch_beside(runs / DRAFT) as drafts:
+    with Scratch() as scratches, Scratch(runs / DRAFT) as drafts:
         try:
             while True:
                 for job in islice(waiting, cores - len(running)):
@@ -85,7 +85,7 @@ def check_combinations(plan: Plan, cores: int) -> list[str]:
     """Loads each combination's code and map, and places its vehicles. Returns the warnings."""
     jobs = [Job(plan.name, combination, plan.seeds[0]) for combination in plan.combinations]
     warnings: set[str] = set()
-    with temporary_folder() as folder:
+    with Scratch() as folder:
         endings = run_here(jobs, folder, cores, set_up_only=True)
         try:
             for ended in filter(None, endings):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 
 from colossumo_ros.results import quantities
-from colossumo_ros.results.quantities import LABELS, METRIC
+from colossumo_ros.results.quantities import LABELS, MESSAGE_LABELS, METRIC
 from colossumo_ros.studies.statistics import UNBOUNDED, Bounds
 
 PROBABILITY = "collision_probability"
@@ -13,16 +13,6 @@ GAINS = ("string_gain", "amplitude_ratio")  # above 1, swings grow along a plato
 GROUPS, MESSAGES = "groups", "messages"
 KIND = "kind"  # a group's one column that is no figure
 _SHARES = ("delivery_ratio", "air_delivery_ratio", "busy_ratio")
-_OF_MESSAGES = {
-    "sent": LABELS["packets_sent"],
-    "on_air": LABELS["packets_on_air"],
-    "links": "Packets listened for",
-    "delivered": "Packets delivered",
-    "peak_age": "Mean peak age (s)",
-    "max_age": "Largest age (s)",
-    "gap_p50": "Median reception gap (s)",
-    "gap_p99": LABELS["reception_gap_p99"],
-}
 
 
 def is_of_a_part(column: str) -> bool:
@@ -51,7 +41,7 @@ def in_order(names: Collection[str]) -> list[str]:
 
 
 def figure_label(figure: str) -> str:
-    return _OF_MESSAGES.get(figure) or quantities.label(figure)
+    return MESSAGE_LABELS.get(figure) or quantities.label(figure)
 
 
 def label(quantity: str) -> str:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from colossumo_ros.core.events import INCIDENTS
-from colossumo_ros.results.quantities import LABELS, METRIC
+from colossumo_ros.results.quantities import LABELS, MESSAGE_LABELS, METRIC
 from colossumo_ros.results.reading import RunResults, caveats
 from colossumo_ros.results.recorder import BUILTIN
 from colossumo_ros.results.report.digest import Digest
@@ -23,17 +23,6 @@ _MOST_EVENTS_OF_A_KIND = 40
 _MOST_KINDS = 35
 _ONLY_IF_ANY = ("pedestrians", "junction_splits", "unserved")
 _MOST_PARTS = 12  # of one kind, side by side
-_MESSAGE_LABELS = {
-    "sent": "Sent",
-    "on_air": "On the air",
-    "links": "Rows of packets.csv",
-    "delivered": "Delivered",
-    "mean_age": "Mean age (s)",
-    "peak_age": "Mean peak age (s)",
-    "max_age": "Largest age (s)",
-    "gap_p50": "Median reception gap (s)",
-    "gap_p99": "99th-percentile reception gap (s)",
-}
 
 
 def draw_run(folder: Path, may_fork: bool = False) -> Path:
@@ -70,7 +59,7 @@ def draw_run(folder: Path, may_fork: bool = False) -> Path:
         numbers=numbers,
         pictures=pictures,
         groups=_groups(results.groups),
-        messages=_side_by_side(results.messages, "type", LABELS | _MESSAGE_LABELS),
+        messages=_side_by_side(results.messages, "type", LABELS | MESSAGE_LABELS),
         replay=replay(digest),
         events=_first_events(digest),
         event_count=len(digest.events["time"]),
