@@ -15,7 +15,7 @@ from msgspec import structs
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.results.reading import read_description, read_json
 from colossumo_ros.results.recorder import new_folder, write_json
-from colossumo_ros.scenario.provenance import changed_inputs, changed_versions
+from colossumo_ros.scenario.provenance import WRITTEN, changed_inputs, changed_versions
 from colossumo_ros.studies.baseline import with_baseline
 from colossumo_ros.studies.plan import DRAFT, Job, Plan, identity
 from colossumo_ros.studies.table import PENDING, VALID, read_table, with_parts
@@ -70,7 +70,7 @@ def _unfinished(folder: Path) -> bool:
 
 
 def check_resumable(folder: Path, plan: Plan) -> None:
-    if reason := _why_not_resumable(read_plan(folder), plan):
+    if reason := _why_not_resumable(read_plan(folder), plan, _outputs(folder)):
         raise InputError(
             f"{folder} holds another sweep, whose results must not be mixed in: {reason}\n"
             "Give another --out to start afresh"
@@ -145,7 +145,17 @@ def deviation(folder: Path, job: Job, plan: Plan) -> str | None:
     )
 
 
-def _why_not_resumable(earlier: Plan, plan: Plan) -> str | None:
+def _outputs(folder: Path) -> dict[str, str]:
+    """Finds the files that the plan took for inputs, and that a run then wrote."""
+    found: dict[str, str] = {}
+    for record in folder.glob("runs/*/run.json"):
+        with contextlib.suppress(InputError):
+            inputs = read_description(record, ["inputs"])["inputs"]
+            found |= {name: sha for name, sha in inputs.items() if sha == WRITTEN}
+    return found
+
+
+def _why_not_resumable(earlier: Plan, plan: Plan, outputs: dict[str, str]) -> str | None:
     """Says why a plan cannot resume an earlier one, or None. It may only add values and seeds."""
     if list(earlier.varied) != list(plan.varied):
         return f"it varies {', then '.join(earlier.varied) or 'nothing'}"
@@ -159,7 +169,7 @@ def _why_not_resumable(earlier: Plan, plan: Plan) -> str | None:
         same_seed = new.scenario | {"seed": old.scenario["seed"]}
         if reason := next(_differences(old.scenario, same_seed), None):
             return reason
-        if reason := _other_inputs(old.inputs, new.inputs):
+        if reason := _other_inputs(old.inputs | outputs, new.inputs | outputs):
             return reason
     return _other_versions(earlier.versions, plan.versions)
 

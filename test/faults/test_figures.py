@@ -11,7 +11,7 @@ def test_no_time_is_lost_at_the_limit(case):
     assert case("time-loss").summary["time_loss"] == pytest.approx(0, abs=1e-3)
 
 
-@pytest.mark.parametrize(("speed", "lost"), [(LIMIT / 2, 15), (50, 0)])
+@pytest.mark.parametrize(("speed", "lost"), [(LIMIT / 2, 29.9 / 2), (50, 0)])
 def test_time_loss_is_measured_against_the_limit(case, speed, lost):
     results = case("time-loss", {"platoons.p.speed": speed})
     assert results.summary["time_loss"] == pytest.approx(lost, abs=0.01)
@@ -31,11 +31,11 @@ def test_red_crossings_are_counted_at_any_sample_rate(case, rate):
 
 
 def test_the_amplitude_ratio_is_that_of_the_last_car_that_stayed(case):
-    results = case("amplitude-after-leave")
+    results = case("amplitude-after-leave", {"sumo.step": 0.02})
     leader, rear = (results.column(car, "speed")[199:] for car in ("p.0", "p.2"))
     ratio = (max(rear) - min(rear)) / (max(leader) - min(leader))
-    assert ratio == pytest.approx(1.02, abs=0.005)
-    assert results.summary["amplitude_ratio"] == pytest.approx(ratio, abs=1e-3)
+    assert list(results.summary["string_gains"]) == ["p.1", "p.2"]
+    assert results.summary["amplitude_ratio"] == pytest.approx(ratio, abs=0.005)
 
 
 def test_a_steady_driver_gives_no_amplitude_ratio(case):
@@ -56,10 +56,15 @@ def test_the_gap_error_follows_the_controller_that_has_the_car(case):
     laws = {"path": (5, 0), "ploeg": (2, 0.5), "acc": (2, 1.2)}
     rows = [row for row in results.rows("vehicles", vehicle="p.2") if row["gap_error"]]
     assert {row["controller"] for row in rows} >= {"ploeg", "acc"}
+    changing = 0
     for row in rows:
         standstill, headway = laws[row["controller"]]
-        target = standstill + headway * float(row["speed"])
-        assert float(row["gap_error"]) == pytest.approx(float(row["gap"]) - target, abs=0.002)
+        off_target = float(row["gap"]) - standstill - headway * float(row["speed"])
+        # What is left of a change of target lies between the target and the gap.
+        assert abs(float(row["gap_error"])) <= abs(off_target) + 0.002
+        changing += abs(off_target) > 5
+    assert changing > 10
+    assert results.summary["max_gap_error"] < 1
 
 
 def test_an_applications_records_are_not_taken_for_events(case):

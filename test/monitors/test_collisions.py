@@ -121,13 +121,13 @@ def test_a_configs_own_contact_is_told_apart(simulate, tmp_path):
         <vType id="rash" jmIgnoreFoeProb="1" jmIgnoreFoeSpeed="50" jmIgnoreJunctionFoeProb="1"
             jmDriveAfterRedTime="300" sigma="0" speedDev="0"/>
         <trip id="a" type="rash" depart="0" departSpeed="max" from="wm" to="me"/>
-        <trip id="b" type="rash" depart="0" departSpeed="max" departPos="8" from="sm" to="mn"/>
+        <trip id="b" type="rash" depart="0" departSpeed="max" departPos="11" from="sm" to="mn"/>
     """
     network = crossroads(tmp_path, type="traffic_light").build(tmp_path)
     results = among(simulate, tmp_path, network, routes, None)
-    assert results.incidents == {"background_collision": 1}
-    assert results.verdict[0] == "No collision of a steered vehicle, but not a clean run."
-    assert "with SUMO alone driving both" in results.verdict[1]
+    assert results.incidents == {"collision": 1, "background_collision": 1, "red_crossing": 1}
+    assert results.verdict[0].startswith("1 collision")
+    assert "with the config's own drivers in both" in results.verdict[1]
 
 
 def test_a_car_that_moves_into_another_touches_it(simulate, tmp_path):

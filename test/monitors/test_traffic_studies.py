@@ -42,15 +42,17 @@ def test_throughput_counts_each_vehicle_once(stream, changes, vehicles, seconds)
     assert stream(**changes).summary["throughput"] == pytest.approx(vehicles * 3600 / seconds)
 
 
-def test_the_warm_up_is_left_out_of_the_summary_and_kept_in_the_tables(simulate):
+def test_the_warm_up_is_left_out_of_the_totals_and_kept_in_the_logs(simulate):
     changes = {"sumo.step": 0.05, "time": 30, "platoons.p.size": 2}
     whole, late = simulate("braking", changes), simulate("braking", changes | {"warm_up": 20})
     assert (whole.summary["hard_brakings"], late.summary["hard_brakings"]) == (2, 0)
     assert (whole.summary["stops"], late.summary["stops"]) == (1, 0)
     assert late.summary["fuel"] == pytest.approx(2 * 10 * 0.8 / 3600, rel=0.02)  # idling
     assert late.summary["time_loss"] == pytest.approx(10, abs=0.11)
-    for table in "vehicles", "trips":
-        assert late.rows(table) == whole.rows(table)
+    assert late.rows("vehicles") == whole.rows("vehicles")
+    assert {(trip["travel_time"], trip["stops"]) for trip in late.rows("trips")} == {
+        ("10.000", "0")
+    }
 
 
 def test_a_sweep_of_runs_with_a_warm_up_has_nothing_to_warn_of():

@@ -186,7 +186,7 @@ def test_the_way_to_the_next_platoon_does_not_flatten_the_gaps(simulate):
     ],
 )
 def test_the_verdict_on_disturbances(simulate, scenario, changes, words):
-    assert words in verdict_of(simulate(scenario, {"time": 40} | changes).folder)[-1]
+    assert words in " ".join(verdict_of(simulate(scenario, changes).folder)[-2:])
 
 
 def test_fallbacks_outages_and_manoeuvres_are_marked(simulate):
@@ -226,7 +226,9 @@ def test_a_folder_of_format_1_opens(tmp_path):
     assert "No collision." in (folder / "report.html").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(("warm_up", "span"), [(0, "in the second half"), (6, "after the warm-up")])
+@pytest.mark.parametrize(
+    ("warm_up", "span"), [(0, "after half of the run"), (20, "after the warm-up")]
+)
 def test_the_verdict_says_when_the_swing_was_measured(simulate, warm_up, span):
-    folder = simulate("sine", {"time": 14, "warm_up": warm_up}).folder
-    assert f"swing in speed, {span}" in verdict(Digest(RunResults(folder)))[-1]
+    folder = simulate("sine", {"time": 32, "warm_up": warm_up, "platoons.p.size": 2}).folder
+    assert f"swing in speed, {span}" in verdict(Digest(RunResults(folder)))[-2]

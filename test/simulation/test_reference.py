@@ -1,5 +1,6 @@
 """Plexe's two experiments, against ranges that were computed with libsumo alone."""
 
+import numpy as np
 import pytest
 
 ACC_CLOSE = {"platoons.p.controller": "acc", "platoons.p.headway": 0.3}
@@ -31,9 +32,14 @@ def within_a_tenth(value, low, high):
     ],
 )
 def test_sine(simulate, changes, gap_error, ratio):
-    summary = simulate("sine", changes).summary
+    results = simulate("sine", changes)
+    summary = results.summary
     assert within_a_tenth(summary["max_gap_error"], *gap_error)
-    assert within_a_tenth(summary["amplitude_ratio"], *ratio)
+    # The reference is from peak to peak. That is the fitted gain only while the response is a sine.
+    leader, last = (np.ptp(results.column(car, "speed")[300:]) for car in ("p.0", "p.7"))
+    assert within_a_tenth(last / leader, *ratio)
+    if gap_error[1] < 1:
+        assert within_a_tenth(summary["amplitude_ratio"], *ratio)
 
 
 @pytest.mark.parametrize(

@@ -142,3 +142,23 @@ def test_wherever_the_disk_fills_the_sweep_fails_and_can_be_resumed(temporary):
         assert all(file.read_text().endswith("\n") for file in full.glob("*.csv"))
         for name in TABLES:
             assert Path(f"resumed{free}", name).read_bytes() == (reference / name).read_bytes()
+
+
+@pytest.mark.thorough
+def test_a_file_that_the_application_writes_lets_a_sweep_be_extended(tmp_path):
+    text = """
+        import sqlite3
+        from colossumo_ros import Application
+
+        class Logs(Application):
+            def on_stop(self):
+                with sqlite3.connect("log.db") as base:
+                    base.execute("create table if not exists t(x)")
+                    base.execute("insert into t values (1)")
+        """
+    write(tmp_path / "logs.py", text)
+    flags = ["freeway", "--time", 1, "--set", "platoons.p={size: 1, application: logs.py}"]
+    for seeds in 1, 2, 3:
+        done = colossumo("sweep", *flags, "--seeds", seeds, "--no-report", "--out", "out")
+        assert done.returncode == 0, done.stderr
+    assert len(list(tmp_path.glob("out/runs/*"))) == 3
