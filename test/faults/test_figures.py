@@ -64,7 +64,7 @@ def test_the_gap_error_follows_the_controller_that_has_the_car(case):
         assert abs(float(row["gap_error"])) <= abs(off_target) + 0.002
         changing += abs(off_target) > 5
     assert changing > 10
-    assert results.summary["max_gap_error"] < 1
+    assert max(map(abs, results.column("p.2", "gap_error"))) < 1
 
 
 def test_an_applications_records_are_not_taken_for_events(case):

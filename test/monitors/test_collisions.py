@@ -116,15 +116,31 @@ def test_a_car_runs_into_a_pedestrian_who_is_on_its_lane(simulate, tmp_path, bli
     assert all(11 <= hit["closing_speed"] <= 12 for hit in hits)  # the walker may freeze
 
 
-def test_a_configs_own_contact_is_told_apart(simulate, tmp_path):
-    routes = """
+def rash_drivers(simulate, tmp_path, start, **more):
+    """Two of a config's drivers ignore each other. The second has a `start`, and a red light."""
+    routes = f"""
         <vType id="rash" jmIgnoreFoeProb="1" jmIgnoreFoeSpeed="50" jmIgnoreJunctionFoeProb="1"
             jmDriveAfterRedTime="300" sigma="0" speedDev="0"/>
         <trip id="a" type="rash" depart="0" departSpeed="max" from="wm" to="me"/>
-        <trip id="b" type="rash" depart="0" departSpeed="max" departPos="11" from="sm" to="mn"/>
+        <trip id="b" type="rash" depart="0" departSpeed="max" departPos="{start}" from="sm"
+            to="mn"/>
     """
     network = crossroads(tmp_path, type="traffic_light").build(tmp_path)
-    results = among(simulate, tmp_path, network, routes, None)
+    return among(simulate, tmp_path, network, routes, None, **more)
+
+
+@pytest.mark.parametrize(("start", "hits"), [(7, 1), (8, 0)])
+def test_cars_corners_touch_where_they_do_for_sumo(simulate, tmp_path, start, hits):
+    options = ["--collision.check-junctions", "--collision-output", "hits.xml"]
+    sumo = {"config": "c.sumocfg", "step": 0.1, "options": options}
+    results = rash_drivers(simulate, tmp_path, start, sumo=sumo)
+    found = (results.folder / "sumo/hits.xml").read_text().count("<collision ")
+    assert results.summary["collisions"] == found == hits
+
+
+@pytest.mark.parametrize("share", [0, 1])
+def test_a_configs_own_contact_is_counted_and_told_apart(simulate, tmp_path, share):
+    results = rash_drivers(simulate, tmp_path, 5, equipped={"share": share})
     assert results.incidents == {"collision": 1, "background_collision": 1, "red_crossing": 1}
     assert results.verdict[0].startswith("1 collision")
     assert "with the config's own drivers in both" in results.verdict[1]
