@@ -61,10 +61,8 @@ def _parse(lines: list[str], file: Path, named: Named, speed_unit: str | None) -
     trace = SpeedTrace([], [])
     try:
         sizes = [
-            unit_size("time", headings[columns[0]], trace.warnings),
-            speed_size(speed_unit)
-            if speed_unit
-            else unit_size("speed", headings[columns[1]], trace.warnings),
+            unit_size("time", headings[columns[0]]),
+            speed_size(speed_unit) if speed_unit else unit_size("speed", headings[columns[1]]),
         ]
     except InputError as error:
         raise InputError(f"{file}: {error}") from None

@@ -1,6 +1,7 @@
 """Finds the unit in the heading of a trace's column, such as `Speed [km/h]` or `time_ms`."""
 
 import re
+from itertools import combinations
 
 from colossumo_ros.core.errors import InputError
 
@@ -50,11 +51,8 @@ _LABEL = re.compile(
 )
 # Words that change the size of the unit after them.
 _SCALE = re.compile(r"per|milli|micro|nano|centi|deci|kilo|nautical|(ten|hundred|thousand)(th)?s?")
-_OTHER_UNIT = re.compile(
-    r"rp[ms]|hz|mach|pct|percent|(furlong|yard|yd|day|week|step|tick|frame|sample|count|unit)s?"
-)
-_CAR_NUMBER = re.compile(r"^[\s_]*\d[\s_]|(^|[\s_])\d{1,2}\s*$")  # speed_2_mps, or speed_car_2
-_BRACKETS = re.compile(r"[(\[{](.*?)[)\]}]")
+_MOST_WORDS = 30
+_CAR_NUMBER = re.compile(r"^[\s_]*\d[\s_]|(^|[\s_])\d{1,2}\s*(?=$|[(\[])")  # as in speed_2_mps
 
 
 def speed_size(unit: str) -> float:
@@ -63,46 +61,34 @@ def speed_size(unit: str) -> float:
     return size
 
 
-def unit_size(quantity: str, heading: str, warnings: list[str]) -> float:
+def unit_size(quantity: str, heading: str) -> float:
     """Returns the size in SI of the heading's unit. `quantity` is time or speed."""
     units = _UNITS[quantity]
     rest = re.sub(
         rf"^(v|vel|velocity)(?![a-z])|{quantity}", " ", heading.strip(), count=1, flags=re.I
     )
-    outside = _CAR_NUMBER.sub("", _BRACKETS.sub(" ", rest))
-    parts = [words for part in [outside, *_BRACKETS.findall(rest)] if (words := _words(part))]
-    if not parts:
+    words = _words(_CAR_NUMBER.sub(" ", rest))
+    if not words:
         return 1.0
-    sizes, others = set(), []
-    for words in parts:
-        # The unit is the longest run of last words that spells one.
-        start = next((i for i in range(len(words)) if "".join(words[i:]) in units), len(words))
-        others += words[:start]
-        sizes |= {units["".join(words[start:])]} if words[start:] else set()
-    if len(sizes) == 1 and not any(map(_may_change_a_unit, others)):
-        return sizes.pop()
-    # A word outside brackets is more often a name, as in speed_volvo.
-    if not (sizes or any(map(_may_change_a_unit, others))) and parts == [_words(outside)]:
-        unit = _EXAMPLES[quantity].partition(",")[0]
-        warnings.append(
-            f"the trace's column '{heading.strip()}' names no known unit, so it is read as {unit}; "
-            "give its unit in brackets" + ", or as speed_unit" * (quantity == "speed")
-        )
-        return 1.0
-    unit = " ".join(_BRACKETS.findall(rest)) if not _words(outside) else rest.strip(" _/")
+    # The unit is a run of words that spells one. Only names may stand beside it.
+    for start, end in combinations(range(len(words) + 1), 2) if len(words) < _MOST_WORDS else ():
+        size = units.get("".join(words[start:end]))
+        if size and not any(map(_may_change_a_unit, words[:start] + words[end:])):
+            return size
+    other_way = ", or set speed_unit" if quantity == "speed" else ""
     raise InputError(
-        f"'{unit}' in the column '{heading.strip()}' is not a known unit of {quantity}; "
-        f"give one such as {_EXAMPLES[quantity]}, in brackets"
+        f"the column '{heading.strip()}' names no known unit of {quantity}; "
+        f"end its heading with one such as {_EXAMPLES[quantity]}{other_way}"
     )
 
 
 def _words(text: str) -> list[str]:
     """Returns the words and numbers, without labels and the exponent of a form such as m s-1."""
-    text = re.sub(r"(?<=[a-z])\^?[-\u2212⁻][1¹]", "", text.casefold())
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold()
+    text = re.sub(r"(?<=[a-z])\^?[-\u2212⁻][1¹]", "", text)
     return [word for word in re.findall(r"[^\W_]+|%", text) if not _LABEL.fullmatch(word)]
 
 
 def _may_change_a_unit(word: str) -> bool:
     is_unit = word in _SECONDS or word in _METRES or word in _METRES_PER_SECOND
-    scales = _SCALE.fullmatch(word) or re.match(r"x?\d|%", word)
-    return is_unit or bool(scales or _OTHER_UNIT.fullmatch(word))
+    return is_unit or bool(_SCALE.fullmatch(word) or re.match(r"x?\d|%", word))

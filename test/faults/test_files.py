@@ -35,13 +35,13 @@ def on_map(simulate, name, content=None):
     return simulate(CASES / "osm-order/s.yaml", {"sumo.network": name})
 
 
-def test_a_name_in_a_traces_heading_runs_with_a_warning(simulate, tmp_path):
+def test_an_unknown_word_in_a_traces_heading_needs_a_unit(simulate, tmp_path):
     trace = write(tmp_path / "volvo.csv", "time,speed_volvo\n0,12\n")
-    results = simulate(CASES / "trace-unit/s.yaml", {"platoons.p.leader.file": str(trace)})
+    scenario, changes = CASES / "trace-unit/s.yaml", {"platoons.p.leader.file": str(trace)}
+    with pytest.raises(InputError, match=r"'speed_volvo' names no known unit.*or set speed_unit"):
+        simulate(scenario, changes)
+    results = simulate(scenario, changes | {"platoons.p.leader.speed_unit": "m/s"})
     assert results.column("p.0", "speed")[-1] == pytest.approx(12)
-    assert (
-        "'speed_volvo' names no known unit, so it is read as m/s" in results.summary["warnings"][0]
-    )
 
 
 def test_a_trace_in_feet_is_driven_in_metres(simulate):

@@ -69,7 +69,7 @@ def test_a_doubtful_file_is_refused_with_the_cause(tmp_path, saved, message):
         ("speed (mph)|speed_miles_per_hour|SPEED [MI/H]", 16.09344),
         ("speed (ft/s)|speed_fps|speed (feet per second)", 10.9728),
         ("speed (knots)|speed_kn", 18.52),
-        ("speed_car_2|speed 12|speed_ms", 36),
+        ("speed_car_2|speed 12|speed_ms|speed car 2 (m/s)|speed (m/s) of the Volvo", 36),
         ("speed (cm/s)", 0.36),
     ],
 )
@@ -107,6 +107,9 @@ def test_a_time_is_converted_from_its_unit(tmp_path, headings, seconds):
         ("time,speed [%]", "%"),
         ("time,speed (nautical miles per hour)", "nautical miles per hour"),
         ("time,speed_kmh (mph)", "kmh (mph)"),
+        ("time,speed_volvo", "volvo"),
+        ("time,speed (km/h/s)", "km/h/s"),
+        ("time,speed (mph x10)", "mph x10"),
         ("time (days),speed", "days"),
         ("time (steps),speed", "steps"),
         ("time_100ms,speed", "100ms"),
@@ -114,7 +117,7 @@ def test_a_time_is_converted_from_its_unit(tmp_path, headings, seconds):
     ],
 )
 def test_any_other_unit_is_refused_by_its_name(tmp_path, header, unit):
-    with pytest.raises(InputError, match=re.escape(f"'{unit}' in the column")):
+    with pytest.raises(InputError, match=f"the column '.*{re.escape(unit)}.*' names no known unit"):
         read(tmp_path, f"{header}\n0,20\n")
 
 
@@ -127,6 +130,9 @@ def test_any_other_unit_is_refused_by_its_name(tmp_path, header, unit):
             4.4704,
         ),
         ("Date,1\nTime,Speed1,Speed2\n0,0,0\n0.5,3,\n1,5,36\n", ("Time", "speed2", "km/h"), 10),
+        ("cycSecs,cycMph\n0,0\n1,10\n", ("cycSecs", "cycMph"), 4.4704),
+        ("timeMs,vehSpeedKmH\n0,0\n1000,36\n", ("timeMs", "vehSpeedKmH"), 10),
+        ("time,cycmph\n0,0\n1,10\n", (None, "cycmph", "mph"), 4.4704),
         ("t (ms);v (km/h)\n0;0\n1000;18,0\n", ("t (ms)", "v (km/h)"), 5),
     ],
 )
