@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections import defaultdict
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,13 @@ from colossumo_ros.core.congestion import (
     PAUSES,
     TARGET,
 )
+from colossumo_ros.core.packets import Packet
+from colossumo_ros.its.records import DenmRecord, frame_of
 from colossumo_ros.radio.layout import Floats, Ints
 from colossumo_ros.radio.packet.frames import LIFETIME, QUEUE_LENGTH, with_room
 
 _STATE = np.dtype([("level", "i8"), ("duty", "f8"), ("earlier", "f8"), ("opens", "i8")])
+_MOST_OWED = 10_000  # streams at one gate
 
 
 class Waiting(NamedTuple):
@@ -31,8 +35,61 @@ class Waiting(NamedTuple):
     frame: int
     priority: int
     airtime: float
-    stream: tuple[str, str]  # its type and recipient
+    stream: Hashable  # see `stream_of`
     sent: float
+
+
+def stream_of(packet: Packet) -> Hashable:
+    """Returns what a packet has in common with those that it makes out of date."""
+    if packet.type == "denm" and (frame := frame_of(packet)):
+        assert isinstance(frame.message, DenmRecord)
+        return packet.type, packet.recipient, frame.message.originator, frame.message.sequence
+    return packet.type, packet.recipient
+
+
+class _Queue:
+    """The packets that wait at one gate, and the streams that it has had to drop a packet of.
+
+    Those go first in their class. Otherwise, of streams that repeat in step, the same ones would
+    be dropped every time.
+    """
+
+    def __init__(self) -> None:
+        self.packets: list[Waiting] = []
+        self._owed: dict[Hashable, int] = {}  # with the birth of the first packet that was dropped
+
+    def admit(self, packet: Waiting) -> list[int]:
+        """Queues a packet, and returns any frame that it replaces or that no longer fits."""
+        packets = self.packets
+        for place, older in enumerate(packets):
+            if older.stream == packet.stream and older.sent < packet.sent:
+                packets[place] = packet
+                return [older.frame]
+        packets.append(packet)
+        alike = [each for each in packets if each.priority == packet.priority]
+        if len(alike) <= QUEUE_LENGTH:
+            return []
+        return self._drop([max(reversed(alike), key=self._rank)])
+
+    def expire(self, now: int) -> list[int]:
+        return self._drop([each for each in self.packets if now - each.born > LIFETIME])
+
+    def take(self) -> Waiting:
+        first = min(self.packets, key=self._rank)
+        self.packets.remove(first)
+        self._owed.pop(first.stream, None)
+        return first
+
+    def _rank(self, packet: Waiting) -> tuple[int, float]:
+        return packet.priority, self._owed.get(packet.stream, math.inf)
+
+    def _drop(self, packets: list[Waiting]) -> list[int]:
+        for packet in packets:
+            self.packets.remove(packet)
+            self._owed.setdefault(packet.stream, packet.born)
+            if len(self._owed) > _MOST_OWED:
+                del self._owed[next(iter(self._owed))]
+        return [packet.frame for packet in packets]
 
 
 class Gates:
@@ -46,7 +103,7 @@ class Gates:
         self._adaptive = adaptive
         self._states = np.zeros(0, _STATE)
         self._coming: defaultdict[int, list[Waiting]] = defaultdict(list)  # heaps, by slot
-        self._waiting: dict[int, list[Waiting]] = {}
+        self._queues: defaultdict[int, _Queue] = defaultdict(_Queue)
 
     def switch_on(self, slot: int) -> None:
         self._states = with_room(self._states, slot + 1)
@@ -54,7 +111,8 @@ class Gates:
 
     def switch_off(self, slot: int) -> list[int]:
         """Forgets a radio's packets, and returns their frames."""
-        return [each.frame for each in self._coming.pop(slot, []) + self._waiting.pop(slot, [])]
+        packets = self._coming.pop(slot, []) + self._queues.pop(slot, _Queue()).packets
+        return [each.frame for each in packets]
 
     def add(self, slot: int, packet: Waiting) -> None:
         heapq.heappush(self._coming[slot], packet)
@@ -75,24 +133,24 @@ class Gates:
         dropped: list[int] = []
         states = self._states.tolist()
         for slot, coming in list(self._coming.items()):
-            waiting = self._waiting.setdefault(slot, [])
+            queue = self._queues[slot]
+            waiting = queue.packets
             level, duty, _, opens = states[slot]
             while True:
                 if coming and coming[0].born < until and not (waiting and opens < coming[0].born):
                     opens = max(opens, coming[0].born)
-                    dropped += _admit(waiting, heapq.heappop(coming))
+                    dropped += queue.admit(heapq.heappop(coming))
                 elif waiting and opens < until:
-                    dropped += [each.frame for each in waiting if opens - each.born > LIFETIME]
-                    waiting[:] = [each for each in waiting if opens - each.born <= LIFETIME]
-                    if first := min(waiting, key=lambda each: each.priority, default=None):
-                        waiting.remove(first)
+                    dropped += queue.expire(opens)
+                    if waiting:
+                        first = queue.take()
                         passed.append((first.frame, opens))
                         opens += self._interval(first.airtime, level, duty)
                 else:
                     break
             self._states["opens"][slot] = opens
             if not (coming or waiting):
-                del self._coming[slot], self._waiting[slot]
+                del self._coming[slot]
         return passed, dropped
 
     def _interval(self, airtime: float, level: int, duty: float) -> int:
@@ -100,15 +158,3 @@ class Gates:
         if not self._adaptive:
             return INTERVALS[level]
         return round(airtime + min(max(airtime / duty, PAUSES[0]), PAUSES[1]))
-
-
-def _admit(waiting: list[Waiting], packet: Waiting) -> list[int]:
-    """Queues a packet, and returns any frame that is dropped: the one it replaces, or its own."""
-    for place, older in enumerate(waiting):
-        if older.stream == packet.stream and older.sent < packet.sent:
-            waiting[place] = packet
-            return [older.frame]
-    if sum(each.priority == packet.priority for each in waiting) >= QUEUE_LENGTH:
-        return [packet.frame]
-    waiting.append(packet)
-    return []
