@@ -13,7 +13,7 @@ from colossumo_ros.radio.batch import FATES, Batch
 from colossumo_ros.radio.draws import uniform
 from colossumo_ros.radio.layout import Floats, Ints, Layout, Roster
 from colossumo_ros.radio.models.budget import Budget
-from colossumo_ros.radio.packet.congestion import Gates, Waiting
+from colossumo_ros.radio.packet.congestion import Gates, Waiting, stream_of
 from colossumo_ros.radio.packet.edca import Edca
 from colossumo_ros.radio.packet.frames import (
     FRAME,
@@ -193,8 +193,7 @@ class SharedChannel:
         senders = new["sender"].tolist()
         for packet, slot, aired, row in zip(batch.packets, senders, batch.aired, rows, strict=True):
             if aired:
-                stream = packet.type, packet.recipient
-                gates.add(slot, Waiting._make((*row, stream, packet.sent)))
+                gates.add(slot, Waiting._make((*row, stream_of(packet), packet.sent)))
 
     def _drop(self, frames: list[int]) -> None:
         self.frames["dropped"][frames] = self.frames["taken"][frames] = True
