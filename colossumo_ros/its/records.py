@@ -17,8 +17,11 @@ from colossumo_ros.its import units
 MESSAGE_TYPES = frozenset({"cam", "denm", "spatem", "mapem"})
 USUAL_VALIDITY = 600  # s, which a DENM need not state
 HOP_LIMIT = 10
+LONGEST_VALIDITY = 86_400  # s
 
 Int = Annotated[int, Meta(ge=-(2**43), le=2**43)]
+Lat = Annotated[int, Meta(ge=units.LATITUDE.low, le=units.LATITUDE.unavailable)]
+Lon = Annotated[int, Meta(ge=units.LONGITUDE.low, le=units.LONGITUDE.unavailable)]
 
 
 class _Record(Struct, frozen=True, gc=False, tag_field="type"):
@@ -30,8 +33,8 @@ class CamRecord(_Record, frozen=True, tag="cam"):
 
     station_type: Int
     time: Int  # ms, modulo 2^32 as in its header. Receivers get it modulo CAM_CLOCK.
-    lat: Int
-    lon: Int
+    lat: Lat
+    lon: Lon
     heading: Int = units.HEADING.unavailable
     speed: Int = units.SPEED.unavailable
     acceleration: Int = units.ACCELERATION.unavailable
@@ -51,9 +54,9 @@ class DenmRecord(_Record, frozen=True, tag="denm"):
     station_type: Int
     detected: Int  # ms
     reference: Int  # ms; a later one replaces an earlier
-    lat: Int
-    lon: Int
-    validity: Int  # s from `detected`
+    lat: Lat
+    lon: Lon
+    validity: Annotated[int, Meta(ge=0, le=LONGEST_VALIDITY)]  # s from `detected`
     relevance: Int | None = None  # the class of the distance
     interval: Int | None = None  # ms between repetitions
     cancelled: bool = False
@@ -98,8 +101,8 @@ class GeometryRecord(Struct, frozen=True, gc=False):
 
     id: Int
     name: str
-    lat: Int
-    lon: Int
+    lat: Lat
+    lon: Lon
     lanes: tuple[LaneRecord, ...]
 
 
@@ -115,8 +118,8 @@ class Source(Struct, frozen=True, gc=False):
 
     station_type: Int
     time: Int  # ms, modulo 2^32
-    lat: Int
-    lon: Int
+    lat: Lat
+    lon: Lon
     speed: Int
     heading: Int
 
@@ -124,8 +127,8 @@ class Source(Struct, frozen=True, gc=False):
 class Area(Struct, frozen=True, gc=False):
     """The circle that a geo-broadcast is for."""
 
-    lat: Int
-    lon: Int
+    lat: Lat
+    lon: Lon
     radius: Int  # m
     sequence: Int  # of the source's geo-broadcasts
     hops: Int = HOP_LIMIT  # the hops that it may still make

@@ -16,7 +16,8 @@ class Unit(NamedTuple):
         return self.low if count < self.low else self.high if count > self.high else count
 
     def value(self, count: int) -> float | None:
-        return None if count == self.unavailable else count / self.per_si
+        """Returns None for `unavailable`, and for any other count that the standard forbids."""
+        return count / self.per_si if self.low <= count <= self.high else None
 
 
 LATITUDE = Unit(10**7, -900_000_000, 900_000_000, 900_000_001)

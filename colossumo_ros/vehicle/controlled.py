@@ -17,12 +17,24 @@ class ControlledVehicle(Vehicle):
     def __init__(self, context: Context, cls: type[Controller]) -> None:
         super().__init__(context)
         self._platoon = context.parameters["platoon"]
-        self.controller = make_controller(cls, context)
-        self.leader_data: Mapping[str, Any] | None = None
-        self.front_data: Mapping[str, Any] | None = None
+        self._controller = make_controller(cls, context)
+        self._leader_data: Mapping[str, Any] | None = None
+        self._front_data: Mapping[str, Any] | None = None
         self._overridden = False
         self._timer: Timer | None = None
         self._use_controller(context.id != context.parameters["platoon_formation"][0])
+
+    @property
+    def controller(self) -> Controller:
+        return self._controller
+
+    @property
+    def leader_data(self) -> Mapping[str, Any] | None:
+        return self._leader_data
+
+    @property
+    def front_data(self) -> Mapping[str, Any] | None:
+        return self._front_data
 
     @property
     def is_fed(self) -> bool:
@@ -61,11 +73,11 @@ class ControlledVehicle(Vehicle):
 
     def feed_leader(self, data: Mapping[str, Any]) -> None:
         super().feed_leader(data)
-        self.leader_data = data
+        self._leader_data = data
 
     def feed_front(self, data: Mapping[str, Any]) -> None:
         super().feed_front(data)
-        self.front_data = data
+        self._front_data = data
 
     def _use_controller(self, use: bool) -> None:
         if self._timer:

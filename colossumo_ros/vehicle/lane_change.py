@@ -13,8 +13,8 @@ from colossumo_ros.core.events import ManeuverAborted, ManeuverCompleted, Maneuv
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.core.sensor import LANE_WIDTH
 from colossumo_ros.vehicle.context import Context
-from colossumo_ros.vehicle.messages import Formation, LanePlan, Side, Status
-from colossumo_ros.vehicle.radio import Radio, content_of
+from colossumo_ros.vehicle.messages import Formation, LanePlan, Side, Status, is_listable
+from colossumo_ros.vehicle.radio import CLOCK_ERROR, Radio, content_of
 from colossumo_ros.vehicle.timers import Timer
 from colossumo_ros.vehicle.vehicle import Vehicle
 
@@ -109,9 +109,13 @@ class LaneChange:
         # A command from the step in which the plan was made may have gone out just before it.
         if plan != self.plan and (sent > self._newest or (plan and sent == self._newest)):
             self._end("")
-            if plan and self._context.id in plan.sequence:
+            if plan and self._is_for_this_car(plan, sent):
                 self._begin(plan)
         self._newest = max(self._newest, sent)
+
+    def _is_for_this_car(self, plan: LanePlan, sent: float) -> bool:
+        soon = plan.execution_time <= sent + _NOTICE + CLOCK_ERROR
+        return soon and self._context.id in plan.sequence and is_listable(plan.sequence)
 
     def _begin(self, plan: LanePlan) -> None:
         self.plan, self._leads = plan, self._membership.leads

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from colossumo_ros.core.events import FormationChange
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.vehicle.context import Context
-from colossumo_ros.vehicle.formation import after_hearing, claim, is_newer
+from colossumo_ros.vehicle.formation import after_hearing, claim, claim_in, is_credible, is_newer
 from colossumo_ros.vehicle.lane_change import LaneChange
 from colossumo_ros.vehicle.messages import (
     USUAL_BRAKES,
@@ -20,7 +21,7 @@ from colossumo_ros.vehicle.messages import (
     Status,
     Vector,
 )
-from colossumo_ros.vehicle.radio import Radio, content_of
+from colossumo_ros.vehicle.radio import CLOCK_ERROR, Radio, content_of
 from colossumo_ros.vehicle.timers import Timer
 from colossumo_ros.vehicle.vehicle import Vehicle
 
@@ -43,6 +44,7 @@ class Membership:
         own = context.parameters.get("platoon") if context.kind == "platoon" else None
         self.deceleration: float = (own or {}).get("deceleration", USUAL_BRAKES)
         self.held = Formation(None, (context.id,), 0)
+        self._held_since = -math.inf
         self.unlisted = False  # a follower that no leader has listed yet
         self.leader: str | None = None
         self.command: PlatoonCommand | None = None
@@ -137,7 +139,7 @@ class Membership:
         self._radio.broadcast("platoon_join", join)
 
     def _hold(self, formation: Formation) -> None:
-        before, self.held = self.held, formation
+        before, self.held, self._held_since = self.held, formation, self._context.input.time
         members, radio = formation.formation, self._radio
         belongs = formation.platoon_id is not None and not self.unlisted
         leader = members[0] if belongs else None
@@ -164,11 +166,14 @@ class Membership:
 
     def _on_command(self, packet: Packet) -> None:
         command = content_of(packet, PlatoonCommand)
-        if command is None:
+        if command is None or command.formation[0] != packet.sender:
             return
         if self.unlisted and command.platoon_id == self.held.platoon_id:
             self.leader = packet.sender
-        self._consider(packet.sender, command)
+        # A leader never goes back on a claim, so what it keeps saying undoes a false one.
+        later = packet.sent > max(self._held_since + CLOCK_ERROR, self._commanded)
+        repeated = self.command is not None and claim_in(self.command) == claim_in(command)
+        self._consider(packet.sender, claim_in(command), corrects=later and repeated)
         if packet.sender == self.leader and packet.sent > self._commanded:
             self.command, self._commanded = command, packet.sent
             self.lane_change.on_command(command.next_maneuver, packet.sent)
@@ -177,13 +182,19 @@ class Membership:
         if formation := content_of(packet, Formation):
             self._consider(packet.sender, formation)
 
-    def _consider(self, sender: str, heard: Formation) -> None:
-        car, held = self._context.id, self.held
+    def _consider(self, sender: str, heard: Formation, corrects: bool = False) -> None:
+        car, held, now = self._context.id, self.held, self._context.input.time
+        if heard == held or not is_credible(heard, sender, now):
+            return
+        if self.leads and heard.formation[0] == car:
+            return  # it knows its own claims best
         if self.unlisted:
             if heard.platoon_id == held.platoon_id and car in heard.formation[1:]:
                 self.unlisted = False
-                self._hold(Formation(heard.platoon_id, heard.formation, heard.version))
-        elif (formation := after_hearing(car, held, heard, self._context.input.time)) is not held:
+                self._hold(heard)
+        elif corrects:
+            self._hold(after_hearing(car, replace(held, version=heard.version - 1), heard, now))
+        elif (formation := after_hearing(car, held, heard, now)) is not held:
             self._hold(formation)
         elif car in heard.formation and sender != self.leader and is_newer(held, heard):
             self._radio.send(sender, "platoon_formation", held)

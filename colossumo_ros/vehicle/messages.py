@@ -1,9 +1,10 @@
 """The contents of the V2X manager's own messages. On the air, each is a JSON object."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert, json
 
 from colossumo_ros.core.commands import Lane, Speed
 from colossumo_ros.core.sensor import Detection
@@ -13,11 +14,24 @@ USUAL_BRAKES = 8.0  # m/s^2
 Role = Literal["leader", "follower"]
 Side = Literal["left", "right"]
 Members = Annotated[tuple[str, ...], Meta(min_length=1)]
+LARGEST = 1e9  # of any time or distance; sums and squares of such numbers stay finite
+Number = Annotated[float, Meta(ge=-LARGEST, le=LARGEST)]
+Id = Annotated[str, Meta(pattern=r"\A[^\x00-\x1f]{1,1000}\Z")]
+_LIST_BYTES = 25_000  # so that a command, which may list its cars twice, fits in a packet
+
+
+def is_listable(cars: Sequence[str]) -> bool:
+    """Says whether a list of ids from a packet can be a formation, and so be sent on."""
+    try:
+        convert(cars, list[Id])
+    except ValidationError:
+        return False
+    return len(set(cars)) == len(cars) and len(json.encode(cars)) <= _LIST_BYTES
 
 
 class Vector(Struct, frozen=True, gc=False):
-    x: float
-    y: float
+    x: Number
+    y: Number
 
 
 class Position(Struct, frozen=True, gc=False):
@@ -25,8 +39,8 @@ class Position(Struct, frozen=True, gc=False):
 
     position: Vector
     velocity: Vector
-    heading: float
-    acceleration: float
+    heading: Number
+    acceleration: Number
 
     @classmethod
     def of(cls, state: State) -> "Position":
@@ -52,7 +66,7 @@ class Join(Struct, frozen=True):
 class Formation(Struct, frozen=True):
     """`platoon_formation`: a claim on these cars, leader first. The newest claim holds."""
 
-    platoon_id: str | None  # None: a car that is in no platoon
+    platoon_id: Id | None  # None: a car that is in no platoon
     formation: Members
     version: int
 
@@ -67,7 +81,7 @@ class PlatoonCommand(Formation, frozen=True):
 class Status(Struct, frozen=True):
     """`platoon_status`"""
 
-    following_distance: float | None
+    following_distance: Number | None
     readiness: bool
     health_status: Literal["ok", "leader_silent", "nothing_ahead"]
     lane: int
@@ -86,6 +100,6 @@ class LanePlan(Struct, frozen=True):
 
     maneuver_type: Literal["lane_change"]
     direction: Side
-    execution_time: float
+    execution_time: Number
     sequence: Members
     lane: Lane

@@ -7,11 +7,12 @@ import msgspec
 
 from colossumo_ros.core.georeference import earth_of
 from colossumo_ros.core.packets import Packet
+from colossumo_ros.core.sensor import Detection
 from colossumo_ros.core.state import State
 from colossumo_ros.its.contents import Cam, standard_content
 from colossumo_ros.vehicle.context import Context
-from colossumo_ros.vehicle.messages import Detections, Position
-from colossumo_ros.vehicle.radio import content_of
+from colossumo_ros.vehicle.messages import LARGEST, Detections, Position
+from colossumo_ros.vehicle.radio import CLOCK_ERROR, content_of
 
 _SHORTEST_MEMORY = 1.0  # s
 _MEMORY_INTERVALS = 3.5
@@ -54,7 +55,9 @@ class Neighbors:
                 last_update=packet.sent,
             )
             if isinstance(said, Detections):
-                entry["shared_detections"] = said.detections
+                entry["shared_detections"] = [
+                    car for car in said.detections if _is_possible(car, packet.sent)
+                ]
         return table
 
     def _said(self, packet: Packet) -> Position | None:
@@ -73,3 +76,9 @@ class Neighbors:
             for key, entry in self._latest.items()
             if now - entry[1] <= (_CAM_MEMORY if key[1] == "cam" else self._memory)
         }
+
+
+def _is_possible(car: Detection, sent: float) -> bool:
+    """Refuses wild numbers, and a time in the future, which would outrank the car's own sensor."""
+    _, *numbers = msgspec.structs.astuple(car)
+    return car.time <= sent + CLOCK_ERROR and all(abs(number) <= LARGEST for number in numbers)

@@ -27,6 +27,7 @@ from colossumo_ros.vehicle.context import Context
 
 T = TypeVar("T")
 Senders = tuple[str, ...] | None  # None: anyone
+CLOCK_ERROR = 0.5  # s by which two testbed nodes' clocks may differ
 _USUAL_PRIORITIES: dict[str, Priority] = {"emergency": "voice", "denm": "video"}
 
 
@@ -53,6 +54,7 @@ class Radio:
         self._usual_sizes = dict.fromkeys(("beacon", "position"), beacon_bytes)
         self._listens: dict[str, Senders] = {}  # the application's
         self._chosen: set[str] = set()  # the types that it has called `listen` for
+        self._standard_only: set[str] = set()  # the types that it wants only in ETSI's form
         self._handlers: dict[str, tuple[Senders, Callable[[Packet], None]]] = {}  # the manager's
         self._step = 0
         self._sent_this_step = 0
@@ -61,32 +63,39 @@ class Radio:
         # Gives the content of one of ETSI's messages, or None if the application is not to get it.
         self.on_standard: Callable[[Packet, Frame], Any] = lambda packet, frame: None
 
-    def listen(self, message_type: str, senders: Iterable[str] | None = None) -> None:
+    @property
+    def sent_this_step(self) -> int:
+        return self._sent_this_step if self._step == self._context.input.step else 0
+
+    def listen(
+        self, message_type: str, senders: Iterable[str] | None = None, standard_only: bool = False
+    ) -> None:
         message_type = check_type(message_type)
-        if isinstance(senders, str):
-            senders = [senders]
-        if senders is not None:
-            senders = tuple(sorted(plain_name(sender, "a sender's id") for sender in senders))
-        if ANY_TYPE in self._listens:
-            del self._listens[ANY_TYPE]
-            for name in [ANY_TYPE, *self._handlers]:
-                self._tune(name)
-        self._listens[message_type] = senders
+        self.stop_hearing_everything()
+        self._listen(message_type, senders)
         self._chosen.add(message_type)
-        self._tune(message_type)
-        self.on_listen()
+        if standard_only:
+            self._standard_only.add(message_type)
+        else:
+            self._standard_only.discard(message_type)
 
     def listen_by_default(self, message_type: str, senders: Iterable[str] | None = None) -> None:
         """Listens unless a subclass of a bundled application has made its own choice."""
         if message_type not in self._chosen:
-            self.listen(message_type, senders)
-            self._chosen.remove(message_type)
+            self._listen(message_type, senders)
 
     def hear_everything(self) -> None:
         """Listens for every type, until the first `listen`."""
         self._listens[ANY_TYPE] = None
         self._tune(ANY_TYPE)
         self.on_listen()
+
+    def stop_hearing_everything(self) -> None:
+        if ANY_TYPE in self._listens:
+            del self._listens[ANY_TYPE]
+            for name in [ANY_TYPE, *self._handlers]:
+                self._tune(name)
+            self.on_listen()
 
     def handle(
         self, message_type: str, senders: Senders, handler: Callable[[Packet], None]
@@ -128,7 +137,10 @@ class Radio:
 
     def receive(self, link: Link) -> V2XMessage | None:
         """The message for the application, if it listens for this packet now."""
-        packet = link.packet
+        packet, received, now = link.packet, link.received, self._context.input.time
+        if packet.sent > now + CLOCK_ERROR:
+            # A stamp from the future would outrank honest ones, and stay fresh through a silence.
+            packet, received = msgspec.structs.replace(packet, sent=now), now
         if packet.type in self._handlers:
             senders, handler = self._handlers[packet.type]
             if senders is None or packet.sender in senders:
@@ -136,10 +148,21 @@ class Radio:
         if not listens_for(self._listens, packet.type, packet.sender):
             return None
         if (frame := frame_of(packet)) is None:
+            if packet.type in self._standard_only:
+                return None
             content = decode_payload(packet.payload, packet.codec)
         elif (content := self.on_standard(packet, frame)) is None:
             return None
-        return V2XMessage(packet.sender, packet.type, content, packet.sent, link.received)
+        return V2XMessage(packet.sender, packet.type, content, packet.sent, received)
+
+    def _listen(self, message_type: str, senders: Iterable[str] | None) -> None:
+        if isinstance(senders, str):
+            senders = [senders]
+        if senders is not None:
+            senders = tuple(sorted(plain_name(sender, "a sender's id") for sender in senders))
+        self._listens[message_type] = senders
+        self._tune(message_type)
+        self.on_listen()
 
     def _tune(self, message_type: str) -> None:
         senders = self.senders(message_type)
@@ -182,9 +205,7 @@ class Radio:
         priority: Priority,
     ) -> None:
         context = self._context
-        if self._step != context.input.step:
-            self._step, self._sent_this_step = context.input.step, 0
-        self._sent_this_step += 1
+        self._step, self._sent_this_step = context.input.step, self.sent_this_step + 1
         if self._sent_this_step > MOST_PACKETS_A_STEP:
             raise RuntimeError(f"a vehicle may send {MOST_PACKETS_A_STEP} packets in one step")
         told = context.id, message_type, payload, context.input.time, recipient

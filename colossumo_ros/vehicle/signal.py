@@ -13,12 +13,13 @@ from colossumo_ros.core.signals import (
     phases_until,
 )
 from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.sealed import Sealed
 
 _LONGEST_HORIZON = 3600.0  # s
 _SHORTEST_PHASE = 0.1  # s, so that a forecast ends whatever the program says
 
 
-class Signal:
+class Signal(Sealed):
     """Reads come from this step's snapshot. Commands take effect before the next step."""
 
     def __init__(self, context: Context) -> None:

@@ -17,10 +17,11 @@ from colossumo_ros.vehicle.membership import Membership
 from colossumo_ros.vehicle.messages import Role, Side
 from colossumo_ros.vehicle.radio import Radio
 from colossumo_ros.vehicle.radio import V2XMessage as V2XMessage
+from colossumo_ros.vehicle.sealed import Sealed
 from colossumo_ros.vehicle.vehicle import Vehicle
 
 
-class V2XManager:
+class V2XManager(Sealed):
     """A facade over the radio, the car's awareness of others, and its platoon membership."""
 
     def __init__(self, context: Context, vehicle: Vehicle) -> None:

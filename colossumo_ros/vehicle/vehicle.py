@@ -12,11 +12,12 @@ from colossumo_ros.core.spacing import room_to_brake
 from colossumo_ros.core.state import Radar, Road, State
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.messages import Side
+from colossumo_ros.vehicle.sealed import Sealed
 
 _feed_values = itemgetter(*FEED_FIELDS)
 
 
-class Vehicle:
+class Vehicle(Sealed):
     """Reads come from this step's snapshot. Commands take effect before the next step.
 
     A value out of range raises ValueError at once, and so does a platoon car's command on another

@@ -5,23 +5,44 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from numbers import Integral
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from colossumo_ros.core.errors import suggestion
 from colossumo_ros.its import units
 from colossumo_ros.its.contents import CAUSES, Denm, place_of
-from colossumo_ros.its.records import Area, DenmRecord, Frame
+from colossumo_ros.its.records import HOP_LIMIT, LONGEST_VALIDITY, Area, DenmRecord, Frame, Record
 from colossumo_ros.vehicle.its.transmitter import Transmitter
+from colossumo_ros.vehicle.radio import CLOCK_ERROR
+from colossumo_ros.vehicle.sealed import Sealed
 from colossumo_ros.vehicle.timers import Timer
 
 _CODES = {name: code for code, name in CAUSES.items()}
 _RELEVANCES = (50, 100, 200, 500, 1000, 5000, 10_000)  # m
 _LIFETIME = 60.0  # s for which a second copy of a geo-broadcast is recognised
 _MOST_KNOWN = 10_000
+_MOST_AHEAD = 60.0  # s by which another stack's clock may be ahead
 
 
-class Event:
+class _Known(NamedTuple):
+    """What a station believes of another's event."""
+
+    denm: Denm
+    reference: int  # ms, by which its originator orders the versions
+    heard: float
+
+    def gives_way_to(self, other: "_Known", broadcast: float) -> bool:
+        """Says whether another version replaces this. Its originator sent it at `broadcast`."""
+        if (other.denm, other.reference) == (self.denm, self.reference):
+            return False
+        from_the_future = self.reference > units.milliseconds(self.heard + CLOCK_ERROR)
+        # An originator never goes back, so its later word undoes a false one in its name.
+        corrects = from_the_future or broadcast > self.heard + CLOCK_ERROR
+        return corrects or other.reference > self.reference
+
+
+class Event(Sealed):
     """An event that this station announces. `send_denm` returns it."""
 
     def __init__(
@@ -119,8 +140,8 @@ class DenmService:
         self.transmitter = transmitter
         self._context = transmitter.context
         self._events, self._broadcasts = itertools.count(), itertools.count()
-        self._known: dict[tuple[int, int], tuple[int, Denm]] = {}  # with the reference time
-        self._relayed: dict[tuple[int, int], float] = {}  # geo-broadcasts, and when each came
+        self._known: dict[tuple[int, int], _Known] = {}
+        self._relayed: dict[tuple[Record, int], float] = {}  # geo-broadcasts, and when each came
 
     def send(
         self,
@@ -161,7 +182,7 @@ class DenmService:
         source = transmitter.source(transmitter.reported_state())
         transmitter.send("denm", Frame(record, source, area))
 
-    def hear(self, frame: Frame, denm: Denm) -> bool:
+    def hear(self, frame: Frame, denm: Denm, sent: float) -> bool:
         """Takes a received DENM, and relays it if it should.
 
         Returns True if it is news: a new event, an update or a cancellation.
@@ -170,28 +191,29 @@ class DenmService:
         assert isinstance(record, DenmRecord)
         if record.originator == self.transmitter.station.id or denm.expires <= now:
             return False
-        if frame.area and not self._accept(frame, frame.area):
+        if denm.time > now + _MOST_AHEAD or (frame.area and not self._accept(frame, frame.area)):
             return False
-        key = denm.station, denm.sequence
-        reference, earlier = self._known.get(key, (-math.inf, None))
-        if record.reference <= reference:
-            return False
-        if earlier is None:
+        key, heard = (denm.station, denm.sequence), _Known(denm, record.reference, now)
+        if frame.source:  # the packet's own time may be a relay's
+            sent = min(sent, frame.source.time / 1000)
+        if (earlier := self._known.get(key)) is None:
             self._forget()
-        self._known[key] = record.reference, denm
+        elif not earlier.gives_way_to(heard, sent):
+            return False
+        self._known[key] = heard
         # The end of an event that it never heard of is no news, but is kept against late copies.
-        return not denm.cancelled or (earlier is not None and not earlier.cancelled)
+        return not denm.cancelled or (earlier is not None and not earlier.denm.cancelled)
 
     def valid(self) -> list[Denm]:
         now = self._context.input.time
-        return [d for _, d in self._known.values() if not d.cancelled and d.expires > now]
+        return [d for d, _, _ in self._known.values() if not d.cancelled and d.expires > now]
 
     def _accept(self, frame: Frame, area: Area) -> bool:
         """Relays a geo-broadcast that has hops left.
 
         Returns False, and relays nothing, for a second copy or outside its area.
         """
-        key, now = (frame.message.station, area.sequence), self._context.input.time
+        key, now = (frame.message, area.sequence), self._context.input.time
         if now - self._relayed.get(key, -math.inf) < _LIFETIME:
             return False
         state = self._context.snapshot.state
@@ -203,14 +225,15 @@ class DenmService:
         relayed[key] = now
         while now - relayed[oldest := next(iter(relayed))] >= _LIFETIME:
             del relayed[oldest]
-        if area.hops > 1:
-            self.transmitter.send("denm", replace(frame, area=replace(area, hops=area.hops - 1)))
+        hops = min(area.hops, HOP_LIMIT) - 1
+        if hops > 0 and self.transmitter.has_room:
+            self.transmitter.send("denm", replace(frame, area=replace(area, hops=hops)))
         return True
 
     def _forget(self) -> None:
         """Drops the events that expired long ago, and the oldest if there are too many."""
         now = self._context.input.time
-        kept = [item for item in self._known.items() if item[1][1].expires + _LIFETIME > now]
+        kept = [item for item in self._known.items() if item[1].denm.expires + _LIFETIME > now]
         self._known = dict(kept[-_MOST_KNOWN:])
 
 
@@ -229,7 +252,7 @@ def _byte(value: int, what: str) -> int:
 
 
 def _validity(seconds: float) -> int:
-    if not 0 < seconds <= 86_400:
+    if not 0 < seconds <= LONGEST_VALIDITY:
         raise ValueError(f"a validity is over 0 and up to 86,400 s, not {seconds}")
     return math.ceil(seconds)
 

@@ -13,11 +13,12 @@ from colossumo_ros.vehicle.its.denm_service import DenmService, Event
 from colossumo_ros.vehicle.its.signal_service import SignalService, greens_of, intersection_name
 from colossumo_ros.vehicle.its.transmitter import Transmitter
 from colossumo_ros.vehicle.radio import Radio
+from colossumo_ros.vehicle.sealed import Sealed
 
 _MOST_SIGNALS = 100
 
 
-class Its:
+class Its(Sealed):
     """Starts and stops a vehicle's ETSI services, and keeps what they have heard."""
 
     def __init__(self, context: Context, radio: Radio, awareness: Awareness) -> None:
@@ -25,7 +26,8 @@ class Its:
         self._transmitter = Transmitter(context, radio, awareness.reported_state)
         self._cams: CamService | None = None
         self._signal: SignalService | None = None
-        self._timings: dict[str, Timing] = {}  # by name, in the order in which they were heard
+        # By name, in the order in which they were heard, each with when it was made.
+        self._timings: dict[str, tuple[float, Timing]] = {}
 
     @property
     def station(self) -> int:
@@ -33,11 +35,11 @@ class Its:
         return self._transmitter.station.id
 
     def listen(self, message_type: str, senders: Iterable[str] | None = None) -> None:
-        """Listens for `cam`, `denm`, `spatem` or `mapem`, as `self.v2x.listen` does."""
+        """Listens for `cam`, `denm`, `spatem` or `mapem`, in the standard's form only."""
         if message_type not in MESSAGE_TYPES:
             known = ", ".join(sorted(MESSAGE_TYPES))
             raise ValueError(f"a standard message is one of {known}, not {message_type!r}")
-        self._radio.listen(message_type, senders)
+        self._radio.listen(message_type, senders, standard_only=True)
 
     def start_cams(self) -> None:
         """Sends CAMs from now on, when the standard's rules say."""
@@ -85,8 +87,8 @@ class Its:
         """Returns the start and end of each green of `self.vehicle.signal`, by its last SPATEM."""
         self._check_listening("spatem")
         light = self._context.snapshot.light
-        timing = light and self._timings.get(intersection_name(light.id))
-        return greens_of(timing, light.link, self._context.input.time) if light and timing else []
+        held = light and self._timings.get(intersection_name(light.id))
+        return greens_of(held[1], light.link, self._context.input.time) if light and held else []
 
     @cached_property
     def _denms(self) -> DenmService:
@@ -98,11 +100,12 @@ class Its:
         if isinstance(content, Cam):
             self._awareness.hear_cam(packet)
         elif isinstance(content, Denm):
-            return content if self._denms.hear(frame, content) else None
+            return content if self._denms.hear(frame, content, packet.sent) else None
         elif isinstance(content, Spatem):
             for timing in content.intersections:
-                held = self._timings.pop(timing.name, timing)
-                self._timings[timing.name] = held if held.time > timing.time else timing
+                heard = min(timing.time, packet.sent), timing  # none is made after it is sent
+                held = self._timings.pop(timing.name, heard)
+                self._timings[timing.name] = held if held[0] > heard[0] else heard
             while len(self._timings) > _MOST_SIGNALS:
                 del self._timings[next(iter(self._timings))]
         return content

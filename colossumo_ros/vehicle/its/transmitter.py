@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from colossumo_ros.core.georeference import earth_of
+from colossumo_ros.core.packets import MOST_PACKETS_A_STEP
 from colossumo_ros.core.state import State
 from colossumo_ros.its import sizes, units
 from colossumo_ros.its.records import Frame, Source, to_payload
@@ -22,6 +23,11 @@ class Transmitter:
         self._radio = radio
         self._signed = context.setup.v2x.signature_overhead
         self._certified: dict[str, float] = {}  # when each type last carried the certificate
+
+    @property
+    def has_room(self) -> bool:
+        """False once half of a step's packets have gone, so that relaying never uses them up."""
+        return self._radio.sent_this_step < MOST_PACKETS_A_STEP // 2
 
     def position(self, x: float, y: float) -> tuple[int, int]:
         """Converts a point of the network to latitude and longitude, in the standard's units."""
