@@ -5,6 +5,7 @@ import math
 from colossumo_ros import Application, V2XMessage
 
 MARGIN = 3.0  # m
+LONGEST = 20.0  # s for which one warning may hold the car, in case it is false
 NEAR = 6.0  # m from the car's path
 GENTLE, HARDEST = 2.0, 4.5  # m/s^2; SUMO's safety checks allow this car no more
 
@@ -20,9 +21,8 @@ class CarefulCar(Application):
         match message.content:
             case {"x": float(x), "y": float(y), "until": float(until)}:
                 state = self.vehicle.state
-                self.crossings.append(
-                    (state.distance + math.dist((x, y), (state.x, state.y)), until)
-                )
+                place = state.distance + math.dist((x, y), (state.x, state.y))
+                self.crossings.append((place, min(until, self.now + LONGEST)))
 
     def drive(self) -> None:
         state = self.vehicle.state

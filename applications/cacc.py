@@ -13,6 +13,11 @@ from _cacc.pairing import Pairing
 from colossumo_ros import Application, V2XMessage
 
 _TICK = 0.1  # s
+# A subclass that hears everything else gets of these only what cacc itself needs.
+_OWN_TYPES = (
+    *("beacon", "coordinated_maneuver"),
+    *("platoon_command", "platoon_formation", "platoon_join", "platoon_status"),
+)
 
 
 class Cacc(Application):
@@ -25,6 +30,11 @@ class Cacc(Application):
                 f"cacc cannot drive {self.vehicle.id}, which is in no platoon and may form none; "
                 "give it another application, or give its traffic the key `platooning`"
             )
+        if type(self).on_message is Cacc.on_message:
+            self.v2x._radio.stop_hearing_everything()
+        else:
+            for message_type in _OWN_TYPES:
+                self.v2x._radio.listen_by_default(message_type, [])
         platoon_id = self.parameters.get("platoon", {}).get("id", formation[0])
         leads = formation[0] == self.vehicle.id
         self.v2x.join_platoon(platoon_id, "leader" if leads else "follower", formation)
@@ -32,7 +42,7 @@ class Cacc(Application):
         self._follower = Follower(self)
         self._driver = Driver(self, self._follower)
         self._maneuvers = Maneuvers(self, self._driver)
-        self._brakes = BrakingAgreement(self)
+        self._brakes = BrakingAgreement(self, self._follower)
         self._pairing = self._junctions = None
         platoon = self.parameters.get("platoon", {})
         can_regroup = self.v2x.update_frequency and platoon.get("controller") != "consensus"
@@ -42,10 +52,7 @@ class Cacc(Application):
             if not self.v2x.update_frequency:
                 raise ValueError("platoons form only if v2x.platoon.update_frequency is above 0")
             self._pairing = Pairing(self, self._follower, self._driver, self._maneuvers.hears)
-        # With neither, nothing can change who follows whom, and only beacons flow.
-        self._supervised = bool(self.parameters["fallback"] or self.v2x.update_frequency)
-        if self._supervised:
-            self.every(_TICK, self._supervise)
+        self.every(_TICK, self._supervise)
         self.every(self.parameters["beacon_interval"], self._send_beacon)
         for scheduled in self.parameters.get("maneuvers", ()):
             self._schedule(**scheduled)
@@ -77,31 +84,26 @@ class Cacc(Application):
         }
         if self._pairing:
             beacon |= self._pairing.signals()
-        if self._supervised:
-            beacon |= self._driver.signals()
-            left = self.vehicle.road.route_end
-            if left is not None and left < self.vehicle._motion.speed * self._follower.limit:
-                beacon["arrives"] = self.now + left / self.vehicle._motion.speed
+        beacon |= self._driver.signals() | self._brakes.signals()
+        left = self.vehicle.road.route_end
+        if left is not None and left < self.vehicle._motion.speed * self._follower.limit:
+            beacon["arrives"] = self.now + left / self.vehicle._motion.speed
         return beacon
 
     def on_message(self, message: V2XMessage) -> None:
         pairing, kind = self._pairing, message.message_type
         if kind == "platoon_request" and (asked := pairing or self._junctions):
             if request := content_for_cacc(message):
-                asked.hear_request(request, message.timestamp)
+                asked.hear_request(message.sender_id, request, message.timestamp)
         elif kind != "beacon":
             self._maneuvers.hear(message)
         elif pairing and message.sender_id == self._follower.watched:
             if beacon := content_for_cacc(message):
                 pairing.hear_beacon(message.sender_id, beacon)
         elif (beacon := content_for_cacc(message)) and self._follower.hear(
-            message.sender_id, beacon
+            message.sender_id, beacon, message.timestamp
         ):
-            if self._supervised:
-                self._driver.steer()
-            elif lanes := self._follower.lanes_to_front():
-                lane = self.vehicle._motion.lane + (1 if lanes > 0 else -1)
-                self.vehicle.try_lane_change(lane, self.v2x.formation)
+            self._driver.note_beacon()
 
     def on_stop(self) -> None:
         self._maneuvers.stop()

@@ -2,6 +2,8 @@
 
 from colossumo_ros import Application, V2XMessage
 
+FASTEST = 150.0  # m/s, the most that a controller may be fed
+
 
 class CamPlatoon(Application):
     def on_start(self) -> None:
@@ -16,10 +18,14 @@ class CamPlatoon(Application):
 
     def on_message(self, message: V2XMessage) -> None:
         cam, sender = message.content, message.sender_id
-        if cam.time <= self.newest.get(sender, -1):
+        if message.message_type != "cam" or cam.speed is None or cam.acceleration is None:
             return
-        self.newest[sender] = cam.time
-        data = {"time": cam.time, "x": cam.x, "y": cam.y, "speed": cam.speed}
+        # A time in the future would shut out the honest CAMs that follow.
+        time = min(cam.time, message.timestamp)
+        if time <= self.newest.get(sender, -1) or abs(cam.speed) > FASTEST:
+            return
+        self.newest[sender] = time
+        data = {"time": time, "x": cam.x, "y": cam.y, "speed": cam.speed}
         # A CAM has no commanded acceleration, so the measured one stands in for it.
         data |= dict.fromkeys(["acceleration", "controller_acceleration"], cam.acceleration)
         if sender == self.leader:

@@ -27,8 +27,9 @@ class Hazard(Application):
 
     def on_message(self, message: V2XMessage) -> None:
         match message.content:  # another application's emergency may have another form
-            case {"position": {"x": float(), "y": float()}, "heading": float()}:
-                self.warnings[message.sender_id] = message
+            case {"position": {"x": float(), "y": float()}, "heading": float(heading)}:
+                if math.isfinite(heading):
+                    self.warnings[message.sender_id] = message
 
     def drive(self) -> None:
         state = self.vehicle.state

@@ -4,6 +4,7 @@ from colossumo_ros import Application, V2XMessage
 
 MERGE_LENGTH = 200.0  # m of acceleration lane
 SLOWEST = 5.0  # m/s while waiting for a slot
+LONGEST_WAIT = 600.0  # s; a later slot is false, so the car goes on asking
 COMFORT = 2.0  # m/s^2
 
 
@@ -42,7 +43,7 @@ class MergingCar(Application):
 
     def on_message(self, message: V2XMessage) -> None:
         match message.content:
-            case {"time": float(slot) | int(slot)}:
+            case {"time": float(slot) | int(slot)} if 0 <= slot < self.now + LONGEST_WAIT:
                 self.slot = slot
                 self.asking.cancel()
 

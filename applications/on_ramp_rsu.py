@@ -2,6 +2,8 @@
 
 from colossumo_ros import Application, V2XMessage
 
+SLOWEST = 4.0  # m/s, which is less than any car reckons with
+
 
 class MergeStation(Application):
     def on_start(self) -> None:
@@ -12,7 +14,10 @@ class MergeStation(Application):
     def on_message(self, message: V2XMessage) -> None:
         match message.content:
             case {"earliest": float(earliest) | int(earliest), "approach": str(approach)}:
-                self.answer(message.sender_id, earliest, approach)
+                # All later cars queue behind a slot, so one false time would hold them all up.
+                way = self.parameters["approaches"].get(approach)
+                if way and 0 <= earliest <= self.now + way["length"] / SLOWEST:
+                    self.answer(message.sender_id, earliest, approach)
 
     def answer(self, car: str, earliest: float, approach: str) -> None:
         self.slots = {other: slot for other, slot in self.slots.items() if slot > self.now - 60}

@@ -11,12 +11,14 @@ SWERVE_AT = 15.0  # m
 MARGIN = 5.0  # m
 LAG = 0.5  # s, for the brakes to bite
 HARDEST = 8.0  # m/s^2
+MEMORY = 1.0  # s for which the car goes on braking once the obstacle has gone
 
 
 class Perception(Application):
     def on_start(self) -> None:
         self.careless = self.parameters.get("platoon_formation", [""])[0] == self.vehicle.id
         self.braking = False
+        self.last_seen = 0.0
         if self.careless:
             self.vehicle.set_safety_checks(False)
         if "platoon" in self.parameters:
@@ -30,12 +32,16 @@ class Perception(Application):
         state = self.vehicle.state
         obstacles = [
             (ahead - car.length, car.id)
-            for car in self.v2x.fuse_detections(seen)
+            for car in self.v2x.fuse_detections(seen, [] if self.careless else None)
             for ahead, left in [car.seen_from(state)]
             if car.speed < STANDING and ahead > 0 and abs(left) < HALF_LANE
         ]
         if not obstacles:
+            if self.braking and self.now - self.last_seen > MEMORY:
+                self.braking = False
+                self.vehicle.release()
             return
+        self.last_seen = self.now
         gap, obstacle = min(obstacles)
         if self.careless:
             if gap < SWERVE_AT:

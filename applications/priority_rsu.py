@@ -3,6 +3,7 @@
 from colossumo_ros import Application, V2XMessage
 
 SPARE = 3.0  # s of green after the ambulance could have arrived
+LONGEST = 60.0  # s for which one request may hold a green
 
 
 class PriorityStation(Application):
@@ -14,7 +15,8 @@ class PriorityStation(Application):
     def on_message(self, message: V2XMessage) -> None:
         match message.content:
             case {"signal": self.signal.id, "link": int(link), "seconds": float(seconds)}:
-                self.wanted[link] = max(self.wanted.get(link, 0), self.now + seconds + SPARE)
+                if 0 <= link < len(self.signal.phases[0].state) and 0 <= seconds <= LONGEST:
+                    self.wanted[link] = max(self.wanted.get(link, 0), self.now + seconds + SPARE)
 
     def serve(self) -> None:
         """Gives green to one link at a time, in the order in which they were asked for."""

@@ -7,11 +7,13 @@ from collections import deque
 from typing import Any
 
 from colossumo_ros import Application
+from colossumo_ros.vehicle.messages import is_listable
+from colossumo_ros.vehicle.radio import CLOCK_ERROR
 
 LEASE = 5.0  # s
 ARRIVALS = ("join", "merge")  # the manoeuvres that bring new cars
 _FRESH = 2.0  # s for which a follower's status counts, on top of three periods
-_CLOCK_ERROR = 0.5  # s by which two testbed nodes' clocks may differ
+_FIRST_WORD = 15.0  # s within which a newcomer must be heard, or it is taken not to exist
 
 Content = dict[str, Any]
 
@@ -21,7 +23,10 @@ class Arbiter:
         self._application, self._v2x = application, application.v2x
         self._granted: Content | None = None  # as announced in the leader's commands
         self._renewed = 0.0
-        self._finished: deque[str] = deque(maxlen=100)  # so that a late copy is not a new request
+        # Each with its sender, so that a late copy is not a new request.
+        self._finished: deque[tuple[str, str]] = deque(maxlen=100)
+        self._formation = self._v2x.formation
+        self._unheard: dict[str, float] = {}  # newcomers, and when each was listed
 
     @property
     def _settings(self) -> Content:
@@ -29,6 +34,8 @@ class Arbiter:
         return settings
 
     def tick(self) -> None:
+        if self._unheard or self._v2x.formation is not self._formation:
+            self._drop_unheard()
         plan = self._granted
         if plan is None:
             return
@@ -39,7 +46,7 @@ class Arbiter:
 
     def hear_request(self, sender: str, request: Content, sent: float) -> None:
         v2x = self._v2x
-        if v2x.platoon_role != "leader" or request["id"] in self._finished:
+        if v2x.platoon_role != "leader" or (sender, request["id"]) in self._finished:
             return
         if self._application.now - sent > LEASE:
             return
@@ -72,7 +79,9 @@ class Arbiter:
         if v2x.next_maneuver is None:
             self._granted = v2x.next_maneuver = self._plan(sender, request)
         plan = self._granted
-        if plan is None or plan["id"] != request["id"] or plan is not v2x.next_maneuver:
+        if plan is None or plan is not v2x.next_maneuver:
+            return {"answer": "busy"}
+        if (plan["vehicle"], plan["id"]) != (sender, request["id"]):
             return {"answer": "busy"}
         self._renewed = max(self._renewed, sent)
         if request["kind"] not in ARRIVALS:
@@ -80,7 +89,7 @@ class Arbiter:
         if plan["behind"] not in v2x.formation:
             return {"answer": "refused", "reason": f"{plan['behind']} has left the platoon"}
         if request["behind"] == plan["behind"]:
-            self._admit(request)
+            self._admit(sender, request)
         return {"answer": "granted", "behind": plan["behind"], "into_gap": bool(plan["opener"])}
 
     def _plan(self, sender: str, request: Content) -> Content:
@@ -92,17 +101,34 @@ class Arbiter:
             plan |= {"behind": formation[place - 1], "opener": opener}
         return plan
 
-    def _admit(self, request: Content) -> None:
+    def _admit(self, sender: str, request: Content) -> None:
         # After `expires` the newcomers have given up. And the new formation claims every car that
         # it lists, so it would take back one that has left unheard.
         formation = self._v2x.formation
-        in_time = self._application.now < request["expires"] - _CLOCK_ERROR
-        if in_time and all(map(self.hears, formation[1:])):
-            place = formation.index(request["behind"]) + 1
-            cars = [car for car in request["cars"] if car not in formation]
-            self._v2x.set_formation([*formation[:place], *cars, *formation[place:]])
-            self._finished.append(request["id"])
+        in_time = self._application.now < request["expires"] - CLOCK_ERROR
+        place = formation.index(request["behind"]) + 1
+        cars = [car for car in request["cars"] if car not in formation]
+        whole = [*formation[:place], *cars, *formation[place:]]
+        fits = cars[:1] == [sender] and is_listable(whole)
+        if in_time and fits and all(map(self.hears, formation[1:])):
+            self._v2x.set_formation(whole)
+            self._finished.append((sender, request["id"]))
             self._release()
+
+    def _drop_unheard(self) -> None:
+        """Drops newcomers that never report. At the back, no follower would miss them."""
+        v2x, now = self._v2x, self._application.now
+        before, self._formation = set(self._formation), v2x.formation
+        followers = v2x.formation[1:] if v2x.platoon_role == "leader" else ()
+        heard = v2x.get_platoon_status()
+        self._unheard = {
+            car: self._unheard.get(car, now)
+            for car in followers
+            if car not in heard and (car in self._unheard or car not in before)
+        }
+        patience = _FIRST_WORD + 3 / v2x.update_frequency
+        if gone := {car for car, since in self._unheard.items() if now - since > patience}:
+            v2x.set_formation([car for car in v2x.formation if car not in gone])
 
     def hears(self, car: str) -> bool:
         status = self._v2x.get_platoon_status().get(car)

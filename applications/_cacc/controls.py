@@ -17,7 +17,8 @@ class Controls:
         self.spacing: float = platoon.get("spacing", 5.0)
         self._headway: float | None = platoon.get("headway")
         self._headway_is_for = self.controller  # empty: for any controller
-        self.cruise_speed: float | None = None  # these two are set only by a subclass
+        self.cruise_speed: float | None = None  # these three are set only by a subclass
+        self.lane: int | None = None
         self._acceleration: float | None = None
         # What the car was last told. A leader is left to its profile until it must be steered.
         self._mode = (self.controller, self._headway) if follows else None
@@ -55,6 +56,8 @@ class Controls:
         """Takes on what anyone else has told the car since the last call."""
         asked = self._context.asked
         for name, arguments in asked.items():
+            if name in ("change_lane", "try_lane_change", "release"):
+                self.lane = arguments[0] if name == "change_lane" else None
             if name == "set_controller":
                 self.controller, self._mode = arguments[0], None
                 self.driven = self.controller == "driver"
@@ -133,6 +136,8 @@ class Controls:
         vehicle = self._vehicle
         vehicle.release()
         self._context.cruise_speed = None  # or a leader's commands would still name it
+        if self.lane is not None:
+            vehicle.change_lane(self.lane)
         if self.cruise_speed is not None:
             vehicle.set_cruise_speed(self.cruise_speed)
         if self._acceleration is not None:

@@ -111,6 +111,15 @@ class Driver:
             "reference": self._follower.reference if keeps_up else self._vehicle.id,
         }
 
+    def note_beacon(self) -> None:
+        """Steers at once, unless the front car's beacon can matter only to the controller.
+
+        Steering reads the car's state, which would be a fifth of the cost of such a run.
+        """
+        messages_matter = self._falls_back or self._v2x.update_frequency
+        if messages_matter or not self._cooperates or self._follower.lanes_to_front():
+            self.steer()
+
     def steer(self) -> None:
         self._controls.adopt()
         if self._follower.note_arrivals() or self._v2x.formation is not self._formation:
@@ -164,8 +173,7 @@ class Driver:
         if command := self._v2x.get_latest_platoon_command():
             self._speed = command["target_speed"]
         plan = self._v2x.next_maneuver or {}
-        if self._falls_back or self._obeys_the_road or plan or not sight.sees_front:
-            sight.look()
+        sight.look()
         beacon = follower.front_beacon(_DEAD_RECKONING + follower.limit)
         platoon = beacon.get("platoon", self._v2x.platoon_id) if beacon else self._v2x.platoon_id
         mate = beacon if platoon == self._v2x.platoon_id else None
@@ -175,7 +183,8 @@ class Driver:
         if self._falls_back and not self._controls.on_radar_alone:
             excused = bool(plan or self._goal or follower.lanes_to_front()) or mate is not beacon
             self._fallback.update(self._fault(excused or driven))
-        if not (self._yields or self._self_formed or isinstance(self._goal, PullOut)):
+        own_way = self._controls.lane is not None or isinstance(self._goal, PullOut)
+        if not (self._yields or self._self_formed or own_way):
             self._lanes.keep_with(mate, plan)
         if driven:
             self._use_driver()

@@ -11,6 +11,9 @@ Beacon = dict[str, Any]
 _MISSES = 3  # beacons in a row that may be lost
 _LATENESS = 0.15  # s that the next one may be late
 _EDGES_REMEMBERED = 20
+_STRONGEST = 16.0  # m/s^2, as in a CAM. More would wind up a controller for many seconds.
+_LOWEST_SPEED = -5.0  # m/s. No car reverses, so only noise takes a speed below zero.
+_ACCELERATIONS = ("acceleration", "controller_acceleration")
 
 
 class Follower:
@@ -32,9 +35,9 @@ class Follower:
         self._front_lanes: dict[str, int] = {}  # the lane in which it was last on each edge
         self._arriving: dict[str, float] = {}  # when each expects to reach its route's end
         self.arrived: dict[str, float] = {}  # when each did
+        self._returned = False  # whether one of those has just been heard again after all
         self.ahead: tuple[str, ...] = ()
         self.front = self.reference = self.watched = ""
-        application.v2x._radio.listen_by_default("beacon", [])  # or a leader would hear everything
         formation = application.v2x.formation
         self.follow(formation[: formation.index(self._vehicle.id)])
 
@@ -52,15 +55,20 @@ class Follower:
             self.watched = car
             self._listen()
 
-    def hear(self, sender: str, beacon: Beacon) -> bool:
+    def hear(self, sender: str, beacon: Beacon, sent: float) -> bool:
         """Takes a beacon unless it is stale. Returns whether it was news from the car in front."""
+        beacon, now = _made_possible(beacon, sent), self._application.now
         time, last = beacon["time"], self._latest.get(sender)
-        if sender not in self._since or (last and time <= last["time"]):
+        # A stamp that is still ahead of this car's clock must not shut out the next beacon.
+        if sender not in self._since or (last and time <= last["time"] <= now):
             return False
-        if self._application.now - time > self._oldest:
+        if now - time > self._oldest:
             return False
         self._latest[sender] = beacon
-        if "arrives" in beacon:
+        if sender in self.arrived and time > self.arrived[sender]:
+            del self.arrived[sender]
+            self._returned = True
+        if beacon.get("arrives", -math.inf) >= time:
             self._arriving[sender] = beacon["arrives"]
         elif self._arriving:
             self._arriving.pop(sender, None)
@@ -81,12 +89,13 @@ class Follower:
         return True
 
     def note_arrivals(self) -> bool:
-        """Notes the cars ahead that have just reached their route's end, and says if any has."""
+        """Notes the cars ahead that have reached their route's end. True if that has changed."""
         now = self._application.now
         gone = [car for car, time in self._arriving.items() if now > time]
         for car in gone:
             self.arrived[car] = self._arriving.pop(car)
-        return bool(gone)
+        returned, self._returned = self._returned, False
+        return bool(gone) or returned
 
     def silence(self, sender: str) -> float:
         """Returns the age of the newest data from a car that is listened to."""
@@ -96,6 +105,9 @@ class Follower:
     def front_beacon(self, max_age: float) -> Beacon | None:
         last = self._latest.get(self.front)
         return last if last and self._application.now - last["time"] <= max_age else None
+
+    def leader_beacon(self) -> Beacon | None:
+        return self._latest.get(self.ahead[0]) if self.ahead else None
 
     def gap_to(self, beacon: Beacon) -> float:
         """Returns the gap to a beacon's sender in any lane, which is negative if it is behind."""
@@ -123,8 +135,23 @@ class Follower:
 
     def _listen(self) -> None:
         cars = sorted({self.ahead[0], self.reference, self.front}) if self.ahead else []
-        cars += [self.watched] * bool(self.watched)
+        if self.watched:
+            cars.append(self.watched)
+        formation = self._application.v2x.formation
+        cars += [car for car in self.arrived if car in formation and car not in cars]
         if cars != list(self._since):
             self._since = {car: self._since.get(car, self._application.now) for car in cars}
             self._latest = {car: self._latest[car] for car in cars if car in self._latest}
             self._application.v2x._radio.listen_by_default("beacon", cars)
+
+
+def _made_possible(beacon: Beacon, sent: float) -> Beacon:
+    """Returns the beacon with a time no later than its packet's, and a motion that a car has."""
+    if beacon["time"] > sent:
+        beacon = beacon | {"time": sent}
+    if beacon["speed"] < _LOWEST_SPEED:
+        beacon = beacon | {"speed": _LOWEST_SPEED}
+    for name in _ACCELERATIONS:
+        if abs(beacon[name]) > _STRONGEST:
+            beacon = beacon | {name: math.copysign(_STRONGEST, beacon[name])}
+    return beacon

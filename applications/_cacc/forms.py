@@ -6,33 +6,34 @@ import msgspec
 from msgspec import Meta, Struct
 
 from colossumo_ros import V2XMessage
-
-_Number = Annotated[float, Meta(ge=-1e9, le=1e9)]
+from colossumo_ros.vehicle.messages import Id, Number
 
 
 class _Beacon(Struct, gc=False):
     speed: Annotated[float, Meta(ge=-150, le=150)]
-    acceleration: _Number
-    controller_acceleration: _Number
-    x: _Number
-    y: _Number
-    time: _Number
+    acceleration: Number
+    controller_acceleration: Number
+    x: Number
+    y: Number
+    time: Number
     # ColosSUMO's own applications send none of these.
     edge: str = ""
-    lane: int = -1
+    lane: Annotated[int, Meta(ge=-1, le=63)] = -1
     platoon: str | None = None
     reference: str | None = None
-    arrives: _Number = 0.0
+    arrives: Number = 0.0
     length: Annotated[float, Meta(ge=0, le=1000)] = 0.0
     # Only from cars that form platoons as they drive.
-    leader: str = ""
+    leader: Id = ""
     room: int = 0
     way: list[str] = []
-    top_speed: _Number = 0.0
+    top_speed: Number = 0.0
+    # Only from a leader that gets no regular status messages.
+    wants_brakes_below: Number = 0.0
 
 
 class _Request(Struct, tag_field="kind"):
-    id: str
+    id: Id
 
 
 class _Leave(_Request, tag="leave"):
@@ -52,7 +53,7 @@ class _Join(_Request, tag="join"):
     position: Annotated[int, Meta(ge=1)] | None
     behind: str | None
     cars: list[str] = []
-    expires: _Number = 0.0
+    expires: Number = 0.0
 
 
 class _Merge(_Join, tag="merge"):
@@ -63,10 +64,10 @@ class _Reply(Struct):
     id: str
     platoon: str | None
     answer: Literal["offer", "granted", "refused", "busy"]
-    x: _Number = 0.0
-    y: _Number = 0.0
+    x: Number = 0.0
+    y: Number = 0.0
     size: int = 0
-    behind: str = ""
+    behind: Id = ""
     into_gap: bool = False
     reason: str = ""
 

@@ -41,8 +41,8 @@ class Junctions:
             self._next_look = self._application.now + REQUEST_INTERVAL
             self._ask_to_merge()
 
-    def hear_request(self, request: dict[str, Any], sent: float) -> None:
-        admit(self._application, self._hears, request, sent)
+    def hear_request(self, sender: str, request: dict[str, Any], sent: float) -> None:
+        admit(self._application, self._hears, sender, request, sent)
 
     def _is_cut_off(self) -> bool:
         """Says whether the car has stopped for a line, and the car that it follows has gone on."""

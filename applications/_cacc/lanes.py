@@ -29,7 +29,8 @@ class Lanes:
         """Follows the front car into its lane, since the radar sees only one lane."""
         if plan.get("maneuver_type") == "lane_change":
             self._plan_seen = now = self._application.now
-            due = now >= plan.get("execution_time", math.inf)
+            start = plan.get("execution_time")
+            due = isinstance(start, int | float) and now >= start
             if due and self._vehicle._motion.lane != plan.get("lane"):
                 self._look_soon()
         elif mate and mate["time"] > self._plan_seen:

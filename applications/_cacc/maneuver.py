@@ -85,13 +85,15 @@ class Maneuver:
         if ended or reply["id"] != self._id or self._grantor not in ("", sender):
             return
         self._answered = max(self._answered, sent)
-        if reply["answer"] == "offer":
+        if reply["answer"] == "offer" and reply["platoon"]:
             state = self._application.vehicle._motion
             dx, dy = reply["x"] - state.x, reply["y"] - state.y
             behind = dx * math.cos(state.yaw) + dy * math.sin(state.yaw) < 0
             self._offers[reply["platoon"]] = reply["size"] == 1, behind, math.hypot(dx, dy)
         elif reply["answer"] == "granted" and sent > self._renewed:
-            self._grant, self._grantor, self._renewed = reply, sender, sent
+            earlier, self._grant, self._grantor, self._renewed = self._grant, reply, sender, sent
+            if self._phase is Phase.APPROACH and reply != earlier:
+                self._approach()  # the earlier answer was false, or this one is
         elif reply["answer"] == "refused" and self._phase is not Phase.CONFIRM:
             self._abort(reply["reason"])
 
@@ -182,14 +184,17 @@ class Maneuver:
             return
         self._phase, self._entered = phase, self._application.now
         if phase is Phase.APPROACH:
-            assert self._grant
-            self._driver.pursue(GetBehind(self._grant["behind"], self._grant["into_gap"]))
+            self._approach()
         elif phase is Phase.SIGNAL:
             self._driver.pursue(Signal())
         elif phase is Phase.PULL_OUT:
             self._driver.pursue(PullOut(self._direction))
         elif phase is Phase.DROP_BACK:
             self._driver.pursue(DropBack())
+
+    def _approach(self) -> None:
+        assert self._grant
+        self._driver.pursue(GetBehind(self._grant["behind"], self._grant["into_gap"]))
 
     def _request(self) -> None:
         if not self._must_ask() or (self._phase is Phase.SEEK and self._platoon):

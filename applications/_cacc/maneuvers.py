@@ -51,17 +51,18 @@ class Maneuvers:
         )
 
     def tick(self) -> None:
+        if not self._v2x.update_frequency:
+            return
         self._arbiter.tick()
         if self._queue and not self._queue[0].over:
             self._queue[0].tick()
         if self._queue and self._queue[0].over:
             self._queue.popleft()
-        if self._v2x.update_frequency:
-            self._mend()
+        self._mend()
 
     def hear(self, message: V2XMessage) -> None:
         sender, content, sent = message.sender_id, content_for_cacc(message), message.timestamp
-        if content is None:
+        if content is None or not self._v2x.update_frequency:
             return
         if message.message_type == "maneuver_request":
             self._arbiter.hear_request(sender, content, sent)

@@ -87,15 +87,16 @@ class Pairing:
         """Asks to join the watched car's platoon, if its beacon fits. Each look asks once."""
         formation = self._v2x.formation
         self._follower.watch("")
-        fits = len(formation) <= beacon.get("room", 0) and beacon.get("leader") not in formation
+        leader = beacon.get("leader")
+        fits = len(formation) <= beacon.get("room", 0) and leader not in formation
         speeds = beacon["speed"], self._vehicle._motion.speed
-        if fits and abs(speeds[0] - speeds[1]) < _SIMILAR and self._goes_my_way(beacon):
+        if leader and fits and abs(speeds[0] - speeds[1]) < _SIMILAR and self._goes_my_way(beacon):
             request = {"behind": sender, "cars": formation, "max_size": self._max_size}
-            self._v2x.send(beacon["leader"], "platoon_request", request)
+            self._v2x.send(leader, "platoon_request", request)
 
-    def hear_request(self, request: dict[str, Any], sent: float) -> None:
+    def hear_request(self, sender: str, request: dict[str, Any], sent: float) -> None:
         most = min(self._max_size, request["max_size"])
-        admit(self._application, self._hears, request, sent, most)
+        admit(self._application, self._hears, sender, request, sent, most)
 
     def _drop_the_silent(self) -> None:
         """Cuts the formation at the first silent follower, which has parted and cannot say so."""
