@@ -14,9 +14,10 @@ from colossumo_ros.traffic.sumo_types import sumo_type
 _LONGEST_WAIT = 60.0  # s, for room on the road
 _RETRY = 0.5  # s
 _LOOK = 300.0  # m, ahead of a new platoon and behind it
-# SUMO's lane-change modes: never by itself; only for the route, and into a safe gap.
+# SUMO's lane-change modes: never by itself; only for the route. `change_lane` ignores other cars.
 # With either, a car keeps to the middle of its lane under the sublane model.
-KEEP_LANE, _FOR_THE_ROUTE = 1024, 1024 + 513
+KEEP_LANE, _FOR_THE_ROUTE = 1024, 1025
+_INTO_SAFE_GAPS = 512  # the bit that makes it wait for room, as a safety check
 
 
 class PlatoonInserter:
@@ -105,7 +106,8 @@ class PlatoonInserter:
             if settings.controller == "consensus" and not leads:
                 lengths = [other.length for other in platoon.types]
                 plexe.join_consensus(car, place, lengths, platoon.speed)
-            vehicle.setLaneChangeMode(car, _FOR_THE_ROUTE if leads else KEEP_LANE)
+            leaders_mode = _FOR_THE_ROUTE | _INTO_SAFE_GAPS if driven else _FOR_THE_ROUTE
+            vehicle.setLaneChangeMode(car, leaders_mode if leads else KEEP_LANE)
             fastest = (settings.speed or 40.0) if driven else platoon.speed
             plexe.set_cruise_speed(car, platoon.speed if leads else fastest + CRUISE_MARGIN)
             tune(plexe, car, platoon, place, leads)
