@@ -101,6 +101,11 @@ class Roads:
         pieces = (pair for edge in set(edges) for pair in pairwise(self._shapes[f"{edge}_0"]))
         return all(abs(y1 - y0) <= 0.0175 * (x1 - x0) for (x0, y0), (x1, y1) in pieces)
 
+    def distance_outside(self, place: Place) -> float:
+        """Returns the metres from a place to the rectangle round the network, or 0 inside it."""
+        (x, y), ((x0, y0), (x1, y1)) = self.point(place), self._sumo.simulation.getNetBoundary()
+        return math.hypot(max(x0 - x, x - x1, 0), max(y0 - y, y - y1, 0))
+
     def point(self, place: Place) -> tuple[float, float]:
         if place.x is not None and place.y is not None:
             return place.x, place.y
