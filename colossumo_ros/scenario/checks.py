@@ -12,11 +12,13 @@ from colossumo_ros.scenario.maneuvers import platoons_by_car
 from colossumo_ros.scenario.platooning import COARSEST_PLATOON_STEP, CONFIGS_OWN, platooning_of
 from colossumo_ros.scenario.radio_checks import check_radio
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
+from colossumo_ros.traffic.roads import Roads
 from colossumo_ros.traffic.settings import PlatoonSettings, SumoSettings
 from colossumo_ros.vehicle.controller import checked_gains, load_controller
 from colossumo_ros.vehicle.host import load_application
 
 _USUAL_SAMPLE_RATE = Scenario(SumoSettings(network="any")).sample_rate
+_OFF_THE_MAP = 1000.0  # m, which is about as far as a radio carries
 
 
 def check_applications(scenario: Scenario, on_graph: bool = False) -> None:
@@ -105,6 +107,20 @@ def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
             yield f"parameters.{name} is not read by bundled applications; did you mean {known}?"
 
 
+def place_warnings(scenario: Scenario, roads: Roads) -> Iterator[str]:
+    """Yields a warning for each station, and each outage's area, that is far off the map."""
+    places = [(f"roadside.{name}", each.position, 0.0) for name, each in scenario.roadside.items()]
+    for index, outage in enumerate(scenario.v2x.outages):
+        if outage.position and outage.radius:
+            places.append((f"v2x.outages[{index}]", outage.position, outage.radius))
+    for key, place, radius in places:
+        if (distance := roads.distance_outside(place) - radius) > _OFF_THE_MAP:
+            yield (
+                f"{key} is {distance / 1000:,.1f} km off the map, at {place}; "
+                "a place is {x, y} in the network's own metres, or {lon, lat}"
+            )
+
+
 def _vehicle_warnings(scenario: Scenario) -> Iterator[str]:
     in_sumo = {car.controller for car in _controlled(scenario) if car.controller in IN_SUMO}
     if in_sumo and scenario.radar != RadarSettings():
@@ -112,11 +128,3 @@ def _vehicle_warnings(scenario: Scenario) -> Iterator[str]:
             f"radar noise does not reach {' or '.join(sorted(in_sumo))}, which SUMO gives the true "
             "gap; it reaches applications, and controllers in Python such as python_path and ovrv"
         )
-    types, agree = scenario.types, scenario.parameters.get("braking_agreement")
-    for name, platoon in scenario.platoons.items():
-        brakes = {types[car.type].deceleration for car in platoon.kinds_of_car}
-        if len(brakes) > 1 and agree and not scenario.v2x.platoon.update_frequency:
-            yield (
-                f"the leader of {name} cannot learn that its cars' brakes differ, "
-                "since v2x.platoon.update_frequency is 0"
-            )

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,7 @@ CLASS_KEYS = (
 )
 _CARS_PARAMETERS = "platoons.*.cars.*.parameters"
 _NAMED_SECTIONS = ("platoons", "traffic", "roadside", "pedestrians")
+_DEFAULT_PLATOON = re.compile(r"'(p\.\d+'|platoons\.p\b)")  # a car of it or a key of it, quoted
 
 
 def parse_setting(text: str) -> tuple[str, Any]:
@@ -88,6 +90,7 @@ def build_scenario(data: dict[str, Any], folder: Path, changes: Mapping[str, Any
     Paths in `data` are relative to `folder`, and those in `changes` to the working directory.
     """
     _fill_in(data)
+    _add_default_vehicles(data, changes)
     _make_absolute(data, folder)
     for key, value in changes.items():
         _change(data, key, value)
@@ -121,10 +124,20 @@ def _fill_in(data: dict[str, Any]) -> None:
         for holder, name in _places(data, key):
             holder[name] = {} if holder[name] is None else holder[name]
     _default_parameters(data)
-    # A map alone gets a platoon, and a config alone gets radios: else there is nothing to study.
-    if data.keys().isdisjoint(["platoons", "traffic", "equipped", "script"]):
-        has_config = any(_places(data, "sumo.config"))
-        data |= {"equipped": {}} if has_config else {"platoons": {"p": {}}}
+
+
+def _add_default_vehicles(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    """Gives a config radios and a map a platoon, where there would be nothing else to study."""
+    if not data.keys().isdisjoint(["platoons", "traffic", "equipped", "script"]):
+        return
+    if any(_places(data, "sumo.config")):
+        data["equipped"] = {}
+        return
+    # Pedestrians make a study of their own, and so do stations that have each other to talk to.
+    has_others = data.get("pedestrians") or len(list(_places(data, "roadside.*"))) > 1
+    uses = [data.get("follow"), data.get("maneuvers"), data.get("v2x"), list(changes.items())]
+    if not has_others or _DEFAULT_PLATOON.search(repr(uses)):
+        data["platoons"] = {"p": {}}
 
 
 def _default_parameters(data: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """Checks plain data against the scenario's types, with messages that name the key."""
 
+import math
 import re
 from typing import Any, TypeVar
 
@@ -23,8 +24,21 @@ _WORDS = {
 
 
 def validated(data: Any, kind: type[T], key: str = "") -> T:
+    _check_finite(data, key)
     _check(data, inspect.type_info(kind), key)
     return _convert(data, kind, key)
+
+
+def _check_finite(data: Any, key: str) -> None:
+    """Refuses NaN and the infinities anywhere, since a run's record cannot hold them."""
+    if isinstance(data, dict):
+        for name, value in data.items():
+            _check_finite(value, _join(key, name))
+    elif isinstance(data, list | tuple):
+        for index, value in enumerate(data):
+            _check_finite(value, f"{key}[{index}]")
+    elif isinstance(data, float) and not math.isfinite(data):
+        raise InputError(f"{key}: expected a finite number, got {data}")
 
 
 def _check(data: Any, info: inspect.Type, key: str) -> None:
