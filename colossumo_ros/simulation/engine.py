@@ -26,7 +26,7 @@ from colossumo_ros.results.recorder import FolderRecorder, Recorder, new_folder
 from colossumo_ros.results.summary import Status
 from colossumo_ros.results.tally import Tally
 from colossumo_ros.results.totals import Member
-from colossumo_ros.scenario.checks import scenario_warnings
+from colossumo_ros.scenario.checks import place_warnings, scenario_warnings
 from colossumo_ros.scenario.platooning import check_step, platooning_of
 from colossumo_ros.scenario.provenance import OutputWatch
 from colossumo_ros.scenario.radio_checks import on_network, radio_warnings
@@ -43,6 +43,7 @@ from colossumo_ros.traffic.buildings import Buildings
 from colossumo_ros.traffic.its_stations import ItsStations, georeference
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.sumo_log import unreported
+from colossumo_ros.traffic.unheeded import LateLaneChanges, UnfedFollowers
 from colossumo_ros.traffic.world import World
 
 _LONGEST_GUESS = 3600.0  # s, for laying out loops when the run lasts until the road is empty
@@ -155,6 +156,8 @@ class Engine:
         self._barrier = Barrier(
             self._assign, world.vehicles, buildings.walls, self._medium.busy_ratio
         )
+        self._lane_changes = LateLaneChanges(self._reject)
+        self._unfed = UnfedFollowers(world.platoons)
         self.outside = Outside(self, world, self._barrier)
         self.view = View(world, self._barrier, self._medium, buildings)
         tally = Tally()
@@ -173,6 +176,7 @@ class Engine:
             *session.warnings,
             *world.warnings,
             *buildings.warnings(world.vehicles.stations),
+            *place_warnings(scenario, world.roads),
             *scenario_warnings(scenario, clock),
             *radio_warnings(scenario, world.platoons, bool(buildings.walls)),
         ]:
@@ -219,6 +223,9 @@ class Engine:
         log.time = time = self.clock.time(step)
         entered, left = self._world.advance(step)
         self.step, self.time = step, time
+        if (survey := self._world.survey) is not None:
+            self._lane_changes.check(survey, time)
+            self._unfed.check(self._world.vehicles.cars, time)
         self._medium.advance(step)
         set_out, gone = self._world.pedestrian_changes
         if entered or left or set_out or gone or step == 1:
@@ -269,9 +276,7 @@ class Engine:
             try:
                 self.command(command)
             except CommandError as error:
-                self.log.event(command.vehicle, CommandRejected(str(error)))
-                text = f"a command of {command.vehicle} was rejected at {self.time:g} s: {error}"
-                self.log.warn(f"{text} (events.csv has any others)", command.name)
+                self._reject(command.vehicle, command.name, str(error))
         if output.packets:
             self.log.tally.messages.sent(output.packets)
             self._medium.send(self.step, output.packets)
@@ -279,6 +284,11 @@ class Engine:
                 self.capture.add(output.packets)
             if self.on_send:
                 self.on_send(output.packets)
+
+    def _reject(self, vehicle: str, command: str, reason: str) -> None:
+        self.log.event(vehicle, CommandRejected(reason))
+        text = f"a command of {vehicle} was rejected at {self.time:g} s: {reason}"
+        self.log.warn(f"{text} (events.csv has any others)", command)
 
     def count_delivery(self, links: list[tuple[float, bool]]) -> None:
         """Adds links over a real radio to delivery.csv: each one's length, and if it arrived."""
@@ -289,6 +299,7 @@ class Engine:
         if command.vehicle not in self._world.vehicles.cars:
             self.check_known(command.vehicle)
         self._world.apply(command)
+        self._lane_changes.note(command, self.time)
 
     def snapshot(self, vehicle: str) -> Snapshot:
         self.check_known(vehicle)
@@ -314,6 +325,10 @@ class Engine:
             self._barrier.exchange(self.step + 1, self.time, [], sorted(self._barrier.owners), [])
         )
         self._monitors.count_waiting(self.step)
+        seen = {name: car.seen for name, car in self._world.vehicles.cars.items()}
+        self._lane_changes.check(seen, self.time, last=True)
+        for sentence in self._unfed.warnings():
+            self.log.warn(sentence)
         self.log.summary.status = status
 
     def _close(self) -> None:
