@@ -38,12 +38,12 @@ from colossumo_ros.simulation.logbook import Logbook
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.outside import Outside
 from colossumo_ros.simulation.schedule import Schedule
+from colossumo_ros.simulation.unheeded import LateLaneChanges, UnfedFollowers
 from colossumo_ros.simulation.view import View
 from colossumo_ros.traffic.buildings import Buildings
 from colossumo_ros.traffic.its_stations import ItsStations, georeference
 from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.sumo_log import unreported
-from colossumo_ros.traffic.unheeded import LateLaneChanges, UnfedFollowers
 from colossumo_ros.traffic.world import World
 
 _LONGEST_GUESS = 3600.0  # s, for laying out loops when the run lasts until the road is empty
