@@ -72,7 +72,7 @@ def test_a_sender_whose_clock_is_a_little_ahead_is_followed_as_usual(simulate, m
     ("controller", "sender", "lie"),
     [
         ("path", "p.1", {"speed": -150}),
-        ("ploeg", "p.1", {"controller_acceleration": 1e9}),
+        ("ploeg", "p.1", {"controller_acceleration": -1e9}),
         ("path", "p.0", {"arrives": 2.06}),
         thorough("path", "p.0", {"speed": 150, "controller_acceleration": 1e9}),
         thorough("flatbed", "p.1", {"speed": -150}),
@@ -83,6 +83,7 @@ def test_one_false_beacon(simulate, monkeypatch, controller, sender, lie):
     meddle(monkeypatch, altering("beacon", sender, 2, lambda beacon: beacon.update(lie)))
     results = simulate("freeway", QUICK | {"platoons.p.controller": controller, "time": 10})
     assert results.summary["min_gap"] > 0.6 * results.column("p.1", "gap")[0]
+    assert min(results.column("p.3", "speed")) > 0.8 * 27.78
     assert results.summary["formations"] == dict.fromkeys(PLATOON, PLATOON)
     last = last_rows(results)
     assert {(last[car]["controller"], last[car]["lane"]) for car in PLATOON[1:]} == {
