@@ -51,10 +51,11 @@ def families(table: Table, points: Sequence[Point]) -> Iterator[Family]:
         worth = _WORTH_COMPARING[MESSAGES if name == MESSAGES else GROUPS].split()
         differing = [figure for figure in worth if len(_lines(points, parts, figure)) > 1]
         figures = differing[:_MOST_PANELS]
+        parts = {p: prefix for p, prefix in parts.items() if _has_any(points, prefix, figures)}
         lines = {line for figure in figures for line in _lines(points, parts, figure)}
         if figures and not any(lines <= earlier for earlier in shown):
             shown.append(lines)
-            yield Family(name, _TITLES[name], parts, figures, len(members) - len(parts))
+            yield Family(name, _TITLES[name], parts, figures, len(members) - len(largest))
 
 
 def _members(table: Table) -> dict[str, dict[str, str]]:
@@ -67,6 +68,10 @@ def _members(table: Table) -> dict[str, dict[str, str]]:
             kind = next(filter(None, table[column]), "")
             members[_FAMILY_OF_KIND.get(kind, GROUPS)][name] = f"{source}.{name}."
     return {name: members[name] for name in _TITLES if name in members}
+
+
+def _has_any(points: Sequence[Point], prefix: str, figures: Sequence[str]) -> bool:
+    return any(prefix + figure in point.estimates for point in points for figure in figures)
 
 
 def _size(points: Sequence[Point], prefix: str) -> float:

@@ -23,7 +23,7 @@ def starts():
         with tempfile.TemporaryDirectory() as on, tempfile.TemporaryDirectory() as off:
             results = simulate(on, "outage", changes | {"time": later + 20})
             rows = [row for row in results.rows("vehicles") if float(row["time"]) >= later]
-            error = max(abs(float(row["gap_error"])) for row in rows if row["gap_error"])
+            error = max(abs(float(row["gap"]) - 5) for row in rows if row["gap"])
             without = simulate(off, "outage", changes | {"time": 60, "parameters.fallback": False})
             summary, crashes = results.summary, without.summary["collisions"]
             print(

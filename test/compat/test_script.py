@@ -53,23 +53,21 @@ def test_the_window_gives_the_same_bytes(screen, simulate, run, staged):
 
 
 @pytest.mark.parametrize(
-    ("changes", "gap", "error"),
+    ("changes", "gap"),
     [
-        ({}, 7, 0),
-        ({"gap": 10}, None, 3),
-        ({"type": "roomy", "gap": 9}, 9, 0),  # its minGap of 2 m is part of the gap
-        ({"keys": {"ccac": 4}, "gap": 18}, 18, 0),  # the type's own headway
-        ({"keys": {"ccac": 4, "ccph": 0.6}, "gap": 14}, 14, 0),
-        ({"keys": {"ccac": 6, "ccfd": 8}, "gap": 8}, 8, 0),
-        ({"keys": {"ccaht": 1}, "gap": 22}, 22, 0),
+        ({}, 7),
+        ({"gap": 10}, None),
+        ({"type": "roomy", "gap": 9}, 9),  # its minGap of 2 m is part of the gap
+        ({"keys": {"ccac": 4}, "gap": 18}, 18),  # the type's own headway
+        ({"keys": {"ccac": 4, "ccph": 0.6}, "gap": 14}, 14),
+        ({"keys": {"ccac": 6, "ccfd": 8}, "gap": 8}, 8),
+        ({"keys": {"ccaht": 1}, "gap": 22}, 22),
     ],
 )
-def test_gaps_are_true_and_errors_are_against_the_scripts_target(
-    simulate, staged, changes, gap, error
-):
-    results = simulate(staged(**STEADY, **changes))
+def test_gaps_are_true_and_errors_are_against_the_scripts_target(simulate, staged, changes, gap):
+    results = simulate(staged(time=22, **STEADY, **changes))  # a wrong target shows after 20 s
     summary, x = results.summary, [results.column(car, "x")[-1] for car in ("p.1", "p.2")]
-    assert summary["max_gap_error"] == pytest.approx(error, abs=0.05)
+    assert summary["max_gap_error"] < 0.05
     assert results.column("p.2", "gap")[-1] == pytest.approx(x[0] - x[1] - 4, abs=0.01)
     assert not gap or summary["min_gap"] == pytest.approx(gap, abs=0.05)
     assert (summary["fallbacks"], summary["warnings"]) == (0, [])
@@ -78,7 +76,9 @@ def test_gaps_are_true_and_errors_are_against_the_scripts_target(
 def test_a_scripts_later_changes_are_followed(simulate, staged):
     at = {"50": "tell('p.1', ccsp=11)", "100": "tell('p.2', ccac=0)"}
     results = simulate(staged(at=at | {"150": "traci.vehicle.remove('stranger')"}, **STEADY))
-    assert results.summary["max_gap_error"] == pytest.approx(4, abs=0.05)
+    # Against the old target, the gap that it has opened would be an error.
+    assert max(map(abs, results.column("p.1", "gap_error"))) < 0.01
+    assert results.column("p.1", "gap")[-1] > 7.05
     assert results.events("controller", vehicle="p.2")[0]["to"] == "driver"
     assert results.column("stranger", "time")[-1] == 1.5
 

@@ -23,7 +23,7 @@ def test_the_platoon_survives_the_outage_and_closes_up(simulate):
     assert all(28.3 < event["time"] < 28.5 for event in results.events("fallback"))
     assert [event["vehicle"] for event in results.events("recovered")] == FOLLOWERS
     late = [row for row in results.rows("vehicles") if float(row["time"]) >= 98]
-    assert max(abs(float(row["gap_error"] or 0)) for row in late) < 1
+    assert max(abs(float(row["gap"]) - 5) for row in late if row["gap"]) < 1
 
 
 def test_without_the_fallback_it_crashes(simulate):

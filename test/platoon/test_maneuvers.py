@@ -41,7 +41,7 @@ def test_on_a_good_link_it_completes_and_the_gaps_close(simulate, case):
         if car == members[0]:
             assert last[car]["gap_error"] == ""
         else:
-            assert abs(float(last[car]["gap_error"])) < 0.5
+            assert float(last[car]["gap"]) == pytest.approx(5, abs=0.5)
     if case == "lane_change":
         assert last["p.0"]["lane"] == "1"
 

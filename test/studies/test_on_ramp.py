@@ -17,4 +17,4 @@ def test_the_station_sets_the_order_and_the_radio_matters(simulate):
 
     silent = simulate("on_ramp", {"time": 100, "v2x.message_loss_rate": 1}).summary
     assert (silent["metrics"]["had_slot"], "slot_error" in silent["metrics"]) == (0, False)
-    assert silent["metrics"]["hardest_braking"] > summary["metrics"]["hardest_braking"] + 0.1
+    assert silent["time_loss"] < summary["time_loss"]  # the price of the order

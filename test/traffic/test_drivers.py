@@ -27,9 +27,9 @@ def test_ordinary_stops_at_lights_are_not_hard_brakings(simulate):
     results = simulate("city", {"time": 60, "sumo.step": 0.05})
     assert results.summary["stops"] > 0.2
     beyond_4 = {r["vehicle"] for r in results.rows("vehicles") if float(r["acceleration"]) < -4.01}
-    followers = {name for name in beyond_4 if name.startswith("p.")}
-    assert len(beyond_4 - followers) > 3
-    assert results.summary["hard_brakings"] == len(followers)
+    hard = {r["vehicle"] for r in results.rows("vehicles") if float(r["acceleration"]) < -4.51}
+    assert len(beyond_4 - hard) > 3
+    assert results.summary["hard_brakings"] == len(hard)
 
 
 @pytest.mark.parametrize("driver", ["krauss", "idm"])
