@@ -9,6 +9,7 @@ from colossumo_ros.results.summary import CLOSING, Summary
 
 _AT_THE_TARGET = 0.01  # m
 _PROGRESS, _PATIENCE = 0.05, 20.0  # m that a gap must come nearer to a new target, within seconds
+_NUDGE, _SOON = 1.0, 1.0  # m and s. A target that moves so little and so often is to be tracked.
 
 
 @dataclass(slots=True)
@@ -17,6 +18,7 @@ class _Follower:
 
     front: str = ""  # whom it was following at the step before, if it had a target
     law: tuple[float, float] = (0.0, 0.0)
+    changed: float = -math.inf  # when that law last did
     offset: float = 0.0
     progress: tuple[float, float] = (0.0, 0.0)  # when the offset last shrank, and to what size
     smallest: float = math.inf
@@ -73,7 +75,9 @@ class Gaps(Monitor):
                 own.shift(error if abs(error) > _AT_THE_TARGET else 0.0, time)
             elif law != own.law:
                 change = law[0] - own.law[0] + (law[1] - own.law[1]) * speed_of(name)
-                own.shift(own.offset - change, time)
+                if abs(change) > _NUDGE or time > own.changed + _SOON:
+                    own.shift(own.offset - change, time)
+                own.changed = time
             own.front, own.law = other, law
             errors[name] = error = own.error(error, time) if own.offset else error
             if abs(error) > own.worst:

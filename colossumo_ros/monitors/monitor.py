@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from colossumo_ros.core.events import Incident, Report
+from colossumo_ros.core.events import Event, Incident, Report
 from colossumo_ros.core.state import Snapshot
 from colossumo_ros.results.limits import Limit
 from colossumo_ros.results.summary import Summary
@@ -36,6 +36,9 @@ class Monitor:
 
     def on_survey(self, time: float, survey: Survey) -> None:
         """Runs about ten times a simulated second, with every vehicle that is on the road."""
+
+    def hear(self, vehicle: str, event: Event) -> None:
+        """Takes an event that a vehicle has reported."""
 
     def restart(self) -> None:
         """Forgets the warm-up. The tally does so next, and incidents count from the very start."""

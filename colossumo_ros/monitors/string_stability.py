@@ -34,10 +34,11 @@ class StringStability(Monitor):
         warm_up: float,
         wrecks: set[str],
         apart: set[str],
+        in_fallback: set[str],
     ) -> None:
         super().__init__(scene)
         self._begin = self._world.session.clock.begin + (warm_up or (duration or 0) / 2)
-        self._wrecks, self._apart = wrecks, apart
+        self._wrecks, self._apart, self._in_fallback = wrecks, apart, in_fallback
         self._strings: list[_String] = []
         self._placed: set[str] = set()  # cars that are or were in a string; they join no other
         self._gains: dict[str, float] = {}
@@ -80,7 +81,7 @@ class StringStability(Monitor):
                 self._strings.append(_String(list(members), frequencies.get(name)))
 
     def _measure(self, string: _String, survey: Survey) -> bool:
-        """Adds this survey's speeds, and says whether the string still has a follower."""
+        """Adds this survey's speeds, and says whether the string can still give a gain."""
         if not self._wrecks.isdisjoint(string.cars) or self._cars[string.cars[0]].front:
             return False
         for place, (front, name) in enumerate(pairwise(string.cars), 1):
@@ -88,6 +89,10 @@ class StringStability(Monitor):
             if not car or car.front != front or name in self._apart or car.controller == "driver":
                 self._shorten(string, place)
                 break
+        if not self._in_fallback.isdisjoint(string.cars):
+            text = f"The platoon of {string.cars[0]} was in fallback, so it has no gain of its own."
+            self._limits.setdefault("fallback", Limit("fallback", text))
+            return False
         string.speeds.append(array("f", [survey[name].state.speed for name in string.cars]))
         return len(string.cars) > 1
 

@@ -9,6 +9,7 @@ from colossumo_ros.monitors.braking import Braking
 from colossumo_ros.monitors.collisions import Collisions
 from colossumo_ros.monitors.detector import Detector
 from colossumo_ros.monitors.encroachment import Encroachment
+from colossumo_ros.monitors.fallbacks import Fallbacks
 from colossumo_ros.monitors.gaps import Gaps
 from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.monitors.power import Power
@@ -41,8 +42,8 @@ class Monitors:
         self._early_trips: list[Trip] | None = [] if warm_up else None
         self._trips = Trips(scene, self._write_trip, counts_arrivals=not detector)
         collisions = Collisions(scene)
-        self._separations = Separations(scene, collisions.wrecks)
-        wrecks, apart = collisions.wrecks, self._separations.apart
+        separations, fallbacks = Separations(scene, collisions.wrecks), Fallbacks(scene)
+        wrecks, apart = collisions.wrecks, separations.apart
         self._gaps = Gaps(scene, wrecks, apart)
         # Gaps come before collisions, so that a car's last gap is the one at which it touched.
         self._all: list[Monitor] = [
@@ -50,8 +51,9 @@ class Monitors:
             Walks(scene, self._write_trip),
             collisions,
             Braking(scene),
-            self._separations,
-            StringStability(scene, duration, warm_up, wrecks, apart),
+            separations,
+            fallbacks,
+            StringStability(scene, duration, warm_up, wrecks, apart, fallbacks.active),
             Ages(scene, lambda age: recorder().age(age)),
             Power(scene),
             Progress(scene),
@@ -66,7 +68,6 @@ class Monitors:
             self._all.append(SignalChanges(scene, lambda *change: recorder().signal(*change)))
         self._steppers = [m.on_step for m in self._all if type(m).on_step is not Monitor.on_step]
         self.count_waiting = self._trips.count_waiting
-        self.hear: Callable[[str, Event], None] = self._separations.hear
 
     def observe(self, step: int, time: float, entered: list[str], left: list[str]) -> None:
         """Call after each step of the world, once those that entered have their radios."""
@@ -80,6 +81,10 @@ class Monitors:
         if (survey := self._world.survey) is not None:
             for monitor in self._all:
                 monitor.on_survey(time, survey)
+
+    def hear(self, vehicle: str, event: Event) -> None:
+        for monitor in self._all:
+            monitor.hear(vehicle, event)
 
     def restart(self) -> None:
         self._early_trips = None

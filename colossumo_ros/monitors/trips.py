@@ -41,7 +41,10 @@ class _Going:
     moving: bool
     measured: _Measured
     lost_by_sumo: float = 0.0
-    queued: bool = False  # it has been below half its speed, once it had time to gather that
+    waited: bool = False  # to enter
+    # Whether it was below half its speed once it had had time to gather that: then, and ever.
+    slow_at_first: bool | None = None
+    queued: bool = False
     engine_off: bool | None = None  # None: it is at no stop
     behind: VehicleType | None = None  # the type of the last vehicle that it had ahead
     slipstream: fuel.Slipstream | None = None  # behind that type
@@ -71,6 +74,7 @@ class Trips(Monitor):
         state, measured = car.seen.state, _Measured(time, round(entries.enter(name, step), 3))
         moving = state.speed > _MOVING
         self._going[name] = _Going(car, member, time, time, state.distance, moving, measured)
+        self._going[name].waited = (measured.entry_delay or 0) > _HELD_UP
 
     def on_step(self, time: float) -> None:
         self._time = time
@@ -89,8 +93,10 @@ class Trips(Monitor):
             lost = self._time_lost(name, trip, state, seconds)
             if lost > 0:  # speeding wins no time back
                 measured.time_loss += lost
-                if lost > seconds / 2 and time > trip.entered + _GATHERING_SPEED:
-                    trip.queued = True
+            if trip.waited and time > trip.entered + _GATHERING_SPEED:
+                trip.queued |= lost > seconds / 2
+                if trip.slow_at_first is None:
+                    trip.slow_at_first = trip.queued
             trip.time, trip.odometer = time, state.distance
             if state.speed:
                 trip.engine_off = None
@@ -149,9 +155,10 @@ class Trips(Monitor):
         )
         self._tally.trip(trip)
         self._write(trip)
-        was_tried = arrived or trip.travel_time > _GATHERING_SPEED
-        if was_tried and (measured.entry_delay or 0) > _HELD_UP:
-            self._tally.of(name).add_to_mean("queued_beyond_the_entry", float(going.queued))
+        if going.waited and (arrived or going.slow_at_first is not None):
+            totals = self._tally.of(name)
+            totals.add_to_mean("queued_at_the_entry", float(bool(going.slow_at_first)))
+            totals.add_to_mean("queued_beyond_the_entry", float(going.queued))
 
     def _stop_length(self, name: str, time: float) -> float:
         stops = self._vehicle.getStops(name, 1)

@@ -1,6 +1,7 @@
 """Says when a figure really measures the road's entry, the step or the run's length."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -14,10 +15,21 @@ FINE_STEP = 0.02  # s, up to which a step changes a controller's figures but lit
 _FEW_UNSERVED, _UNSERVED_SHARE, _LONG_WAIT = 3, 0.05, 5.0  # the last in seconds
 _CONGESTED = 1 / 3  # of the vehicles that waited to enter, which then met a queue
 _CUT_SHORT, _FILLING = 0.25, 0.1  # of the trips, and of the time that is measured
+_MOST_NAMED = 3
+_UNKNOWN = "There was no room at the entry for {names}: {facts}."
+_SPILLBACK = "Congestion on the road limited the flow of {names}, back to the entry: {facts}."
+_FREE_ROAD = (
+    "The entry limited the flow of {names}, to {rate:,.0f} vehicles an hour: {facts}. "
+    "The road beyond was free for them, so their throughput measures the entry, not the road."
+)
+_BOTH = (
+    "The entry limited the flow of {names}, to {rate:,.0f} vehicles an hour: {facts}. "
+    "They met a queue further on too, so their throughput is the road's only if it is below that."
+)
 
 
 class Limit(NamedTuple):
-    kind: Literal["entry", "power", "step", "length"]
+    kind: Literal["entry", "power", "step", "length", "fallback"]
     sentence: str
     warns: bool = False  # the run did not do what its scenario asks for
 
@@ -26,7 +38,7 @@ def limits_of(summary: Summary, tally: Tally, clock: Clock) -> Iterator[Limit]:
     """Yields the limits that show in a finished run's totals."""
     totals, start = Totals(tally.totals.values()), max(tally.since, clock.begin)
     seconds = clock.begin + summary.simulated_time - start
-    yield from _entry(summary, totals, seconds)
+    yield from _entry(tally, seconds)
     yield from _step(summary, clock.step_length)
     finished, unfinished = totals.count("finished"), totals.count("unfinished")
     trips_end = tally.first_passing < math.inf  # a platoon on an endless road makes no trip
@@ -45,28 +57,39 @@ def limits_of(summary: Summary, tally: Tally, clock: Clock) -> Iterator[Limit]:
         )
 
 
-def _entry(summary: Summary, totals: Totals, seconds: float) -> Iterator[Limit]:
-    unserved, wait = summary.unserved or 0, summary.entry_delay or 0
-    entered = totals.count("entered")
+def _entry(tally: Tally, seconds: float) -> Iterator[Limit]:
+    """Judges each flow by itself, since one may be jammed while another has a free road."""
+    flows: defaultdict[str, list[Totals]] = defaultdict(list)
+    for member, totals in tally.totals.items():
+        if member.kind == "flow":
+            flows[member.group].append(totals)
+    by_cause: defaultdict[str, dict[str, Totals]] = defaultdict(dict)
+    for name, parts in sorted(flows.items()):
+        if cause := _cause_of_waiting(flow := Totals(parts)):
+            by_cause[cause][name] = flow
+    for cause, held in by_cause.items():
+        totals = Totals(held.values())
+        unserved, entered = totals.count("unserved"), totals.count("entered")
+        facts = f"{unserved:,} of {counted(entered + unserved, 'vehicle')} never entered"
+        if entered:
+            facts += f", and the others waited {totals.mean('entry_delay'):.1f} s on average"
+            facts += ", which travel time and time loss leave out"
+        more = f" and {len(held) - _MOST_NAMED} more" if len(held) > _MOST_NAMED else ""
+        names = ", ".join(list(held)[:_MOST_NAMED]) + more
+        sentence = cause.format(names=names, facts=facts, rate=entered * 3600 / seconds)
+        yield Limit("entry", sentence, warns=cause == _FREE_ROAD)
+
+
+def _cause_of_waiting(flow: Totals) -> str | None:
+    unserved, entered = flow.count("unserved"), flow.count("entered")
     left_out = unserved >= _FEW_UNSERVED and unserved > _UNSERVED_SHARE * (entered + unserved)
-    if not (left_out or wait > _LONG_WAIT):
-        return
-    facts = (
-        f"{unserved:,} of {counted(entered + unserved, 'vehicle')} never entered, and the others "
-        f"waited {wait:.1f} s on average, which travel time and time loss leave out."
-    )
-    queued = totals.mean("queued_beyond_the_entry")
-    if queued is None:
-        yield Limit("entry", f"The entry held traffic back: {facts}")
-    elif queued > _CONGESTED:
-        yield Limit("entry", f"Congestion on the road limited the flow: {facts}")
-    else:
-        yield Limit(
-            "entry",
-            f"The entry limited the flow, to {entered * 3600 / seconds:,.0f} vehicles an hour: "
-            f"{facts} The road beyond was free, so throughput measures the entry, not the road.",
-            warns=True,
-        )
+    if not (left_out or (flow.mean("entry_delay") or 0) > _LONG_WAIT):
+        return None
+    if (at_the_entry := flow.mean("queued_at_the_entry")) is None:
+        return _UNKNOWN
+    if at_the_entry > _CONGESTED:
+        return _SPILLBACK
+    return _BOTH if (flow.mean("queued_beyond_the_entry") or 0) > _CONGESTED else _FREE_ROAD
 
 
 def _step(summary: Summary, step: float) -> Iterator[Limit]:

@@ -12,10 +12,11 @@ from colossumo_ros.traffic.settings import FlowSettings
 from colossumo_ros.traffic.sumo_types import FLOW_ROLES, sumo_type
 
 _RANDOM_TRIPS = 60
+_MOST_WAITING = 500  # in SUMO, which tries each of them at every step
 
 
 class Flow:
-    """Adds cars as a Poisson stream. While the entry is blocked, later cars keep their turn."""
+    """Adds cars as a Poisson stream. SUMO lets those at one entry in as they came, of any flow."""
 
     def __init__(
         self, name: str, settings: FlowSettings, session: Session, roads: Roads, seed: int
@@ -43,12 +44,12 @@ class Flow:
         self.next_time = self._headway(self._random)  # s since the run began
         self.due: dict[str, float] = {}  # that time, for each car that SUMO has yet to let in
 
-    def add_car(self, pending: set[str]) -> None:
-        """Adds the car whose `next_time` has come. `pending` are those that still wait for room."""
-        # Random trips start all over the map, so one that is blocked need not hold up the next.
-        recent = range(self._count - len(self._routes), self._count)
-        if all(f"{self.name}.{number}" in pending for number in recent):
-            return
+    def add_cars(self, time: float) -> None:
+        """Hands SUMO the cars that are due by this time."""
+        while self.next_time <= time and len(self.due) < _MOST_WAITING:
+            self._add_car()
+
+    def _add_car(self) -> None:
         lane, name = self.settings.lane, f"{self.name}.{self._count}"
         self.due[name] = self.next_time
         self._sumo.vehicle.add(
@@ -63,10 +64,10 @@ class Flow:
         self.next_time += self._headway(self._random)
 
     def backlog(self, time: float) -> int:
-        """Counts the cars that are due by this time, and still wait for their turn to be added."""
+        """Counts the cars that are due by this time, and that SUMO has no room for yet."""
         draws, due, count = copy.copy(self._random), self.next_time, 0
         while due <= time:
-            draws.choice(self._routes)  # as in `add_car`, so that these are the same arrivals
+            draws.choice(self._routes)  # as in `_add_car`, so that these are the same arrivals
             due, count = due + self._headway(draws), count + 1
         return count
 

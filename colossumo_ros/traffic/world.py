@@ -217,8 +217,7 @@ class World:
         if self._inserter.waiting:
             self._inserter.before_step(step)
         for flow in self.flows.values():
-            if flow.next_time <= step * self.session.clock.step_length:
-                flow.add_car(set(self._simulation.getPendingVehicles()))
+            flow.add_cars(step * self.session.clock.step_length)
         for crowd in self._crowds:
             while crowd.next_time <= step * self.session.clock.step_length:
                 crowd.add_pedestrian()

@@ -65,6 +65,35 @@ def test_stopping_short_of_a_new_target_is_an_error(simulate, tmp_path):
     assert results.summary["max_gap_error"] == pytest.approx(4, abs=0.01)
 
 
+def test_lagging_a_target_that_keeps_moving_is_an_error(simulate, tmp_path):
+    changes = follower(tmp_path, "1 * error + 2 * closing") | {"time": 15}
+    code = (tmp_path / "wider.py").read_text()
+    ramp = "every(0.1, lambda: self.vehicle.set_spacing(5 + self.now / 2))"
+    write(tmp_path / "wider.py", code[: code.index("after(")] + ramp)
+    # A target that moves at 0.5 m/s is lagged by that times the gains' ratio, and half a tick.
+    assert simulate("freeway", changes).column("p.1", "gap_error")[-1] == pytest.approx(
+        -1, abs=0.08
+    )
+
+
+def test_a_fallback_since_the_warm_up_is_told_of_and_gives_no_gain(simulate):
+    changes = PAIR | {"parameters.fallback": True, "v2x.outages": [{"start": 1}], "warm_up": 10}
+    summary = simulate("sine", changes | {"time": 25}).summary
+    assert summary["amplitude_ratio"] is None
+    assert "in fallback for 100% of their time" in summary["limits"]["fallback"]
+
+
+def test_the_verdict_tells_of_a_square_waves_edges(simulate):
+    leader = {"profile": "square", "frequency": 0.02, "amplitude": 1, "start": 0}
+    platoon = {"size": 6, "speed": 25, "controller": "acc", "headway": 0.7, "leader": leader}
+    results = simulate(
+        "sine", {"platoons.p": platoon, "time": 150, "warm_up": 50, "sumo.step": 0.02}
+    )
+    first, last = (np.ptp(results.column(car, "speed")[500:]) for car in ("p.0", "p.5"))
+    assert last / first > 1.3 > 1.05 > results.summary["amplitude_ratio"]
+    assert any(f"from peak to peak {last / first:.2f} times" in text for text in results.verdict)
+
+
 def test_a_part_of_a_period_gives_no_gain(case):
     results = case("amplitude-short-window")
     assert results.summary["amplitude_ratio"] is results.summary["string_gain"] is None

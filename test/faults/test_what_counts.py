@@ -169,6 +169,36 @@ def test_a_flows_demand_does_not_depend_on_how_many_get_in(case):
     assert due[1] == pytest.approx({name: due[0][name] for name in due[1]}, abs=2e-3)
 
 
+def test_flows_that_share_an_entry_wait_alike(case):
+    flow = {"route": ["up", "down"], "per_hour": 3600}
+    traffic = {"many": flow, "few": flow | {"per_hour": 600}}
+    options = ["--tripinfo-output", "t.xml", "--tripinfo-output.write-undeparted"]
+    changes = {"traffic": traffic, "warm_up": 0, "sumo.options": options}
+    results = case("entry-limits-throughput", changes)
+    trips = sorted(results.rows("trips"), key=lambda trip: float(trip["depart"]))
+    due = [float(trip["depart"]) - float(trip["entry_delay"]) for trip in trips]
+    assert due == pytest.approx(sorted(due), abs=0.1)
+    theirs = {trip.get("id"): float(trip.get("departDelay")) for trip in sumos(results, "t.xml")}
+    assert len(theirs) - len(trips) == results.summary["unserved"] > 20
+    for trip in trips:
+        assert float(trip["entry_delay"]) == pytest.approx(theirs[trip["vehicle"]], abs=0.101)
+
+
+def test_sumos_limit_on_waiting_holds_for_a_flow(case):
+    changes = {"traffic.cars.share": 0, "warm_up": 0}
+    patient = case("entry-limits-throughput", changes).summary
+    results = case("entry-limits-throughput", changes | {"sumo.options": ["--max-depart-delay", 5]})
+    assert 4 < max(float(trip["entry_delay"]) for trip in results.rows("trips")) < 5.3
+    due = [each["vehicles"] + each["unserved"] for each in (patient, results.summary)]
+    assert due[0] == due[1]
+
+
+def test_demand_beyond_what_sumo_is_given_is_counted_too(case):
+    changes = {"traffic.cars.share": 0, "traffic.cars.per_hour": 100_000, "warm_up": 0, "time": 25}
+    summary = case("entry-limits-throughput", changes).summary
+    assert summary["vehicles"] + summary["unserved"] == pytest.approx(25e5 / 3600, rel=0.1)
+
+
 def test_a_queue_on_the_road_is_not_taken_for_the_entry(simulate):
     results = simulate("mixed_traffic", {"traffic.cars.share": 0})
     assert results.summary["limits"]["entry"].startswith("Congestion on the road limited the flow")

@@ -47,7 +47,7 @@ def motion(digest: Digest) -> Drawn:
 def age(digest: Digest) -> Drawn:
     panels = {"leader_age": "Leader's data age (s)", "front_age": "Front car's data age (s)"}
     figure = _over_time(digest, panels, digest.ages)
-    caption = "The age of the data that each controller was using, as a mean over each second."
+    caption = "The age of the data that each controller had been fed, as a mean over each second."
     return (figure, caption + _which_cars(digest)) if figure else None
 
 

@@ -10,6 +10,7 @@ from colossumo_ros.results.summary import CLOSING
 from colossumo_ros.results.tables import select
 
 _NOTICEABLE = 0.1  # m/s^2: a leader that accelerates less has made no disturbance
+_WIDER = 1.1
 
 
 def verdict(digest: Digest) -> list[str]:
@@ -88,6 +89,11 @@ def _stability(digest: Digest) -> list[str]:
     if (ratio := summary.get("amplitude_ratio")) is not None:
         span = "the warm-up" if run["scenario"].get("warm_up") else "half of the run"
         sentences = [_trend(ratio, f"swing in speed, after {span},", len(platoons))]
+        if ratio < _WIDER and (wider := _peak_to_peak(digest, platoons)) > _WIDER * max(ratio, 1):
+            sentences = [
+                f"At the leader's frequency the last car's swing was {ratio:.2f} times the "
+                f"leader's, but from peak to peak {wider:.2f} times: other disturbances grow."
+            ]
         if gains := summary.get("string_gains"):
             car = max(gains, key=gains.get)
             sentences.append(
@@ -98,6 +104,20 @@ def _stability(digest: Digest) -> list[str]:
     if "sine" in profiles or "square" in profiles:
         return ["This run gives no steady gain, so it does not show what becomes of disturbances."]
     return [_hardest_braking(digest, [cars for cars in platoons if _stayed_whole(digest, cars)])]
+
+
+def _peak_to_peak(digest: Digest, platoons: list[list[str]]) -> float:
+    """Returns the largest ratio of ranges in speed. A square wave has higher frequencies too."""
+    results = digest.results
+    start = results.measured_from
+    if not results.run["scenario"].get("warm_up"):
+        start += results.summary["simulated_time"] / 2
+    ranges = []
+    for cars in (cars for cars in platoons if _stayed_whole(digest, cars)):
+        ends = [select(own, own["time"] > start) for own in map(digest.of, (cars[0], cars[-1]))]
+        if all(len(own["speed"]) for own in ends):
+            ranges.append([float(np.ptp(own["speed"])) for own in ends])
+    return max((last / first for first, last in ranges if first > _NOTICEABLE), default=0.0)
 
 
 def _hardest_braking(digest: Digest, platoons: list[list[str]]) -> str:

@@ -1,0 +1,41 @@
+"""Which followers are in fallback, and for how much of the time that is measured."""
+
+from collections.abc import Iterator
+
+from colossumo_ros.core.events import Event, Fallback, Recovery
+from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.results.limits import Limit
+
+_NOTABLE = 0.05  # of followers' time
+
+
+class Fallbacks(Monitor):
+    """A count of events would not show a fallback that began in the warm-up and never ended."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.active: set[str] = set()
+        self.restart()
+
+    def restart(self) -> None:
+        self._following = self._fallen_back = 0  # followers, summed over the surveys
+
+    def hear(self, vehicle: str, event: Event) -> None:
+        if isinstance(event, Fallback) and vehicle in self._cars:
+            self.active.add(vehicle)
+        elif isinstance(event, Recovery):
+            self.active.discard(vehicle)
+
+    def on_survey(self, time: float, survey: Survey) -> None:
+        followers = self._world.vehicles.followers
+        self.active.intersection_update(followers)
+        self._following += len(followers)
+        self._fallen_back += len(self.active)
+
+    def limits(self) -> Iterator[Limit]:
+        if self._fallen_back > _NOTABLE * self._following:
+            yield Limit(
+                "fallback",
+                f"Followers were in fallback for {self._fallen_back / self._following:.0%} of "
+                "their time, so gaps and flows measure ACC too, and not only their controller.",
+            )
