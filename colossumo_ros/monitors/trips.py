@@ -38,6 +38,7 @@ class _Going:
     entered: float
     time: float  # up to which it has been measured
     odometer: float
+    speed: float
     moving: bool
     measured: _Measured
     lost_by_sumo: float = 0.0
@@ -73,7 +74,9 @@ class Trips(Monitor):
         self._tally.has_throughput |= member.kind == "flow"
         state, measured = car.seen.state, _Measured(time, round(entries.enter(name, step), 3))
         moving = state.speed > _MOVING
-        self._going[name] = _Going(car, member, time, time, state.distance, moving, measured)
+        self._going[name] = _Going(
+            car, member, time, time, state.distance, state.speed, moving, measured
+        )
         self._going[name].waited = (measured.entry_delay or 0) > _HELD_UP
 
     def on_step(self, time: float) -> None:
@@ -104,9 +107,11 @@ class Trips(Monitor):
                 trip.engine_off = self._stop_length(name, time) > _LONGEST_IDLING
             kind = trip.car.type
             if state.lane >= 0 and kind.fuel != "none" and not trip.engine_off:
-                load = state.speed, state.acceleration, drags.get(name, 1.0)
+                # With the speed at the end, a long step would buy more energy than the car gains.
+                load = (trip.speed + state.speed) / 2, state.acceleration, drags.get(name, 1.0)
                 burnt = seconds * fuel.litres_a_second(kind, *load)
                 measured.litres[kind.fuel] = measured.litres.get(kind.fuel, 0.0) + burnt
+            trip.speed = state.speed
             if trip.moving and state.speed < _STANDING:
                 trip.moving, measured.stops = False, measured.stops + 1
             elif state.speed > _MOVING:

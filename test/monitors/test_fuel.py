@@ -62,6 +62,19 @@ def test_speeding_up_costs_the_kinetic_energy_and_standing_the_idling(simulate, 
     assert results.summary["stops"] == 0  # it began at rest
 
 
+def test_a_long_step_buys_no_more_kinetic_energy_than_a_short_one(simulate, tmp_path):
+    routes = """<routes><vType id="car" sigma="0" speedDev="0" accel="2" maxSpeed="20"/>
+      <trip id="car" type="car" depart="0" departSpeed="0" from="freeway" to="freeway"/></routes>"""
+    write(tmp_path / "r.xml", routes)
+    files = f'<net-file value="{FREEWAY}"/><route-files value="r.xml"/>'
+    write(tmp_path / "c.sumocfg", f"<configuration>{files}</configuration>")
+    scenario = write(tmp_path / "s.yaml", "{sumo: {config: c.sumocfg, step: 1}, time: 11}")
+    # It goes from rest to 20 m/s in 10 s and 100 m.
+    joules = 1500 * 20**2 / 2 + 0.01 * 1500 * 9.81 * 100 + 0.6 * 0.65 * 2**3 * 10**4 / 4
+    litres = joules / (0.3 * 32e6) + 0.8 * 10 / 3600
+    assert simulate(scenario).summary["fuel"] == pytest.approx(litres, rel=0.005)
+
+
 def test_a_stop_counts_once_and_an_electric_car_burns_nothing(simulate, tmp_path):
     platoon = {"speed": 10, "leader": {"profile": "brake", "start": 2, "deceleration": 2}}
     results = alone(simulate, tmp_path, platoon, vehicle_types={"car": {"fuel": "none"}})
