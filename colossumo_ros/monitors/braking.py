@@ -45,14 +45,15 @@ class Braking(Monitor):
         for name, snapshot in survey.items():
             if snapshot.state.acceleration > -_OVER:
                 self._braking_hard.discard(name)
-            elif snapshot.state.acceleration < -_HARD - _ROUNDING:
-                self._count_hard(name)
 
     def on_leave(self, name: str) -> None:
         self._braking_hard.discard(name)
         self._reported.pop(name, None)
 
     def _check(self, name: str, speed: float, braking: float, forced: bool, time: float) -> None:
+        # A driver's reported acceleration is a mean, which would hide a short hard braking.
+        if braking > _HARD + _ROUNDING and self._world.survey is not None:
+            self._count_hard(name)
         limit = self._cars[name].braking_limit
         if braking <= limit + _ROUNDING and not forced:
             return

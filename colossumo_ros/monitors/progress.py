@@ -1,5 +1,7 @@
 """Notices a platoon car that leaves its route, and any vehicle that stands for good."""
 
+from dataclasses import dataclass
+
 from colossumo_ros.core.events import RouteDeparture, Stall
 from colossumo_ros.core.state import State
 from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
@@ -11,11 +13,18 @@ _WITHOUT_CAUSE, _WITH_CAUSE = 30.0, 300.0
 _JUST_AHEAD = 15.0  # m
 
 
+@dataclass(slots=True)
+class _Standing:
+    since: float
+    alone_since: float  # with nobody just ahead
+    reported: bool = False
+
+
 class Progress(Monitor):
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
         self._edges: dict[str, str] = {}
-        self._standing: dict[str, float | None] = {}  # since when; None once it is reported
+        self._standing: dict[str, _Standing] = {}
 
     def on_survey(self, time: float, survey: Survey) -> None:
         for name, snapshot in survey.items():
@@ -39,16 +48,27 @@ class Progress(Monitor):
             self._incident(name, RouteDeparture(edge))
 
     def _check_standing(self, name: str, car: Car, state: State) -> None:
-        since = self._standing.setdefault(name, state.time)
-        if since is None or (duration := round(state.time - since, 3)) < _WITHOUT_CAUSE:
+        """Counts only the time since its last excuse, which may end a moment before it moves."""
+        now = state.time
+        own = self._standing.get(name) or self._standing.setdefault(name, _Standing(now, now))
+        if own.reported:
             return
-        ahead = self._waits_for(name)
-        told = car.told_to_stand and car.controller != "custom"
-        if told or self._vehicle.isStopped(name) or (ahead and self._answers_for(ahead, name)):
-            self._standing[name] = state.time
-        elif duration >= _WITH_CAUSE or not (ahead or self._is_at_a_junction(name, state)):
-            self._standing[name] = None
-            self._incident(name, Stall(state.edge, duration))
+        if (car.told_to_stand and car.controller != "custom") or self._vehicle.isStopped(name):
+            own.since = own.alone_since = now
+        elif ahead := self._waits_for(name):
+            own.alone_since = now
+            if now - own.since >= _WITHOUT_CAUSE and self._answers_for(ahead, name):
+                own.since = now
+            elif round(now - own.since, 3) >= _WITH_CAUSE:
+                self._stall(name, state, own.since)
+        elif (duration := round(now - own.alone_since, 3)) >= _WITHOUT_CAUSE and (
+            duration >= _WITH_CAUSE or not self._is_at_a_junction(name, state)
+        ):
+            self._stall(name, state, own.alone_since)
+
+    def _stall(self, name: str, state: State, since: float) -> None:
+        self._standing[name].reported = True
+        self._incident(name, Stall(state.edge, round(state.time - since, 3)))
 
     def _waits_for(self, name: str) -> str:
         """Returns the vehicle that stands just ahead of this one, if there is one."""

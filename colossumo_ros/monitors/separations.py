@@ -1,5 +1,7 @@
 """Notices a platoon that has come apart."""
 
+from collections import Counter
+
 from colossumo_ros.core.events import (
     Event,
     ManeuverAborted,
@@ -23,14 +25,14 @@ class Separations(Monitor):
         super().__init__(scene)
         self._wrecks = wrecks
         self._in_line: dict[str, tuple[str, float]] = {}  # behind which car, and when last
-        self._maneuvering: set[str] = set()
+        self._maneuvers: Counter[str] = Counter()  # that each car has begun, and not yet ended
         self.apart: set[str] = set()
 
     def hear(self, vehicle: str, event: Event) -> None:
         if isinstance(event, ManeuverStarted) and vehicle in self._cars:
-            self._maneuvering.add(vehicle)
+            self._maneuvers[vehicle] += 1
         elif isinstance(event, ManeuverCompleted | ManeuverAborted):
-            self._maneuvering.discard(vehicle)
+            self._maneuvers -= Counter([vehicle])
 
     def on_survey(self, time: float, survey: Survey) -> None:
         vehicles = self._world.vehicles
@@ -45,7 +47,7 @@ class Separations(Monitor):
                 self.apart.discard(name)
             elif front != car.front or name in self.apart:
                 continue
-            elif not self._maneuvering.isdisjoint(car.members):
+            elif not self._maneuvers.keys().isdisjoint(car.members):
                 self._in_line[name] = front, time
             elif time - since >= _LASTING:
                 self.apart.add(name)
@@ -53,7 +55,7 @@ class Separations(Monitor):
 
     def on_leave(self, name: str) -> None:
         self._in_line.pop(name, None)
-        self._maneuvering.discard(name)
+        self._maneuvers.pop(name, None)
         self.apart.discard(name)
 
 

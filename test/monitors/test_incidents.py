@@ -1,6 +1,7 @@
 """Each incident becomes an event, a count, a warning and a line of the verdict."""
 
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -165,6 +166,39 @@ def test_a_stall_at_the_end_of_a_lane(simulate, tmp_path, doing):
     event = only(results, "stall", "p.0 had stood on edge wide for 300 s")
     stopped = next(row for row in results.rows("vehicles") if float(row["speed"]) < 0.1)
     assert event["time"] == pytest.approx(float(stopped["time"]) + 300)
+
+
+def with_routes(tmp_path, routes, **keys):
+    write(tmp_path / "r.xml", f"<routes>{routes}</routes>")
+    files = f'<net-file value="{FREEWAY}"/><route-files value="r.xml"/>'
+    write(tmp_path / "c.sumocfg", f"<configuration>{files}</configuration>")
+    return write(tmp_path / "s.yaml", json.dumps({"sumo": {"config": "c.sumocfg"}, **keys}))
+
+
+def test_a_stop_that_ends_as_thirty_seconds_are_up_is_no_stall(simulate, tmp_path):
+    """Each bus has stood for 30 s as it moves off, at a moment from 29.5 s to 30.4 s."""
+    buses = [
+        f"""<trip id="{n}" type="bus" depart="0" from="freeway" to="freeway" departPos="{200 * n}">
+          <stop lane="freeway_0" endPos="{200 * n + 20}" duration="{29.4 + n / 10}"/></trip>"""
+        for n in range(1, 11)
+    ]
+    routes = '<vType id="bus" vClass="bus" accel="0.3"/>' + "".join(buses)
+    results = simulate(
+        with_routes(tmp_path, routes, time=60), {"sumo.step": 0.1, "equipped.share": 0}
+    )
+    assert results.summary["stops"] == 1
+    assert not results.incidents
+
+
+def test_a_dawdling_drivers_short_hard_braking_counts(simulate, tmp_path):
+    """Its reported acceleration is a mean over ten steps, and stays above -4.5 m/s^2."""
+    routes = """<vType id="car" decel="5.2" maxSpeed="3"/>
+      <trip id="car" type="car" depart="0" from="freeway" to="freeway" departSpeed="3">
+        <stop lane="freeway_0" endPos="20" duration="20"/></trip>"""
+    results = simulate(with_routes(tmp_path, routes, time=10), {"sumo.step": 0.1})
+    assert max(a - b for a, b in pairwise(results.column("car", "speed"))) > 0.5
+    assert min(results.column("car", "acceleration")) > -4.5
+    assert results.summary["hard_brakings"] == 1
 
 
 def test_a_separation(simulate, doing):
