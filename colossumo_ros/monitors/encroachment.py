@@ -1,8 +1,10 @@
 """Post-encroachment time: how soon after one road user has left a spot another crosses it."""
 
+import cmath
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from itertools import pairwise
 
 from colossumo_ros.core.state import State
 from colossumo_ros.monitors.bodies import Body, pieces_of, time_between
@@ -13,6 +15,9 @@ from colossumo_ros.traffic.lanes import is_crossing
 _LONGEST = 10.0  # s, beyond which two have had nothing to do with each other
 _CROSSING = math.sin(math.radians(30))
 _ON_FOOT = "on foot"  # in place of the edge from which a vehicle came
+_STRAIGHT = 0.2  # s for which even a vehicle that turns may be taken to go straight
+_JUMP = 10.0  # m/s beyond its speed: a vehicle that seems to move so fast was teleported
+_STRETCHED, _KINK = 1.2, math.sin(math.radians(15))  # of a piece that reaches to another lane
 _Track = deque[tuple[float, Body]]
 
 
@@ -26,26 +31,45 @@ class Encroachment(Monitor):
         self._tracks: defaultdict[str, defaultdict[str, _Track]] = defaultdict(
             lambda: defaultdict(deque)
         )
+        # A long step is cut into parts, or a turning body would be swept over ground it never took.
+        self._parts = math.ceil(self._interval / _STRAIGHT - 1e-6)
+        self._span = self._interval / self._parts
+        self._before: dict[str, tuple[State, list[complex] | None]] = {}  # at the last survey
         self.restart()
 
     def restart(self) -> None:
         self._smallest = math.inf
+
+    def on_step(self, time: float) -> None:
+        for name in self._world.teleported:  # it will land beyond a junction that it never crossed
+            self._edges.pop(name, None)
 
     def on_survey(self, time: float, survey: Survey) -> None:
         if not self._smallest:
             return
         # Only a time that is smaller than the smallest so far can matter.
         oldest = time - min(self._smallest, _LONGEST) - self._interval
-        for junction, origin, body in self._in_junctions(survey):
-            if not body.speed:  # it is measured as it comes, and as it goes
+        present = list(self._in_junctions(survey))
+        # One that stands leaves no track, but a vehicle may yet run into it.
+        standing: defaultdict[tuple[str, str], _Track] = defaultdict(deque)
+        for junction, origin, ago, body in present:
+            if not body.speed:
+                standing[junction, origin].append((time - ago, body))
+        for junction, origin, ago, body in present:
+            if not body.speed:
                 continue
             tracks = self._tracks[junction]
-            tracks[origin].append((time, body))
+            tracks[origin].append((time - ago, body))
             for other, track in tracks.items():
                 while track and track[0][0] < oldest:
                     track.popleft()
                 if other != origin:
-                    self._compare(time, body, track)
+                    self._compare(time - ago, body, track)
+                    if origin != _ON_FOOT and (junction, other) in standing:
+                        self._compare(time - ago, body, standing[junction, other])
+        if self._interval > _STRAIGHT / 2:
+            spine = self._world.vehicles.spine
+            self._before = {name: (each.state, spine(name)) for name, each in survey.items()}
 
     def on_leave(self, name: str) -> None:
         self._edges.pop(name, None)
@@ -55,17 +79,17 @@ class Encroachment(Monitor):
         summary.min_post_encroachment_time = finite(smallest)
 
     def _compare(self, time: float, body: Body, track: _Track) -> None:
-        reach = body.length + body.width + body.speed * self._interval
+        reach = body.length + body.width + body.speed * self._span
         for then, other in track:
-            near = reach + other.length + other.width + other.speed * self._interval
+            near = reach + other.length + other.width + other.speed * self._span
             if abs(other.x - body.x) > near or abs(other.y - body.y) > near:
                 continue
             if abs(math.sin(other.yaw - body.yaw)) > _CROSSING:
-                lag = time_between(body, other, time - then, self._interval)
+                lag = time_between(body, other, time - then, self._span)
                 self._smallest = min(self._smallest, lag)
 
-    def _in_junctions(self, survey: Survey) -> Iterator[tuple[str, str, Body]]:
-        """All who have had a part of them in one since the last survey."""
+    def _in_junctions(self, survey: Survey) -> Iterator[tuple[str, str, float, Body]]:
+        """Yields all who have had a part in one since the last survey, and how long ago."""
         ends_of, edges = self._world.lanes.ends_of, self._edges
         for name, snapshot in survey.items():
             state = snapshot.state
@@ -75,12 +99,52 @@ class Encroachment(Monitor):
             if state.edge[0] != ":" and (tail > 0 or name not in edges):
                 edges[name] = state.edge
             elif (origin := edges.get(name, "")) != state.edge:
-                body = _body(state, self._cars[name].width)
-                for piece in pieces_of(body, self._world.vehicles.spine(name)):
-                    yield ends_of(state.edge)[0], origin, piece
+                for ago, piece in self._way(name, _body(state, self._cars[name].width)):
+                    yield ends_of(state.edge)[0], origin, ago, piece
         for walker in self._world.pedestrians.present.values():
             if is_crossing(walker.seen.edge):
-                yield ends_of(walker.seen.edge)[0], _ON_FOOT, _body(walker.seen, walker.width)
+                junction, body = ends_of(walker.seen.edge)[0], _body(walker.seen, walker.width)
+                for ago in (part * self._span for part in range(self._parts)):
+                    yield junction, _ON_FOOT, ago, body.earlier(ago)
+
+    def _way(self, name: str, body: Body) -> Iterator[tuple[float, Body]]:
+        """Yields a vehicle's pieces at the end of each part of the time since the last survey."""
+        spine = self._world.vehicles.spine(name)
+        state, old_spine = self._before.get(name, (None, None))
+        farthest = (body.speed + _JUMP) * self._interval
+        if state is None or math.hypot(body.x - state.x, body.y - state.y) > farthest:
+            yield from ((0.0, piece) for piece in _on_their_way(body, spine))
+            return
+        bent = spine or old_spine
+        points = len(bent) if bent else 2
+        now = spine or _straight(body, points)
+        then = old_spine or _straight(_body(state, body.width), points)
+        for part in range(self._parts):
+            # The straight way goes through its pose in the middle of the part.
+            share = (part + 0.5) / self._parts
+            between = [a + (b - a) * share for a, b in zip(now, then, strict=True)]
+            for piece in _on_their_way(body, between):
+                yield part * self._span, piece.earlier(-self._span / 2)
+
+
+def _on_their_way(body: Body, spine: list[complex] | None) -> list[Body]:
+    """Leaves out a piece that is stretched across to another lane, since its yaw is of no path."""
+    pieces = pieces_of(body, spine)
+    if spine is None:
+        return pieces
+    longest, kept = _STRETCHED * body.length / len(pieces), []
+    for place, (piece, (front, back)) in enumerate(zip(pieces, pairwise(spine), strict=True)):
+        beside = [*pieces[max(place - 1, 0) : place], *pieces[place + 1 : place + 2]]
+        kinked = all(abs(math.sin(piece.yaw - other.yaw)) > _KINK for other in beside)
+        if not (beside and kinked and abs(front - back) > longest):
+            kept.append(piece)
+    return kept
+
+
+def _straight(body: Body, points: int) -> list[complex]:
+    """Returns the spine of a body that is not bent."""
+    back = cmath.rect(body.length / (points - 1), body.yaw)
+    return [complex(body.x, body.y) - back * place for place in range(points)]
 
 
 def _body(state: State, width: float) -> Body:

@@ -38,6 +38,28 @@ def test_it_is_from_one_leaving_to_the_other_coming(simulate, tmp_path, step, st
     assert f"post-encroachment time was {expected:.2f} s" in " ".join(results.verdict)
 
 
+def test_it_is_zero_when_one_that_stands_in_the_junction_is_hit(simulate, tmp_path):
+    """The cyclist has come to a halt across the car's path long before the car comes."""
+    file = crossing(tmp_path, -20)
+    text = """
+        from colossumo_ros import Application
+
+        class Halt(Application):
+            def on_start(self):
+                self.every(0.1, self.look)
+
+            def look(self):
+                self.vehicle.set_safety_checks(False)
+                if self.vehicle.id == "car":
+                    self.vehicle.set_cruise_speed(10)
+                elif self.vehicle.state.y > -1:
+                    self.vehicle.set_cruise_speed(0)
+        """
+    changes = {"sumo.step": 0.1, "equipped.application": str(write(tmp_path / "halt.py", text))}
+    summary = simulate(file, changes).summary
+    assert (summary["collisions"], summary["min_post_encroachment_time"]) == (1, 0)
+
+
 def test_cars_that_follow_or_pass_each_other_have_none(simulate):
     turning = {"route": ["from_south", "to_east"], "per_hour": 1500}
     oncoming = {"route": ["from_north", "to_south"], "per_hour": 1500}
