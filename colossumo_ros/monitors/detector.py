@@ -37,9 +37,9 @@ class Detector(Monitor):
         before, self._on_edge = self._on_edge, {}
         for name, snapshot in survey.items():
             if (state := snapshot.state).edge == self._edge:
-                beyond = state.lane_position - self._position
-                self._on_edge[name] = passed = beyond >= 0
-                entered_beyond = beyond > state.distance + state.length + _AT_THE_START
+                self._on_edge[name] = passed = state.lane_position >= self._position
+                first_tail = state.lane_position - state.distance - state.length
+                entered_beyond = first_tail > max(self._position, _AT_THE_START)
                 if not before.pop(name, entered_beyond) and passed:
                     self._tally.passes(name, time)
         for name, passed in before.items():
