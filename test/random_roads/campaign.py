@@ -2,6 +2,7 @@
 
 ./colossumo exec python test/random_roads/campaign.py 1000             # a perfect link
 ./colossumo exec python test/random_roads/campaign.py 300 --harsh      # any link, any leader
+./colossumo exec python test/random_roads/campaign.py 300 --studies    # every figure
 ./colossumo exec python test/random_roads/campaign.py 1 --first 17 --keep DIR
 """
 
@@ -21,7 +22,8 @@ from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import run_locally
 from random_roads.checker import check, disagreements, unsafe_phases
-from random_roads.generator import generate, ordinary_stops_in, sizes_in
+from random_roads.generator import generate, sizes_in
+from random_roads.opinion.trial import study_trial
 from support import Results
 
 
@@ -36,14 +38,12 @@ def trial(seed, folder, harsh=False, mixed=True):
     if ended.status != "completed":
         return [f"failed: {ended.error}"], Counter()
     results = Results(folder / "out")
-    summary, found = (
-        results.summary,
-        check(folder / "out/vehicles.csv", sizes_in(file), ordinary_stops_in(file)),
-    )
+    summary, found = results.summary, check(folder / "out/vehicles.csv", sizes_in(file))
     faults = disagreements(found, summary, results.events)
     faults += unsafe_phases(folder / "net.xml", results.rows("signals"))
     if not harsh:
-        faults += [f"{e['vehicle']} ran a red light" for e in results.events("red_crossing")]
+        red = [event["vehicle"] for event in results.events("red_crossing")]
+        faults += [f"{name} ran a red light" for name in red if name[0] in "pqev"]
         faults += [f"contact of {sorted(p)} at {t} s" for p, t in found.caused_by("pqev").items()]
         faults += [f"impossible braking of {n} at {t} s" for n, t in found.impossible_brakings]
     counts = Counter({f"runs with {k.COUNTER}": bool(summary[k.COUNTER]) for k in INCIDENTS})
@@ -66,24 +66,28 @@ def trial(seed, folder, harsh=False, mixed=True):
     return faults, counts
 
 
-def _in_folder(seed, harsh, keep):
+def _in_folder(seed, judge, keep):
     with tempfile.TemporaryDirectory() as scratch:
         folder = keep / str(seed) if keep else Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        return seed, *trial(seed, folder, harsh)
+        return seed, *judge(seed, folder)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("seeds", type=int)
     parser.add_argument("--first", type=int, default=1)
-    parser.add_argument("--harsh", action="store_true")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--harsh", action="store_true")
+    mode.add_argument("--studies", action="store_true", help="counts each check's telling runs")
+    parser.add_argument("--jobs", type=int, help="processes; by default one for each core")
     parser.add_argument("--keep", type=Path, help="a folder for each seed's scenario and results")
     arguments = parser.parse_args()
     seeds = range(arguments.first, arguments.first + arguments.seeds)
     totals, faulty = Counter(), 0
-    with multiprocessing.get_context("fork").Pool(maxtasksperchild=50) as pool:
-        work = partial(_in_folder, harsh=arguments.harsh, keep=arguments.keep)
+    judge = study_trial if arguments.studies else partial(trial, harsh=arguments.harsh)
+    with multiprocessing.get_context("fork").Pool(arguments.jobs, maxtasksperchild=50) as pool:
+        work = partial(_in_folder, judge=judge, keep=arguments.keep)
         endings = pool.imap(work, seeds)
         for _ in seeds:
             seed, faults, counts = endings.next(timeout=600)

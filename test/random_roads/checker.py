@@ -13,6 +13,8 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 ROUNDING = 0.01  # m. A contact that is shallower than this may be there or not.
+HARD_BRAKING = 4.51  # m/s^2. A driver's ordinary stop, at just 4.5, is not hard.
+LONGEST_CAR = 7  # m
 SIZE_ON_FOOT = (0.215, 0.478)
 LIMITS = {(12, 2.5): 7.0, (6.5, 2.1): 6.0}  # m/s^2, of a truck and a van by their sizes; else 9
 
@@ -44,10 +46,10 @@ class Findings:
         }
 
 
-def check(file, sizes, stops=None):
+def check(file, sizes):
     """`sizes` gives length and width by a vehicle's id, or else by its first letter.
 
-    `stops` gives the deceleration of an ordinary stop, for each flow where that is over 4 m/s^2.
+    All bodies are rigid here. `opinion/bodies.py` has those that bend, which need the map.
     """
     tracks, instants = defaultdict(list), defaultdict(dict)
     with file.open(newline="") as stream:
@@ -71,10 +73,7 @@ def check(file, sizes, stops=None):
     sizes = {name: sizes.get(name) or sizes[name[0]] for name in tracks}
     step = min((b - a for a, b in pairwise(instants)), default=1)
     for name, track in tracks.items():
-        limit = LIMITS.get(sizes[name], 9)
-        _check_braking(
-            name, track, step, found, limit, (stops or {}).get(name.partition(".")[0], 0)
-        )
+        _check_braking(name, track, step, found, LIMITS.get(sizes[name], 9))
     for name, row in _pedestrians(file.with_name("pedestrians.csv")):
         tracks[name].append(row)
         instants[row.time][name], sizes[name] = row, SIZE_ON_FOOT
@@ -112,7 +111,7 @@ def unsafe_phases(network, changes):
     return remarks
 
 
-def _check_braking(name, track, step, found, limit, ordinary):
+def _check_braking(name, track, step, found, limit):
     last, braking = -1e9, False
     for before, row in pairwise(track):
         teleported = row.time - before.time > 1.5 * step or abs(row.front - before.front) > 15
@@ -123,7 +122,9 @@ def _check_braking(name, track, step, found, limit, ordinary):
             found.hard_brakings += not braking
             braking = True
         if round(row.time * 10, 6) % 1 == 0:
-            hard = row.acceleration < -max(4, (ordinary + 0.01) * row.driven)
+            # A driver's acceleration is reported as a mean, so its speeds tell instead.
+            rate = (before.speed - row.speed) / step if row.driven else -row.acceleration
+            hard = rate > HARD_BRAKING + 1e-6 and not teleported
             found.hard_brakings += hard and not braking
             braking = hard or (braking and row.acceleration <= -1)
 
@@ -141,23 +142,33 @@ def _check_contacts(rows, tracks, sizes, found):
             continue
         if _overlap(*bodies, grow=ROUNDING):
             found.grazes.add(pair)
-            if _overlap(*bodies, grow=-ROUNDING):
+            if _overlap(
+                *bodies, grow=-ROUNDING, cut=SIZE_ON_FOOT not in (sizes[one], sizes[other])
+            ):
                 blamed = _cut_the_corner(one, other, rows, tracks, sizes)
                 found.corners_cut += bool(blamed) and any(name[0] in "pq" for name in pair)
                 blamed = blamed or _blame(one, first, other, second, tracks)
                 found.contacts[pair] = first.time, blamed
 
 
-def _corners(row, length, width, grow):
-    """Counter-clockwise."""
-    side = width / 2 + grow
-    local = [(grow, -side), (grow, side), (-length - grow, side), (-length - grow, -side)]
+def _corners(row, length, width, grow, cut):
+    """Counter-clockwise. With `cut`, a car's corners are cut off as SUMO cuts them."""
+    side, tail = width / 2 + grow, -length - grow
+    right = [(tail, -side), (grow, -side)]
+    if cut and length < LONGEST_CAR:
+        right = [
+            (tail, -0.6 * side),
+            (-0.9 * length, -side),
+            (-0.1 * length, -side),
+            (grow, -0.6 * side),
+        ]
+    local = right + [(along, -aside) for along, aside in reversed(right)]
     return [row.front + complex(*corner) * row.heading for corner in local]
 
 
-def _overlap(one, other, grow):
+def _overlap(one, other, grow, cut=False):
     """Clips one outline by each side of the other, and sees if anything is left."""
-    left, fence = _corners(*one, grow), _corners(*other, grow)
+    left, fence = _corners(*one, grow, cut), _corners(*other, grow, cut)
     for start, end in pairwise([*fence, fence[0]]):
         depths = [((point - start) / (end - start)).imag for point in left]
         kept = []
@@ -200,15 +211,13 @@ def _blame(one, first, other, second, tracks):
 
 def disagreements(found, summary, events):
     """Where a run's own summary and events differ from the findings."""
-    told = {
-        frozenset((event["vehicle"], event["with"]))
-        for name in ("collision", "background_collision")
-        for event in events(name)
-    }
+    told = {frozenset((event["vehicle"], event["with"])) for event in events("collision")}
+    background = [pair for pair in told if all(name[0] in "ct" for name in pair)]
     remarks = [f"missed a contact of {sorted(pair)}" for pair in found.contacts.keys() - told]
     remarks += [f"made up a contact of {sorted(pair)}" for pair in told - found.grazes]
     figures = {
-        "contacts": (summary["collisions"] + summary["background_collisions"], len(told)),
+        "contacts": (summary["collisions"], len(told)),
+        "contacts of the config's own": (summary["background_collisions"], len(background)),
         "impossible brakings": (
             summary["forced_stops"] + summary["excess_brakings"],
             len(found.impossible_brakings),

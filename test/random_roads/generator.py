@@ -36,10 +36,10 @@ def generate(seed, folder, harsh=False, mixed=True):
     plan = random.choice(KINDS)(random)
     town = Random(f"town {seed}")
     if urban := mixed and "m" in plan.nodes and town.random() < 0.6:
-        _add_crossings(town, plan)
+        add_crossings(town, plan)
     plan.build(folder, left_hand=random.random() < 0.3, turn=random.uniform(0, math.tau))
     step = random.choice(STEPS)
-    platoons = {name: _platoon(random, plan) for name in "pq"[: random.randint(1, 2)]}
+    platoons = {name: draw_platoon(random, plan) for name in "pq"[: random.randint(1, 2)]}
     if "q" in platoons and random.random() < 0.7:
         _put_near(random, platoons["q"], platoons["p"], plan)
     scenario = {
@@ -48,7 +48,7 @@ def generate(seed, folder, harsh=False, mixed=True):
         "seed": seed,
         "sample_rate": round(1 / step),
         "platoons": platoons,
-        "maneuvers": _maneuvers(random, platoons, plan),
+        "maneuvers": draw_maneuvers(random, platoons, plan),
         "traffic": _traffic(random, plan, folder),
     }
     _config(random, folder)
@@ -62,7 +62,7 @@ def generate(seed, folder, harsh=False, mixed=True):
     return folder / "scenario.yaml"
 
 
-def _platoon(random, plan):
+def draw_platoon(random, plan):
     route = random.choice(plan.routes)
     platoon = {
         "size": random.choice([1, 2, 3, 4, 5, 6]),
@@ -85,7 +85,7 @@ def _put_near(random, platoon, other, plan):
         platoon["speed"] = other["speed"]
 
 
-def _maneuvers(random, platoons, plan):
+def draw_maneuvers(random, platoons, plan):
     """Up to three of those that could succeed, in the platoon's first seconds."""
     choices = []
     for name, platoon in platoons.items():
@@ -167,7 +167,7 @@ def _mix(random, scenario):
     scenario["traffic"] = flows
 
 
-def _add_crossings(random, plan):
+def add_crossings(random, plan):
     if random.random() < 0.6:
         plan.nodes["m"][2]["type"] = "traffic_light"
     for edge in plan.edges.values():
@@ -197,10 +197,3 @@ def sizes_in(file):
     platoons = json.loads(file.read_text())["platoons"]
     vans = [f"{name}.{place}" for name, p in platoons.items() for place in p.get("cars", ())]
     return SIZES | dict.fromkeys(vans, SIZES["v"])
-
-
-def ordinary_stops_in(file):
-    """SUMO's default driver stops a car at 4.5 m/s^2."""
-    flows = json.loads(file.read_text())["traffic"]
-    own = [name for name, flow in flows.items() if name[0] != "v" and flow.get("driver") != "idm"]
-    return dict.fromkeys([*own, *(f"c{number}" for number in range(5))], 4.5)

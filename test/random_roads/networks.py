@@ -54,11 +54,15 @@ class Plan:
 
 
 def xml(root, elements):
-    lines = [
-        f"  <{tag} " + " ".join(f'{key}="{value}"' for key, value in attributes.items()) + "/>"
-        for tag, attributes in elements
-    ]
-    return "\n".join([f"<{root}>", *lines, f"</{root}>\n"])
+    """Each element is a tag, its attributes, and perhaps a list of its children."""
+
+    def build(tag, attributes, children=()):
+        element = ElementTree.Element(tag, {key: str(value) for key, value in attributes.items()})
+        element.extend(build(*child) for child in children)
+        return element
+
+    ElementTree.indent(tree := build(root, {}, elements))
+    return ElementTree.tostring(tree, encoding="unicode") + "\n"
 
 
 def open_road(random):
