@@ -144,6 +144,9 @@ class Collisions(Monitor):
             return
         firsts = self._where_it_was(one, time, found.colliderSpeed)
         seconds = self._where_it_was(other, time, found.victimSpeed)
+        if found.type == "collision":
+            firsts = self._before_lane_change(found.collider, firsts, found.lane)
+            seconds = self._before_lane_change(found.victim, seconds, found.lane)
         if found.collider in self._world.teleported or found.collider not in self._cars:
             edge, _, index = found.lane.rpartition("_")
             position = min(max(found.pos, 0), self._world.lanes.length(found.lane))
@@ -151,6 +154,19 @@ class Collisions(Monitor):
             firsts = [first._replace(x=x, y=y) for first in firsts]
         if touching := self._touching(one, firsts, other, seconds):
             self._note(one, touching[0], other, touching[1])
+
+    def _before_lane_change(self, name: str, pieces: list[Body], lane: str) -> list[Body]:
+        """Puts a vehicle back on `lane`, which it may have leapt from later in the same step."""
+        vehicle, (edge, _, index) = self._vehicle, lane.rpartition("_")
+        if name not in self._cars or name in self._world.teleported:
+            return pieces
+        now = vehicle.getLaneID(name)
+        if now == lane or edge_of(now) != edge or vehicle.getLateralLanePosition(name):
+            return pieces
+        position = min(vehicle.getLanePosition(name), self._world.lanes.length(lane))
+        x, y = self._sumo.simulation.convert2D(edge, position, int(index))
+        now_x, now_y = vehicle.getPosition(name)
+        return [piece._replace(x=piece.x + x - now_x, y=piece.y + y - now_y) for piece in pieces]
 
     def _where_it_was(self, user: User, time: float, speed: float) -> list[Body]:
         name, walks = user

@@ -48,7 +48,7 @@ class RoadAhead:
         self._vehicle = session.sumo.vehicle
         self._lanes = lanes
         self._views: dict[str, _View] = {}
-        self._foe_lanes = cache(self._sumo.lane.getFoes)
+        self._foe_lanes = cache(self._find_foe_lanes)
         self._onward = cache(self._sumo.lane.getLinks)  # only for what never changes
         self._inner_foes = cache(self._sumo.lane.getInternalFoes)
 
@@ -175,7 +175,7 @@ class RoadAhead:
         inside = [edge for edge in sumo.junction.getIncomingEdges(junction) if edge.startswith(":")]
         if any(map(sumo.edge.getLastStepPersonIDs, inside)):
             return True
-        for foe_lane in set(self._foe_lanes(lane, to)):
+        for foe_lane in self._foe_lanes(lane, to):
             foe_edge, reach = edge_of(foe_lane), _FOE_TIME * sumo.lane.getMaxSpeed(foe_lane)
             for edge, beyond in (
                 lanes.upstream(foe_edge, reach) | dict.fromkeys(inside, 0)
@@ -186,6 +186,12 @@ class RoadAhead:
                     if other != name and near and self._comes_along(other, foe_edge):
                         return True
         return False
+
+    def _find_foe_lanes(self, lane: str, to: str) -> frozenset[str]:
+        """In the step of a lane change, SUMO still gives the links of the lane that was left."""
+        lanes = lane, *self._lanes.of_edge(edge_of(lane))
+        origin = next(one for one in lanes if to in (link[0] for link in self._onward(one)))
+        return frozenset(self._sumo.lane.getFoes(origin, to))
 
     def _comes_along(self, name: str, edge: str) -> bool:
         return edge in self._vehicle.getRoute(name)[self._vehicle.getRouteIndex(name) :]

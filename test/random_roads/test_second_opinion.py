@@ -13,12 +13,10 @@ from support import thorough, write
 
 # Between them, these give every figure but `separations` a value that is not zero.
 SEEDS = [164, 249, *map(thorough, (179, 200, 215, 232))]
-ONCE_FAULTY = [*map(thorough, (108, 235, 10028, 11026))]
+ONCE_FAULTY = [*map(thorough, (108, 235, 10028, 11026, 11164, 11187))]
 FAULTY = [
     failing(11127, "Post-encroachment time sweeps a body back in a lane that it has just taken"),
     failing(11132, "Post-encroachment time takes a trailer's merge in a long step for a crossing"),
-    failing(11164, "The run fails as a platoon car nears a turn in a lane that has no way into it"),
-    failing(11187, "A collision is missed if a lane change undoes it within the step"),
 ]
 
 
