@@ -27,7 +27,7 @@ _LIBSUMO = threading.Lock()  # it can run only one simulation in a process
 _GUI_SETTINGS = '<viewsettings><scheme name="real world"/></viewsettings>'
 _MERGED = {"output-prefix", "additional-files"}  # our value of these has the user's in it
 _OURS_ALONE = {"remote-port", "num-clients"}  # the run is SUMO's only client
-_TRUE = ("true", "t", "yes", "on", "1", "x")  # as SUMO lets an option spell it
+_TRUE = ("", "true", "t", "yes", "on", "1", "x")  # as SUMO lets an option spell it
 _MESOSCOPIC = (
     "SUMO's mesoscopic model (mesosim) keeps cars in queues, where many share one position, so "
     "gaps, sensors and radio ranges would all be wrong; to run the same traffic car by car, "
@@ -50,6 +50,10 @@ class Session:
     ) -> None:
         self.types = types
         self.inputs = SumoInputs(settings)
+        # Once it has loaded this model, libsumo closes cycle paths in every later run.
+        mesosim = (self.inputs.options | self.inputs.flags).get("mesosim", "false")
+        if mesosim.lower() in _TRUE:
+            raise InputError(_MESOSCOPIC)
         self.origin = settings.origin
         self.gui = gui
         self._scratch = Scratch()
@@ -60,8 +64,6 @@ class Session:
         self._has_libsumo = not gui and _LIBSUMO.acquire(blocking=False)
         try:
             self._start(self._arguments(settings, seed, fine_steps))
-            if self.sumo.simulation.getOption("mesosim").lower() in _TRUE:
-                raise InputError(_MESOSCOPIC)
         except BaseException:
             self.close()
             raise

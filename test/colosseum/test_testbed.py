@@ -174,7 +174,8 @@ def test_with_no_scenario_it_serves_runs_and_reports_a_bad_message(start, run):
     client.close()
     family = psutil.Process(testbed.pid).children()
     testbed.send_signal(signal.SIGINT)
-    assert (testbed.wait(30), len(family)) == (1, 5)  # the broker, two agents and two spares
+    # They are the broker, the shell that would remove its folder, two agents and two spares.
+    assert (testbed.wait(30), len(family)) == (1, 6)
     assert not any(child.is_running() for child in family)
 
 

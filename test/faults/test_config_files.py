@@ -120,6 +120,7 @@ def test_a_mesoscopic_run_is_refused_with_a_way_out(simulate, tmp_path, options,
     with pytest.raises(InputError, match=r"share one position.*\[--mesosim, false\]"):
         simulate(scenario, {"sumo.options": flags})
     assert simulate(scenario, {"sumo.options": ["--mesosim", False]}).summary["vehicles"] == 3
+    assert simulate("blind_corner", {"time": 1}).summary["status"] == "completed"  # a cycle path
 
 
 def test_outputs_go_to_the_results_and_replace_none_of_ours(simulate, tmp_path):
