@@ -14,7 +14,6 @@ from colossumo_ros.studies.folder import read_plan
 from colossumo_ros.studies.points import differences_of, points_of
 from colossumo_ros.studies.table import read_table
 from studies.made_up import FAILED, A, B, estimate, made_up, rows
-from support import colossumo
 
 LOSS = "v2x.message_loss_rate"
 
@@ -80,15 +79,20 @@ def test_a_bad_baseline_is_refused_before_any_run(baselines, words, capsys):
     assert not Path("out").exists()
 
 
-def test_a_baseline_may_come_later_and_is_kept():
-    command = ["sweep", "braking", "--vary", f"{LOSS}=0,0.5", "--time=1", "--no-report"]
-    assert colossumo(*command, "--seeds=2").returncode == 0
+def test_a_baseline_may_come_later_and_is_kept(capsys):
+    def command(*flags):
+        """In this process, since an installed command may have the bundled road elsewhere."""
+        same = ["sweep", "braking", "--vary", f"{LOSS}=0,0.5", "--time=1", "--no-report"]
+        assert main([*same, *flags]) == 0
+        return capsys.readouterr()
+
+    command("--seeds=2")
     (folder,) = Path("results").iterdir()
     assert len(cs.load_sweep(folder).differences["mean"]) == 0
     assert not (folder / "differences.csv").exists()
-    done = colossumo(*command, "--seeds=2", "--baseline", f"{LOSS}=0")
-    assert f"0 runs to go in {folder}, 4 kept" in done.stderr
-    assert f"Against {LOSS}=0, seed by seed" in done.stdout
+    done = command("--seeds=2", "--baseline", f"{LOSS}=0")
+    assert f"0 runs to go in {folder}, 4 kept" in done.err
+    assert f"Against {LOSS}=0, seed by seed" in done.out
 
     study = cs.sweep("braking", vary={LOSS: [0, 0.5]}, time=1, seeds=4, out=folder)
     lossless, lossy = study.runs["delivery_ratio"].reshape(2, 4)
@@ -100,7 +104,7 @@ def test_a_baseline_may_come_later_and_is_kept():
     assert estimate(folder, "differences.csv", "delivery_ratio", {}) == pytest.approx(expected)
     row = study.differences["quantity"] == "delivery_ratio"
     assert study.differences["high"][row] == pytest.approx([expected[3]])
-    printed = colossumo(*command, "--seeds=4", "--out", folder).stdout
+    printed = command("--seeds=4", f"--out={folder}").out
     assert "Delivery ratio {:.4g} ({:.4g} to {:.4g})".format(*expected[1:]) in printed
 
     other = {LOSS: np.float64(0.5)}
