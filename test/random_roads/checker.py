@@ -6,14 +6,15 @@ vehicles.csv must have a row for every step.
 import cmath
 import csv
 import io
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 ROUNDING = 0.01  # m. A contact that is shallower than this may be there or not.
-HARD_BRAKING = 4.51  # m/s^2. A driver's ordinary stop, at just 4.5, is not hard.
+# m/s^2. An ordinary stop, at just 4.5, is not hard. The rounded table cannot tell between these.
+MAYBE_HARD, SURELY_HARD = 4.505, 4.515
 LONGEST_CAR = 7  # m
 SIZE_ON_FOOT = (0.215, 0.478)
 LIMITS = {(12, 2.5): 7.0, (6.5, 2.1): 6.0}  # m/s^2, of a truck and a van by their sizes; else 9
@@ -35,7 +36,7 @@ class Findings:
     contacts: dict = field(default_factory=dict)  # for each pair: when, and who is to blame
     grazes: set = field(default_factory=set)
     impossible_brakings: list = field(default_factory=list)  # (vehicle, time)
-    hard_brakings: int = 0
+    hard_brakings: Counter = field(default_factory=Counter)  # by each of the two thresholds
     corners_cut: int = 0  # by a truck, into a platoon car
 
     def caused_by(self, letters):
@@ -112,21 +113,21 @@ def unsafe_phases(network, changes):
 
 
 def _check_braking(name, track, step, found, limit):
-    last, braking = -1e9, False
+    last, braking = -1e9, set()
     for before, row in pairwise(track):
         teleported = row.time - before.time > 1.5 * step or abs(row.front - before.front) > 15
         if not teleported and (before.speed - row.speed) / step > limit + 0.05:
             if row.time - last >= 1:
                 found.impossible_brakings.append((name, row.time))
             last = row.time
-            found.hard_brakings += not braking
-            braking = True
+            found.hard_brakings.update({MAYBE_HARD, SURELY_HARD} - braking)
+            braking = {MAYBE_HARD, SURELY_HARD}
         if round(row.time * 10, 6) % 1 == 0:
             # A driver's acceleration is reported as a mean, so its speeds tell instead.
             rate = (before.speed - row.speed) / step if row.driven else -row.acceleration
-            hard = rate > HARD_BRAKING + 1e-6 and not teleported
-            found.hard_brakings += hard and not braking
-            braking = hard or (braking and row.acceleration <= -1)
+            hard = {each for each in (MAYBE_HARD, SURELY_HARD) if rate > each and not teleported}
+            found.hard_brakings.update(hard - braking)
+            braking = hard | (braking if row.acceleration <= -1 else set())
 
 
 def _check_contacts(rows, tracks, sizes, found):
@@ -215,6 +216,9 @@ def disagreements(found, summary, events):
     background = [pair for pair in told if all(name[0] in "ct" for name in pair)]
     remarks = [f"missed a contact of {sorted(pair)}" for pair in found.contacts.keys() - told]
     remarks += [f"made up a contact of {sorted(pair)}" for pair in told - found.grazes]
+    least, most = found.hard_brakings[SURELY_HARD], found.hard_brakings[MAYBE_HARD]
+    if not least <= summary["hard_brakings"] <= most:
+        remarks.append(f"{summary['hard_brakings']} hard brakings, not {least} to {most}")
     figures = {
         "contacts": (summary["collisions"], len(told)),
         "contacts of the config's own": (summary["background_collisions"], len(background)),
@@ -222,7 +226,6 @@ def disagreements(found, summary, events):
             summary["forced_stops"] + summary["excess_brakings"],
             len(found.impossible_brakings),
         ),
-        "hard brakings": (summary["hard_brakings"], found.hard_brakings),
         "vehicles": (summary["vehicles"], found.vehicles),
     }
     return remarks + [f"{a} {name}, not {b}" for name, (a, b) in figures.items() if a != b]
