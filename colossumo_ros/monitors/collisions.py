@@ -107,6 +107,8 @@ class Collisions(Monitor):
         self, one: User, firsts: list[Body], other: User, seconds: list[Body]
     ) -> tuple[Body, Body] | None:
         """Returns the first two pieces of these road users that touch."""
+        if not (firsts and seconds):
+            return None  # One has left, or is a platoon's car that found no room to enter.
         cars = [None if walks else self._car(name) for name, walks in (one, other)]
         # A corner that another vehicle would clear still hits a person, or a cyclist.
         motorised = all(car and car.type.vehicle_class != "bicycle" for car in cars)
