@@ -72,12 +72,19 @@ class Trips(Monitor):
         member = Member(*entries.origin(name), car.type.name, car.has_radio)
         self._tally.enter(name, member)
         self._tally.has_throughput |= member.kind == "flow"
-        state, measured = car.seen.state, _Measured(time, round(entries.enter(name, step), 3))
-        moving = state.speed > _MOVING
+        state, wait = car.seen.state, round(entries.enter(name, step), 3)
+        moving, measured = state.speed > _MOVING, _Measured(time, wait)
         self._going[name] = _Going(
-            car, member, time, time, state.distance, state.speed, moving, measured
+            car,
+            member,
+            time,
+            time,
+            state.distance,
+            state.speed,
+            moving,
+            measured,
+            waited=wait > _HELD_UP,
         )
-        self._going[name].waited = (measured.entry_delay or 0) > _HELD_UP
 
     def on_step(self, time: float) -> None:
         self._time = time

@@ -358,10 +358,8 @@ class Engine:
         figures, tables = self._medium.results()
         for name, value in figures.items():
             setattr(summary, name, value)
-        self.log.recorder.totals(tables)
-        self.log.recorder.totals(
-            {"groups": tally.group_rows(seconds), "messages": tally.messages.rows()}
-        )
+        parts = {"groups": tally.group_rows(seconds), "messages": tally.messages.rows()}
+        self.log.recorder.totals({**tables, **parts})
         if folder := self.log.recorder.folder:
             self._outputs.mark(folder / "run.json")
         self.log.recorder.close(summary, sumo_log)

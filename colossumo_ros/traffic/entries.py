@@ -35,7 +35,7 @@ class Entries:
 
     def is_ours(self, name: str) -> bool:
         """Says whether the scenario added this vehicle, and not a config or a script."""
-        return name in self._planned or name.rpartition(".")[0] in self._flows
+        return name in self._planned or self._flow_of(name) is not None
 
     def origin(self, name: str) -> Origin:
         platoon = self._planned.get(name)
@@ -54,7 +54,7 @@ class Entries:
         if platoon := self._planned.get(name):
             self._absent.discard(name)
             return (step - self._due_step(platoon)) * self._clock.step_length
-        flow = self._flows.get(name.rpartition(".")[0])
+        flow = self._flow_of(name)
         if flow and name in flow.due:
             return step * self._clock.step_length - flow.due.pop(name)
         return float(self._sumo.vehicle.getDepartDelay(name))
@@ -67,7 +67,7 @@ class Entries:
         before, self._pending = self._pending, self._waiting_in_sumo()
         gone = sorted(before - self._pending)
         for name in gone:
-            if flow := self._flows.get(name.rpartition(".")[0]):
+            if flow := self._flow_of(name):
                 flow.due.pop(name, None)
         return list(map(self.origin, gone))
 
@@ -78,6 +78,9 @@ class Entries:
         for name, flow in self._flows.items():
             counts[Origin("flow", name)] += flow.backlog(step * self._clock.step_length)
         return counts
+
+    def _flow_of(self, name: str) -> Flow | None:
+        return self._flows.get(name.rpartition(".")[0])
 
     def _waiting_in_sumo(self) -> set[str]:
         return set(self._sumo.simulation.getPendingVehicles()) - self._absent
