@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from colossumo_ros.core.plugins import bundled
+from colossumo_ros.code.plugins import bundled
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.settings import (
     CarSettings,

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from colossumo_ros import Application
-from colossumo_ros.core.sensor import LANE_WIDTH
+from colossumo_ros.sensing.sensor import LANE_WIDTH
 
 Beacon = dict[str, Any]
 

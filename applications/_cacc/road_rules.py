@@ -2,8 +2,8 @@
 
 import math
 
-from colossumo_ros.core.sensor import LANE_WIDTH
 from colossumo_ros.core.state import DRIVER_BRAKING, HARDEST_FOR_RED
+from colossumo_ros.sensing.sensor import LANE_WIDTH
 from colossumo_ros.vehicle.vehicle import Vehicle
 
 # Seconds and metres beyond a gentle stop: at which the driver takes over, and hands back again.

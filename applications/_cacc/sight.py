@@ -2,8 +2,8 @@
 
 from _cacc.follower import Follower
 from colossumo_ros import Application, Radar
-from colossumo_ros.core.sensor import LANE_WIDTH
 from colossumo_ros.core.settings import RadarSettings
+from colossumo_ros.sensing.sensor import LANE_WIDTH
 
 _JUMP = 2.0  # m. Less than any car's length, so another car cannot take the place unnoticed.
 _SIGMAS = 4  # of the radar's noise, on top of that

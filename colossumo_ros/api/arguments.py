@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from colossumo_ros.code.plugins import name_for, reload_edited_code
 from colossumo_ros.compat.script_hook import start_script
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.plugins import name_for, reload_edited_code
 from colossumo_ros.scenario.loading import load_scenario, title_of
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.options import Options

@@ -7,9 +7,9 @@ from typing import Any
 from colossumo_ros.core.commands import FEED_FIELDS, checked_command
 from colossumo_ros.core.errors import CommandError
 from colossumo_ros.core.exchange import Arrival
-from colossumo_ros.core.sensor import Detection
 from colossumo_ros.core.signals import Light
 from colossumo_ros.core.state import Radar, Road, State
+from colossumo_ros.sensing.sensor import Detection
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.vehicle import Vehicle

@@ -6,9 +6,9 @@ from typing import Any
 
 from colossumo_ros.api.arguments import Folder, Request, Source
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.scratch import Scratch
 from colossumo_ros.results.reading import RunResults
 from colossumo_ros.simulation.run import run_locally
+from colossumo_ros.system.scratch import Scratch
 
 
 def run(

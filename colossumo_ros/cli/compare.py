@@ -5,7 +5,7 @@ from pathlib import Path
 
 from colossumo_ros.cli.messages import warn
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.interrupts import uninterrupted
+from colossumo_ros.system.interrupts import uninterrupted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -14,9 +14,9 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+from colossumo_ros.code.plugins import bundled
 from colossumo_ros.colosseum.rehearsal.mosquitto import find_mosquitto
 from colossumo_ros.compat.plexe_api import installed_plexe, plexe_advice
-from colossumo_ros.core.plugins import bundled
 from colossumo_ros.core.version import VERSION
 from colossumo_ros.ros.availability import absent_middleware, missing_for_graph, unfit
 

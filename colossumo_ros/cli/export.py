@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from colossumo_ros.cli.messages import warn
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import EXTERNAL
-from colossumo_ros.core.interrupts import uninterrupted
+from colossumo_ros.system.interrupts import uninterrupted
 
 if TYPE_CHECKING:
     from colossumo_ros.colosseum.relay.nodes import Node

@@ -2,7 +2,7 @@
 
 import argparse
 
-from colossumo_ros.core.plugins import bundled
+from colossumo_ros.code.plugins import bundled
 
 _SECTIONS = (
     ("Scenarios", "scenarios", ".yaml"),

@@ -7,8 +7,8 @@ import importlib
 import sys
 from collections.abc import Sequence
 
-from colossumo_ros.core.garbage import collect_rarely
-from colossumo_ros.core.interrupts import interrupt_on_signals, uninterrupted
+from colossumo_ros.system.garbage import collect_rarely
+from colossumo_ros.system.interrupts import interrupt_on_signals, uninterrupted
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

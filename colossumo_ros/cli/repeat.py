@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from colossumo_ros.cli.messages import say, warn
+from colossumo_ros.code.named_files import with_texts_changed
+from colossumo_ros.code.plugins import bundled_folder
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.named_files import with_texts_changed
-from colossumo_ros.core.plugins import bundled_folder
 from colossumo_ros.results.reading import read_description, read_json
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.scenario.loading import build_scenario

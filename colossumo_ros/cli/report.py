@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.interrupts import uninterrupted
+from colossumo_ros.system.interrupts import uninterrupted
 
 if TYPE_CHECKING:
     from colossumo_ros.cli.drawer import Drawer

@@ -16,8 +16,8 @@ from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.cli.node import serve
 from colossumo_ros.cli.run import add_run_flags, carry_out
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.processes import Child, children, how_it_ended, start_child
 from colossumo_ros.simulation.run import Attachment, Run
+from colossumo_ros.system.processes import Child, children, how_it_ended, start_child
 
 _START_SECONDS = 150
 _END_SECONDS = 10

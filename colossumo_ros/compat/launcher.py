@@ -13,11 +13,11 @@ from typing import Any, NoReturn
 
 import msgspec
 
+from colossumo_ros.code.plugins import users_traceback
 from colossumo_ros.colosseum.protocol import wire
 from colossumo_ros.colosseum.protocol.connection import Broker, Connection
 from colossumo_ros.colosseum.protocol.limits import Drops
 from colossumo_ros.compat.application_classes import load_either
-from colossumo_ros.core.plugins import users_traceback
 
 LOG = Path("logs/applications.log")
 READY, STARTED = b"r", b"s"

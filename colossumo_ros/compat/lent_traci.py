@@ -13,7 +13,7 @@ import traci
 from traci.domain import DOMAINS
 from traci.step import StepManager
 
-from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.sumo.session import Session
 
 _PREFIX = "carFollowModel."
 _SHARED = ("getVersion", "hasGUI", "isLoaded", "FatalTraCIError")

@@ -14,8 +14,8 @@ from colossumo_ros.colosseum.protocol.connection import Broker
 from colossumo_ros.colosseum.rehearsal.mosquitto import is_listening, local_broker
 from colossumo_ros.compat.launcher import LOG, READY, Orders
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.processes import Child, children, how_it_ended, start_child
 from colossumo_ros.simulation.run import Attachment, Run
+from colossumo_ros.system.processes import Child, children, how_it_ended, start_child
 
 Say = Callable[[str], None]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, NoReturn
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.traffic.installation import sumo_environment
+from colossumo_ros.traffic.sumo.installation import sumo_environment
 
 # The same as the `plexe` extra in setup.py.
 URL = "git+https://github.com/michele-segata/plexe-pyapi@b30d835bb32646c89f78d046a100a96faee344fe"

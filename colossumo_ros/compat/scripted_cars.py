@@ -13,9 +13,9 @@ from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.events import ControllerSwitch, Report
 from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY
 from colossumo_ros.simulation.options import Warn
-from colossumo_ros.traffic.placement import Platoon
-from colossumo_ros.traffic.plexe import TARGET_KEYS
+from colossumo_ros.traffic.demand.placement import Platoon
 from colossumo_ros.traffic.settings import PlatoonSettings
+from colossumo_ros.traffic.sumo.plexe import TARGET_KEYS
 from colossumo_ros.traffic.world import World
 
 _HOLD = 10.0  # s at each of the leader's two speeds

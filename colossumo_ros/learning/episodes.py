@@ -20,7 +20,7 @@ from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import LocalHost
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.simulation.run import local_engine
-from colossumo_ros.traffic.placement import car_names
+from colossumo_ros.traffic.demand.placement import car_names
 from colossumo_ros.vehicle.controlled import ControlledVehicle
 from colossumo_ros.vehicle.controller import Controller
 

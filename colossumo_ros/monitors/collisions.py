@@ -10,9 +10,9 @@ from typing import Any
 from colossumo_ros.core.events import BackgroundCollision, Collision
 from colossumo_ros.monitors.bodies import Body, may_touch, near_pairs, overlap, pieces_of
 from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
-from colossumo_ros.traffic.angles import yaw_of
-from colossumo_ros.traffic.car import Car
-from colossumo_ros.traffic.lanes import edge_of
+from colossumo_ros.traffic.network.lanes import edge_of
+from colossumo_ros.traffic.road_users.car import Car
+from colossumo_ros.traffic.sumo.angles import yaw_of
 
 _FINE = 0.1  # s. In a longer step, two that cross could pass right through each other.
 _STRAIGHT, _CROSSING = 0.1, 0.5  # rad

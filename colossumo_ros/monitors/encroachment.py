@@ -10,7 +10,7 @@ from colossumo_ros.core.state import State
 from colossumo_ros.monitors.bodies import Body, pieces_of, time_between
 from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
 from colossumo_ros.results.summary import Summary, finite
-from colossumo_ros.traffic.lanes import is_crossing
+from colossumo_ros.traffic.network.lanes import is_crossing
 
 _LONGEST = 10.0  # s, beyond which two have had nothing to do with each other
 _CROSSING = math.sin(math.radians(30))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from colossumo_ros.core.events import RouteDeparture, Stall
 from colossumo_ros.core.state import State
 from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
-from colossumo_ros.traffic.car import Car
+from colossumo_ros.traffic.road_users.car import Car
 
 _STANDING = 0.1  # m/s
 # Seconds of standing: with nothing to wait for; and at a junction or behind a stop, as SUMO's jam.

@@ -12,7 +12,7 @@ from colossumo_ros.core.events import (
 from colossumo_ros.core.spacing import DEFAULT_HEADWAY, STANDSTILL_GAP
 from colossumo_ros.core.state import Snapshot
 from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
-from colossumo_ros.traffic.car import Car
+from colossumo_ros.traffic.road_users.car import Car
 
 _LASTING = 4.0  # s. Shorter than cacc waits before it takes a lost car off the list.
 _FAR = 50.0  # m beyond the gap that ACC, or else its controller, would keep

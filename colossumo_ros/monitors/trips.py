@@ -9,8 +9,8 @@ from colossumo_ros.monitors import fuel
 from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.totals import Member
-from colossumo_ros.traffic.car import Car
-from colossumo_ros.traffic.entries import Origin
+from colossumo_ros.traffic.demand.entries import Origin
+from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.traffic.vehicle_types import VehicleType
 
 _STANDING, _MOVING = 0.1, 1.0  # m/s. It must get going again before another stop counts.

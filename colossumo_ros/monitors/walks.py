@@ -7,7 +7,7 @@ from colossumo_ros.core.state import Trip
 from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.totals import Member
-from colossumo_ros.traffic.pedestrians import Pedestrian
+from colossumo_ros.traffic.road_users.pedestrians import Pedestrian
 
 _STANDING, _MOVING = 0.1, 0.5  # m/s
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from colossumo_ros.core.state import Fleet
-from colossumo_ros.core.walls import NO_WALLS, Walls
+from colossumo_ros.sensing.walls import NO_WALLS, Walls
 
 
 class Surroundings(Struct, frozen=True):

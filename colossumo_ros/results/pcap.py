@@ -7,11 +7,11 @@ from pathlib import Path
 
 from colossumo_ros.core.exchange import Arrival
 from colossumo_ros.core.packets import Packet
-from colossumo_ros.core.whole_files import append_whole
 from colossumo_ros.its import geonetworking
 from colossumo_ros.its.errors import BadFrame
 from colossumo_ros.its.records import frame_of
 from colossumo_ros.results.text import name_field
+from colossumo_ros.system.whole_files import append_whole
 
 _HEADER = struct.pack("<IHH8xII", 0xA1B2C3D4, 2, 4, 65_535, 1)  # version 2.4, of Ethernet
 

@@ -9,7 +9,6 @@ import msgspec
 import numpy as np
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.hashing import sha256_of
 from colossumo_ros.results import messages
 from colossumo_ros.results.recorder import FORMAT
 from colossumo_ros.results.tables import (
@@ -24,6 +23,7 @@ from colossumo_ros.results.tables import (
     texts,
 )
 from colossumo_ros.results.tally import GROUP_COLUMNS
+from colossumo_ros.system.hashing import sha256_of
 
 _KINDS: dict[str, dict[str, Kind]] = {
     "vehicles": {

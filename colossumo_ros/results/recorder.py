@@ -17,11 +17,11 @@ from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.packets import Link, Packet
 from colossumo_ros.core.payloads import shown_as_json
 from colossumo_ros.core.state import Age, Sample, State, Trip
-from colossumo_ros.core.whole_files import append_whole, write_whole
 from colossumo_ros.results import messages
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.tally import GROUP_COLUMNS
 from colossumo_ros.results.text import field, name_field
+from colossumo_ros.system.whole_files import append_whole, write_whole
 
 FORMAT = 1
 _MOST_WAITING = 4_000_000  # characters in a table, before it is written

@@ -9,7 +9,7 @@ from typing import Any
 from ament_index_python.packages import get_package_share_path
 from rclpy.serialization import serialize_message
 
-from colossumo_ros.core.interrupts import uninterrupted
+from colossumo_ros.system.interrupts import uninterrupted
 
 _JAZZY_BAG_VERSION: Any = 9
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import EXTERNAL
-from colossumo_ros.core.processes import Child, children, start_child
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.ros import run_keys
 from colossumo_ros.ros.domain import Site, claimed
@@ -20,6 +19,7 @@ from colossumo_ros.scenario.checks import check_applications
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, Run
+from colossumo_ros.system.processes import Child, children, start_child
 
 if TYPE_CHECKING:
     from colossumo_ros.ros.membership import Member

@@ -14,10 +14,10 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
-from colossumo_ros.core.cache import cache_folder, can_write_in
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.interrupts import uninterrupted
 from colossumo_ros.ros.domain import hold
+from colossumo_ros.system.cache import cache_folder, can_write_in
+from colossumo_ros.system.interrupts import uninterrupted
 
 _LONGEST_DRAIN = 200  # callbacks, so that a flood of requests cannot stop the run
 

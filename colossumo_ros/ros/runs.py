@@ -9,9 +9,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from colossumo_ros.code.plugins import reload_edited_code
 from colossumo_ros.core.exchange import EXTERNAL, Arrival
-from colossumo_ros.core.plugins import reload_edited_code
-from colossumo_ros.core.processes import Child, how_it_ended
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.ros.bridge.bridge import Bridge
 from colossumo_ros.ros.bridge.parameters import declare
@@ -28,6 +27,7 @@ from colossumo_ros.simulation.barrier import Participant, in_turn
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, Run
+from colossumo_ros.system.processes import Child, how_it_ended
 
 _TICK = 0.02  # s of wall time
 

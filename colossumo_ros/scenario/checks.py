@@ -12,7 +12,7 @@ from colossumo_ros.scenario.maneuvers import platoons_by_car
 from colossumo_ros.scenario.platooning import COARSEST_PLATOON_STEP, CONFIGS_OWN, platooning_of
 from colossumo_ros.scenario.radio_checks import check_radio
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
-from colossumo_ros.traffic.roads import Roads
+from colossumo_ros.traffic.network.roads import Roads
 from colossumo_ros.traffic.settings import PlatoonSettings, SumoSettings
 from colossumo_ros.vehicle.controller import checked_gains, load_controller
 from colossumo_ros.vehicle.host import load_application

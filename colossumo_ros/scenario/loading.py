@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from colossumo_ros.code.named_files import LIKE_A_FILE, with_texts_changed
+from colossumo_ros.code.plugins import bundled, source_file
 from colossumo_ros.core.errors import InputError, suggestion
-from colossumo_ros.core.named_files import LIKE_A_FILE, with_texts_changed
-from colossumo_ros.core.plugins import bundled, source_file
 from colossumo_ros.core.radio_settings import PlatoonRadio, V2XSettings
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, KnownParameters, Scenario
 from colossumo_ros.scenario.validation import validated

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from colossumo_ros.core.errors import suggestion
 from colossumo_ros.core.settings import NonNegative, Section
-from colossumo_ros.traffic.placement import car_names
+from colossumo_ros.traffic.demand.placement import car_names
 from colossumo_ros.traffic.settings import PlatoonSettings
 
 _KINDS_WITH = {

@@ -12,18 +12,18 @@ from typing import Any
 
 import msgspec
 
-from colossumo_ros.core.folders import working_in
-from colossumo_ros.core.hashing import sha256_of, sha256_of_code
-from colossumo_ros.core.named_files import texts_in
-from colossumo_ros.core.plugins import bundled_folder
-from colossumo_ros.core.sources import Sources
+from colossumo_ros.code.named_files import texts_in
+from colossumo_ros.code.plugins import bundled_folder
+from colossumo_ros.code.sources import Sources
 from colossumo_ros.core.version import VERSION
 from colossumo_ros.radio.models.selection import channel_files
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.results.recorder import write_json
 from colossumo_ros.scenario.loading import CLASS_KEYS, FILE_KEYS, values_at
 from colossumo_ros.scenario.schema import Scenario
-from colossumo_ros.traffic.inputs import SumoInputs
+from colossumo_ros.system.folders import working_in
+from colossumo_ros.system.hashing import sha256_of, sha256_of_code
+from colossumo_ros.traffic.sumo.inputs import SumoInputs
 
 WRITTEN = "written"  # in place of the hash of a file that the run changed, so an output
 

@@ -11,8 +11,8 @@ from colossumo_ros.core.settings import Place
 from colossumo_ros.radio.models.recorded_settings import replay_warnings
 from colossumo_ros.radio.models.selection import check_channel, idle_settings, leader_range
 from colossumo_ros.scenario.schema import Scenario
-from colossumo_ros.traffic.placement import Platoon, car_names, offsets
-from colossumo_ros.traffic.roads import Roads
+from colossumo_ros.traffic.demand.placement import Platoon, car_names, offsets
+from colossumo_ros.traffic.network.roads import Roads
 
 
 def check_radio(scenario: Scenario) -> None:

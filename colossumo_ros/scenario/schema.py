@@ -17,7 +17,7 @@ from colossumo_ros.core.settings import (
     SensorSettings,
 )
 from colossumo_ros.scenario.maneuvers import ManeuverSettings, check_maneuvers
-from colossumo_ros.traffic.placement import car_names
+from colossumo_ros.traffic.demand.placement import car_names
 from colossumo_ros.traffic.settings import (
     MOST_PLATOON_CARS,
     DetectorSettings,

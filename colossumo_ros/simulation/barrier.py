@@ -20,8 +20,8 @@ from colossumo_ros.core.exchange import (
 )
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import EdgeAndLane, Fleet, Snapshot
-from colossumo_ros.core.walls import Walls
 from colossumo_ros.its.cam_thresholds import has_changed
+from colossumo_ros.sensing.walls import Walls
 from colossumo_ros.vehicle.host import Host
 from colossumo_ros.vehicle.vehicle import Vehicle
 

@@ -7,9 +7,9 @@ from colossumo_ros.core.errors import InputError
 from colossumo_ros.scenario.platooning import platooning_of
 from colossumo_ros.scenario.provenance import input_hashes, versions
 from colossumo_ros.scenario.schema import Scenario
-from colossumo_ros.traffic.buildings import Buildings
-from colossumo_ros.traffic.placement import Platoon
-from colossumo_ros.traffic.plexe import GAINS, USUAL_GAINS
+from colossumo_ros.traffic.demand.placement import Platoon
+from colossumo_ros.traffic.gains import GAINS, USUAL_GAINS
+from colossumo_ros.traffic.network.buildings import Buildings
 from colossumo_ros.traffic.world import World
 from colossumo_ros.vehicle.controller import load_controller
 

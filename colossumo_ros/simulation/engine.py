@@ -10,9 +10,7 @@ from colossumo_ros.core.commands import Command
 from colossumo_ros.core.errors import CommandError, InputError, RunError, suggestion
 from colossumo_ros.core.events import CommandRejected, Event, FormationChange
 from colossumo_ros.core.exchange import Arrival, Setup, StepOutput
-from colossumo_ros.core.folders import working_in
 from colossumo_ros.core.packets import Link, Packet
-from colossumo_ros.core.sensor import Detection, detect, noisy_radar
 from colossumo_ros.core.settings import RadarSettings
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.its import uper
@@ -31,6 +29,7 @@ from colossumo_ros.scenario.platooning import check_step, platooning_of
 from colossumo_ros.scenario.provenance import OutputWatch
 from colossumo_ros.scenario.radio_checks import on_network, radio_warnings
 from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.sensing.sensor import Detection, detect, noisy_radar
 from colossumo_ros.simulation.barrier import Assign, Barrier
 from colossumo_ros.simulation.description import describe_road, describe_run
 from colossumo_ros.simulation.equipment import Equipment
@@ -40,10 +39,11 @@ from colossumo_ros.simulation.outside import Outside
 from colossumo_ros.simulation.schedule import Schedule
 from colossumo_ros.simulation.unheeded import LateLaneChanges, UnfedFollowers
 from colossumo_ros.simulation.view import View
-from colossumo_ros.traffic.buildings import Buildings
-from colossumo_ros.traffic.its_stations import ItsStations, georeference
-from colossumo_ros.traffic.session import Session
-from colossumo_ros.traffic.sumo_log import unreported
+from colossumo_ros.system.folders import working_in
+from colossumo_ros.traffic.network.buildings import Buildings
+from colossumo_ros.traffic.road_users.its_stations import ItsStations, georeference
+from colossumo_ros.traffic.sumo.log import unreported
+from colossumo_ros.traffic.sumo.session import Session
 from colossumo_ros.traffic.world import World
 
 _LONGEST_GUESS = 3600.0  # s, for laying out loops when the run lasts until the road is empty

@@ -11,8 +11,8 @@ from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.scenario.platooning import CONFIGS_OWN
 from colossumo_ros.scenario.schema import Scenario
-from colossumo_ros.traffic.its_stations import ItsStations
-from colossumo_ros.traffic.placement import Platoon
+from colossumo_ros.traffic.demand.placement import Platoon
+from colossumo_ros.traffic.road_users.its_stations import ItsStations
 from colossumo_ros.traffic.settings import Platooning
 from colossumo_ros.traffic.vehicle_types import CAR
 from colossumo_ros.traffic.world import World

@@ -6,11 +6,11 @@ from typing import Protocol
 from colossumo_ros.core.commands import COMMAND_NAMES, Command, parsed_command
 from colossumo_ros.core.events import ApiCall, SpeedCommand, SpeedCommandEnded
 from colossumo_ros.core.packets import to_json
-from colossumo_ros.core.sensor import Detection
 from colossumo_ros.core.state import Snapshot
+from colossumo_ros.sensing.sensor import Detection
 from colossumo_ros.simulation.barrier import Barrier
 from colossumo_ros.simulation.logbook import Logbook
-from colossumo_ros.traffic.effects import Effect, effect_of
+from colossumo_ros.traffic.control.effects import Effect, effect_of
 from colossumo_ros.traffic.world import World
 from colossumo_ros.vehicle.vehicle import Vehicle
 

@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable, Sequence
 
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.garbage import collect_rarely
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.scenario.checks import check_applications
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import LocalHost, in_turn
 from colossumo_ros.simulation.engine import FLUSH_INTERVAL, Engine
 from colossumo_ros.simulation.options import Options
+from colossumo_ros.system.garbage import collect_rarely
 
 _TICK = 0.02  # s of wall time
 _NOTABLE_LAG = 0.1

@@ -5,8 +5,8 @@ from functools import cache
 
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.state import Snapshot
-from colossumo_ros.traffic.car import Car
-from colossumo_ros.traffic.placement import Platoon
+from colossumo_ros.traffic.demand.placement import Platoon
+from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.vehicle.controller import load_controller
 
 _PATIENCE = 3.0  # s for a lane change

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from colossumo_ros.radio.medium import Medium
 from colossumo_ros.simulation.barrier import Barrier, Participant
-from colossumo_ros.traffic.buildings import Buildings
-from colossumo_ros.traffic.car import Car
-from colossumo_ros.traffic.flows import Flow
-from colossumo_ros.traffic.pedestrians import Pedestrian
-from colossumo_ros.traffic.placement import Platoon
-from colossumo_ros.traffic.route_lines import RouteLines
+from colossumo_ros.traffic.demand.flows import Flow
+from colossumo_ros.traffic.demand.placement import Platoon
+from colossumo_ros.traffic.network.buildings import Buildings
+from colossumo_ros.traffic.network.route_lines import RouteLines
+from colossumo_ros.traffic.road_users.car import Car
+from colossumo_ros.traffic.road_users.pedestrians import Pedestrian
 from colossumo_ros.traffic.world import World
 
 

@@ -17,13 +17,13 @@ from typing import Any
 
 import msgspec
 
+from colossumo_ros.code.named_files import with_texts_changed
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.named_files import with_texts_changed
-from colossumo_ros.core.scratch import Scratch
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.studies.job_process import finished_folder
 from colossumo_ros.studies.local import HEARTBEAT, Ended, Endings
 from colossumo_ros.studies.plan import DRAFT, Job
+from colossumo_ros.system.scratch import Scratch
 
 _CONNECT_SECONDS = 20
 _LONGEST_QUEUE = 48 * 3600  # s without a worker; a batch system may take long to give one

@@ -16,13 +16,13 @@ import msgspec
 
 from colossumo_ros.compat.script_hook import start_script
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.processes import end_with_parent
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.results.recorder import write_json
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, Run, run_locally
 from colossumo_ros.studies.plan import Job
+from colossumo_ros.system.processes import end_with_parent
 
 LONGEST_STEP = 900  # s of wall time, after which a run is taken to hang
 BAD_INPUT = 2  # the exit status of a run whose scenario is at fault

@@ -15,12 +15,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from colossumo_ros.core.interrupts import uninterrupted
-from colossumo_ros.core.scratch import Scratch
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.studies.job_process import BAD_INPUT, finished_folder, run_job
 from colossumo_ros.studies.plan import DRAFT, Job, Plan, combination_error
-from colossumo_ros.traffic.session import load_libsumo
+from colossumo_ros.system.interrupts import uninterrupted
+from colossumo_ros.system.scratch import Scratch
+from colossumo_ros.traffic.sumo.session import load_libsumo
 
 HEARTBEAT = 0.5  # s
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from msgspec import structs
 
-from colossumo_ros.core.whole_files import write_whole
 from colossumo_ros.results.quantities import METRIC
 from colossumo_ros.results.reading import RunResults
 from colossumo_ros.results.summary import Summary
@@ -16,6 +15,7 @@ from colossumo_ros.results.tables import Table, chunks, joined, texts
 from colossumo_ros.results.text import field
 from colossumo_ros.studies.plan import Plan, as_text
 from colossumo_ros.studies.quantities import GROUPS, KIND, MESSAGES, split_part
+from colossumo_ros.system.whole_files import write_whole
 
 VALID = ("completed", "stopped")
 PENDING = "pending"

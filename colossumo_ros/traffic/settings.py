@@ -9,7 +9,7 @@ from colossumo_ros.core.commands import Headway, Lane, Spacing, Speed
 from colossumo_ros.core.errors import suggestion
 from colossumo_ros.core.settings import NonNegative, Place, Positive, Section, Share
 from colossumo_ros.core.spacing import spacing_law
-from colossumo_ros.traffic.plexe import GAINS, MOST_CONSENSUS_CARS
+from colossumo_ros.traffic.gains import GAINS, MOST_CONSENSUS_CARS
 from colossumo_ros.traffic.vehicle_types import CAR, SUMO_CAR, EngineLag
 
 MOST_PLATOON_CARS = 20_000

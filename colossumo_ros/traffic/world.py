@@ -8,30 +8,30 @@ from colossumo_ros.core.commands import PLATOON_COMMANDS, Command, check_kind
 from colossumo_ros.core.errors import CommandError, InputError, RunError
 from colossumo_ros.core.events import ControllerSwitch, Report
 from colossumo_ros.core.state import Snapshot
-from colossumo_ros.traffic.acceleration_limits import AccelerationLimits
-from colossumo_ros.traffic.automation import Automation
-from colossumo_ros.traffic.driving import Driving
-from colossumo_ros.traffic.entries import Entries
-from colossumo_ros.traffic.flows import Flow
-from colossumo_ros.traffic.lane_changes import LaneChanges
-from colossumo_ros.traffic.lanes import Lanes
-from colossumo_ros.traffic.pedestrian_flows import PedestrianFlow
-from colossumo_ros.traffic.pedestrians import Pedestrians
-from colossumo_ros.traffic.placement import Platoon, place
-from colossumo_ros.traffic.platoons import PlatoonInserter, describe
-from colossumo_ros.traffic.plexe import Plexe
-from colossumo_ros.traffic.profiles import Profiles
-from colossumo_ros.traffic.roads import Roads
-from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.control.acceleration_limits import AccelerationLimits
+from colossumo_ros.traffic.control.automation import Automation
+from colossumo_ros.traffic.control.driving import Driving
+from colossumo_ros.traffic.control.lane_changes import LaneChanges
+from colossumo_ros.traffic.control.profiles import Profiles
+from colossumo_ros.traffic.demand.entries import Entries
+from colossumo_ros.traffic.demand.flows import Flow
+from colossumo_ros.traffic.demand.pedestrian_flows import PedestrianFlow
+from colossumo_ros.traffic.demand.placement import Platoon, place
+from colossumo_ros.traffic.demand.platoons import PlatoonInserter, describe
+from colossumo_ros.traffic.network.lanes import Lanes
+from colossumo_ros.traffic.network.roads import Roads
+from colossumo_ros.traffic.network.signal_control import SignalControl, find_signal
+from colossumo_ros.traffic.network.signals import Signals
+from colossumo_ros.traffic.road_users.pedestrians import Pedestrians
+from colossumo_ros.traffic.road_users.vehicles import Vehicles
 from colossumo_ros.traffic.settings import (
     FlowSettings,
     PedestrianSettings,
     PlatoonSettings,
     StationSettings,
 )
-from colossumo_ros.traffic.signal_control import SignalControl, find_signal
-from colossumo_ros.traffic.signals import Signals
-from colossumo_ros.traffic.vehicles import Vehicles
+from colossumo_ros.traffic.sumo.plexe import Plexe
+from colossumo_ros.traffic.sumo.session import Session
 
 _SPEED_COMMANDS = frozenset({"set_cruise_speed", "set_acceleration"})
 _VIEW = "View #0"

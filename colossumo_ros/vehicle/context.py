@@ -13,7 +13,7 @@ from colossumo_ros.core.exchange import Arrival, Idle, Part, Record, StepInput, 
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.core.state import EdgeAndLane, Fleet, Snapshot, State
-from colossumo_ros.core.walls import Walls
+from colossumo_ros.sensing.walls import Walls
 from colossumo_ros.vehicle.timers import Timers
 
 T = TypeVar("T")

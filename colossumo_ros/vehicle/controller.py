@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from random import Random
 from typing import Any
 
+from colossumo_ros.code.plugins import load_class
 from colossumo_ros.core.errors import InputError, suggestion
-from colossumo_ros.core.plugins import load_class
 from colossumo_ros.core.state import Radar, State
 from colossumo_ros.vehicle.context import Context
 

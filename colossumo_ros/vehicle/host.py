@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
+from colossumo_ros.code.plugins import load_class, users_traceback
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Arrival, FillIn, Part, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
-from colossumo_ros.core.plugins import load_class, users_traceback
 from colossumo_ros.core.spacing import IN_SUMO
-from colossumo_ros.core.walls import NO_WALLS, Walls
+from colossumo_ros.sensing.walls import NO_WALLS, Walls
 from colossumo_ros.vehicle.application import Application
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.controlled import ControlledVehicle

@@ -11,7 +11,7 @@ import msgspec
 
 from colossumo_ros.core.events import ManeuverAborted, ManeuverCompleted, ManeuverStarted
 from colossumo_ros.core.packets import Packet
-from colossumo_ros.core.sensor import LANE_WIDTH
+from colossumo_ros.sensing.sensor import LANE_WIDTH
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.messages import Formation, LanePlan, Side, Status, is_listable
 from colossumo_ros.vehicle.radio import CLOCK_ERROR, Radio, content_of

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert, json
 
 from colossumo_ros.core.commands import Lane, Speed
-from colossumo_ros.core.sensor import Detection
 from colossumo_ros.core.state import State
+from colossumo_ros.sensing.sensor import Detection
 
 USUAL_BRAKES = 8.0  # m/s^2
 Role = Literal["leader", "follower"]

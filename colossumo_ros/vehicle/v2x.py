@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from colossumo_ros.core.packets import Priority
-from colossumo_ros.core.sensor import Detection
 from colossumo_ros.core.state import State
+from colossumo_ros.sensing.sensor import Detection
 from colossumo_ros.vehicle.awareness import Awareness
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.formation import new_platoon_id

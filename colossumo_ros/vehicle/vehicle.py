@@ -6,10 +6,10 @@ from operator import itemgetter
 from typing import Any
 
 from colossumo_ros.core.commands import FEED_FIELDS, FEEDS, check_kind, checked_command
-from colossumo_ros.core.sensor import LANE_WIDTH, Detection, detect
 from colossumo_ros.core.signals import Light
 from colossumo_ros.core.spacing import room_to_brake
 from colossumo_ros.core.state import Radar, Road, State
+from colossumo_ros.sensing.sensor import LANE_WIDTH, Detection, detect
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.messages import Side
 from colossumo_ros.vehicle.sealed import Sealed

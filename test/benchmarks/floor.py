@@ -8,7 +8,7 @@ import time
 from itertools import pairwise
 
 from colossumo_ros.scenario.loading import load_scenario
-from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.sumo.session import Session
 from colossumo_ros.traffic.world import World
 
 

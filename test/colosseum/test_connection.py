@@ -22,10 +22,10 @@ from colossumo_ros.colosseum.rehearsal.mosquitto import (
 )
 from colossumo_ros.colosseum.relay.relay import Relay, RelaySettings
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.interrupts import uninterrupted
 from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment
+from colossumo_ros.system.interrupts import uninterrupted
 from plain_mqtt import PlainClient
 from support import wait_until, write
 

@@ -7,11 +7,11 @@ import sys
 import pytest
 
 from colosseum.study import CODE_FLAGS, PRODUCT, SCENARIO, write_study
+from colossumo_ros.code.fingerprints import _IN_A_VEHICLE
 from colossumo_ros.colosseum.relay import starter
 from colossumo_ros.colosseum.relay.expected_code import ExpectedCode
 from colossumo_ros.colosseum.relay.preflight import code_for_nodes
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.fingerprints import _IN_A_VEHICLE
 from colossumo_ros.scenario.loading import load_scenario
 from support import colossumo, thorough, write
 

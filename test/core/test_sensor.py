@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from colossumo_ros.core.sensor import Detection, detect, fuse
 from colossumo_ros.core.settings import SensorSettings
 from colossumo_ros.core.state import Fleet, State
+from colossumo_ros.sensing.sensor import Detection, detect, fuse
 
 ALL_ROUND = SensorSettings()
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from colossumo_ros.core import sources
-from colossumo_ros.core.sources import Sources
+from colossumo_ros.code import sources
+from colossumo_ros.code.sources import Sources
 from support import write
 
 FILES = [

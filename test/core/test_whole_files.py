@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from colossumo_ros.core.whole_files import append_whole, drafting, write_whole
+from colossumo_ros.system.whole_files import append_whole, drafting, write_whole
 
 
 def test_a_file_is_replaced_and_keeps_its_line_ends(tmp_path):
@@ -72,7 +72,7 @@ def test_a_folder_appears_only_if_its_block_succeeds(tmp_path):
 
 def test_a_kill_leaves_no_draft(tmp_path):
     script = (
-        "import pathlib, time\nfrom colossumo_ros.core.whole_files import drafting\n"
+        "import pathlib, time\nfrom colossumo_ros.system.whole_files import drafting\n"
         f"with drafting(pathlib.Path({str(tmp_path)!r}, 'film')) as draft:\n"
         "    draft.write_text('half'); print(flush=True); time.sleep(60)"
     )

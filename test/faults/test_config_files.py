@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 import pytest
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.traffic.installation import sumo_home
-from colossumo_ros.traffic.options import is_input, is_output, read_flags
-from colossumo_ros.traffic.session import Session
 from colossumo_ros.traffic.settings import SumoSettings
+from colossumo_ros.traffic.sumo.installation import sumo_home
+from colossumo_ros.traffic.sumo.options import is_input, is_output, read_flags
+from colossumo_ros.traffic.sumo.session import Session
 from support import colossumo, write
 
 SPACES = Path(__file__).parent / "cases/spaces"

@@ -11,7 +11,7 @@ import pytest
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.scenario.loading import load_scenario
-from colossumo_ros.traffic.installation import sumo_home
+from colossumo_ros.traffic.sumo.installation import sumo_home
 from support import FREEWAY, write
 
 CASES = Path(__file__).parent / "cases"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import colossumo_ros as cs
-from colossumo_ros.core.cache import cache_folder
+from colossumo_ros.system.cache import cache_folder
 from mounts import read_only, within
 from support import COMMAND, ROOT, Results, needs_ros, write
 
@@ -70,7 +70,7 @@ def test_without_seccomp_a_second_sumo_runs_and_says_that_it_listened():
         pytest.skip("needs the right to make network namespaces")
     code = """
 import colossumo_ros as cs
-from colossumo_ros.traffic import sumo_process
+from colossumo_ros.traffic.sumo import process as sumo_process
 sumo_process._LISTEN_AND_ACCEPT.clear()
 with cs.Simulation("freeway") as first, cs.Simulation("freeway") as second:
     first.step(0.2), second.step(0.2)

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from colossumo_ros.traffic.installation import sumo_home
-from colossumo_ros.traffic.truncation import is_whole
+from colossumo_ros.traffic.sumo.installation import sumo_home
+from colossumo_ros.traffic.sumo.truncation import is_whole
 from mounts import small_disk, within
 from support import COMMAND, Results, thorough, wait_until, write
 

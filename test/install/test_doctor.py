@@ -11,7 +11,7 @@ import pytest
 
 from colossumo_ros.cli import doctor_install
 from colossumo_ros.cli.doctor_install import SUMO_PACKAGES, SUMO_VERSION
-from colossumo_ros.traffic.installation import sumo_home
+from colossumo_ros.traffic.sumo.installation import sumo_home
 from support import ROOT, colossumo, needs_ros
 
 

@@ -11,7 +11,7 @@ import sumolib
 from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import run_locally
-from colossumo_ros.traffic.installation import sumo_home
+from colossumo_ros.traffic.sumo.installation import sumo_home
 from colossumo_ros.vehicle.its.signal_service import intersection_name
 from its.capture import dissect, frames_in, needs_pycrate
 from support import ROOT, Results, write

@@ -6,8 +6,8 @@ Even a strong frame is lost once or twice in a thousand.
 
 import pytest
 
-from colossumo_ros.core.walls import Walls
 from colossumo_ros.radio.surroundings import Surroundings
+from colossumo_ros.sensing.walls import Walls
 from radio.bench import Bench, Send
 
 AIRTIME, BEST_EFFORT_AIFS, SLOT = 344, 110, 13

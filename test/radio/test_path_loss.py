@@ -9,12 +9,12 @@ import pytest
 
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.state import Fleet
-from colossumo_ros.core.walls import Walls, along
 from colossumo_ros.radio.draws import radio_key
 from colossumo_ros.radio.layout import Layout, Roster
 from colossumo_ros.radio.models.budget import Budget
 from colossumo_ros.radio.packet.path_loss import PathLoss
 from colossumo_ros.radio.surroundings import Surroundings
+from colossumo_ros.sensing.walls import Walls, along
 
 
 def model(around=None, seed=1, **v2x):

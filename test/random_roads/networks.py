@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
 
-from colossumo_ros.traffic.installation import sumo_environment, sumo_home
+from colossumo_ros.traffic.sumo.installation import sumo_environment, sumo_home
 
 
 @dataclass

@@ -15,7 +15,7 @@ from statistics import fmean
 from xml.etree import ElementTree
 
 from colossumo_ros import run
-from colossumo_ros.traffic.installation import sumo_environment, sumo_home
+from colossumo_ros.traffic.sumo.installation import sumo_environment, sumo_home
 
 
 def plain_sumo(config, seed, begin, seconds, folder):

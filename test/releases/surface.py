@@ -16,7 +16,7 @@ import msgspec
 
 import colossumo_ros
 from colossumo_ros import learning
-from colossumo_ros.core.plugins import bundled
+from colossumo_ros.code.plugins import bundled
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.vehicle.v2x import V2XManager
 from colossumo_ros.vehicle.vehicle import Vehicle

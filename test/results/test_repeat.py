@@ -8,8 +8,8 @@ import msgspec
 import pytest
 
 from colossumo_ros.cli.repeat import Repeat
+from colossumo_ros.code.plugins import bundled
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.plugins import bundled
 from colossumo_ros.scenario.loading import build_scenario, load_scenario
 from colossumo_ros.scenario.provenance import WRITTEN, changed_inputs, input_hashes
 from support import FREEWAY, ROOT, write

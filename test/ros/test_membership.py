@@ -8,7 +8,7 @@ INTERRUPTED_WHILE_TAKING_STOCK = """
 import gc, signal, sys
 from rclpy.subscription import Subscription
 from std_msgs.msg import Empty
-from colossumo_ros.core.interrupts import interrupt_on_signals
+from colossumo_ros.system.interrupts import interrupt_on_signals
 from colossumo_ros.ros.membership import joined
 
 def handle(subscription, plain=Subscription.handle.fget, reads=[]):

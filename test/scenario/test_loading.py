@@ -6,8 +6,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from colossumo_ros.code.plugins import bundled
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.plugins import bundled
 from colossumo_ros.scenario.loading import build_scenario, load_scenario, parse_setting
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.scenario.yaml_text import parse_yaml

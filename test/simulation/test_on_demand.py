@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from colossumo_ros.traffic.plexe import Plexe
-from colossumo_ros.traffic.vehicles import Vehicles
+from colossumo_ros.traffic.road_users.vehicles import Vehicles
+from colossumo_ros.traffic.sumo.plexe import Plexe
 from support import ROOT, write
 
 SWINGING = {"platoons.p.size": 3, "platoons.p.leader.start": 0, "time": 2}

@@ -14,7 +14,7 @@ import pytest
 
 from browser import chromium
 from colossumo_ros.cli.main import main
-from colossumo_ros.core.processes import children, start_child
+from colossumo_ros.system.processes import children, start_child
 from studies.made_up import rows
 from support import FREEWAY, colossumo, wait_until, write
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.sensor import detect
 from colossumo_ros.core.settings import SensorSettings
 from colossumo_ros.core.state import Fleet
-from colossumo_ros.core.walls import Walls
+from colossumo_ros.sensing.sensor import detect
+from colossumo_ros.sensing.walls import Walls
 from support import FREEWAY, Results, colossumo, needs_ros, write
 
 SHED = '<poly id="shed" type="building.yes" shape="20,10 20,20 60,20 60,10 20,10"/>'

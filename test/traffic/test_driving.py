@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from colossumo_ros.traffic.installation import sumo_home
+from colossumo_ros.traffic.sumo.installation import sumo_home
 from support import FREEWAY, write
 
 APPLICATION = """

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.traffic.installation import sumo_home
+from colossumo_ros.traffic.sumo.installation import sumo_home
 from support import FREEWAY, third_party, write
 
 OSM = """\

@@ -5,9 +5,9 @@ import pytest
 
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.settings import Place
-from colossumo_ros.traffic.projection import Projection, projection_of
-from colossumo_ros.traffic.session import Session
+from colossumo_ros.traffic.network.projection import Projection, projection_of
 from colossumo_ros.traffic.settings import SumoSettings
+from colossumo_ros.traffic.sumo.session import Session
 from support import FREEWAY
 
 BOSTON = Place(lon=-71.09, lat=42.34)

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.traffic.speed_trace import read_speed_trace
+from colossumo_ros.traffic.demand.speed_trace import read_speed_trace
 
 CLEAN = "time,speed\n0,20\n2.5,20\n5,10.5\n9,10.5\n15,19.5\n"
 

@@ -12,7 +12,6 @@ from colossumo_ros.colosseum.export.numbering import Numbering
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.state import Fleet
-from colossumo_ros.core.walls import Walls
 from colossumo_ros.radio.draws import radio_key
 from colossumo_ros.radio.layout import Floats, Layout, Roster
 from colossumo_ros.radio.models.budget import Budget
@@ -20,6 +19,7 @@ from colossumo_ros.radio.packet.path_loss import PathLoss
 from colossumo_ros.radio.surroundings import Surroundings
 from colossumo_ros.results.reading import RunResults, read_json, stream
 from colossumo_ros.results.tables import Table, joined, select
+from colossumo_ros.sensing.walls import Walls
 
 _FARTHEST = 1e5  # m
 

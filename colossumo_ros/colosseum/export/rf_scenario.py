@@ -12,10 +12,10 @@ from colossumo_ros.colosseum.export.numbering import Numbering
 from colossumo_ros.colosseum.job.layout import SET_UP_SECONDS, WIND_DOWN_SECONDS
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.radio_settings import V2XSettings
-from colossumo_ros.core.whole_files import drafting
 from colossumo_ros.radio.layout import Floats
 from colossumo_ros.results.reading import RunResults
 from colossumo_ros.results.recorder import write_json
+from colossumo_ros.system.whole_files import drafting
 
 WEAKEST = -43.0  # dB; the emulator's gains run from here to 0
 BASE_LOSS = 50.0  # dB, roughly, that the emulator's hardware takes from every link

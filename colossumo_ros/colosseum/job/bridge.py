@@ -16,7 +16,7 @@ from colossumo_ros.colosseum.protocol.limits import Drops
 from colossumo_ros.colosseum.relay.checkup import Checkup
 from colossumo_ros.colosseum.relay.nodes import Node
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.processes import Child
+from colossumo_ros.system.processes import Child
 
 _BROKER_SECONDS = 20.0
 _FULL_REACH_SECONDS = 20.0  # an RF scenario may put two nodes out of each other's range for good

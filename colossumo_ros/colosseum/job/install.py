@@ -10,8 +10,8 @@ import sys
 from colossumo_ros.colosseum.job.layout import RADIO_API, RADIO_CONF, Kit
 from colossumo_ros.colosseum.node.allowed_code import AllowedCode
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.folders import working_in
-from colossumo_ros.core.whole_files import drafting, write_whole
+from colossumo_ros.system.folders import working_in
+from colossumo_ros.system.whole_files import drafting, write_whole
 
 _CONTROL = "colossumo_ros.colosseum.job.control"
 _MARK = "# Written by a ColosSUMO ROS kit."

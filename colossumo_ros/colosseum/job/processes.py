@@ -9,7 +9,7 @@ from pathlib import Path
 from colossumo_ros.colosseum.job.layout import Kit
 from colossumo_ros.colosseum.job.status import STOP
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.processes import Child, end_children, how_it_ended, start_child
+from colossumo_ros.system.processes import Child, end_children, how_it_ended, start_child
 
 _POLL = 0.05
 

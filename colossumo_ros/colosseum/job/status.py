@@ -3,7 +3,7 @@
 import json
 
 from colossumo_ros.colosseum.job.layout import STATE
-from colossumo_ros.core.whole_files import write_whole
+from colossumo_ros.system.whole_files import write_whole
 
 START, STOP = STATE / "start", STATE / "stop"  # each exists once its script has been called
 TOLD = STATE / "told"  # it exists once status.sh has given a stopped job's ending

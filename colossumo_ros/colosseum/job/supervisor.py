@@ -22,7 +22,7 @@ from colossumo_ros.colosseum.job.wired import (
 )
 from colossumo_ros.colosseum.protocol.addresses import EVERY_INTERFACE, parse_address
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.whole_files import drafting
+from colossumo_ros.system.whole_files import drafting
 
 _HOOK_SECONDS = {"boot": 240, "start": 120, "stop": 60}
 _START_SECONDS = 12 * 3600  # for start.sh, which a person may call by hand

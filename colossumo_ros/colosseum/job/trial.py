@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from colossumo_ros.colosseum.job.layout import Kit
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.folders import working_in
 from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import LocalHost, in_turn
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.simulation.options import Options
+from colossumo_ros.system.folders import working_in
 
 
 def load_in_sumo(scenario: Scenario) -> float | None:

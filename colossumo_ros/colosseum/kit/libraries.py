@@ -12,15 +12,15 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from colossumo_ros.code.plugins import bundled_folder
 from colossumo_ros.colosseum.rehearsal.mosquitto import find_mosquitto
-from colossumo_ros.core.cache import cache_folder
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.hashing import sha256_of
-from colossumo_ros.core.plugins import bundled_folder
-from colossumo_ros.core.processes import children, start_child
-from colossumo_ros.core.whole_files import drafting
 from colossumo_ros.its import uper
-from colossumo_ros.traffic.installation import sumo_home
+from colossumo_ros.system.cache import cache_folder
+from colossumo_ros.system.hashing import sha256_of
+from colossumo_ros.system.processes import children, start_child
+from colossumo_ros.system.whole_files import drafting
+from colossumo_ros.traffic.sumo.installation import sumo_home
 
 PYTHON = (3, 10)  # Ubuntu 22.04's
 _LOCK = Path(__file__).with_name("libraries.txt")

@@ -9,17 +9,17 @@ from typing import Any
 
 import msgspec
 
+from colossumo_ros.code.named_files import texts_in, tidy, with_texts_changed
+from colossumo_ros.code.plugins import source_file
+from colossumo_ros.code.sources import Sources
 from colossumo_ros.colosseum.kit import sumo_files
 from colossumo_ros.colosseum.kit.libraries import PYTHON
 from colossumo_ros.colosseum.relay.expected_code import parameter_files
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.named_files import texts_in, tidy, with_texts_changed
-from colossumo_ros.core.plugins import source_file
-from colossumo_ros.core.sources import Sources
 from colossumo_ros.scenario.loading import CLASS_KEYS, FILE_KEYS, values_at
 from colossumo_ros.scenario.schema import Scenario
-from colossumo_ros.traffic.inputs import SumoInputs
-from colossumo_ros.traffic.installation import BUNDLED
+from colossumo_ros.traffic.sumo.inputs import SumoInputs
+from colossumo_ros.traffic.sumo.installation import BUNDLED
 
 FOLDER = "project"
 _NETWORK = Path("runtime/network")

@@ -8,10 +8,10 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.traffic.inputs import SumoInputs, file_names
-from colossumo_ros.traffic.networks import UNREADABLE, open_unpacked
-from colossumo_ros.traffic.options import is_input, split_flags
-from colossumo_ros.traffic.outputs import named_outputs
+from colossumo_ros.traffic.sumo.inputs import SumoInputs, file_names
+from colossumo_ros.traffic.sumo.networks import UNREADABLE, open_unpacked
+from colossumo_ros.traffic.sumo.options import is_input, split_flags
+from colossumo_ros.traffic.sumo.outputs import named_outputs
 
 # The elements that read another file, each with the attribute that names it.
 _READERS = {

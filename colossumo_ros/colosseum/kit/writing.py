@@ -19,11 +19,11 @@ from colossumo_ros.colosseum.relay.nodes import Node
 from colossumo_ros.colosseum.relay.preflight import checked_pool, code_for_nodes
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.exchange import EXTERNAL
-from colossumo_ros.core.hashing import sha256_of
-from colossumo_ros.core.whole_files import drafting
 from colossumo_ros.results.recorder import write_json
 from colossumo_ros.scenario.provenance import versions
 from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.system.hashing import sha256_of
+from colossumo_ros.system.whole_files import drafting
 
 _SCRIPTS = Path(__file__).with_name("scripts")
 _IMAGE = re.compile(r"[A-Za-z0-9-]{1,32}")

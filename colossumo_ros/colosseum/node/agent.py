@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from colossumo_ros.code.fingerprints import fingerprint
 from colossumo_ros.colosseum.node.allowed_code import AllowedCode
 from colossumo_ros.colosseum.node.its_gateway import GatewaySettings, ItsGateway
 from colossumo_ros.colosseum.node.udp import UdpRadio
@@ -25,7 +26,6 @@ from colossumo_ros.colosseum.protocol.agent_wire import (
 from colossumo_ros.colosseum.protocol.connection import Broker, Connection
 from colossumo_ros.colosseum.protocol.limits import Drops, RateLimit
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.fingerprints import fingerprint
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.version import VERSION
 

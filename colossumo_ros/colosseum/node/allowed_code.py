@@ -7,6 +7,10 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from colossumo_ros.code.fingerprints import Manifest, data_hash, differences, fingerprint, manifest
+from colossumo_ros.code.named_files import texts_in, with_texts_changed
+from colossumo_ros.code.plugins import bundled, load_class, source_file
+from colossumo_ros.code.sources import Sources
 from colossumo_ros.colosseum.node.file_watch import FileWatch
 from colossumo_ros.colosseum.node.its_gateway import load_encoder_for
 from colossumo_ros.colosseum.protocol.agent_wire import MOST_UNCHECKED, Assignment, DataFile
@@ -19,12 +23,8 @@ from colossumo_ros.colosseum.protocol.code_names import (
 )
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
-from colossumo_ros.core.fingerprints import Manifest, data_hash, differences, fingerprint, manifest
-from colossumo_ros.core.folders import working_in
-from colossumo_ros.core.named_files import texts_in, with_texts_changed
 from colossumo_ros.core.packets import to_json
-from colossumo_ros.core.plugins import bundled, load_class, source_file
-from colossumo_ros.core.sources import Sources
+from colossumo_ros.system.folders import working_in
 from colossumo_ros.vehicle.application import Application
 from colossumo_ros.vehicle.controller import Controller
 from colossumo_ros.vehicle.host import Host

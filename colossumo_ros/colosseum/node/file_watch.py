@@ -8,7 +8,7 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
-from colossumo_ros.core.plugins import bundled_folder
+from colossumo_ros.code.plugins import bundled_folder
 
 _MOST_FILES = 10_000
 _SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share")

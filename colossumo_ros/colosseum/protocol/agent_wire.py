@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
+from colossumo_ros.code.fingerprints import Manifest
 from colossumo_ros.colosseum.protocol.addresses import parse_address
 from colossumo_ros.colosseum.protocol.wire import (
     Content,
@@ -22,7 +23,6 @@ from colossumo_ros.colosseum.protocol.wire import (
 )
 from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Record, Setup
-from colossumo_ros.core.fingerprints import Manifest
 from colossumo_ros.core.packets import DELIVERED, MAX_CONTENT_BYTES, Codec, Packet, listens_for
 from colossumo_ros.core.payloads import check_payload, from_text
 from colossumo_ros.core.state import Fleet, Snapshot

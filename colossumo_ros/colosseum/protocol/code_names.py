@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import msgspec
 
+from colossumo_ros.code.plugins import source_file
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Arrival
-from colossumo_ros.core.plugins import source_file
 from colossumo_ros.core.spacing import IN_SUMO
 
 ANOTHER_VERSION = "has another version of {} than the run's machine"

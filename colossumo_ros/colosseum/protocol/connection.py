@@ -19,7 +19,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from colossumo_ros.colosseum.protocol.limits import Drops
 from colossumo_ros.colosseum.protocol.wire import Malformed
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.interrupts import uninterrupted
+from colossumo_ros.system.interrupts import uninterrupted
 
 DEFAULT_PORT = 12345
 _KEEPALIVE = 5  # s; a broker that hangs is noticed after two of these

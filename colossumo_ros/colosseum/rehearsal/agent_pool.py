@@ -9,7 +9,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.processes import end_with_parent
+from colossumo_ros.system.processes import end_with_parent
 
 # Loads the user's code, and returns a function that serves as a given node until interrupted.
 LoadAgent = Callable[[], Callable[[int], int]]

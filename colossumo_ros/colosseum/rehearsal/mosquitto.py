@@ -12,8 +12,8 @@ from pathlib import Path
 
 from colossumo_ros.colosseum.protocol.connection import Broker
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.processes import Child, children, start_child
-from colossumo_ros.core.scratch import Scratch
+from colossumo_ros.system.processes import Child, children, start_child
+from colossumo_ros.system.scratch import Scratch
 
 LOOPBACK = "127.0.0.1"
 _START_SECONDS = 20

@@ -4,6 +4,7 @@ import time
 import uuid
 from collections.abc import Iterator, Sequence
 
+from colossumo_ros.code.fingerprints import Manifest, differences
 from colossumo_ros.colosseum.protocol import agent_wire, wire
 from colossumo_ros.colosseum.protocol.addresses import radio_address
 from colossumo_ros.colosseum.protocol.agent_wire import FROM_AGENT, HEARTBEAT, TO_AGENT, Report
@@ -12,7 +13,6 @@ from colossumo_ros.colosseum.protocol.connection import Broker, Connection
 from colossumo_ros.colosseum.protocol.limits import Drops
 from colossumo_ros.colosseum.relay.clocks import ClockOffset
 from colossumo_ros.colosseum.relay.nodes import MOST_NODES, Node
-from colossumo_ros.core.fingerprints import Manifest, differences
 from colossumo_ros.core.version import VERSION
 
 _ROUNDS = 8

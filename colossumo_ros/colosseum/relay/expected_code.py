@@ -7,13 +7,13 @@ from typing import Any
 
 import msgspec
 
+from colossumo_ros.code.fingerprints import Manifest, data_hash, fingerprint, manifest
+from colossumo_ros.code.named_files import texts_in
+from colossumo_ros.code.sources import Sources
 from colossumo_ros.colosseum.protocol.agent_wire import MOST_UNCHECKED, DataFile
 from colossumo_ros.colosseum.protocol.code_names import ANOTHER_VERSION, classes_of, wire_name
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.exchange import Arrival
-from colossumo_ros.core.fingerprints import Manifest, data_hash, fingerprint, manifest
-from colossumo_ros.core.named_files import texts_in
-from colossumo_ros.core.sources import Sources
 from colossumo_ros.scenario.schema import Scenario
 
 

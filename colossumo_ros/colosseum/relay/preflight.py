@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from colossumo_ros.code.plugins import bundled, source_file
 from colossumo_ros.colosseum.protocol.code_names import check_distinct
 from colossumo_ros.colosseum.relay.nodes import Node, Pool
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.exchange import EXTERNAL
-from colossumo_ros.core.plugins import bundled, source_file
 from colossumo_ros.radio.impairments.real import check_for_real_radios
 from colossumo_ros.scenario.maneuvers import platoons_by_car
 from colossumo_ros.scenario.schema import Scenario

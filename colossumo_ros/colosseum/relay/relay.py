@@ -28,7 +28,7 @@ from colossumo_ros.simulation.barrier import LocalHost, Participant, in_turn
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, Run
-from colossumo_ros.traffic.projection import projection_of
+from colossumo_ros.traffic.network.projection import projection_of
 
 _TOPICS = (wire.SIGNALS, f"{wire.CALLS}#", f"{FROM_AGENT}+", RELAYS)
 _MOST_EARLY = 1000  # messages that are kept from before the first step

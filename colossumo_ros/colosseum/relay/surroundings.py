@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from colossumo_ros.core.sensor import LONGEST_VEHICLE
 from colossumo_ros.core.state import Fleet, State
-from colossumo_ros.core.walls import Walls
+from colossumo_ros.sensing.sensor import LONGEST_VEHICLE
+from colossumo_ros.sensing.walls import Walls
 
 
 def surroundings(fleet: Fleet, vehicles: Sequence[str], reach: float) -> dict[str, Fleet]:

@@ -9,7 +9,7 @@ from colossumo_ros.colosseum.protocol.code_names import wire_name
 from colossumo_ros.colosseum.relay.nodes import Allocation
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.state import Fleet
-from colossumo_ros.traffic.projection import Projection
+from colossumo_ros.traffic.network.projection import Projection
 
 
 def new_vehicle(allocation: Allocation, remote: bool) -> wire.NewVehicle:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from colossumo_ros.code.plugins import users_traceback
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.plugins import users_traceback
 from colossumo_ros.radio.batch import LONGEST_DELAY, Batch
 from colossumo_ros.radio.channel import Channel
 from colossumo_ros.radio.layout import Floats

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from colossumo_ros.code.plugins import load_class, source_file
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.exchange import Setup
-from colossumo_ros.core.plugins import load_class, source_file
 from colossumo_ros.core.radio_settings import MODELS, V2XSettings
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.radio import delivery_stats

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from colossumo_ros.core.cache import cache_folder
+from colossumo_ros.system.cache import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -14,8 +14,8 @@ import matplotlib.style
 from matplotlib.figure import Figure
 from msgspec import Struct
 
-from colossumo_ros.core.processes import end_with_parent
-from colossumo_ros.core.whole_files import write_whole
+from colossumo_ros.system.processes import end_with_parent
+from colossumo_ros.system.whole_files import write_whole
 
 # In inches: one column of a two-column paper, and both.
 COLUMN, PAGE = 3.5, 7.16

@@ -5,8 +5,8 @@ from typing import Any
 
 import jinja2
 
-from colossumo_ros.core.whole_files import write_whole
 from colossumo_ros.results.quantities import counted, label, shown
+from colossumo_ros.system.whole_files import write_whole
 
 
 def write_page(folder: Path, template: str, **values: Any) -> Path:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from colossumo_ros.core.sensor import kind_by_size
 from colossumo_ros.core.signals import color_of
 from colossumo_ros.results.reading import read_json, stream
 from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.tables import Column, Table, joined, select
+from colossumo_ros.sensing.sensor import kind_by_size
 
 # A pose takes up to 30 bytes of the page, and a point of road up to 20.
 _MOST_POSES = 140_000

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from colossumo_ros.core.interrupts import interrupt_on_signals
+from colossumo_ros.system.interrupts import interrupt_on_signals
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ from colossumo_ros.core.state import RADAR_RANGE
 from colossumo_ros.ros import frames
 from colossumo_ros.ros.names import Names
 from colossumo_ros.simulation.engine import Engine
-from colossumo_ros.traffic.projection import Projection, projection_of
+from colossumo_ros.traffic.network.projection import Projection, projection_of
 
 _DETECTION = ("x", "y", "z", "yaw", "speed", "length", "width")
 _FLOAT_BYTES = 4

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from colossumo_ros.core.processes import Child, how_it_ended, start_child
 from colossumo_ros.ros.bridge.bridge import Bridge
 from colossumo_ros.ros.membership import Member
 from colossumo_ros.simulation.run import Attachment, Run
+from colossumo_ros.system.processes import Child, how_it_ended, start_child
 
 _LONGEST_WAIT = 30.0  # s of wall time
 _LOADING = 5.0  # s from joining the graph; a user's config may never subscribe to the markers

@@ -9,9 +9,9 @@ from typing import Any, get_args
 import msgspec
 from colossumo_msgs import msg
 
+from colossumo_ros.code.fingerprints import fingerprint, manifest
 from colossumo_ros.core.commands import parsed_command
 from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepOutput
-from colossumo_ros.core.fingerprints import fingerprint, manifest
 from colossumo_ros.core.packets import Codec, Link, Listen, Packet, check_priority, to_json
 from colossumo_ros.core.payloads import from_text, shown_as_json, to_text
 from colossumo_ros.core.signals import Light, SignalState

@@ -16,14 +16,14 @@ from colossumo_msgs import msg
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Part, StepInput, StepOutput
-from colossumo_ros.core.garbage import collect_rarely
-from colossumo_ros.core.interrupts import interrupt_on_signals, uninterrupted
 from colossumo_ros.ros import run_keys
 from colossumo_ros.ros.lockstep import packed
 from colossumo_ros.ros.lockstep.conversions import code_digest, input_from, output_message
 from colossumo_ros.ros.membership import Member, joined
 from colossumo_ros.ros.qos import LOCKSTEP
 from colossumo_ros.ros.reach import limit_reach
+from colossumo_ros.system.garbage import collect_rarely
+from colossumo_ros.system.interrupts import interrupt_on_signals, uninterrupted
 from colossumo_ros.vehicle.host import Host
 
 _TICK = 0.02  # s between turns for the node, while steps come packed

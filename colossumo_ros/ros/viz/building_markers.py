@@ -7,9 +7,9 @@ from typing import Any
 from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker
 
-from colossumo_ros.core.walls import Footprint, Walls
 from colossumo_ros.ros.viz.markers import colour
 from colossumo_ros.ros.viz.road_markers import pieces
+from colossumo_ros.sensing.walls import Footprint, Walls
 
 _HEIGHT = 4.0  # m; low, so that the camera sees the cars over them
 _WALL, _ROOF = colour(0x9C8672), colour(0xC9A68A)

@@ -5,10 +5,10 @@ from typing import Any
 
 from visualization_msgs.msg import Marker
 
-from colossumo_ros.core.sensor import kind_by_size
 from colossumo_ros.ros.frames import place
 from colossumo_ros.ros.viz.car_markers import Body
 from colossumo_ros.ros.viz.markers import Slots, colour, marker, with_points
+from colossumo_ros.sensing.sensor import kind_by_size
 
 HEIGHT = 1.75  # m
 _HEAD, _TRUNK, _WHEEL = 0.45, 0.6, 0.7  # m across: more than life, to show from a camera's height

@@ -8,8 +8,8 @@ from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker
 
 from colossumo_ros.ros.viz.markers import colour, marker, with_points
-from colossumo_ros.traffic.roads import Roads
-from colossumo_ros.traffic.signals import Signals
+from colossumo_ros.traffic.network.roads import Roads
+from colossumo_ros.traffic.network.signals import Signals
 
 # rviz2's light falls on them at a low angle, and so they show less than half as bright.
 _ASPHALT, _PAVEMENT, _PAINT = colour(0x787E88), colour(0x9A9D90), colour(0xE6E6E6)

@@ -9,7 +9,6 @@ from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker
 
 from colossumo_ros.core.packets import Link
-from colossumo_ros.core.sensor import kind_by_size
 from colossumo_ros.core.state import Fleet
 from colossumo_ros.ros.frames import place
 from colossumo_ros.ros.viz import palette
@@ -19,8 +18,9 @@ from colossumo_ros.ros.viz.labels import Label, Labels
 from colossumo_ros.ros.viz.legend import Legend
 from colossumo_ros.ros.viz.markers import marker, with_points
 from colossumo_ros.ros.viz.people_markers import HEIGHT, PeopleMarkers
+from colossumo_ros.sensing.sensor import kind_by_size
 from colossumo_ros.simulation.engine import Engine
-from colossumo_ros.traffic.car import Car
+from colossumo_ros.traffic.road_users.car import Car
 
 _MAST_HEIGHT = 6.0  # m
 _NEAREST, _MOST_LINKS = 48, 200  # more cannot be made out, and slow rviz down

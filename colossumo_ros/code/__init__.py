@@ -1,0 +1,1 @@
+"""Loads users' code, and fingerprints the files that it uses."""

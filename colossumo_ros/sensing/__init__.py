@@ -1,0 +1,1 @@
+"""Works out what a sensor sees, and which walls stand in the way."""

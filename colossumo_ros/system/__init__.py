@@ -1,0 +1,1 @@
+"""Deals with the operating system: files, folders, processes and signals."""

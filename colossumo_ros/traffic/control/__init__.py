@@ -1,0 +1,1 @@
+"""Steers vehicles: carries out commands, and hands cars between drivers and controllers."""

@@ -1,0 +1,93 @@
+"""Carries out `try_lane_change`: one move to the next lane, only if it leaves room to brake."""
+
+from collections.abc import Collection, Iterator
+
+from colossumo_ros.core.spacing import room_to_brake
+from colossumo_ros.traffic.network.lanes import Lanes
+from colossumo_ros.traffic.road_users.vehicles import Vehicles
+from colossumo_ros.traffic.sumo.session import Session
+
+# SUMO's lane-change modes. Its usual check allows no platoon's gaps, and its sublane model would
+# hold a car halfway for them under any check at all.
+_UNLESS_OVERLAPPING, _UNCHECKED = 256, 0
+_RIGHT, _AHEAD = 1, 2  # the bits of getNeighbors
+_STAY, _STAY_MARGIN = 8.0, 50.0  # s and m, for which the new lane must go on
+
+
+class LaneChanges:
+    def __init__(self, session: Session, vehicles: Vehicles, lanes: Lanes) -> None:
+        self._vehicle = session.sumo.vehicle
+        self._cars = vehicles.cars
+        self._lanes = lanes
+        self._step_length = session.clock.step_length
+        self._width = session.sumo.lane.getWidth
+        self._sublanes = float(session.sumo.simulation.getOption("lateral-resolution")) > 0
+        self.pending: dict[str, tuple[str, int]] = {}  # each car's new lane, and its own mode
+
+    def request(self, name: str, index: int, mates: Collection[str]) -> None:
+        vehicle = self._vehicle
+        edge, own = vehicle.getRoadID(name), vehicle.getLaneIndex(name)
+        if name in self.pending or own < 0 or index not in self._lanes.beside(edge, own):
+            return
+        lane = f"{edge}_{index}"
+        if self._leads_on(name, lane) and all(
+            gap >= room_to_brake(rear, front, other in mates)
+            for other, gap, rear, front in self._neighbours(name, lane, index < own)
+        ):
+            self.pending[name] = lane, vehicle.getLaneChangeMode(name)
+            vehicle.setLaneChangeMode(name, _UNCHECKED if self._sublanes else _UNLESS_OVERLAPPING)
+            if self._sublanes:
+                way = (index - own) * (self._width(lane) + self._width(f"{edge}_{own}")) / 2
+                vehicle.changeSublane(name, way - vehicle.getLateralLanePosition(name))
+            else:
+                vehicle.changeLane(name, index, self._step_length)
+
+    def finish(self) -> None:
+        """Restores each car's own lane-change mode once it has moved. Call it after each step."""
+        vehicle = self._vehicle
+        for name, (lane, mode) in list(self.pending.items()):
+            edge, _, index = lane.rpartition("_")
+            if name not in self._cars:
+                del self.pending[name]
+            elif self._sublanes:
+                if not vehicle.getLateralSpeed(name):
+                    del self.pending[name]
+                    vehicle.changeSublane(name, 0)
+                    vehicle.setLaneChangeMode(name, mode)
+            elif vehicle.getLateralSpeed(name) and vehicle.getRoadID(name) == edge:
+                # A config may have SUMO move cars sideways over several steps.
+                vehicle.changeLane(name, int(index), self._step_length)
+            else:
+                del self.pending[name]
+                vehicle.changeLane(name, max(vehicle.getLaneIndex(name), 0), 0)
+                vehicle.setLaneChangeMode(name, mode)
+
+    def _leads_on(self, name: str, lane: str) -> bool:
+        vehicle, lanes = self._vehicle, self._lanes
+        position, speed = vehicle.getLanePosition(name), vehicle.getSpeed(name)
+        if position + 2 * speed * self._step_length > lanes.length(lane):
+            return False  # on the next edge that number may be another lane
+        route = vehicle.getRoute(name), vehicle.getRouteIndex(name)
+        if route[1] and position < self._cars[name].length:
+            return False  # its rear would swing across the junction that it is leaving
+        end, own_end = lanes.end(lane, *route), lanes.end(vehicle.getLaneID(name), *route)
+        needed = position + _STAY * speed + _STAY_MARGIN
+        return end is None or end > needed or (own_end is not None and end >= own_end)
+
+    def _neighbours(
+        self, name: str, lane: str, outwards: bool
+    ) -> Iterator[tuple[str, float, float, float]]:
+        """Yields each car next to the new place: its id, the gap, the rear and the front speed."""
+        vehicle, cars = self._vehicle, self._cars
+        speed, position = vehicle.getSpeed(name), vehicle.getLanePosition(name)
+        for other, gap in vehicle.getNeighbors(name, _RIGHT * outwards | _AHEAD):
+            yield other, gap + cars[name].min_gap, speed, vehicle.getSpeed(other)
+        for other, gap in vehicle.getNeighbors(name, _RIGHT * outwards):
+            yield other, gap + vehicle.getMinGap(other), vehicle.getSpeed(other), speed
+        # SUMO does not show those yet that are to enter the lane in this very step.
+        for other in [other for other, (new, _) in self.pending.items() if new == lane]:
+            ahead, its_speed = vehicle.getLanePosition(other) - position, vehicle.getSpeed(other)
+            if ahead > 0:
+                yield other, ahead - cars[other].length, speed, its_speed
+            else:
+                yield other, -ahead - cars[name].length, its_speed, speed

@@ -1,0 +1,1 @@
+"""Puts platoons, flows and pedestrians on the road."""

@@ -1,0 +1,82 @@
+"""Ordinary traffic: cars that enter at random times, as the scenario's `traffic` section says."""
+
+import copy
+import math
+import random
+
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.settings import derive_seed
+from colossumo_ros.traffic.network.roads import Roads
+from colossumo_ros.traffic.settings import FlowSettings
+from colossumo_ros.traffic.sumo.session import Session
+from colossumo_ros.traffic.sumo.sumo_types import FLOW_ROLES, sumo_type
+
+_RANDOM_TRIPS = 60
+_MOST_WAITING = 500  # in SUMO, which tries each of them at every step
+
+
+class Flow:
+    """Adds cars as a Poisson stream. SUMO lets those at one entry in as they came, of any flow."""
+
+    def __init__(
+        self, name: str, settings: FlowSettings, session: Session, roads: Roads, seed: int
+    ) -> None:
+        self.name = name
+        self.settings = settings
+        self._sumo = session.sumo
+        self._random = random.Random(derive_seed(seed, f"traffic/{name}"))
+        roads = roads.for_class(session.types[next(iter(settings.type_shares))].vehicle_class)
+        routes = [roads.way(settings.route).edges] if settings.route else self._trips(roads)
+        if isinstance(settings.lane, int):
+            for edge, *_ in routes:
+                if settings.lane not in roads.car_lanes[edge]:
+                    raise InputError(f"edge {edge} has no lane {settings.lane} for {roads.user}")
+        self.edges = {edge for route in routes for edge in route}
+        self._routes = [f"colossumo.{name}/{number}" for number in range(len(routes))]
+        for route, edges in zip(self._routes, routes, strict=True):
+            self._sumo.route.add(route, edges)
+        role, shares = FLOW_ROLES[settings.driver], settings.type_shares
+        self._types = [sumo_type(role, session.types[kind]) for kind in shares]
+        self._shares = list(shares.values())
+        # A stream of its own, so that a change of types leaves the arrival times alone.
+        self._type_draws = random.Random(derive_seed(seed, f"types/{name}"))
+        self._count = 0
+        self.next_time = self._headway(self._random)  # s since the run began
+        self.due: dict[str, float] = {}  # that time, for each car that SUMO has yet to let in
+
+    def add_cars(self, time: float) -> None:
+        """Hands SUMO the cars that are due by this time."""
+        while self.next_time <= time and len(self.due) < _MOST_WAITING:
+            self._add_car()
+
+    def _add_car(self) -> None:
+        lane, name = self.settings.lane, f"{self.name}.{self._count}"
+        self.due[name] = self.next_time
+        self._sumo.vehicle.add(
+            name,
+            self._random.choice(self._routes),
+            self._type_draws.choices(self._types, self._shares)[0],
+            departLane="best" if lane is None else "free" if lane == "any" else str(lane),
+            # IDM finds any gap safe at a crawl, so a busy entry would let cars in only at rest.
+            departSpeed="max" if self.settings.driver == "krauss" else "avg",
+        )
+        self._count += 1
+        self.next_time += self._headway(self._random)
+
+    def backlog(self, time: float) -> int:
+        """Counts the cars that are due by this time, and that SUMO has no room for yet."""
+        draws, due, count = copy.copy(self._random), self.next_time, 0
+        while due <= time:
+            draws.choice(self._routes)  # as in `_add_car`, so that these are the same arrivals
+            due, count = due + self._headway(draws), count + 1
+        return count
+
+    def _headway(self, draws: random.Random) -> float:
+        rate = self.settings.per_hour / 3600
+        return draws.expovariate(rate) if rate else math.inf
+
+    def _trips(self, roads: Roads) -> list[list[str]]:
+        edges = [edge for edge in roads.car_lanes if roads.length(edge) > 10]
+        pairs = [self._random.choices(edges, k=2) for _ in range(_RANDOM_TRIPS) if edges]
+        trips = [trip for start, end in pairs if (trip := roads.between(start, end)[0])]
+        return trips or [roads.long_way().edges]

@@ -1,0 +1,1 @@
+"""Reads what stays in place: roads, lanes, signals and buildings."""

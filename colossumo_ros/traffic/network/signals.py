@@ -1,0 +1,61 @@
+"""Reads the traffic lights, for drawing and recording them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+
+from colossumo_ros.traffic.network.signal_control import SignalControl
+from colossumo_ros.traffic.sumo.session import Session
+
+
+class Signals:
+    """Places one light for each way out of a lane, side by side at its stop line."""
+
+    def __init__(self, session: Session, controlled: Mapping[str, SignalControl]) -> None:
+        self._controlled = controlled
+        self._sumo = sumo = session.sumo
+        lanes: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
+        for signal in sumo.trafficlight.getIDList():
+            for index, links in enumerate(sumo.trafficlight.getControlledLinks(signal)):
+                for lane, *_ in links:
+                    if not lane.startswith(":"):  # those are pedestrians' crossings
+                        lanes[lane].append((signal, index))
+        self._lights = [light for lights in lanes.values() for light in lights]
+        self.ids = sorted({signal for signal, _ in self._lights})
+        self.positions = [
+            self._position(lane, (place + 0.5) / len(lights) - 0.5)
+            for lane, lights in lanes.items()
+            for place in range(len(lights))
+        ]
+
+    def states(self) -> list[str]:
+        """Returns SUMO's letter for each light, in the order of `positions`."""
+        states = dict(zip(self.ids, self.signal_states(), strict=True))
+        return [states[signal][index] for signal, index in self._lights]
+
+    def signal_states(self) -> list[str]:
+        """Returns each signal's letters, in the order of `ids`."""
+        return list(map(self._sumo.trafficlight.getRedYellowGreenState, self.ids))
+
+    def timings(self, time: float) -> tuple[list[int], list[float]]:
+        """Returns each signal's phase, and the seconds until it may end."""
+        lights, controlled = self._sumo.trafficlight, self._controlled
+        remaining = [
+            controlled[name].read().remaining
+            if name in controlled
+            else round(lights.getNextSwitch(name) - time, 3)
+            for name in self.ids
+        ]
+        return list(map(lights.getPhase, self.ids)), remaining
+
+    def geometry(self) -> list[dict[str, object]]:
+        return [
+            {"signal": signal, "link": link, "x": round(x, 2), "y": round(y, 2)}
+            for (signal, link), (x, y) in zip(self._lights, self.positions, strict=True)
+        ]
+
+    def _position(self, lane: str, leftwards: float) -> tuple[float, float]:
+        """Returns the point at a lane's end that is this share of its width left of its middle."""
+        (x0, y0), (x, y) = self._sumo.lane.getShape(lane)[-2:]
+        heading, offset = math.atan2(y - y0, x - x0), leftwards * self._sumo.lane.getWidth(lane)
+        return x - offset * math.sin(heading), y + offset * math.cos(heading)

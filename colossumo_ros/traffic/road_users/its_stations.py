@@ -1,0 +1,92 @@
+"""What ETSI's messages need from SUMO: the network's place on Earth, and each station's kind."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.georeference import GRID, Georeference
+from colossumo_ros.core.its_station import PEDESTRIAN, ROADSIDE_UNIT, JunctionLane, Station
+from colossumo_ros.traffic.network.projection import projection_of
+from colossumo_ros.traffic.road_users.vehicles import Vehicles
+from colossumo_ros.traffic.sumo.session import Session
+
+Point = tuple[float, float]
+
+_FIRST_ID = 1001  # other stacks' examples use the lowest numbers
+_SMALLEST_SPACING = 2500.0  # m
+_INGRESS, _EGRESS, _MOST_POINTS = 300.0, 30.0, 63  # m of each lane, and points of it
+_CAR, _HEAVIEST_CAR = 5, 3500.0  # its station type, and kg
+# ETSI's station type for each of SUMO's vehicle classes. Any other is a passenger car.
+_TYPES = {"bicycle": 2, "scooter": 2, "moped": 3, "motorcycle": 4, "bus": 6, "coach": 6}
+_TYPES |= {"delivery": 7, "truck": 8, "trailer": 8, "emergency": 10, "authority": 10, "army": 10}
+_TYPES |= {"tram": 11, "rail_urban": 11, "rail": 0, "rail_electric": 0, "rail_fast": 0, "ship": 0}
+
+
+def georeference(session: Session) -> Georeference:
+    """Samples the network's projection on a grid. One that is unusable fails only when used."""
+    (left, bottom), (right, top) = session.sumo.simulation.getNetBoundary()
+    x, y = (left + right) / 2, (bottom + top) / 2
+    spacing = max((right - left) / 4, (top - bottom) / 4, _SMALLEST_SPACING)
+    xs = [x + spacing * column for _ in GRID for column in GRID]
+    ys = [y + spacing * row for row in GRID for _ in GRID]
+    try:
+        if projection := projection_of(session.inputs.network_file, session.origin):
+            return Georeference(x, y, spacing, tuple(zip(*projection.lon_lat(xs, ys), strict=True)))
+    except (InputError, RunError) as error:
+        return Georeference(problem=str(error))
+    return Georeference()
+
+
+class ItsStations:
+    """Describes each road user as an ITS station, numbered in the order in which they enter."""
+
+    def __init__(self, session: Session, vehicles: Vehicles) -> None:
+        self._sumo = session.sumo
+        self._vehicles = vehicles
+        self._ids = itertools.count(_FIRST_ID)
+
+    def enter(self, name: str) -> Station:
+        vehicles = self._vehicles
+        if walker := vehicles.pedestrians.present.get(name):
+            walker.station = walker.station or next(self._ids)
+            return Station(walker.station, PEDESTRIAN)
+        number = next(self._ids)
+        if name in vehicles.stations:
+            signal = vehicles.snapshots([name], 0.0)[name].signal
+            return Station(number, ROADSIDE_UNIT, lanes=self._lanes(signal.id) if signal else ())
+        car = vehicles.cars[name]
+        kind = _TYPES.get(self._sumo.vehicle.getVehicleClass(name), _CAR)
+        if kind == _CAR and car.type.mass > _HEAVIEST_CAR:  # our own trucks have a car's class
+            kind = _TYPES["truck"]
+        return Station(number, kind, car.width)
+
+    def _lanes(self, signal: str) -> tuple[JunctionLane, ...]:
+        shape = self._sumo.lane.getShape
+        ways = [
+            (link, lane, to)
+            for link, each in enumerate(self._sumo.trafficlight.getControlledLinks(signal))
+            for lane, to, _ in each
+            if not lane.startswith(":")  # those are pedestrians' crossings
+        ]
+        entries = list(dict.fromkeys(lane for _, lane, _ in ways))
+        exits = list(dict.fromkeys(to for *_, to in ways))
+        inward = [
+            JunctionLane(
+                _first_metres(shape(entry)[::-1], _INGRESS),
+                tuple((n, len(entries) + exits.index(to)) for n, lane, to in ways if lane == entry),
+            )
+            for entry in entries
+        ]
+        return *inward, *[JunctionLane(_first_metres(shape(to), _EGRESS)) for to in exits]
+
+
+def _first_metres(shape: Sequence[Point], metres: float) -> tuple[Point, ...]:
+    points = [shape[0]]
+    for (x0, y0), (x1, y1) in itertools.pairwise(shape[:_MOST_POINTS]):
+        length = math.hypot(x1 - x0, y1 - y0)
+        share = min(metres / length, 1) if length else 1
+        points.append((x0 + share * (x1 - x0), y0 + share * (y1 - y0)))
+        if (metres := metres - length) <= 0:
+            break
+    return tuple(points)

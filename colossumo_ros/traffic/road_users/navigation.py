@@ -1,0 +1,53 @@
+"""Works out the rest of a vehicle's route, and the next traffic light on it."""
+
+from typing import NamedTuple
+
+from colossumo_ros.core.signals import SIGHT, Light, color_of
+from colossumo_ros.core.state import State
+from colossumo_ros.traffic.network.lanes import HORIZON
+from colossumo_ros.traffic.sumo.session import Session
+
+
+class _Leg(NamedTuple):
+    """All that holds while a vehicle keeps its lane and its route."""
+
+    key: tuple[str, int, str]
+    route: tuple[str, ...]
+    light: tuple[str, int, float] | None  # the signal, the link, and the odometer at its line
+
+
+class Navigation:
+    def __init__(self, session: Session) -> None:
+        self._vehicle, lights = session.sumo.vehicle, session.sumo.trafficlight
+        self._route_id = session.calls.route_id
+        self._letters = lights.getRedYellowGreenState
+        self._has_lights = bool(lights.getIDCount())
+        self._legs: dict[str, _Leg] = {}
+
+    def forget(self, name: str) -> None:
+        self._legs.pop(name, None)
+
+    def read(self, name: str, state: State) -> tuple[tuple[str, ...], Light | None]:
+        # SUMO gives every new route a new id, whoever chose it.
+        key = state.edge, state.lane, self._route_id(name)
+        leg = self._legs.get(name)
+        if leg is None or leg.key != key or (leg.light and leg.light[2] < state.distance - 1):
+            leg = self._legs[name] = _Leg(key, self._route(name), self._light(name, state))
+        if leg.light is None or leg.light[2] - state.distance > HORIZON:
+            return leg.route, None
+        signal, link, line = leg.light
+        # Rounded, or it would depend on the step at which the leg was first read.
+        distance = round(max(line - state.distance, 0), 3)
+        color = color_of(self._letters(signal)[link]) if distance <= SIGHT else None
+        return leg.route, Light(signal, link, distance, color)
+
+    def _route(self, name: str) -> tuple[str, ...]:
+        """The edges yet to drive. Of a loop, which is laid out for the whole run, one lap."""
+        rest = self._vehicle.getRoute(name)[self._vehicle.getRouteIndex(name) :]
+        lap = rest.index(rest[0], 1) if rest.count(rest[0]) > 1 else 0
+        return tuple(rest[:lap] if lap and rest[lap:] == rest[:-lap] else rest)
+
+    def _light(self, name: str, state: State) -> tuple[str, int, float] | None:
+        for signal, link, distance, _ in self._vehicle.getNextTLS(name) if self._has_lights else ():
+            return signal, link, state.distance + distance
+        return None
