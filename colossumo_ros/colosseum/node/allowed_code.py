@@ -7,11 +7,11 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from colossumo_ros.code.file_watch import FileWatch
 from colossumo_ros.code.fingerprints import Manifest, data_hash, differences, fingerprint, manifest
 from colossumo_ros.code.named_files import texts_in, with_texts_changed
 from colossumo_ros.code.plugins import bundled, load_class, source_file
 from colossumo_ros.code.sources import Sources
-from colossumo_ros.colosseum.node.file_watch import FileWatch
 from colossumo_ros.colosseum.node.its_gateway import load_encoder_for
 from colossumo_ros.colosseum.protocol.agent_wire import MOST_UNCHECKED, Assignment, DataFile
 from colossumo_ros.colosseum.protocol.code_names import (
