@@ -56,6 +56,7 @@ def main(arguments: argparse.Namespace) -> int:
     from colossumo_ros.colosseum.kit.batch import RADIO_MAP, TEST_SCENARIO, TEST_TRAFFIC
     from colossumo_ros.colosseum.kit.writing import KitSettings, KitWriter
     from colossumo_ros.colosseum.relay.nodes import load_all_nodes
+    from colossumo_ros.compat.script_hook import start_script
     from colossumo_ros.scenario.loading import load_scenario, title_of
 
     scenario = load_scenario(arguments.scenario, scenario_changes(arguments))
@@ -71,7 +72,8 @@ def main(arguments: argparse.Namespace) -> int:
         arguments.libraries,
         [f"{flag}={value}" for flag, value in updates.items() if value],
     )
-    writer, out = KitWriter(scenario, settings, warn), arguments.out or Path(f"kit-{settings.name}")
+    writer = KitWriter(scenario, settings, start_script, warn)
+    out = arguments.out or Path(f"kit-{settings.name}")
     job = writer.write(out, say)
     print(f"Kit {job.identity}: {out}")
     print(f"  {len(job.nodes)} nodes, with SUMO and the broker on node {job.bridge}")

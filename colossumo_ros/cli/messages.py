@@ -5,7 +5,8 @@ import sys
 
 def say(text: str) -> None:
     # On a terminal, first wipe the progress line.
-    print("\r\x1b[K" * sys.stderr.isatty() + f"colossumo: {text}", file=sys.stderr, flush=True)
+    erase_line = "\r\x1b[K" if sys.stderr.isatty() else ""
+    print(f"{erase_line}colossumo: {text}", file=sys.stderr, flush=True)
 
 
 def warn(text: str) -> None:

@@ -1,6 +1,7 @@
 """colossumo node: runs an agent on a testbed node."""
 
 import argparse
+import os
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -73,6 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    from colossumo_ros.colosseum.job.layout import KIT_VARIABLE, Kit
     from colossumo_ros.colosseum.node.agent import AgentSettings
     from colossumo_ros.colosseum.node.allowed_code import AllowedCode
     from colossumo_ros.colosseum.node.its_gateway import GatewaySettings
@@ -85,6 +87,9 @@ def main(arguments: argparse.Namespace) -> int:
     # As with ColosSUMO's launcher, which is told both the vehicle and what to run in it.
     only = names[0] if arguments.sumoid and len(names) == 1 else None
     allowed = AllowedCode(names, arguments.controller, only, _parameters(arguments.params))
+    if KIT_VARIABLE in os.environ:
+        kit = Kit()
+        allowed.outputs = {(kit.folder / name).resolve() for name in kit.job.outputs}
     settings = AgentSettings(
         broker_from(arguments),
         arguments.listen,

@@ -6,17 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from colossumo_ros.cli.messages import say, warn
-from colossumo_ros.code.named_files import with_texts_changed
+from colossumo_ros.code.file_watch import WRITTEN
 from colossumo_ros.code.plugins import bundled_folder
+from colossumo_ros.code.texts import with_texts_changed
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.results.reading import read_description, read_json
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.scenario.loading import build_scenario
 from colossumo_ros.scenario.provenance import (
-    WRITTEN,
     changed_inputs,
     changed_versions,
+    hashes_now,
     input_hashes,
+    unmatched,
     versions,
 )
 from colossumo_ros.simulation.run import Attachment, Run
@@ -49,6 +51,9 @@ class Repeat(Attachment):
             # Another release may not have counted all of these among a run's inputs.
             known = {Path(name).name for name in self._inputs}
             now = {name: sha for name, sha in now.items() if Path(name).name in known}
+        # The scenario does not name the files that its code was seen to open.
+        lacking = unmatched(self._inputs, now)
+        now |= hashes_now(self._found(name) for name in self._inputs if Path(name).name in lacking)
         if changed := ", ".join(changed_inputs(self._inputs, now)):
             if not changes:
                 raise InputError(
@@ -86,7 +91,9 @@ class Repeat(Attachment):
         old = Path(text.rpartition(":")[0] if ".py:" in text else text)
         if self._inputs.get(str(old), WRITTEN) == WRITTEN or old.exists():
             return text
-        for folder in (self._folder, Path.cwd(), bundled_folder("scenarios")):
-            if (folder / old.name).exists():
-                return text.replace(str(old), str(folder / old.name))
+        # A file may have moved together with the folders round it, as tables/a.csv has.
+        for start in range(1, len(old.parts)):
+            for folder in (self._folder, Path.cwd(), bundled_folder("scenarios")):
+                if (new := folder.joinpath(*old.parts[start:])).exists():
+                    return text.replace(str(old), str(new))
         return text

@@ -115,7 +115,8 @@ def carry_out(
 
         relay = Relay(scenario, relayed, say)
     rviz = bool(arguments.rviz or arguments.rviz_config)
-    pace = float(bool(arguments.gui or rviz or relay)) if arguments.pace is None else arguments.pace
+    usual_pace = 1.0 if arguments.gui or rviz or relay else 0.0
+    pace = usual_pace if arguments.pace is None else arguments.pace
     name = name or Path(arguments.scenario).stem
     options = Options(
         name, arguments.out, pace, arguments.gui, warn, home, start_script, pcap=arguments.pcap

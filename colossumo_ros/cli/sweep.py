@@ -91,7 +91,7 @@ class _Progress:
         now, done, terminal = time.monotonic(), len(summaries), sys.stderr.isatty()
         if self._earlier is None:
             self._earlier = done
-            kept = f", {done} kept" * bool(done)
+            kept = f", {done} kept" if done else ""
             say(f"{counted(self._total - done, 'run')} to go in {self._folder}{kept}")
         if now < self._next:
             return

@@ -108,7 +108,7 @@ def _rehearse(arguments: argparse.Namespace) -> int:
         testbed.send_signal(signal.SIGINT)
         with contextlib.suppress(subprocess.TimeoutExpired):
             testbed.wait(_END_SECONDS)
-        return status or int(testbed.returncode != _INTERRUPTED)
+        return status or (0 if testbed.returncode == _INTERRUPTED else 1)
 
 
 def _code_flags(applications: Sequence[str], controllers: Sequence[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import hashlib
 import importlib.util
 import itertools
+import os
 import sys
 import traceback
 import weakref
@@ -12,6 +13,7 @@ from types import ModuleType
 from typing import TypeVar
 
 from colossumo_ros.code import own_imports
+from colossumo_ros.code.file_watch import watch
 from colossumo_ros.core.errors import InputError, suggestion
 
 T = TypeVar("T")
@@ -26,19 +28,20 @@ def bundled_folder(name: str) -> Path:
 
 
 def bundled(folder: str, suffix: str) -> dict[str, Path]:
-    """Bundled files by name."""
+    """Returns the bundled files by name."""
     return {file.stem: file for file in sorted(bundled_folder(folder).glob(f"[!_]*{suffix}"))}
 
 
 def source_file(name: str) -> Path | None:
-    """The file in a `file.py:Class` name."""
+    """Returns the file in a `file.py:Class` name."""
     file = name.rpartition(":")[0] if ".py:" in name else name
     return Path(file) if file.endswith(".py") else None
 
 
 def name_for(cls: type) -> str:
-    """A name that loads this very class, in this process and its forks, for as long as it lives."""
-    names = (f"{_GIVEN}{cls.__name__}" + f"#{n}" * (n > 1) for n in itertools.count(1))
+    """Returns a name that loads this very class, here and in forks, for as long as it lives."""
+    plain = _GIVEN + cls.__name__
+    names = itertools.chain([plain], (f"{plain}#{n}" for n in itertools.count(2)))
     return next(name for name in names if _given.setdefault(name, cls) is cls)
 
 
@@ -66,24 +69,30 @@ def load_class(name: str, base: type[T]) -> type[T]:
 
 
 def reload_edited_code() -> None:
-    """Forgets users' modules if one was edited, as between two runs in a notebook."""
-    if own_imports.forget_if_edited(keep=bundled_folder("applications").resolve()):
+    """Forgets users' modules if one or its data was edited, as between two runs in a notebook."""
+    if own_imports.forget_if_edited(bundled_folder("applications").resolve(), watch.any_edited()):
         _import_users_file.cache_clear()
+        watch.forget()
 
 
 def _locate(name: str) -> tuple[ModuleType, str]:
-    file = source_file(name)
     try:
-        if file is not None:
-            return _import_users_file(file.resolve()), name.rpartition(".py:")[2] * (".py:" in name)
         if "." not in name:
             known = bundled("applications", ".py")
             if name not in known:
                 hint = suggestion(name, known)
                 raise InputError(f"'{name}' is not bundled, file.py:Class or module.Class; {hint}")
             return _import_bundled(known[name]), ""
-        module, _, class_name = name.rpartition(".")
-        return own_imports.import_from(Path.cwd(), module), class_name
+        with watch.loading():
+            if file := source_file(name):
+                module = _import_users_file(file.resolve())
+                class_name = name.rpartition(".py")[2].removeprefix(":")
+            else:
+                module_name, _, class_name = name.rpartition(".")
+                module = own_imports.folder_at(Path.cwd()).import_module(module_name)
+            # A module that was imported before is not opened again.
+            watch.note(getattr(module, "__file__", None), os.O_RDONLY)
+        return module, class_name
     except InputError:
         raise
     except Exception as error:
@@ -95,11 +104,11 @@ def _import_file(file: Path) -> ModuleType:
         raise InputError(f"there is no file {file}")
     # Named by its path, so that a user's random.py cannot stand in for Python's.
     name = f"{file.stem}_{hashlib.sha256(bytes(file)).hexdigest()[:8]}"
-    spec = importlib.util.spec_from_file_location(name, file)
-    assert spec and spec.loader
+    loader = own_imports.Loader(name, str(file), own_imports.folder_at(file.parent))
+    spec = importlib.util.spec_from_file_location(name, file, loader=loader)
+    assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    own_imports.add_folder(file.parent)
-    spec.loader.exec_module(module)
+    loader.exec_module(module)
     return module
 
 
@@ -107,7 +116,7 @@ _import_bundled, _import_users_file = cache(_import_file), cache(_import_file)
 
 
 def users_traceback(error: BaseException) -> str:
-    """The traceback from the first frame that is neither ours nor the import system's."""
+    """Formats a traceback from the first frame that is neither ours nor the import system's."""
     frames = error.__traceback__
     while frames and _is_ours(frames.tb_frame.f_globals.get("__name__", "")):
         frames = frames.tb_next

@@ -3,12 +3,12 @@
 import copy
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from colossumo_ros.code.named_files import LIKE_A_FILE, with_texts_changed
 from colossumo_ros.code.plugins import bundled, source_file
+from colossumo_ros.code.texts import with_texts_changed
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.radio_settings import PlatoonRadio, V2XSettings
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, KnownParameters, Scenario
@@ -35,7 +35,9 @@ CLASS_KEYS = (
 )
 _CARS_PARAMETERS = "platoons.*.cars.*.parameters"
 _NAMED_SECTIONS = ("platoons", "traffic", "roadside", "pedestrians")
-_DEFAULT_PLATOON = re.compile(r"'(p\.\d+'|platoons\.p\b)")  # a car of it or a key of it, quoted
+_VEHICLE_KEYS = ("follow", "maneuvers.*.vehicle", "v2x.outages.*.vehicles.*")
+# A folder or an extension. Without either, a word such as `fast` matches a file only by chance.
+_LIKE_A_FILE = re.compile(r"/|\w\.[A-Za-z]\w*\Z")
 
 
 def parse_setting(text: str) -> tuple[str, Any]:
@@ -90,11 +92,15 @@ def build_scenario(data: dict[str, Any], folder: Path, changes: Mapping[str, Any
     Paths in `data` are relative to `folder`, and those in `changes` to the working directory.
     """
     _fill_in(data)
-    _add_default_vehicles(data, changes)
+    is_empty = data.keys().isdisjoint(["platoons", "traffic", "equipped", "script"])
+    if is_empty:
+        _add_default_vehicles(data, changes)
     _make_absolute(data, folder)
     for key, value in changes.items():
         _change(data, key, value)
         _default_parameters(data)  # the change may have replaced them all
+    if is_empty and "equipped" not in data and _names_a_car_of_p(data):
+        data.setdefault("platoons", {"p": {}})
     _make_absolute(data, Path.cwd())
     scenario = validated(data, Scenario)
     validated(scenario.parameters, KnownParameters, "parameters")
@@ -117,7 +123,7 @@ def _fill_in(data: dict[str, Any]) -> None:
     _nest(data, "platoon", PlatoonRadio.__struct_fields__)
     _nest(data, "v2x", V2XSettings.__struct_fields__)
     # In YAML a heading with nothing under it is null.
-    for section in [*_NAMED_SECTIONS, "maneuvers", "parameters", "v2x", "sensor"]:
+    for section in [*_NAMED_SECTIONS, "maneuvers", "parameters", "v2x", "sensor", "include"]:
         if section in data and data[section] is None:
             del data[section]
     for key in ("platoons.*", "traffic.*", "pedestrians.*", "equipped.pedestrians"):
@@ -128,16 +134,22 @@ def _fill_in(data: dict[str, Any]) -> None:
 
 def _add_default_vehicles(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
     """Gives a config radios and a map a platoon, where there would be nothing else to study."""
-    if not data.keys().isdisjoint(["platoons", "traffic", "equipped", "script"]):
-        return
     if any(_places(data, "sumo.config")):
         data["equipped"] = {}
         return
     # Pedestrians make a study of their own, and so do stations that have each other to talk to.
     has_others = data.get("pedestrians") or len(list(_places(data, "roadside.*"))) > 1
-    uses = [data.get("follow"), data.get("maneuvers"), data.get("v2x"), list(changes.items())]
-    if not has_others or _DEFAULT_PLATOON.search(repr(uses)):
+    if not has_others or any(key.split(".")[:2] == ["platoons", "p"] for key in changes):
         data["platoons"] = {"p": {}}
+
+
+def _names_a_car_of_p(data: dict[str, Any]) -> bool:
+    """Says whether a key names such a vehicle as p.1, and that is no station or pedestrian."""
+    if any(_places(data, "pedestrians.p")) or any(_places(data, "traffic.p")):
+        return False
+    names = {name for key in _VEHICLE_KEYS for name in values_at(data, key)}
+    names -= {station for _, station in _places(data, "roadside.*")}
+    return any(re.fullmatch(r"p\.\d+", name) for name in names)
 
 
 def _default_parameters(data: dict[str, Any]) -> None:
@@ -181,12 +193,12 @@ def _part_of(data: Any, path: list[str]) -> dict[str, Any]:
 
 
 def _make_absolute(data: dict[str, Any], folder: Path) -> None:
-    for key in FILE_KEYS + CLASS_KEYS:
+    for key in (*FILE_KEYS, "include.*", *CLASS_KEYS):
         for holder, name in _places(data, key):
             value = holder[name]
             if not isinstance(value, str) or "://" in value:
                 continue
-            if key in FILE_KEYS or source_file(value):
+            if key not in CLASS_KEYS or source_file(value):
                 holder[name] = str(folder / Path(value.replace("\\", "/")).expanduser())
             else:
                 module, _, class_name = value.rpartition(".")
@@ -200,7 +212,7 @@ def _with_files_found(parameters: Any, folder: Path) -> Any:
     def found(text: str) -> str:
         name = text.replace("\\", "/")
         # os.path's test, because a parameter may be any text, and Path's raises on a long one.
-        is_file = LIKE_A_FILE.search(name) and os.path.isfile(folder / name)  # noqa: PTH113
+        is_file = _LIKE_A_FILE.search(name) and os.path.isfile(folder / name)  # noqa: PTH113
         return str(folder / name) if is_file else text
 
     return with_texts_changed(parameters, found)
@@ -211,9 +223,13 @@ def values_at(data: dict[str, Any], key: str) -> list[str]:
     return [holder[name] for holder, name in _places(data, key) if isinstance(holder[name], str)]
 
 
-def _places(data: Any, key: str) -> Iterator[tuple[dict[str, Any], str]]:
-    """Yields each (mapping, name) that a dotted key stands for. A `*` stands for every name."""
+def _places(data: Any, key: str) -> Iterator[tuple[Any, Any]]:
+    """Yields each (holder, name) that a dotted key stands for. A `*` stands for every item."""
     first, _, rest = key.partition(".")
+    names: Iterable[Any] = ()
     if isinstance(data, dict):
-        for name in list(data) if first == "*" else {first} & data.keys():
-            yield from _places(data[name], rest) if rest else [(data, name)]
+        names = list(data) if first == "*" else {first} & data.keys()
+    elif isinstance(data, list) and first == "*":
+        names = range(len(data))
+    for name in names:
+        yield from _places(data[name], rest) if rest else [(data, name)]

@@ -2,30 +2,29 @@
 
 import contextlib
 import importlib.metadata
-import importlib.util
-import os
 import platform
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
-from colossumo_ros.code.named_files import texts_in
+from colossumo_ros.code.file_watch import CHANGED, WRITTEN, Use, read_states
 from colossumo_ros.code.plugins import bundled_folder
 from colossumo_ros.code.sources import Sources
+from colossumo_ros.code.texts import files_named_in
+from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.version import VERSION
 from colossumo_ros.radio.models.selection import channel_files
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.results.recorder import write_json
 from colossumo_ros.scenario.loading import CLASS_KEYS, FILE_KEYS, values_at
 from colossumo_ros.scenario.schema import Scenario
-from colossumo_ros.system.folders import working_in
-from colossumo_ros.system.hashing import sha256_of, sha256_of_code
+from colossumo_ros.system.folders import tidy, working_in
+from colossumo_ros.system.hashing import current_hash, sha256_of_code
 from colossumo_ros.traffic.sumo.inputs import SumoInputs
 
-WRITTEN = "written"  # in place of the hash of a file that the run changed, so an output
+_NOT_INCLUDED = frozenset({"__pycache__", ".git"})
 
 
 @cache
@@ -44,55 +43,90 @@ def versions() -> dict[str, str]:
 
 
 def input_hashes(scenario: Scenario, sumo: SumoInputs | None = None) -> dict[str, str]:
-    """Returns the SHA-256 of every file that the scenario is known to read, by absolute path."""
+    """Returns the SHA-256 of each input that is known before the run, by absolute path."""
     data = msgspec.to_builtins(scenario)
     files = list((sumo or SumoInputs(scenario.sumo)).files)
     files += [Path(name) for key in FILE_KEYS for name in values_at(data, key)]
     files += channel_files(scenario.v2x)
-    files += [file for sources in _sources(data) for file in sources.code.values()]
-    files += _named_files(scenario)
-    return {str(file.absolute()): sha256_of(file) for file in files if file.is_file()}
+    files += [file for sources in sources_of(scenario).values() for file in sources.code.values()]
+    files += included_files(scenario.include)
+    files += map(Path, files_named_in(scenario.all_parameters))
+    return {str(file.absolute()): current_hash(file) for file in files if file.is_file()}
 
 
-class OutputWatch:
-    """Tells which of the files that the code and the parameters name are really outputs.
+def sources_of(scenario: Scenario) -> dict[str, Sources]:
+    """Returns the code of each class that a scenario names, other than the bundled ones."""
+    data = msgspec.to_builtins(scenario)
+    return {n: Sources(n) for key in CLASS_KEYS for n in values_at(data, key) if "." in n}
 
-    A name does not show that, and a compiled library opens files unseen, but a change shows it.
-    """
+
+def opened_files(scenario: Scenario) -> dict[Path, Use]:
+    """Returns the files that a scenario's code has opened in this process."""
+    sources = sources_of(scenario).values()
+    return {file: use for each in sources for file, use in each.opened().items()}
+
+
+def included_files(paths: Iterable[str | Path]) -> list[Path]:
+    """Returns these files, and all that lie in these folders."""
+    found: list[Path] = []
+    for path in map(Path, paths):
+        if not path.exists():
+            raise InputError(f"include: there is no {path}")
+        inside = (f for f in sorted(path.rglob("*")) if _NOT_INCLUDED.isdisjoint(f.parts))
+        found += filter(Path.is_file, [path, *inside])
+    return found
+
+
+class InputWatch:
+    """Completes the inputs in a run.json, from what the run's code turned out to open."""
 
     def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._home = scenario, Path.cwd()
+        self._sources = sources_of(scenario).values()
+        self._included = included_files(scenario.include)
         self._before = self._states()
 
-    def mark(self, record: Path) -> None:
-        """Marks, among the inputs in a run.json, those that were made or changed since."""
+    def mark(self, record: Path, elsewhere: Mapping[str, str], warn: Callable[[str], None]) -> None:
+        """Adds the files that were read, here or `elsewhere`, and marks those that were written."""
+        seen = dict(elsewhere)
+        for sources in self._sources:
+            merge_inputs(seen, read_states(sources.opened()))
+        if names := merge_inputs(dict(seen), hashes_now(seen)):
+            warn(f"the code read another version of {names} than this machine now has")
+        # Compiled code opens files unseen, so only a change shows that a named file is an output.
         before, now = self._before, self._states()
-        if written := sorted(name for name in before | now if before.get(name) != now.get(name)):
+        written = [name for name in before | now if before.get(name) != now.get(name)]
+        if found := dict.fromkeys(written, WRITTEN) | seen:
             run = read_json(record)
-            write_json(record, run | {"inputs": run["inputs"] | dict.fromkeys(written, WRITTEN)})
+            spelled = {str(tidy(Path(name))): name for name in run["inputs"]}
+            run["inputs"] |= {spelled.get(name, name): found[name] for name in sorted(found)}
+            write_json(record, run)
 
     def _states(self) -> dict[str, tuple[int, int]]:
         states = {}
         with working_in(self._home):
-            for file in _named_files(self._scenario):
+            for file in [
+                *self._included,
+                *map(Path, files_named_in(self._scenario.all_parameters)),
+            ]:
                 with contextlib.suppress(FileNotFoundError):  # another run's journal, say
                     status = file.stat()
-                    states[str(file.absolute())] = status.st_mtime_ns, status.st_size
+                    states[str(tidy(file))] = status.st_mtime_ns, status.st_size
         return states
 
 
-def _sources(data: dict[str, Any]) -> list[Sources]:
-    return [Sources(name) for key in CLASS_KEYS for name in values_at(data, key)]
+def hashes_now(names: Iterable[str]) -> dict[str, str]:
+    return {name: current_hash(Path(name)) for name in names}
 
 
-def _named_files(scenario: Scenario) -> list[Path]:
-    """Returns the data files that the code or a parameter names, to read or to write."""
-    files = [
-        f for sources in _sources(msgspec.to_builtins(scenario)) for f in sources.data.values()
-    ]
-    # os.path's test, because a parameter may be any text, and Path's raises on a long one.
-    texts = filter(os.path.isfile, texts_in(scenario.all_parameters))
-    return [*files, *map(Path, texts)]
+def merge_inputs(known: dict[str, str], more: Mapping[str, str]) -> str:
+    """Adds hashes to `known`, and names the inputs of which it then has more than one version."""
+    for name, sha in more.items():
+        if WRITTEN in (known.get(name), sha):
+            known[name] = WRITTEN
+        elif known.setdefault(name, sha) != sha:
+            known[name] = CHANGED
+    return ", ".join(sorted(Path(name).name for name, sha in known.items() if sha == CHANGED))
 
 
 def changed_inputs(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
@@ -100,10 +134,11 @@ def changed_inputs(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]
 
     A file that has only moved is the same file.
     """
-    return sorted(_unmatched(then, now) | _unmatched(now, then))
+    return sorted(unmatched(then, now) | unmatched(now, then))
 
 
-def _unmatched(these: Mapping[str, str], others: Mapping[str, str]) -> set[str]:
+def unmatched(these: Mapping[str, str], others: Mapping[str, str]) -> set[str]:
+    """Returns the names of the inputs among `these` that `others` lacks, or has otherwise."""
     known = {(Path(file).name, sha) for file, sha in others.items()}
     named = [(Path(file).name, sha) for file, sha in these.items() if sha != WRITTEN]
     return {name for name, sha in named if known.isdisjoint([(name, sha), (name, WRITTEN)])}

@@ -69,6 +69,7 @@ class Scenario(Section, frozen=True):
     radar: RadarSettings = RadarSettings()
     buildings: str | bool = True  # a file; or whether to take the map's own
     pedestrians: dict[str, PedestrianSettings] = {}
+    include: list[str] = []  # files and folders that the code needs, beyond those seen to be opened
 
     def __post_init__(self) -> None:
         if sum(p.size * p.copies for p in self.platoons.values()) > MOST_PLATOON_CARS:

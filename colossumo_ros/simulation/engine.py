@@ -26,7 +26,7 @@ from colossumo_ros.results.tally import Tally
 from colossumo_ros.results.totals import Member
 from colossumo_ros.scenario.checks import place_warnings, scenario_warnings
 from colossumo_ros.scenario.platooning import check_step, platooning_of
-from colossumo_ros.scenario.provenance import OutputWatch
+from colossumo_ros.scenario.provenance import InputWatch
 from colossumo_ros.scenario.radio_checks import on_network, radio_warnings
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.sensing.sensor import Detection, detect, noisy_radar
@@ -206,7 +206,7 @@ class Engine:
         with working_in(options.home):
             self.folder = new_folder(options.out, options.name)
             self.capture = Capture(self.folder, self._warn) if options.pcap else None
-            self._outputs = OutputWatch(self.scenario)
+            self._inputs = InputWatch(self.scenario)
             road = describe_road(self._world, self._buildings)
             run = describe_run(options.name, self.scenario, self._world)
             return FolderRecorder(self.folder, run, road, self.scenario.packet_log)
@@ -361,7 +361,7 @@ class Engine:
         parts = {"groups": tally.group_rows(seconds), "messages": tally.messages.rows()}
         self.log.recorder.totals({**tables, **parts})
         if folder := self.log.recorder.folder:
-            self._outputs.mark(folder / "run.json")
+            self._inputs.mark(folder / "run.json", self.log.inputs, self.log.warn)
         self.log.recorder.close(summary, sumo_log)
 
     def _hear(self, vehicle: str, event: Event) -> None:

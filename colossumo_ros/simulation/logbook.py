@@ -19,6 +19,8 @@ from colossumo_ros.results.limits import Limit
 from colossumo_ros.results.recorder import Recorder
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.tally import Tally
+from colossumo_ros.scenario.provenance import merge_inputs
+from colossumo_ros.vehicle.reporting_host import FILES_READ, files_in
 
 _MOST_WARNINGS = 50
 _AFTER_A_COLLISION = ", and what follows a collision is not physical"
@@ -38,6 +40,7 @@ class Logbook:
         self.tally = tally
         self.summary = Summary()
         self.time = 0.0
+        self.inputs: dict[str, str] = {}  # the files that applications read in other processes
         self._on_warning = on_warning
         self._on_vehicle_event = on_vehicle_event
         self._warned: set[str] = set()
@@ -71,7 +74,9 @@ class Logbook:
     def records(self, records: list[Record]) -> None:
         """What applications have reported: the product's events, their own, and metrics."""
         for record in records:
-            if record.builtin:
+            if record.builtin and record.name == FILES_READ:
+                merge_inputs(self.inputs, files_in(record))
+            elif record.builtin:
                 try:
                     event = vehicle_event(record.name, record.details)
                 except ValueError as error:

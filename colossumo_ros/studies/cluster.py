@@ -17,9 +17,12 @@ from typing import Any
 
 import msgspec
 
-from colossumo_ros.code.named_files import with_texts_changed
+from colossumo_ros.code.texts import with_texts_changed
+from colossumo_ros.compat.script_hook import start_script
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.results.reading import read_json
+from colossumo_ros.scenario.provenance import sources_of
+from colossumo_ros.simulation.trial import try_run
 from colossumo_ros.studies.job_process import finished_folder
 from colossumo_ros.studies.local import HEARTBEAT, Ended, Endings
 from colossumo_ros.studies.plan import DRAFT, Job
@@ -28,6 +31,7 @@ from colossumo_ros.system.scratch import Scratch
 _CONNECT_SECONDS = 20
 _LONGEST_QUEUE = 48 * 3600  # s without a worker; a batch system may take long to give one
 _MOST_IN_FLIGHT = 5000
+_TRIAL_SECONDS = 60  # for all combinations together; each makes at least its first step
 
 
 def check_dask() -> None:
@@ -48,7 +52,7 @@ def run_on_cluster(
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we report its failures ourselves
     warnings.filterwarnings("ignore", "Sending large graph")
     files = {_inside(name): Path(name) for job in jobs for name in job.combination.inputs}
-    archive = _packed(files)
+    archive = _packed(files | {_inside(name): Path(name) for name in _seen_in_trials(jobs)})
     try:
         client: Any = Client(address, timeout=_CONNECT_SECONDS)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
@@ -79,6 +83,14 @@ def run_on_cluster(
                 continue
             deadline = time.monotonic() + _LONGEST_QUEUE
             yield Ended(job, _fetch(future, runs / job.name))
+
+
+def _seen_in_trials(jobs: Sequence[Job]) -> set[str]:
+    """Finds the files that the user's code reads, by a short trial of each combination here."""
+    scenarios = [job.scenario for job in {str(job.combination): job for job in jobs}.values()]
+    seconds = _TRIAL_SECONDS / max(len(scenarios), 1)
+    trials = [try_run(each, seconds, start_script) for each in scenarios if sources_of(each)]
+    return {name for trial in trials for name in trial.read}
 
 
 def _fetch(future: Any, folder: Path) -> dict[str, Any]:

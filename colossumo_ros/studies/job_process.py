@@ -23,6 +23,7 @@ from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, Run, run_locally
 from colossumo_ros.studies.plan import Job
 from colossumo_ros.system.processes import end_with_parent
+from colossumo_ros.system.scratch import DRAFT_SUFFIX
 
 LONGEST_STEP = 900  # s of wall time, after which a run is taken to hang
 BAD_INPUT = 2  # the exit status of a run whose scenario is at fault
@@ -83,7 +84,7 @@ def finished_folder(draft: Path, exit_status: int) -> Path:
     status = read_json(file)["status"] if file.is_file() and file.stat().st_size else "running"
     if status == "running" or (exit_status == _LOST_OUTPUT and status != "failed"):
         _fail(folder, f"the run's process {_ending(exit_status)}")
-    for unfinished in folder.glob("*.partial"):
+    for unfinished in folder.glob(f"*{DRAFT_SUFFIX}"):
         if unfinished.is_file():
             unfinished.unlink()
     if output.is_file() and output.stat().st_size:

@@ -1,6 +1,7 @@
 """Takes a sweep from its plan to its table."""
 
 import contextlib
+import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -55,7 +56,7 @@ def run_sweep(
     """Makes the runs that the folder lacks. However this ends, the tables have those that ended."""
     runs = folder.absolute() / "runs"
     with locked(folder):
-        check_resumable(folder, plan)
+        inputs = check_resumable(folder, plan)
         clear_drafts(folder)
         plan = with_baseline(plan, plan.baseline or read_plan(folder).baseline)
         write_plan(folder, plan)
@@ -70,7 +71,7 @@ def run_sweep(
             with contextlib.closing(runner(jobs, runs)) as endings:
                 for ended in endings:
                     if ended:
-                        _check_as_planned(runs, ended.job, plan)
+                        _check_as_planned(runs, ended.job, plan, inputs)
                         summaries[ended.job.name] = with_parts(runs / ended.job.name, ended.summary)
                     if (start := time.monotonic()) >= next_table:
                         write_table(folder, plan, summaries)
@@ -89,7 +90,8 @@ def set_baseline(folder: Path, baseline: Mapping[str, Any]) -> None:
         write_plan(folder, with_baseline(read_plan(folder), baseline))
 
 
-def _check_as_planned(runs: Path, job: Job, plan: Plan) -> None:
+def _check_as_planned(runs: Path, job: Job, plan: Plan, inputs: dict[str, str]) -> None:
     folder = runs / job.name
-    if (folder / "run.json").is_file() and (reason := deviation(folder, job, plan)):
+    if (folder / "run.json").is_file() and (reason := deviation(folder, job, plan, inputs)):
+        shutil.rmtree(folder)  # so that the sweep can go on once the file is put back
         raise RunError(f"the sweep stopped, because a run was not the one planned: {reason}")

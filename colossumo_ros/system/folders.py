@@ -1,9 +1,14 @@
-"""The working directory."""
+"""The working directory, and paths from it."""
 
 import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
+
+
+def tidy(path: Path) -> Path:
+    """Makes a path absolute and free of `..`, without following its links."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from scipy.io import loadmat
@@ -14,6 +15,7 @@ from scipy.io import loadmat
 from colosseum.reservation import KIT, reservation
 from colosseum.study import PRODUCT, SCENARIO, write_study
 from colossumo_ros.cli.main import main
+from colossumo_ros.colosseum.kit.writing import KitWriter
 from colossumo_ros.scenario.provenance import versions
 from support import ROOT, Results, colossumo, wait_until, write
 
@@ -296,3 +298,50 @@ def test_what_would_fail_on_a_node_is_refused_here(tmp_path, capsys, file, chang
     assert main(["kit", SCENARIO, "--nodes", "nodes.yaml", *flags]) == 2
     assert message in capsys.readouterr().err
     assert not list(tmp_path.glob("*kit*"))
+
+
+LATE = """
+    import importlib, sqlite3, subprocess
+    from pathlib import Path
+    from colossumo_ros import Application
+
+    HERE = Path(__file__).parent
+
+    class Late(Application):
+        def on_stop(self):
+            importlib.import_module("kind_" + self.vehicle.id[0])
+            (HERE / "tables" / self.vehicle.id).read_text()
+            subprocess.run(["cat", HERE / "unseen"], check=True)
+            Path("count").write_text(Path("count").read_text() + "1")
+            Path("logs/old.csv").write_text("new")
+            Path("logs/new.csv").write_text("new")
+            with sqlite3.connect("log.db") as log:
+                log.execute("create table if not exists t(x)")
+                log.execute("insert into t values (1)")
+"""
+
+
+def test_a_kit_has_what_a_trial_run_opens_and_the_trial_changes_nothing(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr(KitWriter, "_write_runtime", lambda *_: None)  # it would download
+    needed = ["app/late.py", "app/kind_p.py", "app/tables/p.0", "app/unseen", "count"]
+    for name in [*needed, "app/tables/q.0", "logs/old.csv", "log.db"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        write(tmp_path / name, LATE if name == needed[0] else "")
+    write(tmp_path / "nodes.yaml", "[{id: 1}]")
+
+    def files(folder):
+        found = filter(Path.is_file, folder.rglob("*"))
+        return {str(file.relative_to(folder)): file.read_bytes() for file in found}
+
+    before = files(tmp_path)
+    command = ["kit", "freeway", "--nodes", "nodes.yaml", "--time", "1", "--out", "kit"]
+    command += ["--set", "platoons.p={size: 1, application: app/late.py}"]
+    assert main(command) == 2
+    assert "not from the kit, so the kit lacks a file" in capsys.readouterr().err
+    assert files(tmp_path) == before
+    assert main([*command, "--set", "include=[app/unseen]"]) == 0
+    assert files(tmp_path / "kit/project") == {name: before[name] for name in needed}
+    assert (tmp_path / "kit/project/logs").is_dir()
+    assert "project/count" in json.loads((tmp_path / "kit/runtime/job.json").read_text())["outputs"]

@@ -11,7 +11,9 @@ from colossumo_ros.code.fingerprints import _IN_A_VEHICLE
 from colossumo_ros.colosseum.relay import starter
 from colossumo_ros.colosseum.relay.expected_code import ExpectedCode
 from colossumo_ros.colosseum.relay.preflight import code_for_nodes
+from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import RunError
+from colossumo_ros.core.exchange import Arrival, Setup
 from colossumo_ros.scenario.loading import load_scenario
 from support import colossumo, thorough, write
 
@@ -34,7 +36,7 @@ def edit(file):
     ("file", "told"),
     [
         ("apps/helpers/units.py", "teller.py than the run's machine: helpers/units.py differs"),
-        ("apps/helpers/tables/factor one.txt", ": helpers/tables/factor one.txt differs"),
+        ("apps/helpers/tables/factor one.txt", "another version of helpers/tables/factor one.txt"),
         ("data/limits.json", "../data/limits.json, which a parameter names, differs"),
         thorough("apps/spring.py", ": spring.py differs"),
     ],
@@ -76,34 +78,58 @@ def test_true_copies_run_and_an_edit_after_loading_is_noticed(relayed, node, cop
     assert "helpers/units.py differs; copy the files to the node, and start its agent" in error
 
 
-def test_a_file_whose_name_is_computed_is_warned_of(relayed, node, tmp_path):
-    code = """
-        from colossumo_ros import Application
+READER = """
+    from pathlib import Path
+    from colossumo_ros import Application
 
-        class Reader(Application):
-            def on_start(self):
-                import statistics
-                open("own", "w").close()
-                self.record("read", texts=[open(name).read() for name in ("own", self.vehicle.id)])
-    """
-    write(tmp_path / "reader.py", code)
-    write(tmp_path / "p.0", "")
-    changes = {"platoons.p.size": 1, "platoons.p.application": "reader.py"}
-    run = relayed("freeway", SHORT | changes, start_when_ready=True)
-    node("--colosseumid", 0, "--application", "reader.py")
-    told = [text for text in run.finish().summary["warnings"] if " read " in text]
-    assert [text.partition(",")[0] for text in told] == [f"node 0 read {tmp_path / 'p.0'}"]
+    class Reader(Application):
+        def on_start(self):
+            self.every(0.2, self.read)
+
+        def read(self):
+            Path("own").write_text(str(Path.cwd()))
+            for name in ("own", f"tables/{self.vehicle.id}", ".secret") if self.now > 0.15 else ():
+                Path(name).read_text()
+"""
 
 
-def test_the_relay_compares_for_an_agent_that_does_not(tmp_path):
+@pytest.mark.parametrize(
+    ("nodes_table", "include", "told"),
+    [
+        ("1", [], ""),
+        ("2", [], "node 0: reader.py has read another version of tables/p.0 than"),
+        ("2", ["tables"], "node 0: tables/p.0, which `include` names, differs"),
+    ],
+)
+def test_a_file_that_is_first_read_late(
+    relayed, node, tmp_path, tmp_path_factory, nodes_table, include, told
+):
+    there = tmp_path_factory.mktemp("node")
+    for folder, table in [(tmp_path, "1"), (there, nodes_table)]:
+        (folder / "tables").mkdir()
+        files = {"reader.py": READER, "tables/p.0": table, ".secret": table, "own": "old"}
+        for name, text in files.items():
+            write(folder / name, text)
+    changes = {"platoons.p.size": 1, "platoons.p.application": "reader.py", "include": include}
+    run = relayed("freeway", changes | {"time": 0.8}, start_when_ready=True)
+    node("--colosseumid", 0, "--application", "reader.py", cwd=there)
+    results = run.finish("failed" if told else "completed")
+    if told:
+        assert results.summary["error"].startswith(told)
+        assert ((there / "own").read_text() == "old") == bool(include)
+        return
+    assert str(tmp_path / "tables/p.0") in results.run["inputs"]
+    warned = [text.partition(",")[0] for text in results.summary["warnings"] if " read " in text]
+    assert warned == [f"node 0 read {there / '.secret'}"]
+
+
+def test_nodes_are_compared_with_each_other_in_a_class_that_the_run_lacks(tmp_path):
     write_study(tmp_path)
     warnings = []
     expected = ExpectedCode(load_scenario(SCENARIO), warnings.append)
-    with pytest.raises(RunError, match=r"node 3: it has another version of teller\.py"):
-        expected.check("node 3", {"teller.py": "0123abcd"})
-    expected.check("node 3", {"theirs.App": "0123abcd"})
+    expected.compare_nodes("node 3", {"theirs.App": "0123abcd"})
     with pytest.raises(RunError, match=r"node 4 has another version of theirs\.App than node 3"):
-        expected.check("node 4", {"theirs.App": "abcd0123"})
+        expected.compare_nodes("node 4", {"theirs.App": "abcd0123"})
     assert len(warnings) == 1
 
 
@@ -112,8 +138,9 @@ def test_the_controller_of_cars_that_form_platoons_is_handed_on_and_compared(tmp
     changes = {"traffic.cars.platooning.controller": "apps/spring.py"}
     scenario = load_scenario("mixed_traffic", changes)
     assert code_for_nodes(scenario) == ([], [str(tmp_path / "apps/spring.py")])
-    with pytest.raises(RunError, match=r"another version of spring\.py"):
-        ExpectedCode(scenario, print).check("node 3", {"spring.py": "0123abcd"})
+    parameters = '{"platoon": {"controller": "apps/spring.py"}}'
+    arrival = Arrival("cars.0", "platoon", "cacc", parameters, Setup(Clock(step_ms=10)))
+    assert "spring.py" in ExpectedCode(scenario, print).for_vehicle(arrival)["code"]["spring.py"]
 
 
 def test_a_run_that_starts_itself_names_the_agents_that_never_came(relayed, monkeypatch):

@@ -8,10 +8,11 @@ import msgspec
 import pytest
 
 from colossumo_ros.cli.repeat import Repeat
+from colossumo_ros.code.file_watch import WRITTEN
 from colossumo_ros.code.plugins import bundled
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.scenario.loading import build_scenario, load_scenario
-from colossumo_ros.scenario.provenance import WRITTEN, changed_inputs, input_hashes
+from colossumo_ros.scenario.provenance import changed_inputs, input_hashes
 from support import FREEWAY, ROOT, write
 
 

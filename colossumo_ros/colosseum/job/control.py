@@ -26,7 +26,7 @@ def main(word: str) -> int:
     except (InputError, OSError) as error:
         status = {"STATUS": "ERROR", "INFO": str(error)}
     print(json.dumps(status))
-    return int(word == "start" and status["STATUS"] == "ERROR")
+    return 1 if word == "start" and status["STATUS"] == "ERROR" else 0
 
 
 def _obey(word: str, lock: IO[str]) -> dict[str, str]:

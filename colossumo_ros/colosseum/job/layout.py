@@ -19,6 +19,7 @@ STATE = Path("/run/colossumo")  # it is in no snapshot of the image
 # An exported RF scenario, and a batch job's Duration, have these before and after the drive.
 SET_UP_SECONDS = 180  # for the radios to come up and SUMO to load
 WIND_DOWN_SECONDS = 15  # for the last packets, and for a run that is a little behind its pace
+KIT_VARIABLE = "COLOSSUMO_KIT"  # the folder of the kit that started this process
 
 
 class Job(Struct, frozen=True):
@@ -35,6 +36,7 @@ class Job(Struct, frozen=True):
     python_path: list[str]
     applications: list[str]  # from the working folder
     controllers: list[str]
+    outputs: list[str]  # files that the code writes, so each node's may differ in the next job
     run_flags: list[str]
     lead_in: int  # s from start.sh to the drive; 0 if the channel is constant, so any time will do
 
@@ -46,7 +48,7 @@ class Kit:
     """A kit's folder and its job. By default it is the kit that this process was started from."""
 
     def __init__(self, folder: Path | None = None, job: Job | None = None) -> None:
-        self.folder = folder or Path(os.environ["COLOSSUMO_KIT"])
+        self.folder = folder or Path(os.environ[KIT_VARIABLE])
         self.job = job or msgspec.json.decode(
             (self.folder / "runtime/job.json").read_bytes(), type=Job
         )

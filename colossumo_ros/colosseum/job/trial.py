@@ -21,13 +21,10 @@ def load_in_sumo(scenario: Scenario) -> float | None:
         return engine.duration
 
 
-def try_kit(kit: Kit) -> float | None:
-    with working_in(kit.working_folder):
-        return load_in_sumo(load_scenario(str(kit.folder / kit.job.scenario)))
-
-
 if __name__ == "__main__":
+    _kit = Kit()
     try:
-        try_kit(Kit())
+        with working_in(_kit.working_folder):
+            load_in_sumo(load_scenario(str(_kit.folder / _kit.job.scenario)))
     except InputError as error:
         sys.exit(str(error))

@@ -9,15 +9,17 @@ from typing import Any
 
 import msgspec
 
-from colossumo_ros.code.named_files import texts_in, tidy, with_texts_changed
 from colossumo_ros.code.plugins import source_file
 from colossumo_ros.code.sources import Sources
+from colossumo_ros.code.texts import files_named_in, texts_in, with_texts_changed
 from colossumo_ros.colosseum.kit import sumo_files
 from colossumo_ros.colosseum.kit.libraries import PYTHON
-from colossumo_ros.colosseum.relay.expected_code import parameter_files
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.scenario.loading import CLASS_KEYS, FILE_KEYS, values_at
+from colossumo_ros.scenario.loading import FILE_KEYS, values_at
+from colossumo_ros.scenario.provenance import included_files, sources_of
 from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.simulation.trial import Trial
+from colossumo_ros.system.folders import tidy
 from colossumo_ros.traffic.sumo.inputs import SumoInputs
 from colossumo_ros.traffic.sumo.installation import BUNDLED
 
@@ -31,28 +33,42 @@ class Project:
     def __init__(self, scenario: Scenario, more: Sequence[Path]) -> None:
         self._data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(scenario))
         self._parameters = scenario.all_parameters
-        self._more = [tidy(path) for path in more]
+        self._more = [tidy(Path(path)) for path in [*map(str, more), *scenario.include]]
         self.sumo = SumoInputs(scenario.sumo)
-        self._classes = {n: Sources(n) for key in CLASS_KEYS for n in values_at(self._data, key)}
-        sources = self._classes.values()
-        written = {text for each in sources for text in each.written}
-        self._named = parameter_files(self._parameters, written)
+        self.classes = sources_of(scenario)
+        self._sources = list(self.classes.values())
+        self._named = [text for text in files_named_in(self._parameters) if text[0] == "/"]
         keys = [key for key in FILE_KEYS if not key.startswith("sumo.")]
         # A bundled file goes with the package.
         named = [name for key in keys for name in values_at(self._data, key)]
         self._named += [name for name in named if not name.startswith(BUNDLED)]
-        self._outputs = set(parameter_files(self._parameters, set())) - set(self._named)
-        self.code = [file for each in sources for file in each.code.values()]
-        files = [*self.code, *(file for each in sources for file in each.data.values())]
-        files += [*map(Path, self._named), *sumo_files.files_read(self.sumo), *_files_in(more)]
+        self._outputs: set[str] = set()  # the files that parameters name, and the code only writes
         # The scenario's own network names no other file, and may lie in SUMO's installation.
-        self.files = {tidy(file): file for file in files if file is not self.sumo.source}
-        self.python_path = [folder for each in sources for folder in each.on_path]
-        self._folders = [Path.cwd(), *self.python_path, *sumo_files.folders_written(self.sumo)]
-        self._folders += [file.parent for file in [*self.files, *map(Path, self._outputs)]]
-        self._folders += [folder for each in sources for folder in each.folders]
-        self._folders = [tidy(folder) for folder in self._folders]
+        self._files = [f for f in sumo_files.files_read(self.sumo) if f is not self.sumo.source]
+        self._files += included_files(self._more)
+        self._folders = [Path.cwd(), *sumo_files.folders_written(self.sumo)]
+        self._folders += [path for path in self._more if path.is_dir()]
+        self.python_path = [folder for each in self._sources for folder in each.on_path]
+
+    def lay_out(self, trial: Trial) -> None:
+        """Adds what the code opened in a trial run, and settles where each file's copy goes."""
+        read, self.written = self._near(trial.read), self._near(trial.written)
+        only_written = set(map(Path, trial.written)) - set(map(Path, trial.read))
+        self._sources += [Sources(str(file)) for file in read if file.suffix == ".py"]
+        self._outputs = {name for name in self._named if tidy(Path(name)) in only_written}
+        self._named = [name for name in self._named if name not in self._outputs]
+        self._files += [*self._code(), *read, *map(Path, self._named)]
+        self._folders += [
+            f.parent for f in [*self._files, *self.written, *map(Path, self._outputs)]
+        ]
+        self._folders = [tidy(folder) for folder in [*self._folders, *self.python_path]]
         self._root = Path(os.path.commonpath(self._folders))
+
+    def _near(self, names: list[str]) -> list[Path]:
+        return [f for f in map(Path, names) if any(each.is_near(f) for each in self._sources)]
+
+    def _code(self) -> list[Path]:
+        return [file for each in self._sources for file in each.code.values()]
 
     def place(self, path: Path) -> Path:
         """Returns the path of a file's copy, relative to the kit."""
@@ -66,36 +82,32 @@ class Project:
 
     def check_code(self) -> None:
         """Raises InputError for code that is missing, or too new for a node's Python."""
-        for file in [file for file in self.code if file.suffix == ".py"]:
+        for file in [file for file in self._code() if file.suffix == ".py"]:
             try:
                 ast.parse(file.read_bytes(), str(file), feature_version=PYTHON)
             except (SyntaxError, ValueError) as error:
                 raise InputError(f"{file} is not Python 3.10, which nodes have: {error}") from None
-        for name, sources in self._classes.items():
-            if "." in name and not sources.code and not name.startswith("colossumo_ros."):
+        for name, sources in self.classes.items():
+            if not sources.code and not name.startswith("colossumo_ros."):
                 raise InputError(f"the code of {name} is not on this machine")
 
     def libraries(self) -> dict[str, bool]:
         """Returns the installed modules that the code imports, and whether loading needs each."""
-        pairs = [pair for sources in self._classes.values() for pair in sources.libraries.items()]
+        pairs = [pair for sources in self._sources for pair in sources.libraries.items()]
         return dict(sorted(pairs))  # of two for one name, True comes last
 
     def warnings(self) -> Iterator[str]:
-        for name, sources in self._classes.items():
-            for text in sorted(sources.absolute):
-                if os.path.isfile(text) and not text.startswith(("/proc/", "/sys/", "/etc/")):  # noqa: PTH113
-                    yield f"{name} names {text}, which is not copied; name it in a parameter"
         for text in sorted(set(texts_in(self._parameters))):
             if os.path.isdir(text) and not self._is_included(text):  # noqa: PTH112
-                yield f"a parameter names the folder {text}, which is copied only with --include"
+                yield f"a parameter names the folder {text}; to copy all of it, `include` it"
 
     def copy_to(self, kit: Path) -> None:
         for folder in self._folders:
             (kit / self.place(folder)).mkdir(parents=True, exist_ok=True)
-        for path, file in self.files.items():
-            shutil.copyfile(file, kit / self.place(path))
+        for file in set(map(tidy, self._files)):
+            shutil.copyfile(file, kit / self.place(file))
             if os.access(file, os.X_OK):
-                (kit / self.place(path)).chmod(0o755)
+                (kit / self.place(file)).chmod(0o755)
         if network := self.sumo.source:
             (kit / _NETWORK).mkdir()
             shutil.copyfile(network, kit / _NETWORK / network.name)
@@ -106,7 +118,7 @@ class Project:
 
     def scenario(self, start: Path) -> dict[str, Any]:
         """Returns the scenario's data, with paths that suit a file in the kit's folder `start`."""
-        texts = {name: self.class_name(name, start) for name in self._classes}
+        texts = {name: self.class_name(name, start) for name in self.classes}
         texts |= {file: os.path.relpath(self.place(Path(file)), start) for file in self._named}
         # What is not a file that the loader will find is taken from the working folder.
         texts |= {file: os.path.relpath(file) for file in self._outputs}
@@ -116,6 +128,9 @@ class Project:
             return os.path.relpath(text) if is_folder else texts.get(text, text)
 
         data: dict[str, Any] = with_texts_changed(self._data, moved)
+        data["include"] = [
+            os.path.relpath(self.place(Path(p)), start) for p in self._data["include"]
+        ]
         config, network = self.sumo.config, self.sumo.source
         data["sumo"]["config"] = config and os.path.relpath(self.place(config), start)
         data["sumo"]["network"] = network and os.path.relpath(_NETWORK / network.name, start)
@@ -126,11 +141,3 @@ class Project:
 
     def _is_included(self, text: str) -> bool:
         return any(tidy(Path(text)).is_relative_to(path) for path in self._more)
-
-
-def _files_in(paths: Sequence[Path]) -> Iterator[Path]:
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"--include: there is no {path}")
-        files = [f for f in path.rglob("*") if f.is_file()] if path.is_dir() else [path]
-        yield from (file for file in files if {"__pycache__", ".git"}.isdisjoint(file.parts))

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from colossumo_ros.colosseum.job.layout import SET_UP_SECONDS, Job, Kit
-from colossumo_ros.colosseum.job.trial import load_in_sumo, try_kit
+from colossumo_ros.colosseum.job.trial import load_in_sumo
 from colossumo_ros.colosseum.kit import batch, libraries
 from colossumo_ros.colosseum.kit.project import Project
 from colossumo_ros.colosseum.relay.nodes import Node
@@ -20,13 +20,18 @@ from colossumo_ros.colosseum.relay.preflight import checked_pool, code_for_nodes
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.exchange import EXTERNAL
 from colossumo_ros.results.recorder import write_json
+from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.scenario.provenance import versions
 from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.simulation.options import StartScript
+from colossumo_ros.simulation.trial import Trial, try_run
+from colossumo_ros.system.folders import working_in
 from colossumo_ros.system.hashing import sha256_of
 from colossumo_ros.system.whole_files import drafting
 
 _SCRIPTS = Path(__file__).with_name("scripts")
 _IMAGE = re.compile(r"[A-Za-z0-9-]{1,32}")
+_TRIAL_SECONDS = 300  # of wall time
 
 
 class KitSettings(Struct, frozen=True):
@@ -45,10 +50,15 @@ class KitWriter:
     """Checks and writes a kit. Raises InputError for whatever it can tell would fail on a node."""
 
     def __init__(
-        self, scenario: Scenario, settings: KitSettings, warn: Callable[[str], None]
+        self,
+        scenario: Scenario,
+        settings: KitSettings,
+        start_script: StartScript,
+        warn: Callable[[str], None],
     ) -> None:
         self._scenario = scenario
         self._settings = settings
+        self._start_script = start_script
         self._warn = warn
         self._name = re.sub(r"[^A-Za-z0-9]+", "-", settings.name).strip("-")[:22] or "run"
         self.image = settings.image or f"colossumo-{self._name}"
@@ -70,10 +80,16 @@ class KitWriter:
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise InputError(f"{out} is not empty; remove it, or give another --out")
         settings, target = self._settings, out.resolve()
+        if not (duration := load_in_sumo(self._scenario)):
+            raise InputError("a batch job must know how long the run is; give --time")
+        trial = self._try_here(say) if self._project.classes else Trial()
+        self._project.lay_out(trial)
+        self._project.check_code()
         target.parent.mkdir(parents=True, exist_ok=True)
         with drafting(target) as kit:
             (kit / "runtime").mkdir(parents=True)
-            job = self._write_job(kit)
+            job = self._write_job(kit, duration)
+            self._try_copy(Kit(kit, job), trial)
             try:
                 self._write_runtime(kit, say)
             except shutil.Error as error:  # it lists every file that a full disk has refused
@@ -86,7 +102,40 @@ class KitWriter:
             self._warn(text)
         return job
 
-    def _write_job(self, kit: Path) -> Job:
+    def _try_here(self, say: Callable[[str], None]) -> Trial:
+        say("running the scenario once, to see which files your code opens")
+        trial = try_run(self._scenario, _TRIAL_SECONDS, self._start_script)
+        advice = "so list under `include` any file that the code opens later"
+        if trial.error:  # the code may need a node's hardware
+            self._warn(f"the trial run failed here, {advice}: {trial.error}")
+        elif trial.stopped_at is not None:
+            self._warn(f"the trial run had time for only {trial.stopped_at:g} s, {advice}")
+        return trial
+
+    def _try_copy(self, kit: Kit, original: Trial) -> None:
+        """Runs the kit's own copy, which shows a missing file even if compiled code opens it."""
+        lacks = "the kit lacks a file; list it under `include`, or give --include"
+        with working_in(kit.working_folder):
+            try:
+                scenario = load_scenario(str(kit.folder / kit.job.scenario))
+                load_in_sumo(scenario)
+            except InputError as error:
+                raise InputError(f"{lacks}: {error}") from None
+            if not self._project.classes:
+                return
+            path = [kit.folder / folder for folder in kit.job.python_path]
+            copy = try_run(scenario, _TRIAL_SECONDS, self._start_script, path)
+        if copy.error and not original.error:
+            raise InputError(
+                f"the scenario runs here, but not from the kit, so {lacks}: {copy.error}"
+            )
+        if copy.outcome != original.outcome and copy.stopped_at is original.stopped_at is None:
+            self._warn(f"the kit's copy gives other results; if your code repeats, then {lacks}")
+        for name in copy.read:
+            if not Path(name).is_relative_to(kit.folder):
+                self._warn(f"the code reads {name}, which no node has; name it in a parameter")
+
+    def _write_job(self, kit: Path, duration: float) -> Job:
         project, runtime = self._project, Path("runtime")
         project.copy_to(kit)
         scenario = runtime / f"{self._name}.yaml"
@@ -104,7 +153,7 @@ class KitWriter:
         job = Job(
             name=self._name,
             identity="",
-            duration=0,
+            duration=duration,
             bridge=ids[0],
             nodes=ids,
             agents=[node.id for node in self._agents],
@@ -113,6 +162,7 @@ class KitWriter:
             python_path=[str(project.place(folder)) for folder in project.python_path],
             applications=applications,
             controllers=controllers,
+            outputs=[str(project.place(file)) for file in project.written],
             run_flags=list(self._settings.run_flags),
             lead_in=0 if self.channel else SET_UP_SECONDS,
         )
@@ -120,14 +170,6 @@ class KitWriter:
         contents = [(str(file.relative_to(kit)), sha256_of(file)) for file in files]
         parts = job, contents, versions()["source"], self._hook, self._settings.more_libraries
         job = replace(job, identity=hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:8])
-        try:
-            duration = try_kit(Kit(kit, job))
-        except InputError as error:
-            load_in_sumo(self._scenario)  # if the fault is the scenario's, this says so
-            raise InputError(f"the kit lacks a file; add it with --include: {error}") from None
-        if not duration:
-            raise InputError("a batch job must know how long the run is; give --time")
-        job = replace(job, duration=duration)
         write_json(kit / "runtime/job.json", job)
         return job
 

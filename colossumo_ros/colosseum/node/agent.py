@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 
-from colossumo_ros.code.fingerprints import fingerprint
 from colossumo_ros.colosseum.node.allowed_code import AllowedCode
 from colossumo_ros.colosseum.node.its_gateway import GatewaySettings, ItsGateway
 from colossumo_ros.colosseum.node.udp import UdpRadio
@@ -60,7 +59,7 @@ class Agent:
     ) -> None:
         self._settings = settings
         self._allowed = allowed
-        self._versions = {name: fingerprint(each) for name, each in allowed.manifests().items()}
+        self._versions = allowed.versions()
         self._say = say
         self._drops = Drops(warn)
         self._connection = Connection(
@@ -119,7 +118,7 @@ class Agent:
         if session:
             self._transmit(session)
         if not connection.up:
-            self._hold_until = now + _RELAY_RETURN_SECONDS * bool(session)
+            self._hold_until = now + _RELAY_RETURN_SECONDS if session else now
         elif now >= self._hold_until:
             self._tell_relay(now)
 
@@ -184,7 +183,8 @@ class Agent:
             case agent_wire.Ping():
                 probed_by = sorted(self._probed_by) if self._probe_asker == order.asker else []
                 files = self._allowed.manifests() if order.wants_files else {}
-                self._versions |= {name: fingerprint(each) for name, each in files.items()}
+                if order.wants_files:
+                    self._versions = self._allowed.versions()
                 self._report(
                     ping=order, applications=self._versions, files=files, probed_by=probed_by
                 )
@@ -253,7 +253,7 @@ class Agent:
                 "listens": session.listens,
                 "listening_since": session.listening_since,
                 "in_use": session.versions,
-                "unchecked": self._allowed.unchecked(),
+                **self._allowed.newly_read(fields.get("ended", False)),
             }
         who = self._instance, next(self._serials), VERSION, self._radio.address
         report = Report(*who, time.time(), self._drops.counts.total(), **fields)

@@ -1,30 +1,36 @@
 """Loads the code that a node agent's command line allows, and checks the node's copy of it."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from colossumo_ros.code.file_watch import FileWatch
-from colossumo_ros.code.fingerprints import Manifest, data_hash, differences, fingerprint, manifest
-from colossumo_ros.code.named_files import texts_in, with_texts_changed
+from colossumo_ros.code.file_watch import CHANGED, WRITTEN, as_text, watch
+from colossumo_ros.code.fingerprints import Manifest, differences, digest, fingerprint, manifest
 from colossumo_ros.code.plugins import bundled, load_class, source_file
 from colossumo_ros.code.sources import Sources
+from colossumo_ros.code.texts import texts_in, with_texts_changed
 from colossumo_ros.colosseum.node.its_gateway import load_encoder_for
-from colossumo_ros.colosseum.protocol.agent_wire import MOST_UNCHECKED, Assignment, DataFile
+from colossumo_ros.colosseum.protocol.agent_wire import (
+    MOST_READ,
+    MOST_UNCHECKED,
+    Assignment,
+    DataFile,
+)
 from colossumo_ros.colosseum.protocol.code_names import (
     ANOTHER_VERSION,
     MEND,
+    MEND_DATA,
     check_distinct,
     classes_of,
     wire_name,
 )
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
+from colossumo_ros.core.exchange import Arrival
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.system.folders import working_in
+from colossumo_ros.system.hashing import current_hash
 from colossumo_ros.vehicle.application import Application
 from colossumo_ros.vehicle.controller import Controller
 from colossumo_ros.vehicle.host import Host
@@ -32,7 +38,6 @@ from colossumo_ros.vehicle.host import Host
 T = TypeVar("T")
 # Bundled applications that send ETSI's messages only if their parameter `etsi` is set.
 _ETSI_ON_REQUEST = ("hazard", "glosa_car", "glosa_rsu")
-_EDITED = "edited"  # in place of a file's hash: the agent may hold the old version, or the new
 
 
 class Loaded(Generic[T]):
@@ -43,9 +48,8 @@ class Loaded(Generic[T]):
         self._folder = Path.cwd()
         self._at_first = manifest(name)
         self.cls = load_class(name, base)
-        sources = Sources(name)
-        self.home = sources.home
-        self.files = {file.resolve() for file in (sources.code | sources.data).values()}
+        self.sources = Sources(name)
+        self._read_at_first = self.read(ended=False)
         file = source_file(name)
         self.stem = file.stem if file else self.cls.__module__.rpartition(".")[2]
         # The same however the class was named, or the doctor would not compare two copies.
@@ -55,7 +59,26 @@ class Loaded(Generic[T]):
         """Returns the files' hashes now, with a mark for each that was edited since loading."""
         with working_in(self._folder):
             now = manifest(self.name)
-        return now | {file: _EDITED for file, was in self._at_first.items() if now.get(file) != was}
+        return now | {file: CHANGED for file, was in self._at_first.items() if now.get(file) != was}
+
+    def read(self, ended: bool) -> dict[Path, DataFile]:
+        """Returns the data that the class has read. A database counts once its use has ended."""
+        uses = self.sources.opened().items()
+        states = {f: use.state(f) for f, use in uses if use.read and (ended or not use.database)}
+        return {
+            file: DataFile(self.sources.ways_to(file), _digest_as_read(file, state))
+            for file, state in states.items()
+            if state != WRITTEN
+        }
+
+    def data_manifest(self) -> Manifest:
+        """Returns the hashes of the data that the class read as it was loaded."""
+        near = [each for file, each in self._read_at_first.items() if self.sources.is_near(file)]
+        return {each.paths[0]: each.digest for each in near}
+
+
+def _digest_as_read(file: Path, state: str) -> str:
+    return digest(file) if current_hash(file) == state else CHANGED
 
 
 class AllowedClasses(Generic[T]):
@@ -87,23 +110,6 @@ class AllowedClasses(Generic[T]):
         return self._known[name]
 
 
-class _WatchedHost(Host):
-    """A host that loads only allowed classes, and notes the files that they read."""
-
-    def __init__(
-        self,
-        applications: AllowedClasses[Application],
-        controllers: AllowedClasses[Controller],
-        watch: FileWatch,
-    ) -> None:
-        super().__init__(lambda n: applications.find(n).cls, lambda n: controllers.find(n).cls)
-        self._watch = watch
-
-    def advance(self, given: StepInput) -> StepOutput:
-        with self._watch.watching():
-            return super().advance(given)
-
-
 class AllowedCode:
     """The applications and controllers that one agent may run.
 
@@ -118,23 +124,29 @@ class AllowedCode:
         only: str | None = None,
         parameters: dict[str, Any] | None = None,
     ) -> None:
-        self._watch = FileWatch()
-        with self._watch.watching():
-            self._applications = AllowedClasses(Application, applications)
-            self._controllers = AllowedClasses(Controller, controllers)
+        self._applications = AllowedClasses(Application, applications)
+        self._controllers = AllowedClasses(Controller, controllers)
         for own in self._applications.given:
             load_encoder_for(own.cls)
-        self._unchecked: list[str] = []
+        self.outputs: set[Path] = set()  # files that the code is known to write
+        self._in_use: dict[str, Loaded[Any]] = {}  # by the present vehicle
+        self._told: set[DataFile] = set()
+        self._news = -1  # the watch's count, when all that had been read was told
         self._given: list[Loaded[Any]] = [*self._applications.given, *self._controllers.given]
         self._only = only and wire_name(only)
         self._parameters = parameters or {}
-        self._folder = Path.cwd()
         self._data_used: dict[Path, str] = {}  # an application may keep what it has read
         self._bundled = manifest("cacc")
 
     def manifests(self) -> dict[str, Manifest]:
         """Returns each class's files. `cacc` stands for all bundled ones, which share theirs."""
-        return {"cacc": self._bundled} | {own.title: own.manifest() for own in self._given}
+        own = {each.title: each.manifest() | each.data_manifest() for each in self._given}
+        return {"cacc": self._bundled} | own
+
+    def versions(self) -> dict[str, str]:
+        """Returns the fingerprint of each class's code."""
+        own = {each.title: fingerprint(each.manifest()) for each in self._given}
+        return {"cacc": fingerprint(self._bundled)} | own
 
     def arrival(self, given: Assignment) -> Arrival:
         """Returns the vehicle's Arrival, with this node's paths in its parameters.
@@ -156,27 +168,46 @@ class AllowedCode:
         Raises InputError if one is not allowed, or if its code or data differ from the run's.
         """
         versions = {}
+        self._in_use, self._told, self._news = {}, set(), -1
         kinds: list[AllowedClasses[Any]] = [self._applications, self._controllers]
         for allowed, name in zip(kinds, map(wire_name, classes_of(arrival)), strict=False):
-            files = allowed.find(name).manifest()
+            own = self._in_use[name] = allowed.find(name)
+            files = own.manifest()
             versions[name] = fingerprint(files)
             # If the run gives no manifest, the files must still be those that were loaded.
-            unedited = {file: sha for file, sha in files.items() if sha != _EDITED}
+            unedited = {file: sha for file, sha in files.items() if sha != CHANGED}
             if found := differences(files, given.code.get(name, unedited)):
                 raise InputError(f"it {ANOTHER_VERSION.format(name)}: {found}; {MEND}")
-        for text in texts_in(msgspec.json.decode(given.parameters or "") | self._parameters):
-            if (file := given.data.get(text)) and not self._copy_of(text, file):
+        named = set(texts_in(msgspec.json.decode(given.parameters or "") | self._parameters))
+        needed = [(file, text) for text, file in given.data.items() if text in named]
+        for file, text in [*needed, *((file, "") for file in given.included)]:
+            if not self._copy_of(text, file):
                 state = "differs" if self._candidates(text, file) else "is missing"
-                raise InputError(f"{file.paths[0]}, which a parameter names, {state}; {MEND}")
+                raise InputError(
+                    f"{file.paths[0]}, which {'a parameter' if text else '`include`'} names, "
+                    f"{state}; {MEND_DATA}"
+                )
         return versions
 
-    def unchecked(self) -> list[str]:
-        """Returns the files that the classes have read, though no fingerprint covers them."""
-        for file in self._watch.take():
-            covered = file in self._data_used or any(file in own.files for own in self._given)
-            if not covered and len(self._unchecked) < MOST_UNCHECKED:
-                self._unchecked.append(os.fsencode(file).decode(errors="replace"))
-        return self._unchecked
+    def newly_read(self, ended: bool) -> dict[str, Any]:
+        """Returns the `read` and `unchecked` fields of a report.
+
+        A vehicle's last report tells everything again, since an earlier one may have been lost.
+        """
+        if self._news == watch.news and not ended:
+            return {}
+        self._news = watch.news
+        read, far, exempt = {}, [], {*self._data_used, *self.outputs}
+        for name, own in self._in_use.items():
+            files = {f: each for f, each in own.read(ended).items() if f not in exempt}
+            far += [as_text(file) for file in files if not own.sources.is_near(file)]
+            near = [each for file, each in files.items() if own.sources.is_near(file)]
+            new = [each for each in near if each not in self._told]
+            read[name] = list(dict.fromkeys([*new, *near]) if ended else new)[:MOST_READ]
+            self._told.update(read[name])
+            if len(new) > MOST_READ:
+                self._news = -1
+        return {"read": read, "unchecked": far[:MOST_UNCHECKED]}
 
     def prepare(self, arrival: Arrival) -> None:
         """Loads ETSI's encoder if a bundled application needs it. A user's has it already."""
@@ -185,22 +216,23 @@ class AllowedCode:
             load_encoder_for(self._applications.find(arrival.application).cls)
 
     def host(self) -> Host:
-        return _WatchedHost(self._applications, self._controllers, self._watch)
+        applications, controllers = self._applications, self._controllers
+        return Host(lambda n: applications.find(n).cls, lambda n: controllers.find(n).cls)
 
     def _copy_of(self, text: str, file: DataFile) -> Path | None:
-        """Finds this node's copy of a data file, if it has the right hash and has not changed."""
+        """Finds this node's copy of a file: an output, or one whose hash was always right."""
         for path in self._candidates(text, file):
-            if data_hash(path) == file.digest == self._data_used.setdefault(path, file.digest):
+            if path in self.outputs or watch.has_written(path):
+                return path
+            if digest(path) == file.digest == self._data_used.setdefault(path, file.digest):
                 return path
         return None
 
     def _candidates(self, text: str, file: DataFile) -> list[Path]:
-        """Lists the files that may be its copy: where it lay on the run's machine, or nearby."""
-        homes = [own.home for own in self._given]
-        paths = [
-            *(home / file.paths[0] for home in homes),
-            self._folder / file.paths[1],
-            Path(text),
-        ]
-        paths += [folder / Path(text).name for folder in (*homes, self._folder)]
-        return [path.resolve() for path in paths if os.path.isfile(path)]  # noqa: PTH113
+        """Lists the files that may be its copy. One that a parameter names may also lie nearby."""
+        paths = [path for own in self._given for path in own.sources.places(file.paths)]
+        if text:
+            name = Path(text).name
+            for ways in [(text, text), (name, name)]:
+                paths += [path for own in self._given for path in own.sources.places(ways)]
+        return paths

@@ -7,7 +7,7 @@ An agent's key, the last level of both its topics, is its node id, or `@` and a 
 
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
 from colossumo_ros.code.fingerprints import Manifest
 from colossumo_ros.colosseum.protocol.addresses import parse_address
@@ -33,6 +33,7 @@ RELAYS = "relay"
 
 HEARTBEAT = 0.5  # s
 MOST_UNCHECKED = 5
+MOST_READ = 500  # files in one report
 
 Listens = dict[str, tuple[str, ...] | None]  # for each type, its senders; None is anyone
 Size = Annotated[int, Meta(ge=0, le=MAX_CONTENT_BYTES)]  # on the air; 0: that of the payload
@@ -40,7 +41,7 @@ Count = Annotated[int, Meta(ge=0, le=10**12)]
 
 
 class DataFile(Struct, frozen=True):
-    """A file that a parameter names by its path on the run's machine."""
+    """A file that an application needs, as one machine has it."""
 
     paths: tuple[str, str]  # from the folder of the code, and from the working folder
     digest: Name
@@ -49,11 +50,12 @@ class DataFile(Struct, frozen=True):
 class Assignment(NewVehicle, frozen=True):
     """Gives an agent a vehicle to run."""
 
-    allocation: Name = field(name="seat")  # unique, even across runs
+    allocation: Name  # unique, even across runs
     kind: Kind
     setup: Setup
     code: dict[Name, Manifest] = {}  # what the node must have, for each of the vehicle's classes
-    data: dict[str, DataFile] = {}
+    data: dict[str, DataFile] = {}  # the files that parameters name, by the run's paths
+    included: list[DataFile] = []
 
     def __post_init__(self) -> None:
         parse(self.parameters or "", dict[str, Any])
@@ -65,7 +67,7 @@ class Push(Content, frozen=True):
     """Gives an agent its vehicle's state and surroundings at one step."""
 
     TYPE = "state"
-    allocation: Name = field(name="seat")
+    allocation: Name
     step: Count
     started: bool
     pace: Annotated[float, Meta(ge=0, le=1e6)]  # 0: the clock cannot be carried forward
@@ -168,10 +170,11 @@ class Report(Content, frozen=True, omit_defaults=True):
     applications: dict[Name, Name] = {}  # with a ping: each one's version
     files: dict[Name, Manifest] = {}  # with a ping that wants them: what each version is of
     # With a ping: the agents whose probes have arrived, of those that its asker ordered.
-    probed_by: list[Name] = field(default=[], name="knocks")
-    allocation: Name = field(default="", name="seat")
+    probed_by: list[Name] = []
+    allocation: Name = ""
     in_use: dict[Name, Name] = {}  # the version of its application, and of its controller
-    # Files that those have read, and that their versions do not cover.
+    # The files that each of those has read since the last report, and those that lie far from it.
+    read: dict[Name, Annotated[list[DataFile], Meta(max_length=MOST_READ)]] = {}
     unchecked: Annotated[list[str], Meta(max_length=MOST_UNCHECKED)] = []
     running: bool = False
     ended: bool = False  # the allocation's last report

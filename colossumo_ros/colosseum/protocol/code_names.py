@@ -11,6 +11,7 @@ from colossumo_ros.core.spacing import IN_SUMO
 
 ANOTHER_VERSION = "has another version of {} than the run's machine"
 MEND = "copy the files to the node, and start its agent again"
+MEND_DATA = f"{MEND}. If it is an output, remove it from the run's machine"
 
 
 def wire_name(name: str) -> str:

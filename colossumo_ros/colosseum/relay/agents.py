@@ -203,9 +203,9 @@ class Agents:
         self._log.records(report.records)
         if report.error:
             raise RunError(f"{remote.name}: {report.error}")
-        self._expected.note_unchecked(remote.name, report.unchecked)
+        self._log.inputs |= self._expected.check_read(remote.name, report)
         if not remote.running:
-            self._expected.check(remote.name, report.in_use)
+            self._expected.compare_nodes(remote.name, report.in_use)
         if present and report.running and not remote.running:
             remote.running = True
             self._note_start(remote, allocation, report)
@@ -229,7 +229,7 @@ class Agents:
             remote.running = False
         if remote.report.version != VERSION:
             text = f"{remote.name} has colossumo {remote.report.version}"
-            self._log.warn(f"{text}, and this is {VERSION}", "version")
+            raise RunError(f"{text}, and this is {VERSION}; give it this one")
         announced = msgspec.structs.asdict(new_vehicle(allocation, remote=True))
         more: dict[str, Any] = {
             "allocation": self._token(allocation),

@@ -93,15 +93,13 @@ class Checkup:
             return
         if report.version != VERSION:
             yield f"has colossumo {report.version}, and this is {VERSION}"
-        if not (classes := finding.answer.files):
-            yield "does not list its files, as an older colossumo would not; give it this one"
-        for name, files in classes.items():
+        for name, files in finding.answer.files.items():
             wanted, owner = expected.setdefault(name, (files, f"node {finding.key}"))
             if found := differences(files, wanted):
                 yield f"has another version of {name} than {owner}: {found}; {MEND}"
         if unreached := [k for k in self.findings if k not in (finding.key, *finding.reaches)]:
             unknown = [key for key in unreached if not self.findings[key].address]
-            hint = "; give the radio addresses in a nodes file, or with --listen" * bool(unknown)
+            hint = "; give the radio addresses in a nodes file, or with --listen" if unknown else ""
             yield f"does not reach node {', '.join(unreached)} by UDP{hint}"
 
     def _hear(self, topic: str, payload: bytes) -> None:

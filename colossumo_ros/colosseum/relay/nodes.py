@@ -95,7 +95,8 @@ class Pool:
             others = len(self.kept.keys() - set(essential))
             raise InputError(
                 f"the platoons and stations need {len(essential)} nodes, and --nodes gives "
-                f"{len(nodes)}" + f", of which {others} are pinned to other vehicles" * bool(others)
+                f"{len(nodes)}"
+                + (f", of which {others} are pinned to other vehicles" if others else "")
             )
         self.kept.update((vehicle, self._free.pop(0)) for vehicle in unpinned)
 

@@ -24,7 +24,7 @@ from colossumo_ros.ros.qos import LOCKSTEP
 from colossumo_ros.ros.reach import limit_reach
 from colossumo_ros.system.garbage import collect_rarely
 from colossumo_ros.system.interrupts import interrupt_on_signals, uninterrupted
-from colossumo_ros.vehicle.host import Host
+from colossumo_ros.vehicle.reporting_host import ReportingHost
 
 _TICK = 0.02  # s between turns for the node, while steps come packed
 _LOOK = 0.5  # s between looks for the bridge
@@ -40,7 +40,7 @@ class HostNode:
         self._member = member
         self._node = node = member.node("host_0")
         member.claim(node.get_namespace())  # else a new run might take us for its own host
-        self._host = Host()
+        self._host = ReportingHost()
         self._applications: dict[str, Any] = {}
         self._greeted: set[int] = set()
         self._run: int | None = None

@@ -113,7 +113,7 @@ def _header(lines: list[str], file: Path, named: Named) -> tuple[int, str, list[
             if (time or speed) and len(cells) > len(headings):
                 headings = cells
     wanted = f"{named[0] or 'time'} and {named[1] or 'speed'}"
-    found = f"; it has {', '.join(map(str.strip, headings[:20]))}" * bool(headings)
+    found = f"; it has {', '.join(map(str.strip, headings[:20]))}" if headings else ""
     raise InputError(
         f"{file} needs a header row with the columns {wanted}{found}. "
         "time_column and speed_column can name others"
