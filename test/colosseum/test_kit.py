@@ -343,5 +343,6 @@ def test_a_kit_has_what_a_trial_run_opens_and_the_trial_changes_nothing(
     assert files(tmp_path) == before
     assert main([*command, "--set", "include=[app/unseen]"]) == 0
     assert files(tmp_path / "kit/project") == {name: before[name] for name in needed}
+    assert f"did not open {tmp_path / 'app/tables/q.0'};" in capsys.readouterr().err
     assert (tmp_path / "kit/project/logs").is_dir()
     assert "project/count" in json.loads((tmp_path / "kit/runtime/job.json").read_text())["outputs"]

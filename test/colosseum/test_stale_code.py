@@ -69,11 +69,12 @@ def test_true_copies_run_and_an_edit_after_loading_is_noticed(relayed, node, cop
     # Every disk has the new helper, and the agents have the old one in memory.
     edit(helper)
     edit(tmp_path / "apps/helpers/units.py")
+    edit(tmp_path / "apps/helpers/tables/factor one.txt")
     doctor = colossumo("doctor", *flags, *CODE_FLAGS)
     assert doctor.returncode == 1
     for number in "01":
         found = f"node {number} has another version of teller.Teller than this machine: helpers/"
-        assert found in doctor.stdout
+        assert found + "tables/factor one.txt differs, helpers/units.py differs" in doctor.stdout
     error = relayed(SCENARIO, SHORT, start_when_ready=True).finish("failed").summary["error"]
     assert "helpers/units.py differs; copy the files to the node, and start its agent" in error
 

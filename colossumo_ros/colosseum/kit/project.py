@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -25,6 +26,7 @@ from colossumo_ros.traffic.sumo.installation import BUNDLED
 
 FOLDER = "project"
 _NETWORK = Path("runtime/network")
+_QUOTED_PATH = re.compile(r"""["']([./]*\w[\w./ -]{0,200})""")
 
 
 class Project:
@@ -45,7 +47,7 @@ class Project:
         self._outputs: set[str] = set()  # the files that parameters name, and the code only writes
         # The scenario's own network names no other file, and may lie in SUMO's installation.
         self._files = [f for f in sumo_files.files_read(self.sumo) if f is not self.sumo.source]
-        self._files += included_files(self._more)
+        self._files += included_files([*more, *scenario.include])
         self._folders = [Path.cwd(), *sumo_files.folders_written(self.sumo)]
         self._folders += [path for path in self._more if path.is_dir()]
         self.python_path = [folder for each in self._sources for folder in each.on_path]
@@ -97,9 +99,26 @@ class Project:
         return dict(sorted(pairs))  # of two for one name, True comes last
 
     def warnings(self) -> Iterator[str]:
+        for file in self._left_behind():
+            yield f"the trial run did not open {file}; if a node may need it, `include` it"
         for text in sorted(set(texts_in(self._parameters))):
             if os.path.isdir(text) and not self._is_included(text):  # noqa: PTH112
                 yield f"a parameter names the folder {text}; to copy all of it, `include` it"
+
+    def _left_behind(self) -> list[Path]:
+        """Finds files that the code mentions and the kit lacks, such as one for a rare case."""
+        known = {*map(tidy, self._files), *self.written}
+        places = {
+            tidy(start / text)
+            for code in self._code()
+            for text in _QUOTED_PATH.findall(code.read_text(errors="ignore"))
+            for start in (code.parent, Path.cwd())
+        }
+        places -= {file.parent for file in self.written}
+        near = self._near([str(place) for place in sorted(places)])
+        # os.path's test, because the text may be anything, and Path's raises on a long one.
+        lacking = ({*included_files([place])} - known for place in near if os.path.exists(place))  # noqa: PTH110
+        return sorted({min(files) for files in lacking if files})
 
     def copy_to(self, kit: Path) -> None:
         for folder in self._folders:

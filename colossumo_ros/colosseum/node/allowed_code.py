@@ -68,16 +68,21 @@ class Loaded(Generic[T]):
         return {
             file: DataFile(self.sources.ways_to(file), _digest_as_read(file, state))
             for file, state in states.items()
-            if state != WRITTEN
+            if ended or state != WRITTEN
         }
 
-    def data_manifest(self) -> Manifest:
+    def data_manifest(self, outputs: set[Path]) -> Manifest:
         """Returns the hashes of the data that the class read as it was loaded."""
-        near = [each for file, each in self._read_at_first.items() if self.sources.is_near(file)]
-        return {each.paths[0]: each.digest for each in near}
+        return {
+            each.paths[0]: each.digest
+            for file, each in self._read_at_first.items()
+            if self.sources.is_near(file) and file not in outputs
+        }
 
 
 def _digest_as_read(file: Path, state: str) -> str:
+    if state == WRITTEN:
+        return state
     return digest(file) if current_hash(file) == state else CHANGED
 
 
@@ -140,7 +145,9 @@ class AllowedCode:
 
     def manifests(self) -> dict[str, Manifest]:
         """Returns each class's files. `cacc` stands for all bundled ones, which share theirs."""
-        own = {each.title: each.manifest() | each.data_manifest() for each in self._given}
+        own = {
+            each.title: each.manifest() | each.data_manifest(self.outputs) for each in self._given
+        }
         return {"cacc": self._bundled} | own
 
     def versions(self) -> dict[str, str]:
@@ -200,7 +207,8 @@ class AllowedCode:
         read, far, exempt = {}, [], {*self._data_used, *self.outputs}
         for name, own in self._in_use.items():
             files = {f: each for f, each in own.read(ended).items() if f not in exempt}
-            far += [as_text(file) for file in files if not own.sources.is_near(file)]
+            inputs = [file for file, each in files.items() if each.digest != WRITTEN]
+            far += [as_text(file) for file in inputs if not own.sources.is_near(file)]
             near = [each for file, each in files.items() if own.sources.is_near(file)]
             new = [each for each in near if each not in self._told]
             read[name] = list(dict.fromkeys([*new, *near]) if ended else new)[:MOST_READ]

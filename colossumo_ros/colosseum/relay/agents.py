@@ -22,6 +22,7 @@ from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.version import VERSION
 from colossumo_ros.results.summary import NodesSummary
+from colossumo_ros.scenario.provenance import merge_inputs
 from colossumo_ros.simulation.engine import Engine
 
 SILENT_AFTER = 3.0  # s
@@ -203,7 +204,8 @@ class Agents:
         self._log.records(report.records)
         if report.error:
             raise RunError(f"{remote.name}: {report.error}")
-        self._log.inputs |= self._expected.check_read(remote.name, report)
+        if read := self._expected.check_read(remote.name, report):
+            merge_inputs(self._log.inputs, read)
         if not remote.running:
             self._expected.compare_nodes(remote.name, report.in_use)
         if present and report.running and not remote.running:

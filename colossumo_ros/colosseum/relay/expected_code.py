@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from colossumo_ros.code.file_watch import WRITTEN
 from colossumo_ros.code.fingerprints import digest, manifest
 from colossumo_ros.code.sources import Sources
 from colossumo_ros.code.texts import files_named_in, texts_in
@@ -64,7 +65,9 @@ class ExpectedCode:
         for name, files in report.read.items():
             for file in files:
                 copies = self._copies(name, file)
-                if copy := copies.get(file.digest):
+                if file.digest == WRITTEN:
+                    inputs |= dict.fromkeys(map(str, copies.values()), WRITTEN)
+                elif copy := copies.get(file.digest):
                     inputs[str(copy)] = current_hash(copy)
                 elif copies:
                     raise RunError(
