@@ -61,7 +61,8 @@ class ExpectedCode:
 
     def check_read(self, node: str, report: Report) -> dict[str, str]:
         """Raises RunError if a node has read a stale file. Returns the hashes of the others."""
-        inputs, unchecked = {}, list(report.unchecked)
+        inputs: dict[str, str] = {}
+        unchecked = list(report.unchecked)
         for name, files in report.read.items():
             for file in files:
                 copies = self._copies(name, file)
