@@ -100,6 +100,9 @@ def test_a_time_is_converted_from_its_unit(tmp_path, headings, seconds):
     [
         ("time,speed (furlongs/fortnight)", "furlongs/fortnight"),
         ("time,speed_rpm", "rpm"),
+        ("time,speed (k m/s)", "k m/s"),
+        ("time,speed (m/min)", "m/min"),
+        ("time,speed (miles)", "miles"),
         ("time,speed (m/h)", "m/h"),
         ("time,speed (in/s)", "in/s"),
         ("time,speed (m/s²)", "m/s²"),

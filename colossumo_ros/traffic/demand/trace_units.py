@@ -37,7 +37,7 @@ _LABEL = re.compile(
 # Words that make another unit of the one beside them.
 _SCALE = re.compile(
     rf"per|milli|micro|nano|centi|deci|kilo|nautical|(ten|hundred|thousand)(th)?s?|x?\d.*|%"
-    rf"|(k|kilo|c|m)?{_METRE}|ft|foot|feet|mi|miles?"
+    rf"|k|c|(k|kilo|c|m)?{_METRE}|ft|foot|feet|mi|miles?"
 )
 _MOST_WORDS = 30
 _CAR_NUMBER = re.compile(r"^[\s_]*\d[\s_]|(^|[\s_])\d{1,2}\s*(?=$|[(\[])")  # as in speed_2_mps
