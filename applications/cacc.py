@@ -86,8 +86,8 @@ class Cacc(Application):
             beacon |= self._pairing.signals()
         beacon |= self._driver.signals() | self._brakes.signals()
         left = self.vehicle.road.route_end
-        if left is not None and left < self.vehicle._motion.speed * self._follower.limit:
-            beacon["arrives"] = self.now + left / self.vehicle._motion.speed
+        if left is not None and left < self.vehicle.state.speed * self._follower.limit:
+            beacon["arrives"] = self.now + left / self.vehicle.state.speed
         return beacon
 
     def on_message(self, message: V2XMessage) -> None:

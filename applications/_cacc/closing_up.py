@@ -14,20 +14,20 @@ class ClosingUp:
 
     def __init__(self, vehicle: Vehicle, controls: Controls) -> None:
         self._vehicle, self._controls = vehicle, controls
-        self._last = vehicle._motion  # when the slack was last worked out
+        self._last = vehicle.state  # when the slack was last worked out
         self.slack = 0.0
 
     def begin(self, radar: Radar) -> None:
         """Takes the present gap for the target, so that the controller starts with no error."""
         self.slack = max(radar.gap - self._controls.target_gap, 0.0)
-        self._last = self._vehicle._motion
+        self._last = self._vehicle.state
 
     def narrow(self, radar: Radar, leader_speed: float) -> None:
         """Takes off as much slack as the time since the last call allows.
 
         A car waits for those ahead of it, or their closing speeds would add up down the platoon.
         """
-        state, last = self._vehicle._motion, self._last
+        state, last = self._vehicle.state, self._last
         spare_speed = leader_speed + _OVER_THE_LEADER - state.speed - radar.relative_speed
         closed = min(max(spare_speed, 0), _CLOSING_SPEED) * (state.time - last.time)
         if self._controls.headway and state.speed < last.speed:

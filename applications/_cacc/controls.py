@@ -41,7 +41,7 @@ class Controls:
     @property
     def target_gap(self) -> float:
         standstill, headway = spacing_law(self.controller, self.spacing, self.headway)
-        return standstill + headway * self._vehicle._motion.speed
+        return standstill + headway * self._vehicle.state.speed
 
     @property
     def overridden(self) -> bool:
@@ -102,7 +102,7 @@ class Controls:
         """Uses the platoon's controller, with a target that is `slack` metres wider."""
         headway, spacing = self.headway, self.spacing
         if slack and headway:
-            headway = min(round(headway + slack / max(self._vehicle._motion.speed, 1), 2), 10)
+            headway = min(round(headway + slack / max(self._vehicle.state.speed, 1), 2), 10)
         elif slack:
             spacing = min(round(spacing + slack, 1), 250)
         if spacing != self._told_spacing:

@@ -46,7 +46,7 @@ class Driver:
         self._application, self._follower = application, follower
         self._vehicle, self._v2x = application.vehicle, application.v2x
         platoon = application.parameters.get("platoon", {})
-        self._nominal_speed: float = platoon.get("speed", self._vehicle._motion.speed)
+        self._nominal_speed: float = platoon.get("speed", self._vehicle.state.speed)
         self._obeys_the_road = platoon.get("profile") == "driver"  # as its leader does
         self._falls_back: bool = application.parameters["fallback"]
         follows = bool(follower.front)
@@ -58,7 +58,7 @@ class Driver:
         self._formation = self._v2x.formation
         self._first_place = len(follower.ahead)
         self._goal: Goal | None = None
-        self._speed = self._vehicle._motion.speed  # to keep when there is no car to follow
+        self._speed = self._vehicle.state.speed  # to keep when there is no car to follow
         self._yields = False  # to a car that the formation has put in front of this one
         self._steered = follows  # False while a leader is left to its profile or its driver
         self._cooperates = follows  # whether the platoon's controller has the car
@@ -124,7 +124,7 @@ class Driver:
         self._controls.adopt()
         if self._follower.note_arrivals() or self._v2x.formation is not self._formation:
             self._find_place()
-        self._guard.observe(self._vehicle._motion, self._vehicle.radar)
+        self._guard.observe(self._vehicle.state, self._vehicle.radar)
         goal = self._goal
         if isinstance(goal, PullOut):
             self.reached = self._lanes.pull_out(goal.side)
@@ -138,7 +138,7 @@ class Driver:
             begun = self._controls.holding is not None
             self._controls.hold(extra_braking(self._vehicle, begun))
         if isinstance(goal, DropBack):
-            radar, speed = self._vehicle.radar, self._vehicle._motion.speed
+            radar, speed = self._vehicle.radar, self._vehicle.state.speed
             self.reached = not radar or radar.gap > _OPEN_ENOUGH * safe_gap(speed)
 
     def _find_place(self) -> None:
@@ -157,7 +157,7 @@ class Driver:
 
     def _lead(self) -> None:
         if not self._steered:
-            self._speed = self._vehicle._motion.speed
+            self._speed = self._vehicle.state.speed
             return
         self._fallback.active = False
         if self._obeys_the_road or self._controls.controller == "driver":
@@ -194,7 +194,7 @@ class Driver:
             self._keep_gap(mate, plan, front_stays=platoon is not None)
 
     def _keep_gap(self, mate: Beacon | None, plan: dict[str, Any], front_stays: bool) -> None:
-        controls, speed = self._controls, self._vehicle._motion.speed
+        controls, speed = self._controls, self._vehicle.state.speed
         if plan.get("opener") == self._vehicle.id:
             self._use_acc(self._top_speed(), opening_headway(speed, controls.safe_headway))
         elif not self._sight.sees_front and mate:
@@ -232,7 +232,7 @@ class Driver:
         if mate and self._yields:
             return bool(mate["speed"] < _FLOWING)  # to wait for it in a queue could block it
         beside = mate and self._follower.lanes_to_front()
-        near = safe_gap(vehicle._motion.speed) + NEAR
+        near = safe_gap(vehicle.state.speed) + NEAR
         return not (mate and beside and 0 < self._follower.gap_to(mate) < near)
 
     def _fault(self, excused: bool) -> str | None:
@@ -255,14 +255,14 @@ class Driver:
         if self._self_formed and self._guard.emergency() and not self._controls.on_radar_alone:
             return False
         if self._obeys_the_road and radar and not self._self_formed:
-            speed, controls = self._vehicle._motion.speed, self._controls
+            speed, controls = self._vehicle.state.speed, self._controls
             wide = max(STANDSTILL_GAP + controls.safe_headway * speed, controls.spacing)
             if radar.gap > wide + _CLOSE or invites_a_cut_in(self._vehicle, controls.target_gap):
                 return False
         return not self._fallback.active and not isinstance(self._goal, DropBack)
 
     def _is_behind(self, beacon: Beacon) -> bool:
-        state = self._vehicle._motion
+        state = self._vehicle.state
         limit = _PASSED if self._yields else -state.length
         return beacon.get("edge") == state.edge and self._follower.gap_to(beacon) < limit
 
@@ -274,7 +274,7 @@ class Driver:
             self._lanes.make_way()
 
     def _get_behind(self, goal: GetBehind) -> None:
-        follower, state = self._follower, self._vehicle._motion
+        follower, state = self._follower, self._vehicle.state
         self._steered = True
         self._sight.look()
         radar = self._vehicle.radar if self._sight.sees_front else None
@@ -302,7 +302,7 @@ class Driver:
     def _follow_by_beacon(self, beacon: Beacon, gap: float) -> None:
         """Keeps this gap behind a car that the radar may not show."""
         surplus = self._follower.gap_to(beacon) - gap
-        cruise, braking = speed_and_braking(beacon, surplus, self._vehicle._motion.speed)
+        cruise, braking = speed_and_braking(beacon, surplus, self._vehicle.state.speed)
         self._use_acc(cruise, braking=braking)
 
     def _top_speed(self) -> float:
@@ -321,4 +321,4 @@ class Driver:
             self._cooperates = False
             self._controls.hand_to_driver()
         else:
-            self._use_acc(self._vehicle._motion.speed)
+            self._use_acc(self._vehicle.state.speed)

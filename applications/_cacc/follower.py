@@ -111,7 +111,7 @@ class Follower:
 
     def gap_to(self, beacon: Beacon) -> float:
         """Returns the gap to a beacon's sender in any lane, which is negative if it is behind."""
-        state = self._vehicle._motion
+        state = self._vehicle.state
         way = beacon["speed"] * (state.time - beacon["time"])
         cos, sin = math.cos(state.yaw), math.sin(state.yaw)
         dx, dy = beacon["x"] + way * cos - state.x, beacon["y"] + way * sin - state.y
@@ -122,7 +122,7 @@ class Follower:
 
     def lanes_to_front(self) -> int:
         """Returns the front car's last lane on this edge, less this car's. 0 if it is unknown."""
-        edge, own = self._application._context.place()
+        edge, own = self._vehicle.state.edge, self._vehicle.state.lane
         lane = self._front_lanes.get(edge, own)
         if lane == own or min(lane, own) < 0 or edge.startswith(":"):
             return 0

@@ -47,7 +47,7 @@ class Junctions:
     def _is_cut_off(self) -> bool:
         """Says whether the car has stopped for a line, and the car that it follows has gone on."""
         line, radar = stop_line(self._vehicle), self._vehicle.radar
-        if line is None or not self._driver.is_driven or self._vehicle._motion.speed > _STOPPED:
+        if line is None or not self._driver.is_driven or self._vehicle.state.speed > _STOPPED:
             return False
         first = line < _AT_THE_LINE and (not radar or radar.gap > line + _AT_THE_LINE)
         return first or self._driver.lost_for > _OUT_OF_SIGHT
@@ -57,7 +57,7 @@ class Junctions:
         place = formation.index(self._vehicle.id)
         self._mates = set(formation[:place])
         self._next_look = self._application.now + REQUEST_INTERVAL
-        report(self._application, JunctionSplit(self._vehicle._motion.edge))
+        report(self._application, JunctionSplit(self._vehicle.state.edge))
         self._v2x.set_formation(formation[place:])
         self._driver.steer()
 
@@ -66,7 +66,7 @@ class Junctions:
         radar, line = vehicle.radar, stop_line(vehicle)
         if not radar or (line is not None and line < radar.gap):
             return
-        near = radar.gap < _NEAR_HEADWAY * vehicle._motion.speed + _NEAR_GAP
+        near = radar.gap < _NEAR_HEADWAY * vehicle.state.speed + _NEAR_GAP
         if near and abs(radar.relative_speed) < _SIMILAR:
             car = car_on_radar(vehicle)
             if car in self._mates and car not in formation:

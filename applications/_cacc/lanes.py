@@ -31,14 +31,14 @@ class Lanes:
             self._plan_seen = now = self._application.now
             start = plan.get("execution_time")
             due = isinstance(start, int | float) and now >= start
-            if due and self._vehicle._motion.lane != plan.get("lane"):
+            if due and self._vehicle.state.lane != plan.get("lane"):
                 self._look_soon()
         elif mate and mate["time"] > self._plan_seen:
             self.step(self._follower.lanes_to_front())
 
     def pull_out(self, side: Side | None) -> bool:
         """Moves to that side or, by default, outwards if it can. True once it has."""
-        state, road = self._vehicle._motion, self._vehicle.road
+        state, road = self._vehicle.state, self._vehicle.road
         if self.exit is None:
             self._last = "", -1
         elif self._last == (state.edge, state.lane - self.exit):
@@ -51,12 +51,12 @@ class Lanes:
 
     def make_way(self) -> None:
         if (lane := self._any_other()) is not None:
-            self.step(lane - self._vehicle._motion.lane)
+            self.step(lane - self._vehicle.state.lane)
 
     def step(self, lanes: int, *mates: str) -> None:
         """Moves one lane towards a number that is so much higher, once there is room."""
         now, vehicle = self._application.now, self._vehicle
-        lane = vehicle._motion.lane + (1 if lanes > 0 else -1)
+        lane = vehicle.state.lane + (1 if lanes > 0 else -1)
         if lanes and lane >= 0 and now - self._asked > _RETRY - 1e-6:
             self._asked = now
             vehicle.try_lane_change(lane, [*self._application.v2x.formation, *mates])

@@ -86,7 +86,7 @@ class Maneuver:
             return
         self._answered = max(self._answered, sent)
         if reply["answer"] == "offer" and reply["platoon"]:
-            state = self._application.vehicle._motion
+            state = self._application.vehicle.state
             dx, dy = reply["x"] - state.x, reply["y"] - state.y
             behind = dx * math.cos(state.yaw) + dy * math.sin(state.yaw) < 0
             self._offers[reply["platoon"]] = reply["size"] == 1, behind, math.hypot(dx, dy)
@@ -122,7 +122,7 @@ class Maneuver:
             bool(self._direction) and getattr(vehicle.road, f"{self._direction}_lane") is None
         )
         rules = [
-            (self._phase is None and into_verge and not _in_a_junction(vehicle._motion), _NO_LANE),
+            (self._phase is None and into_verge and not _in_a_junction(vehicle.state), _NO_LANE),
             (not self._v2x.in_platoon(), "this car has left the platoon's messages"),
             (self.kind in ("join", "merge", "lane_change") and not leads, "this car is a follower"),
             (self.kind == "split" and leads, "this car leads already"),
@@ -146,7 +146,7 @@ class Maneuver:
         if self._v2x.platoon_role != "leader":
             return self._grant is not None and self.kind in ("leave", "split")
         if self.kind == "lane_change":
-            state = self._application.vehicle._motion
+            state = self._application.vehicle.state
             return self._v2x.next_maneuver is None and not _in_a_junction(state)
         if self._v2x.next_maneuver is None and self.kind != "split":
             car = self._application.vehicle.id

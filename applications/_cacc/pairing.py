@@ -56,7 +56,7 @@ class Pairing:
 
     def signals(self) -> dict[str, Any]:
         """Returns the beacon's fields from which the car behind can tell whether to follow."""
-        formation, state = self._v2x.formation, self._vehicle._motion
+        formation, state = self._v2x.formation, self._vehicle.state
         last = formation[-1] == self._vehicle.id
         return {
             "leader": formation[0],
@@ -89,7 +89,7 @@ class Pairing:
         self._follower.watch("")
         leader = beacon.get("leader")
         fits = len(formation) <= beacon.get("room", 0) and leader not in formation
-        speeds = beacon["speed"], self._vehicle._motion.speed
+        speeds = beacon["speed"], self._vehicle.state.speed
         if leader and fits and abs(speeds[0] - speeds[1]) < _SIMILAR and self._goes_my_way(beacon):
             request = {"behind": sender, "cars": formation, "max_size": self._max_size}
             self._v2x.send(leader, "platoon_request", request)
@@ -111,7 +111,7 @@ class Pairing:
     def _car_ahead(self) -> str:
         """Returns the car on the radar, if the sensor knows it and the road lets this follow."""
         vehicle = self._vehicle
-        radar, state, snapshot = vehicle.radar, vehicle._motion, self._context.snapshot
+        radar, state, snapshot = vehicle.radar, vehicle.state, self._context.snapshot
         busy = self._v2x.next_maneuver or snapshot.overridden or state.edge.startswith(":")
         if not radar or radar.gap > self._context.setup.sensor.range or busy:
             return ""
@@ -128,7 +128,7 @@ class Pairing:
     def _goes_my_way(self, beacon: Beacon) -> bool:
         limit = self._vehicle.road.speed_limit or math.inf
         tops = min(beacon.get("top_speed", limit), limit), min(self._top_speed, limit)
-        own = [self._vehicle._motion.edge, *self._context.snapshot.next_edges]
+        own = [self._vehicle.state.edge, *self._context.snapshot.next_edges]
         own, other = (
             [edge for edge in way if edge[:1] != ":"] for way in (own, beacon.get("way", []))
         )
@@ -158,4 +158,4 @@ class Pairing:
         vehicle, radar = self._vehicle, self._vehicle.radar
         if not radar or radar.gap < _RESPECTED * self._driver.target_gap + _SHORT_CAR:
             return False
-        return passes_slow_cars(vehicle, radar.gap + _LOOK_PAST_FRONT * vehicle._motion.speed)
+        return passes_slow_cars(vehicle, radar.gap + _LOOK_PAST_FRONT * vehicle.state.speed)

@@ -37,7 +37,7 @@ def _braking_for_a_light(vehicle: Vehicle, begun: bool) -> float | None:
     """Brakes for a light at which the driver, unable to stop gently, would go on even on red."""
     if not (line := vehicle.road.stop_light):
         return None
-    speed = vehicle._motion.speed
+    speed = vehicle.state.speed
     least, most = _STILL_NEEDED if begun else _WORTH_BEGINNING
     if not least < speed**2 / (2 * line) <= most:
         return None
@@ -49,14 +49,14 @@ def _braking_to_keep_clear(vehicle: Vehicle, begun: bool) -> float | None:
     if (line := vehicle.road.keep_clear) is None:
         return None
     room = line - _SHORT_OF_THE_LINE
-    needed = vehicle._motion.speed**2 / (2 * room) if room > 0 else _FIRM
+    needed = vehicle.state.speed**2 / (2 * room) if room > 0 else _FIRM
     return round(min(max(needed, 1), _FIRM), 1) if begun or needed > _GENTLE else None
 
 
 def car_on_radar(vehicle: Vehicle) -> str:
     """Returns the id of the car on the radar, which is empty if the sensor cannot tell."""
     for car in vehicle.detections if (radar := vehicle.radar) else ():
-        ahead, left = car.seen_from(vehicle._motion)
+        ahead, left = car.seen_from(vehicle.state)
         if radar and abs(left) < LANE_WIDTH / 2 and abs(ahead - car.length - radar.gap) < _ECHO:
             return car.id
     return ""
@@ -76,7 +76,7 @@ def lane_ends_soon(vehicle: Vehicle, times: float = 1.0) -> bool:
 
 
 def driver_can_take_over(vehicle: Vehicle) -> bool:
-    return not vehicle.radar or vehicle.radar.gap > _DRIVERS_GAP or vehicle._motion.speed < _CRAWL
+    return not vehicle.radar or vehicle.radar.gap > _DRIVERS_GAP or vehicle.state.speed < _CRAWL
 
 
 def invites_a_cut_in(vehicle: Vehicle, target_gap: float) -> bool:
@@ -92,7 +92,7 @@ def invites_a_cut_in(vehicle: Vehicle, target_gap: float) -> bool:
 
 def passes_slow_cars(vehicle: Vehicle, reach: float) -> bool:
     """Says whether a much slower car is in this lane or the next, within `reach` metres ahead."""
-    state, road = vehicle._motion, vehicle.road
+    state, road = vehicle.state, vehicle.road
     if road.left_lane is None and road.right_lane is None:
         return False
     return any(
@@ -106,5 +106,5 @@ def passes_slow_cars(vehicle: Vehicle, reach: float) -> bool:
 def _is_within(vehicle: Vehicle, distance: float | None, margin: tuple[float, float]) -> bool:
     if distance is None:
         return False
-    speed, (seconds, metres) = vehicle._motion.speed, margin
+    speed, (seconds, metres) = vehicle.state.speed, margin
     return distance < speed**2 / (2 * DRIVER_BRAKING) + seconds * speed + metres

@@ -24,7 +24,7 @@ class Sight:
         self._follower = follower
         self._jump = gap_jump(application._context.setup.radar)
         self._echo = self._vehicle.radar
-        self._time = self._seen = self._vehicle._motion.time
+        self._time = self._seen = self._vehicle.state.time
         self.sees_front = bool(follower.front)
 
     @property
@@ -32,10 +32,10 @@ class Sight:
         return self._time - self._seen
 
     def forget(self) -> None:
-        self.sees_front, self._seen = False, self._vehicle._motion.time
+        self.sees_front, self._seen = False, self._vehicle.state.time
 
     def look(self) -> None:
-        radar, last, time = self._vehicle.radar, self._echo, self._vehicle._motion.time
+        radar, last, time = self._vehicle.radar, self._echo, self._vehicle.state.time
         if radar is None:
             self.sees_front = False
         else:
@@ -57,7 +57,7 @@ class Sight:
             return False
         # A noisy position can fit by chance, so the sensor must not show another car there.
         for car in self._vehicle.detections:
-            ahead, left = car.seen_from(self._vehicle._motion)
+            ahead, left = car.seen_from(self._vehicle.state)
             if abs(left) < LANE_WIDTH / 2 and abs(ahead - car.length - radar.gap) < self._jump:
                 return car.id == follower.front
         return True

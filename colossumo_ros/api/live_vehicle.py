@@ -29,8 +29,6 @@ class LiveVehicle(Vehicle):
     def state(self) -> State:
         return self._running().snapshot(self.id).state
 
-    _motion = state
-
     @property
     def radar(self) -> Radar | None:
         return self._running().snapshot(self.id).radar

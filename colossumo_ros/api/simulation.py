@@ -11,7 +11,6 @@ import msgspec
 from colossumo_ros.api.arguments import Folder, Request, Source
 from colossumo_ros.api.live_vehicle import LiveVehicle
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.simulation.barrier import LocalHost
 from colossumo_ros.simulation.run import local_engine
 from colossumo_ros.vehicle.vehicle import Vehicle
 
@@ -34,7 +33,7 @@ class Simulation:
     ) -> None:
         self._request = request = Request(scenario, set, seed=seed, time=time)
         stack = contextlib.ExitStack()
-        engine = local_engine(request.scenario(), request.options(out), LocalHost(eager=True))
+        engine = local_engine(request.scenario(), request.options(out))
         self._engine = stack.enter_context(engine)
         # A notebook may drop it unclosed, and it would then keep the process's own SUMO for ever.
         self._release = weakref.finalize(self, stack.close)

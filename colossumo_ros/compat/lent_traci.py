@@ -30,7 +30,7 @@ class LentTraci:
     """
 
     def __init__(self, session: Session, on_set: Callable[[str, str, str], None]) -> None:
-        sumo, self._refusal = session.sumo, session.refusal
+        sumo, self._refusal = session.library, session.refusal
         self._on_set = on_set
         # libsumo's own list of listeners would outlive the run.
         self.listeners = StepManager()

@@ -1,6 +1,5 @@
 """Makes a platoon of the cars that a script adds, and keeps track of what it tells their model."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
@@ -14,6 +13,7 @@ from colossumo_ros.core.events import ControllerSwitch, Report
 from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY
 from colossumo_ros.simulation.options import Warn
 from colossumo_ros.traffic.demand.placement import Platoon
+from colossumo_ros.traffic.road_users.control import Control
 from colossumo_ros.traffic.settings import PlatoonSettings
 from colossumo_ros.traffic.sumo.plexe import TARGET_KEYS
 from colossumo_ros.traffic.world import World
@@ -22,9 +22,8 @@ _HOLD = 10.0  # s at each of the leader's two speeds
 _NEED_DATA = ("path", "ploeg", "flatbed", "consensus")
 _SERVED_BY_CACC = ("acc", "path", "ploeg", "flatbed")
 # Keys of Plexe's model that give a controller other cars' data. Of the other keys here, ccaf is
-# auto-feed, ccfa a fixed acceleration, ccac the active controller and ccds the cruise speed.
+# auto-feed, ccac the active controller and ccds the cruise speed.
 _FEEDS = frozenset({"cclsa", "ccpsa", "ccvd", "cclfd", "ccffd"})
-_CONTROLLER_OF = {key: controller for controller, key in TARGET_KEYS.items()}
 
 
 class ScriptedCars:
@@ -43,7 +42,7 @@ class ScriptedCars:
         warn: Warn,
     ) -> None:
         self._world = world
-        self._cars = world.vehicles.cars
+        self._cars, self._control = world.vehicles.cars, world.vehicles.control_of
         self._vehicle = world.session.sumo.vehicle
         self._report = report
         self._warn = warn
@@ -59,57 +58,46 @@ class ScriptedCars:
             self._platoon = Platoon(name, settings, members, [], 0, [], 0.0, "constant")
             world.platoons.append(self._platoon)
         self._fronts = {car: front for p in world.platoons for front, car in pairwise(p.cars)}
-        self._keys_set: defaultdict[str, dict[str, str]] = defaultdict(dict)  # not yet applied
-        self._changed: set[str] = set()
-        self._holds: dict[str, str] = {}  # accelerations just fixed, or just freed
+        self._changed: set[str] = set()  # the cars whose controller the script has just set
         self._controllers: dict[str, str] = {}
         self._fed_by_script: set[str] = set()
         self._absent = set(members)
-        self._unfed: dict[str, Any] = {}  # the cars whose controllers need data
+        self._unfed: dict[str, Control] = {}  # the cars whose controllers need data
         self._speeds = [formation.max_speed, formation.min_speed]
         self._next_speed: int | None = None  # a step
 
     def note(self, car: str, key: str, value: str) -> None:
         """Notes a key of Plexe's model that the script has set, for `review` to act on."""
-        self._world.plexe.note(car, key, value)
+        self._control(car).note_key(key, value)
         if key in _FEEDS or (key == "ccaf" and value.startswith("1")):
             self._fed_by_script.add(car)
             how = "turns on auto-feed for" if key == "ccaf" else "itself feeds the controller of"
             self._bypasses.setdefault(how, car)
-        elif key == "ccfa":
-            self._holds[car] = value
-        elif key in ("ccac", "ccds", *_CONTROLLER_OF):
-            self._keys_set[car][key] = value
+        elif key in ("ccac", "ccds", *TARGET_KEYS.values()):
             self._changed.add(car)
 
     def review(self, step: int, entered: list[str], left: list[str]) -> None:
         """Acts on the script's step, once the world knows which cars entered and left."""
         for car in left:
             self._check_was_fed(car)
-            for table in (self._keys_set, self._holds, self._controllers):
-                table.pop(car, None)
+            self._controllers.pop(car, None)
             self._fed_by_script.discard(car)
         for how in list(self._bypasses):
             car = self._bypasses.pop(how)
             self._warn(f"the script {how} {car}, so the radio has no effect on its driving", how)
-        for car in [car for car in self._holds if car in self._cars]:
-            state, (fixed, _, value) = self._cars[car], self._holds.pop(car).partition(":")
-            state.held = fixed == "1"
-            state.fixed_acceleration = _number(value) if state.held else None
-            state.update_law()
         for car in entered:
-            self._controllers[car] = self._cars[car].controller
+            self._controllers[car] = self._control(car).controller
             if car not in self._own:
                 self._set_up(car, step)
         if self._changed:
             ready = self._changed & self._cars.keys()  # the others are still waiting to enter
             self._changed -= ready
             for car in sorted(ready):
-                self._apply_keys(car)
+                self._follow_controller(car)
         if step == self._next_speed and self._members[0] in self._cars:
             self._cruise(self._members[0], self._speeds[0])
             self._speeds.reverse()
-            self._next_speed = step + self._world.session.clock.steps(_HOLD)
+            self._next_speed = step + self._world.clock.steps(_HOLD)
 
     def platoon_of(self, car: str) -> Platoon | None:
         """Returns a member's formation, with the settings that the script gave that car."""
@@ -121,8 +109,8 @@ class ScriptedCars:
         controller = self._controllers[model]
         settings = self._platoon.settings
         if controller in TARGET_KEYS:
-            key = "headway" if controller in DEFAULT_HEADWAY else "spacing"
-            target = {key: self._cars[model].targets[controller]}
+            spacing, headway = self._control(model).laws[controller]
+            target = {"headway": headway} if controller in DEFAULT_HEADWAY else {"spacing": spacing}
             settings = replace(settings, controller=controller, **target)
         profile = "constant" if self._next_speed is None else "square"
         return replace(
@@ -148,15 +136,15 @@ class ScriptedCars:
             raise InputError("give both min_speed and max_speed, or neither")
 
     def _set_up(self, car: str, step: int) -> None:
-        member, controller = car in self._members, self._cars[car].controller
-        if not self._cars[car].plexe:
+        member, controller = car in self._members, self._control(car).controller
+        if not self._control(car).plexe:
             if member:
                 raise InputError(
                     f'{car} is in platoon_formation, so its type needs carFollowModel="CC"'
                 )
             return
         self._changed.add(car)
-        self._cars[car].steered = True
+        self._control(car).steer()
         if member:
             self._absent.discard(car)
             self._world.set_formation(car, tuple(self._members))
@@ -194,32 +182,20 @@ class ScriptedCars:
             text = f"platoon_formation is not the order on the road: {car} is behind {ahead[0]}"
             self._warn(text, "order")
 
-    def _apply_keys(self, car: str) -> None:
-        state, keys = self._cars[car], self._keys_set.pop(car, {})
-        controller = self._controllers[car]
-        if keys.pop("ccac", None) and controller != state.controller:
-            self._report(car, ControllerSwitch(controller, state.controller))
-            controller = self._controllers[car] = state.controller
-        if "ccds" in keys:
-            state.cruise_speed = _number(keys.pop("ccds"))
-        state.targets |= {_CONTROLLER_OF[key]: _number(value) for key, value in keys.items()}
-        state.update_law()
-        if controller in _NEED_DATA:
-            self._unfed[car] = state
-        if not state.members:  # it follows whatever its controller has on the radar
-            ahead = controller in _NEED_DATA and self._world.vehicles.ahead(car)
-            self._world.vehicles.set_front(car, ahead[0] if ahead else "")
+    def _follow_controller(self, car: str) -> None:
+        control, before = self._control(car), self._controllers[car]
+        if control.controller != before:
+            self._report(car, ControllerSwitch(before, control.controller))
+            self._controllers[car] = control.controller
+        needs_data = control.controller in _NEED_DATA
+        if needs_data:
+            self._unfed[car] = control
+        if not control.members:  # It follows whatever its controller has on the radar.
+            ahead = needs_data and self._world.vehicles.ahead(car)
+            self._world.vehicles.follow(car, (), ahead[0] if ahead else "")
 
     def _check_was_fed(self, car: str) -> None:
-        state = self._unfed.pop(car, None)
-        if state and state.front_fed is None and car not in self._fed_by_script:
+        control = self._unfed.pop(car, None)
+        if control and control.front_fed is None and car not in self._fed_by_script:
             text = f"{car} had a cooperative controller, but never any data about the car in front"
             self._warn(text, "unfed")
-
-
-def _number(text: str) -> float:
-    """Reads a number as SUMO does, which takes any other text for 0."""
-    try:
-        return float(text)
-    except ValueError:
-        return 0.0

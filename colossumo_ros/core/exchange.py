@@ -1,8 +1,5 @@
 """The step exchange between the simulation and a participant, the same on every transport."""
 
-from collections.abc import Callable
-from typing import Literal
-
 from msgspec import Struct
 
 from colossumo_ros.core.clock import Clock
@@ -12,7 +9,7 @@ from colossumo_ros.core.its_station import Station
 from colossumo_ros.core.packets import Link, Listen, Packet
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.settings import RadarSettings, SensorSettings
-from colossumo_ros.core.state import EdgeAndLane, Fleet, Snapshot, State
+from colossumo_ros.core.state import Fleet, Snapshot
 
 NEVER = 0
 EXTERNAL = "external"  # as an application, and as the participant that runs it: any ROS node
@@ -48,42 +45,20 @@ class Record(Struct, frozen=True):
     builtin: bool = False  # one of core.events, and not the application's own
 
 
-class Idle(Struct, frozen=True, gc=False):
-    """Before step `until`, a vehicle would wake only to find that no CAM is called for yet.
+class StepInput(Struct, frozen=True):
+    """All that a participant's vehicles know at one step. Nothing is asked for later."""
 
-    The simulation can see that more cheaply. It changes no result, so a transport may drop it.
-    """
-
-    since: State  # as of its latest CAM
-    until: int
-
-
-class StepInput(Struct):
     step: int
     time: float
     arrivals: list[Arrival] = []
     departures: list[str] = []
-    states: dict[str, Snapshot] = {}  # of the due vehicles, less those that depart
+    states: dict[str, Snapshot] = {}  # of the vehicles that are due and do not depart, sorted
     packets: list[Link] = []
     fleet: Fleet = Fleet()  # for the sensor model alone
     last: bool = False
     last_states: dict[str, Snapshot] = {}  # of the vehicles that depart
-    walls: list[float] = []  # for the sensor model, as in `Walls`. Empty: as they were
-    busy_ratios: dict[str, float] = {}  # for those that are `due`, at packet level
-    # What has been left out until an application needs it, and `FillIn` then adds.
-    unread_fleet: bool = False
-    unread_states: dict[str, EdgeAndLane] = {}  # where each is that is due, but not in `states`
-    unread_controllers: set[str] = set()  # their `controller_acceleration` is only a stand-in
-
-    @property
-    def due(self) -> list[str]:
-        names = [*self.states, *self.unread_states]
-        return sorted(names) if self.unread_states else names
-
-
-Part = Literal["fleet", "states", "controllers"]  # asking for the last brings the states too
-PARTS: tuple[Part, ...] = ("fleet", "states", "controllers")
-FillIn = Callable[[StepInput, Part], None]  # only while the step is under way
+    walls: list[float] = []  # for the sensor model, as in `Walls`; empty if they are unchanged
+    busy_ratios: dict[str, float] = {}  # of the vehicles in `states`, at packet level
 
 
 class StepOutput(Struct):
@@ -94,4 +69,3 @@ class StepOutput(Struct):
     records: list[Record] = []
     wakes: dict[str, int] = {}  # the step at which each vehicle is next due, or NEVER
     error: str = ""
-    idle: dict[str, Idle] = {}

@@ -1,5 +1,7 @@
 """What is known of vehicles at one step."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from colossumo_ros.core.signals import Light, SignalState
@@ -7,8 +9,6 @@ from colossumo_ros.core.signals import Light, SignalState
 RADAR_RANGE = 250.0
 DRIVER_BRAKING = 3.0  # m/s^2, at which a platoon car's driver plans to stop
 HARDEST_FOR_RED = 6.0  # m/s^2
-
-EdgeAndLane = tuple[str, int]  # an edge, and a lane's number on it
 
 
 class State(Struct, frozen=True, gc=False):
@@ -102,12 +102,20 @@ class Age(Struct, frozen=True):
     front_peak: float | None
 
 
-class Sample(Struct, frozen=True, gc=False):
-    """One row of vehicles.csv. The ages are those of the data that the controller was fed."""
+class Samples(Struct, frozen=True):
+    """One step's rows of vehicles.csv, as columns. NaN stands for no vehicle ahead."""
 
-    vehicle: str
-    snapshot: Snapshot
-    controller: str
-    gap_error: float | None
-    leader_age: float | None
-    front_age: float | None
+    time: float
+    vehicle: list[str]
+    x: list[float]
+    y: list[float]
+    yaw: list[float]
+    speed: list[float]
+    acceleration: list[float]
+    gap: list[float]
+    relative_speed: list[float]
+    lane: list[int]
+    edge: Sequence[str]
+    controller: list[str]
+    # By row, for a car that has controllers: its gap error, and the ages of its data.
+    following: dict[int, tuple[float | None, float | None, float | None]]

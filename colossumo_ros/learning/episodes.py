@@ -92,7 +92,7 @@ class Episodes:
     def reset(self, seed: int) -> dict[str, Turn]:
         """Runs until every learning car is on the road, and has heard its first beacons."""
         self.close()
-        self._host = LocalHost(eager=True)
+        self._host = LocalHost()
         scenario = msgspec.structs.replace(self._scenario, seed=seed)
         engine = local_engine(scenario, self._request.options(None), self._host)
         self._engine = self._stack.enter_context(engine)

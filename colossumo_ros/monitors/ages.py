@@ -4,7 +4,6 @@ Samples would not do: at the beacons' own rate, they all fall on one phase of th
 """
 
 from collections import defaultdict
-from collections.abc import Callable
 
 from colossumo_ros.core.state import Age
 from colossumo_ros.monitors.monitor import Monitor, Scene
@@ -14,10 +13,9 @@ _ROW = 1.0  # s that a row of ages.csv covers
 
 
 class Ages(Monitor):
-    def __init__(self, scene: Scene, write: Callable[[Age], None]) -> None:
+    def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._write = write
-        self._steps_a_row = self._steps_left = self._world.session.clock.steps(_ROW)
+        self._steps_a_row = self._steps_left = self._world.clock.steps(_ROW)
         self._time = 0.0
         # Each follower's ages since the last row.
         self._of_leader: defaultdict[str, list[float]] = defaultdict(list)
@@ -25,11 +23,11 @@ class Ages(Monitor):
 
     def on_step(self, time: float) -> None:
         self._time, of_leader, of_front = time, self._of_leader, self._of_front
-        for name, car in self._world.vehicles.followers.items():
-            if car.leader_fed is not None:
-                of_leader[name].append(time - car.leader_fed)
-            if car.front_fed is not None:
-                of_front[name].append(time - car.front_fed)
+        for name, control in self._vehicles.followers.items():
+            if control.leader_fed is not None:
+                of_leader[name].append(time - control.leader_fed)
+            if control.front_fed is not None:
+                of_front[name].append(time - control.front_fed)
         self._steps_left -= 1
         if not self._steps_left:
             self._steps_left = self._steps_a_row
@@ -47,7 +45,7 @@ class Ages(Monitor):
             both = leader + front
             self._tally.of(name).add_to_mean("mean_age", sum(both), len(both))
             peaks = max(leader, default=None), max(front, default=None)
-            self._write(Age(self._time, name, _mean(leader), _mean(front), *peaks))
+            self._log.recorder.age(Age(self._time, name, _mean(leader), _mean(front), *peaks))
 
 
 def _mean(values: list[float]) -> float | None:

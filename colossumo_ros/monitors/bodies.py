@@ -3,14 +3,14 @@
 import cmath
 import math
 from collections.abc import Sequence
-from itertools import combinations, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from colossumo_ros.traffic.road_users.survey import Floats, Survey
+
 _SWERVE = 0.5  # m that a corner can stray from a straight line between two surveys
-_DIAGONAL = 1.5  # of a square, by its side, rounded up
-_FEW = 16  # bodies, for which a loop over all pairs is quicker than setting up arrays
 # Outlines, in shares of the length ahead of the middle, and of the width to the left of it.
 # A car's corners are cut off as SUMO cuts them, and its junctions are drawn for such cars.
 _BOX = ((0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5), (0.5, -0.5))
@@ -33,7 +33,7 @@ class Body(NamedTuple):
         return self.speed * math.cos(self.yaw), self.speed * math.sin(self.yaw)
 
     def distance_to(self, x: float, y: float) -> float:
-        """From a point to the nearest part of the body."""
+        """Returns the distance from a point to the nearest part of the body."""
         cos, sin, dx, dy = math.cos(self.yaw), math.sin(self.yaw), x - self.x, y - self.y
         along = abs(dx * cos + dy * sin + self.length / 2) - self.length / 2
         return math.hypot(max(along, 0), max(abs(dy * cos - dx * sin) - self.width / 2, 0))
@@ -46,16 +46,27 @@ class Body(NamedTuple):
         ]
 
     def earlier(self, seconds: float) -> "Body":
-        """Where it was, had it come straight and at this speed."""
+        """Returns where it was, had it come straight and at this speed."""
         vx, vy = self.velocity
         return self._replace(x=self.x - vx * seconds, y=self.y - vy * seconds)
+
+
+def body_of(survey: Survey, row: int) -> Body:
+    car = survey.roster.cars[row]
+    x, y, yaw, speed = (
+        survey.x.item(row),
+        survey.y.item(row),
+        survey.yaw.item(row),
+        survey.speed.item(row),
+    )
+    return Body(x, y, yaw, speed, car.length, car.width)
 
 
 def pieces_of(body: Body, spine: Sequence[complex] | None) -> list[Body]:
     """Returns a body that bends as a chain of short ones, from the front, or else just itself."""
     if spine is None:
         return [body]
-    longest = body.length / (len(spine) - 1)  # lanes that do not meet would stretch a piece
+    longest = body.length / (len(spine) - 1)  # Lanes that do not meet would stretch a piece.
     return [
         body._replace(
             x=front.real,
@@ -68,7 +79,7 @@ def pieces_of(body: Body, spine: Sequence[complex] | None) -> list[Body]:
 
 
 def may_touch(one: Body, other: Body, seconds: float = 0.0) -> bool:
-    """Whether they touch now or, going on as they are and with a margin, within so many seconds.
+    """Says whether they touch now or, going on as they are, may do so within so many seconds.
 
     Two rectangles are apart if, and only if, they are apart along one of their four edges.
     """
@@ -79,7 +90,7 @@ def may_touch(one: Body, other: Body, seconds: float = 0.0) -> bool:
     for x, y in ((c1, s1), (-s1, c1), (c2, s2), (-s2, c2)):
         extent = one.length * abs(c1 * x + s1 * y) + one.width * abs(c1 * y - s1 * x)
         extent += other.length * abs(c2 * x + s2 * y) + other.width * abs(c2 * y - s2 * x)
-        reach = seconds and abs(vx * x + vy * y) * seconds + _SWERVE
+        reach = abs(vx * x + vy * y) * seconds + _SWERVE if seconds else 0.0
         if abs(dx * x + dy * y) - extent / 2 > reach:
             return False
     return True
@@ -95,7 +106,7 @@ def overlap(one: list[complex], other: list[complex]) -> bool:
 
 
 def time_between(one: Body, other: Body, lag: float, span: float) -> float:
-    """The least time between their covering one spot, or infinity if they cover none in common.
+    """Returns the least time between their covering one spot, or infinity if there is none.
 
     `other` was seen `lag` seconds before `one`, and each had come straight for `span` seconds.
     """
@@ -117,7 +128,7 @@ def time_between(one: Body, other: Body, lag: float, span: float) -> float:
 
 
 def _clipped(corners: list[tuple[float, float]], room: list[float]) -> list[tuple[float, float]]:
-    """The part of a polygon in which a linear function is not negative, given it at each corner."""
+    """Returns the part of a polygon where a linear function, given at its corners, is positive."""
     kept = []
     for place, ((x, y), here) in enumerate(zip(corners, room, strict=True)):
         (x0, y0), before = corners[place - 1], room[place - 1]
@@ -129,44 +140,30 @@ def _clipped(corners: list[tuple[float, float]], room: list[float]) -> list[tupl
     return kept
 
 
-def near_pairs(bodies: Sequence[Sequence[float]], seconds: float) -> list[tuple[int, int]]:
-    """The places of all pairs for which `may_touch` can hold, and of few others."""
-    if len(bodies) <= _FEW and _all_far_apart(bodies, seconds):
-        return []
-    x, y, yaw, speed, length, width = np.array(bodies).T
-    cos, sin = np.cos(yaw), np.sin(yaw)
-    x, y = x - cos * length / 2, y - sin * length / 2
-    radius = np.hypot(length, width) / 2 + _SWERVE + speed * seconds
+def near_pairs(bodies: Floats, seconds: float) -> list[tuple[int, int]]:
+    """Returns all pairs for which `may_touch` can hold, and few others.
+
+    `bodies` has a line for each field of `Body`, and a pair is two places along those lines.
+    """
+    x, y, yaw, speed, length, width = bodies
+    heading, half_length, half_width = np.exp(1j * yaw), length / 2, width / 2
+    centre = x + 1j * y - heading * half_length
+    radius = np.hypot(half_length, half_width) + _SWERVE + speed * seconds
     # Sorted along the longer side of the map, a body's neighbours follow it in the order.
-    along = x if np.ptp(x) > np.ptp(y) else y
-    order = np.argsort(along, kind="stable")
-    places = np.arange(len(order))
-    ends = np.searchsorted(along[order], (along + radius + radius.max())[order], "right")
+    along = centre.real if x.max() - x.min() > y.max() - y.min() else centre.imag
+    order, places = along.argsort(kind="stable"), np.arange(len(x))
+    ends = along[order].searchsorted((along + radius + radius.max())[order], "right")
     counts = ends - places - 1
-    first = np.repeat(places, counts)
-    second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(counts) - counts, counts)
+    first = places.repeat(counts)
+    second = np.arange(len(first)) + (ends - counts.cumsum()).repeat(counts)
     one, other = order[first], order[second]
-    # Along the first body's own two edges, which settles it for cars that drive in lanes.
-    dx, dy, turn = x[other] - x[one], y[other] - y[one], yaw[other] - yaw[one]
-    straight, across = np.abs(np.cos(turn)), np.abs(np.sin(turn))
-    ahead = np.abs(dx * cos[one] + dy * sin[one]) - length[one] / 2
-    ahead -= (length[other] * straight + width[other] * across) / 2
-    ahead -= np.abs(speed[other] * np.cos(turn) - speed[one]) * seconds
-    aside = np.abs(dy * cos[one] - dx * sin[one]) - width[one] / 2
-    aside -= (length[other] * across + width[other] * straight) / 2
-    aside -= speed[other] * across * seconds
-    near = np.maximum(ahead, aside) <= _SWERVE
+    # Each pair is tested along the first body's own two edges, which settles it for cars in lanes.
+    unturn = heading[one].conj()
+    offset, turn = (centre[other] - centre[one]) * unturn, heading[other] * unturn
+    straight, across = np.abs(turn.real), np.abs(turn.imag)
+    long, wide, move = half_length[other], half_width[other], speed[other] * seconds
+    ahead = half_length[one] + long * straight + wide * across
+    ahead += np.abs(move * turn.real - speed[one] * seconds)
+    aside = half_width[one] + (long + move) * across + wide * straight
+    near = np.maximum(np.abs(offset.real) - ahead, np.abs(offset.imag) - aside) <= _SWERVE
     return list(zip(one[near].tolist(), other[near].tolist(), strict=True))
-
-
-def _all_far_apart(bodies: Sequence[Sequence[float]], seconds: float) -> bool:
-    """Takes each body for a circle, with room for the corners of the box that `may_touch` tests."""
-    circles = []
-    for x, y, yaw, speed, length, width in bodies:
-        heading = cmath.rect(1, yaw)
-        radius = math.hypot(length, width) / 2
-        circles.append((complex(x, y) - heading * length / 2, heading * speed * seconds, radius))
-    return all(
-        abs(here - there) > radius + _DIAGONAL * (other_radius + _SWERVE + abs(move - other_move))
-        for (here, move, radius), (there, other_move, other_radius) in combinations(circles, 2)
-    )

@@ -1,9 +1,13 @@
 """Hard braking, and changes of speed or place that no vehicle could make."""
 
-from operator import sub
+import numpy as np
 
 from colossumo_ros.core.events import ExcessBraking, ForcedStop, Teleport
-from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.monitors.ledger import Ledger
+from colossumo_ros.monitors.monitor import Monitor, Scene
+from colossumo_ros.traffic.network.lanes import edge_of
+from colossumo_ros.traffic.road_users.probe import User
+from colossumo_ros.traffic.road_users.survey import Survey, rows_of
 
 # m/s^2, at which a hard braking begins and ends. SUMO's drivers make ordinary stops at the first.
 _HARD, _OVER = 4.5, 1.0
@@ -16,39 +20,35 @@ class Braking(Monitor):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._simulation = self._world.session.sumo.simulation
-        self._names: list[str] = []
-        self._speeds: list[float] = []  # at the step before
-        self._least_loss = 0.0  # of speed in a step, that can be too much for some vehicle
-        self._reported: dict[str, float] = {}
+        self._ledger = Ledger(speed=0.0)  # at the step before
+        self._reported: dict[str, float] = self._vehicles.table()
         self._braking_hard: set[str] = set()
 
     def on_step(self, time: float) -> None:
-        world = self._world
-        names, before = world.vehicles.on_road, self._speeds
-        speeds = self._speeds = list(map(self._calls.speed, names))
-        if names is not self._names:
-            known = dict(zip(self._names, before, strict=True))
-            before = [known.get(name, 0.0) for name in names]
-            self._names = names
-            limit = min((self._cars[name].braking_limit for name in names), default=0)
-            self._least_loss = min(limit, _HARD) * self._step_length
-        for name in world.teleported:
+        for name in self._world.teleported:
+            self._ledger.pop(name)
             self._incident(name, Teleport())
-        if names and max(map(sub, before, speeds)) > self._least_loss:
-            forced = self._simulation.getEmergencyStoppingVehiclesIDList()
-            for name, old, new in zip(names, before, speeds, strict=True):
-                if old - new > self._least_loss and name not in world.teleported:
-                    self._check(name, old, (old - new) / self._step_length, name in forced, time)
+        roster, speeds = self._vehicles.roster, self._vehicles.speeds(time)
+        before = self._ledger.columns(roster).speed
+        braking = (before - speeds) / self._step_length
+        if suspects := rows_of(braking > np.minimum(roster.column("braking_limit"), _HARD)):
+            forced = self._probe.forced_to_stop()
+            for row in suspects:
+                name = roster.names[row]
+                self._check(name, float(before[row]), float(braking[row]), name in forced, time)
+        before[:] = speeds
 
     def on_survey(self, time: float, survey: Survey) -> None:
-        for name, snapshot in survey.items():
-            if snapshot.state.acceleration > -_OVER:
-                self._braking_hard.discard(name)
+        rows = survey.roster.rows
+        self._braking_hard -= {
+            name
+            for name in self._braking_hard & rows.keys()
+            if survey.acceleration[rows[name]] > -_OVER
+        }
 
     def on_leave(self, name: str) -> None:
         self._braking_hard.discard(name)
-        self._reported.pop(name, None)
+        self._ledger.pop(name)
 
     def _check(self, name: str, speed: float, braking: float, forced: bool, time: float) -> None:
         # A driver's reported acceleration is a mean, which would hide a short hard braking.
@@ -60,7 +60,8 @@ class Braking(Monitor):
         self._count_hard(name)
         if time - self._reported.get(name, -_ONE_EPISODE) >= _ONE_EPISODE:
             if forced:
-                self._incident(name, ForcedStop(round(speed, 3), self._vehicle.getRoadID(name)))
+                edge = edge_of(self._probe.lane(User(name)))
+                self._incident(name, ForcedStop(round(speed, 3), edge))
             else:
                 self._incident(name, ExcessBraking(round(braking, 3), limit))
         self._reported[name] = time

@@ -4,20 +4,23 @@ SUMO's own check misses junctions, counts a gap under `minGap`, and acts on what
 """
 
 import math
+from collections.abc import Sequence
 from itertools import product
-from typing import Any
+
+import numpy as np
 
 from colossumo_ros.core.events import BackgroundCollision, Collision
-from colossumo_ros.monitors.bodies import Body, may_touch, near_pairs, overlap, pieces_of
-from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.monitors.bodies import Body, body_of, may_touch, near_pairs, overlap, pieces_of
+from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.traffic.network.lanes import edge_of
 from colossumo_ros.traffic.road_users.car import Car
-from colossumo_ros.traffic.sumo.angles import yaw_of
+from colossumo_ros.traffic.road_users.probe import User
+from colossumo_ros.traffic.road_users.survey import Floats, Survey, rows_of
+from colossumo_ros.traffic.sumo import api
 
 _FINE = 0.1  # s. In a longer step, two that cross could pass right through each other.
 _STRAIGHT, _CROSSING = 0.1, 0.5  # rad
 _ASIDE = 0.1  # m, by which a straight path may have shifted
-User = tuple[str, bool]  # an id, and whether it is a person's: a vehicle may have the same
 
 
 class Collisions(Monitor):
@@ -25,28 +28,27 @@ class Collisions(Monitor):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._sumo = self._world.session.sumo
-        self._person = self._sumo.person
         self._watched: list[tuple[User, User]] = []
         self._met: dict[User, set[User]] = {}
-        self._before: dict[User, tuple[float, ...]] = {}  # each one's body at the survey before
-        self.wrecks: set[str] = set()  # the vehicles that have been in a collision
+        self._before: dict[User, Body] = {}  # at the survey before, if steps are long
 
     def on_step(self, time: float) -> None:
-        for found in self._sumo.simulation.getCollisions():
+        for found in self._probe.collisions():
             self._verify(found, time)
         for one, other in self._watched if self._world.survey is None else ():
             if touching := self._touching(one, self._pieces(one), other, self._pieces(other)):
                 self._touch(one, touching[0], other, touching[1])
 
     def on_survey(self, time: float, survey: Survey) -> None:
-        users, rows = self._everyone(survey)
+        sources, bodies = self._everyone(survey)
         watched = set()
-        for i, j in near_pairs(rows, self._interval) if len(rows) > 1 else ():
-            (one, first), (other, second) = sorted((users[k], Body(*rows[k])) for k in (i, j))
+        for pair in near_pairs(bodies, self._interval) if len(sources) > 1 else ():
+            (one, first), (other, second) = sorted(
+                (_user(survey, sources[place]), Body(*bodies[:, place].tolist())) for place in pair
+            )
             if (
                 one == other
-                or (one[1] and other[1])
+                or (one.walks and other.walks)
                 or not may_touch(first, second, self._interval)
             ):
                 continue
@@ -56,52 +58,46 @@ class Collisions(Monitor):
                 for ago in moments
             ):
                 self._touch(one, first, other, second)
-            elif self._world.survey_steps > 1:
+            elif self._vehicles.survey_steps > 1:
                 watched.add((one, other))
         self._watched = sorted(watched)
         if self._step_length > _FINE:
-            self._before = dict(zip(users, rows, strict=True))
+            users = (_user(survey, source) for source in sources)
+            self._before = dict(zip(users, map(Body._make, bodies.T.tolist()), strict=True))
 
     def on_leave(self, name: str) -> None:
-        self.wrecks.discard(name)
-        for other in self._met.pop((name, False), ()):
-            self._met[other].remove((name, False))
+        self._scene.wrecks.discard(name)
+        for other in self._met.pop(User(name), ()):
+            self._met[other].remove(User(name))
             if not self._met[other]:
                 del self._met[other]
 
-    def _everyone(self, survey: Survey) -> tuple[list[User], list[tuple[float, ...]]]:
-        users: list[User] = []
-        rows: list[tuple[float, ...]] = []
-        for name, snapshot in survey.items():
-            if (state := snapshot.state).lane >= 0:  # else it is parked beside the road
-                car = self._cars[name]
-                row = state.x, state.y, state.yaw, state.speed, state.length, car.width
-                if car.bends:
-                    pieces = pieces_of(Body(*row), self._world.vehicles.spine(name))
-                    users += [(name, False)] * len(pieces)
-                    rows += pieces
-                else:
-                    users.append((name, False))
-                    rows.append(row)
-        for name in self._person.getIDList():
-            # One with no lane rides in a vehicle, or waits for one off the road.
-            if self._person.getLaneID(name) and not self._person.getVehicle(name):
-                users.append((name, True))
-                rows.append(_read(self._person, name))
-        return users, rows
-
-    def _body(self, user: User) -> Body | None:
-        """Reads a road user's body, or None if it is no longer on the road."""
-        name, walks = user
-        if walks:
-            return _read(self._person, name) if name in self._person.getIDList() else None
-        on_road = name in self._cars and self._vehicle.getLaneID(name)
-        return _read(self._vehicle, name) if on_road else None
+    def _everyone(self, survey: Survey) -> tuple[list[int | User], Floats]:
+        """Returns all bodies on the road as for `near_pairs`, each with its row or its person."""
+        roster, on_a_lane = survey.roster, survey.lane >= 0
+        bends = roster.column("bends", bool)
+        size = roster.column("length"), roster.column("width")
+        straight = on_a_lane & ~bends
+        bodies = np.array([survey.x, survey.y, survey.yaw, survey.speed, *size])[:, straight]
+        sources: list[int | User] = [*rows_of(straight)]
+        more: list[Sequence[float]] = []
+        for row in rows_of(on_a_lane & bends):
+            pieces = pieces_of(body_of(survey, row), self._probe.spine(roster.names[row]))
+            sources += [row] * len(pieces)
+            more += pieces
+        for walker in self._probe.walkers():
+            sources.append(walker)
+            more.append(self._probe.body(walker))
+        return sources, np.hstack([bodies, np.transpose(more)]) if more else bodies
 
     def _pieces(self, user: User) -> list[Body]:
-        if (body := self._body(user)) is None:
+        """Reads a road user's body, which has no pieces if it is no longer on the road."""
+        probe = self._probe
+        if user.walks:
+            return [Body(*probe.body(user))] if user.id in probe.people() else []
+        if user.id not in self._cars or not probe.lane(user):
             return []
-        return [body] if user[1] else pieces_of(body, self._world.vehicles.spine(user[0]))
+        return pieces_of(Body(*probe.body(user)), probe.spine(user.id))
 
     def _touching(
         self, one: User, firsts: list[Body], other: User, seconds: list[Body]
@@ -121,7 +117,7 @@ class Collisions(Monitor):
         return None
 
     def _car(self, name: str) -> Car:
-        return self._cars.get(name) or self._world.vehicles.departed[name]
+        return self._cars.get(name) or self._vehicles.departed[name]
 
     def _moments_between(self, one: User, first: Body, other: User, second: Body) -> list[float]:
         """Returns the seconds ago at which two on straight, crossing paths may have met unseen."""
@@ -138,10 +134,10 @@ class Collisions(Monitor):
         aside = (y - body.y) * math.cos(body.yaw) - (x - body.x) * math.sin(body.yaw)
         return abs(math.remainder(yaw - body.yaw, math.tau)) < _STRAIGHT and abs(aside) < _ASIDE
 
-    def _verify(self, found: Any, time: float) -> None:
+    def _verify(self, found: api.Collision, time: float) -> None:
         """Checks a collision that SUMO reports, after which it may have removed either party."""
-        walks = found.victim not in self._cars and found.victim in self._person.getIDList()
-        one, other = (found.collider, False), (found.victim, walks)
+        walks = found.victim not in self._cars and found.victim in self._probe.people()
+        one, other = User(found.collider), User(found.victim, walks)
         if other in self._met.get(one, ()):
             return
         firsts = self._where_it_was(one, time, found.colliderSpeed)
@@ -150,82 +146,76 @@ class Collisions(Monitor):
             firsts = self._before_lane_change(found.collider, firsts, found.lane)
             seconds = self._before_lane_change(found.victim, seconds, found.lane)
         if found.collider in self._world.teleported or found.collider not in self._cars:
-            edge, _, index = found.lane.rpartition("_")
-            position = min(max(found.pos, 0), self._world.lanes.length(found.lane))
-            x, y = self._sumo.simulation.convert2D(edge, position, int(index))
+            x, y = self._probe.point_on(found.lane, found.pos)
             firsts = [first._replace(x=x, y=y) for first in firsts]
         if touching := self._touching(one, firsts, other, seconds):
             self._note(one, touching[0], other, touching[1])
 
     def _before_lane_change(self, name: str, pieces: list[Body], lane: str) -> list[Body]:
         """Puts a vehicle back on `lane`, which it may have leapt from later in the same step."""
-        vehicle, (edge, _, index) = self._vehicle, lane.rpartition("_")
+        probe, user = self._probe, User(name)
         if name not in self._cars or name in self._world.teleported:
             return pieces
-        now = vehicle.getLaneID(name)
-        if now == lane or edge_of(now) != edge or vehicle.getLateralLanePosition(name):
+        now = probe.lane(user)
+        if now == lane or edge_of(now) != edge_of(lane) or probe.lateral_position(name):
             return pieces
-        position = min(vehicle.getLanePosition(name), self._world.lanes.length(lane))
-        x, y = self._sumo.simulation.convert2D(edge, position, int(index))
-        now_x, now_y = vehicle.getPosition(name)
+        (x, y), (now_x, now_y) = probe.point_on(lane, probe.lane_position(user)), probe.front(user)
         return [piece._replace(x=piece.x + x - now_x, y=piece.y + y - now_y) for piece in pieces]
 
     def _where_it_was(self, user: User, time: float, speed: float) -> list[Body]:
         name, walks = user
         if walks or (name in self._cars and name not in self._world.teleported):
             return [piece._replace(speed=speed) for piece in self._pieces(user)]
-        car = self._cars.get(name) or self._world.vehicles.departed.get(name)
+        car = self._cars.get(name) or self._vehicles.departed.get(name)
         if car is None:
             return []
-        state = car.seen.state
+        state = self._vehicles.last_seen(name).state
         body = Body(state.x, state.y, state.yaw, speed, car.length, car.width)
         return [body.earlier(state.time - time)]
 
     def _touch(self, one: User, first: Body, other: User, second: Body) -> None:
-        if (one[1] and not second.speed) or (other[1] and not first.speed):
-            return  # SUMO's pedestrians brush past a standing vehicle
+        if (one.walks and not second.speed) or (other.walks and not first.speed):
+            return  # SUMO's pedestrians brush past a standing vehicle.
         if other not in self._met.get(one, ()) and self._share_the_road(one, other):
-            if self._front_to(one, second) > self._front_to(other, first):
-                one, first, other, second = other, second, one, first  # its front made the contact
-            if one[1]:
+            if self._made_the_contact(other, second, one, first):
                 one, first, other, second = other, second, one, first
             self._note(one, first, other, second)
 
-    def _front_to(self, user: User, body: Body) -> float:
-        name, walks = user
-        return body.distance_to(*(self._person if walks else self._vehicle).getPosition(name))
+    def _made_the_contact(self, user: User, own: Body, other: User, others: Body) -> bool:
+        """Says whether this is the only vehicle of the two, or the one whose front is nearer."""
+        if user.walks or other.walks:
+            return other.walks
+        front = self._probe.front
+        return others.distance_to(*front(user)) < own.distance_to(*front(other))
 
     def _share_the_road(self, one: User, other: User) -> bool:
-        """False where the map only makes it seem so: at a bridge, a kerb or a lane drawn short."""
-        lanes, places = self._world.lanes, []
-        if one[1] or other[1]:
-            (person, _), (vehicle, _) = (one, other) if one[1] else (other, one)
+        """Rules out what only looks like a contact: at a bridge, a kerb or a lane drawn short."""
+        lanes, probe = self._world.lanes, self._probe
+        lane, other_lane = probe.lane(one), probe.lane(other)
+        position, other_position = probe.lane_position(one), probe.lane_position(other)
+        edge, other_edge = edge_of(lane), edge_of(other_lane)
+        if one.walks or other.walks:
             # SUMO's turns cut across the very corner on which its pedestrians wait.
-            if lanes.keeps_apart(self._person.getLaneID(person), self._vehicle.getLaneID(vehicle)):
+            if lanes.keeps_apart(*((lane, other_lane) if one.walks else (other_lane, lane))):
                 return False
-        for name, walks in (one, other):
-            domain = self._person if walks else self._vehicle
-            # Under JuPedSim, a person's road stays the edge that it came from.
-            places.append((edge_of(domain.getLaneID(name)), domain.getLanePosition(name)))
-        (edge, position), (other_edge, other_position) = places
-        if edge == other_edge and not (one[1] or other[1]):
-            lengths = self._cars[one[0]].length, self._cars[other[0]].length
-            same_lane = len({self._vehicle.getLaneID(name) for name, _ in (one, other)}) == 1
-            return not same_lane or -lengths[1] <= position - other_position <= lengths[0]
+        elif edge == other_edge:
+            length, other_length = self._cars[one.id].length, self._cars[other.id].length
+            return lane != other_lane or -other_length <= position - other_position <= length
         if not edge.startswith(":") and {*lanes.ends_of(edge)} == {*lanes.ends_of(other_edge)}:
             return True
-        return bool(lanes.junctions_near(*places[0]) & lanes.junctions_near(*places[1]))
+        near = lanes.junctions_near(edge, position)
+        return not near.isdisjoint(lanes.junctions_near(other_edge, other_position))
 
     def _note(self, one: User, first: Body, other: User, second: Body) -> None:
         self._met.setdefault(one, set()).add(other)
         self._met.setdefault(other, set()).add(one)
-        self.wrecks.update(name for name, walks in (one, other) if not walks)
+        self._scene.wrecks.update(name for name, walks in (one, other) if not walks)
         name_of = self._world.pedestrians.name_of
         name, victim = (name_of(name) if walks else name for name, walks in (one, other))
         closing = round(math.dist(first.velocity, second.velocity), 3)
-        self._incident(name, Collision(other[0], closing), victim)
+        self._incident(name, Collision(other.id, closing), victim)
         if self._is_left_to_the_config(one) and self._is_left_to_the_config(other):
-            self._incident(name, BackgroundCollision(other[0], closing), victim)
+            self._incident(name, BackgroundCollision(other.id, closing), victim)
         for party in (name, victim):
             self._tally.of(party).note("min_time_to_collision", 0.0)
 
@@ -233,9 +223,8 @@ class Collisions(Monitor):
         (name, walks), world = user, self._world
         if walks:
             return world.pedestrians.is_left_to_the_config(name)
-        return not (world.script or self._car(name).steered or world.entries.is_ours(name))
+        return not (world.script or self._car(name).control.steered or world.entries.is_ours(name))
 
 
-def _read(domain: Any, name: str) -> Body:
-    (x, y), yaw = domain.getPosition(name), yaw_of(domain.getAngle(name))
-    return Body(x, y, yaw, domain.getSpeed(name), domain.getLength(name), domain.getWidth(name))
+def _user(survey: Survey, source: int | User) -> User:
+    return source if isinstance(source, User) else User(survey.roster.names[source])

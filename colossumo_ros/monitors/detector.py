@@ -1,7 +1,8 @@
 """Counts the vehicles that pass a place, in all its lanes."""
 
 from colossumo_ros.core.errors import InputError, suggestion
-from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.monitors.monitor import Monitor, Scene
+from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.settings import DetectorSettings
 
 _FASTEST = 2.0  # times the speed limit
@@ -35,13 +36,14 @@ class Detector(Monitor):
 
     def on_survey(self, time: float, survey: Survey) -> None:
         before, self._on_edge = self._on_edge, {}
-        for name, snapshot in survey.items():
-            if (state := snapshot.state).edge == self._edge:
-                self._on_edge[name] = passed = state.lane_position >= self._position
-                first_tail = state.lane_position - state.distance - state.length
-                entered_beyond = first_tail > max(self._position, _AT_THE_START)
-                if not before.pop(name, entered_beyond) and passed:
-                    self._tally.passes(name, time)
+        roster = survey.roster
+        for row in [row for row, edge in enumerate(survey.edge) if edge == self._edge]:
+            name, position = roster.names[row], survey.lane_position[row]
+            self._on_edge[name] = passed = position >= self._position
+            first_tail = position - survey.distance[row] - roster.cars[row].length
+            entered_beyond = first_tail > max(self._position, _AT_THE_START)
+            if not before.pop(name, entered_beyond) and passed:
+                self._tally.passes(name, time)
         for name, passed in before.items():
-            if self._near_end and not passed:  # it has gone from the edge, so it went by in between
+            if self._near_end and not passed:  # It has left the edge, so it passed in between.
                 self._tally.passes(name, time)

@@ -4,13 +4,16 @@ import cmath
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import compress, pairwise
+
+import numpy as np
 
 from colossumo_ros.core.state import State
-from colossumo_ros.monitors.bodies import Body, pieces_of, time_between
-from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.monitors.bodies import Body, body_of, pieces_of, time_between
+from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.results.summary import Summary, finite
 from colossumo_ros.traffic.network.lanes import is_crossing
+from colossumo_ros.traffic.road_users.survey import Survey, rows_of
 
 _LONGEST = 10.0  # s, beyond which two have had nothing to do with each other
 _CROSSING = math.sin(math.radians(30))
@@ -26,7 +29,8 @@ class Encroachment(Monitor):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._edges: dict[str, str] = {}  # the last that each vehicle was on, clear of a junction
+        # The last edge that each vehicle was on while it was clear of any junction.
+        self._edges: dict[str, str] = self._vehicles.table()
         # For each junction and each edge into it: who has lately been there, and where.
         self._tracks: defaultdict[str, defaultdict[str, _Track]] = defaultdict(
             lambda: defaultdict(deque)
@@ -34,14 +38,16 @@ class Encroachment(Monitor):
         # A long step is cut into parts, or a turning body would be swept over ground it never took.
         self._parts = math.ceil(self._interval / _STRAIGHT - 1e-6)
         self._span = self._interval / self._parts
-        self._before: dict[str, tuple[State, list[complex] | None]] = {}  # at the last survey
+        # At the last survey, if surveys are far apart: itself, and the spine of each that bends.
+        self._before: Survey | None = None
+        self._spines_before: dict[str, list[complex] | None] = {}
         self.restart()
 
     def restart(self) -> None:
         self._smallest = math.inf
 
     def on_step(self, time: float) -> None:
-        for name in self._world.teleported:  # it will land beyond a junction that it never crossed
+        for name in self._world.teleported:  # It lands beyond a junction that it never crossed.
             self._edges.pop(name, None)
 
     def on_survey(self, time: float, survey: Survey) -> None:
@@ -68,11 +74,9 @@ class Encroachment(Monitor):
                     if origin != _ON_FOOT and (junction, other) in standing:
                         self._compare(time - ago, body, standing[junction, other])
         if self._interval > _STRAIGHT / 2:
-            spine = self._world.vehicles.spine
-            self._before = {name: (each.state, spine(name)) for name, each in survey.items()}
-
-    def on_leave(self, name: str) -> None:
-        self._edges.pop(name, None)
+            bending = compress(survey.roster.names, survey.roster.column("bends", bool))
+            self._before = survey
+            self._spines_before = {name: self._probe.spine(name) for name in bending}
 
     def fill(self, summary: Summary) -> None:
         smallest = round(self._smallest, 3) if self._smallest <= _LONGEST else math.inf
@@ -90,17 +94,17 @@ class Encroachment(Monitor):
 
     def _in_junctions(self, survey: Survey) -> Iterator[tuple[str, str, float, Body]]:
         """Yields all who have had a part in one since the last survey, and how long ago."""
-        ends_of, edges = self._world.lanes.ends_of, self._edges
-        for name, snapshot in survey.items():
-            state = snapshot.state
-            if state.lane < 0:
-                continue
-            tail = state.lane_position - state.length - state.speed * self._interval
-            if state.edge[0] != ":" and (tail > 0 or name not in edges):
-                edges[name] = state.edge
-            elif (origin := edges.get(name, "")) != state.edge:
-                for ago, piece in self._way(name, _body(state, self._cars[name].width)):
-                    yield ends_of(state.edge)[0], origin, ago, piece
+        ends_of, edges, roster = self._world.lanes.ends_of, self._edges, survey.roster
+        tail = survey.lane_position - roster.column("length") - survey.speed * self._interval
+        inside = np.array([edge[:1] == ":" for edge in survey.edge], bool)
+        on_a_lane, clear = survey.lane >= 0, (tail > 0) & ~inside
+        edges.update(compress(zip(roster.names, survey.edge, strict=True), clear & on_a_lane))
+        for row in rows_of(on_a_lane & ~clear):
+            name, edge = roster.names[row], survey.edge[row]
+            origin = edges.get(name, "") if inside[row] else edges.setdefault(name, edge)
+            if origin != edge:
+                for ago, piece in self._way(name, body_of(survey, row)):
+                    yield ends_of(edge)[0], origin, ago, piece
         for walker in self._world.pedestrians.present.values():
             if is_crossing(walker.seen.edge):
                 junction, body = ends_of(walker.seen.edge)[0], _body(walker.seen, walker.width)
@@ -109,16 +113,17 @@ class Encroachment(Monitor):
 
     def _way(self, name: str, body: Body) -> Iterator[tuple[float, Body]]:
         """Yields a vehicle's pieces at the end of each part of the time since the last survey."""
-        spine = self._world.vehicles.spine(name)
-        state, old_spine = self._before.get(name, (None, None))
+        spine, old_spine = self._probe.spine(name), self._spines_before.get(name)
+        row = self._before.roster.rows.get(name) if self._before else None
+        old = body_of(self._before, row) if self._before and row is not None else None
         farthest = (body.speed + _JUMP) * self._interval
-        if state is None or math.hypot(body.x - state.x, body.y - state.y) > farthest:
+        if old is None or math.hypot(body.x - old.x, body.y - old.y) > farthest:
             yield from ((0.0, piece) for piece in _on_their_way(body, spine))
             return
         bent = spine or old_spine
         points = len(bent) if bent else 2
         now = spine or _straight(body, points)
-        then = old_spine or _straight(_body(state, body.width), points)
+        then = old_spine or _straight(old, points)
         for part in range(self._parts):
             # The straight way goes through its pose in the middle of the part.
             share = (part + 0.5) / self._parts

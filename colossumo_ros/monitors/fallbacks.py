@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from colossumo_ros.core.events import Event, Fallback, Recovery
-from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.results.limits import Limit
+from colossumo_ros.traffic.road_users.survey import Survey
 
 _NOTABLE = 0.05  # of followers' time
 
@@ -14,7 +15,7 @@ class Fallbacks(Monitor):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self.active: set[str] = set()
+        self._active = scene.in_fallback
         self.restart()
 
     def restart(self) -> None:
@@ -22,15 +23,15 @@ class Fallbacks(Monitor):
 
     def hear(self, vehicle: str, event: Event) -> None:
         if isinstance(event, Fallback) and vehicle in self._cars:
-            self.active.add(vehicle)
+            self._active.add(vehicle)
         elif isinstance(event, Recovery):
-            self.active.discard(vehicle)
+            self._active.discard(vehicle)
 
     def on_survey(self, time: float, survey: Survey) -> None:
-        followers = self._world.vehicles.followers
-        self.active.intersection_update(followers)
+        followers = self._vehicles.followers
+        self._active.intersection_update(followers)
         self._following += len(followers)
-        self._fallen_back += len(self.active)
+        self._fallen_back += len(self._active)
 
     def limits(self) -> Iterator[Limit]:
         if self._fallen_back > _NOTABLE * self._following:

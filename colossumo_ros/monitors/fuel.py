@@ -3,57 +3,57 @@
 docs/vehicles.md says what the constants were fitted to. The road is taken to be flat.
 """
 
-import math
+import numpy as np
 
-from colossumo_ros.traffic.vehicle_types import VehicleType
+from colossumo_ros.traffic.road_users.survey import Floats, Roster, Survey
+from colossumo_ros.traffic.vehicle_types import AIR_DENSITY, GRAVITY
 
-_JOULES_A_LITRE = {"petrol": 32.0e6, "diesel": 35.8e6}
-CO2_A_LITRE = {"petrol": 2330.0, "diesel": 2650.0, "none": 0.0}  # g
+# Of a litre: its energy in J, and its CO2 in g.
+_FUELS = {"petrol": (32.0e6, 2330.0), "diesel": (35.8e6, 2650.0), "none": (np.inf, 0.0)}
 # Lengths are in sizes: the square root of a vehicle's frontal area.
 _WAKE_DEPTH, _WAKE_POWER, _WAKE_LENGTH = 0.134, 0.75, 22.0
 _INHERITED = 0.35  # how much of the wake that a vehicle is in adds to its own
 _PUSH_DEPTH, _PUSH_LENGTH = 0.3, 3.76
 
 
-def _size(kind: VehicleType) -> float:
-    return math.sqrt(kind.width * kind.height)
+class Engines:
+    """Has the constants of a roster's vehicles, as columns."""
 
+    def __init__(self, roster: Roster) -> None:
+        self.roster = roster
+        joules, self.co2_a_litre = np.reshape([_FUELS[c.type.fuel] for c in roster.cars], (-1, 2)).T
+        self._mass = roster.column("type.mass")
+        self._drag = AIR_DENSITY / 2 * roster.column("type.drag_area")
+        self._rolling = GRAVITY * self._mass * roster.column("type.rolling_resistance")
+        self._idling = np.where(self.co2_a_litre > 0, roster.column("type.idle_fuel") / 3600, 0)
+        self._useful_joules = roster.column("type.efficiency") * joules
+        self._area = roster.column("type.width") * roster.column("type.height")
+        size = np.sqrt(self._area)
+        self._wake_depth = _WAKE_DEPTH * size**_WAKE_POWER
+        self._wake_length, self._push_length = _WAKE_LENGTH * size, _PUSH_LENGTH * size
 
-def _covered(own: VehicleType, other: VehicleType) -> float:
-    return min(other.width * other.height / (own.width * own.height), 1.0)
+    def litres_a_second(self, speed: Floats, acceleration: Floats, drag: Floats) -> Floats:
+        """Returns each one's fuel flow. `drag` is the share that it has of a lone vehicle's drag.
 
+        As the load falls below zero so does the idling, until the fuel is cut off. So a slight
+        deceleration saves only slightly.
+        """
+        force = self._mass * acceleration + self._drag * drag * speed * speed + self._rolling
+        litres: Floats = np.maximum(self._idling + force * speed / self._useful_joules, 0)
+        return litres
 
-class Slipstream:
-    """What a vehicle of one type and another just ahead of it do to each other's drag."""
-
-    def __init__(self, rear: VehicleType, front: VehicleType) -> None:
-        self._wake_depth: float = _WAKE_DEPTH * _size(front) ** _WAKE_POWER
-        self._wake_length = _WAKE_LENGTH * _size(front)
-        self._push_length = _PUSH_LENGTH * _size(rear)
-        self._rear_covered, self._front_covered = _covered(rear, front), _covered(front, rear)
-
-    def wake_left(self, gap: float) -> float:
-        """How much of the front one's wake is left at the rear one, from 1 to 0."""
-        return math.exp(-gap / self._wake_length) if gap > 0 else 1.0
-
-    def shelter(self, wake: float, its_wake: float) -> float:
-        """The share of its drag that the rear one loses in `wake`. The front is in `its_wake`."""
-        return self._wake_depth * (1 + _INHERITED * its_wake) * wake * self._rear_covered
-
-    def push(self, gap: float) -> float:
-        """The share that the front one loses, as the rear one raises the pressure at its back."""
-        near = math.exp(-gap / self._push_length) if gap > 0 else 1.0
-        return _PUSH_DEPTH * near * self._front_covered
-
-
-def litres_a_second(kind: VehicleType, speed: float, acceleration: float, drag: float) -> float:
-    """A vehicle's fuel flow. `drag` is the share that it has of a lone vehicle's drag.
-
-    As the load falls below zero so does the idling, until the fuel is cut off. So a slight
-    deceleration saves only slightly.
-    """
-    if kind.fuel == "none":
-        return 0.0
-    power = (kind.mass * acceleration + kind.resistance(speed, drag)) * speed
-    litres = kind.idle_fuel / 3600 + power / (kind.efficiency * _JOULES_A_LITRE[kind.fuel])
-    return 0.0 if litres < 0 else litres
+    def drag_shares(self, survey: Survey) -> Floats:
+        """Returns the share of its drag that each vehicle has among the others."""
+        rear = (survey.ahead_row >= 0).nonzero()[0]
+        front, gap = survey.ahead_row[rear], np.maximum(survey.gap[rear], 0)
+        larger = self._area[front] / self._area[rear]
+        # This is how much of the front one's wake is left at the rear one, from 1 to 0.
+        wake = np.zeros(len(self._area))
+        wake[rear] = np.exp(-gap / self._wake_length[front])
+        depth = self._wake_depth[front] * (1 + _INHERITED * wake[front])
+        shares = np.ones(len(wake))
+        shares[rear] = 1 - depth * wake[rear] * np.minimum(larger, 1)
+        # The rear one raises the pressure at the front one's back. Two may follow the same one.
+        push = _PUSH_DEPTH * np.exp(-gap / self._push_length[rear]) / np.maximum(larger, 1)
+        np.multiply.at(shares, front, 1 - push)
+        return shares

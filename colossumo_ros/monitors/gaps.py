@@ -3,9 +3,13 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from colossumo_ros.core.state import RADAR_RANGE
-from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.monitors.ledger import Ledger
+from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.results.summary import CLOSING, Summary
+from colossumo_ros.traffic.road_users.survey import Survey
 
 _AT_THE_TARGET = 0.01  # m
 _PROGRESS, _PATIENCE = 0.05, 20.0  # m that a gap must come nearer to a new target, within seconds
@@ -42,32 +46,31 @@ class _Follower:
 class Gaps(Monitor):
     """Leaves out cars that have collided, which SUMO lets drive on through each other."""
 
-    def __init__(self, scene: Scene, wrecks: set[str], apart: set[str]) -> None:
+    def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._wrecks, self._apart = wrecks, apart
         self._followers: dict[str, _Follower] = {}
-        self._times_to_collision: dict[str, float] = {}  # each vehicle's smallest
+        self._ledger = Ledger(time_to_collision=math.inf)  # each vehicle's smallest
         self.errors: dict[str, float] = {}  # at this step, of those that have a target
 
     def restart(self) -> None:
-        self._times_to_collision.clear()
+        self._ledger.clear("time_to_collision")
         for own in self._followers.values():
             own.smallest, own.worst = math.inf, -math.inf
 
     def on_step(self, time: float) -> None:
-        leader_of, speed_of = self._calls.leader, self._calls.speed
-        vehicles, wrecks, apart = self._world.vehicles, self._wrecks, self._apart
+        leader_of, speed_of = self._probe.leader, self._probe.speed
+        vehicles, wrecks, apart = self._vehicles, self._scene.wrecks, self._scene.apart
         self.errors = errors = {}
-        for name, car in vehicles.followers.items():
+        for name, control in vehicles.followers.items():
             own = self._followers.get(name) or self._followers.setdefault(name, _Follower())
             other, gap = leader_of(name, RADAR_RANGE)
             if not other or gap > RADAR_RANGE or name in wrecks:
                 own.front = ""
                 continue
-            gap += car.min_gap  # SUMO leaves it out
+            gap += control.min_gap
             if gap < own.smallest and (ahead := vehicles.ahead(name)):
                 own.smallest = min(own.smallest, ahead[1])
-            if other != car.front or name in apart or not (law := car.law):
+            if other != control.front or name in apart or not (law := control.law):
                 own.front = ""
                 continue
             error = gap - law[0] - (law[1] and law[1] * speed_of(name))
@@ -84,20 +87,17 @@ class Gaps(Monitor):
                 own.worst = abs(error)
 
     def on_survey(self, time: float, survey: Survey) -> None:
-        smallest = self._times_to_collision
-        for name, snapshot in survey.items():
-            if (radar := snapshot.radar) and radar.relative_speed < -CLOSING:
-                time_left = max(radar.gap, 0) / -radar.relative_speed
-                if time_left < smallest.get(name, math.inf):
-                    smallest[name] = time_left
-        for name in self._followers.keys() - self._world.vehicles.followers.keys():
-            self._book(name)  # if it follows the same car again, that is a new start
+        smallest = self._ledger.columns(survey.roster).time_to_collision
+        closing = np.where(survey.relative_speed < -CLOSING, -survey.relative_speed, np.nan)
+        np.fmin(smallest, np.maximum(survey.gap, 0) / closing, out=smallest)
+        for name in self._followers.keys() - self._vehicles.followers.keys():
+            self._book(name)  # If it follows the same car again, that is a new start.
 
     def on_leave(self, name: str) -> None:
         self._book(name)
 
     def fill(self, summary: Summary) -> None:
-        for name in [*self._followers, *self._times_to_collision]:
+        for name in list(self._cars):
             self._book(name)
 
     def _book(self, name: str) -> None:
@@ -105,7 +105,7 @@ class Gaps(Monitor):
         for figure, value in (
             ("min_gap", own.smallest),
             ("max_gap_error", round(own.worst, 9)),
-            ("min_time_to_collision", self._times_to_collision.pop(name, math.inf)),
+            ("min_time_to_collision", self._ledger.pop(name)["time_to_collision"]),
         ):
             if math.isfinite(value):
                 totals.note(figure, value)

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.results.limits import Limit
+from colossumo_ros.traffic.road_users.survey import Survey
 
 _FLAT_OUT = 0.9  # of the most that its engine gives, which the lag lets it only approach
 _LASTING = 2.0  # s
@@ -21,16 +22,15 @@ class Power(Monitor):
         self._world.profiles.off_trace.clear()
 
     def on_survey(self, time: float, survey: Survey) -> None:
-        for name, snapshot in survey.items():
-            state = snapshot.state
-            if state.acceleration <= 0 or (car := self._cars[name]).controller == "driver":
-                continue
-            if state.acceleration > _FLAT_OUT * car.type.most_acceleration(state.speed):
+        roster = survey.roster
+        for row in [row for row, each in enumerate(roster.controls) if each.controller != "driver"]:
+            name, kind, state = roster.names[row], roster.cars[row].type, survey.states[row]
+            if state.acceleration > _FLAT_OUT * kind.most_acceleration(state.speed):
                 self._flat_out[name] += 1
 
     def on_leave(self, name: str) -> None:
         if self._flat_out and self._flat_out.most_common(1)[0][0] != name:
-            self._flat_out.pop(name, None)  # only the longest is told of
+            self._flat_out.pop(name, None)  # The limit names only the longest.
 
     def limits(self) -> Iterator[Limit]:
         off_trace = self._world.profiles.off_trace

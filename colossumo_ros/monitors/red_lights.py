@@ -1,9 +1,10 @@
 """Notices a vehicle that crosses a stop line on red."""
 
-from functools import cache
+import numpy as np
 
 from colossumo_ros.core.events import RedCrossing
-from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.monitors.monitor import Monitor, Scene
+from colossumo_ros.traffic.road_users.survey import Survey, rows_of
 
 _MOST_SPEED_GAIN = 1.0  # m/s between two surveys, for each 0.1 s
 
@@ -13,8 +14,6 @@ class RedLights(Monitor):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._lights = self._world.session.sumo.trafficlight.getRedYellowGreenState
-        self._length = cache(lambda edge, lane: self._world.lanes.length(f"{edge}_{lane}"))
         # For each car that may reach one before the next survey: the signal, its link, and the
         # odometer's reading at its line.
         self._lines: dict[str, list[tuple[str, int, float]]] = {}
@@ -23,22 +22,22 @@ class RedLights(Monitor):
         for name, lines in self._lines.items():
             if name not in self._cars or name in self._world.teleported:
                 lines.clear()
-            while lines and self._vehicle.getDistance(name) > lines[0][2]:
+            while lines and self._probe.odometer(name) > lines[0][2]:
                 signal, link, _ = lines.pop(0)
-                if self._lights(signal)[link] in "ru":
+                if self._probe.letters(signal)[link] in "ru":
                     self._incident(name, RedCrossing(signal))
 
     def on_survey(self, time: float, survey: Survey) -> None:
         self._lines = {}
-        for name, snapshot in survey.items():
-            state = snapshot.state
-            reach = (state.speed + _MOST_SPEED_GAIN * self._interval / 0.1) * self._interval
-            # Asking for its signals is slow, and a stop line lies only at the end of a lane.
-            if state.lane < 0 or state.lane_position + reach < self._length(state.edge, state.lane):
-                continue
+        reach = (survey.speed + _MOST_SPEED_GAIN * self._interval / 0.1) * self._interval
+        length = self._world.lanes.length
+        ends = [length(lane) if lane else np.inf for lane in survey.lane_id]
+        # Asking for its signals is slow, and a stop line lies only at the end of a lane.
+        for row in rows_of(survey.lane_position + reach >= ends):
+            name = survey.roster.names[row]
             if lines := [
-                (signal, link, state.distance + distance)
-                for signal, link, distance, _ in self._vehicle.getNextTLS(name)
-                if distance < reach
+                (signal, link, survey.distance[row] + distance)
+                for signal, link, distance, _ in self._probe.lights_ahead(name)
+                if distance < reach[row]
             ]:
                 self._lines[name] = lines

@@ -1,14 +1,12 @@
 """Notices each change of a traffic signal, for signals.csv."""
 
-from collections.abc import Callable
-
-from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.monitors.monitor import Monitor, Scene
+from colossumo_ros.traffic.road_users.survey import Survey
 
 
 class SignalChanges(Monitor):
-    def __init__(self, scene: Scene, write: Callable[[float, str, str], None]) -> None:
+    def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._write = write
         self._states = [""] * len(self._world.signals.ids)
 
     def on_survey(self, time: float, survey: Survey) -> None:
@@ -16,4 +14,4 @@ class SignalChanges(Monitor):
         before, self._states = self._states, signals.signal_states()
         for signal, old, new in zip(signals.ids, before, self._states, strict=True):
             if new != old:
-                self._write(time, signal, new)
+                self._log.recorder.signal(time, signal, new)

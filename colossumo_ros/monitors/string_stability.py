@@ -8,10 +8,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.monitors.swings import FEWEST_PERIODS, Swings, swings_of, whole_periods
 from colossumo_ros.results.limits import FINE_STEP, Limit
 from colossumo_ros.results.summary import Summary
+from colossumo_ros.traffic.road_users.survey import Survey
 
 _MOST_SURVEYS = 6000  # the latest ones, which bounds the memory
 
@@ -27,18 +28,12 @@ class _String:
 class StringStability(Monitor):
     """Measures from the end of the warm-up or, with none, over the second half of the run."""
 
-    def __init__(
-        self,
-        scene: Scene,
-        duration: float | None,
-        warm_up: float,
-        wrecks: set[str],
-        apart: set[str],
-        in_fallback: set[str],
-    ) -> None:
+    def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._begin = self._world.session.clock.begin + (warm_up or (duration or 0) / 2)
-        self._wrecks, self._apart, self._in_fallback = wrecks, apart, in_fallback
+        self._begin = self._world.clock.begin + (
+            scene.scenario.warm_up or (scene.duration or 0) / 2
+        )
+        self._wrecks, self._apart, self._in_fallback = scene.wrecks, scene.apart, scene.in_fallback
         self._strings: list[_String] = []
         self._placed: set[str] = set()  # cars that are or were in a string; they join no other
         self._gains: dict[str, float] = {}
@@ -47,10 +42,10 @@ class StringStability(Monitor):
     def on_survey(self, time: float, survey: Survey) -> None:
         if time <= self._begin + 1e-6:
             return
-        if not self._placed.issuperset(self._world.vehicles.followers):
+        if not self._placed.issuperset(self._vehicles.followers):
             self._begin_strings()
         for string in list(self._strings):
-            if string.cars[0] not in survey:
+            if string.cars[0] not in survey.roster.rows:
                 self._strings.remove(string)
                 self._judge(string)
             elif not self._measure(string, survey):
@@ -68,32 +63,33 @@ class StringStability(Monitor):
         return self._limits.values()
 
     def _begin_strings(self) -> None:
-        new = {name for name, car in self._cars.items() if car.members} - self._placed
-        self._placed |= new | self._world.vehicles.followers.keys()
+        new = {name for name, car in self._cars.items() if car.control.members} - self._placed
+        self._placed |= new | self._vehicles.followers.keys()
         frequencies = {
             platoon.cars[0]: platoon.settings.leader.frequency
             for platoon in self._world.platoons
             if platoon.profile in ("sine", "square")
         }
         for name in sorted(new):
-            members = self._cars[name].members
+            members = self._cars[name].control.members
             if members[0] == name and len(members) > 1:
                 self._strings.append(_String(list(members), frequencies.get(name)))
 
     def _measure(self, string: _String, survey: Survey) -> bool:
         """Adds this survey's speeds, and says whether the string can still give a gain."""
-        if not self._wrecks.isdisjoint(string.cars) or self._cars[string.cars[0]].front:
+        if not self._wrecks.isdisjoint(string.cars) or self._cars[string.cars[0]].control.front:
             return False
+        rows = survey.roster.rows
         for place, (front, name) in enumerate(pairwise(string.cars), 1):
-            car = self._cars[name] if name in survey else None
-            if not car or car.front != front or name in self._apart or car.controller == "driver":
+            own = self._cars[name].control if name in rows else None
+            if not own or own.front != front or name in self._apart or own.controller == "driver":
                 self._shorten(string, place)
                 break
         if not self._in_fallback.isdisjoint(string.cars):
             text = f"The platoon of {string.cars[0]} was in fallback, so it has no gain of its own."
             self._limits.setdefault("fallback", Limit("fallback", text))
             return False
-        string.speeds.append(array("f", [survey[name].state.speed for name in string.cars]))
+        string.speeds.append(array("f", [survey.states[rows[name]].speed for name in string.cars]))
         return len(string.cars) > 1
 
     def _shorten(self, string: _String, size: int) -> None:

@@ -1,9 +1,9 @@
 """All the monitors of a run."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from colossumo_ros.core.events import Event
-from colossumo_ros.core.state import Sample, Trip
+from colossumo_ros.core.state import Samples
 from colossumo_ros.monitors.ages import Ages
 from colossumo_ros.monitors.braking import Braking
 from colossumo_ros.monitors.collisions import Collisions
@@ -21,58 +21,40 @@ from colossumo_ros.monitors.string_stability import StringStability
 from colossumo_ros.monitors.trips import Trips
 from colossumo_ros.monitors.walks import Walks
 from colossumo_ros.results.limits import Limit
-from colossumo_ros.results.recorder import Recorder
+from colossumo_ros.results.logbook import Logbook
 from colossumo_ros.results.summary import Summary
-from colossumo_ros.traffic.settings import DetectorSettings
+from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.traffic.world import World
+
+# Gaps come before collisions, so that a car's last gap is the one at which it touched.
+_ALWAYS = (
+    *(Gaps, Walks, Collisions, Braking, Separations, Fallbacks, StringStability, Ages, Power),
+    *(Progress, Trips, Encroachment),
+)
 
 
 class Monitors:
-    """Takes the `recorder` as a function, since that is made only once all input is checked."""
-
     def __init__(
-        self,
-        scene: Scene,
-        warm_up: float,
-        detector: DetectorSettings | None,
-        duration: float | None,
-        recorder: Callable[[], Recorder],
+        self, scenario: Scenario, duration: float | None, world: World, log: Logbook
     ) -> None:
-        self._world, self._recorder = scene.world, recorder
-        # The trips that end in the warm-up are written only if the run ends in it too.
-        self._early_trips: list[Trip] | None = [] if warm_up else None
-        self._trips = Trips(scene, self._write_trip, counts_arrivals=not detector)
-        collisions = Collisions(scene)
-        separations, fallbacks = Separations(scene, collisions.wrecks), Fallbacks(scene)
-        wrecks, apart = collisions.wrecks, separations.apart
-        self._gaps = Gaps(scene, wrecks, apart)
-        # Gaps come before collisions, so that a car's last gap is the one at which it touched.
-        self._all: list[Monitor] = [
-            self._gaps,
-            Walks(scene, self._write_trip),
-            collisions,
-            Braking(scene),
-            separations,
-            fallbacks,
-            StringStability(scene, duration, warm_up, wrecks, apart, fallbacks.active),
-            Ages(scene, lambda age: recorder().age(age)),
-            Power(scene),
-            Progress(scene),
-            self._trips,
-            Encroachment(scene),
-        ]
-        scene.tally.has_throughput = bool(detector or self._world.flows)
-        if detector:
-            self._all.append(Detector(scene, detector))
-        if self._world.signals.ids:
-            self._all.append(RedLights(scene))
-            self._all.append(SignalChanges(scene, lambda *change: recorder().signal(*change)))
+        self._world, self._log = world, log
+        scene = Scene(scenario, duration, world, log, set(), set(), set())
+        self._all: list[Monitor] = [kind(scene) for kind in _ALWAYS]
+        self._gaps = next(monitor for monitor in self._all if isinstance(monitor, Gaps))
+        log.tally.has_throughput = bool(scenario.detector or world.flows)
+        if scenario.warm_up:
+            log.hold_trips()
+        if scenario.detector:
+            self._all.append(Detector(scene, scenario.detector))
+        if world.signals.ids:
+            self._all += [RedLights(scene), SignalChanges(scene)]
         self._steppers = [m.on_step for m in self._all if type(m).on_step is not Monitor.on_step]
-        self.count_waiting = self._trips.count_waiting
 
     def observe(self, step: int, time: float, entered: list[str], left: list[str]) -> None:
         """Call after each step of the world, once those that entered have their radios."""
         for name in entered:
-            self._trips.on_enter(name, step, time)
+            for monitor in self._all:
+                monitor.on_enter(name, step, time)
         for on_step in self._steppers:
             on_step(time)
         for name in left:
@@ -87,26 +69,41 @@ class Monitors:
             monitor.hear(vehicle, event)
 
     def restart(self) -> None:
-        self._early_trips = None
+        self._log.release_trips(write=False)
         for monitor in self._all:
             monitor.restart()
 
-    def samples(self, time: float) -> list[Sample]:
-        """Returns the rows of vehicles.csv. Taking them changes no measurement."""
-        vehicles, errors = self._world.vehicles, self._gaps.errors
-        samples = []
-        for name, snapshot in vehicles.sample(time).items():
-            car = vehicles.cars[name]
-            leader_age = None if car.leader_fed is None else time - car.leader_fed
-            front_age = None if car.front_fed is None else time - car.front_fed
-            error = errors.get(name)
-            samples.append(Sample(name, snapshot, car.controller, error, leader_age, front_age))
-        return samples
+    def samples(self, time: float) -> Samples:
+        """Returns this step's part of vehicles.csv. Taking it changes no measurement."""
+        survey, errors = self._world.vehicles.read(time), self._gaps.errors
+        names, controls = survey.roster.names, survey.roster.controls
+        following = {
+            row: (errors.get(names[row]), _age(time, each.leader_fed), _age(time, each.front_fed))
+            for row, each in enumerate(controls)
+            if each.plexe
+        }
+        return Samples(
+            time,
+            names,
+            survey.x.tolist(),
+            survey.y.tolist(),
+            survey.yaw.tolist(),
+            survey.speed.tolist(),
+            survey.acceleration.tolist(),
+            survey.gap.tolist(),
+            survey.relative_speed.tolist(),
+            survey.lane.tolist(),
+            survey.edge,
+            [control.controller for control in controls],
+            following,
+        )
+
+    def finish(self, step: int) -> None:
+        for monitor in self._all:
+            monitor.on_finish(step)
 
     def fill(self, summary: Summary) -> None:
-        early, self._early_trips = self._early_trips or [], None
-        for trip in early:
-            self._write_trip(trip)
+        self._log.release_trips(write=True)  # Any are left only if the run ended in its warm-up.
         for monitor in self._all:
             monitor.fill(summary)
 
@@ -114,8 +111,6 @@ class Monitors:
         for monitor in self._all:
             yield from monitor.limits()
 
-    def _write_trip(self, trip: Trip) -> None:
-        if self._early_trips is None:
-            self._recorder().trip(trip)
-        else:
-            self._early_trips.append(trip)
+
+def _age(time: float, measured: float | None) -> float | None:
+    return None if measured is None else time - measured

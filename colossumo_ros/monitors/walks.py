@@ -1,13 +1,13 @@
 """Each pedestrian's row of trips.csv. The summary's figures of trips are of vehicles alone."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from colossumo_ros.core.state import Trip
-from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.totals import Member
 from colossumo_ros.traffic.road_users.pedestrians import Pedestrian
+from colossumo_ros.traffic.road_users.survey import Survey
 
 _STANDING, _MOVING = 0.1, 0.5  # m/s
 
@@ -26,9 +26,8 @@ class _Walk:
 
 
 class Walks(Monitor):
-    def __init__(self, scene: Scene, write: Callable[[Trip], None]) -> None:
+    def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._write = write
         self._people = self._world.pedestrians
         self._walks: dict[str, _Walk] = {}
         self._time = 0.0
@@ -42,9 +41,9 @@ class Walks(Monitor):
         for name in people.arrived:
             self._end(name, arrived=True)
         for name in self._world.pedestrian_changes[0]:
-            if name not in self._walks:  # else it has got off a vehicle
+            if name not in self._walks:  # One who has got off a vehicle has a walk.
                 walker = people.present[name]
-                speed = self._world.session.sumo.person.getMaxSpeed(walker.sumo_id)
+                speed = self._probe.walking_speed(walker.sumo_id)
                 self._walks[name] = _Walk(walker, time, time, speed)
                 self._tally.enter(name, Member("pedestrians", people.group_of(name)))
 
@@ -74,4 +73,4 @@ class Walks(Monitor):
         group = self._people.group_of(name)
         trip = Trip(name, "pedestrian", *how, walker.length, walker.width, group, None)
         self._tally.walk(trip)
-        self._write(trip)
+        self._log.trip(trip)

@@ -5,6 +5,7 @@ import errno
 import hashlib
 import io
 import itertools
+import math
 import time as wall
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -16,7 +17,7 @@ import msgspec
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.packets import Link, Packet
 from colossumo_ros.core.payloads import shown_as_json
-from colossumo_ros.core.state import Age, Sample, State, Trip
+from colossumo_ros.core.state import Age, Samples, State, Trip
 from colossumo_ros.results import messages
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.tally import GROUP_COLUMNS
@@ -38,6 +39,11 @@ COLUMNS = {
     "pedestrians": "time,pedestrian,x,y,speed,yaw,edge",
     "ages": ",".join(Age.__struct_fields__),
 }
+# A row of vehicles.csv with a vehicle ahead, and one with none, where %.0s leaves a cell empty.
+_SAMPLE_FORMS = (
+    "%s,%.3f,%.3f,%.4f,%.4f,%.3f,%s,%.4f,%s,%d,%.3f,%s\n",
+    "%s,%.3f,%.3f,%.4f,%.4f,%.0s,%s,%.4f,%s,%d,%.0s,%s\n",
+)
 # These are written as the run ends, and the last three only at packet level.
 _TOTALS = {
     "delivery": "distance,attempted,received",
@@ -123,8 +129,8 @@ class Recorder:
     def __init__(self) -> None:
         self._hash = hashlib.sha256(f"{COLUMNS['vehicles']}\n".encode())
 
-    def samples(self, time: float, samples: Iterable[Sample]) -> None:
-        self._hash.update("".join(_sample_rows(time, samples)).encode())
+    def samples(self, samples: Samples) -> None:
+        self._hash.update(_sample_rows(samples).encode())
 
     def pedestrians(self, states: Mapping[str, State]) -> None:
         pass
@@ -177,8 +183,8 @@ class FolderRecorder(Recorder):
         columns["packets"] += ",size,content,on_air" if packet_log == "content" else ",on_air"
         self._tables = {name: _Table(folder / f"{name}.csv", columns[name]) for name in columns}
 
-    def samples(self, time: float, samples: Iterable[Sample]) -> None:
-        self._tables["vehicles"].add(_sample_rows(time, samples))
+    def samples(self, samples: Samples) -> None:
+        self._tables["vehicles"].add([_sample_rows(samples)])
 
     def pedestrians(self, states: Mapping[str, State]) -> None:
         self._tables["pedestrians"].add(
@@ -262,19 +268,21 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _sample_rows(time: float, samples: Iterable[Sample]) -> list[str]:
-    rows, now = [], str(time)
-    for sample in samples:
-        state, radar = sample.snapshot.state, sample.snapshot.radar
-        gap, closing = (f"{radar.gap:.3f}", f"{radar.relative_speed:.3f}") if radar else ("", "")
-        error = "" if sample.gap_error is None else f"{sample.gap_error:.3f}"
-        rows.append(
-            f"{now},{name_field(sample.vehicle)},{state.x:.3f},{state.y:.3f},{state.speed:.4f},"
-            f"{state.acceleration:.4f},{gap},{name_field(sample.controller)},{state.yaw:.4f},"
-            f"{name_field(state.edge)},{state.lane},{closing},{error},"
-            f"{_age(sample.leader_age)},{_age(sample.front_age)}\n"
-        )
-    return rows
+def _sample_rows(samples: Samples) -> str:
+    """Formats all the rows at once, which is twice as quick as one at a time."""
+    ends = [",,"] * len(samples.vehicle)
+    for row, (error, leader_age, front_age) in samples.following.items():
+        cell = "" if error is None else f"{error:.3f}"
+        ends[row] = f"{cell},{_age(leader_age)},{_age(front_age)}"
+    rows = zip(
+        *(map(name_field, samples.vehicle), samples.x, samples.y),
+        *(samples.speed, samples.acceleration, samples.gap, samples.controller, samples.yaw),
+        *(map(name_field, samples.edge), samples.lane, samples.relative_speed, ends),
+        strict=True,
+    )
+    behind, alone = (f"{samples.time},{form}" for form in _SAMPLE_FORMS)
+    forms = "".join([alone if math.isnan(gap) else behind for gap in samples.gap])
+    return forms % tuple(itertools.chain.from_iterable(rows))
 
 
 @lru_cache(maxsize=256, typed=True)  # a step's packets share a few times

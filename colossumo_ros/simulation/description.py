@@ -24,7 +24,7 @@ def describe_run(name: str, scenario: Scenario, world: World) -> dict[str, Any]:
         "begin": world.session.clock.begin,
         "step": world.session.clock.step_length,
         "platoons": {platoon.name: platoon.cars for platoon in world.platoons},
-        "roadside": world.vehicles.stations,
+        "roadside": world.stations,
         "versions": versions(),
         "inputs": input_hashes(scenario, world.session.inputs),
     }

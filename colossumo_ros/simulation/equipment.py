@@ -1,6 +1,5 @@
 """Decides which vehicles have a radio, and what their applications are told."""
 
-from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
@@ -9,37 +8,31 @@ from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Arrival, Setup
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
-from colossumo_ros.scenario.platooning import CONFIGS_OWN
+from colossumo_ros.scenario.platooning import CONFIGS_OWN, platooning_of
 from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.simulation.options import Warn
 from colossumo_ros.traffic.demand.placement import Platoon
 from colossumo_ros.traffic.road_users.its_stations import ItsStations
-from colossumo_ros.traffic.settings import Platooning
 from colossumo_ros.traffic.vehicle_types import CAR
 from colossumo_ros.traffic.world import World
 
 
 class Equipment:
-    def __init__(
-        self,
-        scenario: Scenario,
-        world: World,
-        setup: Setup,
-        platooning: Mapping[str, Platooning],
-        warn: Callable[[str, str], None],
-        stations: ItsStations,
-    ) -> None:
-        self._stations = stations
+    def __init__(self, scenario: Scenario, world: World, setup: Setup, warn: Warn) -> None:
+        self._cars, self._pedestrians = world.vehicles.cars, world.pedestrians
+        self._stations = ItsStations(
+            world.session, self._cars, world.pedestrians, world.station_signals
+        )
         self._warn = warn
-        self._platooning = platooning
+        self._platooning = platooning_of(scenario)
         self._automation = world.automation
         self._scenario = scenario
-        self._vehicles = world.vehicles
         self._script = world.script
         self._setup = setup
         self._platoons = {car: platoon for platoon in world.platoons for car in platoon.cars}
 
     def arrival(self, name: str) -> Arrival | None:
-        """What a vehicle or station that has just entered runs, if anything."""
+        """Returns what a vehicle or station that has just entered runs, if anything."""
         scenario = self._scenario
         if platoon := (self._script and self._script.platoon_of(name)) or self._platoons.get(name):
             place = platoon.cars.index(name)
@@ -52,7 +45,7 @@ class Equipment:
             return self._arrival(name, "platoon", application, told) if application else None
         if name in scenario.roadside:
             return self._arrival(name, "roadside", scenario.roadside[name].application, {})
-        if name in self._vehicles.pedestrians.present:
+        if name in self._pedestrians.present:
             return self._pedestrian(name)
         source = name.rpartition(".")[0]
         if flow := scenario.traffic.get(source):
@@ -64,7 +57,7 @@ class Equipment:
             return None
         if not self._is_among(share, name):
             return None
-        kind: Kind = "platoon" if self._vehicles.cars[name].plexe else "vehicle"
+        kind: Kind = "platoon" if self._cars[name].control.plexe else "vehicle"
         if (settings := self._platooning.get(source)) is None:
             return self._arrival(name, kind, application, {})
         alone, able = self._automation.equip(name, settings)
@@ -90,11 +83,11 @@ class Equipment:
         return self._arrival(name, "pedestrian", application, {}) if equipped else None
 
     def _is_among(self, share: float, name: str) -> bool:
-        """Whether it has a radio. Its id decides, so a larger share keeps the same ones."""
+        """Says whether it has a radio. Its id decides, so a larger share keeps the same ones."""
         return derive_seed(self._scenario.seed, f"equipped/{name}") / 2**64 < share
 
     def _maneuvers(self, name: str) -> list[dict[str, Any]]:
-        """This car's scheduled manoeuvres, with their times on its clock."""
+        """Returns this car's scheduled manoeuvres, with their times on its clock."""
         return [
             {**msgspec.structs.asdict(maneuver), "time": self._setup.clock.begin + maneuver.time}
             for maneuver in self._scenario.maneuvers
@@ -108,7 +101,7 @@ class Equipment:
 
 
 def _laid_over(usual: Any, own: Any) -> Any:
-    """At any depth, a key that the car does not give keeps the scenario's value."""
+    """Merges at any depth, so that a key that the car does not give keeps the scenario's value."""
     if not (isinstance(usual, dict) and isinstance(own, dict)):
         return own
     return usual | {key: _laid_over(usual.get(key), value) for key, value in own.items()}

@@ -7,9 +7,9 @@ from colossumo_ros.core.commands import COMMAND_NAMES, Command, parsed_command
 from colossumo_ros.core.events import ApiCall, SpeedCommand, SpeedCommandEnded
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.state import Snapshot
+from colossumo_ros.results.logbook import Logbook
 from colossumo_ros.sensing.sensor import Detection
 from colossumo_ros.simulation.barrier import Barrier
-from colossumo_ros.simulation.logbook import Logbook
 from colossumo_ros.traffic.control.effects import Effect, effect_of
 from colossumo_ros.traffic.world import World
 from colossumo_ros.vehicle.vehicle import Vehicle
@@ -39,7 +39,7 @@ class Outside:
 
     def override_speed(self, vehicle: str, speed: float | None) -> None:
         """Takes the place of the car's commands. None ends it."""
-        if speed != self._world.vehicles.cars[vehicle].wanted_speed:
+        if speed != self._world.vehicles.cars[vehicle].control.wanted_speed:
             self._world.override_speed(vehicle, speed)
             self._engine.log.outside(
                 vehicle, SpeedCommandEnded() if speed is None else SpeedCommand(speed)
@@ -53,7 +53,7 @@ class Outside:
             self.command(command)
 
     def call(self, vehicle: str, name: str, arguments: str) -> str:
-        """A read or a command, by name. Returns JSON, or raises CommandError."""
+        """Makes a read or gives a command, by name. Returns JSON, or raises CommandError."""
         if name in ("state", "radar", "road", "route"):
             return to_json(getattr(self._engine.snapshot(vehicle), name))
         if name == "signal":
@@ -67,8 +67,8 @@ class Outside:
         return "null"
 
     def effect_of(self, vehicle: str, name: str, arguments: str) -> Effect | None:
-        """What the same `call` would do, or None if it is no command to a car."""
+        """Says what the same `call` would do, or None if it is no command to a car."""
         if name not in COMMAND_NAMES or not (car := self._world.vehicles.cars.get(vehicle)):
             return None
         command = parsed_command(vehicle, name, arguments or "[]")
-        return effect_of(command, car, self._engine.snapshot(vehicle))
+        return effect_of(command, car.control, self._engine.snapshot(vehicle))

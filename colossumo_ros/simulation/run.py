@@ -10,7 +10,7 @@ from colossumo_ros.results.summary import Summary
 from colossumo_ros.scenario.checks import check_applications
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import LocalHost, in_turn
-from colossumo_ros.simulation.engine import FLUSH_INTERVAL, Engine
+from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.system.garbage import collect_rarely
 
@@ -22,16 +22,16 @@ class Attachment:
     """Something beside the lock-step, such as a progress bar, a ROS node or a script."""
 
     def on_start(self, run: "Run") -> None:
-        """Before the first step."""
+        """Runs before the first step."""
 
     def on_step(self, run: "Run") -> None:
-        """After every step."""
+        """Runs after every step."""
 
     def on_tick(self, run: "Run") -> None:
-        """About fifty times a second of wall time, between steps, and while paused."""
+        """Runs about fifty times a second of wall time, between steps, and while paused."""
 
     def on_end(self, run: "Run") -> None:
-        """After any ending, if `on_start` was called. The summary may still be added to."""
+        """Runs after any ending, if `on_start` was called. The summary may still be added to."""
 
 
 class Run:
@@ -55,7 +55,7 @@ class Run:
         ]
         self._idle = idle
         self._anchor: tuple[float, float, float] | None = None  # pace, wall time, simulated time
-        self._next_tick = self._next_flush = 0.0
+        self._next_tick = 0.0
         self._wall_start = time.monotonic()
         self._wall_paused = 0.0
 
@@ -71,7 +71,7 @@ class Run:
         )
 
     def drive(self) -> Summary:
-        """A failure or Ctrl-C is a status in the summary. Bad input and bugs are raised too."""
+        """Runs to the end. A failure or Ctrl-C is a status; bad input and bugs are raised too."""
         with self.simulation as simulation, contextlib.ExitStack() as ending:
             ending.callback(gc.set_threshold, *gc.get_threshold())
             collect_rarely()
@@ -107,7 +107,7 @@ class Run:
         simulation.finish()
 
     def _wait(self) -> None:
-        """Until the next step is due. Deadlines are absolute, so that lateness does not add up."""
+        """Waits for the next step. Deadlines are absolute, so that lateness does not add up."""
         simulation = self.simulation
         while not self.stopping:
             now = time.monotonic()
@@ -132,9 +132,11 @@ class Run:
     def _note_lag(self, lag: float) -> None:
         self.lag = lag
         log = self.simulation.log
-        # Before the first step it is still setting up.
+        # The time before the first step is set-up, and cannot be late.
         late = self.simulation.step > 0 and lag > self.simulation.clock.step_length / self.pace
-        log.summary.overruns = (log.summary.overruns or 0) + late
+        log.summary.overruns = log.summary.overruns or 0
+        if late:
+            log.summary.overruns += 1
         if late and lag > _NOTABLE_LAG:
             log.warn(f"the run fell {lag:.2f} s behind its pace at {log.time:g} s", "overrun")
 
@@ -146,11 +148,8 @@ class Run:
     def _tick(self) -> None:
         for attachment in self._attachments:
             attachment.on_tick(self)
-        now = time.monotonic()
-        self._next_tick = now + _TICK
-        if now >= self._next_flush:
-            self._next_flush = now + FLUSH_INTERVAL
-            self.simulation.log.flush()
+        self._next_tick = time.monotonic() + _TICK
+        self.simulation.log.flush_now_and_then()
 
 
 def run_locally(

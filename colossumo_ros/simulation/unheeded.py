@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from colossumo_ros.core.commands import Command
-from colossumo_ros.core.state import Snapshot
 from colossumo_ros.traffic.demand.placement import Platoon
 from colossumo_ros.traffic.road_users.car import Car
+from colossumo_ros.traffic.road_users.control import Control
+from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.vehicle.controller import load_controller
 
 _PATIENCE = 3.0  # s for a lane change
@@ -30,16 +31,18 @@ class LateLaneChanges:
             if name not in self._waiting or self._waiting[name][0] != lane:
                 self._waiting[name] = lane, time
 
-    def check(self, survey: dict[str, Snapshot], time: float, last: bool = False) -> None:
+    def check(self, survey: Survey, last: bool = False) -> None:
         """Reports each request once. Pass `last` as the run ends."""
+        time = survey.time
         for name, (lane, since) in list(self._waiting.items()):
-            now = survey.get(name)
-            if not now or now.state.lane == lane:
+            row = survey.roster.rows.get(name)
+            gone, arrived = row is None, row is not None and survey.lane[row] == lane
+            if gone or arrived:
                 del self._waiting[name]
-            if since is None or (now and now.state.lane == lane):
+            if since is None or arrived:
                 continue
-            if time - since >= (_A_MOMENT if last or not now else _PATIENCE) - 1e-6:
-                if now:
+            if time - since >= (_A_MOMENT if last or gone else _PATIENCE) - 1e-6:
+                if not gone:
                     self._waiting[name] = lane, None
                 reason = (
                     f"change_lane: {name} has not reached lane {lane} in {time - since:.1f} s, and "
@@ -65,11 +68,11 @@ class UnfedFollowers:
 
     def check(self, cars: dict[str, Car], time: float) -> None:
         for name in [name for name in self._unfed if name in cars]:
-            car = cars[name]
-            needs_leader = car.controller in _USE_BOTH
-            if car.front_fed is not None and not (needs_leader and car.leader_fed is None):
+            control = cars[name].control
+            needs_leader = control.controller in _USE_BOTH
+            if control.front_fed is not None and not (needs_leader and control.leader_fed is None):
                 del self._unfed[name]
-            elif not self._needs_data(name, car):
+            elif not self._needs_data(name, control):
                 self._since.pop(name, None)
             elif time - self._since.setdefault(name, time) >= _A_MOMENT:
                 self._starved.add(name)
@@ -85,9 +88,9 @@ class UnfedFollowers:
             "cacc, call feed_leader and feed_front, or set the platoon's controller to acc"
         ]
 
-    def _needs_data(self, name: str, car: Car) -> bool:
-        if car.law is None:  # a driver has it, or its speed is set in another way
+    def _needs_data(self, name: str, control: Control) -> bool:
+        if control.law is None:  # A driver has it, or its speed is set in another way.
             return False
-        if car.controller == "custom":
+        if control.controller == "custom":
             return self._load(self._unfed[name].controller).needs_beacons
-        return car.controller != "acc"
+        return control.controller != "acc"

@@ -22,7 +22,7 @@ class View:
     ) -> None:
         self._session, vehicles = world.session, world.vehicles
         self.cars: Mapping[str, Car] = vehicles.cars
-        self.stations: Mapping[str, tuple[float, float]] = vehicles.stations
+        self.stations: Mapping[str, tuple[float, float]] = world.stations
         self.pedestrians: Mapping[str, Pedestrian] = world.pedestrians.present
         self.platoons: Sequence[Platoon] = world.platoons
         self.radios: Mapping[str, Participant] = barrier.owners  # each with what runs it
@@ -32,8 +32,9 @@ class View:
         self.buildings = buildings
         self.route_line = RouteLines(world.session, world.lanes).ahead_of
         self.ahead = vehicles.ahead
-        self.positions = vehicles.positions
-        self.snapshots = vehicles.snapshots
+        self.positions = world.snapshots.positions
+        self.snapshots = world.snapshots.of
+        self.last_seen = vehicles.last_seen
         self.hears = medium.hears
         self.copy_of_medium = medium.copy
 

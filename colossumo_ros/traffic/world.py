@@ -7,7 +7,6 @@ from typing import Protocol
 from colossumo_ros.core.commands import PLATOON_COMMANDS, Command, check_kind
 from colossumo_ros.core.errors import CommandError, InputError, RunError
 from colossumo_ros.core.events import ControllerSwitch, Report
-from colossumo_ros.core.state import Snapshot
 from colossumo_ros.traffic.control.acceleration_limits import AccelerationLimits
 from colossumo_ros.traffic.control.automation import Automation
 from colossumo_ros.traffic.control.driving import Driving
@@ -17,12 +16,16 @@ from colossumo_ros.traffic.demand.entries import Entries
 from colossumo_ros.traffic.demand.flows import Flow
 from colossumo_ros.traffic.demand.pedestrian_flows import PedestrianFlow
 from colossumo_ros.traffic.demand.placement import Platoon, place
-from colossumo_ros.traffic.demand.platoons import PlatoonInserter, describe
+from colossumo_ros.traffic.demand.platoons import PlatoonInserter
 from colossumo_ros.traffic.network.lanes import Lanes
 from colossumo_ros.traffic.network.roads import Roads
 from colossumo_ros.traffic.network.signal_control import SignalControl, find_signal
 from colossumo_ros.traffic.network.signals import Signals
 from colossumo_ros.traffic.road_users.pedestrians import Pedestrians
+from colossumo_ros.traffic.road_users.probe import Probe
+from colossumo_ros.traffic.road_users.road_ahead import RoadAhead
+from colossumo_ros.traffic.road_users.snapshots import Snapshots
+from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.road_users.vehicles import Vehicles
 from colossumo_ros.traffic.settings import (
     FlowSettings,
@@ -30,7 +33,7 @@ from colossumo_ros.traffic.settings import (
     PlatoonSettings,
     StationSettings,
 )
-from colossumo_ros.traffic.sumo.plexe import Plexe
+from colossumo_ros.traffic.sumo.api import Point
 from colossumo_ros.traffic.sumo.session import Session
 
 _SPEED_COMMANDS = frozenset({"set_cruise_speed", "set_acceleration"})
@@ -42,16 +45,16 @@ class Script(Protocol):
     """Users' code that adds, removes or steers vehicles behind our back."""
 
     def step(self, step: int) -> None:
-        """Straight after SUMO's step."""
+        """Runs straight after SUMO's step."""
 
     def review(self, step: int, entered: list[str], left: list[str]) -> None:
-        """Once the vehicles have been read again."""
+        """Runs once the vehicles have been read again."""
 
     def platoon_of(self, car: str) -> Platoon | None:
-        """The platoon of a car that the script added."""
+        """Returns the platoon of a car that the script added."""
 
     def finish(self) -> None:
-        """As the run ends in good order."""
+        """Runs as the run ends in good order."""
 
 
 class World:
@@ -66,18 +69,16 @@ class World:
         seed: int,
         report: Report,
     ) -> None:
-        self.session = session
+        self.session, self.clock = session, session.clock
         self.roads = Roads(session)
         self.lanes = Lanes(session)
-        type_files = session.inputs.files_of("route-files") + session.inputs.additional_files
-        self.plexe = plexe = Plexe(session.calls, type_files)
         self.warnings: list[str] = []
-        self.survey: dict[str, Snapshot] | None = None  # None: this step has none
+        self.survey: Survey | None = None  # None at a step that has none
         self.teleported: Sequence[str] = ()  # at this step
         self.script: Script | None = None
         self.platoons: list[Platoon] = []
         self.flows: dict[str, Flow] = {}
-        points = {}
+        self.stations: dict[str, Point] = {}
         for name, platoon in platoons.items():
             with _naming(f"platoons.{name}"):
                 self.platoons += place(
@@ -88,35 +89,40 @@ class World:
                 self.flows[name] = Flow(name, flow, session, self.roads, seed)
         for name, station in sorted(stations.items()):
             with _naming(f"roadside.{name}"):
-                points[name] = self.roads.point(station.position)
+                self.stations[name] = self.roads.point(station.position)
         self._crowds: list[PedestrianFlow] = []
         for name, crowd in people.items():
             with _naming(f"pedestrians.{name}"):
                 self._crowds.append(PedestrianFlow(name, crowd, session, self.roads, seed))
         self.pedestrians = Pedestrians(session, people.keys())
         self.pedestrian_changes = _NO_CHANGE  # those who entered at this step, and those who left
-        self.vehicles = vehicles = Vehicles(session, plexe, self.lanes, points, self.pedestrians)
+        self.station_signals: dict[str, SignalControl] = {}
         self._signals: dict[str, SignalControl] = {}  # two stations may share one
         for name, station in sorted(stations.items()):
             if station.signal is not None:
                 with _naming(f"roadside.{name}.signal"):
-                    self._give_signal(name, find_signal(session, str(station.signal), points[name]))
+                    self._give_signal(name, str(station.signal))
         self.signals = Signals(session, self._signals)
-        self.survey_steps = vehicles.survey_steps
         self._report = report
         self._simulation = session.sumo.simulation
+        self.vehicles = vehicles = Vehicles(session)
+        road_ahead = RoadAhead(session, self.lanes, vehicles)
+        self.snapshots = Snapshots(
+            session, vehicles, road_ahead, self.pedestrians, self.stations, self.station_signals
+        )
+        self.probe = Probe(session, vehicles, self.lanes)
         self._lane_changes = LaneChanges(session, vehicles, self.lanes)
-        self._limits = AccelerationLimits(vehicles, plexe)
-        self._driving = Driving(session, plexe, vehicles, self.roads, self._lane_changes)
+        self._limits = AccelerationLimits(vehicles, road_ahead)
+        self._driving = Driving(session, vehicles, road_ahead, self.roads, self._lane_changes)
         self.override_speed = self._driving.override_speed
-        self.automation = Automation(session, plexe, vehicles, self._driving, self._limits)
-        self._inserter = PlatoonInserter(session, plexe, self.platoons)
-        self.profiles = Profiles(session, plexe, vehicles)
+        self.automation = Automation(session, vehicles, self._driving, self._limits)
+        self._inserter = PlatoonInserter(session, vehicles, self.platoons)
+        self.profiles = Profiles(session, vehicles)
         self.entries = Entries(session, self.flows, self.platoons)
 
     def advance(self, step: int) -> tuple[list[str], list[str]]:
         """Runs one step, and returns the vehicles that entered and those that left."""
-        simulation, inserter = self._simulation, self._inserter
+        simulation, inserter, time = self._simulation, self._inserter, self.clock.time(step)
         self._prepare(step)
         try:
             simulation.step()
@@ -127,62 +133,62 @@ class World:
         changes = _NO_CHANGE
         if self.script:
             self.script.step(step)
-            changes = self._refresh(step)
-            self.vehicles.reread_controllers()
+            changes = self.vehicles.refresh(time)
+            for control in self.vehicles.roster.controls:
+                control.read_controller()
         elif (
             self.teleported
             or simulation.getDepartedNumber()
             or simulation.getArrivedNumber()
             or simulation.getEndingTeleportNumber()
         ):
-            changes = self._refresh(step)
+            changes = self.vehicles.refresh(time)
         if self._lane_changes.pending:
             self._lane_changes.finish()
         for platoon in platoons:
             self._welcome(platoon)
         if self.script:
             self.script.review(step, *changes)
-        self.survey, surveys = None, step % self.survey_steps == 0
+        self.survey, surveys = None, step % self.vehicles.survey_steps == 0
         self.pedestrian_changes = _NO_CHANGE
         if surveys or self.pedestrians.present or self.pedestrians.arrived:
-            time = self.session.clock.time(step)
             self.pedestrian_changes = self.pedestrians.refresh(time, surveys)
         if surveys:
-            self.survey = self.vehicles.survey(self.session.clock.time(step))
-            self._limits.update()
-            self.automation.hand_back(self._lane_changes.pending)
+            self.survey = survey = self.vehicles.survey(time)
+            self._limits.update(survey)
+            self.automation.hand_back(survey, self._lane_changes.pending)
         return changes
 
     def apply(self, command: Command) -> None:
-        if command.vehicle in self.vehicles.stations:
+        name = command.vehicle
+        if name in self.stations:
             check_kind(command, "roadside")
-            if command.vehicle not in self.vehicles.signals:
-                raise CommandError(f"{command.name}: the station {command.vehicle} has no signal")
-            self.vehicles.signals[command.vehicle].apply(command)
+            if name not in self.station_signals:
+                raise CommandError(f"{command.name}: the station {name} has no signal")
+            self.station_signals[name].apply(command)
             return
-        if command.vehicle in self.pedestrians.present:
+        if name in self.pedestrians.present:
             self.pedestrians.apply(command)
             return
-        car = self.vehicles.cars[command.vehicle]
-        controller = car.controller
-        if car.can_platoon and command.name in PLATOON_COMMANDS:
-            self.automation.engage(command.vehicle)
+        control = self.vehicles.cars[name].control
+        before = control.controller
+        if control.can_platoon and command.name in PLATOON_COMMANDS:
+            self.automation.engage(name)
         self._driving.apply(command)
-        if car.controller != controller:
-            self._report(command.vehicle, ControllerSwitch(controller, car.controller))
+        if control.controller != before:
+            self._report(name, ControllerSwitch(before, control.controller))
         if command.name in _SPEED_COMMANDS:
-            self.profiles.stop(command.vehicle)
+            self.profiles.stop(name)
 
     def set_formation(self, name: str, members: tuple[str, ...]) -> None:
         """Takes note of a car's own view of its platoon."""
         car = self.vehicles.cars.get(name)
         if car and name in members:
             place = members.index(name)
-            if car.can_platoon and len(members) > 1:
+            if car.control.can_platoon and len(members) > 1:
                 self.automation.engage(name)
-            car.members = members
-            self.vehicles.set_front(name, members[place - 1] if place else "")
-            self._driving.choose_lanes(name, car)
+            self.vehicles.follow(name, members, members[place - 1] if place else "")
+            self._driving.choose_lanes(name, car.control)
 
     @property
     def exhausted(self) -> bool:
@@ -191,8 +197,8 @@ class World:
         return not (expected or self._simulation.getMinExpectedNumber())
 
     def absent_platoons(self, step: int) -> list[str]:
-        """A sentence for each platoon that is not on the road yet."""
-        elapsed = step * self.session.clock.step_length
+        """Returns a sentence for each platoon that is not on the road yet."""
+        elapsed = step * self.clock.step_length
         return [
             self._inserter.why_waiting(name)
             if platoon.settings.depart <= elapsed
@@ -200,43 +206,30 @@ class World:
             for name, (platoon, _) in self._inserter.waiting.items()
         ]
 
-    def _give_signal(self, station: str, signal: str) -> None:
+    def _give_signal(self, station: str, wanted: str) -> None:
+        signal = find_signal(self.session, wanted, self.stations[station])
         if signal not in self._signals:
             self._signals[signal] = SignalControl(self.session, self.roads, signal)
-        self.vehicles.signals[station] = self._signals[signal]
+        self.station_signals[station] = self._signals[signal]
 
     def _prepare(self, step: int) -> None:
         for signal in self._signals.values():
             signal.before_step()
         if step > self.profiles.next_step:
             self.profiles.play(step - 1)
-        if self._driving.braking or self._driving.slowing:
-            self._driving.brake()
-        if self._driving.overridden:
-            self._driving.hold_speeds()
+        self._driving.before_step()
         if self._inserter.waiting:
             self._inserter.before_step(step)
         for flow in self.flows.values():
-            flow.add_cars(step * self.session.clock.step_length)
+            flow.add_cars(step * self.clock.step_length)
         for crowd in self._crowds:
-            while crowd.next_time <= step * self.session.clock.step_length:
+            while crowd.next_time <= step * self.clock.step_length:
                 crowd.add_pedestrian()
-
-    def _refresh(self, step: int) -> tuple[list[str], list[str]]:
-        entered, left = self.vehicles.refresh(self.session.clock.time(step))
-        for name in left:
-            self.plexe.forget(name)
-            self._limits.forget(name)
-            self.automation.forget(name)
-            self.profiles.stop(name)
-            self._driving.forget(name)
-        return entered, left
 
     def _welcome(self, platoon: Platoon) -> None:
         self.profiles.start(platoon)
         members = tuple(platoon.cars)
-        for index, name in enumerate(members):
-            describe(platoon.of_car(index), index, self.vehicles.cars[name])
+        for name in members:
             self.set_formation(name, members)
             self._limits.watch(name)
         if self.session.gui and platoon is self.platoons[0]:
@@ -246,7 +239,7 @@ class World:
             gui.trackVehicle(_VIEW, platoon.cars[0])
 
     def _failure(self, error: Exception, step: int) -> Exception:
-        time = self.session.clock.time(step)
+        time = self.clock.time(step)
         if self.session.gui:
             return RunError(f"SUMO's window closed at {time:g} s: {error}")
         # SUMO reads route files as it goes, so this is where their faults show.

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from colossumo_ros.core.packets import Packet
+from colossumo_ros.core.payloads import encode_json
 from colossumo_ros.core.state import State
 from colossumo_ros.sensing.sensor import LANE_WIDTH, Detection, fuse
 from colossumo_ros.vehicle.context import Context
@@ -29,7 +30,7 @@ class Awareness:
         radio.on_listen = self._follow_listening
 
     def reported_state(self) -> State:
-        state = self._context.whole_state()
+        state = self._context.snapshot.state
         if not self._noisy:
             return state
         gauss, v2x = self._noise.gauss, self._context.setup.v2x
@@ -42,7 +43,8 @@ class Awareness:
         )
 
     def send_position(self) -> None:
-        self._radio.broadcast("position", Position.of(self.reported_state()))
+        payload = encode_json(Position.of(self.reported_state()))
+        self._radio.broadcast_json("position", payload, self._radio.beacon_bytes)
 
     def send_intention(
         self, intention: str, target: tuple[float, float] | None, confidence: float

@@ -2,14 +2,13 @@
 
 import gc
 import io
-import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from colossumo_ros.code.plugins import load_class, users_traceback
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.exchange import Arrival, FillIn, Part, StepInput, StepOutput
+from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.spacing import IN_SUMO
 from colossumo_ros.sensing.walls import NO_WALLS, Walls
@@ -41,9 +40,6 @@ class Host:
         self._applications: dict[str, Application] = {}
         self._walls = NO_WALLS
         self._stopped = 0  # since the last collection
-        self._current: StepInput | None = None  # the step that is under way
-        self._fetching = threading.Lock()  # an application may have threads that read its vehicle
-        self.fill_in: FillIn | None = None  # needed if inputs leave anything out
 
     def advance(self, given: StepInput) -> StepOutput:
         output = StepOutput(given.step)
@@ -55,20 +51,18 @@ class Host:
             inboxes[link.receiver].append(link)
         if given.arrivals:
             self._free_stopped()
-        vehicle, self._current = "", given
+        vehicle = ""
         try:
             for vehicle in given.departures:
                 self._stop(vehicle, given, output)
-            for vehicle in given.due:
+            for vehicle in given.states:
                 if vehicle in arrivals:
                     self._start(arrivals[vehicle], given, output)
-                self._run(vehicle, inboxes[vehicle], given, output)
+                self._run(vehicle, inboxes.get(vehicle, ()), given, output)
         except (Exception, SystemExit) as error:
             why = str(error) if isinstance(error, InputError) else users_traceback(error)
             why = why.encode(errors="backslashreplace").decode().replace("\0", r"\0")  # for ROS
             output.error = f"the application of {vehicle} failed at {given.time:g} s:\n{why}"
-        with self._fetching:
-            self._current = None
         return output
 
     def vehicle(self, name: str) -> Vehicle:
@@ -82,22 +76,14 @@ class Host:
         self._run(name, [], given, output)
         return output
 
-    def _fetch(self, given: StepInput | None, part: Part) -> StepInput | None:
-        """Fills in this input, or else the present one. Returns None if its step is over."""
-        with self._fetching:
-            if not (self.fill_in and self._current) or (given and given is not self._current):
-                return None
-            self.fill_in(self._current, part)
-            return self._current
-
     def _free_stopped(self) -> None:
-        """An application is full of reference cycles, and Python seldom looks among old objects."""
+        """Collects by hand, since an application is full of cycles, which Python frees late."""
         if self._stopped >= max(_FEWEST_TO_COLLECT, len(self._applications)):
             self._stopped = 0
             gc.collect()
 
     def _start(self, arrival: Arrival, given: StepInput, output: StepOutput) -> None:
-        context = Context(arrival, lambda: self._walls, self._fetch)
+        context = Context(arrival, lambda: self._walls)
         context.enter(given, output, given.states[arrival.vehicle])
         if arrival.setup.v2x.at_packet_level:
             context.timers.shift(given.step, context.random("phase").random())
@@ -120,19 +106,18 @@ class Host:
             return Vehicle(context)
         return ControlledVehicle(context, self._load_controller(platoon["controller"]))
 
-    def _run(self, vehicle: str, inbox: list[Link], given: StepInput, output: StepOutput) -> None:
+    def _run(
+        self, vehicle: str, inbox: Iterable[Link], given: StepInput, output: StepOutput
+    ) -> None:
         application = self._applications[vehicle]
         context = application._context
-        context.enter(given, output, given.states.get(vehicle))
+        context.enter(given, output, given.states[vehicle])
         if given.busy_ratios:
             context.busy_ratio = given.busy_ratios[vehicle]
         for link in inbox:
             if message := application.v2x._radio.receive(link):
                 application.on_message(message)
         output.wakes[vehicle] = context.timers.run(given.step)
-        if context.idle and (idle := context.idle()) and idle.until > given.step + 1:
-            output.idle[vehicle] = idle
-        context.requests = 0
 
     def _stop(self, vehicle: str, given: StepInput, output: StepOutput) -> None:
         application = self._applications.pop(vehicle)

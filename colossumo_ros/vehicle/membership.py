@@ -102,7 +102,7 @@ class Membership:
         self._updated = self._context.input.time
         if self.leads:
             speed = self._context.cruise_speed
-            speed = self._vehicle._motion.speed if speed is None else speed
+            speed = self._vehicle.state.speed if speed is None else speed
             fields = held.platoon_id, held.formation, held.version, speed, self.next_maneuver
             radio.broadcast("platoon_command", PlatoonCommand(*fields))
             for member in self._untold:
@@ -114,7 +114,7 @@ class Membership:
             radio.send(self.leader, "platoon_status", self._status())
 
     def _status(self) -> Status:
-        radar, lane = self._vehicle.radar, self._vehicle._motion.lane
+        radar, lane = self._vehicle.radar, self._vehicle.state.lane
         gap, version = radar.gap if radar else None, self.held.version
         brakes = UNSET if self.deceleration == USUAL_BRAKES else self.deceleration
         rest = lane, version, not self.lane_change.plan or self.lane_change.in_order, brakes
@@ -126,7 +126,7 @@ class Membership:
         return Status(gap, ready, "ok", *rest)
 
     def _introduce(self, role: Role) -> None:
-        context, state = self._context, self._vehicle._motion
+        context, state = self._context, self._vehicle.state
         v2x = context.setup.v2x
         reach = v2x.leader_reach if role == "leader" else v2x.reach
         capabilities = {
@@ -212,7 +212,7 @@ class Membership:
             self._radio.send(sender, "platoon_formation", self.held)
 
     def _on_join(self, packet: Packet) -> None:
-        join, held, state = content_of(packet, Join), self.held, self._vehicle._motion
+        join, held, state = content_of(packet, Join), self.held, self._vehicle.state
         age = self._context.input.time - packet.sent
         if not join or join.role != "follower" or join.platoon_id != held.platoon_id:
             return

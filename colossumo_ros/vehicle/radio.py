@@ -28,6 +28,7 @@ from colossumo_ros.vehicle.context import Context
 T = TypeVar("T")
 Senders = tuple[str, ...] | None  # None: anyone
 CLOCK_ERROR = 0.5  # s by which two testbed nodes' clocks may differ
+_BEACONS = ("beacon", "position")
 _USUAL_PRIORITIES: dict[str, Priority] = {"emergency": "voice", "denm": "video"}
 
 
@@ -49,9 +50,8 @@ class Radio:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        beacon_bytes = int(context.parameters.get("beacon_bytes", 190))
-        # These stand for a standard's compact message, and not for the JSON that we send.
-        self._usual_sizes = dict.fromkeys(("beacon", "position"), beacon_bytes)
+        # This stands for a standard's compact message, and not for the JSON that we send.
+        self.beacon_bytes = int(context.parameters.get("beacon_bytes", 190))
         self._listens: dict[str, Senders] = {}  # the application's
         self._chosen: set[str] = set()  # the types that it has called `listen` for
         self._standard_only: set[str] = set()  # the types that it wants only in ETSI's form
@@ -190,7 +190,7 @@ class Radio:
             limit = f"the limit is {MAX_CONTENT_BYTES}"
             raise ValueError(f"the content is {len(payload)} bytes; {limit}")
         if size is None:
-            size = self._usual_sizes.get(message_type) or len(payload) or 1
+            size = self.beacon_bytes if message_type in _BEACONS else max(len(payload), 1)
         elif not (isinstance(size, Integral) and 1 <= size <= MAX_CONTENT_BYTES):
             raise ValueError(f"a size is from 1 to {MAX_CONTENT_BYTES} whole bytes, not {size!r}")
         self._transmit(recipient, message_type, payload, codec, int(size), priority)
@@ -204,12 +204,24 @@ class Radio:
         size: int,
         priority: Priority,
     ) -> None:
-        context = self._context
-        self._step, self._sent_this_step = context.input.step, self.sent_this_step + 1
+        context, given = self._context, self._context.input
+        if self._step != given.step:
+            self._step, self._sent_this_step = given.step, 0
+        self._sent_this_step += 1
         if self._sent_this_step > MOST_PACKETS_A_STEP:
             raise RuntimeError(f"a vehicle may send {MOST_PACKETS_A_STEP} packets in one step")
-        told = context.id, message_type, payload, context.input.time, recipient
-        context.output.packets.append(Packet(*told, size, self.leads, codec, priority))
+        packet = Packet(
+            context.id,
+            message_type,
+            payload,
+            given.time,
+            recipient,
+            size,
+            self.leads,
+            codec,
+            priority,
+        )
+        context.output.packets.append(packet)
 
 
 def content_of(packet: Packet, kind: type[T]) -> T | None:

@@ -68,10 +68,6 @@ class Timers:
         heapq.heappush(self._queue, (self._clock.steps(timer._first), order, timer))
         return timer
 
-    def next_other(self, timer: Timer, latest: int) -> int:
-        """The step at which any timer but this one is due, or `latest` if that is sooner."""
-        return min([latest, *[due for due, _, each in self._queue if each is not timer]])
-
     def run(self, step: int) -> int:
         """Calls the timers that are due, and returns the step at which the next one is."""
         for _ in range(_MOST_CALLS_A_STEP):

@@ -33,11 +33,6 @@ class Vehicle(Sealed):
 
     @property
     def state(self) -> State:
-        return self._context.whole_state()
-
-    @property
-    def _motion(self) -> State:
-        """`state`, for code that ignores `controller_acceleration`, which is slow to read."""
         return self._context.snapshot.state
 
     @property
@@ -64,7 +59,7 @@ class Vehicle(Sealed):
     def detections(self) -> list[Detection]:
         """The road users that this car's sensor sees, nearest first."""
         context, setup = self._context, self._context.setup
-        return detect(context.fleet(), context.id, setup.sensor, setup.seed, context.walls())
+        return detect(context.input.fleet, context.id, setup.sensor, setup.seed, context.walls())
 
     def lane_is_clear(self, side: Side, mates: Collection[str] = ()) -> bool:
         """Whether the sensor shows a lane on that side, with room to brake. `mates` need less."""
@@ -72,7 +67,7 @@ class Vehicle(Sealed):
             raise ValueError(f"a side is 'left' or 'right', not {side!r}")
         if getattr(self.road, f"{side}_lane") is None:
             return False
-        state, lane = self._motion, LANE_WIDTH if side == "left" else -LANE_WIDTH
+        state, lane = self.state, LANE_WIDTH if side == "left" else -LANE_WIDTH
         for car in self.detections:
             ahead, left = car.seen_from(state)
             half = 0.5 if car.kind == "pedestrian" else 0.75  # a pavement may be beside the lane

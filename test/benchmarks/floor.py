@@ -20,7 +20,7 @@ def floor(cars, seconds):
     world.advance(1)
     platoons = [platoon.cars for platoon in world.platoons]
     names = [car for platoon in platoons for car in platoon]
-    vehicle, advance = session.sumo.vehicle, session.sumo.simulation.step
+    vehicle, advance = session.library.vehicle, session.library.simulation.step
     steps = round(seconds * 100)
     start = time.process_time()
     for step in range(1, steps):

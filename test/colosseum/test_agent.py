@@ -214,7 +214,7 @@ def test_launcher_flags_and_beacons_both_ways(client, relayed, node):
             theirs.sendto(json.dumps(message("vehicle_data", **sent)).encode(), ours)
         for wrong in ({"sender": "stranger"}, {"time": 1000}):
             theirs.sendto(json.dumps(message("vehicle_data", **sent | wrong)).encode(), ours)
-        fed = run.run.simulation.view.cars["p.1"]
+        fed = run.run.simulation.view.cars["p.1"].control
         run.wait_until(lambda: fed.leader_fed == data["time"])
         run.wait_until(lambda: run.relay.agents.remotes["@p.1"].dropped == 6)
     client.signal("stop")

@@ -3,6 +3,7 @@
 import math
 from itertools import combinations
 
+import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -22,10 +23,9 @@ bodies = st.builds(
 
 @given(st.lists(bodies, min_size=2, max_size=3))
 @settings(max_examples=1000, deadline=None)
-def test_a_few_bodies_lose_no_pair_that_a_crowd_would_have(few):
+def test_the_search_loses_no_pair_that_touches(few):
     crowd = few + [Body(1000.0 * place, 0, 0, 0, 4, 2) for place in range(1, 20)]
     pairs = combinations(range(len(few)), 2)
-    close = {(i, j) for i, j in pairs if may_touch(few[i], few[j], 0.1)}
-    alone, among = ({tuple(sorted(p)) for p in near_pairs(each, 0.1)} for each in (few, crowd))
-    assert close & among <= alone
-    assert {pair for pair in close if may_touch(*[few[k] for k in pair])} <= alone
+    touching = {(i, j) for i, j in pairs if may_touch(few[i], few[j])}
+    for each in (few, crowd):
+        assert touching <= {tuple(sorted(pair)) for pair in near_pairs(np.transpose(each), 0.1)}

@@ -118,7 +118,7 @@ def test_the_city_shows_cars_as_they_are_and_signals_as_they_change(scene):
     signals = SignalMarker(world.signals)
     before = list(shown([signals.draw()])["signals"][0].colors)
 
-    cars, sumo = city.after(480)["cars"], world.session.sumo
+    cars, sumo = city.after(480)["cars"], world.session.library
     assert len(cars) == sumo.vehicle.getIDCount() > 4
     for car, name in zip(cars, sorted(sumo.vehicle.getIDList()), strict=True):
         assert (car.scale.x, car.scale.y) == (

@@ -7,7 +7,6 @@ from colossumo_msgs.msg import StepInput, StepOutput
 
 from support import Results, write
 
-# Each car reads its command and its sensor only as a packet comes in, and so has to ask for them.
 CURIOUS = """
     import os, time
     import numpy as np
@@ -19,7 +18,7 @@ CURIOUS = """
 
         def noted(self, frame):
             with open(os.environ["FRAMES"], "a") as log:
-                print(type(frame).__name__, getattr(frame, "part", ""), file=log)
+                print(type(frame).__name__, file=log)
             send(self, frame)
 
         packed.Pipe.send = noted
@@ -44,15 +43,15 @@ CURIOUS = """
 
 
 @pytest.mark.parametrize("hosts", [1, 2])
-def test_late_long_and_incomplete_steps_give_the_same_results(run, simulate, tmp_path, hosts):
+def test_late_and_long_steps_give_the_same_results(run, simulate, tmp_path, hosts):
     application = write(tmp_path / "curious.py", CURIOUS)
     changes = {"platoons.p.application": f"{application}:Curious", "platoons.p.size": 3, "time": 2}
     changes["platoons.p.leader.start"] = 0
     flags = [word for key, value in changes.items() for word in ("--set", f"{key}={value}")]
     packed = run("sine", *flags, "--hosts", hosts, env=dict(os.environ, FRAMES="frames.txt"))
     frames = (tmp_path / "frames.txt").read_text().splitlines()
-    assert frames.count("Ask fleet") == frames.count("Ask controllers") == hosts
-    assert frames.count("Answer ") >= 39
+    # Every step that has work goes packed: the first too, then 39 more, the stop and the dismissal.
+    assert frames.count("Answer") >= 42
     local = simulate("sine", changes)
     assert sum(event["size"] == 50_000 for event in local.events("heard")) == 60
     for table in ("vehicles.csv", "packets.csv", "events.csv"):

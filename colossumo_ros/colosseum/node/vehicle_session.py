@@ -146,8 +146,9 @@ class VehicleSession:
     def _run(self, arrivals: list[Arrival], links: list[Link]) -> None:
         assert self._push
         states, time = {self.vehicle: self._push.snapshot}, self._clock.time(self._step)
-        given = StepInput(self._step, time, arrivals, [], states, links, self._push.nearby)
-        given.walls = self._push.walls
+        given = StepInput(
+            self._step, time, arrivals, [], states, links, self._push.nearby, walls=self._push.walls
+        )
         self._take(self._host.advance(given))
 
     def _take(self, output: StepOutput) -> None:

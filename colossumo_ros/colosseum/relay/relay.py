@@ -19,7 +19,7 @@ from colossumo_ros.colosseum.relay.presence import BrokerWatch
 from colossumo_ros.colosseum.relay.starter import Starter
 from colossumo_ros.colosseum.relay.updates import Updates, delete_vehicle, new_vehicle
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.exchange import Arrival, FillIn, StepInput, StepOutput
+from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.results.summary import NodesSummary, Summary
 from colossumo_ros.scenario.checks import check_applications
@@ -103,7 +103,7 @@ class Relay(Attachment):
             simulation = Engine(scenario, options, in_turn([runner]))
             return Run(simulation, [*attachments, self], self.idle).drive()
 
-    def offer(self, given: StepInput, fill_in: FillIn) -> None:
+    def offer(self, given: StepInput) -> None:
         self._output = StepOutput(given.step)
 
     def collect(self) -> StepOutput:

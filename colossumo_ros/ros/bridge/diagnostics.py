@@ -57,10 +57,10 @@ class Diagnostics:
         self.on_tick()
 
     def _complain(self, participant: RemoteParticipant, waited: float) -> None:
-        name, due = participant.name, participant.given.due
+        name, due = participant.name, list(participant.given.states)
         text = f"{name} has not answered for {waited:.0f} s {participant.when}"
         if due:
-            text += f" (it runs {', '.join(due[:5])}{', ...' * (len(due) > 5)})"
+            text += f" (it runs {', '.join(due[:5])}{', ...' if len(due) > 5 else ''})"
         elif not participant.given.step:
             text += f"; is a node listening on lockstep/{name}/input, in the same ROS domain?"
         timeout, hosts = (self._node.get_parameter(each).value for each in ("timeout", "hosts"))

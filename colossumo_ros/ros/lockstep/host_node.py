@@ -9,13 +9,14 @@ import signal
 import sys
 import time
 from collections import deque
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from colossumo_msgs import msg
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.exchange import Part, StepInput, StepOutput
+from colossumo_ros.core.exchange import StepOutput
 from colossumo_ros.ros import run_keys
 from colossumo_ros.ros.lockstep import packed
 from colossumo_ros.ros.lockstep.conversions import code_digest, input_from, output_message
@@ -42,7 +43,7 @@ class HostNode:
         member.claim(node.get_namespace())  # else a new run might take us for its own host
         self._host = Host()
         self._applications: dict[str, Any] = {}
-        self._greeted: set[int] = set()
+        self._greeted: dict[int, packed.Pipe | None] = {}  # each run, with our call to its bridge
         self._run: int | None = None
         self._dismissed = False
         # Applications run outside the executor's callbacks, where a signal can end them.
@@ -53,13 +54,10 @@ class HostNode:
             msg.StepInput, f"{topics}/input", self._take, LOCKSTEP
         )
         self._step = 0  # the latest that was run
-        self._pipe: packed.Pipe | None = None
-        self._typed_ahead = 0  # messages that the bridge has announced, less those that came
         self._next_tick = 0.0
-        self._host.fill_in = self._ask
 
     def serve(self) -> int:
-        """Until the run ends or its bridge is gone. Returns the exit status."""
+        """Serves until the run ends or its bridge is gone, and returns the exit status."""
         next_look = time.monotonic()
         deadline, misses = next_look + _LONGEST_WAIT, 0
         while not (self._dismissed or self.was_reset):
@@ -79,83 +77,81 @@ class HostNode:
     def close(self) -> None:
         """Destroys the cars' nodes, or Fast DDS would leave a file in /dev/shm."""
         with uninterrupted:
-            self._hang_up()
+            self._hang_up(self._greeted)
             for node in self._applications.values():
                 node.destroy_node()
 
     def _listen(self) -> None:
-        if not self._pipe or self._typed_ahead > 0:
+        pipes = {run: pipe for run, pipe in self._greeted.items() if pipe}
+        for run, pipe in pipes.items():
+            try:
+                frame = pipe.receive(_TICK)
+                if isinstance(frame, packed.Step):
+                    self._answer_packed(run, pipe, frame)
+                elif frame:
+                    self._reset(run)
+            except OSError:
+                self._hang_up([run])
+            if self._run is not None:
+                break
+        if not pipes:
             self._member.spin(0.1)
-            return
-        try:
-            frame = self._pipe.receive(_TICK)
-            if isinstance(frame, packed.Step):
-                self._answer_packed(self._pipe, frame.given)
-        except OSError:
-            self._hang_up()
-            return
-        self._typed_ahead += isinstance(frame, packed.Typed)
-        if (now := time.monotonic()) >= self._next_tick:
+        elif (now := time.monotonic()) >= self._next_tick:
             self._next_tick = now + _TICK
             self._member.spin(0)
 
-    def _hang_up(self) -> None:
-        if self._pipe:
-            self._pipe.close()
-        self._pipe = None
+    def _hang_up(self, runs: Iterable[int]) -> None:
+        for run in runs:
+            if pipe := self._greeted[run]:
+                pipe.close()
+            self._greeted[run] = None
 
     def _take(self, message: Any) -> None:
         self._inbox.append(message)  # rclpy reads a callback's signature, and a builtin has none
 
     def _hear(self, message: Any) -> None:
-        if not run_keys.may_serve(self.key, message.run):
+        run = message.run
+        if not run_keys.may_serve(self.key, run) or self._run not in (None, run):
             return
         if self._run is None and message.step == 0:
-            self._greeted.add(message.run)
-            self._outputs.publish(msg.StepOutput(run=message.run))
-            return
-        if self._run is None and message.run in self._greeted:
-            self._run = message.run
-        if message.run != self._run or not message.step:
-            return
-        if self._step:  # the first step comes before the pipe, and so is not announced
-            self._typed_ahead -= 1
-        if message.reset:
-            self.key, self.was_reset = run_keys.key_of(message.run), True
-        elif message.step > self._step:
-            if not self._step:
-                self._pipe = packed.connect(message.run, self._node.get_name())
-            self._step, self._dismissed = message.step, message.last
-            self._outputs.publish(output_message(self._advance(message), message.run))
+            if run not in self._greeted:
+                self._greeted[run] = packed.connect(run, self._node.get_name())
+            self._outputs.publish(msg.StepOutput(run=run))
+        # A step that also comes on the pipe is only the mirror's copy.
+        elif run in self._greeted and not self._greeted[run] and message.step > self._step:
+            if message.reset:
+                self._reset(run)
+                return
+            tokens = [arrival.name for arrival in message.arrivals]
+            digests = [arrival.sha256 for arrival in message.arrivals]
+            output = self._advance(run, packed.Step(input_from(message), tokens, digests))
+            self._outputs.publish(output_message(output, run))
 
-    def _answer_packed(self, pipe: packed.Pipe, given: StepInput) -> None:
-        assert self._run is not None
-        self._step, output = given.step, self._host.advance(given)
-        pipe.send(packed.Answer(output))
+    def _reset(self, run: int) -> None:
+        self._run, self.key, self.was_reset = run, run_keys.key_of(run), True
+
+    def _answer_packed(self, run: int, pipe: packed.Pipe, step: packed.Step) -> None:
+        output = self._advance(run, step)
         if self._outputs.get_subscription_count() > 1:
-            self._outputs.publish(output_message(output, self._run))
+            self._outputs.publish(output_message(output, run))
+        pipe.send(packed.Answer(output))
 
-    def _ask(self, given: StepInput, part: Part) -> None:
-        """Called from inside an application, while the bridge waits for this step's answer."""
-        assert self._pipe
-        self._pipe.send(packed.Ask(part))
-        frame = self._pipe.receive(_LONGEST_WAIT)
-        if not isinstance(frame, packed.Step):
-            raise ConnectionError("the bridge has ended the run")
-        for field in StepInput.__struct_fields__:
-            setattr(given, field, getattr(frame.given, field))
-
-    def _advance(self, message: Any) -> StepOutput:
-        for vehicle in message.departures:
+    def _advance(self, run: int, step: packed.Step) -> StepOutput:
+        given = step.given
+        if self._run is None:
+            self._run = run
+            self._hang_up(self._greeted.keys() - {run})
+        self._step, self._dismissed = given.step, given.last
+        for vehicle in given.departures:
             self._applications.pop(vehicle).destroy_node()
-        for arrival in message.arrivals:
-            if arrival.sha256 != code_digest(arrival.application):
+        for arrival, token, digest in zip(given.arrivals, step.tokens, step.digests, strict=True):
+            if digest != code_digest(arrival.application):
                 where = f"on the machine of {self._node.get_name()}"
                 error = f"{arrival.application} is missing {where}, or differs from the bridge's"
-                return StepOutput(message.step, error=error)
-            namespace = f"{self._node.get_namespace().rstrip('/')}/vehicles/{arrival.name}"
+                return StepOutput(given.step, error=error)
+            namespace = f"{self._node.get_namespace().rstrip('/')}/vehicles/{token}"
             self._applications[arrival.vehicle] = self._member.light_node("application", namespace)
-        return self._host.advance(input_from(message))
+        return self._host.advance(given)
 
 
 def _start_afresh(home: Path, environment: dict[str, str]) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec import Struct, msgpack
 
-from colossumo_ros.core.exchange import Part, StepInput, StepOutput
+from colossumo_ros.core.exchange import StepInput, StepOutput
 from colossumo_ros.core.version import VERSION
 
 _LENGTH = struct.Struct("<I")
@@ -23,32 +23,28 @@ _LONGEST_SEND = 3600.0  # s. A host's answer waits while the bridge collects fro
 
 
 class Step(Struct, tag=True, array_like=True):
-    """To the host: a step, or the same step again with the part that it asked for."""
+    """A step for the host, with what the typed form adds to each arrival."""
 
     given: StepInput
+    tokens: list[str]  # for the names of the vehicles' nodes
+    digests: list[str]  # of their applications' code
 
 
-class Typed(Struct, tag=True, array_like=True):
-    """To the host: the next message is on the typed topic."""
-
-
-class Ask(Struct, tag=True, array_like=True):
-    """To the bridge: an application needs a part that the step left out."""
-
-    part: Part
+class Reset(Struct, tag=True, array_like=True):
+    """Tells the host that the run is over, and that another will follow."""
 
 
 class Answer(Struct, tag=True, array_like=True):
-    """To the bridge: the step's output."""
+    """The host's output of a step."""
 
     output: StepOutput
 
 
-Frame = Step | Typed | Ask | Answer
+Frame = Step | Reset | Answer
 
 
 def _plain(value: Any) -> Any:
-    """A platoon's formation may name its cars by a subclass of str, such as numpy's."""
+    """Converts numpy's values, since a platoon's formation may name its cars by numpy's str."""
     return str.__str__(value) if isinstance(value, str) else value.tolist()
 
 
@@ -72,7 +68,7 @@ class Pipe:
         self._socket.sendall(_LENGTH.pack(len(data)) + data)
 
     def receive(self, seconds: float) -> Frame | None:
-        """None if nothing more arrives for so long."""
+        """Returns the next frame, or None if nothing arrives for so long."""
         received = self._received
         while (end := _frame_end(received)) is None:
             if not self._poll.poll(seconds * 1000):
@@ -86,7 +82,7 @@ class Pipe:
 
 
 def _frame_end(received: bytearray) -> int | None:
-    """Where the first frame ends, if all of it has come."""
+    """Returns where the first frame ends, if all of it has come."""
     if len(received) < _LENGTH.size:
         return None
     end: int = _LENGTH.size + _LENGTH.unpack_from(received)[0]
@@ -94,7 +90,7 @@ def _frame_end(received: bytearray) -> int | None:
 
 
 def listen(run: int, host: str) -> socket.socket:
-    """The bridge's socket for one host in one run. It does not block."""
+    """Opens the bridge's socket for one host in one run. It does not block."""
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(_address(run, host))
     listener.listen()
@@ -114,7 +110,7 @@ def accept(listener: socket.socket, patience: float) -> Pipe | None:
 
 
 def connect(run: int, host: str) -> Pipe | None:
-    """None if the bridge is on another machine, or is another user's or another release."""
+    """Returns None if the bridge is on another machine, another user's or another release."""
     connection = socket.socket(socket.AF_UNIX)
     connection.setblocking(False)
     if connection.connect_ex(_address(run, host)) or not _is_own_user(connection):

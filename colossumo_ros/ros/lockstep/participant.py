@@ -11,9 +11,9 @@ from rclpy.duration import Duration
 
 from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.exchange import EXTERNAL, PARTS, FillIn, Part, StepInput, StepOutput
+from colossumo_ros.core.exchange import EXTERNAL, StepInput, StepOutput
 from colossumo_ros.ros.lockstep import packed
-from colossumo_ros.ros.lockstep.conversions import input_message, output_from
+from colossumo_ros.ros.lockstep.conversions import code_digest, input_message, output_from
 from colossumo_ros.ros.lockstep.inspection import check_output
 from colossumo_ros.ros.membership import Member
 from colossumo_ros.ros.names import Names
@@ -39,7 +39,7 @@ class RemoteParticipant:
         self._runs = (run_number(key, count) for count in itertools.count())
         self._run = next(self._runs)
         self._answer: Any = None
-        self._answered = 0  # the latest step that was, in the typed form
+        self._answered = 0  # the latest step whose answer came on the topic
         self._doubled = False
         self._inputs = node.create_publisher(msg.StepInput, f"lockstep/{name}/input", LOCKSTEP)
         self._outputs = node.create_subscription(
@@ -54,11 +54,9 @@ class RemoteParticipant:
         """Repeats step 0, because what is sent before discovery has finished is lost."""
         self._wait(lambda: self._inputs.publish(msg.StepInput(run=self._run)))
 
-    def offer(self, given: StepInput, fill_in: FillIn) -> None:
-        for part in PARTS:
-            fill_in(given, part)
+    def offer(self, given: StepInput) -> None:
         self.given, self._answer = given, None
-        self._publish(input_message(given, self._names, self._run))
+        self._send(given)
 
     def collect(self) -> StepOutput:
         self._wait()
@@ -67,12 +65,11 @@ class RemoteParticipant:
         return self._read()
 
     def dismiss(self) -> None:
-        self.given = last = StepInput(self.given.step + 1, self.given.time, last=True)
-        self._publish(input_message(last, self._names, self._run))
+        self.offer(StepInput(self.given.step + 1, self.given.time, last=True))
 
     def reset(self) -> None:
         """Ends this run, so that the next can shake hands."""
-        self._publish(msg.StepInput(run=self._run, step=self.given.step + 1, reset=True))
+        self._inputs.publish(msg.StepInput(run=self._run, step=self.given.step + 1, reset=True))
         self._run, self.given = next(self._runs), StepInput(0, 0.0)
         self._answer, self._answered, self._doubled = None, 0, False
 
@@ -81,8 +78,8 @@ class RemoteParticipant:
         if not self.fate():
             self._inputs.wait_for_all_acked(_FAREWELL)
 
-    def _publish(self, message: Any) -> None:
-        self._inputs.publish(message)
+    def _send(self, given: StepInput) -> None:
+        self._inputs.publish(input_message(given, self._names, self._run))
 
     def _listen(self) -> None:
         self._member.spin(_POLL)
@@ -120,69 +117,50 @@ class RemoteParticipant:
 
 
 class VehicleHost(RemoteParticipant):
-    """One of our hosts. On this machine it calls back at its first step, for the packed form."""
+    """One of our hosts. One on this machine calls back as it shakes hands, and gets packed steps.
+
+    The topics then only mirror the exchange, while another node subscribes to them.
+    """
 
     def __init__(self, name: str, member: Member, node: Any, names: Names, key: int) -> None:
         super().__init__(name, member, node, names, key)
-        self._listener = packed.listen(self._run, name)
         self._pipe: packed.Pipe | None = None
-        self._went_packed = False
-        self._asked: set[Part] = set()  # it gets these unasked from then on
 
-    def offer(self, given: StepInput, fill_in: FillIn) -> None:
-        # Only the typed form makes and ends nodes, and only it can be seen by other nodes.
-        typed = given.arrivals or given.departures or self._inputs.get_subscription_count() > 1
-        self._went_packed = bool(self._pipe and not typed)
-        if not self._went_packed:
-            super().offer(given, fill_in)
-            return
-        self.given, self._answer, self._fill_in = given, None, fill_in
-        self._send_step()
-
-    def collect(self) -> StepOutput:
-        output = super().collect()
-        if self._listener.fileno() >= 0:  # it is open until the first answer
-            with self._listener:
-                self._pipe = packed.accept(self._listener, _LONGEST_SEND)
-        return output
+    def shake_hands(self) -> None:
+        with packed.listen(self._run, self.name) as listener:
+            super().shake_hands()
+            self._pipe = packed.accept(listener, _LONGEST_SEND)
 
     def reset(self) -> None:
+        self._send_packed(packed.Reset())
         super().reset()
-        self._close()
-        self._listener = packed.listen(self._run, self.name)
+        self._hang_up()
 
     def see_off(self) -> None:
         super().see_off()
-        self._close()
-
-    def _close(self) -> None:
-        self._listener.close()
-        self._asked.clear()
         self._hang_up()
 
     def _hang_up(self) -> None:
         if self._pipe:
             self._pipe.close()
-        self._pipe, self._went_packed = None, False
+        self._pipe = None
 
-    def _send(self, frame: packed.Frame) -> None:
+    def _send(self, given: StepInput) -> None:
+        if not self._pipe or self._inputs.get_subscription_count() > 1:
+            super()._send(given)
+        tokens = [self._names[arrival.vehicle] for arrival in given.arrivals]
+        digests = [code_digest(arrival.application) for arrival in given.arrivals]
+        self._send_packed(packed.Step(given, tokens, digests))
+
+    def _send_packed(self, frame: packed.Frame) -> None:
         try:
             if self._pipe:
                 self._pipe.send(frame)
         except OSError:
-            self._hang_up()  # the wait for its answer finds out what became of it
-
-    def _send_step(self) -> None:
-        for part in self._asked:
-            self._fill_in(self.given, part)
-        self._send(packed.Step(self.given))
-
-    def _publish(self, message: Any) -> None:
-        self._send(packed.Typed())
-        super()._publish(message)
+            self._hang_up()  # The wait for its answer finds out what became of the host.
 
     def _listen(self) -> None:
-        if not (self._pipe and self._went_packed):
+        if not self._pipe:
             super()._listen()
             return
         try:
@@ -194,15 +172,11 @@ class VehicleHost(RemoteParticipant):
             raise RunError(f"{self.name} sent a bad answer {self.when}: {error}") from None
         if isinstance(frame, packed.Answer):
             self._answer = frame.output
-        elif isinstance(frame, packed.Ask):
-            self._asked.add(frame.part)
-            self._send_step()
         else:
             self._member.spin(0)
 
     def _hear(self, message: Any) -> None:
-        # While others subscribe, the host publishes a copy of each packed answer too.
-        if not (self._went_packed and message.step == self.given.step):
+        if not self._pipe:  # With a pipe, this is only the mirror's copy.
             super()._hear(message)
 
     def _read(self) -> StepOutput:

@@ -99,8 +99,9 @@ class TrafficMarkers:
             return Body(*plan, HEIGHT, self._paint(name)[1])
         if not (car := self._view.cars.get(name)):  # it has yet to enter
             return Body(*plan, self._heights[name], self._paint(name)[1])
-        braking = car.seen.state.acceleration < _BRAKING or fleet.speed[row] < _AT_REST
-        lamp = _lamp(car.controller) if car.plexe else None
+        slowing = self._view.last_seen(name).state.acceleration < _BRAKING
+        braking = slowing or fleet.speed[row] < _AT_REST
+        lamp = _lamp(car.control.controller) if car.control.plexe else None
         return Body(*plan, car.height, self._paint(name)[1], braking, lamp)
 
     def _paint(self, vehicle: str) -> tuple[str, Any]:
@@ -128,7 +129,7 @@ class TrafficMarkers:
     def _lines(self, vehicle: str, speed: float) -> list[str]:
         lines = [f"{vehicle}  {speed:.1f} m/s"]
         car = self._view.cars.get(vehicle)
-        if car and car.front and (ahead := self._view.ahead(vehicle)):
+        if car and car.control.front and (ahead := self._view.ahead(vehicle)):
             lines.append(f"gap {ahead[1]:.1f} m")
         return lines
 
@@ -136,7 +137,7 @@ class TrafficMarkers:
         cars = [self._view.cars[name] for name in near if name in self._view.cars]
         paints = dict(map(self._paint, near))
         named = sorted([*paints][:_MOST_PLATOONS_NAMED], reverse=True)
-        controllers = sorted({car.controller for car in cars if car.plexe})
+        controllers = sorted({car.control.controller for car in cars if car.control.plexe})
         return [
             *((meaning, paints[meaning]) for meaning in named),
             *[("roadside station", palette.STATION)] * bool(self._stations),

@@ -5,8 +5,9 @@ At a lane's end SUMO would stop the car dead.
 
 from colossumo_ros.core.state import State
 from colossumo_ros.traffic.road_users.car import Car
+from colossumo_ros.traffic.road_users.road_ahead import RoadAhead
+from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.road_users.vehicles import Vehicles
-from colossumo_ros.traffic.sumo.plexe import Plexe
 
 # It comes after the moment at which a driver would brake, so that an application can act first.
 _BRAKING = 4.5  # m/s^2
@@ -16,49 +17,44 @@ _REACTION = 0.1  # s, as it looks only at each survey
 
 
 class AccelerationLimits:
-    def __init__(self, vehicles: Vehicles, plexe: Plexe) -> None:
-        self._vehicles = vehicles
-        self._plexe = plexe
-        self._braking: set[str] = set()
-        self._limits: dict[str, float | None] = {}  # of each car that it looks after
+    def __init__(self, vehicles: Vehicles, road_ahead: RoadAhead) -> None:
+        self._vehicles, self._road_ahead = vehicles, road_ahead
+        self._limits: dict[str, float | None] = vehicles.table()  # of each car that it looks after
 
     def watch(self, name: str) -> None:
         self._limits[name] = None
-        self._update(name)
+        self._update(name, self._vehicles.last_seen(name).state)
 
-    def forget(self, name: str) -> None:
-        self._limits.pop(name, None)
-        self._braking.discard(name)
+    def unwatch(self, name: str) -> None:
+        del self._limits[name]
 
-    def update(self) -> None:
-        """Call after each survey."""
+    def update(self, survey: Survey) -> None:
+        rows = survey.roster.rows
         for name in self._limits:
-            self._update(name)
+            if name in rows:
+                self._update(name, survey.states[rows[name]])
 
-    def _update(self, name: str) -> None:
-        car = self._vehicles.cars[name]
-        state, limit = car.seen.state, None
-        if state.lane >= 0 and car.controller != "driver":
+    def _update(self, name: str, state: State) -> None:
+        car, limit = self._vehicles.cars[name], None
+        if state.lane >= 0 and car.control.controller != "driver":
             limit = self._for_lane_end(name, car, state)
-        if limit is None:
-            self._braking.discard(name)
-            # Unbounded, Ploeg's command would wind up while a newcomer gathers speed.
-            if car.type.power or car.can_platoon:
-                limit = round(car.type.most_acceleration(state.speed), 3)
+        # Unbounded, Ploeg's command would wind up while a newcomer gathers speed.
+        if limit is None and (car.type.power or car.control.can_platoon):
+            limit = round(car.type.most_acceleration(state.speed), 3)
         if limit != self._limits[name]:
             self._limits[name] = limit
-            self._plexe.limit_acceleration(name, limit)
+            car.control.model.limit_acceleration(limit)
 
     def _for_lane_end(self, name: str, car: Car, state: State) -> float | None:
-        end = self._vehicles.road_ahead.lane_end(name, state)
+        end = self._road_ahead.lane_end(name, state)
         if end is None:
             return None
         braking = min(_BRAKING, _SHARE_OF_BRAKES * car.type.deceleration)
         # The lag costs only as much as the brakes have yet to build up.
         unbraked = min(max(1 + state.acceleration / braking, 0), 1.5)
-        room = end - _MARGIN - (car.engine_lag * unbraked + _REACTION) * state.speed
+        room = end - _MARGIN - (car.control.engine_lag * unbraked + _REACTION) * state.speed
         needed = state.speed**2 / (2 * max(room, 0.01))
-        if needed <= braking and room >= _MARGIN and name not in self._braking:
+        has_begun = (self._limits[name] or 0) < 0
+        if needed <= braking and room >= _MARGIN and not has_begun:
             return None
-        self._braking.add(name)
         return -max(needed, 1)

@@ -8,12 +8,12 @@ from colossumo_ros.core.state import DRIVER_BRAKING
 from colossumo_ros.traffic.control.acceleration_limits import AccelerationLimits
 from colossumo_ros.traffic.control.driving import Driving
 from colossumo_ros.traffic.demand.placement import Platoon
-from colossumo_ros.traffic.demand.platoons import KEEP_LANE, note_targets, tune
+from colossumo_ros.traffic.demand.platoons import KEEP_LANE, tune
 from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.traffic.road_users.config_types import PLATOON_CLASSES
+from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.road_users.vehicles import Vehicles
 from colossumo_ros.traffic.settings import Platooning
-from colossumo_ros.traffic.sumo.plexe import Plexe
 from colossumo_ros.traffic.sumo.session import Session
 from colossumo_ros.traffic.sumo.sumo_types import Role, parts_of, sumo_type
 from colossumo_ros.traffic.vehicle_types import CAR
@@ -38,16 +38,15 @@ class Automation:
     def __init__(
         self,
         session: Session,
-        plexe: Plexe,
         vehicles: Vehicles,
         driving: Driving,
         limits: AccelerationLimits,
     ) -> None:
         self._vehicle, self._types = session.sumo.vehicle, session.sumo.vehicletype
         self._step_length = session.clock.step_length
-        self._plexe, self._vehicles, self._driving, self._limits = plexe, vehicles, driving, limits
-        self._settings: dict[str, Platoon] = {}  # of each equipped vehicle, as a platoon of one
-        self._engaged: dict[str, _OwnDriver] = {}
+        self._vehicles, self._driving, self._limits = vehicles, driving, limits
+        self._settings: dict[str, Platoon] = vehicles.table()  # each as a platoon of one
+        self._engaged: dict[str, _OwnDriver] = vehicles.table()
         self._made: dict[tuple[str, Role], str] = {}
 
     def equip(self, name: str, settings: Platooning) -> tuple[Platoon, bool]:
@@ -59,58 +58,42 @@ class Automation:
         )
         # A controller knows nothing of stops.
         fit = vehicle.getVehicleClass(name) in PLATOON_CLASSES and not vehicle.getStops(name, 1)
-        if fit and not car.plexe:
-            car.can_platoon, self._settings[name] = True, alone
-            car.speed_factor = vehicle.getSpeedFactor(name)
-        return alone, car.can_platoon
+        if fit and not car.control.plexe:
+            self._settings[name] = alone
+            car.control.equip_to_platoon()
+        return alone, car.control.can_platoon
 
     def engage(self, name: str) -> None:
         if name in self._engaged:
             return
         car, vehicle, alone = self._vehicles.cars[name], self._vehicle, self._settings[name]
-        self._driving.note_steering(name, car)
+        control = car.control
+        control.steer()
         own = vehicle.getTypeID(name).partition("@")[0]
         modes = vehicle.getLaneChangeMode(name), vehicle.getSpeedMode(name)
         self._engaged[name] = _OwnDriver(own, *modes, vehicle.getTau(name))
-        car.driver_type, car.controlled_type = (
-            self._type(car, own, "driver"),
-            self._type(car, own, "gentle"),
-        )
-        self._set_type(name, car, car.driver_type)
-        car.plexe = True
+        control.engage((self._type(car, own, "driver"), self._type(car, own, "gentle")))
         vehicle.setLaneChangeMode(name, KEEP_LANE | _INTO_SAFE_GAPS)
-        self._driving.choose_lanes(name, car)
-        self._plexe.set_cruise_speed(name, min(alone.speed + CRUISE_MARGIN, 150))
-        tune(self._plexe, name, alone, 0, leads=False)
-        note_targets(alone, 0, car, leads=False)
+        self._driving.choose_lanes(name, control)
+        control.model.set_cruise_speed(min(alone.speed + CRUISE_MARGIN, 150))
+        tune(control, alone, 0, leads=False)
         self._limits.watch(name)
 
-    def hand_back(self, changing_lane: Container[str]) -> None:
+    def hand_back(self, survey: Survey, changing_lane: Container[str]) -> None:
         """Gives each lone vehicle with room ahead its own driver. Call it after each survey."""
         for name, own in list(self._engaged.items()):
-            car = self._vehicles.cars[name]
-            if len(car.members) > 1 or car.controller != "driver" or name in changing_lane:
+            control, row = self._vehicles.cars[name].control, survey.roster.rows.get(name)
+            alone = len(control.members) < 2 and control.controller == "driver"
+            if row is None or not alone or name in changing_lane:
                 continue
-            state, radar = car.seen.state, car.seen.radar
+            state, radar = survey.states[row], survey.radars[row]
             room = STANDSTILL_GAP + _ROOM_ENOUGH * own.headway * state.speed
             # In a junction, another driver may not keep what this one has begun.
             if (not radar or radar.gap >= room) and not state.edge.startswith(":"):
-                self._set_type(name, car, self._engaged.pop(name).type)
+                control.disengage(self._engaged.pop(name).type)
                 self._vehicle.setLaneChangeMode(name, own.lane_change_mode)
                 self._vehicle.setSpeedMode(name, own.speed_mode)
-                self._plexe.forget(name)
-                self._limits.forget(name)
-                car.plexe, car.controlled_type = False, ""
-                car.leader_fed = car.front_fed = None
-
-    def forget(self, name: str) -> None:
-        self._settings.pop(name, None)
-        self._engaged.pop(name, None)
-
-    def _set_type(self, name: str, car: Car, kind: str) -> None:
-        self._vehicle.setType(name, kind)
-        self._vehicle.setSpeedFactor(name, car.speed_factor)
-        car.min_gap = self._vehicle.getMinGap(name)
+                self._limits.unwatch(name)
 
     def _type(self, car: Car, own: str, role: Role) -> str:
         """Returns a copy of the platoons' SUMO type for a role, with the vehicle's particulars."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.spacing import DEFAULT_HEADWAY
 from colossumo_ros.core.state import Snapshot
-from colossumo_ros.traffic.road_users.car import Car
+from colossumo_ros.traffic.road_users.control import Control
 
 _SPEED_COMMANDS = ("set_cruise_speed", "set_acceleration")
 _PATH_CRUISES_FROM = 20.0  # m of gap; SUMO's PATH heeds the cruise speed only beyond it
@@ -22,21 +22,22 @@ class Effect(NamedTuple):
     text: str = "it acts from the next step"
 
 
-def effect_of(command: Command, car: Car, now: Snapshot) -> Effect:
+def effect_of(command: Command, control: Control, now: Snapshot) -> Effect:
     """Says whether a command would act, and how. Call it before the command is carried out."""
     name, arguments = command.name, command.arguments
-    if car.wanted_speed is not None and name in (*_SPEED_COMMANDS, *_READERS, "set_controller"):
+    if control.wanted_speed is not None and name in (*_SPEED_COMMANDS, *_READERS, "set_controller"):
         return Effect(False, f"cmd_vel is driving {command.vehicle}, until it times out")
-    if name in _SPEED_COMMANDS and car.controller == "custom":
+    if name in _SPEED_COMMANDS and control.controller == "custom":
         return Effect(False, "its controller in Python sets the acceleration; use cmd_vel")
     if name == "set_cruise_speed":
-        return _of_cruise_speed(arguments[0], car, now)
+        return _of_cruise_speed(arguments[0], control, now)
     if name in _READERS:
         readers = _READERS[name]
         if name == "set_spacing":
-            readers = readers * bool(arguments[0]) + tuple(DEFAULT_HEADWAY) * bool(arguments[1])
-        if car.controller not in readers:
-            return Effect(False, f"its controller, {car.controller}, does not read that value")
+            spacing, headway = arguments
+            readers = (*(readers if spacing else ()), *(DEFAULT_HEADWAY if headway else ()))
+        if control.controller not in readers:
+            return Effect(False, f"its controller, {control.controller}, does not read that value")
     if name == "try_lane_change":
         if arguments[0] not in (now.road.left_lane, now.road.right_lane):
             return Effect(False, f"lane {arguments[0]} is not beside {command.vehicle}")
@@ -44,10 +45,10 @@ def effect_of(command: Command, car: Car, now: Snapshot) -> Effect:
     return Effect(True)
 
 
-def _of_cruise_speed(speed: float, car: Car, now: Snapshot) -> Effect:
-    controller, radar, limit = car.controller, now.radar, now.road.speed_limit
+def _of_cruise_speed(speed: float, control: Control, now: Snapshot) -> Effect:
+    controller, radar, limit = control.controller, now.radar, now.road.speed_limit
     if controller == "driver":
-        if limit and speed > (most := limit * car.speed_factor):
+        if limit and speed > (most := limit * control.speed_factor):
             return Effect(True, f"its driver keeps to {most:.1f} m/s under this speed limit")
         return Effect(True)
     far = not radar or radar.gap >= _PATH_CRUISES_FROM
@@ -55,6 +56,6 @@ def _of_cruise_speed(speed: float, car: Car, now: Snapshot) -> Effect:
         behind = "it is only an upper limit, behind the vehicle ahead"
         return Effect(True, behind) if radar or controller == "path" else Effect(True)
     follows = f"its controller, {controller}, follows the car in front and not a cruise speed"
-    if car.fixed_acceleration is not None:
+    if control.fixed_acceleration is not None:
         return Effect(True, f"it ends the fixed acceleration, but {follows}")
     return Effect(False, f"{follows}; command the leader, or use cmd_vel")

@@ -10,7 +10,7 @@ from colossumo_ros.traffic.sumo.session import Session
 # SUMO's lane-change modes. Its usual check allows no platoon's gaps, and its sublane model would
 # hold a car halfway for them under any check at all.
 _UNLESS_OVERLAPPING, _UNCHECKED = 256, 0
-_RIGHT, _AHEAD = 1, 2  # the bits of getNeighbors
+_LEFT, _RIGHT, _AHEAD = 0, 1, 2  # the bits of getNeighbors
 _STAY, _STAY_MARGIN = 8.0, 50.0  # s and m, for which the new lane must go on
 
 
@@ -22,7 +22,7 @@ class LaneChanges:
         self._step_length = session.clock.step_length
         self._width = session.sumo.lane.getWidth
         self._sublanes = float(session.sumo.simulation.getOption("lateral-resolution")) > 0
-        self.pending: dict[str, tuple[str, int]] = {}  # each car's new lane, and its own mode
+        self.pending: dict[str, tuple[str, int]] = vehicles.table()  # the new lane, and own mode
 
     def request(self, name: str, index: int, mates: Collection[str]) -> None:
         vehicle = self._vehicle
@@ -47,9 +47,7 @@ class LaneChanges:
         vehicle = self._vehicle
         for name, (lane, mode) in list(self.pending.items()):
             edge, _, index = lane.rpartition("_")
-            if name not in self._cars:
-                del self.pending[name]
-            elif self._sublanes:
+            if self._sublanes:
                 if not vehicle.getLateralSpeed(name):
                     del self.pending[name]
                     vehicle.changeSublane(name, 0)
@@ -80,9 +78,10 @@ class LaneChanges:
         """Yields each car next to the new place: its id, the gap, the rear and the front speed."""
         vehicle, cars = self._vehicle, self._cars
         speed, position = vehicle.getSpeed(name), vehicle.getLanePosition(name)
-        for other, gap in vehicle.getNeighbors(name, _RIGHT * outwards | _AHEAD):
-            yield other, gap + cars[name].min_gap, speed, vehicle.getSpeed(other)
-        for other, gap in vehicle.getNeighbors(name, _RIGHT * outwards):
+        side = _RIGHT if outwards else _LEFT
+        for other, gap in vehicle.getNeighbors(name, side | _AHEAD):
+            yield other, gap + cars[name].control.min_gap, speed, vehicle.getSpeed(other)
+        for other, gap in vehicle.getNeighbors(name, side):
             yield other, gap + vehicle.getMinGap(other), vehicle.getSpeed(other), speed
         # SUMO does not show those yet that are to enter the lane in this very step.
         for other in [other for other, (new, _) in self.pending.items() if new == lane]:

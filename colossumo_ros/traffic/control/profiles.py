@@ -6,7 +6,6 @@ from typing import NamedTuple
 from colossumo_ros.traffic.demand.placement import Platoon
 from colossumo_ros.traffic.demand.speed_trace import SpeedTrace
 from colossumo_ros.traffic.road_users.vehicles import Vehicles
-from colossumo_ros.traffic.sumo.plexe import Plexe
 from colossumo_ros.traffic.sumo.session import Session
 
 _UPDATE = 0.1  # s between changes of the cruise speed, as in Plexe's own experiments
@@ -20,12 +19,12 @@ class OffTrace(NamedTuple):
 
 
 class Profiles:
-    def __init__(self, session: Session, plexe: Plexe, vehicles: Vehicles) -> None:
+    def __init__(self, session: Session, vehicles: Vehicles) -> None:
         self._vehicle = session.sumo.vehicle
-        self._plexe = plexe
         self._clock = session.clock
         self._vehicles = vehicles
-        self._playing: dict[str, tuple[Platoon, int]] = {}  # each leader's, with its next step
+        # The platoon of each leader that plays a profile, with the step of its next command.
+        self._playing: dict[str, tuple[Platoon, int]] = vehicles.table()
         self.next_step = math.inf
         self.off_trace: dict[str, OffTrace] = {}  # the furthest that each leader has been
 
@@ -43,7 +42,7 @@ class Profiles:
         for car, (platoon, due) in list(self._playing.items()):
             if due > step:
                 continue
-            leader = platoon.settings.leader
+            leader, control = platoon.settings.leader, self._vehicles.cars[car].control
             elapsed = step * self._clock.step_length - leader.begins
             self._playing[car] = (platoon, step + self._clock.steps(_UPDATE))
             if platoon.trace:
@@ -52,7 +51,7 @@ class Profiles:
                 if car not in self.off_trace or abs(off) > abs(self.off_trace[car].speed):
                     self.off_trace[car] = OffTrace(off, self._clock.time(step), held_up)
             elif platoon.profile == "brake":
-                self._accelerate(car, -leader.deceleration)
+                control.set_acceleration(-leader.deceleration)
                 self.stop(car)
             else:
                 cycles = elapsed * leader.frequency
@@ -60,9 +59,7 @@ class Profiles:
                     swing = math.sin(2 * math.pi * cycles)
                 else:
                     swing = 1 if (cycles + 1e-9) % 1 < 0.5 else -1
-                speed = max(platoon.speed + leader.amplitude * swing, 0)
-                self._vehicles.cars[car].cruise_speed = speed
-                self._plexe.set_cruise_speed(car, speed)
+                control.set_cruise_speed(max(platoon.speed + leader.amplitude * swing, 0))
         self.next_step = min((due for _, due in self._playing.values()), default=math.inf)
 
     def _replay(self, car: str, trace: SpeedTrace, elapsed: float, lag: float) -> bool:
@@ -76,15 +73,8 @@ class Profiles:
         wanted = trace.speed(elapsed + lag)
         slope = (trace.speed(elapsed + lag + _UPDATE) - wanted) / _UPDATE
         acceleration = needed = slope + (wanted - coming) / horizon
+        control = self._vehicles.cars[car].control
         if self._vehicles.ahead(car):
-            acceleration = min(acceleration, self._plexe.acc_acceleration(car))
-        self._accelerate(car, acceleration)
-        if not wanted:  # the last of its braking hovers about zero
-            self._vehicles.cars[car].fixed_acceleration = min(acceleration, 0)
-        return bool(acceleration < needed)
-
-    def _accelerate(self, name: str, acceleration: float) -> None:
-        self._plexe.fix_acceleration(name, acceleration)
-        car = self._vehicles.cars[name]
-        car.fixed_acceleration = acceleration
-        car.update_law()
+            acceleration = min(acceleration, control.model.acc_acceleration())
+        control.set_acceleration(acceleration, to_stand=not wanted)
+        return acceleration < needed

@@ -6,13 +6,14 @@ import math
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY, room_to_brake
 from colossumo_ros.traffic.demand.placement import Platoon
-from colossumo_ros.traffic.road_users.car import Car
-from colossumo_ros.traffic.sumo.plexe import Plexe
+from colossumo_ros.traffic.road_users.control import Control
+from colossumo_ros.traffic.road_users.vehicles import Vehicles
 from colossumo_ros.traffic.sumo.session import Session
 from colossumo_ros.traffic.sumo.sumo_types import sumo_type
 
 _LONGEST_WAIT = 60.0  # s, for room on the road
 _RETRY = 0.5  # s
+_USUAL_TOP_SPEED = 40.0  # m/s
 _LOOK = 300.0  # m, ahead of a new platoon and behind it
 # SUMO's lane-change modes: never by itself; only for the route. `change_lane` ignores other cars.
 # With either, a car keeps to the middle of its lane under the sublane model.
@@ -21,10 +22,10 @@ _INTO_SAFE_GAPS = 512  # the bit that makes it wait for room, as a safety check
 
 
 class PlatoonInserter:
-    def __init__(self, session: Session, plexe: Plexe, platoons: list[Platoon]) -> None:
+    def __init__(self, session: Session, vehicles: Vehicles, platoons: list[Platoon]) -> None:
         self._sumo = session.sumo
         self._session = session
-        self._plexe = plexe
+        self._vehicles = vehicles
         clock = session.clock
         # Each waiting platoon, with the step at which it is next tried.
         self.waiting = {p.name: (p, max(clock.steps(p.settings.depart), 1)) for p in platoons}
@@ -72,7 +73,7 @@ class PlatoonInserter:
         """Checks the room to brake, since SUMO takes any speed for safe under Plexe's model."""
         vehicle, speed = self._sumo.vehicle, platoon.speed
         for car in platoon.cars:
-            ahead, gap = vehicle.getLeader(car, _LOOK) or ("", 0)
+            ahead, gap = vehicle.getLeader(car, _LOOK)
             if ahead and ahead not in placed_together and ahead not in platoon.cars:
                 needed = room_to_brake(speed, vehicle.getSpeed(ahead))
                 if car != platoon.cars[0] or gap + vehicle.getMinGap(car) < needed:
@@ -85,79 +86,52 @@ class PlatoonInserter:
         )
 
     def _add(self, whole: Platoon) -> None:
-        vehicle, plexe, driven = self._sumo.vehicle, self._plexe, whole.profile == "driver"
+        vehicle, behind_a_driver = self._sumo.vehicle, whole.profile == "driver"
         for place, (car, position) in enumerate(zip(whole.cars, whole.positions, strict=True)):
             platoon, leads = whole.of_car(place), not place
-            settings, kind = platoon.settings, platoon.type_of(place)
+            settings, kind, driven = (
+                platoon.settings,
+                platoon.type_of(place),
+                leads and behind_a_driver,
+            )
+            types = (
+                sumo_type("driver", kind),
+                sumo_type("gentle" if behind_a_driver else "car", kind),
+            )
             vehicle.add(
                 car,
                 f"colossumo.{platoon.name}",
-                sumo_type("driver", kind) if leads and driven else _controlled_type(platoon, place),
+                types[0] if driven else types[1],
                 departLane=str(platoon.lane),
                 departPos=repr(position),
                 departSpeed=repr(platoon.speed),
             )
-            if leads and driven and settings.speed:
-                # First, since it resets the controller.
-                vehicle.setMaxSpeed(car, min(settings.speed, kind.max_speed or math.inf))
-            if not (leads and driven):
+            top_speed = None
+            if behind_a_driver and settings.speed is not None:
+                top_speed = min(settings.speed, kind.max_speed or math.inf)
+            if driven and top_speed:
+                vehicle.setMaxSpeed(car, top_speed)  # This resets the model, so it comes first.
+            control = self._vehicles.control_of(car)
+            control.start_in_platoon(types, platoon.edges, top_speed)
+            if not driven:
                 vehicle.setSpeedMode(car, 0)
-                plexe.set_controller(car, "acc" if leads else settings.controller_in_sumo)
-            if settings.controller == "consensus" and not leads:
-                lengths = [other.length for other in platoon.types]
-                plexe.join_consensus(car, place, lengths, platoon.speed)
+                control.set_controller("acc" if leads else settings.controller_in_sumo)
             leaders_mode = _FOR_THE_ROUTE | _INTO_SAFE_GAPS if driven else _FOR_THE_ROUTE
             vehicle.setLaneChangeMode(car, leaders_mode if leads else KEEP_LANE)
-            fastest = (settings.speed or 40.0) if driven else platoon.speed
-            plexe.set_cruise_speed(car, platoon.speed if leads else fastest + CRUISE_MARGIN)
-            tune(plexe, car, platoon, place, leads)
+            fastest = (settings.speed or _USUAL_TOP_SPEED) if behind_a_driver else platoon.speed
+            if driven and settings.speed != 0:  # Its driver chooses the speed.
+                control.model.set_cruise_speed(platoon.speed)
+            else:
+                control.set_cruise_speed(platoon.speed if leads else fastest + CRUISE_MARGIN)
+            tune(control, platoon, place, leads)
 
 
-def tune(plexe: Plexe, car: str, platoon: Platoon, place: int, leads: bool) -> None:
+def tune(control: Control, platoon: Platoon, place: int, leads: bool) -> None:
     """Gives a car's controllers their gains and targets."""
-    settings = platoon.settings
-    if settings.controller_in_sumo != "custom":
-        plexe.set_gains(car, settings.controller, platoon.gains)
-    plexe.set_engine_lag(car, platoon.engine_lag(place))
-    plexe.set_spacing(car, settings.spacing)
-    for controller, headway in _headways(platoon, leads).items():
-        plexe.set_headway(car, headway, [controller])
-
-
-def note_targets(platoon: Platoon, place: int, car: Car, leads: bool) -> None:
-    """Notes on a car what `tune` has told SUMO."""
-    settings = platoon.settings
-    car.engine_lag = platoon.engine_lag(place)
-    car.targets = dict.fromkeys(("path", "flatbed", "custom"), settings.spacing)
-    car.targets |= _headways(platoon, leads)
-    if settings.controller_in_sumo == "custom":
-        car.custom_headway = settings.law[1]
-
-
-def describe(platoon: Platoon, place: int, car: Car) -> None:
-    """Notes on a car that has just entered what SUMO was told of it."""
-    settings, driven = platoon.settings, platoon.profile == "driver"
-    car.steered, car.speed_factor = True, 1.0
-    kind = platoon.type_of(place)
-    car.controlled_type = _controlled_type(platoon, place)
-    car.driver_type = sumo_type("driver", kind)
-    if driven and settings.speed is not None:
-        car.top_speed = min(settings.speed, kind.max_speed or math.inf)
-    car.route = tuple(platoon.edges)
-    note_targets(platoon, place, car, leads=not place)
-    if place:
-        car.controller = settings.controller_in_sumo
-        car.consensus_place = place * (car.controller == "consensus")
-    elif not driven or settings.speed == 0:
-        car.cruise_speed = platoon.speed
-    car.update_law()
-
-
-def _controlled_type(platoon: Platoon, place: int) -> str:
-    return sumo_type("gentle" if platoon.profile == "driver" else "car", platoon.type_of(place))
-
-
-def _headways(platoon: Platoon, leads: bool) -> dict[str, float]:
-    settings = platoon.settings
-    own = settings.controller in DEFAULT_HEADWAY and not leads
-    return DEFAULT_HEADWAY | ({settings.controller: settings.law[1]} if own else {})
+    settings, controller = platoon.settings, platoon.settings.controller_in_sumo
+    headways = dict(DEFAULT_HEADWAY)
+    if controller == "custom" or (controller in headways and not leads):
+        headways[controller] = settings.law[1]
+    if controller != "custom":
+        control.model.set_gains(controller, platoon.gains)
+    control.tune(platoon.engine_lag(place), settings.spacing, headways)

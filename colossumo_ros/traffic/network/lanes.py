@@ -151,7 +151,8 @@ class Lanes:
             for other in self._sumo.junction.getIncomingEdges(junction):
                 if distance < min(reach, found.get(other, reach)) and not self._is_footway(other):
                     found[other] = distance
-                    waiting += [other] * (not other.startswith(":"))
+                    if not other.startswith(":"):
+                        waiting.append(other)
         return found
 
     def keeps_apart(self, footway: str, lane: str) -> bool:

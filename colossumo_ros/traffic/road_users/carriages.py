@@ -11,10 +11,9 @@ from functools import cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from colossumo_ros.traffic.network.lanes import edge_of
+from colossumo_ros.traffic.network.lanes import Lanes, edge_of
 from colossumo_ros.traffic.sumo.session import Session
 
-_SHAPES_THAT_BEND = ("rail", "bus/flexible", "truck/semitrailer", "truck/trailer")
 _LONGEST_PIECE = 4.0  # m, whose chord keeps within 0.2 m of a turn with a radius of 10 m
 
 
@@ -36,32 +35,30 @@ class _Line(NamedTuple):
 
 
 class Carriages:
-    def __init__(self, session: Session) -> None:
-        self._sumo, self._calls = session.sumo, session.calls
+    def __init__(self, session: Session, lanes: Lanes) -> None:
+        self._sumo, self._length = session.sumo, lanes.length
         self._line = cache(self._read_line)
         self._ways = cache(self._read_ways)
 
-    def bends(self, name: str) -> bool:
-        vehicle = self._sumo.vehicle
-        own_length = self._sumo.vehicletype.getParameter(vehicle.getTypeID(name), "carriageLength")
-        return bool(own_length or vehicle.getShapeClass(name).startswith(_SHAPES_THAT_BEND))
-
     def spine(self, name: str, length: float) -> list[complex] | None:
         """Returns points from the vehicle's front to its tail, or None if its way is straight."""
-        lane, position = self._sumo.vehicle.getLaneID(name), self._calls.lane_position(name)
+        lane, position = (
+            self._sumo.vehicle.getLaneID(name),
+            self._sumo.vehicle.getLanePosition(name),
+        )
         line = self._line(lane) if lane else None
         if line is None:
             return None
         if position >= length and line.piece_at(position) == line.piece_at(position - length):
             return None
-        front, centre = complex(*self._calls.position(name)), line.point(position)
+        front, centre = complex(*self._sumo.vehicle.getPosition(name)), line.point(position)
         aside = ((front - centre) / (line.point(position, 1) - centre)).real
         pieces = math.ceil(length / _LONGEST_PIECE)
         points, behind = [front], self._lanes_behind(name, lane)
         for _ in range(pieces):
             position -= length / pieces
             while position < 0 and (lane := next(behind, "")):
-                position += self._sumo.lane.getLength(lane)
+                position += self._length(lane)
                 line = self._line(lane) or line
             points.append(line.point(position, aside))
         return points
@@ -103,7 +100,7 @@ class Carriages:
             return None
         along = list(accumulate((abs(b - a) for a, b in pairwise(corners)), initial=0.0))
         # A lane's length need not be that of its shape.
-        scale = self._sumo.lane.getLength(lane) / along[-1]
+        scale = self._length(lane) / along[-1]
         return _Line(corners, [metres * scale for metres in along])
 
 

@@ -1,9 +1,8 @@
 """Takes a config's own SUMO type for a car, a truck or a motorcycle of its size and mass."""
 
-from typing import Any
-
 from msgspec.structs import replace
 
+from colossumo_ros.traffic.sumo import api
 from colossumo_ros.traffic.vehicle_types import CAR, TRUCK, Fuel, VehicleType
 
 _CARS = ("passenger", "private", "taxi", "hov", "vip", "authority", "emergency", "delivery")
@@ -19,7 +18,7 @@ _ELECTRIC = ("energy", "mmpevem", "zero", "_bev", "electric", "fuelcell", "fcev"
 _DIESEL = ("_d_", "diesel")
 
 
-def config_type(sumo_types: Any, name: str) -> VehicleType:
+def config_type(sumo_types: api.VehicleType, name: str) -> VehicleType:
     """Describes a config's type for the fuel model. SUMO's own model still drives it."""
     vehicle_class, emissions = sumo_types.getVehicleClass(name), sumo_types.getEmissionClass(name)
     base = TRUCK if vehicle_class in _TRUCKS else _RIDDEN.get(vehicle_class, CAR)

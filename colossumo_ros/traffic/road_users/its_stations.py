@@ -2,13 +2,15 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.georeference import GRID, Georeference
 from colossumo_ros.core.its_station import PEDESTRIAN, ROADSIDE_UNIT, JunctionLane, Station
 from colossumo_ros.traffic.network.projection import projection_of
-from colossumo_ros.traffic.road_users.vehicles import Vehicles
+from colossumo_ros.traffic.network.signal_control import SignalControl
+from colossumo_ros.traffic.road_users.car import Car
+from colossumo_ros.traffic.road_users.pedestrians import Pedestrians
 from colossumo_ros.traffic.sumo.session import Session
 
 Point = tuple[float, float]
@@ -41,21 +43,25 @@ def georeference(session: Session) -> Georeference:
 class ItsStations:
     """Describes each road user as an ITS station, numbered in the order in which they enter."""
 
-    def __init__(self, session: Session, vehicles: Vehicles) -> None:
+    def __init__(
+        self,
+        session: Session,
+        cars: Mapping[str, Car],
+        pedestrians: Pedestrians,
+        signals: Mapping[str, SignalControl],
+    ) -> None:
         self._sumo = session.sumo
-        self._vehicles = vehicles
+        self._cars, self._pedestrians, self._signals = cars, pedestrians, signals
         self._ids = itertools.count(_FIRST_ID)
 
     def enter(self, name: str) -> Station:
-        vehicles = self._vehicles
-        if walker := vehicles.pedestrians.present.get(name):
+        if walker := self._pedestrians.present.get(name):
             walker.station = walker.station or next(self._ids)
             return Station(walker.station, PEDESTRIAN)
         number = next(self._ids)
-        if name in vehicles.stations:
-            signal = vehicles.snapshots([name], 0.0)[name].signal
+        if not (car := self._cars.get(name)):
+            signal = self._signals[name].read() if name in self._signals else None
             return Station(number, ROADSIDE_UNIT, lanes=self._lanes(signal.id) if signal else ())
-        car = vehicles.cars[name]
         kind = _TYPES.get(self._sumo.vehicle.getVehicleClass(name), _CAR)
         if kind == _CAR and car.type.mass > _HEAVIEST_CAR:  # our own trucks have a car's class
             kind = _TYPES["truck"]

@@ -17,26 +17,22 @@ class _Leg(NamedTuple):
 
 
 class Navigation:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, legs: dict[str, _Leg]) -> None:
         self._vehicle, lights = session.sumo.vehicle, session.sumo.trafficlight
-        self._route_id = session.calls.route_id
         self._letters = lights.getRedYellowGreenState
-        self._has_lights = bool(lights.getIDCount())
-        self._legs: dict[str, _Leg] = {}
-
-    def forget(self, name: str) -> None:
-        self._legs.pop(name, None)
+        self._has_lights = bool(lights.getIDList())
+        self._legs = legs
 
     def read(self, name: str, state: State) -> tuple[tuple[str, ...], Light | None]:
         # SUMO gives every new route a new id, whoever chose it.
-        key = state.edge, state.lane, self._route_id(name)
+        key = state.edge, state.lane, self._vehicle.getRouteID(name)
         leg = self._legs.get(name)
         if leg is None or leg.key != key or (leg.light and leg.light[2] < state.distance - 1):
             leg = self._legs[name] = _Leg(key, self._route(name), self._light(name, state))
         if leg.light is None or leg.light[2] - state.distance > HORIZON:
             return leg.route, None
         signal, link, line = leg.light
-        # Rounded, or it would depend on the step at which the leg was first read.
+        # Without rounding, its last digits would depend on when the leg was first read.
         distance = round(max(line - state.distance, 0), 3)
         color = color_of(self._letters(signal)[link]) if distance <= SIGHT else None
         return leg.route, Light(signal, link, distance, color)

@@ -11,6 +11,7 @@ from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.traffic.sumo.session import Session
 
 _CRAWL, _STOPPING = 1.0, 3.0  # m/s: all but standing; and about to, if it is braking
+_CREEPING = 0.1  # m/s^2, up to which a car that crawls is not yet driving off
 _TOO_LATE = 4.0  # m/s^2 of braking, beyond which a car goes on instead
 _BEFORE_A_LINE = 1.0  # m, at which SUMO's drivers stop
 _MOST_AHEAD = 30  # vehicles
@@ -44,9 +45,9 @@ class Queues:
         """Returns how far the car can drive until it stands in the queue, or at least `enough`."""
         vehicle, slack, room = self._vehicle, 0.0, math.inf
         for _ in range(_MOST_AHEAD):
-            car = self._cars[name]
-            name, gap = vehicle.getLeader(name, enough - slack) or ("", 0.0)
-            slack += gap + car.min_gap - (car.law[0] if car.law else car.min_gap)
+            own = self._cars[name].control
+            name, gap = vehicle.getLeader(name, enough - slack)
+            slack += gap + own.min_gap - (own.law[0] if own.law else own.min_gap)
             if name not in self._cars or slack >= min(room, enough):
                 break
             room = min(room, slack + self._way_to_a_stop(name))
@@ -54,7 +55,8 @@ class Queues:
 
     def _way_to_a_stop(self, name: str) -> float:
         speed = self._vehicle.getSpeed(name)
-        if speed < _STOPPING and self._vehicle.getAcceleration(name) <= 0.1 * (speed < _CRAWL):
+        most_gain = _CREEPING if speed < _CRAWL else 0.0
+        if speed < _STOPPING and self._vehicle.getAcceleration(name) <= most_gain:
             return 0.0
         for _, _, distance, letter in self._vehicle.getNextTLS(name):
             if color_of(letter) in ("red", "yellow") and distance > speed**2 / (2 * _TOO_LATE):

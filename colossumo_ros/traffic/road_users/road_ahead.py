@@ -1,13 +1,12 @@
 """Works out a car's `Road`: the lanes beside it, and where it may have to stop."""
 
-from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from colossumo_ros.core.state import DRIVER_BRAKING, HARDEST_FOR_RED, EdgeAndLane, Road, State
+from colossumo_ros.core.state import DRIVER_BRAKING, HARDEST_FOR_RED, Road, State
 from colossumo_ros.traffic.network.lanes import HORIZON, Lanes, edge_of
-from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.traffic.road_users.queues import Queues
+from colossumo_ros.traffic.road_users.vehicles import Vehicles
 from colossumo_ros.traffic.sumo.session import Session
 
 # SUMO's letters for a link.
@@ -17,6 +16,7 @@ _FREE, _LIGHTS, _ALWAYS_STOP = "MGO", "ruyY", "ruyYsw"
 _HARDEST = dict.fromkeys("ru", HARDEST_FOR_RED) | dict.fromkeys("yY", 4.5)
 _LOOK_AHEAD, _LOOK_MARGIN = 2.0, 20.0  # s and m, beyond a gentle stop
 _SOON, _MOST_NEXT_EDGES = (12.0, 60.0), 12  # s and m
+_MOST_PLAIN_ROADS = 100_000
 _FOE_TIME = 14.0  # s for which a car with the right of way could still be held up
 
 
@@ -42,28 +42,23 @@ class _StopLine(NamedTuple):
 
 
 class RoadAhead:
-    def __init__(self, session: Session, lanes: Lanes, cars: Mapping[str, Car]) -> None:
-        self._queues = Queues(session, lanes, cars)
+    def __init__(self, session: Session, lanes: Lanes, vehicles: Vehicles) -> None:
+        self._queues = Queues(session, lanes, vehicles.cars)
         self._sumo = session.sumo
         self._vehicle = session.sumo.vehicle
         self._lanes = lanes
-        self._views: dict[str, _View] = {}
+        self._views: dict[str, _View] = vehicles.table()
+        self._plain_road = lru_cache(_MOST_PLAIN_ROADS)(self._make_plain_road)
         self._foe_lanes = cache(self._find_foe_lanes)
         self._onward = cache(self._sumo.lane.getLinks)  # only for what never changes
         self._inner_foes = cache(self._sumo.lane.getInternalFoes)
 
-    def forget(self, name: str) -> None:
-        """Call when a car leaves, or gets another route."""
+    def note_new_route(self, name: str) -> None:
         self._views.pop(name, None)
 
-    def beside(self, state: State) -> Road:
-        """The part that does not depend on the route."""
-        return Road(self._limit(state), *self._lanes.beside(state.edge, state.lane))
-
-    def has_view(self, name: str, place: EdgeAndLane) -> bool:
-        """Whether it has been read on this lane. Distances count from that first reading."""
-        view = self._views.get(name)
-        return view is not None and (view.edge, view.lane) == place
+    def beside(self, lane: str) -> Road:
+        """Returns the part of a `Road` that does not depend on the route."""
+        return self._plain_road(lane, self._sumo.lane.getMaxSpeed(lane))
 
     def read(self, name: str, state: State, driven: bool) -> Road:
         """`driven` says whether SUMO's driver has the car."""
@@ -83,7 +78,7 @@ class RoadAhead:
         )
 
     def next_edges(self, name: str, state: State) -> tuple[str, ...]:
-        """Those that it will reach soon enough to prepare for."""
+        """Returns the edges that it will reach soon enough to prepare for."""
         view = self._view(name, state)
         room = _SOON[0] * state.speed + _SOON[1] - view.length + state.lane_position
         for count, edge in enumerate(view.route):
@@ -94,6 +89,10 @@ class RoadAhead:
 
     def lane_end(self, name: str, state: State) -> float | None:
         return _within_horizon(self._view(name, state).lane_end, state.lane_position)
+
+    def _make_plain_road(self, lane: str, limit: float) -> Road:
+        edge, _, index = lane.rpartition("_")
+        return Road(limit, *self._lanes.beside(edge, int(index)))
 
     def _limit(self, state: State) -> float:
         """Reads the limit afresh, since a variable speed sign may change it at any step."""
@@ -117,7 +116,7 @@ class RoadAhead:
             None if end is None else before + end,
             state.lane_position + self._to_route_end(name, route, index),
             index + 1 < len(route) or before > 0,
-            route[index + (not before) :][:_MOST_NEXT_EDGES],
+            route[index if before else index + 1 :][:_MOST_NEXT_EDGES],
             before or lanes.length(lane),
         )
         return view
@@ -129,7 +128,7 @@ class RoadAhead:
         return float(self._vehicle.getDrivingDistance(name, route[-1], end))
 
     def _stop_lines(self, name: str, state: State) -> list[_StopLine]:
-        """Those that are near enough to matter."""
+        """Returns the stop lines that are near enough to matter."""
         lanes, speed = self._lanes, state.speed
         lane = f"{state.edge}_{state.lane}"
         distance = -state.lane_position
@@ -165,11 +164,11 @@ class RoadAhead:
         return None
 
     def _is_crossed(self, via: str) -> bool:
-        """Whether a vehicle is on a lane that crosses or joins this one, inside a junction."""
+        """Says whether a vehicle is on a lane that crosses or joins this one, inside a junction."""
         return any(map(self._sumo.lane.getLastStepVehicleNumber, self._inner_foes(via)))
 
     def _has_foe(self, name: str, lane: str, to: str) -> bool:
-        """Whether anyone to whom this link must give way is in the junction, or on their way."""
+        """Says whether anyone with the right of way is in the junction, or on their way to it."""
         sumo, lanes = self._sumo, self._lanes
         junction = lanes.ends_of(edge_of(lane))[1]
         inside = [edge for edge in sumo.junction.getIncomingEdges(junction) if edge.startswith(":")]
@@ -188,7 +187,7 @@ class RoadAhead:
         return False
 
     def _find_foe_lanes(self, lane: str, to: str) -> frozenset[str]:
-        """In the step of a lane change, SUMO still gives the links of the lane that was left."""
+        """Tries all the edge's lanes, since a car that changes lane still has the old links."""
         lanes = lane, *self._lanes.of_edge(edge_of(lane))
         origin = next(one for one in lanes if to in (link[0] for link in self._onward(one)))
         return frozenset(self._sumo.lane.getFoes(origin, to))

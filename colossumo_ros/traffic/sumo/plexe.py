@@ -4,15 +4,14 @@ SUMO takes these values as text, accepts unknown keys, and reads what it cannot 
 is the only place that spells a key, and its callers pass only numbers that have been checked.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from colossumo_ros.core.commands import PLEXE_CONTROLLERS
 from colossumo_ros.traffic.gains import GAINS
-from colossumo_ros.traffic.sumo.calls import VehicleCalls
+from colossumo_ros.traffic.sumo.api import Vehicle
+from colossumo_ros.traffic.sumo.inputs import SumoInputs
 from colossumo_ros.traffic.sumo.sumo_types import parts_of
 
 _CONTROLLERS = {name: number for number, name in PLEXE_CONTROLLERS.items()}
@@ -27,103 +26,14 @@ _UNREADABLE = {"ploeg": ("ploegH", 0.5), "flatbed": ("flatbedD", 5.0)}
 _NO_LIMIT = 1e6
 
 
-class Plexe:
-    """Sets and reads the model's keys, and remembers them: a change of type makes SUMO forget."""
+class TypeFiles:
+    """Reads what SUMO cannot be asked about a vehicle type from the files that define it."""
 
-    def __init__(self, calls: VehicleCalls, type_files: Sequence[Path]) -> None:
-        self._files = type_files
-        self._tell = calls.set_parameter
-        self._get = calls.parameter
-        self._told: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        self._lengths: dict[str, list[float]] = {}  # of the cars in a consensus car's platoon
+    def __init__(self, inputs: SumoInputs) -> None:
+        self._files = inputs.files_of("route-files") + inputs.additional_files
 
-    def note(self, car: str, key: str, value: str) -> None:
-        """Remembers a key that a script has set itself."""
-        self._told[car][f"carFollowModel.{key}"] = value
-
-    def restore(self, car: str) -> None:
-        for key, value in self._told[car].items():
-            self._tell(car, key.partition(" ")[0], value)
-
-    def forget(self, car: str) -> None:
-        self._told.pop(car, None)
-        self._lengths.pop(car, None)
-
-    def targets(self, car: str, kind: str) -> dict[str, float]:
-        """Each controller's spacing or headway, in a car of this type that has just entered."""
-        if parts_of(kind):
-            return {}  # its platoon's settings say
-        found = {name: self._get(car, f"carFollowModel.{TARGET_KEYS[name]}") for name in _READABLE}
-        for name, (attribute, default) in _UNREADABLE.items():
-            usual = str(getattr(self._types.get(kind), attribute, None) or default)
-            found[name] = self._told[car].get(f"carFollowModel.{TARGET_KEYS[name]}", usual)
-        return {name: float(value) for name, value in found.items()}
-
-    def set_controller(self, car: str, controller: str) -> None:
-        self._set(car, "carFollowModel.ccac", _CONTROLLERS[controller])
-
-    def controller(self, car: str) -> str:
-        """The active controller. SUMO raises for a vehicle that does not use this model."""
-        return _NAMES[self._get(car, "carFollowModel.ccac")]
-
-    def set_gains(self, car: str, controller: str, gains: Mapping[str, float]) -> None:
-        for name, value in gains.items():
-            self._set_number(car, GAINS[controller][name][0], value)
-
-    def set_engine_lag(self, car: str, lag: float) -> None:
-        self._set_number(car, "cctau", lag)
-
-    def set_cruise_speed(self, car: str, speed: float) -> None:
-        self._set_number(car, "ccds", speed)
-
-    def set_spacing(self, car: str, spacing: float) -> None:
-        self._set_number(car, "ccsp", spacing)
-        self._set_number(car, "ccfd", spacing)
-
-    def set_headway(self, car: str, headway: float, controllers: Sequence[str]) -> None:
-        for controller in controllers:
-            self._set_number(car, TARGET_KEYS[controller], headway)
-
-    def fix_acceleration(self, car: str, acceleration: float | None) -> None:
-        """Overrides any controller but `driver`, through the engine's lag. None ends it."""
-        value = "0:0" if acceleration is None else f"1:{acceleration!r}"
-        self._set(car, "carFollowModel.ccfa", value)
-
-    def limit_acceleration(self, car: str, most: float | None) -> None:
-        """Caps what any controller commands. None ends it."""
-        self._set_number(car, "ccumax", _NO_LIMIT if most is None else most)
-
-    def limit_braking(self, car: str, most: float | None) -> None:
-        """As `limit_acceleration`, for a deceleration."""
-        self._set_number(car, "ccumin", -(_NO_LIMIT if most is None else most))
-
-    def feed_leader(self, car: str, data: Sequence[float]) -> None:
-        self._set(car, "carFollowModel.cclsa", _feed(data))
-
-    def feed_front(self, car: str, data: Sequence[float]) -> None:
-        self._set(car, "carFollowModel.ccpsa", _feed(data))
-
-    def join_consensus(self, car: str, place: int, lengths: list[float], speed: float) -> None:
-        self._lengths[car], size = lengths, len(lengths)
-        self._set(car, "carFollowModel.ccps", str(size))
-        self._set(car, "carFollowModel.ccvp", str(place))
-        # It acts once it has a row for every car, but from the others it takes only their length.
-        for other in set(range(size)) - {0, place - 1}:
-            self.feed_member(car, other, (speed, 0, 0, 0, 0, 0))
-
-    def feed_member(self, car: str, place: int, data: Sequence[float]) -> None:
-        v, a, u, x, y, t = data
-        length = self._lengths[car][place]
-        row = f"{place}:{v:.6f}:{a:.6f}:{x:.3f}:{y:.3f}:{t:.3f}:{length}:{u:.6f}:{v:.6f}:0:0"
-        self._tell(car, "carFollowModel.ccvd", row)
-        self._told[car][f"carFollowModel.ccvd {place}"] = row
-
-    def acc_acceleration(self, car: str) -> float:
-        """What ACC would command, behind a vehicle."""
-        return float(self._get(car, "carFollowModel.ccacc"))
-
-    def controller_acceleration(self, car: str) -> float:
-        return float(self._get(car, "carFollowModel.ccsa").split(":", 3)[2])
+    def attribute(self, kind: str, name: str) -> str | None:
+        return getattr(self._types.get(kind), name, None)
 
     @cached_property
     def _types(self) -> dict[str, Any]:
@@ -131,12 +41,103 @@ class Plexe:
 
         return {kind.id: kind for file in self._files for kind in parse(str(file), "vType")}
 
-    def _set(self, car: str, key: str, value: str) -> None:
-        self._tell(car, key, value)
-        self._told[car][key] = value
 
-    def _set_number(self, car: str, key: str, value: float) -> None:
-        self._set(car, f"carFollowModel.{key}", repr(float(value)))
+class Plexe:
+    """Sets and reads one car's keys, and remembers them: a change of type makes SUMO forget."""
+
+    def __init__(self, car: str, vehicle: Vehicle, types: TypeFiles) -> None:
+        self._car, self._types = car, types
+        self._tell, self._ask = vehicle.setParameter, vehicle.getParameter
+        self._told: dict[str, str] = {}
+
+    def note(self, key: str, value: str) -> None:
+        """Remembers a key that a script has set itself."""
+        self._told[key] = value
+
+    def restore(self) -> None:
+        for key, value in self._told.items():
+            self._set(key, value)
+
+    def forget(self) -> None:
+        self._told.clear()
+
+    def targets(self, kind: str) -> dict[str, float]:
+        """Returns each controller's spacing or headway, in a car of this type that just entered."""
+        if parts_of(kind):
+            return {}  # Its platoon's settings have them.
+        found = {name: self._get(TARGET_KEYS[name]) for name in _READABLE}
+        for name, (attribute, default) in _UNREADABLE.items():
+            usual = self._types.attribute(kind, attribute) or str(default)
+            found[name] = self._told.get(TARGET_KEYS[name], usual)
+        return {name: number_of(value) for name, value in found.items()}
+
+    def set_controller(self, controller: str) -> None:
+        self._set("ccac", _CONTROLLERS[controller])
+
+    def controller(self) -> str:
+        """Returns the active controller. SUMO raises for a vehicle that does not use this model."""
+        return _NAMES[self._get("ccac")]
+
+    def set_gains(self, controller: str, gains: Mapping[str, float]) -> None:
+        for name, value in gains.items():
+            self._set_number(GAINS[controller][name][0], value)
+
+    def set_engine_lag(self, lag: float) -> None:
+        self._set_number("cctau", lag)
+
+    def set_cruise_speed(self, speed: float) -> None:
+        self._set_number("ccds", speed)
+
+    def set_spacing(self, spacing: float) -> None:
+        self._set_number("ccsp", spacing)
+        self._set_number("ccfd", spacing)
+
+    def set_headway(self, headway: float, controller: str) -> None:
+        self._set_number(TARGET_KEYS[controller], headway)
+
+    def fix_acceleration(self, acceleration: float | None) -> None:
+        """Overrides any controller but `driver`, through the engine's lag. None ends it."""
+        self._set("ccfa", "0:0" if acceleration is None else f"1:{acceleration!r}")
+
+    def limit_acceleration(self, most: float | None) -> None:
+        """Caps what any controller commands. None ends it."""
+        self._set_number("ccumax", _NO_LIMIT if most is None else most)
+
+    def limit_braking(self, most: float | None) -> None:
+        """Does as `limit_acceleration`, for a deceleration."""
+        self._set_number("ccumin", -(_NO_LIMIT if most is None else most))
+
+    def feed_leader(self, data: Sequence[float]) -> None:
+        self._set("cclsa", _feed(data))
+
+    def feed_front(self, data: Sequence[float]) -> None:
+        self._set("ccpsa", _feed(data))
+
+    def acc_acceleration(self) -> float:
+        """Returns what ACC would command, behind a vehicle."""
+        return float(self._get("ccacc"))
+
+    def command(self) -> float:
+        """Returns the acceleration that the controller asked for in the latest step."""
+        return float(self._get("ccsa").split(":", 3)[2])
+
+    def _get(self, key: str) -> str:
+        return self._ask(self._car, f"carFollowModel.{key}")
+
+    def _set(self, key: str, value: str) -> None:
+        self._tell(self._car, f"carFollowModel.{key}", value)
+        self._told[key] = value
+
+    def _set_number(self, key: str, value: float) -> None:
+        self._set(key, repr(float(value)))
+
+
+def number_of(text: str) -> float:
+    """Reads a number as SUMO does, which takes any other text for 0."""
+    try:
+        return float(text)
+    except ValueError:
+        return 0.0
 
 
 def _feed(data: Sequence[float]) -> str:

@@ -14,7 +14,7 @@ from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.system.scratch import Scratch
 from colossumo_ros.traffic.settings import SumoSettings
-from colossumo_ros.traffic.sumo.calls import VehicleCalls
+from colossumo_ros.traffic.sumo.api import Sumo
 from colossumo_ros.traffic.sumo.inputs import SumoInputs, plain_path
 from colossumo_ros.traffic.sumo.installation import sumo_environment, sumo_errors, sumo_home
 from colossumo_ros.traffic.sumo.options import split_flags
@@ -36,9 +36,9 @@ _MESOSCOPIC = (
 
 
 class Session:
-    """A running SUMO. `sumo` is libsumo or a traci connection, which have the same functions."""
+    """A running SUMO. `library` is libsumo or a traci connection, and `sumo` is it with types."""
 
-    sumo: Any = None
+    library: Any = None
 
     def __init__(
         self,
@@ -67,7 +67,7 @@ class Session:
         except BaseException:
             self.close()
             raise
-        self.calls = VehicleCalls(self.sumo)
+        self.sumo = Sumo(self.library)
         simulation = self.sumo.simulation
         self.clock = Clock(round(simulation.getDeltaT() * 1000), round(simulation.getTime() * 1000))
         finish_types(self.sumo.vehicletype, types)
@@ -83,12 +83,12 @@ class Session:
         """Ends SUMO, moves its output files to the results `folder`, and returns its warnings."""
         if self._process:
             self._process.close()
-        elif self.sumo and self._outputs.packs_onto_a_full_disk():
+        elif self.library and self._outputs.packs_onto_a_full_disk():
             # Closing would abort this process. The lock stays taken, so later runs start a SUMO.
             self._has_libsumo = False
-        elif self.sumo:
+        elif self.library:
             with contextlib.suppress(*self.errors):
-                self.sumo.close()
+                self.library.close()
         if self._has_libsumo:
             self._has_libsumo = False
             _LIBSUMO.release()
@@ -162,9 +162,9 @@ class Session:
         try:
             if self._has_libsumo:
                 self._load(library, arguments, output)
-                self.sumo = library
+                self.library = library
             else:
-                self.sumo = self._connect(library, arguments, output)
+                self.library = self._connect(library, arguments, output)
         except self.errors as error:
             why = sumo_errors(output.read_text(errors="replace")) or str(error)
             why = why.replace(self._outputs.detour, "")

@@ -61,7 +61,7 @@ _DEVICES = (
 
 
 def sumo_type(role: Role, kind: VehicleType) -> str:
-    return f"{_PREFIX}{role}" + f".{kind.name}" * (kind.name != CAR.name)
+    return f"{_PREFIX}{role}" if kind.name == CAR.name else f"{_PREFIX}{role}.{kind.name}"
 
 
 def parts_of(name: str) -> tuple[str, str] | None:
@@ -72,10 +72,10 @@ def parts_of(name: str) -> tuple[str, str] | None:
 
 def steered_type(name: str) -> str | None:
     """Returns the type for a flow's commanded car, whose stop SUMO must not take for a jam."""
-    role, kind = parts_of(name) or ("", "")
+    role, _ = parts_of(name) or ("", "")
     if role not in _STEERED or "@" in name:
         return None
-    return f"{_PREFIX}{_STEERED[role]}" + f".{kind}" * (kind != CAR.name)
+    return name.replace(_PREFIX + role, _PREFIX + _STEERED[role], 1)
 
 
 def is_for_flows(role: str) -> bool:

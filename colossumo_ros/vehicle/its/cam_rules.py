@@ -6,11 +6,21 @@ from bisect import bisect_right
 from colossumo_ros.core import congestion
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.state import State
-from colossumo_ros.its.cam_thresholds import has_changed
 
 CHECK = 0.1  # s
 _LONGEST = 10  # checks
 _KEPT_FOR = 3  # CAMs, for which a short interval outlasts the change that caused it
+_MARGIN = 1e-9  # so that a change of exactly the threshold never counts as more
+_MOVE, _TURN, _SPEED_CHANGE = 4 + _MARGIN, math.radians(4) + _MARGIN, 0.5 + _MARGIN
+
+
+def _has_changed(last: State, now: State) -> bool:
+    """Says whether a vehicle has moved, turned or changed speed enough since its `last` CAM."""
+    return (
+        math.hypot(now.x - last.x, now.y - last.y) > _MOVE
+        or abs(now.speed - last.speed) > _SPEED_CHANGE
+        or abs(math.remainder(now.yaw - last.yaw, math.tau)) > _TURN
+    )
 
 
 class Triggers:
@@ -22,11 +32,6 @@ class Triggers:
         self._interval = _LONGEST
         self._repeats = 0
 
-    @property
-    def deadline(self) -> int:
-        """The check at which a CAM is due even if nothing changes."""
-        return self._last_check + self._interval
-
     def fire(self, check: int, state: State, shortest: int = 1) -> bool:
         """Says whether to send now and, if so, counts the CAM as sent.
 
@@ -36,7 +41,7 @@ class Triggers:
         if last is not None:
             if elapsed < shortest:
                 return False
-            if has_changed(last, state.x, state.y, state.yaw, state.speed):
+            if _has_changed(last, state):
                 self._interval, self._repeats = min(elapsed, _LONGEST), 0
             elif elapsed >= self._interval:
                 self._repeats += 1

@@ -2,7 +2,6 @@
 
 import math
 
-from colossumo_ros.core.exchange import Idle
 from colossumo_ros.core.its_station import ROADSIDE_UNIT
 from colossumo_ros.core.state import State
 from colossumo_ros.its import units
@@ -31,22 +30,9 @@ class CamService:
         # Otherwise cars that start together would share the same 100 ms of every second.
         delay = context.random("cam").randrange(10) * CHECK if v2x.at_packet_level else 0
         self._timer = context.timers.add(context.input.step, delay, CHECK, self._check, first=True)
-        # With finer steps the checks are a small part of a run's cost.
-        if context.setup.clock.step_length >= CHECK and not limited:
-            context.idle = self._idle
 
     def stop(self) -> None:
         self._timer.cancel()
-        self._context.idle = None
-
-    def _idle(self) -> Idle | None:
-        """Tells the simulation until when it may skip this vehicle's checks if nothing changes."""
-        context, last = self._context, self._triggers.last
-        if last is None or self._start is None:
-            return None
-        left = self._start + (self._triggers.deadline - 0.5) * CHECK - context.input.time
-        until = context.input.step + context.setup.clock.steps(left)
-        return Idle(last, context.timers.next_other(self._timer, until))
 
     def _check(self) -> None:
         context = self._context

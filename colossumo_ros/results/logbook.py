@@ -1,5 +1,6 @@
 """Everything that a run reports goes through here, to its files and into its summary."""
 
+import time as wall
 from collections.abc import Callable, Iterable
 
 from colossumo_ros.core.errors import RunError
@@ -15,31 +16,29 @@ from colossumo_ros.core.events import (
 )
 from colossumo_ros.core.exchange import Record
 from colossumo_ros.core.packets import Link, to_json
+from colossumo_ros.core.state import Trip
 from colossumo_ros.results.limits import Limit
 from colossumo_ros.results.recorder import Recorder
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.tally import Tally
 
 _MOST_WARNINGS = 50
+_FLUSH_INTERVAL = 1.0  # s of wall time
 _AFTER_A_COLLISION = ", and what follows a collision is not physical"
 
 
 class Logbook:
-    """`on_vehicle_event` hears the product's own events that vehicles report."""
+    """Its `recorder` keeps nothing, until a run that has a folder gives it another."""
 
-    def __init__(
-        self,
-        recorder: Recorder,
-        tally: Tally,
-        on_warning: Callable[[str], None],
-        on_vehicle_event: Report,
-    ) -> None:
-        self.recorder = recorder
-        self.tally = tally
+    def __init__(self, on_warning: Callable[[str], None]) -> None:
+        self.recorder = Recorder()
+        self.tally = Tally()
         self.summary = Summary()
         self.time = 0.0
         self._on_warning = on_warning
-        self._on_vehicle_event = on_vehicle_event
+        self.on_vehicle_event: Report = lambda *_: None  # hears those that are the product's own
+        self._early_trips: list[Trip] | None = None
+        self._next_flush = 0.0
         self._warned: set[str] = set()
 
     def event(self, vehicle: str, event: Event) -> None:
@@ -59,7 +58,7 @@ class Logbook:
             summary.formations[vehicle] = list(event.members)
 
     def outside(self, vehicle: str, event: Event) -> None:
-        """Input from outside the lock-step: the same seed would not give this run again."""
+        """Logs input from outside the lock-step, after which the run does not repeat."""
         self.summary.repeatable = False
         self.event(vehicle, event)
 
@@ -69,7 +68,7 @@ class Logbook:
             self._warn_once(text, topic or text)
 
     def records(self, records: list[Record]) -> None:
-        """What applications have reported: the product's events, their own, and metrics."""
+        """Takes applications' events and metrics."""
         for record in records:
             if record.builtin:
                 try:
@@ -77,21 +76,36 @@ class Logbook:
                 except ValueError as error:
                     raise RunError(f"{record.vehicle} sent a bad record: {error}") from None
                 self.event(record.vehicle, event)
-                self._on_vehicle_event(record.vehicle, event)
+                self.on_vehicle_event(record.vehicle, event)
             elif record.details:
                 self.recorder.event(self.time, record.vehicle, record.name, record.details)
             else:
                 self.tally.metric(record.vehicle, record.name, record.value)
 
     def links(self, links: list[Link], counted: bool = True) -> None:
-        """Those that are not `counted` are in packets.csv, but in no figure."""
+        """Writes links to packets.csv. Those that are not `counted` are in no figure."""
         self.recorder.links(links)
         if counted:
             self.tally.messages.links(links)
 
+    def trip(self, trip: Trip) -> None:
+        if self._early_trips is None:
+            self.recorder.trip(trip)
+        else:
+            self._early_trips.append(trip)
+
+    def hold_trips(self) -> None:
+        """Keeps trips back until `release_trips`, since those of a warm-up are seldom written."""
+        self._early_trips = []
+
+    def release_trips(self, write: bool) -> None:
+        early, self._early_trips = self._early_trips or [], None
+        for trip in early if write else ():
+            self.recorder.trip(trip)
+
     def leave(self, vehicle: str, from_a_flow: bool) -> None:
         self.tally.leave(vehicle, self.time)
-        if from_a_flow:  # or the summary would grow with the run
+        if from_a_flow:  # The summary would otherwise grow with the run.
             self.summary.formations.pop(vehicle, None)
 
     def note_limits(self, limits: Iterable[Limit]) -> None:
@@ -103,6 +117,11 @@ class Logbook:
 
     def flush(self) -> None:
         self.recorder.flush()
+
+    def flush_now_and_then(self) -> None:
+        if (now := wall.monotonic()) >= self._next_flush:
+            self._next_flush = now + _FLUSH_INTERVAL
+            self.flush()
 
     def _warn_once(self, text: str, topic: str) -> None:
         if topic not in self._warned:

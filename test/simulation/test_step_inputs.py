@@ -1,12 +1,8 @@
-"""What a step leaves out until an application needs it, and what a host lets go of."""
+"""What an application reads in a step, and what a host lets go of."""
 
 import subprocess
 import sys
 
-import pytest
-
-from colossumo_ros.traffic.road_users.vehicles import Vehicles
-from colossumo_ros.traffic.sumo.plexe import Plexe
 from support import ROOT, write
 
 SWINGING = {"platoons.p.size": 3, "platoons.p.leader.start": 0, "time": 2}
@@ -39,7 +35,7 @@ COUNTER = """
 """
 
 
-def test_a_command_that_is_read_on_demand_is_the_one_that_a_timer_would_have_found(
+def test_a_command_that_is_read_with_a_packet_is_the_one_that_a_timer_would_have_found(
     simulate, tmp_path
 ):
     file = write(tmp_path / "reader.py", READER)
@@ -50,19 +46,6 @@ def test_a_command_that_is_read_on_demand_is_the_one_that_a_timer_would_have_fou
     assert asked == given and len(asked) == 60
     assert all(row["command"] == row["told"] for row in asked)
     assert max(abs(row["command"] - row["lags"]) for row in asked) > 0.1
-
-
-@pytest.mark.parametrize("scenario", ["sine", "freeway"])
-def test_cacc_costs_one_read_of_its_command_for_each_beacon_and_no_fleet(
-    simulate, monkeypatch, scenario
-):
-    reads, read = [], Plexe.controller_acceleration
-    monkeypatch.setattr(
-        Plexe, "controller_acceleration", lambda self, car: reads.append(car) or read(self, car)
-    )
-    monkeypatch.delattr(Vehicles, "fleet")
-    assert simulate(scenario, {"time": 2}).summary["status"] == "completed"
-    assert reads.count("p.2") == 20 + 1  # and once for `on_stop`
 
 
 def test_a_host_frees_the_applications_of_cars_that_have_left(simulate, tmp_path):
@@ -83,7 +66,7 @@ def test_a_plain_run_loads_no_library_of_a_feature_that_it_does_not_use(tmp_path
     assert "libsumo" in said.split() and unused.isdisjoint(said.split())
 
 
-def test_a_read_outside_a_cars_own_callbacks_gives_a_recent_and_whole_state(simulate, tmp_path):
+def test_a_read_outside_a_cars_own_callbacks_gives_its_latest_step(simulate, tmp_path):
     code = """
         from colossumo_ros import Application, load_application
 
@@ -94,10 +77,10 @@ def test_a_read_outside_a_cars_own_callbacks_gives_a_recent_and_whole_state(simu
                 super().on_start()
                 cars[self.vehicle.id] = self.vehicle
 
-            def make_beacon(self):
-                beacon = super().make_beacon()
-                self.record("sent", at=beacon["time"], command=beacon["controller_acceleration"])
-                return beacon
+            def on_message(self, message):
+                super().on_message(message)
+                state = self.vehicle.state
+                self.record("own", at=self.now, command=state.controller_acceleration)
 
         class Oracle(Application):
             def on_start(self):
@@ -111,11 +94,9 @@ def test_a_read_outside_a_cars_own_callbacks_gives_a_recent_and_whole_state(simu
     station = {"position": {"x": 0, "y": 9}, "application": f"{file}:Oracle"}
     changes = {"platoons.p.application": f"{file}:Seen", "roadside.oracle": station}
     results = simulate("sine", SWINGING | changes)
-    sent = [
-        (row["at"], row["command"]) for row in results.events("sent") if row["vehicle"] == "p.2"
-    ]
+    own = {(r["at"], r["command"]) for r in results.events("own") if r["vehicle"] == "p.2"}
     seen = results.events("seen")
-    assert [(row["at"], row["command"]) for row in seen] == sent and len(sent) == 20
+    assert [(row["at"], row["command"]) for row in seen] == sorted(own) and len(own) == 20
     assert {row["seen"] for row in seen} == {1}
 
 

@@ -1,0 +1,47 @@
+"""Ends SUMO, and finishes a run's summary and its tables."""
+
+from colossumo_ros.results.limits import limits_of
+from colossumo_ros.simulation.assembly import Parts
+from colossumo_ros.traffic.sumo.log import unreported
+
+_IN_GOOD_ORDER = ("completed", "stopped")
+
+
+def conclude(parts: Parts, step: int) -> None:
+    """Takes the last step that was run. Raises OSError if the results cannot be written."""
+    log, clock = parts.log, parts.world.clock
+    summary, tally, time = log.summary, log.tally, clock.time(step)
+    sumo_log = parts.world.session.close(log.recorder.folder)
+    _note_troubles(parts, step, sumo_log)
+    if parts.capture:
+        parts.capture.close()
+    summary.simulated_time = round(time - clock.begin, 3)
+    seconds = time - max(tally.since, clock.begin)
+    parts.monitors.fill(summary)
+    tally.fill(summary, seconds)
+    if summary.status in _IN_GOOD_ORDER:
+        log.note_limits([*parts.monitors.limits(), *limits_of(summary, tally, clock)])
+    figures, tables = parts.medium.results()
+    for name, value in figures.items():
+        setattr(summary, name, value)
+    totals = {"groups": tally.group_rows(seconds), "messages": tally.messages.rows()}
+    log.recorder.totals({**tables, **totals})
+    if parts.outputs and log.recorder.folder:
+        parts.outputs.mark(log.recorder.folder / "run.json")
+    log.recorder.close(summary, sumo_log)
+
+
+def _note_troubles(parts: Parts, step: int, sumo_log: str) -> None:
+    log, summary = parts.log, parts.log.summary
+    for loss in parts.world.session.losses:
+        if summary.status in _IN_GOOD_ORDER:
+            summary.status, summary.error = "failed", loss
+        else:
+            log.warn(loss)
+    if summary.status == "completed":
+        for sentence in [*parts.world.absent_platoons(step), *parts.medium.warnings()]:
+            log.warn(sentence)
+    if warning := unreported(sumo_log):
+        log.warn(warning)
+    if 0 < step < parts.schedule.warm_step:
+        log.warn("the run ended within its warm-up, so its figures are of that")

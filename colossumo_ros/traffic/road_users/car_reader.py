@@ -1,0 +1,66 @@
+"""Reads a vehicle's type, size and shape from SUMO, as it enters and when its type changes."""
+
+import math
+from collections import deque
+
+from colossumo_ros.traffic.road_users.car import Car
+from colossumo_ros.traffic.road_users.config_types import config_type
+from colossumo_ros.traffic.road_users.control import Control
+from colossumo_ros.traffic.sumo.session import Session
+from colossumo_ros.traffic.sumo.sumo_types import parts_of
+from colossumo_ros.traffic.vehicle_types import VehicleType
+
+_SHAPES_THAT_BEND = ("rail", "bus/flexible", "truck/semitrailer", "truck/trailer")
+
+
+class CarReader:
+    def __init__(self, session: Session, survey_steps: int) -> None:
+        self._session, self._vehicle = session, session.sumo.vehicle
+        self._config_types: dict[str, VehicleType] = {}
+        self._without_plexe: set[str] = set()  # SUMO types
+        # Dawdling is averaged over ten steps, but over no more than a second.
+        step = session.clock.step_length
+        self._surveys_to_average = math.ceil(min(10, 1 / step) / survey_steps) if step < 1 else 0
+
+    def read(self, name: str, control: Control) -> Car:
+        vehicle, sumo_type = self._vehicle, self._vehicle.getTypeID(name)
+        control.enter(self._has_plexe(control, sumo_type.partition("@")[0]))
+        dawdling = 0.0
+        if self._surveys_to_average and not control.plexe:
+            dawdling = max(vehicle.getImperfection(name), 0) * vehicle.getAccel(name)
+        speeds: deque[tuple[float, float]] = deque(maxlen=self._surveys_to_average)
+        kind, build = self._type_of(sumo_type), self._build(name, sumo_type)
+        return Car(control, sumo_type, kind, *build, dawdling, speeds)
+
+    def follow_type(self, name: str, car: Car, sumo_type: str) -> None:
+        """Follows a change of type that a calibrator, a device or a script has made."""
+        car.sumo_type = sumo_type
+        # Our own types of one vehicle differ only in how they drive.
+        if not (car.control.plexe or parts_of(sumo_type)):
+            car.type, build = self._type_of(sumo_type), self._build(name, sumo_type)
+            car.length, car.width, car.height, car.braking_limit, car.bends, car.rounded = build
+            car.control.read_min_gap()
+
+    def _has_plexe(self, control: Control, sumo_type: str) -> bool:
+        if sumo_type not in self._without_plexe:
+            try:
+                control.model.controller()
+            except (self._session.refusal, KeyError):
+                self._without_plexe.add(sumo_type)
+        return sumo_type not in self._without_plexe
+
+    def _build(self, name: str, sumo_type: str) -> tuple[float, float, float, float, bool, bool]:
+        vehicle, shape = self._vehicle, self._vehicle.getShapeClass(name)
+        size = vehicle.getLength(name), vehicle.getWidth(name), vehicle.getHeight(name)
+        brakes = max(vehicle.getEmergencyDecel(name), vehicle.getDecel(name))
+        carriages = self._session.sumo.vehicletype.getParameter(sumo_type, "carriageLength")
+        bends = bool(carriages) or shape.startswith(_SHAPES_THAT_BEND)
+        return *size, brakes, bends, shape.startswith("passenger")
+
+    def _type_of(self, kind: str) -> VehicleType:
+        if ours := parts_of(kind):
+            return self._session.types[ours[1]]
+        known = self._config_types.get(kind) or config_type(self._session.sumo.vehicletype, kind)
+        if "@" not in kind:  # A name with an @ is one vehicle's own copy of a type.
+            self._config_types[kind] = known
+        return known
