@@ -106,16 +106,16 @@ class Samples(Struct, frozen=True):
     """One step's rows of vehicles.csv, as columns. NaN stands for no vehicle ahead."""
 
     time: float
-    vehicle: list[str]
-    x: list[float]
-    y: list[float]
-    yaw: list[float]
-    speed: list[float]
-    acceleration: list[float]
-    gap: list[float]
-    relative_speed: list[float]
-    lane: list[int]
+    vehicle: Sequence[str]
+    x: Sequence[float]
+    y: Sequence[float]
+    yaw: Sequence[float]
+    speed: Sequence[float]
+    acceleration: Sequence[float]
+    gap: Sequence[float]
+    relative_speed: Sequence[float]
+    lane: Sequence[int]
     edge: Sequence[str]
-    controller: list[str]
+    controller: Sequence[str]
     # By row, for a car that has controllers: its gap error, and the ages of its data.
     following: dict[int, tuple[float | None, float | None, float | None]]

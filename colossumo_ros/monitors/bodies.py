@@ -3,14 +3,16 @@
 import cmath
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from colossumo_ros.traffic.road_users.survey import Floats, Survey
+from colossumo_ros.traffic.road_users.survey import Survey
 
 _SWERVE = 0.5  # m that a corner can stray from a straight line between two surveys
+_DIAGONAL = 1.5  # of a square, by its side, rounded up
+_FEW = 16  # bodies, for which a loop over all pairs is quicker than setting up arrays
 # Outlines, in shares of the length ahead of the middle, and of the width to the left of it.
 # A car's corners are cut off as SUMO cuts them, and its junctions are drawn for such cars.
 _BOX = ((0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5), (0.5, -0.5))
@@ -53,13 +55,9 @@ class Body(NamedTuple):
 
 def body_of(survey: Survey, row: int) -> Body:
     car = survey.roster.cars[row]
-    x, y, yaw, speed = (
-        survey.x.item(row),
-        survey.y.item(row),
-        survey.yaw.item(row),
-        survey.speed.item(row),
+    return Body(
+        survey.x[row], survey.y[row], survey.yaw[row], survey.speed[row], car.length, car.width
     )
-    return Body(x, y, yaw, speed, car.length, car.width)
 
 
 def pieces_of(body: Body, spine: Sequence[complex] | None) -> list[Body]:
@@ -140,12 +138,14 @@ def _clipped(corners: list[tuple[float, float]], room: list[float]) -> list[tupl
     return kept
 
 
-def near_pairs(bodies: Floats, seconds: float) -> list[tuple[int, int]]:
+def near_pairs(bodies: Sequence[Sequence[float]], seconds: float) -> list[tuple[int, int]]:
     """Returns all pairs for which `may_touch` can hold, and few others.
 
-    `bodies` has a line for each field of `Body`, and a pair is two places along those lines.
+    `bodies` has a column for each field of `Body`, and a pair is two rows.
     """
-    x, y, yaw, speed, length, width = bodies
+    if len(bodies[0]) <= _FEW and _all_far_apart(bodies, seconds):
+        return []
+    x, y, yaw, speed, length, width = np.array(bodies)
     heading, half_length, half_width = np.exp(1j * yaw), length / 2, width / 2
     centre = x + 1j * y - heading * half_length
     radius = np.hypot(half_length, half_width) + _SWERVE + speed * seconds
@@ -167,3 +167,16 @@ def near_pairs(bodies: Floats, seconds: float) -> list[tuple[int, int]]:
     aside = half_width[one] + (long + move) * across + wide * straight
     near = np.maximum(np.abs(offset.real) - ahead, np.abs(offset.imag) - aside) <= _SWERVE
     return list(zip(one[near].tolist(), other[near].tolist(), strict=True))
+
+
+def _all_far_apart(bodies: Sequence[Sequence[float]], seconds: float) -> bool:
+    """Takes each body for a circle, with room for the corners of the box that `may_touch` tests."""
+    circles = []
+    for x, y, yaw, speed, length, width in zip(*bodies, strict=True):
+        heading = cmath.rect(1, yaw)
+        radius = math.hypot(length, width) / 2
+        circles.append((complex(x, y) - heading * length / 2, heading * speed * seconds, radius))
+    return all(
+        abs(here - there) > radius + _DIAGONAL * (other_radius + _SWERVE + abs(move - other_move))
+        for (here, move, radius), (there, other_move, other_radius) in combinations(circles, 2)
+    )

@@ -1,13 +1,13 @@
 """Hard braking, and changes of speed or place that no vehicle could make."""
 
-import numpy as np
+from collections.abc import Sequence
+from operator import sub
 
 from colossumo_ros.core.events import ExcessBraking, ForcedStop, Teleport
-from colossumo_ros.monitors.ledger import Ledger
 from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.traffic.network.lanes import edge_of
 from colossumo_ros.traffic.road_users.probe import User
-from colossumo_ros.traffic.road_users.survey import Survey, rows_of
+from colossumo_ros.traffic.road_users.survey import Survey
 
 # m/s^2, at which a hard braking begins and ends. SUMO's drivers make ordinary stops at the first.
 _HARD, _OVER = 4.5, 1.0
@@ -20,23 +20,30 @@ class Braking(Monitor):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._ledger = Ledger(speed=0.0)  # at the step before
+        self._roster = self._vehicles.roster
+        self._speeds: Sequence[float] = ()  # at the step before, in the order of that roster
+        self._least_loss = 0.0  # of speed in a step, that can be too much for some vehicle
         self._reported: dict[str, float] = self._vehicles.table()
         self._braking_hard: set[str] = set()
 
     def on_step(self, time: float) -> None:
-        for name in self._world.teleported:
-            self._ledger.pop(name)
+        roster, teleported, before = self._vehicles.roster, self._world.teleported, self._speeds
+        self._speeds = speeds = self._vehicles.speeds(time)
+        if roster is not self._roster:
+            known = dict(zip(self._roster.names, before, strict=True))
+            before, self._roster = [known.get(name, 0.0) for name in roster.names], roster
+            self._least_loss = (
+                float(roster.column("braking_limit").min(initial=_HARD)) * self._step_length
+            )
+        for name in teleported:
             self._incident(name, Teleport())
-        roster, speeds = self._vehicles.roster, self._vehicles.speeds(time)
-        before = self._ledger.columns(roster).speed
-        braking = (before - speeds) / self._step_length
-        if suspects := rows_of(braking > np.minimum(roster.column("braking_limit"), _HARD)):
+        least = self._least_loss
+        if suspects := [row for row, loss in enumerate(map(sub, before, speeds)) if loss > least]:
             forced = self._probe.forced_to_stop()
             for row in suspects:
-                name = roster.names[row]
-                self._check(name, float(before[row]), float(braking[row]), name in forced, time)
-        before[:] = speeds
+                if (name := roster.names[row]) not in teleported:
+                    braking = (before[row] - speeds[row]) / self._step_length
+                    self._check(name, before[row], braking, name in forced, time)
 
     def on_survey(self, time: float, survey: Survey) -> None:
         rows = survey.roster.rows
@@ -48,7 +55,6 @@ class Braking(Monitor):
 
     def on_leave(self, name: str) -> None:
         self._braking_hard.discard(name)
-        self._ledger.pop(name)
 
     def _check(self, name: str, speed: float, braking: float, forced: bool, time: float) -> None:
         # A driver's reported acceleration is a mean, which would hide a short hard braking.

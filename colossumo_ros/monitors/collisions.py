@@ -7,15 +7,13 @@ import math
 from collections.abc import Sequence
 from itertools import product
 
-import numpy as np
-
 from colossumo_ros.core.events import BackgroundCollision, Collision
 from colossumo_ros.monitors.bodies import Body, body_of, may_touch, near_pairs, overlap, pieces_of
 from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.traffic.network.lanes import edge_of
 from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.traffic.road_users.probe import User
-from colossumo_ros.traffic.road_users.survey import Floats, Survey, rows_of
+from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.sumo import api
 
 _FINE = 0.1  # s. In a longer step, two that cross could pass right through each other.
@@ -42,9 +40,10 @@ class Collisions(Monitor):
     def on_survey(self, time: float, survey: Survey) -> None:
         sources, bodies = self._everyone(survey)
         watched = set()
-        for pair in near_pairs(bodies, self._interval) if len(sources) > 1 else ():
+        for pair in near_pairs(bodies, self._interval):
             (one, first), (other, second) = sorted(
-                (_user(survey, sources[place]), Body(*bodies[:, place].tolist())) for place in pair
+                (_user(survey, sources[place]), Body(*[column[place] for column in bodies]))
+                for place in pair
             )
             if (
                 one == other
@@ -63,7 +62,7 @@ class Collisions(Monitor):
         self._watched = sorted(watched)
         if self._step_length > _FINE:
             users = (_user(survey, source) for source in sources)
-            self._before = dict(zip(users, map(Body._make, bodies.T.tolist()), strict=True))
+            self._before = dict(zip(users, map(Body, *bodies), strict=True))
 
     def on_leave(self, name: str) -> None:
         self._scene.wrecks.discard(name)
@@ -72,23 +71,28 @@ class Collisions(Monitor):
             if not self._met[other]:
                 del self._met[other]
 
-    def _everyone(self, survey: Survey) -> tuple[list[int | User], Floats]:
-        """Returns all bodies on the road as for `near_pairs`, each with its row or its person."""
-        roster, on_a_lane = survey.roster, survey.lane >= 0
-        bends = roster.column("bends", bool)
-        size = roster.column("length"), roster.column("width")
-        straight = on_a_lane & ~bends
-        bodies = np.array([survey.x, survey.y, survey.yaw, survey.speed, *size])[:, straight]
-        sources: list[int | User] = [*rows_of(straight)]
-        more: list[Sequence[float]] = []
-        for row in rows_of(on_a_lane & bends):
-            pieces = pieces_of(body_of(survey, row), self._probe.spine(roster.names[row]))
-            sources += [row] * len(pieces)
-            more += pieces
-        for walker in self._probe.walkers():
-            sources.append(walker)
-            more.append(self._probe.body(walker))
-        return sources, np.hstack([bodies, np.transpose(more)]) if more else bodies
+    def _everyone(self, survey: Survey) -> tuple[list[int | User], list[list[float]]]:
+        """Returns the row or the person of each body on the road, and the bodies as columns."""
+        roster = survey.roster
+        whole = survey.x, survey.y, survey.yaw, survey.speed, roster.lengths, roster.widths
+        bodies = list(map(list, whole))
+        sources: list[int | User] = list(range(len(roster.names)))
+        pieces: list[tuple[int | User, Sequence[float]]] = []
+        # One that is parked beside the road is left out, and one that bends comes in pieces.
+        odd = [row for row, car in enumerate(roster.cars) if car.bends or not survey.lane_id[row]]
+        for row in reversed(odd):
+            for column in (sources, *bodies):
+                del column[row]
+        for row in odd:
+            if survey.lane_id[row]:
+                spine = self._probe.spine(roster.names[row])
+                pieces += [(row, piece) for piece in pieces_of(body_of(survey, row), spine)]
+        pieces += [(walker, self._probe.body(walker)) for walker in self._probe.walkers()]
+        for source, piece in pieces:
+            sources.append(source)
+            for values, value in zip(bodies, piece, strict=True):
+                values.append(value)
+        return sources, bodies
 
     def _pieces(self, user: User) -> list[Body]:
         """Reads a road user's body, which has no pieces if it is no longer on the road."""

@@ -4,16 +4,14 @@ import cmath
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from itertools import compress, pairwise
-
-import numpy as np
+from itertools import pairwise
 
 from colossumo_ros.core.state import State
 from colossumo_ros.monitors.bodies import Body, body_of, pieces_of, time_between
 from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.results.summary import Summary, finite
 from colossumo_ros.traffic.network.lanes import is_crossing
-from colossumo_ros.traffic.road_users.survey import Survey, rows_of
+from colossumo_ros.traffic.road_users.survey import Survey
 
 _LONGEST = 10.0  # s, beyond which two have had nothing to do with each other
 _CROSSING = math.sin(math.radians(30))
@@ -74,7 +72,7 @@ class Encroachment(Monitor):
                     if origin != _ON_FOOT and (junction, other) in standing:
                         self._compare(time - ago, body, standing[junction, other])
         if self._interval > _STRAIGHT / 2:
-            bending = compress(survey.roster.names, survey.roster.column("bends", bool))
+            bending = [name for name in survey.roster.names if self._cars[name].bends]
             self._before = survey
             self._spines_before = {name: self._probe.spine(name) for name in bending}
 
@@ -95,15 +93,16 @@ class Encroachment(Monitor):
     def _in_junctions(self, survey: Survey) -> Iterator[tuple[str, str, float, Body]]:
         """Yields all who have had a part in one since the last survey, and how long ago."""
         ends_of, edges, roster = self._world.lanes.ends_of, self._edges, survey.roster
-        tail = survey.lane_position - roster.column("length") - survey.speed * self._interval
-        inside = np.array([edge[:1] == ":" for edge in survey.edge], bool)
-        on_a_lane, clear = survey.lane >= 0, (tail > 0) & ~inside
-        edges.update(compress(zip(roster.names, survey.edge, strict=True), clear & on_a_lane))
-        for row in rows_of(on_a_lane & ~clear):
-            name, edge = roster.names[row], survey.edge[row]
-            origin = edges.get(name, "") if inside[row] else edges.setdefault(name, edge)
-            if origin != edge:
-                for ago, piece in self._way(name, body_of(survey, row)):
+        places = survey.edge, survey.lane, survey.lane_position, survey.speed, roster.lengths
+        for name, edge, lane, position, speed, length in zip(roster.names, *places, strict=True):
+            if lane < 0:
+                continue
+            if edge[0] != ":" and (
+                position - length - speed * self._interval > 0 or name not in edges
+            ):
+                edges[name] = edge
+            elif (origin := edges.get(name, "")) != edge:
+                for ago, piece in self._way(name, body_of(survey, roster.rows[name])):
                     yield ends_of(edge)[0], origin, ago, piece
         for walker in self._world.pedestrians.present.values():
             if is_crossing(walker.seen.edge):

@@ -45,7 +45,7 @@ class Engines:
     def drag_shares(self, survey: Survey) -> Floats:
         """Returns the share of its drag that each vehicle has among the others."""
         rear = (survey.ahead_row >= 0).nonzero()[0]
-        front, gap = survey.ahead_row[rear], np.maximum(survey.gap[rear], 0)
+        front, gap = survey.ahead_row[rear], np.maximum(survey.numbers.gap[rear], 0)
         larger = self._area[front] / self._area[rear]
         # This is how much of the front one's wake is left at the rear one, from 1 to 0.
         wake = np.zeros(len(self._area))

@@ -1,14 +1,14 @@
 """Followers' gaps and their errors at every step, and everyone's time to collision."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
-
-import numpy as np
+from itertools import repeat
 
 from colossumo_ros.core.state import RADAR_RANGE
-from colossumo_ros.monitors.ledger import Ledger
 from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.results.summary import CLOSING, Summary
+from colossumo_ros.traffic.road_users.control import Law
 from colossumo_ros.traffic.road_users.survey import Survey
 
 _AT_THE_TARGET = 0.01  # m
@@ -21,14 +21,25 @@ class _Follower:
     """`offset` is the part of a change of target that the gap has yet to make up."""
 
     front: str = ""  # whom it was following at the step before, if it had a target
-    law: tuple[float, float] = (0.0, 0.0)
+    law: Law = (0.0, 0.0)
     changed: float = -math.inf  # when that law last did
     offset: float = 0.0
     progress: tuple[float, float] = (0.0, 0.0)  # when the offset last shrank, and to what size
     smallest: float = math.inf
     worst: float = -math.inf
 
-    def shift(self, offset: float, time: float) -> None:
+    def aim(self, front: str, law: Law, error: float, speed: float, time: float) -> None:
+        """Takes a new car to follow, or a new law, under which the gap is off by `error`."""
+        if front != self.front:
+            self._shift(error if abs(error) > _AT_THE_TARGET else 0.0, time)
+        else:
+            change = law[0] - self.law[0] + (law[1] - self.law[1]) * speed
+            if abs(change) > _NUDGE or time > self.changed + _SOON:
+                self._shift(self.offset - change, time)
+            self.changed = time
+        self.front, self.law = front, law
+
+    def _shift(self, offset: float, time: float) -> None:
         self.offset, self.progress = offset, (time, abs(offset))
 
     def error(self, off_target: float, time: float) -> float:
@@ -37,7 +48,7 @@ class _Follower:
         self.offset = min(max(off_target, low), high)
         since, size = self.progress
         if abs(self.offset) < size - _PROGRESS:
-            self.shift(self.offset, time)
+            self._shift(self.offset, time)
         elif time - since > _PATIENCE:
             self.offset = 0.0
         return off_target - self.offset
@@ -48,48 +59,46 @@ class Gaps(Monitor):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._followers: dict[str, _Follower] = {}
-        self._ledger = Ledger(time_to_collision=math.inf)  # each vehicle's smallest
+        self._followers: defaultdict[str, _Follower] = defaultdict(_Follower)
+        self._times_to_collision: dict[str, float] = {}  # each vehicle's smallest
         self.errors: dict[str, float] = {}  # at this step, of those that have a target
 
     def restart(self) -> None:
-        self._ledger.clear("time_to_collision")
+        self._times_to_collision.clear()
         for own in self._followers.values():
             own.smallest, own.worst = math.inf, -math.inf
 
     def on_step(self, time: float) -> None:
-        leader_of, speed_of = self._probe.leader, self._probe.speed
-        vehicles, wrecks, apart = self._vehicles, self._scene.wrecks, self._scene.apart
+        followers, known = self._vehicles.followers, self._followers
+        speed_of, wrecks, apart = self._probe.speed, self._scene.wrecks, self._scene.apart
         self.errors = errors = {}
-        for name, control in vehicles.followers.items():
-            own = self._followers.get(name) or self._followers.setdefault(name, _Follower())
-            other, gap = leader_of(name, RADAR_RANGE)
+        leaders = map(self._probe.leader, followers, repeat(RADAR_RANGE))
+        for (name, control), (other, gap) in zip(followers.items(), leaders, strict=True):
+            own = known[name]
             if not other or gap > RADAR_RANGE or name in wrecks:
                 own.front = ""
                 continue
             gap += control.min_gap
-            if gap < own.smallest and (ahead := vehicles.ahead(name)):
+            if gap < own.smallest and (ahead := self._vehicles.ahead(name)):
                 own.smallest = min(own.smallest, ahead[1])
             if other != control.front or name in apart or not (law := control.law):
                 own.front = ""
                 continue
-            error = gap - law[0] - (law[1] and law[1] * speed_of(name))
-            if other != own.front:
-                own.shift(error if abs(error) > _AT_THE_TARGET else 0.0, time)
-            elif law != own.law:
-                change = law[0] - own.law[0] + (law[1] - own.law[1]) * speed_of(name)
-                if abs(change) > _NUDGE or time > own.changed + _SOON:
-                    own.shift(own.offset - change, time)
-                own.changed = time
-            own.front, own.law = other, law
+            standstill, headway = law
+            error = gap - standstill - headway * speed_of(name) if headway else gap - standstill
+            if other != own.front or law != own.law:
+                own.aim(other, law, error, speed_of(name), time)
             errors[name] = error = own.error(error, time) if own.offset else error
-            if abs(error) > own.worst:
+            if error > own.worst or -error > own.worst:
                 own.worst = abs(error)
 
     def on_survey(self, time: float, survey: Survey) -> None:
-        smallest = self._ledger.columns(survey.roster).time_to_collision
-        closing = np.where(survey.relative_speed < -CLOSING, -survey.relative_speed, np.nan)
-        np.fmin(smallest, np.maximum(survey.gap, 0) / closing, out=smallest)
+        smallest = self._times_to_collision
+        for name, gap, speed in zip(
+            survey.roster.names, survey.gap, survey.relative_speed, strict=True
+        ):
+            if speed < -CLOSING and (time_left := gap / -speed) < smallest.get(name, math.inf):
+                smallest[name] = max(time_left, 0.0)
         for name in self._followers.keys() - self._vehicles.followers.keys():
             self._book(name)  # If it follows the same car again, that is a new start.
 
@@ -97,7 +106,7 @@ class Gaps(Monitor):
         self._book(name)
 
     def fill(self, summary: Summary) -> None:
-        for name in list(self._cars):
+        for name in [*self._followers, *self._times_to_collision]:
             self._book(name)
 
     def _book(self, name: str) -> None:
@@ -105,7 +114,7 @@ class Gaps(Monitor):
         for figure, value in (
             ("min_gap", own.smallest),
             ("max_gap_error", round(own.worst, 9)),
-            ("min_time_to_collision", self._ledger.pop(name)["time_to_collision"]),
+            ("min_time_to_collision", self._times_to_collision.pop(name, math.inf)),
         ):
             if math.isfinite(value):
                 totals.note(figure, value)

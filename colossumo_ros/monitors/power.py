@@ -22,10 +22,11 @@ class Power(Monitor):
         self._world.profiles.off_trace.clear()
 
     def on_survey(self, time: float, survey: Survey) -> None:
-        roster = survey.roster
-        for row in [row for row, each in enumerate(roster.controls) if each.controller != "driver"]:
-            name, kind, state = roster.names[row], roster.cars[row].type, survey.states[row]
-            if state.acceleration > _FLAT_OUT * kind.most_acceleration(state.speed):
+        for name, car, speed, acceleration in zip(
+            survey.roster.names, survey.roster.cars, survey.speed, survey.acceleration, strict=True
+        ):
+            controlled = acceleration > 0 and car.control.controller != "driver"
+            if controlled and acceleration > _FLAT_OUT * car.type.most_acceleration(speed):
                 self._flat_out[name] += 1
 
     def on_leave(self, name: str) -> None:

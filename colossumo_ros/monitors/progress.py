@@ -19,8 +19,9 @@ class Progress(Monitor):
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
         self._edges: dict[str, str] = self._vehicles.table()
+        self._any_stand = False
         # Since when each has stood with no excuse, and since when with nobody just ahead too.
-        self._ledger = Ledger(since=np.inf, alone_since=np.inf, reported=False)
+        self._ledger = Ledger(since=np.inf, alone_since=np.inf, reported=False, at_a_junction=False)
 
     def on_survey(self, time: float, survey: Survey) -> None:
         roster = survey.roster
@@ -28,11 +29,12 @@ class Progress(Monitor):
             if self._edges.get(name := roster.names[row]) != survey.edge[row]:
                 self._edges[name] = survey.edge[row]
                 self._check_route(name, survey.edge[row])
-        kept, moving = self._ledger.columns(roster), survey.speed >= _STANDING
-        kept.since[moving] = kept.alone_since[moving] = np.inf
-        kept.reported[moving] = False
-        if standing := rows_of(~(moving | kept.reported)):
-            self._check_standing(survey, kept, standing)
+        stood, self._any_stand = self._any_stand, min(survey.speed, default=np.inf) < _STANDING
+        if stood or self._any_stand:
+            kept, moving = self._ledger.columns(roster), survey.numbers.speed >= _STANDING
+            kept.since[moving] = kept.alone_since[moving] = np.inf
+            kept.reported[moving] = kept.at_a_junction[moving] = False
+            self._check_standing(survey, kept, rows_of(~(moving | kept.reported)))
 
     def on_leave(self, name: str) -> None:
         self._ledger.pop(name)
@@ -46,26 +48,26 @@ class Progress(Monitor):
     def _check_standing(self, survey: Survey, kept: SimpleNamespace, rows: list[int]) -> None:
         """Counts only the time since its last excuse, which may end a moment before it moves."""
         now, names, controls = survey.time, survey.roster.names, survey.roster.controls
-        excused = [
-            row
-            for row in rows
-            if (
-                controls[row].steered
-                and controls[row].told_to_stand
-                and controls[row].controller != "custom"
-            )
-            or self._probe.is_at_a_stop(names[row])
-        ]
-        standstill = [(law[0] if each.plexe and (law := each.law) else 0.0) for each in controls]
-        queued = (survey.gap < np.add(standstill, _JUST_AHEAD)) & (survey.ahead_row >= 0)
+        excused, near = [], np.full(len(names), _JUST_AHEAD)
+        for row in rows:
+            control = controls[row]
+            told = control.steered and control.told_to_stand and control.controller != "custom"
+            if told or self._probe.is_at_a_stop(names[row]):
+                excused.append(row)
+            if control.plexe and control.law:
+                near[row] += control.law[0]
+        queued = (survey.numbers.gap < near) & (survey.ahead_row >= 0)
         kept.since[excused] = kept.alone_since[excused] = kept.alone_since[queued] = np.inf
         for since in (kept.since, kept.alone_since):
             since[rows] = np.minimum(since[rows], now)
         stood = np.round(now - np.where(queued, kept.since, kept.alone_since), 3)
-        for row in rows_of((stood >= _WITHOUT_CAUSE) & ~kept.reported):
+        patience = np.where(kept.at_a_junction & ~queued, _WITH_CAUSE, _WITHOUT_CAUSE)
+        for row in rows_of((stood >= patience) & ~kept.reported):
+            if not queued[row]:
+                kept.at_a_junction[row] = self._is_at_a_junction(survey, row)
             if queued[row] and self._another_answers(survey, queued, row):
                 kept.since[row] = now
-            elif stood[row] >= _WITH_CAUSE or not (queued[row] or self._at_a_junction(survey, row)):
+            elif stood[row] >= _WITH_CAUSE or not (queued[row] or kept.at_a_junction[row]):
                 kept.reported[row] = True
                 self._incident(names[row], Stall(survey.edge[row], float(stood[row])))
 
@@ -80,7 +82,7 @@ class Progress(Monitor):
             ahead = survey.ahead_row[ahead]
         return bool(ahead != row or row != min(queue))
 
-    def _at_a_junction(self, survey: Survey, row: int) -> bool:
+    def _is_at_a_junction(self, survey: Survey, row: int) -> bool:
         if survey.edge[row].startswith(":"):
             return True
         left = self._world.lanes.length(survey.lane_id[row]) - survey.lane_position[row]

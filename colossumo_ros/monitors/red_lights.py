@@ -1,10 +1,8 @@
 """Notices a vehicle that crosses a stop line on red."""
 
-import numpy as np
-
 from colossumo_ros.core.events import RedCrossing
 from colossumo_ros.monitors.monitor import Monitor, Scene
-from colossumo_ros.traffic.road_users.survey import Survey, rows_of
+from colossumo_ros.traffic.road_users.survey import Survey
 
 _MOST_SPEED_GAIN = 1.0  # m/s between two surveys, for each 0.1 s
 
@@ -29,15 +27,18 @@ class RedLights(Monitor):
 
     def on_survey(self, time: float, survey: Survey) -> None:
         self._lines = {}
-        reach = (survey.speed + _MOST_SPEED_GAIN * self._interval / 0.1) * self._interval
-        length = self._world.lanes.length
-        ends = [length(lane) if lane else np.inf for lane in survey.lane_id]
-        # Asking for its signals is slow, and a stop line lies only at the end of a lane.
-        for row in rows_of(survey.lane_position + reach >= ends):
+        length, interval = self._world.lanes.length, self._interval
+        gain = _MOST_SPEED_GAIN * interval / 0.1
+        places = zip(survey.lane_id, survey.lane_position, survey.speed, strict=True)
+        for row, (lane, position, speed) in enumerate(places):
+            reach = (speed + gain) * interval
+            # Asking for its signals is slow, and a stop line lies only at the end of a lane.
+            if not lane or position + reach < length(lane):
+                continue
             name = survey.roster.names[row]
             if lines := [
                 (signal, link, survey.distance[row] + distance)
                 for signal, link, distance, _ in self._probe.lights_ahead(name)
-                if distance < reach[row]
+                if distance < reach
             ]:
                 self._lines[name] = lines

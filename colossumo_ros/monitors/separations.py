@@ -65,4 +65,4 @@ def _is_in_line(control: Control, survey: Survey, row: int) -> bool:
         return True
     (standstill, headway), speed = control.law or (0.0, 0.0), survey.speed[row]
     usual = max(standstill + headway * speed, STANDSTILL_GAP + DEFAULT_HEADWAY["acc"] * speed)
-    return bool(survey.gap[row] < usual + _FAR)
+    return survey.gap[row] < usual + _FAR

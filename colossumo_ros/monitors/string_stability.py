@@ -89,7 +89,7 @@ class StringStability(Monitor):
             text = f"The platoon of {string.cars[0]} was in fallback, so it has no gain of its own."
             self._limits.setdefault("fallback", Limit("fallback", text))
             return False
-        string.speeds.append(array("f", [survey.states[rows[name]].speed for name in string.cars]))
+        string.speeds.append(array("f", [survey.speed[rows[name]] for name in string.cars]))
         return len(string.cars) > 1
 
     def _shorten(self, string: _String, size: int) -> None:

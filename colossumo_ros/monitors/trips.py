@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -58,7 +59,7 @@ class Trips(Monitor):
             slow_at_first=False,
             ever_slow=False,
         )
-        self._time = 0.0
+        self._time, self._any_waited = 0.0, False
 
     def restart(self) -> None:
         self._ledger.clear(*_MEASURED)
@@ -73,6 +74,7 @@ class Trips(Monitor):
         self._tally.has_throughput |= member.kind == "flow"
         state, wait = self._vehicles.last_seen(name).state, round(entries.enter(name, step), 3)
         self._going[name] = _Going(car, member, time, time, wait, waited=wait > _HELD_UP)
+        self._any_waited |= wait > _HELD_UP
         self._ledger.add(
             name,
             time=time,
@@ -88,20 +90,21 @@ class Trips(Monitor):
             self._count_unserved(self._world.entries.dropped())
 
     def on_survey(self, time: float, survey: Survey) -> None:
-        kept, speed = self._ledger.columns(survey.roster), survey.speed
+        kept, now = self._ledger.columns(survey.roster), survey.numbers
         seconds = np.minimum(time - kept.time, self._interval)  # A teleport takes the rest.
         lost = self._time_lost(survey, kept, seconds)
         kept.time_loss += np.maximum(lost, 0)  # Speeding wins no time back.
-        kept.distance += survey.distance - kept.odometer
-        if (watched := kept.watched_from < time).any():
+        kept.distance += now.distance - kept.odometer
+        if self._any_waited:
+            watched = kept.watched_from < time
             kept.ever_slow |= watched & (lost > seconds / 2)
             kept.slow_at_first |= kept.ever_slow & ~kept.watched
             kept.watched |= watched
         self._burn(survey, kept, seconds)
-        stops = kept.moving & (speed < _STANDING)
+        stops = kept.moving & (now.speed < _STANDING)
         kept.stops[stops] += 1
-        kept.moving[:] = (kept.moving & ~stops) | (speed > _MOVING)
-        kept.time[:], kept.odometer[:], kept.speed[:] = time, survey.distance, speed
+        kept.moving[:] = (kept.moving & ~stops) | (now.speed > _MOVING)
+        kept.time[:], kept.odometer[:], kept.speed[:] = time, now.distance, now.speed
 
     def on_leave(self, name: str) -> None:
         self._end(name, arrived=True)
@@ -126,16 +129,18 @@ class Trips(Monitor):
         lost: Floats = so_far - kept.lost_by_sumo
         kept.lost_by_sumo[:] = so_far
         # For a platoon's car SUMO would measure against the cruise speed, which is far too high.
-        ours = [row for row, each in enumerate(roster.controls) if each.plexe or each.can_platoon]
-        if ours:
-            limits = self._probe.speed_limits(survey).tolist()
-            wanted = np.array([_wanted_speed(roster.cars[row], limits[row]) for row in ours])
-            behind = seconds[ours] * (wanted - survey.speed[ours])
-            lost[ours] = np.divide(behind, wanted, out=np.zeros(len(ours)), where=wanted > 0)
+        limit = cache(
+            self._probe.speed_limit
+        )  # A variable sign may have changed it since the last.
+        for row, car in enumerate(roster.cars):
+            if car.control.plexe or car.control.can_platoon:
+                wanted = _wanted_speed(car, limit(lane)) if (lane := survey.lane_id[row]) else 0.0
+                lost[row] = seconds.item(row) * (1 - survey.speed[row] / wanted) if wanted else 0.0
         return lost
 
     def _burn(self, survey: Survey, kept: SimpleNamespace, seconds: Floats) -> None:
-        standing, names = survey.speed == 0, survey.roster.names
+        now, names = survey.numbers, survey.roster.names
+        standing = now.speed == 0
         kept.at_a_stop &= standing
         kept.engine_off &= standing
         for row in rows_of(standing & ~kept.at_a_stop):
@@ -146,9 +151,9 @@ class Trips(Monitor):
             self._engines = Engines(survey.roster)
         engines = self._engines
         # With the speed at the end, a long step would buy more energy than the car gains.
-        speed = (kept.speed + survey.speed) / 2
-        flow = engines.litres_a_second(speed, survey.acceleration, engines.drag_shares(survey))
-        litres = np.where(kept.engine_off | (survey.lane < 0), 0, seconds * flow)
+        speed = (kept.speed + now.speed) / 2
+        flow = engines.litres_a_second(speed, now.acceleration, engines.drag_shares(survey))
+        litres = np.where(kept.engine_off | (now.lane < 0), 0, seconds * flow)
         kept.litres += litres
         kept.co2 += litres * engines.co2_a_litre
 

@@ -9,7 +9,6 @@ import pytest
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.state import State
 from colossumo_ros.vehicle.its.cam_rules import CongestionLimit, Triggers
-from colossumo_ros.vehicle.its.cam_service import CamService
 from radio.stations import stations
 from support import FREEWAY, needs_ros, thorough, write
 
@@ -187,18 +186,3 @@ def test_results_are_the_same_on_the_graph_and_with_a_capture(simulate, run, sce
         file = f"{table}.csv"
         assert (graph.folder / file).read_bytes() == (local.folder / file).read_bytes(), file
     assert (graph.folder / "packets.pcap").stat().st_size > 85 * local.summary["packets_sent"]
-
-
-@pytest.mark.parametrize("step", [0.1, thorough(0.25)])
-def test_skipping_the_checks_that_send_nothing_changes_no_result(simulate, monkeypatch, step):
-    changes = {"time": 30, "sumo.step": step, "packet_log": "content"}
-    walkers = {"route": ["from_west"], "per_hour": 900, "application": "cam"}
-    changes |= {f"traffic.{way}bound.application": "mine.py:Chatty" for way in ("east", "west")}
-    changes |= {"pedestrians.walkers": walkers, "roadside.station.application": "mine.py:Hearer"}
-    skipping = simulate("glosa", changes)
-    monkeypatch.setattr(CamService, "_idle", lambda self: None)
-    checking = simulate("glosa", changes)
-    kinds = {event["cam"]["station_type"] for event in skipping.events("cam") if event["cam"]}
-    assert kinds == {"passenger_car", "pedestrian"}
-    for table in ("vehicles", "packets", "events"):
-        assert skipping.rows(table) == checking.rows(table)

@@ -3,7 +3,6 @@
 import math
 from itertools import combinations
 
-import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -28,4 +27,6 @@ def test_the_search_loses_no_pair_that_touches(few):
     pairs = combinations(range(len(few)), 2)
     touching = {(i, j) for i, j in pairs if may_touch(few[i], few[j])}
     for each in (few, crowd):
-        assert touching <= {tuple(sorted(pair)) for pair in near_pairs(np.transpose(each), 0.1)}
+        assert touching <= {
+            tuple(sorted(pair)) for pair in near_pairs(list(zip(*each, strict=True)), 0.1)
+        }

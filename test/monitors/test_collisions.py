@@ -5,7 +5,6 @@ import json
 import math
 from random import Random
 
-import numpy as np
 import pytest
 
 from colossumo_ros.monitors.bodies import Body, may_touch, near_pairs
@@ -178,6 +177,6 @@ def test_the_quick_search_and_the_exact_test_agree_with_clipping():
     shapes = [(row, body.length, body.width) for row, body in zip(rows, bodies, strict=True)]
     pairs = [(i, j) for j in range(len(bodies)) for i in range(j)]
     clipped = {(i, j) for i, j in pairs if checker._overlap(shapes[i], shapes[j], grow=0)}
-    near = [tuple(sorted(pair)) for pair in near_pairs(np.transpose(bodies), 0)]
+    near = [tuple(sorted(pair)) for pair in near_pairs(list(zip(*bodies, strict=True)), 0)]
     assert len(clipped) > 100
     assert {(i, j) for i, j in near if may_touch(bodies[i], bodies[j])} == clipped

@@ -48,7 +48,7 @@ class Control:
             return None
         if self.fixed_acceleration is not None and self.controller != "custom":
             return None
-        return law[0] + self.min_gap, law[1]
+        return (law[0] + self.min_gap, law[1]) if self.min_gap else law
 
     @property
     def told_to_stand(self) -> bool:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from colossumo_ros.traffic.network.lanes import Lanes
 from colossumo_ros.traffic.road_users.carriages import Carriages
 from colossumo_ros.traffic.road_users.survey import Floats, Survey
-from colossumo_ros.traffic.road_users.surveyor import column_of
 from colossumo_ros.traffic.road_users.vehicles import Vehicles
 from colossumo_ros.traffic.sumo.angles import yaw_of
 from colossumo_ros.traffic.sumo.api import Point, RoadUser
@@ -31,6 +32,7 @@ class Probe:
         self.leader = vehicle.getLeader  # Its gap leaves out the follower's `min_gap`.
         self.route_index, self.lights_ahead = vehicle.getRouteIndex, vehicle.getNextTLS
         self.lateral_position = vehicle.getLateralLanePosition
+        self.speed_limit = session.sumo.lane.getMaxSpeed
         self.letters = session.sumo.trafficlight.getRedYellowGreenState
         self.collisions = session.sumo.simulation.getCollisions
         self.forced_to_stop = session.sumo.simulation.getEmergencyStoppingVehiclesIDList
@@ -39,12 +41,7 @@ class Probe:
 
     def time_losses(self, survey: Survey) -> Floats:
         """Returns the time that each vehicle has lost so far, by SUMO's count."""
-        return column_of(self._vehicle.getTimeLoss, survey.roster.names)
-
-    def speed_limits(self, survey: Survey) -> Floats:
-        """Reads each one's limit afresh, as a variable sign may change it. A parked one has 0."""
-        limits = {lane: self._sumo.lane.getMaxSpeed(lane) for lane in set(survey.lane_id) if lane}
-        return column_of((limits | {"": 0.0}).__getitem__, survey.lane_id)
+        return np.fromiter(map(self._vehicle.getTimeLoss, survey.roster.names), float)
 
     def is_at_a_stop(self, name: str) -> bool:
         return bool(self._vehicle.getStopState(name) & _STOPPED)

@@ -56,17 +56,16 @@ class Snapshots:
     def fleet(self, time: float) -> Fleet:
         if self._fleet.time != time:
             vehicles, roster, stations = self._vehicles, self._vehicles.roster, self._stations
-            x, y, yaw = (column.tolist() for column in vehicles.poses(time))
-            zeros = [0.0] * len(stations)
+            (x, y, yaw), zeros = vehicles.poses(time), [0.0] * len(stations)
             self._fleet = Fleet(
                 time,
                 [*roster.names, *stations],
-                x + [point[0] for point in stations.values()],
-                y + [point[1] for point in stations.values()],
-                yaw + zeros,
-                vehicles.speeds(time).tolist() + zeros,
+                [*x, *(point[0] for point in stations.values())],
+                [*y, *(point[1] for point in stations.values())],
+                [*yaw, *zeros],
+                [*vehicles.speeds(time), *zeros],
                 roster.lengths + zeros,
-                roster.column("width").tolist() + zeros,
+                roster.widths + zeros,
             )
             self._pedestrians.add_to(self._fleet)
         return self._fleet

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from operator import attrgetter
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,12 +26,12 @@ class Roster:
         self.names, self.cars = names, cars
         self.controls = [car.control for car in cars]
         self.rows = {name: row for row, name in enumerate(names)}
-        self._columns: dict[str, NDArray[Any]] = {}
+        self._columns: dict[str, Floats] = {}
 
-    def column(self, field: str, kind: type = float) -> NDArray[Any]:
+    def column(self, field: str) -> Floats:
         """Returns a field of each `Car` that only a change of type changes, such as `type.mass`."""
         if field not in self._columns:
-            self._columns[field] = np.fromiter(map(attrgetter(field), self.cars), kind)
+            self._columns[field] = np.fromiter(map(attrgetter(field), self.cars), float)
         return self._columns[field]
 
     @cached_property
@@ -39,43 +39,64 @@ class Roster:
         return [car.length for car in self.cars]
 
     @cached_property
+    def widths(self) -> list[float]:
+        return [car.width for car in self.cars]
+
+    @cached_property
     def sumo_types(self) -> list[str]:
         return [car.sumo_type for car in self.cars]
 
 
-@dataclass(frozen=True, eq=False)
+class Numbers(NamedTuple):
+    """Some of a survey's columns, as arrays."""
+
+    speed: Floats
+    acceleration: Floats
+    lane: Floats
+    distance: Floats
+    gap: Floats
+
+
+@dataclass(eq=False)
 class Survey:
-    """Has the columns of `State` and of `Radar`, in the order of its roster."""
+    """Has the columns of `State` and of `Radar`, in the order of its roster.
+
+    They are lists, since with a few vehicles a loop is quicker than one call of NumPy.
+    """
 
     time: float
     roster: Roster
-    x: Floats
-    y: Floats
-    yaw: Floats
-    speed: Floats
-    acceleration: Floats
+    x: Sequence[float]
+    y: Sequence[float]
+    yaw: Sequence[float]
+    speed: Sequence[float]
+    acceleration: Sequence[float]
     lane_id: Sequence[str]  # empty for one that is parked beside the road
     edge: Sequence[str]
-    lane: Integers  # -1 for one that is parked
-    lane_position: Floats
-    distance: Floats
+    lane: Sequence[int]  # -1 for one that is parked
+    lane_position: Sequence[float]
+    distance: Sequence[float]
     ahead: Sequence[str]  # the vehicle on its radar, or empty
-    gap: Floats  # NaN where there is none ahead, like the next
-    relative_speed: Floats
+    gap: Sequence[float]  # NaN where there is none ahead, like the next
+    relative_speed: Sequence[float]
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        columns = chain.from_iterable(attrgetter(*Numbers._fields)(self))
+        shape = len(Numbers._fields), len(self.x)
+        return Numbers(*np.fromiter(columns, float, math.prod(shape)).reshape(shape))
 
     @cached_property
     def states(self) -> list[State]:
         """The rows as objects. The acceleration stands in for a controller's command."""
-        acceleration = self.acceleration.tolist()
-        pose = (column.tolist() for column in (self.x, self.y, self.yaw, self.speed))
-        along = (column.tolist() for column in (self.lane, self.lane_position, self.distance))
-        rest = acceleration, acceleration, self.roster.lengths, self.edge, *along
-        return list(map(State, repeat(self.time), *pose, *rest))
+        motion = self.x, self.y, self.yaw, self.speed, self.acceleration, self.acceleration
+        place = self.edge, self.lane, self.lane_position, self.distance
+        return list(map(State, repeat(self.time), *motion, self.roster.lengths, *place))
 
     @cached_property
     def radars(self) -> list[Radar | None]:
-        readings = zip(self.gap.tolist(), self.relative_speed.tolist(), strict=True)
-        return [None if math.isnan(gap) else Radar(gap, speed) for gap, speed in readings]
+        readings = zip(self.ahead, self.gap, self.relative_speed, strict=True)
+        return [Radar(gap, speed) if other else None for other, gap, speed in readings]
 
     @cached_property
     def ahead_row(self) -> Integers:

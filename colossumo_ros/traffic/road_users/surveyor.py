@@ -1,25 +1,20 @@
 """Reads vehicles from SUMO into a `Survey`, a column at a time."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import repeat
 from typing import TypeVar
 
-import numpy as np
-
 from colossumo_ros.core.state import RADAR_RANGE
-from colossumo_ros.traffic.road_users.survey import Floats, Roster, Survey, rows_of
-from colossumo_ros.traffic.sumo.angles import yaw_of, yaws_of
+from colossumo_ros.traffic.road_users.car import Car
+from colossumo_ros.traffic.road_users.survey import Roster, Survey
+from colossumo_ros.traffic.sumo.angles import yaw_of
 from colossumo_ros.traffic.sumo.session import Session
 
 A = TypeVar("A")
 B = TypeVar("B")
+_NOBODY = "", math.nan
 _NONE = -1  # the number of the lane of a vehicle that is parked
-
-
-def column_of(getter: Callable[[str], float], names: Sequence[str]) -> Floats:
-    return np.fromiter(map(getter, names), float, len(names))
 
 
 class Surveyor:
@@ -32,31 +27,50 @@ class Surveyor:
         edges, lanes = _unzip(list(map(_edge_and_lane, lane_ids)))
         if _NONE in lanes:
             edges = [edge or vehicle.getRoadID(n) for n, edge in zip(names, edges, strict=True)]
-        speed = column_of(vehicle.getSpeed, names)
-        ahead, gap = self._gaps(roster)
-        speed_ahead = [vehicle.getSpeed(other) if other else math.nan for other in ahead]
+        speeds = list(map(vehicle.getSpeed, names))
+        accelerations = list(map(vehicle.getAcceleration, names))
+        _smooth_dawdling(accelerations, roster, speeds, time)
         return Survey(
             time,
             roster,
             *self.poses(names),
-            speed,
-            _without_dawdling(roster, time, speed, column_of(vehicle.getAcceleration, names)),
+            speeds,
+            accelerations,
             lane_ids,
             edges,
-            np.array(lanes, np.intp),
-            column_of(vehicle.getLanePosition, names),
-            np.maximum(column_of(vehicle.getDistance, names), 0),
-            ahead,
-            gap,
-            np.subtract(speed_ahead, speed),
+            lanes,
+            list(map(vehicle.getLanePosition, names)),
+            [metres if metres > 0 else 0.0 for metres in map(vehicle.getDistance, names)],
+            *self._radars(roster, speeds),
         )
 
-    def poses(self, names: Sequence[str]) -> tuple[Floats, Floats, Floats]:
+    def poses(self, names: Sequence[str]) -> tuple[Sequence[float], Sequence[float], list[float]]:
         """Returns the columns of x, y and yaw."""
-        x, y = np.array(_unzip(list(map(self._vehicle.getPosition, names))), float)
-        return x, y, yaws_of(column_of(self._vehicle.getAngle, names))
+        x, y = _unzip(list(map(self._vehicle.getPosition, names)))
+        return x, y, list(map(yaw_of, map(self._vehicle.getAngle, names)))
 
-    def true_gap(self, name: str, other: str, gap: float) -> float:
+    def ahead(self, name: str, car: Car) -> tuple[str, float]:
+        """Returns the vehicle ahead within the radar's range and the gap to it, or "" and NaN."""
+        other, gap = self._vehicle.getLeader(name, RADAR_RANGE)
+        if not other or gap > RADAR_RANGE:
+            return _NOBODY
+        gap += car.control.min_gap
+        if gap < car.length and other != car.control.front:
+            return other, self._true_gap(name, other, gap)
+        return other, gap
+
+    def _radars(
+        self, roster: Roster, speeds: list[float]
+    ) -> tuple[Sequence[str], Sequence[float], list[float]]:
+        ahead, gaps = _unzip(list(map(self.ahead, roster.names, roster.cars)))
+        rows, speed_of = roster.rows, self._vehicle.getSpeed
+        relative_speeds = [
+            (speeds[rows[other]] if other in rows else speed_of(other)) - own if other else math.nan
+            for other, own in zip(ahead, speeds, strict=True)
+        ]
+        return ahead, gaps, relative_speeds
+
+    def _true_gap(self, name: str, other: str, gap: float) -> float:
         """Corrects the gap to a merging car, which SUMO puts on this lane while it is alongside."""
         vehicle = self._vehicle
         lane = vehicle.getLaneID(other)
@@ -68,22 +82,6 @@ class Surveyor:
         aside = abs(dy * math.cos(yaw) - dx * math.sin(yaw))
         widths = (vehicle.getWidth(other) + vehicle.getWidth(name)) / 2
         return max(gap, math.hypot(max(behind, 0), max(aside - widths, 0)))
-
-    def _gaps(self, roster: Roster) -> tuple[list[str], Floats]:
-        """Returns the vehicle ahead of each within the radar's range, and the gap to its bumper."""
-        names, controls = roster.names, roster.controls
-        leaders, reported = _unzip(list(map(self._vehicle.getLeader, names, repeat(RADAR_RANGE))))
-        ahead = [o if g <= RADAR_RANGE else "" for o, g in zip(leaders, reported, strict=True)]
-        gap = np.array(
-            [
-                gap + control.min_gap if other else math.nan
-                for other, gap, control in zip(ahead, reported, controls, strict=True)
-            ]
-        )
-        for row in rows_of(gap < roster.column("length")):
-            if ahead[row] != controls[row].front:
-                gap[row] = self.true_gap(names[row], ahead[row], gap[row])
-        return ahead, gap
 
 
 def _unzip(pairs: list[tuple[A, B]]) -> tuple[Sequence[A], Sequence[B]]:
@@ -97,17 +95,16 @@ def _edge_and_lane(lane_id: str) -> tuple[str, int]:
     return edge, int(number) if number else _NONE
 
 
-def _without_dawdling(roster: Roster, time: float, speed: Floats, acceleration: Floats) -> Floats:
-    """Takes the mean over the last few steps, unless this step's is further off than dawdling."""
-    dawdling = roster.column("dawdling")
-    if not dawdling.any():
-        return acceleration
-    unknown = math.nan, math.nan
-    oldest = [
-        car.recent_speeds[0] if car.recent_speeds and not car.control.plexe else unknown
-        for car in roster.cars
-    ]
-    then, before = np.array(_unzip(oldest))
-    mean = (speed - before) / (time - then)
-    within = np.minimum(np.maximum(mean, acceleration - dawdling), acceleration + dawdling)
-    return np.where(np.isnan(mean), acceleration, within)
+def _smooth_dawdling(
+    accelerations: list[float], roster: Roster, speeds: list[float], time: float
+) -> None:
+    """Puts in the mean over the last few steps, unless this step's is further off than dawdling."""
+    for row, car in enumerate(roster.cars):
+        if car.recent_speeds and not car.control.plexe:
+            then, before = car.recent_speeds[0]
+            mean, now = (speeds[row] - before) / (time - then), accelerations[row]
+            if mean > now + car.dawdling:
+                mean = now + car.dawdling
+            elif mean < now - car.dawdling:
+                mean = now - car.dawdling
+            accelerations[row] = mean

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from colossumo_ros.core.state import RADAR_RANGE, Snapshot
+from colossumo_ros.core.state import Snapshot
 from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.traffic.road_users.car_reader import CarReader
 from colossumo_ros.traffic.road_users.control import Control
-from colossumo_ros.traffic.road_users.survey import Floats, Roster, Survey
-from colossumo_ros.traffic.road_users.surveyor import Surveyor, column_of
+from colossumo_ros.traffic.road_users.survey import Roster, Survey
+from colossumo_ros.traffic.road_users.surveyor import Surveyor
 from colossumo_ros.traffic.sumo.plexe import Plexe, TypeFiles
 from colossumo_ros.traffic.sumo.session import Session
 
@@ -82,8 +82,9 @@ class Vehicles:
                     self._reader.follow_type(name, car, kind)
             self.roster = roster = self._roster_of(roster.names)
         self._survey = self._latest = survey = self._surveyor.survey(time, roster)
-        for car, speed in zip(roster.cars, survey.speed.tolist(), strict=True):
-            car.recent_speeds.append((time, speed))
+        for car, speed in zip(roster.cars, survey.speed, strict=True):
+            if car.dawdling:
+                car.recent_speeds.append((time, speed))
         if self._seen_in:
             for car in self._seen_in.keys() & roster.cars:
                 del self._seen_in[car]
@@ -98,12 +99,12 @@ class Vehicles:
         self._latest = self._surveyor.survey(time, self.roster)
         return self._latest
 
-    def speeds(self, time: float) -> Floats:
+    def speeds(self, time: float) -> Sequence[float]:
         if self._latest.time == time:
             return self._latest.speed
-        return column_of(self._vehicle.getSpeed, self.roster.names)
+        return list(map(self._vehicle.getSpeed, self.roster.names))
 
-    def poses(self, time: float) -> tuple[Floats, Floats, Floats]:
+    def poses(self, time: float) -> tuple[Sequence[float], Sequence[float], Sequence[float]]:
         if self._latest.time == time:
             return self._latest.x, self._latest.y, self._latest.yaw
         return self._surveyor.poses(self.roster.names)
@@ -116,14 +117,8 @@ class Vehicles:
 
     def ahead(self, name: str) -> tuple[str, float] | None:
         """Returns the vehicle ahead within the radar's range, and the gap to its bumper."""
-        other, gap = self._vehicle.getLeader(name, RADAR_RANGE)
-        if not other or gap > RADAR_RANGE:
-            return None
-        car = self.cars[name]
-        gap += car.control.min_gap
-        if gap < car.length and other != car.control.front:
-            gap = self._surveyor.true_gap(name, other, gap)
-        return other, gap
+        found = self._surveyor.ahead(name, self.cars[name])
+        return found if found[0] else None
 
     def follow(self, name: str, members: tuple[str, ...], front: str) -> None:
         """Notes a car's platoon, and the car that it follows, which is empty if there is none."""
