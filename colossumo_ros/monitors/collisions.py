@@ -81,7 +81,8 @@ class Collisions(Monitor):
         # One that is parked beside the road is left out, and one that bends comes in pieces.
         odd = [row for row, car in enumerate(roster.cars) if car.bends or not survey.lane_id[row]]
         for row in reversed(odd):
-            for column in (sources, *bodies):
+            del sources[row]
+            for column in bodies:
                 del column[row]
         for row in odd:
             if survey.lane_id[row]:
