@@ -13,6 +13,6 @@ def build_medium(
 ) -> Medium:
     if not setup.v2x.at_packet_level:
         return Medium(setup, parameters, locate)
-    from colossumo_ros.radio.packet.packet_medium import PacketMedium
+    from colossumo_ros.radio.packet.packet_level import PacketMedium
 
     return PacketMedium(setup, parameters, locate, surroundings)

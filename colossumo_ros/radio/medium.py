@@ -17,8 +17,8 @@ from colossumo_ros.radio.batch import FATES, Batch
 from colossumo_ros.radio.draws import PacketKeys, radio_key
 from colossumo_ros.radio.layout import Flags, Ints, Layout, Locate, Roster
 from colossumo_ros.radio.models.contention import Contention
-from colossumo_ros.radio.models.recorded_settings import without_recorded
-from colossumo_ros.radio.models.selection import build_channel, stage_seed
+from colossumo_ros.radio.technologies.recorded_settings import without_recorded
+from colossumo_ros.radio.technologies.registry import build_channel, stage_seed
 
 _MOST_RADIOS = 20_000
 _MOST_LINKS = 3_000_000  # on their way at once, which is about half a gigabyte

@@ -16,7 +16,7 @@ from colossumo_ros.code.named_files import texts_in
 from colossumo_ros.code.plugins import bundled_folder
 from colossumo_ros.code.sources import Sources
 from colossumo_ros.core.version import VERSION
-from colossumo_ros.radio.models.selection import channel_files
+from colossumo_ros.radio.technologies.registry import channel_files
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.results.recorder import write_json
 from colossumo_ros.scenario.loading import CLASS_KEYS, FILE_KEYS, values_at

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.settings import Place
-from colossumo_ros.radio.models.recorded_settings import replay_warnings
-from colossumo_ros.radio.models.selection import check_channel, idle_settings, leader_range
+from colossumo_ros.radio.technologies.recorded_settings import replay_warnings
+from colossumo_ros.radio.technologies.registry import check_channel, idle_settings, leader_range
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.demand.placement import Platoon, car_names, offsets
 from colossumo_ros.traffic.network.roads import Roads

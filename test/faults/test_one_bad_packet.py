@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from benchmarks.maneuver_study import last_rows
-from colossumo_ros.radio.packet.congestion import Gates, Waiting
+from colossumo_ros.radio.packet.gate import Gates, Waiting
 from faults.wild import crafted, meddle
 from radio.stations import stations
 from support import thorough, write

@@ -6,7 +6,7 @@ from statistics import mean
 import numpy as np
 import pytest
 
-from colossumo_ros.radio.packet.congestion import Gates, Waiting
+from colossumo_ros.radio.packet.gate import Gates, Waiting
 from radio.bench import Bench, Send
 
 

@@ -5,8 +5,8 @@ from statistics import mean
 import numpy as np
 import pytest
 
-from colossumo_ros.radio.models.cv2x import Cv2x
-from colossumo_ros.radio.models.ieee80211p import Ieee80211p
+from colossumo_ros.radio.technologies.cv2x import Cv2x
+from colossumo_ros.radio.technologies.ieee80211p import Ieee80211p
 from radio.ring import HARDEST_CURVE, delivery_ratios, error_in_points, reference_curves
 from radio.stations import fates, stations
 from support import third_party

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.radio.models.trace import colosseum_preset
-from colossumo_ros.radio.models.trace_files import read_recording
+from colossumo_ros.radio.technologies.trace import colosseum_preset
+from colossumo_ros.radio.technologies.trace_files import read_recording
 from radio.stations import delays, fates, stations
 from support import third_party
 

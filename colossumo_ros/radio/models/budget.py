@@ -6,8 +6,8 @@ import numpy as np
 
 from colossumo_ros.core.radio_settings import LogDistance, V2XSettings
 from colossumo_ros.radio.layout import Floats
-from colossumo_ros.radio.models import cv2x, ieee80211p
 from colossumo_ros.radio.models.propagation import SHADOWING
+from colossumo_ros.radio.technologies import cv2x, ieee80211p
 
 Line = tuple[float, float]  # dB at 1 m, and dB for each tenfold distance
 

@@ -13,7 +13,6 @@ from colossumo_ros.radio.batch import FATES, Batch
 from colossumo_ros.radio.draws import uniform
 from colossumo_ros.radio.layout import Floats, Ints, Layout, Roster
 from colossumo_ros.radio.models.budget import Budget
-from colossumo_ros.radio.packet.congestion import Gates, Waiting, stream_of
 from colossumo_ros.radio.packet.edca import Edca
 from colossumo_ros.radio.packet.frames import (
     FRAME,
@@ -24,6 +23,7 @@ from colossumo_ros.radio.packet.frames import (
     find_links,
     with_room,
 )
+from colossumo_ros.radio.packet.gate import Gates, Waiting, stream_of
 from colossumo_ros.radio.packet.path_loss import Found, PathLoss, check_links
 from colossumo_ros.radio.packet.sidelink import Sidelink
 from colossumo_ros.radio.packet.tracing import fill_links

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from colossumo_ros.radio.layout import Floats, Ints
-from colossumo_ros.radio.models.cv2x import PACKET_BYTES
 from colossumo_ros.radio.packet.compiled import compiled, helper
 from colossumo_ros.radio.packet.frames import LIFETIME, Records, with_room
+from colossumo_ros.radio.technologies.cv2x import PACKET_BYTES
 
 _SENSED = 1000  # subframes that a radio remembers
 _AHEAD = 128  # subframes in the rings that look ahead

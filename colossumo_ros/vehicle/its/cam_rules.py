@@ -3,9 +3,9 @@
 import math
 from bisect import bisect_right
 
-from colossumo_ros.core import congestion
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.state import State
+from colossumo_ros.its import congestion
 from colossumo_ros.its.cam_thresholds import has_changed
 
 CHECK = 0.1  # s

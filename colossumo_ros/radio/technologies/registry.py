@@ -19,10 +19,15 @@ from colossumo_ros.radio.impairments.stages import Outages, Queues, RandomLoss, 
 from colossumo_ros.radio.models.budget import Budget
 from colossumo_ros.radio.models.contention import Contention, Technology
 from colossumo_ros.radio.models.custom import Custom
-from colossumo_ros.radio.models.cv2x import PACKET_BYTES, Cv2x
-from colossumo_ros.radio.models.ieee80211p import Ieee80211p
-from colossumo_ros.radio.models.trace import Replay
-from colossumo_ros.radio.models.trace_files import Recording, is_table, read_recording, trace_files
+from colossumo_ros.radio.technologies.cv2x import PACKET_BYTES, Cv2x
+from colossumo_ros.radio.technologies.ieee80211p import Ieee80211p
+from colossumo_ros.radio.technologies.trace import Replay
+from colossumo_ros.radio.technologies.trace_files import (
+    Recording,
+    is_table,
+    read_recording,
+    trace_files,
+)
 
 # The keys that only some models read.
 _READ_BY = {

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from colossumo_ros.core.congestion import (
+from colossumo_ros.core.packets import Packet
+from colossumo_ros.its.congestion import (
     ALPHA,
     BETA,
     CHANGES,
@@ -18,7 +19,6 @@ from colossumo_ros.core.congestion import (
     PAUSES,
     TARGET,
 )
-from colossumo_ros.core.packets import Packet
 from colossumo_ros.its.records import DenmRecord, frame_of
 from colossumo_ros.radio.layout import Floats, Ints
 from colossumo_ros.radio.packet.frames import LIFETIME, QUEUE_LENGTH, with_room

@@ -8,7 +8,7 @@ import msgspec
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.radio_settings import V2XSettings
-from colossumo_ros.radio.models.trace_files import is_table, trace_files
+from colossumo_ros.radio.technologies.trace_files import is_table, trace_files
 
 # Each impairment that adds up when it is applied twice, with the keys that shape it. A range or an
 # outage takes the same packets both times.

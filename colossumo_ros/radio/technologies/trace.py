@@ -12,7 +12,7 @@ from colossumo_ros.core.packets import ANY_TYPE
 from colossumo_ros.radio.batch import Batch
 from colossumo_ros.radio.draws import uniform
 from colossumo_ros.radio.layout import Floats
-from colossumo_ros.radio.models.trace_files import Recording
+from colossumo_ros.radio.technologies.trace_files import Recording
 
 _USUAL_INTERVAL = 0.1  # s between packets, where a recording is too short to tell
 

@@ -1,0 +1,1 @@
+"""The technologies that `v2x.model` chooses between. `registry` lists them."""
