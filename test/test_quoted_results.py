@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from colossumo_ros.core.radio_settings import V2XSettings
-from colossumo_ros.radio.models.budget import Budget
+from colossumo_ros.radio.technologies.registry import technology_of
 from manual import blocks
 from support import ROOT
 
@@ -43,7 +43,7 @@ def test_what_the_colosseum_preset_delivers(simulate):
 
 @pytest.mark.parametrize("model", ["80211p", "cv2x"])
 def test_how_far_a_signal_interferes(model):
-    horizon = Budget(V2XSettings(model=model, level="packet")).horizon
+    horizon = technology_of(V2XSettings(model=model, level="packet")).horizon()
     assert f"{horizon:,.0f} m on `{model}`" in page("packet-level")
 
 

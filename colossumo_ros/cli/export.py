@@ -4,7 +4,7 @@ import argparse
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from colossumo_ros.cli.messages import warn
 from colossumo_ros.core.errors import InputError
@@ -13,6 +13,7 @@ from colossumo_ros.system.interrupts import uninterrupted
 
 if TYPE_CHECKING:
     from colossumo_ros.colosseum.relay.nodes import Node
+    from colossumo_ros.scenario.schema import Scenario
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +61,7 @@ def main(arguments: argparse.Namespace) -> int:
     else:
         rows = numbering.as_in_a_plain_kit(results, scenario)
     made = export(results, scenario.v2x, rows, out, interval, offset)
-    for text in [*caveats(results), *_left_out(results.run, interval)]:
+    for text in [*caveats(results), *_left_out(scenario, interval)]:
         warn(text)
     for text in _doubts(made["vehicles"], nodes, bool(arguments.vehicles)):
         warn(text)
@@ -94,14 +95,16 @@ def _doubts(vehicles: list[list[str]], nodes: Sequence["Node"], chosen: bool) ->
         )
 
 
-def _left_out(run: dict[str, Any], interval: float) -> Iterator[str]:
+def _left_out(scenario: "Scenario", interval: float) -> Iterator[str]:
     """Yields a warning for each way in which the gains differ from the run's channel."""
-    v2x, rate = run["scenario"]["v2x"], run["scenario"]["sample_rate"]
-    if v2x["level"] != "packet" or v2x["model"] not in ("80211p", "cv2x"):
+    from colossumo_ros.radio.technologies.registry import technology_of
+
+    v2x, rate = technology_of(scenario.v2x).settings, scenario.sample_rate
+    if not v2x.at_packet_level:
         yield "the run was not at packet level, so these gains are not what decided its packets"
-    if v2x["channel"]:
+    if v2x.channel:
         yield "what v2x.channel added is not in these gains"
     if interval * rate < 1 - 1e-6:
         yield f"the run's sample_rate was {rate:g}, so the gains change only that often a second"
-    elif rate != 10 and v2x["level"] == "packet":
+    elif rate != 10 and v2x.at_packet_level:
         yield "with a sample_rate other than 10, shadowing may differ a little from the run's"

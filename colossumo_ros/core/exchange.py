@@ -10,7 +10,7 @@ from colossumo_ros.core.commands import Command, Kind
 from colossumo_ros.core.georeference import Georeference
 from colossumo_ros.core.its_station import Station
 from colossumo_ros.core.packets import Link, Listen, Packet
-from colossumo_ros.core.radio_settings import V2XSettings
+from colossumo_ros.core.radio_settings import Airtime, V2XSettings
 from colossumo_ros.core.settings import RadarSettings, SensorSettings
 from colossumo_ros.core.state import EdgeAndLane, Fleet, Snapshot, State
 
@@ -28,6 +28,7 @@ class Setup(Struct, frozen=True):
     radar: RadarSettings = RadarSettings()
     georeference: Georeference = Georeference()
     station: Station = Station()
+    airtime: Airtime | None = None  # on a radio that has congestion control
 
 
 class Arrival(Struct, frozen=True):

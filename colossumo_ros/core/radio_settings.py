@@ -1,19 +1,39 @@
-"""The scenario's `v2x` section. A key that is left out is None where its default depends on
-the model or on another key, and a property gives the value in force."""
+"""The scenario's `v2x` section.
+
+A key that is left out is None where its default depends on the technology or on another key. A
+run's `Setup` has the settings in force, with the technology's defaults, and the properties here
+are meant for those.
+"""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
+from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.settings import NonNegative, Place, Positive, Section, Share
 
-MODELS = ("ideal", "range", "80211p", "cv2x", "trace")
 
-# What the `range` model starts from.
-_RANGE = 35.0
-_LEADER_RANGE = 50.0
-_DELAY = 0.1
+@contextmanager
+def about_key(key: str) -> Iterator[None]:
+    """Has the message of an InputError begin with the key of `v2x` that is at fault."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"v2x.{key}: {error}") from None
+
+
+class Airtime(Struct, frozen=True):
+    """An estimate of how long a packet keeps the whole channel busy."""
+
+    fixed: float  # µs
+    per_byte: float = 0.0
+
+    def of(self, size: Any) -> Any:
+        """Returns the µs for a size in bytes, or for an array of them."""
+        return self.fixed + self.per_byte * size
 
 
 class Outage(Section, frozen=True):
@@ -32,7 +52,7 @@ class Outage(Section, frozen=True):
             raise ValueError("an outage's area needs both a position and a radius")
 
     def lasts_at(self, elapsed: float) -> bool:
-        """`elapsed` is the time since the run began."""
+        """Says whether the outage lasts, this long after the run began."""
         elapsed += 1e-9  # it is a difference of two times, so it may fall just short
         return self.start <= elapsed and (self.end is None or elapsed < self.end)
 
@@ -40,7 +60,7 @@ class Outage(Section, frozen=True):
         return not self.vehicles or vehicle in self.vehicles
 
     def reaches(self, x: Any, y: Any) -> Any:
-        """For numbers or arrays. The simulation converts a {lon, lat} before anyone asks."""
+        """Says whether the area holds a point, or arrays of them. It must be in metres by now."""
         if not (self.position and self.radius):
             return True
         return (x - self.position.x) ** 2 + (y - self.position.y) ** 2 <= self.radius**2
@@ -95,32 +115,27 @@ class V2XSettings(Section, frozen=True):
             )
 
     def loses_at(self, elapsed: float) -> bool:
-        """Whether `message_loss_rate` still holds, this long after the run began."""
+        """Says whether `message_loss_rate` still holds, this long after the run began."""
         return self.loss_until is None or elapsed + 1e-9 < self.loss_until
 
     @property
     def at_packet_level(self) -> bool:
-        return self.level == "packet" and self.model in ("80211p", "cv2x")
+        return self.level == "packet"
 
     @property
     def reach(self) -> float:
         """How far an ordinary packet carries, in metres. Infinite if nothing limits it."""
-        if self.communication_range is not None:
-            return self.communication_range
-        return _RANGE if self.model == "range" else math.inf
+        return math.inf if self.communication_range is None else self.communication_range
 
     @property
     def leader_reach(self) -> float:
         """How far a platoon leader's packets carry. It is never less than `reach`."""
-        usual = _LEADER_RANGE if self.model == "range" else 0.0
-        return max(self.reach, self.platoon.leader_range or usual)
+        return max(self.reach, self.platoon.leader_range or 0.0)
 
     @property
     def delay(self) -> float:
         """Seconds added to every packet."""
-        if self.time_delay is not None:
-            return self.time_delay
-        return _DELAY if self.model == "range" else 0.0
+        return self.time_delay or 0.0
 
     @property
     def velocity_noise(self) -> float:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from colossumo_ros.core.packets import Listen, listens_for, wanted_senders
+from colossumo_ros.core.packets import Listen, Packet, listens_for, wanted_senders
 
 
 class Audience:
@@ -37,7 +37,7 @@ class Audience:
         return receiver != sender and listens_for(listens, message_type, sender)
 
     def of(self, sender: str | None, message_type: str) -> list[str]:
-        """Those that name this sender for this type or, for None, that take it from anyone."""
+        """Lists those that name this sender for this type or, for None, take it from anyone."""
         try:
             return self._known[sender][message_type]
         except KeyError:
@@ -54,10 +54,21 @@ class Audience:
         )
         return known[message_type]
 
-    def everyone(self, sender: str, message_type: str) -> list[str]:
-        """All that listen for this broadcast, however far away."""
-        named = self.of(sender, message_type)
-        if None not in self._listeners or not (open_to_all := self.of(None, message_type)):
+    def perhaps_heard(self, packets: list[Packet]) -> list[Packet]:
+        """Leaves out, at little cost, most of the packets that nobody listens for."""
+        named = self._listeners
+        if None not in named:
+            return [packet for packet in packets if packet.sender in named] if named else []
+        wanted = {kind for kind in {packet.type for packet in packets} if self.of(None, kind)}
+        return [packet for packet in packets if packet.sender in named or packet.type in wanted]
+
+    def receivers(self, packet: Packet) -> list[str]:
+        """Lists all that listen for this packet, however far away."""
+        sender, kind = packet.sender, packet.type
+        if packet.recipient:
+            return [packet.recipient] if self.hears(packet.recipient, sender, kind) else []
+        named = self.of(sender, kind)
+        if None not in self._listeners or not (open_to_all := self.of(None, kind)):
             return named
         return sorted([*named, *[name for name in open_to_all if name != sender]])
 

@@ -36,7 +36,7 @@ class Batch:
         links: Ints,
         listened: int,
     ) -> None:
-        """Each link is given as its packet's place times the number of radios, plus a row."""
+        """Takes each link as its packet's place times the number of radios, plus a row."""
         self.step = step
         self.packets = packets
         self.layout = layout
@@ -57,19 +57,25 @@ class Batch:
         return len(self.fate)
 
     def with_links(self, links: Ints) -> "Batch":
-        """The same packets, with other links."""
+        """Returns the same packets, with other links."""
         return Batch(self.step, self.packets, self._own_keys, self.layout, links, 0)
 
     def draws(self, seed: int) -> Floats:
-        """A uniform number for each link, which no other link affects. Each stage has a seed."""
+        """Draws a uniform number for each link, whatever the others. Each stage has a seed."""
         return uniform(seed, self.keys, self.packet, self.layout.roster.keys[self.receiver])
 
     def lose(self, links: Flags, cause: Fate) -> None:
-        """A link that is already lost keeps its first cause."""
+        """Loses these links. One that is already lost keeps its first cause."""
         self.fate[links & (self.fate == 0)] = FATES.index(cause)
 
+    def add_delays(self, delays: Floats) -> None:
+        """Delays each link by so many seconds, or loses it where the delay is infinite."""
+        lost = np.isinf(delays)
+        self.lose(lost, "channel")
+        self.delay += np.where(lost, 0, delays)
+
     def withhold(self, packets: Flags, cause: Fate) -> None:
-        """These packets never reach the air."""
+        """Keeps these packets off the air, and loses their links."""
         self.aired &= ~packets
         self.lose(packets[self.packet], cause)
 

@@ -7,7 +7,6 @@ it is 100 receivers that are followed.
 
 import math
 from collections import Counter
-from operator import attrgetter
 
 import numpy as np
 
@@ -21,40 +20,40 @@ BINS = int(RADIUS) // BIN + 1
 
 
 class DeliveryStats:
-    def __init__(self, random: np.random.Generator) -> None:
-        self._random = random
+    def __init__(self, seed: int) -> None:
+        self._random = np.random.default_rng(seed)
         self.restart()
 
     def restart(self) -> None:
         self._attempted, self._received = np.zeros(BINS), np.zeros(BINS)
 
-    def sample(self, layout: Layout, count: int) -> tuple[range, int]:
-        """Which of `count` packets to follow, and how many each stands for."""
+    def sample(self, layout: Layout, count: int) -> range:
+        """Chooses which of `count` packets to follow. Each stands for the range's `step`."""
         weight = math.ceil(len(layout.x) / EXACT_UP_TO)
-        return range(self._random.integers(weight) if weight > 1 else 0, count, weight), weight
+        return range(self._random.integers(weight) if weight > 1 else 0, count, weight)
 
     def add(self, distance: Floats, received: Flags, weight: int | Ints | Floats) -> None:
         bins = bins_of(distance)
         self._attempted += np.bincount(bins, np.broadcast_to(weight, len(bins)), BINS)
-        self._received += np.bincount(bins, received * weight, BINS)
+        self._received += np.bincount(bins, np.where(received, weight, 0), BINS)
 
     def add_links(self, links: list[tuple[float, bool]]) -> None:
-        """Each is a distance, and whether the packet arrived."""
+        """Counts links that are each given as a distance, and whether the packet arrived."""
         distance, received = np.reshape([link for link in links if link[0] <= RADIUS], (-1, 2)).T
         self.add(distance, received > 0, 1)
 
     def add_delivered(self, layout: Layout, packets: list[Packet]) -> None:
         """Counts packets that reach everyone. One sender's are followed all at once."""
-        counts = Counter(map(attrgetter("sender", "recipient"), packets))
+        counts = Counter([(packet.sender, packet.recipient) for packet in packets])
         known = [ends for ends in counts if ends[0] in layout.roster.row]
-        places, weight = self.sample(layout, len(known))
+        places = self.sample(layout, len(known))
         chosen = [known[place] for place in places]
         place, _, distance = links_within_radius(layout, chosen, layout.roster.all)
-        weights = np.array([counts[ends] * weight for ends in chosen], np.int64)
+        weights = np.array([counts[ends] * places.step for ends in chosen], np.int64)
         self.add(distance, np.ones(len(place), np.bool_), weights[place])
 
     def rows(self) -> list[tuple[int, int, int]]:
-        """The distance, and the links attempted and received, for each bin that has any."""
+        """Returns the distance, and the links attempted and received, for each bin that has any."""
         return [
             (index * BIN, round(self._attempted[index]), round(self._received[index]))
             for index in np.flatnonzero(self._attempted).tolist()
@@ -68,7 +67,7 @@ def bins_of(distance: Floats) -> Ints:
 def links_within_radius(
     layout: Layout, ends: list[tuple[str, str]], receivers: Ints
 ) -> tuple[Ints, Ints, Floats]:
-    """For packets given as (sender, recipient): each link's packet, receiver and distance."""
+    """Finds each link's packet, receiver and distance, given packets as (sender, recipient)."""
     roster = layout.roster
     place, row, distance = layout.near(roster.rows([end[0] for end in ends]), receivers, RADIUS)
     if not any(recipient for _, recipient in ends):

@@ -14,10 +14,6 @@ from colossumo_ros.radio.layout import Floats, Ints, Keys
 _FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
-def radio_key(name: str) -> int:
-    return derive_seed(0, name)
-
-
 class PacketKeys:
     """Tells a sender's packets apart: by step, type and recipient, and then by their order."""
 
@@ -40,7 +36,7 @@ class PacketKeys:
 
 
 def uniform(seed: int, sources: Keys, source: Ints, receivers: Keys) -> Floats:
-    """A number in [0, 1) for each link, from `sources[source]` and its receiver's key."""
+    """Draws a number in [0, 1) for each link, from `sources[source]` and its receiver's key."""
     # A source is mixed before the receiver is added, so that a link differs from its reverse.
     keys = mixed(mixed(sources ^ np.uint64(seed))[source] + receivers)
     return np.asarray((keys >> 11).view(np.int64) * 2.0**-53)

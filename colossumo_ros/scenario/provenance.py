@@ -16,7 +16,7 @@ from colossumo_ros.code.named_files import texts_in
 from colossumo_ros.code.plugins import bundled_folder
 from colossumo_ros.code.sources import Sources
 from colossumo_ros.core.version import VERSION
-from colossumo_ros.radio.technologies.registry import channel_files
+from colossumo_ros.radio.technologies.registry import technology_of
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.results.recorder import write_json
 from colossumo_ros.scenario.loading import CLASS_KEYS, FILE_KEYS, values_at
@@ -48,7 +48,7 @@ def input_hashes(scenario: Scenario, sumo: SumoInputs | None = None) -> dict[str
     data = msgspec.to_builtins(scenario)
     files = list((sumo or SumoInputs(scenario.sumo)).files)
     files += [Path(name) for key in FILE_KEYS for name in values_at(data, key)]
-    files += channel_files(scenario.v2x)
+    files += technology_of(scenario.v2x).files()
     files += [file for sources in _sources(data) for file in sources.code.values()]
     files += _named_files(scenario)
     return {str(file.absolute()): sha256_of(file) for file in files if file.is_file()}

@@ -1,22 +1,24 @@
 """Checks the `v2x` settings against the scenario's vehicles and its road."""
 
 import bisect
+import math
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from colossumo_ros.code.plugins import source_file
 from colossumo_ros.core.errors import InputError, suggestion
-from colossumo_ros.core.radio_settings import V2XSettings
+from colossumo_ros.core.radio_settings import V2XSettings, about_key
 from colossumo_ros.core.settings import Place
-from colossumo_ros.radio.technologies.recorded_settings import replay_warnings
-from colossumo_ros.radio.technologies.registry import check_channel, idle_settings, leader_range
+from colossumo_ros.radio.models.custom import load_channel
+from colossumo_ros.radio.technologies.registry import TECHNOLOGIES, idle_keys, technology_of
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.demand.placement import Platoon, car_names, offsets
 from colossumo_ros.traffic.network.roads import Roads
 
 
 def check_radio(scenario: Scenario) -> None:
-    check_channel(scenario.v2x)
+    _check_models(scenario.v2x)
     if scenario.sumo.config or scenario.script or not scenario.v2x.outages:
         return  # the ids of a config's vehicles, or a script's, are not known yet
     known = set(scenario.roadside)
@@ -31,24 +33,33 @@ def check_radio(scenario: Scenario) -> None:
 
 
 def on_network(settings: V2XSettings, roads: Roads) -> V2XSettings:
-    """Puts the outages' areas in network metres, since a testbed node has no projection."""
+    """Returns the settings in force, as the vehicles are told them.
+
+    The outages' areas are in network metres, since a testbed node has no projection.
+    """
     outages = list(settings.outages)
     for index, outage in enumerate(outages):
         if outage.position:
-            try:
+            with about_key(f"outages[{index}]"):
                 x, y = roads.point(outage.position)
-            except InputError as error:
-                raise InputError(f"v2x.outages[{index}]: {error}") from None
             outages[index] = replace(outage, position=Place(x=x, y=y))
-    return replace(settings, outages=tuple(outages))
+    return replace(technology_of(settings).settings, outages=tuple(outages))
 
 
 def radio_warnings(scenario: Scenario, platoons: list[Platoon], walls: bool) -> Iterator[str]:
-    if walls and scenario.v2x.model in ("80211p", "cv2x") and not scenario.v2x.at_packet_level:
+    given, technology = scenario.v2x, technology_of(scenario.v2x)
+    settings = technology.settings
+    if walls and "level" in technology.keys and not settings.at_packet_level:
         yield "buildings weaken the radio only with `v2x.level: packet`"
-    yield from idle_settings(scenario.v2x, scenario.parameters["beacon_bytes"])
-    yield from replay_warnings(scenario.v2x)
-    reach = leader_range(scenario.v2x)
+    yield from idle_keys(given)
+    for key in ("burst_length", "loss_until"):
+        if getattr(given, key) and not settings.message_loss_rate:
+            yield f"v2x.{key} has no effect without a v2x.message_loss_rate"
+    if (given.platoon.leader_range or math.inf) < settings.reach:
+        yield "v2x.platoon.leader_range has no effect: it can only extend v2x.communication_range"
+    yield from technology.warnings(scenario.parameters)
+    reach = min(settings.leader_reach, technology.usual_range())
+    limit = "platoon.leader_range" if reach == settings.leader_reach else "tx_power"
     for platoon in platoons:
         if platoon.name not in scenario.platoons or not platoon.types:
             continue  # its copies are alike, and a script places its own cars
@@ -59,9 +70,19 @@ def radio_warnings(scenario: Scenario, platoons: list[Platoon], walls: bool) -> 
             yield (
                 f"platoon {platoon.name} is {length:.0f} m long, but its leader's range is "
                 f"{reach:g} m, so {first} and the cars behind it "
-                f"will not hear the leader; raise v2x.{_limiting_key(scenario.v2x, reach)}"
+                f"will not hear the leader; raise v2x.{limit}"
             )
 
 
-def _limiting_key(settings: V2XSettings, reach: float) -> str:
-    return "platoon.leader_range" if reach == settings.leader_reach else "tx_power"
+def _check_models(given: V2XSettings) -> None:
+    """Raises InputError for a model that cannot be loaded, or a trace that cannot be read."""
+    name, technology = given.model, technology_of(given)
+    module, _, class_name = name.rpartition(".")
+    if not (name in TECHNOLOGIES or source_file(name) or (module and class_name.isidentifier())):
+        raise InputError(
+            f"v2x.model: '{name}' is not a bundled model, file.py:Class or module.Class; "
+            f"{suggestion(name, TECHNOLOGIES)}"
+        )
+    technology.check()
+    if given.channel:
+        load_channel(technology.settings)

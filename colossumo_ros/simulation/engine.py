@@ -18,6 +18,7 @@ from colossumo_ros.monitors.monitor import Scene
 from colossumo_ros.monitors.suite import Monitors
 from colossumo_ros.radio.levels import build_medium
 from colossumo_ros.radio.surroundings import Surroundings
+from colossumo_ros.radio.technologies.registry import technology_of
 from colossumo_ros.results.limits import limits_of
 from colossumo_ros.results.pcap import Capture
 from colossumo_ros.results.recorder import FolderRecorder, Recorder, new_folder
@@ -141,6 +142,7 @@ class Engine:
             scenario.sensor,
             scenario.radar,
             georeference(session),
+            airtime=technology_of(scenario.v2x).airtime(),
         )
         if scenario.radar != RadarSettings():
             world.vehicles.radar_errors = partial(noisy_radar, scenario.radar, scenario.seed)

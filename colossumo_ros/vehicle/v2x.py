@@ -69,7 +69,7 @@ class V2XManager(Sealed):
         """The share of the latest whole 100 ms for which this radio sensed the channel busy."""
         if not self._context.setup.v2x.at_packet_level:
             raise RuntimeError(
-                "only 80211p and cv2x with `v2x.level: packet` measure the busy ratio; the other "
+                "only a radio with `v2x.level: packet` measures the busy ratio; the other "
                 "models do not sense the channel, and a testbed node's radio does not tell us"
             )
         return self._context.busy_ratio

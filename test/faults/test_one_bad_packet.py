@@ -8,7 +8,8 @@ import pytest
 from msgspec.structs import replace
 
 from benchmarks.maneuver_study import last_rows
-from colossumo_ros.radio.packet.gate import Gates, Waiting
+from colossumo_ros.its.congestion import Reactive
+from colossumo_ros.radio.packet.gate import Gate, Waiting
 from faults.wild import crafted, meddle
 from radio.stations import stations
 from support import thorough, write
@@ -131,12 +132,12 @@ def test_two_denms_both_pass_congestion_control(case):
 @pytest.mark.parametrize("events", [15, 100])
 def test_more_events_than_a_gate_can_pass_take_turns(events):
     """A gate passes 11 packets in the second for which they may wait, and 64 can wait."""
-    gates, passed = Gates(adaptive=False), Counter()
-    gates.switch_on(0)
+    gate, passed = Gate(Reactive()), Counter()
     for turn in range(20):
         now = turn * 2_000_000
         for event in range(events):
-            gates.add(0, Waiting(now, event, event, 1, 344, ("denm", event), now))
-        passed.update(frame for frame, _ in gates.release(now + 2_000_000)[0])
+            gate.add(Waiting(now, event, event, 1, 344, ("denm", event), now))
+        gate.release(now + 2_000_000, times := {}, [])
+        passed.update(times.keys())
     assert len(passed) == events
     assert min(passed.values()) >= 20 // math.ceil(events / 11)

@@ -8,10 +8,14 @@ import pytest
 
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.state import State
+from colossumo_ros.its.congestion import Limeric, Reactive
+from colossumo_ros.radio.technologies.ieee80211p import Ieee80211p
 from colossumo_ros.vehicle.its.cam_rules import CongestionLimit, Triggers
 from colossumo_ros.vehicle.its.cam_service import CamService
 from radio.stations import stations
 from support import FREEWAY, needs_ros, thorough, write
+
+AIRTIME = Ieee80211p(V2XSettings()).airtime()
 
 MINE = """
     from colossumo_ros import Application
@@ -87,7 +91,7 @@ def test_in_braking_it_takes_over_half_a_metre_a_second_and_the_interval_holds_f
     ("busy", "interval"), [(0.29, 1), (0.3, 2), (0.45, 4), (0.55, 5), (0.7, 10)]
 )
 def test_under_load_the_reactive_state_sets_the_shortest_interval(busy, interval):
-    limit = CongestionLimit(V2XSettings(congestion_control="reactive"))
+    limit = CongestionLimit(Reactive(), AIRTIME)
     allowed = [limit.shortest(busy, 85) for _ in range(5)]
     assert allowed == [min(each, interval) for each in (2, 4, 5, 10, 10)]  # one state at a time
     assert set(intervals(lambda t: (50 * t, 0, 0, 50), allowed[-1])) == {interval}
@@ -96,7 +100,7 @@ def test_under_load_the_reactive_state_sets_the_shortest_interval(busy, interval
 @pytest.mark.parametrize(("busy", "interval"), [(0.2, 1), (0.65, 3), (0.9, 9)])
 def test_the_adaptive_limit_settles_where_limeric_does(busy, interval):
     # The duty ends at 0.075 (0.68 - busy), from 0.0006 to 0.03, and 320 bytes take 507 µs.
-    limit = CongestionLimit(V2XSettings(congestion_control="adaptive"))
+    limit = CongestionLimit(Limeric(), AIRTIME)
     assert [limit.shortest(busy, 320) for _ in range(2000)][-1] == interval
 
 

@@ -45,7 +45,7 @@ class Bench:
             lambda names: [(self.places[name], 0.0) for name in names],
             around or Surroundings(),
         )
-        self.channel, self._senders = self.medium._channel, {}
+        self.channel, self._senders = self.medium._carrier._channel, {}
         for name in places:
             self.medium.add(name)
         for name in places if listeners is None else listeners:

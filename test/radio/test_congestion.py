@@ -3,10 +3,10 @@
 from itertools import pairwise
 from statistics import mean
 
-import numpy as np
 import pytest
 
-from colossumo_ros.radio.packet.gate import Gates, Waiting
+from colossumo_ros.its.congestion import Reactive
+from colossumo_ros.radio.packet.gate import Gate, Waiting
 from radio.bench import Bench, Send
 
 
@@ -34,14 +34,13 @@ def test_adaptive_control_settles_where_its_equation_says(radios):
 
 
 def test_reactive_control_moves_one_state_at_a_time():
-    gates, slot, intervals, now = Gates(adaptive=False), np.array([0]), [], 0
-    gates.switch_on(0)
+    gate, intervals, passed, now = Gate(Reactive()), [], {}, 0
     for ratio in [0.29, 0.3, 0.9, 0.9, 0.9, 0.9, 0.59, 0, 0.4, 0, 0]:
-        gates.measure(slot, np.array([ratio]))
+        gate.control.measure(ratio)
         for frame in (0, 1):
-            gates.add(0, Waiting(now, frame, frame, 2, 344, ("x", ""), now))
-        ((_, first), (_, second)), _ = gates.release(now := now + 3_000_000)
-        intervals.append((second - first) / 1000)
+            gate.add(Waiting(now, frame, frame, 2, 344, ("x", ""), now))
+        gate.release(now := now + 3_000_000, passed, [])
+        intervals.append((passed[1] - passed[0]) / 1000)
     assert intervals == [100, 200, 400, 500, 1000, 1000, 500, 400, 400, 200, 100]
 
 

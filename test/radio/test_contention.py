@@ -5,6 +5,7 @@ from statistics import mean
 import numpy as np
 import pytest
 
+from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.radio.technologies.cv2x import Cv2x
 from colossumo_ros.radio.technologies.ieee80211p import Ieee80211p
 from radio.ring import HARDEST_CURVE, delivery_ratios, error_in_points, reference_curves
@@ -27,19 +28,22 @@ def test_ring_roads_match_the_published_curves(simulate, tmp_path):
 @pytest.mark.parametrize(
     ("technology", "losses"),
     [
-        (Ieee80211p(23, 6), [81.80, 89.64, 101.68, 108.72, 117.60]),
-        (Cv2x(23, 4), [81.83, 87.85, 95.59, 102.64, 111.51]),
+        (Ieee80211p(V2XSettings()), [81.80, 89.64, 101.68, 108.72, 117.60]),
+        (Cv2x(V2XSettings()), [81.83, 87.85, 95.59, 102.64, 111.51]),
     ],
 )
 def test_path_loss_is_winner_b1(technology, losses):
     distances = np.array([50.0, 100, 200, 300, 500])
-    assert technology.propagation.path_loss(distances) == pytest.approx(losses, abs=0.01)
+    assert technology.budget().path_loss(distances) == pytest.approx(losses, abs=0.01)
 
 
 @pytest.mark.parametrize("power", [0, 23, 33])
-@pytest.mark.parametrize(("model", "option"), [(Ieee80211p, 3), (Ieee80211p, 27), (Cv2x, 2)])
+@pytest.mark.parametrize(
+    ("model", "option"),
+    [(Ieee80211p, {"data_rate": 3}), (Ieee80211p, {"data_rate": 27}), (Cv2x, {"subchannels": 2})],
+)
 def test_overload_stays_a_probability_and_never_helps(model, option, power):
-    technology = model(power, option)
+    technology = model(V2XSettings(tx_power=power, **option)).analytical_model()
     airtime = float(technology.airtime(np.array(190.0)))
     for rate in (0.1, 10, 100_000):
         densities = [1e-6, *np.geomspace(0.1, 50, 12)]

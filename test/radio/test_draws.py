@@ -6,8 +6,8 @@ from scipy import stats
 
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.radio.batch import Batch
-from colossumo_ros.radio.draws import PacketKeys, radio_key
-from colossumo_ros.radio.layout import Layout, Roster
+from colossumo_ros.radio.draws import PacketKeys
+from colossumo_ros.radio.layout import Layout, Roster, radio_key
 
 NAMES = [f"p.{number:02}" for number in range(30)]
 LAYOUT = Layout(Roster({name: radio_key(name) for name in NAMES}), lambda _: [(0, 0)] * len(NAMES))

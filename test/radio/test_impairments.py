@@ -7,6 +7,7 @@ from statistics import mean, stdev
 import pytest
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.radio.technologies.registry import technology_of
 from colossumo_ros.scenario.loading import load_scenario
 from radio.ring import delivery_ratios
 from radio.stations import delays, fates, stations
@@ -225,5 +226,5 @@ def test_a_setting_that_would_mislead_is_warned_of(simulate, changes, warning):
 
 def test_zero_overrides_a_models_default():
     changes = {"v2x.model": "range", "v2x.time_delay": 0, "v2x.communication_range": 0}
-    v2x = load_scenario("freeway", changes).v2x
+    v2x = technology_of(load_scenario("freeway", changes).v2x).settings
     assert (v2x.delay, v2x.reach, v2x.leader_reach) == (0, 0, 50)

@@ -5,6 +5,7 @@ import itertools
 import math
 import sys
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,7 +17,8 @@ from colossumo_ros.core.exchange import Setup
 from colossumo_ros.core.packets import ANY_TYPE, Listen, Packet
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.radio.layout import Layout, Roster
-from colossumo_ros.radio.medium import Medium
+from colossumo_ros.radio.levels import build_medium
+from colossumo_ros.radio.surroundings import Surroundings
 from radio.ring import delivery_ratios, ring_scenario
 from radio.stations import stations
 
@@ -26,7 +28,7 @@ WISHES = st.tuples(NAMES, st.sampled_from([ANY_TYPE, "x", "y"]), st.none() | st.
 
 def medium_with(place=lambda name: (0.0, 0.0), **v2x):
     setup = Setup(Clock(100), v2x=V2XSettings(**v2x))
-    return Medium(setup, {"beacon_interval": 0.1}, lambda names: map(place, names))
+    return build_medium(setup, {"beacon_interval": 0.1}, partial(map, place), Surroundings())
 
 
 @pytest.mark.parametrize("reach", [None, 10])

@@ -9,16 +9,16 @@ import pytest
 
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.state import Fleet
-from colossumo_ros.radio.draws import radio_key
-from colossumo_ros.radio.layout import Layout, Roster
-from colossumo_ros.radio.models.budget import Budget
+from colossumo_ros.radio.layout import Layout, Roster, radio_key
 from colossumo_ros.radio.packet.path_loss import PathLoss
 from colossumo_ros.radio.surroundings import Surroundings
+from colossumo_ros.radio.technologies.registry import technology_of
 from colossumo_ros.sensing.walls import Walls, along
 
 
 def model(around=None, seed=1, **v2x):
-    budget = Budget(msgspec.convert({"model": "80211p", "shadowing": 0} | v2x, V2XSettings))
+    v2x = {"model": "80211p", "level": "packet", "shadowing": 0} | v2x
+    budget = technology_of(msgspec.convert(v2x, V2XSettings)).budget()
     budget.horizon = budget.most_loss = 1e4
     return PathLoss(budget, around or Surroundings(), seed)
 

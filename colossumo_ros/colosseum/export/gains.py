@@ -12,11 +12,12 @@ from colossumo_ros.colosseum.export.numbering import Numbering
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.state import Fleet
-from colossumo_ros.radio.draws import radio_key
-from colossumo_ros.radio.layout import Floats, Layout, Roster
-from colossumo_ros.radio.models.budget import Budget
+from colossumo_ros.radio.layout import Floats, Layout, Roster, radio_key
 from colossumo_ros.radio.packet.path_loss import PathLoss
 from colossumo_ros.radio.surroundings import Surroundings
+from colossumo_ros.radio.technologies.base import Standard
+from colossumo_ros.radio.technologies.ieee80211p import Ieee80211p
+from colossumo_ros.radio.technologies.registry import technology_of
 from colossumo_ros.results.reading import RunResults, read_json, stream
 from colossumo_ros.results.tables import Table, joined, select
 from colossumo_ros.sensing.walls import Walls
@@ -36,9 +37,13 @@ class Drive:
         self._sizes = dict(zip(table["vehicle"], sizes, strict=True))
         self._bodies: tuple[Fleet, Sequence[float]] = Fleet(), []
         walls = Walls.of(read_json(results.folder / "road.json").get("buildings", []))
-        if not settings.at_packet_level:  # no other model has a shadowing for each link
+        technology = technology_of(settings)
+        if technology.settings.at_packet_level:
+            settings = technology.settings
+        else:  # no other level has a shadowing for each link
             settings = replace(settings, shadowing=settings.shadowing or 0.0)
-        budget = Budget(settings)
+        standard = type(technology) if isinstance(technology, Standard) else Ieee80211p
+        budget = standard(settings).budget()
         budget.horizon, budget.most_loss = _FARTHEST, math.inf
         around = Surroundings(walls, lambda: self._bodies)
         self._path_loss = PathLoss(budget, around, results.run["seed"])

@@ -11,29 +11,17 @@ from colossumo_ros.core.radio_settings import Outage, V2XSettings
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.radio.impairments.loss import Loss
 
-_SIMULATED_ONLY = (
-    "model",
-    "communication_range",
-    "bandwidth_limit",
-    "tx_power",
-    "data_rate",
-    "subchannels",
-    "trace",
-    "level",
-    "propagation",
-    "shadowing",
-    "congestion_control",
-    "keep_probability",
-    "cca_threshold",
-    "channel",
-)
+# Every other key of `v2x` is only for a simulated radio.
+_ON_REAL_RADIOS = {"message_loss_rate", "loss_until", "burst_length", "time_delay", "outages"}
+_ON_REAL_RADIOS |= {"loc_noise", "yaw_noise", "speed_noise", "platoon", "signature_overhead"}
 _MOST_STREAMS = 100_000  # whose packets are counted; the one that is longest silent gives way
 
 
 def check_for_real_radios(settings: V2XSettings) -> None:
     """Raises InputError for the settings that only a simulated radio can honour."""
     given, usual = msgspec.structs.asdict(settings), msgspec.structs.asdict(V2XSettings())
-    refused = [f"v2x.{key}" for key in _SIMULATED_ONLY if given[key] != usual[key]]
+    changed = [key for key in given if given[key] != usual[key]]
+    refused = [f"v2x.{key}" for key in changed if key not in _ON_REAL_RADIOS]
     if settings.platoon.leader_range is not None:
         refused.append("v2x.platoon.leader_range")
     if refused:

@@ -1,1 +1,1 @@
-"""The channel models that `v2x.model` chooses between."""
+"""What the technologies are built from: link budgets, delivery by load, and users' classes."""

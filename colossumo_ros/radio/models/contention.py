@@ -1,8 +1,8 @@
-"""Delivery by distance and load: the stage behind `80211p` and `cv2x`."""
+"""Delivery by distance and load: the stage that runs an analytical model."""
 
 import math
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import compress
 from typing import Protocol
@@ -12,7 +12,7 @@ import numpy as np
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.radio.batch import Batch
-from colossumo_ros.radio.layout import Floats, Ints, Layout, Roster
+from colossumo_ros.radio.layout import Floats, Ints, Layout, Radios, Roster
 from colossumo_ros.radio.models.propagation import SPACING, Propagation
 
 _UPDATE = 0.5  # s between updates of the curves
@@ -25,8 +25,8 @@ _LEAST = 1e-9
 _NOTABLE_OVERLOAD = 0.05
 
 
-class Technology(Protocol):
-    """What `Contention` needs of an analytical model."""
+class AnalyticalModel(Protocol):
+    """What `Contention` needs of a technology's published equations."""
 
     propagation: Propagation
     most_load: float  # sensed airtime a second, beyond which there are no published results
@@ -87,10 +87,10 @@ class Contention:
     """
 
     def __init__(
-        self, technology: Technology, clock: Clock, beacon_interval: float, seed: int
+        self, model: AnalyticalModel, clock: Clock, beacon_interval: float, seed: int
     ) -> None:
-        self._technology = technology
-        self._path = path = technology.propagation
+        self._model = model
+        self._path = path = model.propagation
         self._sensed = path.sensed(np.arange(path.distances[-1] + 1) + 0.5)  # by whole metres
         self._meter = Meter(clock, beacon_interval)
         self._seed = seed
@@ -104,7 +104,7 @@ class Contention:
         self._assigned = self._overloaded = 0
         self._curve = lru_cache(maxsize=10_000)(self._work_out_curve)
 
-    def begin(self, step: int, newcomers: bool, layout: Callable[[], Layout]) -> None:
+    def begin(self, step: int, newcomers: bool, radios: Radios) -> None:
         """Takes the radios' positions if any needs a new curve. Call it before a step's packets."""
         if self._survey and self._survey[0] < step:
             self._meter.add(self._survey[0], [])
@@ -114,7 +114,7 @@ class Contention:
             self._next_update = step + self._clock.steps(wait)
             self._curve_of, newcomers = {}, True
         if newcomers:
-            self._survey = step, layout()
+            self._survey = step, radios.layout(step)
 
     def __call__(self, batch: Batch) -> None:
         self._meter.add(batch.step, list(compress(batch.packets, batch.aired.tolist())))
@@ -159,9 +159,9 @@ class Contention:
             return np.asarray(np.maximum(each[receivers] + others, _LEAST))
 
         senders, packets = total(np.sign(rate)), total(rate)
-        load = total(rate * self._technology.airtime(size))
+        load = total(rate * self._model.airtime(size))
         self._assigned += len(load)
-        self._overloaded += int((load > self._technology.most_load).sum())
+        self._overloaded += int((load > self._model.most_load).sum())
         values = np.stack([load, packets / senders, load / packets], axis=1)
         levels = np.rint(np.log(values) / np.log(_RATIOS)).astype(np.int64)
         return [self._curve(*row) for row in levels.tolist()]
@@ -172,4 +172,4 @@ class Contention:
         if load < 2 * _LEAST:
             return np.ones(len(self._path.distances))
         density = load / (rate * airtime * self._path.sensed_length)
-        return self._technology.undisturbed(density, rate, airtime)
+        return self._model.undisturbed(density, rate, airtime)

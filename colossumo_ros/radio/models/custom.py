@@ -1,4 +1,4 @@
-"""Runs a user's Channel as a stage."""
+"""Loads a user's Channel, and runs it as a stage."""
 
 import copy
 import math
@@ -6,14 +6,43 @@ from typing import Any
 
 import numpy as np
 
-from colossumo_ros.code.plugins import users_traceback
-from colossumo_ros.core.errors import RunError
+from colossumo_ros.code.plugins import load_class, source_file, users_traceback
+from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.radio_settings import V2XSettings, about_key
 from colossumo_ros.radio.batch import LONGEST_DELAY, Batch
 from colossumo_ros.radio.channel import Channel
 from colossumo_ros.radio.layout import Floats
 from colossumo_ros.radio.links import Links
 
 _MOST_GAIN = 6.0  # dB; more would need links that were left out as too weak
+
+
+def load_model(name: str) -> type[Channel]:
+    """Loads the user's class that `v2x.model` names."""
+    with about_key("model"):
+        cls = load_class(name, Channel)
+        if cls.transmit is Channel.transmit:
+            raise InputError(f"{cls.__name__} must have a method transmit(self, links)")
+        if cls.attenuation is not Channel.attenuation:
+            raise InputError(f"{cls.__name__} has an attenuation, so name it as v2x.channel")
+        return cls
+
+
+def load_channel(settings: V2XSettings) -> type[Channel]:
+    """Loads the user's class that `v2x.channel` names."""
+    name = settings.channel or ""
+    with about_key("channel"):
+        if not (source_file(name) or "." in name):
+            raise InputError(f"'{name}' is not file.py:Class; a model goes in v2x.model")
+        cls = load_class(name, Channel)
+        attenuates = cls.attenuation is not Channel.attenuation
+        if attenuates and not settings.at_packet_level:
+            raise InputError(f"the attenuation of {cls.__name__} needs `v2x.level: packet`")
+        if not attenuates and cls.transmit is Channel.transmit:
+            raise InputError(
+                f"{cls.__name__} must have a method transmit or attenuation(self, links)"
+            )
+        return cls
 
 
 class Custom:
@@ -38,9 +67,7 @@ class Custom:
                 f"{failed} transmit must return, for each of the {len(batch)} links, a delay "
                 f"from 0 to {LONGEST_DELAY:g} s or inf for a loss, not {answer!r:.200}"
             )
-        lost = np.isinf(delays)
-        batch.lose(lost, "channel")
-        batch.delay += np.where(lost, 0, delays)
+        batch.add_delays(delays)
 
     def attenuation(self, batch: Batch) -> Floats:
         answer, failed = self._ask("attenuation", Links(batch, self._seed ^ 1))

@@ -52,6 +52,7 @@ class Edca:
     """
 
     largest = _LARGEST
+    jitter = 2500  # without it, two radios could collide for ever
 
     def __init__(self, megabits: float, threshold: float, any_energy: float) -> None:
         self._any_energy = 10 ** (any_energy / 10)
@@ -84,7 +85,8 @@ class Edca:
 
     def busy_times(self, now: int) -> Floats:
         radios = self._radios
-        return np.asarray(radios["busy_time"] + radios["busy"] * (now - radios["since"]), float)
+        ongoing = np.where(radios["busy"], now - radios["since"], 0)
+        return np.asarray(radios["busy_time"] + ongoing, float)
 
 
 @helper
@@ -115,12 +117,12 @@ def _advance(
             heapq.heappush(events, (time, kind, changed[place]))
         time, kind, slot = events[0]
         count = 0
-        if taken < len(ready) and frames[ready[taken]].ready < time + (kind > _READY):
+        if taken < len(ready) and (frames[ready[taken]].ready, _READY) < (time, kind):
             slot = frames[ready[taken]].sender
             if _enqueue(radios[slot], frames, ready[taken], most_queued):
                 changed[0], count = slot, 1
             taken += 1
-        elif time >= until + (kind == _END):
+        elif (time, kind) > (until, _END):
             return
         else:
             heapq.heappop(events)

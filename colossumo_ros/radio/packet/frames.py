@@ -57,6 +57,7 @@ class Access(Protocol):
     """A kind of channel access (a MAC), with the receivers that go with it."""
 
     largest: int  # bytes in a frame
+    jitter: int  # µs either way by which the handing over of a radio's packets varies
 
     def switch_on(self, slot: int, key: int, now: int) -> None:
         """Adds a radio. Its slot is either the next one, or one that no frame refers to."""

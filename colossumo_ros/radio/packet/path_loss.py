@@ -42,9 +42,12 @@ class PathLoss:
         self._budget, self._bodies = budget, surroundings.bodies
         self._seed = np.uint64(derive_seed(seed, "radio/shadowing"))
         # The record holds three lines. A law with one repeats it, which changes no maximum.
-        near, slope = zip(*(budget.lines * 3)[:3], strict=True)
+        # Their starts are left out, since WINNER's lines cross within a metre of its breakpoint.
+        near, slope, _ = zip(*(budget.lines * 3)[:3], strict=True)
         numbers = budget.horizon, budget.nearest, budget.most_loss, budget.shadowing
-        self._law = np.array([(*numbers, *BEHIND_BUILDINGS, 0, near, slope, budget.is_3gpp)], _LAW)
+        self._law = np.array(
+            [(*numbers, *BEHIND_BUILDINGS[:2], 0, near, slope, budget.is_3gpp)], _LAW
+        )
         walls = np.reshape(surroundings.walls.numbers, (-1, 4))
         self._walls = _grid(np.column_stack([walls, np.zeros((len(walls), 2))]))
         self._room = np.zeros(0, np.int32), np.zeros(0)  # used again, since new memory is slow

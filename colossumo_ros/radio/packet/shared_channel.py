@@ -9,11 +9,11 @@ import numpy as np
 from colossumo_ros.core.exchange import Setup
 from colossumo_ros.core.packets import PRIORITIES
 from colossumo_ros.core.settings import derive_seed
+from colossumo_ros.its.congestion import CONTROLS
 from colossumo_ros.radio.batch import FATES, Batch
 from colossumo_ros.radio.draws import uniform
 from colossumo_ros.radio.layout import Floats, Ints, Layout, Roster
 from colossumo_ros.radio.models.budget import Budget
-from colossumo_ros.radio.packet.edca import Edca
 from colossumo_ros.radio.packet.frames import (
     FRAME,
     LINK,
@@ -23,14 +23,12 @@ from colossumo_ros.radio.packet.frames import (
     find_links,
     with_room,
 )
-from colossumo_ros.radio.packet.gate import Gates, Waiting, stream_of
+from colossumo_ros.radio.packet.gate import Gate, Waiting, stream_of
 from colossumo_ros.radio.packet.path_loss import Found, PathLoss, check_links
-from colossumo_ros.radio.packet.sidelink import Sidelink
 from colossumo_ros.radio.packet.tracing import fill_links
 from colossumo_ros.radio.surroundings import Surroundings
 
 WINDOW = 100_000  # µs over which the busy ratio is measured
-_JITTER = 2500  # µs either way, without which two 802.11p radios could collide for ever
 _LEVELS = {name: level for level, name in enumerate(PRIORITIES)}
 _CAUSES = [FATES.index(fate) for fate in ("queue", "weak_signal", "half_duplex", "interference")]
 _METER = np.dtype([("since", "i8"), ("busy_time", "f8"), ("busy_ratio", "f8")])
@@ -42,24 +40,16 @@ class SharedChannel:
     `frames` that are done can be read until the next `advance`.
     """
 
-    def __init__(self, setup: Setup, beacon_interval: float, surroundings: Surroundings) -> None:
-        settings, self._budget = setup.v2x, Budget(setup.v2x)
+    def __init__(self, setup: Setup, budget: Budget, access: Access, around: Surroundings) -> None:
+        self._budget, self.access = budget, access
         self._step_length = setup.clock.step_ms * 1000
+        self._jitter = min(access.jitter, self._step_length)
         self._seed = derive_seed(setup.seed, "radio/packet")
-        self.path_loss = PathLoss(self._budget, surroundings, setup.seed)
-        power, threshold = self._budget.power, self._budget.threshold
-        self.access: Access
-        if settings.model == "cv2x":
-            keep = settings.keep_probability
-            self.access = Sidelink(settings.subchannels, threshold, beacon_interval, keep)
-            self._jitter = 0
-        else:
-            self.access = Edca(settings.data_rate, threshold, settings.cca_threshold)
-            self._jitter = min(_JITTER, self._step_length)
-        least = float(np.float32(10 ** (threshold / 10)))
-        self._levels = 10 ** (power / 10), least, self._budget.needed_sinr().astype(np.float32)
-        control = settings.congestion_control
-        self._gates = None if control == "none" else Gates(control == "adaptive")
+        self.path_loss = PathLoss(budget, around, setup.seed)
+        least = float(np.float32(10 ** (budget.threshold / 10)))
+        self._levels = 10 ** (budget.power / 10), least, budget.needed_sinr().astype(np.float32)
+        self._control = CONTROLS.get(setup.v2x.congestion_control)
+        self._gates: dict[int, Gate] = {}  # by slot, if there is congestion control
         self.attenuation: Callable[[Batch], Floats] | None = None  # a user's, in dB
         self.on_load: Callable[[int, Floats], None] = lambda *_: None  # a time, and busy ratios
         self.now = 0
@@ -82,15 +72,15 @@ class SharedChannel:
         self.access.switch_on(slot, derive_seed(self._seed, vehicle), self.now)
         self._meters = with_room(self._meters, slot + 1)
         self._meters[slot] = self.now, 0, 0
-        if self._gates:
-            self._gates.switch_on(slot)
+        if self._control:
+            self._gates[slot] = Gate(self._control())
 
     def remove(self, vehicle: str) -> None:
         slot = self._slots.pop(vehicle)
         self.access.switch_off(slot)
         self._retired.append((slot, self.serial))
-        if self._gates:
-            self._drop(self._gates.switch_off(slot))
+        if gate := self._gates.pop(slot, None):
+            self._drop([packet.frame for packet in gate.coming + gate.waiting])
 
     def busy_ratio(self, vehicle: str) -> float:
         return float(self._meters["busy_ratio"][self._slots[vehicle]])
@@ -118,7 +108,7 @@ class SharedChannel:
         self.submitted = np.flatnonzero(~self.frames["live"])[: len(new)]
         self.frames[self.submitted] = new
         if self._gates:
-            self._hold(self._gates, batch, new, self.access.airtimes(sizes))
+            self._hold(batch, new, self.access.airtimes(sizes))
 
     def advance(self, step: int) -> None:
         """Runs the channel up to `step`, and measures the busy ratios at each WINDOW's end."""
@@ -128,10 +118,7 @@ class SharedChannel:
         while self.now < until:
             end = min(until, (self.now // WINDOW + 1) * WINDOW)
             if self._gates:
-                passed, dropped = self._gates.release(end)
-                self._drop(dropped)
-                frames["done"][dropped] = True
-                frames["ready"][[frame for frame, _ in passed]] = [time for _, time in passed]
+                self._open_gates(end)
             ready = np.flatnonzero(frames["live"] & ~frames["taken"])
             ready = ready[(frames["ready"][ready] >= 0) & (frames["ready"][ready] < end)]
             ready = ready[np.lexsort((frames["serial"][ready], frames["ready"][ready]))]
@@ -187,13 +174,23 @@ class SharedChannel:
         links = np.repeat(aired, np.diff(ends, prepend=0)) * len(batch.layout.x) + rows
         return ends, rows, losses + self.attenuation(batch.with_links(links))
 
-    def _hold(self, gates: Gates, batch: Batch, new: Records, airtimes: Floats) -> None:
+    def _hold(self, batch: Batch, new: Records, airtimes: Floats) -> None:
         columns = new["born"], new["serial"], self.submitted, new["priority"], airtimes
         rows = zip(*(column.tolist() for column in columns), strict=True)
         senders = new["sender"].tolist()
         for packet, slot, aired, row in zip(batch.packets, senders, batch.aired, rows, strict=True):
             if aired:
-                gates.add(slot, Waiting._make((*row, stream_of(packet), packet.sent)))
+                self._gates[slot].add(Waiting._make((*row, stream_of(packet), packet.sent)))
+
+    def _open_gates(self, until: int) -> None:
+        passed: dict[int, int] = {}
+        dropped: list[int] = []
+        for gate in self._gates.values():
+            if gate.coming or gate.waiting:
+                gate.release(until, passed, dropped)
+        self._drop(dropped)
+        self.frames["done"][dropped] = True
+        self.frames["ready"][list(passed)] = list(passed.values())
 
     def _drop(self, frames: list[int]) -> None:
         self.frames["dropped"][frames] = self.frames["taken"][frames] = True
@@ -206,7 +203,8 @@ class SharedChannel:
         meters["since"], meters["busy_time"] = self.now, busy
         self._meters[slots] = meters
         if self._gates:
-            self._gates.measure(slots, meters["busy_ratio"])
+            for slot, ratio in zip(slots.tolist(), meters["busy_ratio"].tolist(), strict=True):
+                self._gates[slot].control.measure(ratio)
         self.on_load(self.now, meters["busy_ratio"])
 
     def _free_places(self) -> None:

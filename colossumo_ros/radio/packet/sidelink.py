@@ -12,7 +12,6 @@ import numpy as np
 from colossumo_ros.radio.layout import Floats, Ints
 from colossumo_ros.radio.packet.compiled import compiled, helper
 from colossumo_ros.radio.packet.frames import LIFETIME, Records, with_room
-from colossumo_ros.radio.technologies.cv2x import PACKET_BYTES
 
 _SENSED = 1000  # subframes that a radio remembers
 _AHEAD = 128  # subframes in the rings that look ahead
@@ -41,13 +40,20 @@ _RULES = np.dtype(
 
 
 class Sidelink:
-    """The `Access` of C-V2X. `interval`, the seconds between beacons, sets the period."""
+    """The `Access` of C-V2X. A subchannel holds `size` bytes.
 
-    def __init__(self, subchannels: int, threshold: float, interval: float, keep: float) -> None:
-        self._subchannels = subchannels
-        self.largest = subchannels * PACKET_BYTES
+    `interval`, the seconds between beacons, sets the period.
+    """
+
+    jitter = 0
+
+    def __init__(
+        self, subchannels: int, size: int, threshold: float, interval: float, keep: float
+    ) -> None:
+        self._subchannels, self._size = subchannels, size
+        self.largest = subchannels * size
         period = next((each for each in _KEPT_FOR if each <= interval * 1000 + 1e-6), 20)
-        rules = period, _KEPT_FOR[period], PACKET_BYTES, LIFETIME, keep, 10 ** (threshold / 10)
+        rules = period, _KEPT_FOR[period], size, LIFETIME, keep, 10 ** (threshold / 10)
         self._rules = np.array([rules], _RULES)
         self._radios: Records = np.zeros(0, _RADIO)
         # Rings by subframe and then by slot. In mW: what was sensed, and what others have reserved.
@@ -69,7 +75,7 @@ class Sidelink:
         self._radios["on"][slot] = False
 
     def widths(self, sizes: Ints) -> Ints:
-        return np.minimum(-(-sizes // PACKET_BYTES), self._subchannels)
+        return np.minimum(-(-sizes // self._size), self._subchannels)
 
     def airtimes(self, sizes: Ints) -> Floats:
         return 1000.0 * -(-sizes // self.largest) * self.widths(sizes) / self._subchannels
@@ -287,5 +293,6 @@ def _survey(frame: Any, now: int, when: int, first: int, memory: Any, period: in
 def _below(values: Any, count: int, limit: float) -> int:
     below = 0
     for place in range(count):
-        below += values[place] < limit
+        if values[place] < limit:
+            below += 1
     return below

@@ -44,7 +44,8 @@ class ChannelStatistics:
             self._load.append((when, len(ratios), float(ratios.mean()), float(ratios.max())))
 
     def step(self, radios: int) -> None:
-        self._radio_steps += radios * (radios >= _CROWD)
+        if radios >= _CROWD:
+            self._radio_steps += radios
 
     def senders(self, count: int, radios: int) -> None:
         """Notes how many of the radios sent in one step, for the warning that they bunch."""

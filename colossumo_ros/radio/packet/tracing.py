@@ -121,8 +121,8 @@ def _cross(
     length = math.sqrt(dx * dx + dy * dy)
     column, row = math.floor((x - west) / size), math.floor((y - south) / size)
     # The shares of the line at which it leaves this column and this row, and those of a whole one.
-    next_x = (west + (column + (dx > 0)) * size - x) / dx if dx else np.inf
-    next_y = (south + (row + (dy > 0)) * size - y) / dy if dy else np.inf
+    next_x = (west + (column + 1 if dx > 0 else column) * size - x) / dx if dx else np.inf
+    next_y = (south + (row + 1 if dy > 0 else row) * size - y) / dy if dy else np.inf
     each_x, each_y = abs(size / dx), abs(size / dy)
     entered, crossed, inside, loss, tallest = 0.0, 0, 0.0, 0.0, 0.0
     while entered < 1 and loss <= most_loss and tallest < most_height:

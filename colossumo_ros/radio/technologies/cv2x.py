@@ -1,15 +1,23 @@
-"""Delivery on C-V2X mode 4, after Gonzalez-Martin et al., doi:10.1109/TVT.2018.2888704."""
+"""C-V2X mode 4. Its analytical model is after Gonzalez-Martin et al.,
+doi:10.1109/TVT.2018.2888704."""
 
 import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from colossumo_ros.core.radio_settings import Airtime
 from colossumo_ros.radio.layout import Floats
+from colossumo_ros.radio.models.budget import Budget, winner_b1
 from colossumo_ros.radio.models.propagation import ROAD, Propagation, spared
+from colossumo_ros.radio.technologies.base import Standard
 
-PACKET_BYTES = 190  # the only size that the model defines
-HEIGHT, FREQUENCY = 1.5, 5.91  # m and GHz, for WINNER's path loss
-THRESHOLD = -90.5  # dBm
+if TYPE_CHECKING:
+    from colossumo_ros.radio.packet.frames import Access
+
+_PACKET_BYTES = 190  # in a subchannel, and the only size that the analytical model defines
+_THRESHOLD = -90.5  # dBm
 _SUBFRAME = 0.001  # s
 _SINR = (-2, 0, 2, 4, 6, 8, 10, 12, 14, 16, 20)  # dB
 # By the number of subchannels.
@@ -29,28 +37,42 @@ _MOST_BY_EXCLUSION = 0.87
 _PAST_THE_TURN = 0.05
 
 
-def noise(subchannels: int) -> float:
-    """Returns the noise in dBm, over the resource blocks that a packet takes of a subchannel."""
-    return -95 + 10 * math.log10(_RESOURCE_BLOCKS[subchannels] / 50)
+class Cv2x(Standard):
+    keys = *Standard.keys, "subchannels", "keep_probability"
+    packet_keys = *Standard.packet_keys, "keep_probability"
+
+    def budget(self) -> Budget:
+        # The noise is over the resource blocks that a packet takes of a subchannel.
+        noise = -95 + 10 * math.log10(_RESOURCE_BLOCKS[self.settings.subchannels] / 50)
+        winner = winner_b1(height=1.5, frequency=5.91)
+        return Budget(self.settings, _THRESHOLD, noise, self._errors, winner)
+
+    def airtime(self) -> Airtime:
+        return Airtime(1000 / self.settings.subchannels)  # one subchannel, the least
+
+    def analytical_model(self) -> "GonzalezMartin":
+        return GonzalezMartin(self.budget(), self.settings.subchannels)
+
+    def access(self, beacon_interval: float) -> "Access":
+        from colossumo_ros.radio.packet.sidelink import Sidelink
+
+        subchannels, keep = self.settings.subchannels, self.settings.keep_probability
+        return Sidelink(subchannels, _PACKET_BYTES, _THRESHOLD, beacon_interval, keep)
+
+    def warnings(self, parameters: dict[str, Any]) -> Iterator[str]:
+        size = parameters["beacon_bytes"]
+        if not self.settings.at_packet_level and size != _PACKET_BYTES:
+            yield f"the cv2x model takes every packet for {_PACKET_BYTES} bytes, not {size}"
+
+    def _errors(self, sinr: Floats) -> Floats:
+        return np.interp(sinr, _SINR, _BLOCK_ERRORS[self.settings.subchannels], right=1e-4)
 
 
-def block_errors(sinr: Floats, subchannels: int) -> Floats:
-    """Returns the share of packets that are lost at each SINR in dB."""
-    return np.interp(sinr, _SINR, _BLOCK_ERRORS[subchannels], right=1e-4)
-
-
-class Cv2x:
-    def __init__(self, power: float, subchannels: int) -> None:
+class GonzalezMartin:
+    def __init__(self, budget: Budget, subchannels: int) -> None:
         self._subchannels = subchannels
         self.most_load = 1.5 * subchannels
-        self.propagation = path = Propagation(
-            height=HEIGHT,
-            frequency=FREQUENCY,
-            power=power,
-            threshold=THRESHOLD,
-            noise=noise(subchannels),
-            errors=lambda sinr: block_errors(sinr, subchannels),
-        )
+        self.propagation = path = Propagation(budget)
         self._sensed_lengths = path.sensed(ROAD, _RAISES[:, None]).sum(axis=1)
         overlap = path.own_length / path.sensed_length
         self._most_share = overlap / (2 - overlap) + _PAST_THE_TURN

@@ -1,43 +1,62 @@
-"""Delivery on IEEE 802.11p, after Sepulcre et al., doi:10.1109/TVT.2021.3124708."""
+"""IEEE 802.11p. Its analytical model is after Sepulcre et al., doi:10.1109/TVT.2021.3124708."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from colossumo_ros.core.radio_settings import Airtime
 from colossumo_ros.radio.layout import Floats
+from colossumo_ros.radio.models.budget import Budget, winner_b1
 from colossumo_ros.radio.models.propagation import Propagation, spared
+from colossumo_ros.radio.technologies.base import Standard
 
-HEIGHT, FREQUENCY = 1.0, 5.89  # m and GHz, for WINNER's path loss
-THRESHOLD, NOISE = -85.0, -95.0  # dBm
+if TYPE_CHECKING:
+    from colossumo_ros.radio.packet.frames import Access
+
+_THRESHOLD, _NOISE = -85.0, -95.0  # dBm
 _SLOT = 13e-6  # s
 _EB_N0 = (5, 10, 15, 20, 25, 30, 35)  # dB
 _FRAME_ERRORS = (1, 0.4, 0.015, 0.004, 0.003, 0.002, 0.001)
 
 
-def frame_errors(sinr: Floats, megabits: float) -> Floats:
-    """Returns the share of frames that are lost at each SINR in dB."""
-    return np.interp(sinr + 10 * math.log10(10 / megabits), _EB_N0, _FRAME_ERRORS)
+class Ieee80211p(Standard):
+    keys = *Standard.keys, "data_rate", "cca_threshold"
+    packet_keys = *Standard.packet_keys, "cca_threshold"
+
+    def budget(self) -> Budget:
+        winner = winner_b1(height=1.0, frequency=5.89)
+        return Budget(self.settings, _THRESHOLD, _NOISE, self._errors, winner)
+
+    def airtime(self) -> Airtime:
+        per_byte = 8 / self.settings.data_rate
+        return Airtime(40 + 30 * per_byte, per_byte)  # a preamble, and 30 bytes of framing
+
+    def analytical_model(self) -> "Sepulcre":
+        return Sepulcre(self.budget(), self.airtime())
+
+    def access(self, beacon_interval: float) -> "Access":
+        from colossumo_ros.radio.packet.edca import Edca
+
+        return Edca(self.settings.data_rate, _THRESHOLD, self.settings.cca_threshold)
+
+    def _errors(self, sinr: Floats) -> Floats:
+        eb_n0 = sinr + 10 * math.log10(10 / self.settings.data_rate)
+        return np.interp(eb_n0, _EB_N0, _FRAME_ERRORS)
 
 
-class Ieee80211p:
+class Sepulcre:
     most_load = 1.84  # where the fitted busy ratio peaks
 
-    def __init__(self, power: float, megabits: float) -> None:
-        self._bitrate = megabits * 1e6
-        self.propagation = path = Propagation(
-            height=HEIGHT,
-            frequency=FREQUENCY,
-            power=power,
-            threshold=THRESHOLD,
-            noise=NOISE,
-            errors=lambda sinr: frame_errors(sinr, megabits),
-        )
+    def __init__(self, budget: Budget, airtime: Airtime) -> None:
+        self._airtime = airtime
+        self.propagation = path = Propagation(budget)
         self._sensed_by_sender = path.sensed(path.to_sender)
         self._sensed_by_receiver = path.sensed(path.to_receiver)
         self._nearer = path.to_receiver < path.distances[:, None]  # than the sender
 
     def airtime(self, size: Floats) -> Floats:
-        return 40e-6 + 8 * (size + 30) / self._bitrate
+        return np.asarray(self._airtime.of(size) / 1e6)
 
     def undisturbed(self, density: float, rate: float, airtime: float) -> Floats:
         path, nearer = self.propagation, self._nearer
@@ -46,6 +65,6 @@ class Ieee80211p:
         idle = 1 - busy_ratio * path.shared_length / path.own_length
         same_slot = _SLOT * rate * self._sensed_by_sender / idle
         hidden = airtime * rate * (1 - self._sensed_by_sender) / idle
-        receiver_busy = self._sensed_by_receiver * (hidden + same_slot * nearer)
-        collision = path.harm * (same_slot * ~nearer + hidden * (2 - self._sensed_by_receiver))
-        return spared(receiver_busy, density) * spared(collision, density)
+        receiver_busy = self._sensed_by_receiver * (hidden + np.where(nearer, same_slot, 0))
+        overlap = np.where(nearer, 0, same_slot) + hidden * (2 - self._sensed_by_receiver)
+        return spared(receiver_busy, density) * spared(path.harm * overlap, density)

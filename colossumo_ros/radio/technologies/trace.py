@@ -2,17 +2,30 @@
 
 import math
 from bisect import bisect
+from collections.abc import Iterator
 from itertools import accumulate, pairwise
+from operator import attrgetter
+from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.packets import ANY_TYPE
+from colossumo_ros.core.radio_settings import V2XSettings, about_key
 from colossumo_ros.radio.batch import Batch
 from colossumo_ros.radio.draws import uniform
 from colossumo_ros.radio.layout import Floats
-from colossumo_ros.radio.technologies.trace_files import Recording
+from colossumo_ros.radio.technologies.base import Technology
+from colossumo_ros.radio.technologies.trace_files import (
+    Recording,
+    is_table,
+    read_recording,
+    recorded_settings,
+    trace_files,
+)
 
 _USUAL_INTERVAL = 0.1  # s between packets, where a recording is too short to tell
 
@@ -22,6 +35,59 @@ _DELAYS = (15.3, 19.8, 28.4, 32.6, 39.0, 51.8, 80, 174, 216, 362)
 _LOSS = 2 / 3663
 _PERSISTENCE = 0.92  # of the hidden series, which makes successive delays correlate at 0.77
 _PRESET = (100, 500)  # stretches, and the packets in each
+
+# Each impairment that adds up when it is applied twice, with all the keys that shape it. A range
+# or an outage takes the same packets both times.
+_ADD_UP = {
+    "message_loss_rate": attrgetter("message_loss_rate", "burst_length", "loss_until"),
+    "time_delay": attrgetter("time_delay"),
+    "bandwidth_limit": attrgetter("bandwidth_limit"),
+}
+
+
+class Trace(Technology):
+    keys = ("trace",)
+
+    def files(self) -> list[Path]:
+        return trace_files(self.settings.trace) if self.settings.trace else []
+
+    def check(self) -> None:
+        with about_key("trace"):
+            read_recording(self.settings.trace)
+            recorded_settings(self.files())
+
+    def stage(self, clock: Clock, parameters: dict[str, Any], seed: int) -> "Replay":
+        recording = read_recording(self.settings.trace)
+        # A packets.csv is on SUMO's clock. Logs are on the wall clock, and play from their start.
+        origin = clock.time(1)
+        if not all(map(is_table, self.files())):
+            origin = min(packets[0][0] for packets in recording.values())
+        return Replay(recording, origin, clock, seed)
+
+    def impairments(self) -> V2XSettings:
+        """Leaves out each impairment that the recorded run had with the very same values."""
+        settings, recorded = self.settings, recorded_settings(self.files())
+        held = [key for key, of in _ADD_UP.items() if recorded and of(recorded) == of(settings)]
+        return replace(settings, **{key: getattr(V2XSettings(), key) for key in held})
+
+    def warnings(self, parameters: dict[str, Any]) -> Iterator[str]:
+        """Yields a warning for each impairment that the recording holds already, or may hold."""
+        recorded = recorded_settings(self.files())
+        for key, of in _ADD_UP.items():
+            if not (getattr(self.settings, key) and any(map(is_table, self.files()))):
+                continue
+            if not recorded:
+                yield (
+                    f"v2x.{key} is added to what the recording holds. With no run.json beside it, "
+                    "nothing tells whether the recorded run had that too"
+                )
+            elif of(recorded) == of(self.settings):
+                yield f"v2x.{key} is in the recording already, so it is not added again"
+            elif getattr(recorded, key):
+                yield (
+                    f"v2x.{key} is added on top of the recording, which holds one of "
+                    f"{getattr(recorded, key):g} already; leave it out to replay the run as it was"
+                )
 
 
 class _Loop:
@@ -71,9 +137,7 @@ class Replay:
             link = packet.sender, roster.names[batch.receiver[index]]
             if loop := self._loops.get((*link, packet.type)) or self._loops.get((*link, ANY_TYPE)):
                 delays[index] = loop.delay_at(elapsed)
-        lost = np.isinf(delays)
-        batch.lose(lost, "channel")
-        batch.delay += np.where(lost, 0, delays)
+        batch.add_delays(delays)
 
 
 def colosseum_preset(random: np.random.Generator) -> Floats:

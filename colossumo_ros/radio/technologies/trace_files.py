@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.packets import ANY_TYPE
+from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.radio.batch import LONGEST_DELAY
 
 Stream = tuple[str, str, str]  # sender, receiver and type, which is ANY_TYPE if none was recorded
@@ -51,8 +52,22 @@ def is_table(file: Path) -> bool:
     return file.suffix.lower() == ".csv"
 
 
-def read_recording(trace: str) -> Recording:
+def recorded_settings(files: list[Path]) -> V2XSettings | None:
+    """Reads the settings of the run that wrote a packets.csv, if its run.json is beside it."""
+    for run in [file.with_name("run.json") for file in files if file.name == "packets.csv"]:
+        try:
+            if run.is_file():
+                scenario = msgspec.json.decode(run.read_text(encoding="utf-8-sig"))["scenario"]
+                return msgspec.convert(scenario["v2x"], V2XSettings)
+        except (OSError, ValueError, KeyError, TypeError, msgspec.MsgspecError) as error:
+            raise InputError(f"cannot read the run's settings in {run}: {error}") from None
+    return None
+
+
+def read_recording(trace: str | None) -> Recording:
     """Reads a trace. Streams are in order of their names, and packets in order of sending."""
+    if not trace:
+        return {}
     recording: Recording = defaultdict(list)
     for file in trace_files(trace):
         read = _read_packets if is_table(file) else _read_log

@@ -1,12 +1,11 @@
 """When a CAM is sent (ETSI EN 302 637-2, 6.1.3). Time is counted in checks, 100 ms apart."""
 
 import math
-from bisect import bisect_right
 
-from colossumo_ros.core.radio_settings import V2XSettings
+from colossumo_ros.core.radio_settings import Airtime
 from colossumo_ros.core.state import State
-from colossumo_ros.its import congestion
 from colossumo_ros.its.cam_thresholds import has_changed
+from colossumo_ros.its.congestion import Control
 
 CHECK = 0.1  # s
 _LONGEST = 10  # checks
@@ -54,38 +53,11 @@ class CongestionLimit:
     It follows the busy ratio as the radio's own gate does, so that no CAM is made only to wait.
     """
 
-    def __init__(self, settings: V2XSettings) -> None:
-        self._settings = settings
-        self._level = 0
-        self._duty = sum(congestion.DUTIES) / 2
-        self._earlier: float | None = None
+    def __init__(self, control: Control, airtime: Airtime) -> None:
+        self._control, self._airtime = control, airtime
 
     def shortest(self, busy_ratio: float, size: int) -> int:
         """Returns the fewest checks between CAMs of this size. Call it once at each check."""
-        if self._settings.congestion_control == "reactive":
-            goal = bisect_right(congestion.LOADS, busy_ratio)
-            self._level += (goal > self._level) - (goal < self._level)
-            microseconds: float = congestion.INTERVALS[self._level]
-        else:
-            self._adapt(busy_ratio)
-            microseconds = self._airtime(size) / self._duty
-        return min(max(math.ceil(microseconds / 1e6 / CHECK - 1e-9), 1), _LONGEST)
-
-    def _adapt(self, busy_ratio: float) -> None:
-        """Updates the duty cycle at every second check, from the mean of the two busy ratios."""
-        if self._earlier is None:
-            self._earlier = busy_ratio
-            return
-        spare, self._earlier = congestion.TARGET - (self._earlier + busy_ratio) / 2, None
-        change = _within(congestion.BETA * spare, *congestion.CHANGES)
-        self._duty = _within((1 - congestion.ALPHA) * self._duty + change, *congestion.DUTIES)
-
-    def _airtime(self, size: int) -> float:
-        """Estimates a packet's µs on the air. On C-V2X it assumes one subchannel, the least."""
-        if self._settings.model == "cv2x":
-            return 1000 / self._settings.subchannels
-        return 40 + 8 * (size + 30) / self._settings.data_rate
-
-
-def _within(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)
+        self._control.measure(busy_ratio)
+        seconds = self._control.pause(self._airtime.of(size)) / 1e6
+        return min(max(math.ceil(seconds / CHECK - 1e-9), 1), _LONGEST)

@@ -6,6 +6,7 @@ from colossumo_ros.core.exchange import Idle
 from colossumo_ros.core.its_station import ROADSIDE_UNIT
 from colossumo_ros.core.state import State
 from colossumo_ros.its import units
+from colossumo_ros.its.congestion import CONTROLS
 from colossumo_ros.its.records import CamRecord, Frame
 from colossumo_ros.vehicle.its.cam_rules import CHECK, CongestionLimit, Triggers
 from colossumo_ros.vehicle.its.transmitter import Transmitter
@@ -22,8 +23,10 @@ class CamService:
         v2x, width = context.setup.v2x, transmitter.station.width
         self._width = units.WIDTH.count(width) if width else units.WIDTH.unavailable
         self._triggers = Triggers()
-        limited = v2x.at_packet_level and v2x.congestion_control != "none"
-        self._limit = CongestionLimit(v2x) if limited else None
+        self._limit = None
+        if control := CONTROLS.get(v2x.congestion_control):
+            assert context.setup.airtime, "a technology with congestion control has an airtime"
+            self._limit = CongestionLimit(control(), context.setup.airtime)
         self._start: float | None = None
         self._next_path = self._size = 0
         self._visited: list[tuple[int, int, int]] = []  # lat, lon and time, newest first
@@ -32,7 +35,7 @@ class CamService:
         delay = context.random("cam").randrange(10) * CHECK if v2x.at_packet_level else 0
         self._timer = context.timers.add(context.input.step, delay, CHECK, self._check, first=True)
         # With finer steps the checks are a small part of a run's cost.
-        if context.setup.clock.step_length >= CHECK and not limited:
+        if context.setup.clock.step_length >= CHECK and not self._limit:
             context.idle = self._idle
 
     def stop(self) -> None:

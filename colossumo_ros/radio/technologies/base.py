@@ -1,0 +1,103 @@
+"""What a radio technology says about itself. A new one overrides only what differs."""
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from colossumo_ros.core.clock import Clock
+from colossumo_ros.core.radio_settings import Airtime, V2XSettings
+from colossumo_ros.radio.batch import Stage
+from colossumo_ros.radio.models.budget import Budget
+from colossumo_ros.radio.models.contention import AnalyticalModel, Contention
+
+if TYPE_CHECKING:  # only a run at packet level loads the compiler
+    from colossumo_ros.radio.packet.frames import Access
+
+
+class Technology:
+    """One value of `v2x.model`, with the settings in force. This base is the ideal channel."""
+
+    # The keys of `v2x` that it reads, beyond the impairments, and those that act only at packet
+    # level. A run warns of another technology's key, and puts it back to its default.
+    keys: ClassVar[tuple[str, ...]] = ()
+    packet_keys: ClassVar[tuple[str, ...]] = ()
+    # Its values for keys that are None when left out, and for keys that it does not read.
+    defaults: ClassVar[dict[str, Any]] = {}
+
+    def __init__(self, settings: V2XSettings) -> None:
+        self.settings = settings
+
+    def stage(self, clock: Clock, parameters: dict[str, Any], seed: int) -> Stage | None:
+        """Makes the stage that delays and loses its links, if it does either."""
+        return None
+
+    def impairments(self) -> V2XSettings:
+        """Returns the settings whose impairments the medium adds to that stage."""
+        return self.settings
+
+    def horizon(self) -> float:
+        """Returns the metres beyond which nothing arrives."""
+        return math.inf
+
+    def usual_range(self) -> float:
+        """Returns the metres at which half of the packets arrive on an empty channel."""
+        return math.inf
+
+    def airtime(self) -> Airtime | None:
+        """Returns what a vehicle needs to fit its CAMs to congestion control."""
+        return None
+
+    def files(self) -> list[Path]:
+        """Lists the recorded files that a run reads."""
+        return []
+
+    def check(self) -> None:
+        """Raises InputError, before the run, for settings that cannot be used."""
+
+    def warnings(self, parameters: dict[str, Any]) -> Iterable[str]:
+        """Yields warnings about the settings, before the run."""
+        return ()
+
+
+class Standard(Technology):
+    """A technology with a link budget: an analytical model, or channel access at packet level.
+
+    One that has no analytical model leaves `level` out of its keys, and has the default "packet".
+    """
+
+    keys: ClassVar[tuple[str, ...]] = "tx_power", "level"
+    packet_keys: ClassVar[tuple[str, ...]] = "propagation", "shadowing", "congestion_control"
+
+    def budget(self) -> Budget:
+        raise NotImplementedError
+
+    def analytical_model(self) -> AnalyticalModel:
+        raise NotImplementedError
+
+    def access(self, beacon_interval: float) -> "Access":
+        raise NotImplementedError
+
+    def stage(self, clock: Clock, parameters: dict[str, Any], seed: int) -> Stage | None:
+        if self.settings.at_packet_level:
+            return None
+        return Contention(self._model, clock, parameters["beacon_interval"], seed)
+
+    def horizon(self) -> float:
+        if self.settings.at_packet_level:
+            return self.budget().horizon
+        return float(self._model.propagation.distances[-1])
+
+    def usual_range(self) -> float:
+        if self.settings.at_packet_level:
+            budget = self.budget()
+            return round(budget.distance_at(budget.threshold))
+        path = self._model.propagation
+        return float(path.distances[np.argmax(path.clear < 0.5)])
+
+    @cached_property
+    def _model(self) -> AnalyticalModel:
+        return self.analytical_model()
