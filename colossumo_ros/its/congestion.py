@@ -23,9 +23,7 @@ class Reactive(Struct):
         """Returns how long a radio must wait after a packet of this airtime."""
         return self.intervals[self.state]
 
-    def interval(self, airtime: float) -> float:
-        """Returns the least time from the start of such a packet to the start of the next."""
-        return self.pause(airtime)
+    interval = pause  # from the start of such a packet to the start of the next
 
 
 class Limeric(Struct):

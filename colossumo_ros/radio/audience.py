@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from colossumo_ros.core.packets import Listen, Packet, listens_for, wanted_senders
+from colossumo_ros.core.packets import Link, Listen, Packet, listens_for, wanted_senders
 
 
 class Audience:
@@ -54,23 +54,27 @@ class Audience:
         )
         return known[message_type]
 
-    def perhaps_heard(self, packets: list[Packet]) -> list[Packet]:
-        """Leaves out, at little cost, most of the packets that nobody listens for."""
-        named = self._listeners
-        if None not in named:
-            return [packet for packet in packets if packet.sender in named] if named else []
-        wanted = {kind for kind in {packet.type for packet in packets} if self.of(None, kind)}
-        return [packet for packet in packets if packet.sender in named or packet.type in wanted]
+    def addressed(self, packet: Packet) -> list[str]:
+        """Lists a unicast's recipient, if it listens."""
+        hears = self.hears(packet.recipient, packet.sender, packet.type)
+        return [packet.recipient] if hears else []
 
-    def receivers(self, packet: Packet) -> list[str]:
-        """Lists all that listen for this packet, however far away."""
-        sender, kind = packet.sender, packet.type
-        if packet.recipient:
-            return [packet.recipient] if self.hears(packet.recipient, sender, kind) else []
-        named = self.of(sender, kind)
-        if None not in self._listeners or not (open_to_all := self.of(None, kind)):
-            return named
-        return sorted([*named, *[name for name in open_to_all if name != sender]])
+    def links(self, packets: list[Packet], arrival: float) -> list[Link]:
+        """Delivers the packets to all that listen for them, however far away."""
+        links: list[Link] = []
+        if not self._listeners:
+            return links
+        open_to_all = {kind: self.of(None, kind) for kind in {packet.type for packet in packets}}
+        for packet in packets:
+            sender, others = packet.sender, open_to_all[packet.type]
+            if not others and sender not in self._listeners:
+                continue
+            receivers = self.addressed(packet) if packet.recipient else self.of(sender, packet.type)
+            if others and not packet.recipient:
+                receivers = sorted([*receivers, *[name for name in others if name != sender]])
+            for name in receivers:
+                links.append(Link(packet, name, arrival))
+        return links
 
 
 def _senders(filters: dict[str, frozenset[str] | None]) -> set[str | None]:

@@ -8,7 +8,7 @@ if TYPE_CHECKING:  # every application imports this module, and most need no num
     import numpy as np
     from numpy.typing import ArrayLike
 
-    from colossumo_ros.radio.links import Links
+    from colossumo_ros.radio.batch import Links
 
 
 class Channel:

@@ -7,6 +7,7 @@ it is 100 receivers that are followed.
 
 import math
 from collections import Counter
+from operator import attrgetter
 
 import numpy as np
 
@@ -22,10 +23,12 @@ BINS = int(RADIUS) // BIN + 1
 class DeliveryStats:
     def __init__(self, seed: int) -> None:
         self._random = np.random.default_rng(seed)
+        self._survey: Layout | None = None
         self.restart()
 
     def restart(self) -> None:
         self._attempted, self._received = np.zeros(BINS), np.zeros(BINS)
+        self.delivered: list[Packet] = []  # that reached everyone, and are not counted yet
 
     def sample(self, layout: Layout, count: int) -> range:
         """Chooses which of `count` packets to follow. Each stands for the range's `step`."""
@@ -42,18 +45,26 @@ class DeliveryStats:
         distance, received = np.reshape([link for link in links if link[0] <= RADIUS], (-1, 2)).T
         self.add(distance, received > 0, 1)
 
-    def add_delivered(self, layout: Layout, packets: list[Packet]) -> None:
-        """Counts packets that reach everyone. One sender's are followed all at once."""
-        counts = Counter([(packet.sender, packet.recipient) for packet in packets])
+    def survey(self, layout: Layout | None) -> None:
+        """Counts the `delivered` packets at the last survey's positions, and takes new ones."""
+        if self._survey:
+            self._count_delivered(self._survey)
+        self._survey, self.delivered = layout, []
+
+    def _count_delivered(self, layout: Layout) -> None:
+        counts = Counter(map(attrgetter("sender", "recipient"), self.delivered))
         known = [ends for ends in counts if ends[0] in layout.roster.row]
         places = self.sample(layout, len(known))
         chosen = [known[place] for place in places]
         place, _, distance = links_within_radius(layout, chosen, layout.roster.all)
-        weights = np.array([counts[ends] * places.step for ends in chosen], np.int64)
-        self.add(distance, np.ones(len(place), np.bool_), weights[place])
+        weights = np.array([counts[ends] * places.step for ends in chosen], np.float64)
+        links = np.bincount(bins_of(distance), weights[place], BINS)
+        self._attempted += links
+        self._received += links
 
     def rows(self) -> list[tuple[int, int, int]]:
         """Returns the distance, and the links attempted and received, for each bin that has any."""
+        self.survey(self._survey)
         return [
             (index * BIN, round(self._attempted[index]), round(self._received[index]))
             for index in np.flatnonzero(self._attempted).tolist()

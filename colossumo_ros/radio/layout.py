@@ -7,7 +7,6 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.settings import derive_seed
 
 Floats = NDArray[np.float64]
@@ -16,7 +15,6 @@ Flags = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
 Locate = Callable[[Sequence[str]], Iterable[tuple[float, float]]]
 
-_MOST_RADIOS = 20_000
 _FEW_PAIRS = 5000  # below this, trying every pair is quicker than sorting
 _COLUMN = 1 << 31  # more cells than any column of the grid has
 
@@ -81,29 +79,3 @@ class Layout:
         targets, starts, counts = self.runs(sources, targets, size)
         found = np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
         return np.repeat(np.arange(len(sources)), counts.reshape(-1, 3).sum(axis=1)), targets[found]
-
-
-class Radios:
-    """The radios that are on. Their positions are read once a step at most, and only on demand."""
-
-    def __init__(self, locate: Locate) -> None:
-        self.keys: dict[str, int] = {}
-        self._locate = locate
-        self._roster: Roster | None = None
-        self._latest: tuple[int, Layout] | None = None  # with its step
-
-    def add(self, name: str) -> None:
-        if len(self.keys) >= _MOST_RADIOS:
-            raise RunError(f"over {_MOST_RADIOS} vehicles have a radio at once; lower their share")
-        self.keys[name] = radio_key(name)
-        self._roster = self._latest = None
-
-    def remove(self, name: str) -> None:
-        del self.keys[name]
-        self._roster = self._latest = None
-
-    def layout(self, step: int) -> Layout:
-        if not self._latest or self._latest[0] != step:
-            self._roster = self._roster or Roster(self.keys)
-            self._latest = step, Layout(self._roster, self._locate)
-        return self._latest[1]

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
 from colossumo_ros.core.exchange import Setup
 from colossumo_ros.core.settings import derive_seed
-from colossumo_ros.radio.air import Air
 from colossumo_ros.radio.batch import Stage
 from colossumo_ros.radio.carriers import Perfect, Staged
 from colossumo_ros.radio.delivery_stats import RADIUS
-from colossumo_ros.radio.impairments.stages import Outages, Queues, RandomLoss, Range
-from colossumo_ros.radio.layout import Locate, Radios
+from colossumo_ros.radio.impairments.stages import Queues, RandomLoss, out_of_range, outages
+from colossumo_ros.radio.layout import Locate
 from colossumo_ros.radio.medium import Medium
 from colossumo_ros.radio.models.custom import Custom, load_channel
 from colossumo_ros.radio.surroundings import Surroundings
@@ -28,13 +28,10 @@ def build_medium(
     technology = technology_of(setup.v2x)
     setup = replace(setup, v2x=technology.impairments())
     horizon = max(min(setup.v2x.leader_reach, technology.horizon()), RADIUS)
-
-    def new_air() -> Air:
-        return Air(setup, Radios(locate), list(_stages(technology, setup, parameters)), horizon)
-
-    air = new_air()
+    stages = partial(_stages, technology, setup, parameters)
+    new_medium = partial(Medium, setup, locate, horizon, stages)
     if not setup.v2x.at_packet_level:
-        return Medium(Staged(air) if air.stages else Perfect(air), new_air)
+        return new_medium(lambda medium: Staged(medium) if medium.stages else Perfect(medium))
     # Only a run at packet level loads the compiler.
     from colossumo_ros.radio.packet.packet_level import PacketLevel
     from colossumo_ros.radio.packet.shared_channel import SharedChannel
@@ -42,18 +39,18 @@ def build_medium(
     assert isinstance(technology, Standard)
     access = technology.access(parameters["beacon_interval"])
     channel = SharedChannel(setup, technology.budget(), access, surroundings)
-    return Medium(PacketLevel(air, channel), new_air)
+    return new_medium(lambda medium: PacketLevel(medium, channel))
 
 
 def _stages(technology: Technology, setup: Setup, parameters: dict[str, Any]) -> Iterator[Stage]:
     """Yields the stages that each link passes, of which a perfect channel has none."""
     settings, clock = setup.v2x, setup.clock
     if settings.outages:
-        yield Outages(settings, clock)
+        yield partial(outages, settings, clock)
     if settings.bandwidth_limit:
         yield Queues(settings.bandwidth_limit)
     if math.isfinite(settings.reach):
-        yield Range(settings)
+        yield partial(out_of_range, settings)
     if stage := technology.stage(clock, parameters, derive_seed(setup.seed, "radio/model")):
         yield stage
     if settings.channel:

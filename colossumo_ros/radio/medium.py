@@ -1,62 +1,101 @@
 """Carries packets from their senders to the vehicles that listen for them."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
+import numpy as np
+
+from colossumo_ros.core.errors import RunError
+from colossumo_ros.core.exchange import Setup
 from colossumo_ros.core.packets import LEFT, Link, Listen, Packet
-from colossumo_ros.radio.air import Air, Carrier, Results
+from colossumo_ros.core.settings import derive_seed
+from colossumo_ros.radio.audience import Audience
+from colossumo_ros.radio.batch import FATES, Batch, Stage
+from colossumo_ros.radio.delivery_stats import DeliveryStats
+from colossumo_ros.radio.draws import PacketKeys
+from colossumo_ros.radio.layout import Ints, Layout, Locate, Roster, radio_key
+
+Results = tuple[dict[str, float | None], dict[str, list[tuple[Any, ...]]]]  # figures and tables
+
+_MOST_RADIOS = 20_000
+_MOST_LINKS = 3_000_000  # on their way at once, which is about half a gigabyte
 
 
 class Medium:
-    """Knows who has a radio and who listens. What becomes of a packet is up to the `carrier`."""
+    """Keeps the radios, who listens, and the links on their way. Its `carrier` decides the fates.
 
-    def __init__(self, carrier: Carrier, new_air: Callable[[], Air]) -> None:
-        self._carrier, self._new_air = carrier, new_air
-        self._air = air = carrier.air
-        self.hears, self.stats, self.busy_ratio = air.audience.hears, air.stats, carrier.busy_ratio
+    A listener to anyone gets no link from beyond the `horizon`, in metres.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        locate: Locate,
+        horizon: float,
+        stages: Callable[[], Iterable[Stage]],
+        carrier: Callable[["Medium"], "Carrier"],
+    ) -> None:
+        self._made_from = setup, locate, horizon, stages
+        self._locate, self._horizon = locate, horizon
+        self.clock, self.delay, self.stages = setup.clock, setup.v2x.delay, list(stages())
+        self.radios: dict[str, int] = {}  # with their keys
+        self.audience = Audience()
+        self.hears = self.audience.hears
+        self.stats = DeliveryStats(derive_seed(setup.seed, "radio/census"))
         self.on_withheld: Callable[[list[Packet]], None] = lambda _: None  # they never go on air
-        air.on_withheld = lambda packets: self.on_withheld(packets)
-        self._retuned = False  # whether a link on its way may have lost its listener
-        self._never_seen = {name for o in air.settings.outages for name in o.vehicles or ()}
+        self.in_flight: defaultdict[int, list[Link]] = defaultdict(list)  # by step of arrival
+        self._flying = 0  # those links, and the ones whose arrival is not known yet
+        self._retuned = False  # whether any of them may have lost its listener
+        self._roster: Roster | None = None
+        self._latest_layout: tuple[int, Layout] | None = None  # with its step
+        self._packet_keys = PacketKeys()
+        self._never_seen = {name for o in setup.v2x.outages for name in o.vehicles or ()}
+        self._carrier = carrier(self)
+        self.advance, self.busy_ratio = self._carrier.advance, self._carrier.busy_ratio
 
     def copy(self) -> "Medium":
         """Returns a medium with no radios yet, for listeners who must change nothing in this one.
 
         Give it each batch of packets after this one, and settle each step after this one.
         """
-        return Medium(self._carrier.copy(self._new_air()), self._new_air)
-
-    def advance(self, step: int) -> None:
-        """Lets the time up to `step` pass. Call it before that step's radios come and go."""
-        self._carrier.advance(step)
+        return Medium(*self._made_from, self._carrier.copy)
 
     def add(self, vehicle: str) -> None:
-        self._air.radios.add(vehicle)
+        if len(self.radios) >= _MOST_RADIOS:
+            raise RunError(f"over {_MOST_RADIOS} vehicles have a radio at once; lower their share")
         self._never_seen.discard(vehicle)
+        self.radios[vehicle] = radio_key(vehicle)
+        self._roster = self._latest_layout = None
         self._carrier.add(vehicle)
 
     def remove(self, vehicle: str) -> None:
-        self._air.radios.remove(vehicle)
-        self._air.audience.remove(vehicle)
-        self._retuned = self._air.flying > 0
+        del self.radios[vehicle]
+        self.audience.remove(vehicle)
+        self._roster = self._latest_layout = None
+        self._retuned = self._flying > 0
         self._carrier.remove(vehicle)
 
     def listen(self, listen: Listen) -> None:
-        self._air.audience.listen(listen)
-        self._retuned = self._air.flying > 0
+        self.audience.listen(listen)
+        self._retuned = self._flying > 0
 
     def send(self, step: int, packets: list[Packet]) -> None:
         """Takes the packets sent at `step`, ordered by sender."""
-        self._air.check_room(packets)
+        if math.isinf(self._horizon) and len(packets) * len(self.radios) > _MOST_LINKS:
+            # This check comes first, since the links may be more than memory holds.
+            broadcasts = [packet.type for packet in packets if not packet.recipient]
+            _check_links(sum(len(self.audience.of(None, kind)) for kind in broadcasts))
         self._carrier.send(step, packets)
 
     def settle(self, step: int) -> list[Link]:
         """Returns the links that arrive now, and lost ones that would have. Call it each step."""
-        air = self._air
         self._carrier.settle(step)
-        links = air.in_flight.pop(step, [])
-        air.flying -= len(links)
+        links = self.in_flight.pop(step, [])
+        self._flying -= len(links)
         if self._retuned:
-            self._retuned = air.flying > 0
+            self._retuned = self._flying > 0
             return list(self._to_present_listeners(links))
         return links
 
@@ -85,7 +124,101 @@ class Medium:
         As on a testbed node, a dropped link is neither delivered nor lost.
         """
         for link in links:
-            if link.receiver not in self._air.radios.keys:
+            if link.receiver not in self.radios:
                 yield Link(link.packet, link.receiver, None, LEFT, link.on_air)
             elif self.hears(link.receiver, link.packet.sender, link.packet.type):
                 yield link
+
+    # What a carrier calls
+
+    def layout(self, step: int) -> Layout:
+        """Returns the radios' positions, which are read once a step at most."""
+        if not self._latest_layout or self._latest_layout[0] != step:
+            self._roster = self._roster or Roster(self.radios)
+            self._latest_layout = step, Layout(self._roster, self._locate)
+        return self._latest_layout[1]
+
+    def take_off(self, links: int) -> None:
+        self._flying += links
+        _check_links(self._flying)
+
+    def batch(self, step: int, packets: list[Packet], counted: Ints) -> Batch:
+        """Passes through the stages the links that are listened for, and those `counted`."""
+        layout = self.layout(step)
+        listened = self._listened_links(layout, packets)
+        self.take_off(len(listened))
+        is_new = np.searchsorted(listened, counted, "right") == np.searchsorted(listened, counted)
+        links = np.concatenate([listened, counted[is_new]])
+        keys = self._packet_keys.of(step, packets)
+        batch = Batch(step, packets, keys, layout, links, len(listened))
+        for stage in self.stages:
+            stage(batch)
+        return batch
+
+    def schedule(self, step: int, packet: Packet, receiver: str, fate: int, aired: bool) -> None:
+        """Has a link arrive, or fail to, at `step`. Its fate is a place in FATES."""
+        received = None if fate else self.clock.time(step)
+        self.in_flight[step].append(Link(packet, receiver, received, FATES[fate], aired))
+
+    def _listened_links(self, layout: Layout, packets: list[Packet]) -> Ints:
+        """Returns the links to those that listen, in Batch's form and sorted."""
+        roster, audience, size = layout.roster, self.audience, len(layout.x)
+        named: list[int] = []
+        broadcasts: defaultdict[str, list[int]] = defaultdict(list)
+        for place, packet in enumerate(packets):
+            if packet.recipient:
+                receivers = audience.addressed(packet)
+            else:
+                receivers = audience.of(packet.sender, packet.type)
+                broadcasts[packet.type].append(place)
+            named += [place * size + roster.row[name] for name in receivers]
+        links = [np.array(named, np.int64)]
+        for message_type, places in broadcasts.items():
+            if open_to_all := audience.of(None, message_type):
+                senders = roster.rows([packets[place].sender for place in places])
+                which, row, _ = layout.near(senders, roster.rows(open_to_all), self._horizon)
+                links.append(np.array(places)[which] * size + row)
+        return np.sort(np.concatenate(links))
+
+
+class Carrier:
+    """Decides when and whether packets arrive, and counts them for delivery.csv.
+
+    The medium passes on to it each call of the same name. Only `send` must be overridden.
+    """
+
+    busy_ratio: Callable[[str], float] | None = None  # a radio's, if it is measured
+
+    def __init__(self, medium: Medium) -> None:
+        self.medium = medium
+
+    def copy(self, medium: Medium) -> "Carrier":
+        return type(self)(medium)
+
+    def send(self, step: int, packets: list[Packet]) -> None:
+        raise NotImplementedError
+
+    def advance(self, step: int) -> None:
+        """Lets the time up to `step` pass. Call it before that step's radios come and go."""
+
+    def add(self, vehicle: str) -> None: ...
+
+    def remove(self, vehicle: str) -> None: ...
+
+    def settle(self, step: int) -> None: ...
+
+    def restart(self) -> None: ...
+
+    def results(self) -> Results:
+        return {}, {}
+
+    def warnings(self) -> Iterable[str]:
+        return ()
+
+
+def _check_links(count: int) -> None:
+    if count > _MOST_LINKS:
+        raise RunError(
+            f"over {_MOST_LINKS} packets would be on their way to listeners at once; "
+            "set v2x.communication_range, or listen to fewer senders"
+        )

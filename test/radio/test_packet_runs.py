@@ -99,7 +99,7 @@ def test_an_application_reads_the_busy_ratio_where_it_is_measured(simulate, tmp_
     read = {event["vehicle"]: event["ratio"] for event in results.events("sensed")}
     assert read == pytest.approx({"a": 0.00688, "b": 0.00688, "far": 0.00344})
     assert results.summary["busy_ratio"] == pytest.approx(mean(read.values()))
-    assert "only 80211p and cv2x with" in simulate(scenario, changes, "failed").summary["error"]
+    assert "measures the busy ratio" in simulate(scenario, changes, "failed").summary["error"]
     wrong = PACKET | changes | {"parameters": {"priority": "urgent"}}
     assert "a priority is one of voice," in simulate(scenario, wrong, "failed").summary["error"]
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -152,3 +153,10 @@ def test_a_bad_trace_is_refused_before_the_run(simulate, tmp_path, logs, name, t
     with pytest.raises(InputError, match=f"v2x.trace: .*{message}"):
         simulate("freeway", {"v2x.model": "trace", "v2x.trace": "logs"})
     assert not list(tmp_path.glob("out*"))
+
+
+@pytest.mark.parametrize("folder", ["results", "recording"])
+def test_a_folder_of_the_first_release_is_a_trace(simulate, folder):
+    trace = Path(__file__).parents[1] / "releases/1" / folder
+    results = simulate("freeway", {"v2x.model": "trace", "v2x.trace": str(trace), "time": 1})
+    assert results.summary["delivery_ratio"] > 0.5

@@ -10,18 +10,11 @@ from colossumo_ros.radio.impairments.loss import Loss
 _LONGEST_WAIT = 1.0  # s in a sender's queue
 
 
-class Outages:
+def outages(settings: V2XSettings, clock: Clock, batch: Batch) -> None:
     """Loses the packets whose sender or receiver is in an outage."""
-
-    def __init__(self, settings: V2XSettings, clock: Clock) -> None:
-        self._outages = settings.outages
-        self._clock = clock
-
-    def __call__(self, batch: Batch) -> None:
-        layout = batch.layout
-        for outage in self._outages:
-            if not outage.lasts_at(batch.step * self._clock.step_length):
-                continue
+    layout = batch.layout
+    for outage in settings.outages:
+        if outage.lasts_at(batch.step * clock.step_length):
             named = np.array([outage.names(name) for name in layout.roster.names], np.bool_)
             out = named & outage.reaches(layout.x, layout.y)
             batch.withhold(out[batch.sources], "outage")
@@ -52,15 +45,11 @@ class Queues:
         batch.delay += delays[batch.packet]
 
 
-class Range:
+def out_of_range(settings: V2XSettings, batch: Batch) -> None:
     """Loses the links that are longer than their sender's range."""
-
-    def __init__(self, settings: V2XSettings) -> None:
-        self._reach, self._leader_reach = settings.reach, settings.leader_reach
-
-    def __call__(self, batch: Batch) -> None:
-        reach = [self._leader_reach if p.from_leader else self._reach for p in batch.packets]
-        batch.lose(batch.distance > np.array(reach)[batch.packet], "range")
+    leads = [packet.from_leader for packet in batch.packets]
+    reach = np.where(leads, settings.leader_reach, settings.reach)
+    batch.lose(batch.distance > reach[batch.packet], "range")
 
 
 class RandomLoss:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Set
 from functools import lru_cache
 from itertools import compress
 from typing import Protocol
@@ -12,7 +12,7 @@ import numpy as np
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.radio.batch import Batch
-from colossumo_ros.radio.layout import Floats, Ints, Layout, Radios, Roster
+from colossumo_ros.radio.layout import Floats, Ints, Layout, Roster
 from colossumo_ros.radio.models.propagation import SPACING, Propagation
 
 _UPDATE = 0.5  # s between updates of the curves
@@ -104,7 +104,7 @@ class Contention:
         self._assigned = self._overloaded = 0
         self._curve = lru_cache(maxsize=10_000)(self._work_out_curve)
 
-    def begin(self, step: int, newcomers: bool, radios: Radios) -> None:
+    def begin(self, step: int, radios: Set[str], layout: Callable[[int], Layout]) -> None:
         """Takes the radios' positions if any needs a new curve. Call it before a step's packets."""
         if self._survey and self._survey[0] < step:
             self._meter.add(self._survey[0], [])
@@ -112,9 +112,9 @@ class Contention:
         if step >= self._next_update:
             wait = min(max(step * self._clock.step_length, _FIRST_UPDATE), _UPDATE)
             self._next_update = step + self._clock.steps(wait)
-            self._curve_of, newcomers = {}, True
-        if newcomers:
-            self._survey = step, radios.layout(step)
+            self._curve_of = {}
+        if not radios <= self._curve_of.keys():
+            self._survey = step, layout(step)
 
     def __call__(self, batch: Batch) -> None:
         self._meter.add(batch.step, list(compress(batch.packets, batch.aired.tolist())))

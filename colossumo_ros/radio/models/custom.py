@@ -2,6 +2,7 @@
 
 import copy
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,9 @@ import numpy as np
 from colossumo_ros.code.plugins import load_class, source_file, users_traceback
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.radio_settings import V2XSettings, about_key
-from colossumo_ros.radio.batch import LONGEST_DELAY, Batch
+from colossumo_ros.radio.batch import LONGEST_DELAY, Batch, Links
 from colossumo_ros.radio.channel import Channel
 from colossumo_ros.radio.layout import Floats
-from colossumo_ros.radio.links import Links
 
 _MOST_GAIN = 6.0  # dB; more would need links that were left out as too weak
 
@@ -58,48 +58,34 @@ class Custom:
         self.attenuates = cls.attenuation is not Channel.attenuation
 
     def __call__(self, batch: Batch) -> None:
-        if not (len(batch) and self._transmits):
-            return
-        answer, failed = self._ask("transmit", Links(batch, self._seed))
-        delays = _as_numbers(answer, len(batch), 0, LONGEST_DELAY)
-        if delays is None:
-            raise RunError(
-                f"{failed} transmit must return, for each of the {len(batch)} links, a delay "
-                f"from 0 to {LONGEST_DELAY:g} s or inf for a loss, not {answer!r:.200}"
-            )
-        batch.add_delays(delays)
+        if len(batch) and self._transmits:
+            wanted = f"a delay from 0 to {LONGEST_DELAY:g} s or inf for a loss"
+            links = Links(batch, self._seed)
+            batch.add_delays(self._ask("transmit", links, (0, LONGEST_DELAY), wanted))
 
     def attenuation(self, batch: Batch) -> Floats:
-        answer, failed = self._ask("attenuation", Links(batch, self._seed ^ 1))
-        losses = _as_numbers(answer, len(batch), -_MOST_GAIN, math.inf)
-        if losses is None:
-            raise RunError(
-                f"{failed} attenuation must return, for each of the {len(batch)} links, a number "
-                f"of dB from {-_MOST_GAIN:g} up, not {answer!r:.200}"
-            )
-        return losses
+        links, wanted = Links(batch, self._seed ^ 1), f"a number of dB from {-_MOST_GAIN:g} up"
+        return self._ask("attenuation", links, (-_MOST_GAIN, math.inf), wanted)
 
-    def _ask(self, method: str, links: Links) -> tuple[Any, str]:
-        """Calls one of the Channel's methods. Returns its answer, and how an error should begin."""
-        channel = self._channel
+    def _ask(self, method: str, links: Links, limits: tuple[float, float], wanted: str) -> Floats:
+        """Calls one of the Channel's methods, which must give numbers within `limits`, or inf."""
+        channel, count = self._channel, len(links)
         failed = f"the channel {type(channel).__name__} failed at {links.time:g} s:"
         try:
             if not self._started:  # here, so that a failure is recorded like any other in the run
                 self._started = True
                 type(channel).__init__(channel)
-            return getattr(channel, method)(links), failed
+            answer = getattr(channel, method)(links)
         except (Exception, SystemExit) as error:
             raise RunError(f"{failed}\n{users_traceback(error)}") from None
-
-
-def _as_numbers(answer: Any, count: int, least: float, most: float) -> Floats | None:
-    """Returns `count` numbers, each from `least` to `most` or inf, or None for any other answer."""
-    try:
-        values = np.broadcast_to(answer, count)
-    except ValueError:
-        return None
-    # True and False are refused, since a mask of deliveries would pass for delays of 1 s and 0.
-    if values.dtype.kind not in "fiu":
-        return None
-    valid = (values >= least) & ((values <= most) | np.isinf(values))
-    return values.astype(np.float64) if valid.all() else None
+        with suppress(ValueError):  # raised for an answer of the wrong shape
+            values = np.broadcast_to(answer, count)
+            # True and False are refused, since a mask of deliveries would pass for delays.
+            if values.dtype.kind in "fiu":
+                least, most = limits
+                if ((values >= least) & ((values <= most) | np.isinf(values))).all():
+                    return values.astype(np.float64)
+        raise RunError(
+            f"{failed} {method} must return, for each of the {count} links, {wanted}, "
+            f"not {answer!r:.200}"
+        )

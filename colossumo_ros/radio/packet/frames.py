@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from colossumo_ros.radio.layout import Floats, Ints
-from colossumo_ros.radio.packet.compiled import compiled
 
 Records = NDArray[Any]
 
@@ -88,30 +87,3 @@ def with_room(array: Records, size: int, axis: int = 0) -> Records:
     grown, plain = np.zeros(shape, array.dtype), f"V{array.itemsize}"
     grown.view(plain)[tuple(map(slice, array.shape))] = array.view(plain)
     return grown
-
-
-@compiled
-def find_links(frames: Any, links: Any, asked: Any, scratch: Any, places: Any) -> None:
-    """Fills `places` with each `asked` receiver's place among its frame's links, or -1."""
-    (of_frames, receivers), current, first, last = asked, -1, 0, 0
-    for query in range(len(places)):
-        if of_frames[query] != current:
-            current = of_frames[query]
-            first, last = frames[current].first, frames[current].last
-            for place in range(first, last):
-                scratch[links[place].receiver] = place
-        place = scratch[receivers[query]]
-        is_there = first <= place < last and links[place].receiver == receivers[query]
-        places[query] = place - first if is_there else -1
-
-
-@compiled
-def compact(frames: Any, links: Any, kept: Any) -> None:
-    """Moves to the front the links of these frames, which are in the order of their links."""
-    used = 0
-    for index in kept:
-        first, count = frames[index].first, frames[index].last - frames[index].first
-        for place in range(count):
-            links[used + place] = links[first + place]
-        frames[index].first, frames[index].last = used, used + count
-        used += count

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from colossumo_ros.core.packets import Packet
-from colossumo_ros.radio.air import Air, Carrier, Results
 from colossumo_ros.radio.batch import Batch
 from colossumo_ros.radio.delivery_stats import EXACT_UP_TO, RADIUS, links_within_radius
 from colossumo_ros.radio.draws import mixed
+from colossumo_ros.radio.medium import Carrier, Medium, Results
 from colossumo_ros.radio.models.custom import Custom
 from colossumo_ros.radio.packet.path_loss import ODOMETER_INTERVAL
 from colossumo_ros.radio.packet.shared_channel import SharedChannel
@@ -21,13 +21,13 @@ Columns = dict[str, Any]  # arrays with one entry a link
 class Listeners(Carrier):
     """Carries to its listeners what a channel settles, and does not act on that channel."""
 
-    def __init__(self, air: Air, channel: SharedChannel) -> None:
-        super().__init__(air)
+    def __init__(self, medium: Medium, channel: SharedChannel) -> None:
+        super().__init__(medium)
         self._channel = channel
         self._open = _OpenLinks(channel)
 
     def send(self, step: int, packets: list[Packet]) -> None:
-        self.track(self.air.batch(step, packets, np.zeros(0, int)))
+        self.track(self.medium.batch(step, packets, np.zeros(0, int)))
 
     def track(self, batch: Batch) -> Columns:
         """Keeps the listened links until their frames are done. Returns all the batch's links."""
@@ -45,23 +45,23 @@ class Listeners(Carrier):
 
     def settle(self, step: int) -> None:
         if done := self._open.take_done():
-            air = self.air
-            done["time"] = done["end"] / 1e6 + done["delay"] + air.settings.delay
+            medium = self.medium
+            done["time"] = done["end"] / 1e6 + done["delay"] + medium.delay
             columns = (done[key].tolist() for key in ("time", "packet", "name", "fate", "aired"))
             for time, packet, name, fate, aired in zip(*columns, strict=True):
-                air.schedule(max(air.clock.steps(time), step), packet, name, fate, aired)
+                medium.schedule(max(medium.clock.steps(time), step), packet, name, fate, aired)
 
 
 class PacketLevel(Carrier):
     """Owns the shared channel: it submits the packets, advances time and keeps the statistics."""
 
-    def __init__(self, air: Air, channel: SharedChannel) -> None:
-        super().__init__(air)
+    def __init__(self, medium: Medium, channel: SharedChannel) -> None:
+        super().__init__(medium)
         self._channel, self.busy_ratio = channel, channel.busy_ratio
-        self._listeners = Listeners(air, channel)
-        self._statistics = ChannelStatistics(air.clock)
+        self._listeners = Listeners(medium, channel)
+        self._statistics = ChannelStatistics(medium.clock)
         channel.on_load = self._statistics.load
-        for stage in air.stages:
+        for stage in medium.stages:
             if isinstance(stage, Custom) and stage.attenuates:
                 channel.attenuation = stage.attenuation
         self._counted = _OpenLinks(channel)
@@ -69,8 +69,8 @@ class PacketLevel(Carrier):
         self._measured_from = 0  # the serial number of the first frame after the warm-up
         self._largest = 0
 
-    def copy(self, air: Air) -> Carrier:
-        return Listeners(air, self._channel)
+    def copy(self, medium: Medium) -> Carrier:
+        return Listeners(medium, self._channel)
 
     def add(self, vehicle: str) -> None:
         self._channel.add(vehicle)
@@ -83,30 +83,30 @@ class PacketLevel(Carrier):
         frames = self._channel.frames
         ended = frames["live"] & frames["done"] & (frames["serial"] >= self._measured_from)
         if dropped := np.flatnonzero(ended & frames["dropped"]).tolist():
-            self.air.on_withheld([self._packets[frame] for frame in dropped])
+            self.medium.on_withheld([self._packets[frame] for frame in dropped])
         if len(sent := frames[ended & ~frames["dropped"]]):
             self._statistics.access_delays(sent["start"] - sent["born"])
         if done := self._counted.take_done():
             distance, fates, weight = done["distance"], done["fate"], done["weight"]
             aired = done["aired"]
-            self.air.stats.add(distance[aired], fates[aired] == 0, weight[aired])
+            self.medium.stats.add(distance[aired], fates[aired] == 0, weight[aired])
             self._statistics.links(done["pair"], done["end"], distance, fates, weight)
 
     def settle(self, step: int) -> None:
-        length = self.air.clock.step_ms
+        length = self.medium.clock.step_ms
         if step * length // ODOMETER_INTERVAL > (step - 1) * length // ODOMETER_INTERVAL:
-            self._channel.path_loss.read_odometers(self.air.radios.layout(step))
-        self._statistics.step(len(self.air.radios.keys))
+            self._channel.path_loss.read_odometers(self.medium.layout(step))
+        self._statistics.step(len(self.medium.radios))
         self._listeners.settle(step)
 
     def send(self, step: int, packets: list[Packet]) -> None:
-        layout = self.air.radios.layout(step)
+        layout = self.medium.layout(step)
         keys, size = layout.roster.keys, len(layout.x)
         # The statistics follow the same receivers at each step, so that gaps in reception show.
         followed = np.sort(np.argsort(keys)[:EXACT_UP_TO])
         ends = [(packet.sender, packet.recipient) for packet in packets]
         place, row, _ = links_within_radius(layout, ends, followed)
-        batch = self.air.batch(step, packets, place * size + row)
+        batch = self.medium.batch(step, packets, place * size + row)
         self._channel.submit(batch)
         self._packets.update(zip(self._channel.submitted.tolist(), packets, strict=True))
         links = self._listeners.track(batch)

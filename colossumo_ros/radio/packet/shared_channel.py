@@ -14,18 +14,10 @@ from colossumo_ros.radio.batch import FATES, Batch
 from colossumo_ros.radio.draws import uniform
 from colossumo_ros.radio.layout import Floats, Ints, Layout, Roster
 from colossumo_ros.radio.models.budget import Budget
-from colossumo_ros.radio.packet.frames import (
-    FRAME,
-    LINK,
-    Access,
-    Records,
-    compact,
-    find_links,
-    with_room,
-)
+from colossumo_ros.radio.packet.frames import FRAME, LINK, Access, Records, with_room
 from colossumo_ros.radio.packet.gate import Gate, Waiting, stream_of
 from colossumo_ros.radio.packet.path_loss import Found, PathLoss, check_links
-from colossumo_ros.radio.packet.tracing import fill_links
+from colossumo_ros.radio.packet.tracing import compact, fill_links, find_links
 from colossumo_ros.radio.surroundings import Surroundings
 
 WINDOW = 100_000  # µs over which the busy ratio is measured
@@ -63,7 +55,6 @@ class SharedChannel:
         self._retired: deque[tuple[int, int]] = deque()  # a slot, and the first serial after it
         self._slot_count = 0
         self._meters: Records = np.zeros(0, _METER)
-        self._known: tuple[Roster, Ints] | None = None
         self._compile()
 
     def add(self, vehicle: str) -> None:
@@ -130,9 +121,7 @@ class SharedChannel:
 
     def slots(self, roster: Roster) -> Ints:
         """Returns the slot of each radio of the roster."""
-        if not self._known or self._known[0] is not roster:
-            self._known = roster, np.array([self._slots[name] for name in roster.names], int)
-        return self._known[1]
+        return np.fromiter(map(self._slots.__getitem__, roster.names), int)
 
     def find(self, frames: Ints, slots: Ints) -> Ints:
         """Finds each frame's link to a radio, for `fates`. Equal frames are quickest together."""

@@ -98,8 +98,8 @@ def _advance(
     sensed, reserved, _, calendar, _ = memory
     rules, taken = all_rules[0], 0
     for now in range(times[0], times[1]):
-        _clear(sensed[now % _SENSED])
-        _clear(reserved[now % _AHEAD])
+        sensed[now % _SENSED].ravel()[:] = 0
+        reserved[now % _AHEAD].ravel()[:] = 0
         first, calendar[now % _AHEAD] = calendar[now % _AHEAD], -1
         _send(radios, frames, links, first, now, sensed[now % _SENSED], rules)
         index, heard = first, reserved[(now + rules.period) % _AHEAD]
@@ -121,12 +121,6 @@ def _advance(
             frame = frames[ready[taken]]
             _schedule(radios[frame.sender], frame, ready[taken], now, memory, rules)
             taken += 1
-
-
-@helper
-def _clear(powers: Any) -> None:
-    for place in range(powers.size):
-        powers.flat[place] = 0
 
 
 @helper

@@ -1,4 +1,4 @@
-"""Compiled: follows the straight line of each link past walls and vehicles, and sums its losses.
+"""The compiled loops over links. They follow each past walls and vehicles, and sum its losses.
 
 An obstacle is a row of x0, y0, x1, y1, its height and its vehicle's number. A *grid* lists those
 in each square cell: it is its (x, y, cell size, columns, rows), each cell's first place in the
@@ -191,3 +191,30 @@ def fill_links(links: Any, found: Any, packets: Any, radios: Any, levels: Any) -
                 draw = _mix(key + radio_keys[rows[place]]) >> np.uint64(48)
                 link.tolerance = link.power / needed[draw] - noises[packet]
         first = ends[packet]
+
+
+@compiled
+def find_links(frames: Any, links: Any, asked: Any, scratch: Any, places: Any) -> None:
+    """Fills `places` with each `asked` receiver's place among its frame's links, or -1."""
+    (of_frames, receivers), current, first, last = asked, -1, 0, 0
+    for query in range(len(places)):
+        if of_frames[query] != current:
+            current = of_frames[query]
+            first, last = frames[current].first, frames[current].last
+            for place in range(first, last):
+                scratch[links[place].receiver] = place
+        place = scratch[receivers[query]]
+        is_there = first <= place < last and links[place].receiver == receivers[query]
+        places[query] = place - first if is_there else -1
+
+
+@compiled
+def compact(frames: Any, links: Any, kept: Any) -> None:
+    """Moves to the front the links of these frames, which are in the order of their links."""
+    used = 0
+    for index in kept:
+        first, count = frames[index].first, frames[index].last - frames[index].first
+        for place in range(count):
+            links[used + place] = links[first + place]
+        frames[index].first, frames[index].last = used, used + count
+        used += count

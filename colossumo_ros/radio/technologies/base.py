@@ -4,18 +4,18 @@ import math
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.radio_settings import Airtime, V2XSettings
 from colossumo_ros.radio.batch import Stage
 from colossumo_ros.radio.models.budget import Budget
 from colossumo_ros.radio.models.contention import AnalyticalModel, Contention
-
-if TYPE_CHECKING:  # only a run at packet level loads the compiler
-    from colossumo_ros.radio.packet.frames import Access
+from colossumo_ros.radio.models.custom import Custom, load_model
+from colossumo_ros.radio.packet.frames import Access
 
 
 class Technology:
@@ -63,6 +63,26 @@ class Technology:
         return ()
 
 
+class Disc(Technology):
+    """The ideal channel with a range and a delay."""
+
+    defaults: ClassVar = {"communication_range": 35.0, "time_delay": 0.1}
+
+    def __init__(self, settings: V2XSettings) -> None:
+        platoon = replace(settings.platoon, leader_range=settings.platoon.leader_range or 50.0)
+        super().__init__(replace(settings, platoon=platoon))
+
+
+class UsersModel(Technology):
+    """The Channel that `v2x.model` names."""
+
+    def stage(self, clock: Clock, parameters: dict[str, Any], seed: int) -> Stage:
+        return Custom(load_model(self.settings.model), parameters, seed)
+
+    def check(self) -> None:
+        load_model(self.settings.model)
+
+
 class Standard(Technology):
     """A technology with a link budget: an analytical model, or channel access at packet level.
 
@@ -78,7 +98,8 @@ class Standard(Technology):
     def analytical_model(self) -> AnalyticalModel:
         raise NotImplementedError
 
-    def access(self, beacon_interval: float) -> "Access":
+    def access(self, beacon_interval: float) -> Access:
+        """Makes the channel access. Import its class here, since that loads the compiler."""
         raise NotImplementedError
 
     def stage(self, clock: Clock, parameters: dict[str, Any], seed: int) -> Stage | None:

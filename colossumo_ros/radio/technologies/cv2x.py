@@ -3,7 +3,7 @@ doi:10.1109/TVT.2018.2888704."""
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +11,8 @@ from colossumo_ros.core.radio_settings import Airtime
 from colossumo_ros.radio.layout import Floats
 from colossumo_ros.radio.models.budget import Budget, winner_b1
 from colossumo_ros.radio.models.propagation import ROAD, Propagation, spared
+from colossumo_ros.radio.packet.frames import Access
 from colossumo_ros.radio.technologies.base import Standard
-
-if TYPE_CHECKING:
-    from colossumo_ros.radio.packet.frames import Access
 
 _PACKET_BYTES = 190  # in a subchannel, and the only size that the analytical model defines
 _THRESHOLD = -90.5  # dBm
@@ -53,7 +51,7 @@ class Cv2x(Standard):
     def analytical_model(self) -> "GonzalezMartin":
         return GonzalezMartin(self.budget(), self.settings.subchannels)
 
-    def access(self, beacon_interval: float) -> "Access":
+    def access(self, beacon_interval: float) -> Access:
         from colossumo_ros.radio.packet.sidelink import Sidelink
 
         subchannels, keep = self.settings.subchannels, self.settings.keep_probability

@@ -1,7 +1,6 @@
 """IEEE 802.11p. Its analytical model is after Sepulcre et al., doi:10.1109/TVT.2021.3124708."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,10 +8,8 @@ from colossumo_ros.core.radio_settings import Airtime
 from colossumo_ros.radio.layout import Floats
 from colossumo_ros.radio.models.budget import Budget, winner_b1
 from colossumo_ros.radio.models.propagation import Propagation, spared
+from colossumo_ros.radio.packet.frames import Access
 from colossumo_ros.radio.technologies.base import Standard
-
-if TYPE_CHECKING:
-    from colossumo_ros.radio.packet.frames import Access
 
 _THRESHOLD, _NOISE = -85.0, -95.0  # dBm
 _SLOT = 13e-6  # s
@@ -35,7 +32,7 @@ class Ieee80211p(Standard):
     def analytical_model(self) -> "Sepulcre":
         return Sepulcre(self.budget(), self.airtime())
 
-    def access(self, beacon_interval: float) -> "Access":
+    def access(self, beacon_interval: float) -> Access:
         from colossumo_ros.radio.packet.edca import Edca
 
         return Edca(self.settings.data_rate, _THRESHOLD, self.settings.cca_threshold)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from msgspec.structs import asdict, replace
 
 from colossumo_ros.core.radio_settings import V2XSettings
-from colossumo_ros.radio.technologies import cv2x, ieee80211p, simple, trace
-from colossumo_ros.radio.technologies.base import Technology
+from colossumo_ros.radio.technologies import cv2x, ieee80211p, trace
+from colossumo_ros.radio.technologies.base import Disc, Technology, UsersModel
 
 TECHNOLOGIES: dict[str, type[Technology]] = {
     "ideal": Technology,
-    "range": simple.Disc,
+    "range": Disc,
     "80211p": ieee80211p.Ieee80211p,
     "cv2x": cv2x.Cv2x,
     "trace": trace.Trace,
@@ -34,7 +34,7 @@ def idle_keys(given: V2XSettings) -> Iterator[str]:
 
 
 def _kind(given: V2XSettings) -> type[Technology]:
-    return TECHNOLOGIES.get(given.model, simple.UsersModel)
+    return TECHNOLOGIES.get(given.model, UsersModel)
 
 
 def _unread(given: V2XSettings) -> Iterator[tuple[str, str]]:
