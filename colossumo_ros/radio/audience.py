@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from colossumo_ros.core.packets import Listen, listens_for, wanted_senders
+from colossumo_ros.core.packets import Link, Listen, Packet, listens_for, wanted_senders
 
 
 class Audience:
@@ -37,7 +37,7 @@ class Audience:
         return receiver != sender and listens_for(listens, message_type, sender)
 
     def of(self, sender: str | None, message_type: str) -> list[str]:
-        """Those that name this sender for this type or, for None, that take it from anyone."""
+        """Lists those that name this sender for this type or, for None, take it from anyone."""
         try:
             return self._known[sender][message_type]
         except KeyError:
@@ -54,12 +54,27 @@ class Audience:
         )
         return known[message_type]
 
-    def everyone(self, sender: str, message_type: str) -> list[str]:
-        """All that listen for this broadcast, however far away."""
-        named = self.of(sender, message_type)
-        if None not in self._listeners or not (open_to_all := self.of(None, message_type)):
-            return named
-        return sorted([*named, *[name for name in open_to_all if name != sender]])
+    def addressed(self, packet: Packet) -> list[str]:
+        """Lists a unicast's recipient, if it listens."""
+        hears = self.hears(packet.recipient, packet.sender, packet.type)
+        return [packet.recipient] if hears else []
+
+    def links(self, packets: list[Packet], arrival: float) -> list[Link]:
+        """Delivers the packets to all that listen for them, however far away."""
+        links: list[Link] = []
+        if not self._listeners:
+            return links
+        open_to_all = {kind: self.of(None, kind) for kind in {packet.type for packet in packets}}
+        for packet in packets:
+            sender, others = packet.sender, open_to_all[packet.type]
+            if not others and sender not in self._listeners:
+                continue
+            receivers = self.addressed(packet) if packet.recipient else self.of(sender, packet.type)
+            if others and not packet.recipient:
+                receivers = sorted([*receivers, *[name for name in others if name != sender]])
+            for name in receivers:
+                links.append(Link(packet, name, arrival))
+        return links
 
 
 def _senders(filters: dict[str, frozenset[str] | None]) -> set[str | None]:

@@ -12,6 +12,7 @@ from colossumo_ros.monitors.suite import Monitors
 from colossumo_ros.radio.levels import build_medium
 from colossumo_ros.radio.medium import Medium
 from colossumo_ros.radio.surroundings import Surroundings
+from colossumo_ros.radio.technologies.registry import technology_of
 from colossumo_ros.results.logbook import Logbook
 from colossumo_ros.results.pcap import Capture
 from colossumo_ros.results.recorder import FolderRecorder, new_folder
@@ -95,8 +96,11 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
         world.script = options.start_script(scenario, world, log.event, log.warn)
     if scenario.radar != RadarSettings():
         world.snapshots.radar_errors = partial(noisy_radar, scenario.radar, scenario.seed)
+    airtime = technology_of(scenario.v2x).airtime()
     v2x, place = on_network(scenario.v2x, world.roads), georeference(session)
-    setup = Setup(session.clock, scenario.seed, v2x, scenario.sensor, scenario.radar, place)
+    setup = Setup(
+        session.clock, scenario.seed, v2x, scenario.sensor, scenario.radar, place, airtime=airtime
+    )
     buildings = Buildings(session, scenario.buildings)
 
     def bodies() -> tuple[Fleet, list[float]]:

@@ -5,6 +5,7 @@ import math
 from colossumo_ros.core.its_station import ROADSIDE_UNIT
 from colossumo_ros.core.state import State
 from colossumo_ros.its import units
+from colossumo_ros.its.congestion import CONTROLS
 from colossumo_ros.its.records import CamRecord, Frame
 from colossumo_ros.vehicle.its.cam_rules import CHECK, CongestionLimit, Triggers
 from colossumo_ros.vehicle.its.transmitter import Transmitter
@@ -21,8 +22,10 @@ class CamService:
         v2x, width = context.setup.v2x, transmitter.station.width
         self._width = units.WIDTH.count(width) if width else units.WIDTH.unavailable
         self._triggers = Triggers()
-        limited = v2x.at_packet_level and v2x.congestion_control != "none"
-        self._limit = CongestionLimit(v2x) if limited else None
+        self._limit = None
+        if control := CONTROLS.get(v2x.congestion_control):
+            assert context.setup.airtime, "a technology with congestion control has an airtime"
+            self._limit = CongestionLimit(control(), context.setup.airtime)
         self._start: float | None = None
         self._next_path = self._size = 0
         self._visited: list[tuple[int, int, int]] = []  # lat, lon and time, newest first

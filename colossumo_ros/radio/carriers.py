@@ -1,0 +1,68 @@
+"""The carriers that know a link's fate as soon as its packet is sent."""
+
+from collections.abc import Iterable
+from itertools import compress
+
+from colossumo_ros.core.packets import Packet
+from colossumo_ros.radio.delivery_stats import EXACT_UP_TO, RADIUS, links_within_radius
+from colossumo_ros.radio.medium import Carrier, Medium
+from colossumo_ros.radio.models.contention import Contention
+
+_SURVEY = 1.0  # s between readings of the positions, when only delivery.csv needs them
+
+
+class Perfect(Carrier):
+    """Delivers every packet. Packets are counted in bulk, against one reading of the positions."""
+
+    _next_survey = 0
+
+    def add(self, vehicle: str) -> None:
+        if len(self.medium.radios) <= EXACT_UP_TO:
+            self._next_survey = 0
+
+    remove = add
+
+    def send(self, step: int, packets: list[Packet]) -> None:
+        medium, clock = self.medium, self.medium.clock
+        if step >= self._next_survey:
+            medium.stats.survey(medium.layout(step))
+            self._next_survey = step + clock.steps(_SURVEY)
+        medium.stats.delivered += packets
+        due = step + (clock.steps(medium.delay) or 1)
+        if links := medium.audience.links(packets, clock.time(due)):
+            medium.take_off(len(links))
+            medium.in_flight[due] += links
+
+
+class Staged(Carrier):
+    """Gives each link the fate and the delay that the stages leave it with."""
+
+    def __init__(self, medium: Medium) -> None:
+        super().__init__(medium)
+        self._contention = next((s for s in medium.stages if isinstance(s, Contention)), None)
+
+    def settle(self, step: int) -> None:
+        if self._contention:
+            self._contention.begin(step, self.medium.radios.keys(), self.medium.layout)
+
+    def send(self, step: int, packets: list[Packet]) -> None:
+        self.settle(step)
+        medium, layout = self.medium, self.medium.layout(step)
+        sample = medium.stats.sample(layout, len(packets))
+        ends = [(packets[place].sender, packets[place].recipient) for place in sample]
+        place, row, _ = links_within_radius(layout, ends, layout.roster.all)
+        counted = (sample.start + place * sample.step) * len(layout.x) + row
+        batch = medium.batch(step, packets, counted)
+        aired = batch.aired[batch.packet]
+        keep = (batch.packet % sample.step == sample.start) & aired & (batch.distance <= RADIUS)
+        medium.stats.add(batch.distance[keep], batch.fate[keep] == 0, sample.step)
+        medium.on_withheld(list(compress(packets, (~batch.aired).tolist())))
+        delays = batch.delay + medium.delay
+        columns = batch.packet, batch.receiver, batch.fate, delays, aired
+        rows = zip(*(column[: batch.listened].tolist() for column in columns), strict=True)
+        for index, receiver, fate, delay, on_air in rows:
+            due = step + (medium.clock.steps(delay) or 1)
+            medium.schedule(due, packets[index], layout.roster.names[receiver], fate, on_air)
+
+    def warnings(self) -> Iterable[str]:
+        return self._contention.warnings() if self._contention else ()
