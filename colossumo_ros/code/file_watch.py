@@ -17,12 +17,18 @@ from types import FrameType
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+import msgspec
+
+from colossumo_ros.core.errors import RunError
+from colossumo_ros.core.exchange import Record
 from colossumo_ros.system.folders import tidy
 from colossumo_ros.system.hashing import current_hash
 
 # These stand in place of a file's hash.
 WRITTEN = "written"  # it is an output
 CHANGED = "changed"  # more than one version of it was read
+
+FILES_READ = "files_read"  # the name of a record whose details have each file's state, by its path
 
 _EVENTS = frozenset({"open", "sqlite3.connect", "os.rename", "os.remove"})
 _MOST_FILES = 100_000
@@ -136,6 +142,23 @@ watch = _Watch()
 def read_states(uses: Mapping[Path, Use]) -> dict[str, str]:
     """Returns the state of each file that was read, as the inputs in a run.json have it."""
     return {as_text(file): use.state(file) for file, use in uses.items() if use.read}
+
+
+def merge_inputs(known: dict[str, str], more: Mapping[str, str]) -> str:
+    """Adds hashes to `known`, and names the inputs of which it then has more than one version."""
+    for name, sha in more.items():
+        if WRITTEN in (known.get(name), sha):
+            known[name] = WRITTEN
+        elif known.setdefault(name, sha) != sha:
+            known[name] = CHANGED
+    return ", ".join(sorted(Path(name).name for name, sha in known.items() if sha == CHANGED))
+
+
+def files_in(record: Record) -> dict[str, str]:
+    try:
+        return msgspec.json.decode(record.details, type=dict[str, str])
+    except msgspec.DecodeError as error:
+        raise RunError(f"{record.vehicle} sent a bad record: {error}") from None
 
 
 def as_text(file: Path | str) -> str:

@@ -1,11 +1,15 @@
 """Followers' gaps and their errors at every step, and everyone's time to collision."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import repeat
 
 from colossumo_ros.core.state import RADAR_RANGE
-from colossumo_ros.monitors.monitor import Monitor, Scene, Survey
+from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.results.summary import CLOSING, Summary
+from colossumo_ros.traffic.road_users.control import Law
+from colossumo_ros.traffic.road_users.survey import Survey
 
 _AT_THE_TARGET = 0.01  # m
 _PROGRESS, _PATIENCE = 0.05, 20.0  # m that a gap must come nearer to a new target, within seconds
@@ -17,14 +21,25 @@ class _Follower:
     """`offset` is the part of a change of target that the gap has yet to make up."""
 
     front: str = ""  # whom it was following at the step before, if it had a target
-    law: tuple[float, float] = (0.0, 0.0)
+    law: Law = (0.0, 0.0)
     changed: float = -math.inf  # when that law last did
     offset: float = 0.0
     progress: tuple[float, float] = (0.0, 0.0)  # when the offset last shrank, and to what size
     smallest: float = math.inf
     worst: float = -math.inf
 
-    def shift(self, offset: float, time: float) -> None:
+    def aim(self, front: str, law: Law, error: float, speed: float, time: float) -> None:
+        """Takes a new car to follow, or a new law, under which the gap is off by `error`."""
+        if front != self.front:
+            self._shift(error if abs(error) > _AT_THE_TARGET else 0.0, time)
+        else:
+            change = law[0] - self.law[0] + (law[1] - self.law[1]) * speed
+            if abs(change) > _NUDGE or time > self.changed + _SOON:
+                self._shift(self.offset - change, time)
+            self.changed = time
+        self.front, self.law = front, law
+
+    def _shift(self, offset: float, time: float) -> None:
         self.offset, self.progress = offset, (time, abs(offset))
 
     def error(self, off_target: float, time: float) -> float:
@@ -33,7 +48,7 @@ class _Follower:
         self.offset = min(max(off_target, low), high)
         since, size = self.progress
         if abs(self.offset) < size - _PROGRESS:
-            self.shift(self.offset, time)
+            self._shift(self.offset, time)
         elif time - since > _PATIENCE:
             self.offset = 0.0
         return off_target - self.offset
@@ -42,10 +57,9 @@ class _Follower:
 class Gaps(Monitor):
     """Leaves out cars that have collided, which SUMO lets drive on through each other."""
 
-    def __init__(self, scene: Scene, wrecks: set[str], apart: set[str]) -> None:
+    def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._wrecks, self._apart = wrecks, apart
-        self._followers: dict[str, _Follower] = {}
+        self._followers: defaultdict[str, _Follower] = defaultdict(_Follower)
         self._times_to_collision: dict[str, float] = {}  # each vehicle's smallest
         self.errors: dict[str, float] = {}  # at this step, of those that have a target
 
@@ -55,43 +69,38 @@ class Gaps(Monitor):
             own.smallest, own.worst = math.inf, -math.inf
 
     def on_step(self, time: float) -> None:
-        leader_of, speed_of = self._calls.leader, self._calls.speed
-        vehicles, wrecks, apart = self._world.vehicles, self._wrecks, self._apart
+        followers, known = self._vehicles.followers, self._followers
+        speed_of, wrecks, apart = self._probe.speed, self._scene.wrecks, self._scene.apart
         self.errors = errors = {}
-        for name, car in vehicles.followers.items():
-            own = self._followers.get(name) or self._followers.setdefault(name, _Follower())
-            other, gap = leader_of(name, RADAR_RANGE)
+        leaders = map(self._probe.leader, followers, repeat(RADAR_RANGE))
+        for (name, control), (other, gap) in zip(followers.items(), leaders, strict=True):
+            own = known[name]
             if not other or gap > RADAR_RANGE or name in wrecks:
                 own.front = ""
                 continue
-            gap += car.min_gap  # SUMO leaves it out
-            if gap < own.smallest and (ahead := vehicles.ahead(name)):
+            gap += control.min_gap
+            if gap < own.smallest and (ahead := self._vehicles.ahead(name)):
                 own.smallest = min(own.smallest, ahead[1])
-            if other != car.front or name in apart or not (law := car.law):
+            if other != control.front or name in apart or not (law := control.law):
                 own.front = ""
                 continue
-            error = gap - law[0] - (law[1] and law[1] * speed_of(name))
-            if other != own.front:
-                own.shift(error if abs(error) > _AT_THE_TARGET else 0.0, time)
-            elif law != own.law:
-                change = law[0] - own.law[0] + (law[1] - own.law[1]) * speed_of(name)
-                if abs(change) > _NUDGE or time > own.changed + _SOON:
-                    own.shift(own.offset - change, time)
-                own.changed = time
-            own.front, own.law = other, law
+            standstill, headway = law
+            error = gap - standstill - headway * speed_of(name) if headway else gap - standstill
+            if other != own.front or law != own.law:
+                own.aim(other, law, error, speed_of(name), time)
             errors[name] = error = own.error(error, time) if own.offset else error
-            if abs(error) > own.worst:
+            if error > own.worst or -error > own.worst:
                 own.worst = abs(error)
 
     def on_survey(self, time: float, survey: Survey) -> None:
         smallest = self._times_to_collision
-        for name, snapshot in survey.items():
-            if (radar := snapshot.radar) and radar.relative_speed < -CLOSING:
-                time_left = max(radar.gap, 0) / -radar.relative_speed
-                if time_left < smallest.get(name, math.inf):
-                    smallest[name] = time_left
-        for name in self._followers.keys() - self._world.vehicles.followers.keys():
-            self._book(name)  # if it follows the same car again, that is a new start
+        for name, gap, speed in zip(
+            survey.roster.names, survey.gap, survey.relative_speed, strict=True
+        ):
+            if speed < -CLOSING and (time_left := gap / -speed) < smallest.get(name, math.inf):
+                smallest[name] = max(time_left, 0.0)
+        for name in self._followers.keys() - self._vehicles.followers.keys():
+            self._book(name)  # If it follows the same car again, that is a new start.
 
     def on_leave(self, name: str) -> None:
         self._book(name)

@@ -36,7 +36,7 @@ class Batch:
         links: Ints,
         listened: int,
     ) -> None:
-        """Each link is given as its packet's place times the number of radios, plus a row."""
+        """Takes each link as its packet's place times the number of radios, plus a row."""
         self.step = step
         self.packets = packets
         self.layout = layout
@@ -57,21 +57,46 @@ class Batch:
         return len(self.fate)
 
     def with_links(self, links: Ints) -> "Batch":
-        """The same packets, with other links."""
+        """Returns the same packets, with other links."""
         return Batch(self.step, self.packets, self._own_keys, self.layout, links, 0)
 
     def draws(self, seed: int) -> Floats:
-        """A uniform number for each link, which no other link affects. Each stage has a seed."""
+        """Draws a uniform number for each link, whatever the others. Each stage has a seed."""
         return uniform(seed, self.keys, self.packet, self.layout.roster.keys[self.receiver])
 
     def lose(self, links: Flags, cause: Fate) -> None:
-        """A link that is already lost keeps its first cause."""
+        """Loses these links. One that is already lost keeps its first cause."""
         self.fate[links & (self.fate == 0)] = FATES.index(cause)
 
+    def add_delays(self, delays: Floats) -> None:
+        """Delays each link by so many seconds, or loses it where the delay is infinite."""
+        lost = np.isinf(delays)
+        self.lose(lost, "channel")
+        self.delay += np.where(lost, 0, delays)
+
     def withhold(self, packets: Flags, cause: Fate) -> None:
-        """These packets never reach the air."""
+        """Keeps these packets off the air, and loses their links."""
         self.aired &= ~packets
         self.lose(packets[self.packet], cause)
 
 
 Stage = Callable[[Batch], None]
+
+
+class Links:
+    """What a Channel is shown. The arrays are its own, so it may write to them."""
+
+    def __init__(self, batch: Batch, seed: int) -> None:
+        layout, packets = batch.layout, batch.packets
+        names = np.array(layout.roster.names, object)
+        self.time = packets[0].sent
+        self.sender, self.receiver = names[batch.sender], names[batch.receiver]
+        self.type = np.array([packet.type for packet in packets], object)[batch.packet]
+        self.size = np.array([packet.size for packet in packets])[batch.packet]
+        self.distance = batch.distance.copy()
+        self.sender_x, self.sender_y = layout.x[batch.sender], layout.y[batch.sender]
+        self.receiver_x, self.receiver_y = layout.x[batch.receiver], layout.y[batch.receiver]
+        self.draw = batch.draws(seed)
+
+    def __len__(self) -> int:
+        return len(self.distance)

@@ -7,6 +7,8 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from colossumo_ros.core.settings import derive_seed
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -15,6 +17,11 @@ Locate = Callable[[Sequence[str]], Iterable[tuple[float, float]]]
 
 _FEW_PAIRS = 5000  # below this, trying every pair is quicker than sorting
 _COLUMN = 1 << 31  # more cells than any column of the grid has
+
+
+def radio_key(name: str) -> int:
+    """Returns the hash that stands for a radio in random draws."""
+    return derive_seed(0, name)
 
 
 class Roster:
@@ -42,7 +49,7 @@ class Layout:
         )
 
     def near(self, sources: Ints, targets: Ints, radius: float) -> tuple[Ints, Ints, Floats]:
-        """The pairs within `radius`: a place in `sources`, the target's row, and the distance.
+        """Finds the pairs within `radius`: a place in `sources`, a target's row, and the distance.
 
         A radio is not near itself. The cost follows the pairs that are found, not all there are.
         """
@@ -57,8 +64,10 @@ class Layout:
         return place[keep], target[keep], distance[keep]
 
     def runs(self, sources: Ints, targets: Ints, size: float) -> tuple[Ints, Ints, Ints]:
-        """The targets in an order; and for each source, three starts and counts in that order,
-        which between them hold every target within `size`."""
+        """Sorts the targets by their square cell, and finds three runs of them for each source.
+
+        The runs hold every target within `size`. Returns the order, the starts and the lengths.
+        """
         cell = (self.x // size).astype(np.int64) * _COLUMN + (self.y // size).astype(np.int64)
         targets = targets[np.argsort(cell[targets], kind="stable")]
         # In this order, the nine cells around a source are three runs of targets.

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import msgspec
 
-from colossumo_ros.code.file_watch import CHANGED, WRITTEN, Use, read_states
+from colossumo_ros.code.file_watch import WRITTEN, Use, merge_inputs, read_states
 from colossumo_ros.code.plugins import bundled_folder
 from colossumo_ros.code.sources import Sources
 from colossumo_ros.code.texts import files_named_in
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.version import VERSION
-from colossumo_ros.radio.models.selection import channel_files
+from colossumo_ros.radio.technologies.registry import technology_of
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.results.recorder import write_json
 from colossumo_ros.scenario.loading import CLASS_KEYS, FILE_KEYS, values_at
@@ -47,7 +47,7 @@ def input_hashes(scenario: Scenario, sumo: SumoInputs | None = None) -> dict[str
     data = msgspec.to_builtins(scenario)
     files = list((sumo or SumoInputs(scenario.sumo)).files)
     files += [Path(name) for key in FILE_KEYS for name in values_at(data, key)]
-    files += channel_files(scenario.v2x)
+    files += technology_of(scenario.v2x).files()
     files += [file for sources in sources_of(scenario).values() for file in sources.code.values()]
     files += included_files(scenario.include)
     files += map(Path, files_named_in(scenario.all_parameters))
@@ -117,16 +117,6 @@ class InputWatch:
 
 def hashes_now(names: Iterable[str]) -> dict[str, str]:
     return {name: current_hash(Path(name)) for name in names}
-
-
-def merge_inputs(known: dict[str, str], more: Mapping[str, str]) -> str:
-    """Adds hashes to `known`, and names the inputs of which it then has more than one version."""
-    for name, sha in more.items():
-        if WRITTEN in (known.get(name), sha):
-            known[name] = WRITTEN
-        elif known.setdefault(name, sha) != sha:
-            known[name] = CHANGED
-    return ", ".join(sorted(Path(name).name for name, sha in known.items() if sha == CHANGED))
 
 
 def changed_inputs(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:

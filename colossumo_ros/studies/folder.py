@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
-from colossumo_ros.code.file_watch import WRITTEN
+from colossumo_ros.code.file_watch import WRITTEN, merge_inputs
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.results.reading import read_description, read_json
 from colossumo_ros.results.recorder import new_folder, write_json
@@ -20,7 +20,6 @@ from colossumo_ros.scenario.provenance import (
     changed_inputs,
     changed_versions,
     hashes_now,
-    merge_inputs,
     unmatched,
 )
 from colossumo_ros.studies.baseline import with_baseline

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from colossumo_ros.code.file_watch import merge_inputs
 from colossumo_ros.colosseum.protocol import agent_wire, wire
 from colossumo_ros.colosseum.protocol.addresses import radio_address
 from colossumo_ros.colosseum.protocol.agent_wire import HEARTBEAT, TO_AGENT, Report
@@ -22,7 +23,6 @@ from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.version import VERSION
 from colossumo_ros.results.summary import NodesSummary
-from colossumo_ros.scenario.provenance import merge_inputs
 from colossumo_ros.simulation.engine import Engine
 
 SILENT_AFTER = 3.0  # s

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from colossumo_ros.radio.layout import Floats, Ints
-from colossumo_ros.radio.models.cv2x import PACKET_BYTES
 from colossumo_ros.radio.packet.compiled import compiled, helper
 from colossumo_ros.radio.packet.frames import LIFETIME, Records, with_room
 
@@ -41,13 +40,20 @@ _RULES = np.dtype(
 
 
 class Sidelink:
-    """The `Access` of C-V2X. `interval`, the seconds between beacons, sets the period."""
+    """The `Access` of C-V2X. A subchannel holds `size` bytes.
 
-    def __init__(self, subchannels: int, threshold: float, interval: float, keep: float) -> None:
-        self._subchannels = subchannels
-        self.largest = subchannels * PACKET_BYTES
+    `interval`, the seconds between beacons, sets the period.
+    """
+
+    jitter = 0
+
+    def __init__(
+        self, subchannels: int, size: int, threshold: float, interval: float, keep: float
+    ) -> None:
+        self._subchannels, self._size = subchannels, size
+        self.largest = subchannels * size
         period = next((each for each in _KEPT_FOR if each <= interval * 1000 + 1e-6), 20)
-        rules = period, _KEPT_FOR[period], PACKET_BYTES, LIFETIME, keep, 10 ** (threshold / 10)
+        rules = period, _KEPT_FOR[period], size, LIFETIME, keep, 10 ** (threshold / 10)
         self._rules = np.array([rules], _RULES)
         self._radios: Records = np.zeros(0, _RADIO)
         # Rings by subframe and then by slot. In mW: what was sensed, and what others have reserved.
@@ -69,7 +75,7 @@ class Sidelink:
         self._radios["on"][slot] = False
 
     def widths(self, sizes: Ints) -> Ints:
-        return np.minimum(-(-sizes // PACKET_BYTES), self._subchannels)
+        return np.minimum(-(-sizes // self._size), self._subchannels)
 
     def airtimes(self, sizes: Ints) -> Floats:
         return 1000.0 * -(-sizes // self.largest) * self.widths(sizes) / self._subchannels
@@ -92,8 +98,8 @@ def _advance(
     sensed, reserved, _, calendar, _ = memory
     rules, taken = all_rules[0], 0
     for now in range(times[0], times[1]):
-        _clear(sensed[now % _SENSED])
-        _clear(reserved[now % _AHEAD])
+        sensed[now % _SENSED].ravel()[:] = 0
+        reserved[now % _AHEAD].ravel()[:] = 0
         first, calendar[now % _AHEAD] = calendar[now % _AHEAD], -1
         _send(radios, frames, links, first, now, sensed[now % _SENSED], rules)
         index, heard = first, reserved[(now + rules.period) % _AHEAD]
@@ -115,12 +121,6 @@ def _advance(
             frame = frames[ready[taken]]
             _schedule(radios[frame.sender], frame, ready[taken], now, memory, rules)
             taken += 1
-
-
-@helper
-def _clear(powers: Any) -> None:
-    for place in range(powers.size):
-        powers.flat[place] = 0
 
 
 @helper
@@ -287,5 +287,6 @@ def _survey(frame: Any, now: int, when: int, first: int, memory: Any, period: in
 def _below(values: Any, count: int, limit: float) -> int:
     below = 0
     for place in range(count):
-        below += values[place] < limit
+        if values[place] < limit:
+            below += 1
     return below
