@@ -12,13 +12,13 @@ if TYPE_CHECKING:
     from colossumo_ros.api.running import run
     from colossumo_ros.api.simulation import Simulation
     from colossumo_ros.api.sweeping import load_sweep, sweep
+    from colossumo_ros.controllers.controller import Controller
     from colossumo_ros.core.errors import InputError, RunError
     from colossumo_ros.core.state import Radar, Road, State
     from colossumo_ros.radio.channel import Channel
     from colossumo_ros.results.notebook import load_run
     from colossumo_ros.sensing.sensor import Detection
     from colossumo_ros.vehicle.application import Application
-    from colossumo_ros.vehicle.controller import Controller
     from colossumo_ros.vehicle.host import load_application
     from colossumo_ros.vehicle.v2x import V2XMessage
 
@@ -46,7 +46,7 @@ __version__ = VERSION
 _MODULES = {
     "Application": "vehicle.application",
     "Channel": "radio.channel",
-    "Controller": "vehicle.controller",
+    "Controller": "controllers.controller",
     "Detection": "core.sensor",
     "InputError": "core.errors",
     "Radar": "core.state",

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from colossumo_ros.api.arguments import Request, Source
+from colossumo_ros.controllers.controller import Controller
 from colossumo_ros.core.commands import FEED_FIELDS, Command
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.state import Radar, Snapshot, State
@@ -22,7 +23,6 @@ from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.simulation.run import local_engine
 from colossumo_ros.traffic.demand.placement import car_names
 from colossumo_ros.vehicle.controlled import ControlledVehicle
-from colossumo_ros.vehicle.controller import Controller
 
 BRAKING, THROTTLE = -8.0, 2.5  # m/s^2, a platoon car's limits
 _PATIENCE = 2.0  # s to wait for the first beacons, before an episode begins without them

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterator
 
+from colossumo_ros.controllers.controller import checked_gains, load_controller
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import EXTERNAL
@@ -14,7 +15,6 @@ from colossumo_ros.scenario.radio_checks import check_radio
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
 from colossumo_ros.traffic.network.roads import Roads
 from colossumo_ros.traffic.settings import PlatoonSettings, SumoSettings
-from colossumo_ros.vehicle.controller import checked_gains, load_controller
 from colossumo_ros.vehicle.host import load_application
 
 _USUAL_SAMPLE_RATE = Scenario(SumoSettings(network="any")).sample_rate

@@ -3,6 +3,7 @@
 import contextlib
 from typing import Any
 
+from colossumo_ros.controllers.controller import load_controller
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.scenario.platooning import platooning_of
 from colossumo_ros.scenario.provenance import input_hashes, versions
@@ -11,7 +12,6 @@ from colossumo_ros.traffic.demand.placement import Platoon
 from colossumo_ros.traffic.gains import GAINS, USUAL_GAINS
 from colossumo_ros.traffic.network.buildings import Buildings
 from colossumo_ros.traffic.world import World
-from colossumo_ros.vehicle.controller import load_controller
 
 
 def describe_run(name: str, scenario: Scenario, world: World) -> dict[str, Any]:

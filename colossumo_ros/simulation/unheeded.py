@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from functools import cache
 
+from colossumo_ros.controllers.controller import load_controller
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.state import Snapshot
 from colossumo_ros.traffic.demand.placement import Platoon
 from colossumo_ros.traffic.road_users.car import Car
-from colossumo_ros.vehicle.controller import load_controller
 
 _PATIENCE = 3.0  # s for a lane change
 _A_MOMENT = 1.0  # s, within which nothing need have happened yet

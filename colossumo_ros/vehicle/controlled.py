@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from colossumo_ros.controllers.controller import Controller, checked_gains
 from colossumo_ros.vehicle.context import Context
-from colossumo_ros.vehicle.controller import Controller, make_controller
 from colossumo_ros.vehicle.timers import Timer
 from colossumo_ros.vehicle.vehicle import Vehicle
 
@@ -98,3 +98,18 @@ class ControlledVehicle(Vehicle):
             raise ValueError(f"{type(self.controller).__name__}.acceleration returned {wanted}")
         super().set_acceleration(min(max(wanted, -_STRONGEST), _STRONGEST))
         del self._context.asked["set_acceleration"]  # the application did not ask for it
+
+
+def make_controller(cls: type[Controller], context: Context) -> Controller:
+    """Fills in a controller's attributes before its __init__ runs, so that it may use them."""
+    controller = cls.__new__(cls)
+    platoon, clock = context.parameters["platoon"], context.setup.clock
+    controller.gains = checked_gains(cls, platoon["gains"])
+    controller.spacing, controller.headway = platoon["spacing"], platoon["headway"] or 0.0
+    controller.step = max(clock.steps(cls.decision_interval or 0), 1) * clock.step_length
+    given = {"id": context.id, "parameters": context.parameters}
+    for name, value in (given | {"random": context.random("controller")}).items():
+        if not hasattr(cls, name):  # the class may have its own use for the name
+            setattr(controller, name, value)
+    cls.__init__(controller)
+    return controller

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 
 from colossumo_ros.code.plugins import load_class, users_traceback
+from colossumo_ros.controllers.controller import Controller, load_controller
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Arrival, FillIn, Part, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
@@ -16,7 +17,6 @@ from colossumo_ros.sensing.walls import NO_WALLS, Walls
 from colossumo_ros.vehicle.application import Application
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.controlled import ControlledVehicle
-from colossumo_ros.vehicle.controller import Controller, load_controller
 from colossumo_ros.vehicle.v2x import V2XManager
 from colossumo_ros.vehicle.vehicle import Vehicle
 

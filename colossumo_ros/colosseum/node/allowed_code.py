@@ -21,12 +21,12 @@ from colossumo_ros.colosseum.protocol.code_names import (
     classes_of,
     wire_name,
 )
+from colossumo_ros.controllers.controller import Controller
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.system.folders import working_in
 from colossumo_ros.vehicle.application import Application
-from colossumo_ros.vehicle.controller import Controller
 from colossumo_ros.vehicle.host import Host
 
 T = TypeVar("T")

@@ -8,7 +8,6 @@ from typing import Any
 from colossumo_ros.code.plugins import load_class
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.state import Radar, State
-from colossumo_ros.vehicle.context import Context
 
 
 class Controller:
@@ -36,21 +35,6 @@ class Controller:
 
 def load_controller(name: str) -> type[Controller]:
     return load_class(name, Controller)
-
-
-def make_controller(cls: type[Controller], context: Context) -> Controller:
-    """Fills in a controller's attributes before its __init__ runs, so that it may use them."""
-    controller = cls.__new__(cls)
-    platoon, clock = context.parameters["platoon"], context.setup.clock
-    controller.gains = checked_gains(cls, platoon["gains"])
-    controller.spacing, controller.headway = platoon["spacing"], platoon["headway"] or 0.0
-    controller.step = max(clock.steps(cls.decision_interval or 0), 1) * clock.step_length
-    given = {"id": context.id, "parameters": context.parameters}
-    for name, value in (given | {"random": context.random("controller")}).items():
-        if not hasattr(cls, name):  # the class may have its own use for the name
-            setattr(controller, name, value)
-    cls.__init__(controller)
-    return controller
 
 
 def checked_gains(cls: type[Controller], gains: Mapping[str, float]) -> dict[str, float]:
