@@ -141,6 +141,7 @@ class Membership:
     def _hold(self, formation: Formation) -> None:
         before, self.held, self._held_since = self.held, formation, self._context.input.time
         members, radio = formation.formation, self._radio
+        self._vehicle._note_formation(members)
         belongs = formation.platoon_id is not None and not self.unlisted
         leader = members[0] if belongs else None
         if leader != self.leader or not belongs:

@@ -144,6 +144,17 @@ class Vehicle(Sealed):
         """Platoon cars: as `feed_leader`, for the car in front."""
         self._command("feed_front", _feed_values(data))
 
+    @property
+    def reads_mates(self) -> bool:
+        """Whether the car's controller wants every platoon mate's beacons, through `feed_mate`."""
+        return False
+
+    def feed_mate(self, sender: str, data: Mapping[str, Any]) -> None:
+        """Gives a controller that `reads_mates` the content of a platoon mate's beacon."""
+
+    def _note_formation(self, members: Sequence[str]) -> None:
+        """Takes the cars of this one's platoon, leader first, whenever they may have changed."""
+
     def _command(self, name: str, arguments: Sequence[Any]) -> None:
         context = self._context
         command = checked_command(context.id, name, arguments)
