@@ -1,13 +1,13 @@
-"""Controllers that are written in Python."""
+"""The base of every control law in Python."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from random import Random
 from typing import Any
 
-from colossumo_ros.code.plugins import load_class
-from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.state import Radar, State
+
+Beacon = Mapping[str, Any]
 
 
 class Controller:
@@ -21,26 +21,30 @@ class Controller:
     headway: float  # s
     decision_interval: float | None = None  # s for which each acceleration holds; None: one step
     needs_beacons: bool = True  # False: it is called from the start, and never falls back
+    needs_leader: bool = True  # False: the front car's beacons are enough
+    reads_mates: bool = False  # True: the car listens to its whole platoon, for `beacons`
     step: float  # s between calls
     id: str  # the vehicle's
+    ahead: Sequence[str]  # the ids of the mates ahead, from the leader to the car in front
     parameters: dict[str, Any]  # as its application has them
     random: Random  # a stream of its own, from the run's seed
 
+    @cached_property  # unlike a property, it lets an instance be given a value
+    def beacons(self) -> Mapping[str, Beacon]:
+        """The latest beacon of each platoon mate that has been heard, by id."""
+        raise AttributeError(
+            f"{type(self).__name__} has self.beacons only if its class sets reads_mates = True"
+        )
+
     def acceleration(
-        self, state: State, radar: Radar | None, leader: Mapping[str, Any], front: Mapping[str, Any]
+        self, state: State, radar: Radar | None, leader: Beacon, front: Beacon
     ) -> float:
-        """Called at every step, once the car has been fed the leader's and the front car's data."""
+        """Returns the command. It is called at every step, once the car has the data it needs."""
         raise NotImplementedError(f"{type(self).__name__} must define acceleration()")
 
 
-def load_controller(name: str) -> type[Controller]:
-    return load_class(name, Controller)
-
-
-def checked_gains(cls: type[Controller], gains: Mapping[str, float]) -> dict[str, float]:
-    for name, value in gains.items():
-        if name not in cls.gains:
-            raise InputError(f"{cls.__name__} has no gain '{name}'; {suggestion(name, cls.gains)}")
-        if not math.isfinite(value):
-            raise InputError(f"the gain {name} must be a finite number")
-    return {**cls.gains, **gains}
+def is_fed(controller: Controller, leader: Beacon | None, front: Beacon | None) -> bool:
+    """Says whether a controller can be called with these data. Until then its command is 0."""
+    if not controller.needs_beacons:
+        return True
+    return front is not None and (leader is not None or not controller.needs_leader)

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator
 
-from colossumo_ros.controllers.controller import checked_gains, load_controller
+from colossumo_ros.controllers.catalogue import checked_gains, load_controller
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import EXTERNAL

@@ -3,13 +3,12 @@
 import contextlib
 from typing import Any
 
-from colossumo_ros.controllers.controller import load_controller
+from colossumo_ros.controllers.catalogue import load_controller
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.scenario.platooning import platooning_of
 from colossumo_ros.scenario.provenance import input_hashes, versions
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.demand.placement import Platoon
-from colossumo_ros.traffic.gains import GAINS, USUAL_GAINS
 from colossumo_ros.traffic.network.buildings import Buildings
 from colossumo_ros.traffic.world import World
 
@@ -54,8 +53,6 @@ def _gains(scenario: Scenario, world: World) -> dict[str, dict[str, float]]:
 
 
 def _usual_gains(controller: str) -> dict[str, float]:
-    if controller in GAINS:
-        return USUAL_GAINS.get(controller, {})
     with contextlib.suppress(InputError):  # on a testbed, only the nodes may be able to load it
         return dict(load_controller(controller).gains)
     return {}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from colossumo_ros.controllers.controller import load_controller
+from colossumo_ros.controllers.catalogue import load_controller
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.state import Snapshot
 from colossumo_ros.traffic.demand.placement import Platoon

@@ -1,19 +1,23 @@
 """The scenario's sections that describe the road and what drives on it."""
 
+import builtins
+import contextlib
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
+from colossumo_ros.controllers.catalogue import LAWS, checked_gains, law_of, load_controller
+from colossumo_ros.controllers.controller import Controller
 from colossumo_ros.core.commands import Headway, Lane, Spacing, Speed
-from colossumo_ros.core.errors import suggestion
+from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.settings import NonNegative, Place, Positive, Section, Share
 from colossumo_ros.core.spacing import spacing_law
-from colossumo_ros.traffic.gains import GAINS, MOST_CONSENSUS_CARS
 from colossumo_ros.traffic.vehicle_types import CAR, SUMO_CAR, EngineLag
 
 MOST_PLATOON_CARS = 20_000
-_BUNDLED_CONTROLLERS = ("python_path", "ovrv")
+MOST_CONSENSUS_CARS = 8
+_BUNDLED_CONTROLLERS = (*LAWS, "python_path", "ovrv")
 Route = Annotated[list[str | int | Place], Meta(min_length=1, max_length=9999)]
 
 
@@ -64,16 +68,11 @@ class LeaderSettings(Section, frozen=True):
 
 def _check_controller(controller: str, gains: dict[str, float]) -> None:
     """Checks a controller's name and gains. A Python class's gains are checked as it loads."""
-    if controller not in (*GAINS, *_BUNDLED_CONTROLLERS) and "." not in controller:
-        hint = suggestion(controller, [*GAINS, *_BUNDLED_CONTROLLERS])
+    if controller not in _BUNDLED_CONTROLLERS and "." not in controller:
+        hint = suggestion(controller, _BUNDLED_CONTROLLERS)
         raise ValueError(f"unknown controller '{controller}'; {hint}")
-    for name, value in gains.items() if controller in GAINS else ():
-        known = GAINS[controller]
-        if name not in known:
-            raise ValueError(f"{controller} has no gain '{name}'; {suggestion(name, known)}")
-        _, low, high = known[name]
-        if not low <= value <= high:
-            raise ValueError(f"the gain {name} must be from {low} to {high}, not {value}")
+    if controller in LAWS:
+        checked_gains(LAWS[controller], gains)
 
 
 class CarSettings(Section, frozen=True, omit_defaults=True):
@@ -145,16 +144,32 @@ class PlatoonSettings(Section, frozen=True):
     @property
     def kinds_of_car(self) -> list["PlatoonSettings"]:
         listed = [self.of_car(int(place)) for place in self.cars]
-        return [self] * (len(listed) < self.size) + listed
+        return [self, *listed] if len(listed) < self.size else listed
 
     @property
     def controller_in_sumo(self) -> str:
-        return self.controller if self.controller in GAINS else "custom"
+        return self.controller if self.controller in LAWS else "custom"
+
+    @property
+    def controller_class(self) -> builtins.type[Controller]:
+        with contextlib.suppress(InputError):  # on a testbed, only the nodes may be able to load it
+            return load_controller(self.controller)
+        return Controller
 
     @property
     def law(self) -> tuple[float, float]:
         """(d, h) such that the target gap at speed v is d + h v."""
-        return spacing_law(self.controller, self.spacing, self.headway)
+        inherited = None if self.controller in LAWS else law_of(self.controller_class)
+        if not inherited:
+            return spacing_law(self.controller, self.spacing, self.headway)
+        standstill, headway = spacing_law(inherited, self.spacing, self.headway)
+        return standstill, self.headway or headway
+
+    def with_inherited_spacing(self) -> "PlatoonSettings":
+        """Gives the subclass of a bundled law that law's gap at rest as its `spacing`."""
+        if self.controller in LAWS or (standstill := self.law[0]) == self.spacing:
+            return self
+        return msgspec.structs.replace(self, spacing=standstill)
 
 
 class Platooning(Section, frozen=True):
@@ -179,7 +194,7 @@ class Platooning(Section, frozen=True):
             gains=self.gains,
             spacing=self.spacing,
             headway=self.headway,
-        )
+        ).with_inherited_spacing()
 
 
 class FlowSettings(Section, frozen=True):

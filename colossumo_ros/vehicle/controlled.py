@@ -1,9 +1,13 @@
 """`self.vehicle` in a platoon whose controller is a Python class."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
-from colossumo_ros.controllers.controller import Controller, checked_gains
+from colossumo_ros.controllers.catalogue import checked_gains
+from colossumo_ros.controllers.controller import Beacon, Controller, is_fed
+from colossumo_ros.controllers.laws import Acc
+from colossumo_ros.core.spacing import CRUISE_MARGIN
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.timers import Timer
 from colossumo_ros.vehicle.vehicle import Vehicle
@@ -17,7 +21,12 @@ class ControlledVehicle(Vehicle):
     def __init__(self, context: Context, cls: type[Controller]) -> None:
         super().__init__(context)
         self._platoon = context.parameters["platoon"]
-        self._controller = make_controller(cls, context)
+        self._mates: set[str] = set()
+        # The controller holds these two as well, so they are changed in place.
+        self._ahead: list[str] = []
+        self._beacons: dict[str, Beacon] = {}
+        self._note_formation(context.parameters["platoon_formation"])
+        self._controller = self._make_controller(cls)
         self._leader_data: Mapping[str, Any] | None = None
         self._front_data: Mapping[str, Any] | None = None
         self._overridden = False
@@ -38,8 +47,11 @@ class ControlledVehicle(Vehicle):
 
     @property
     def is_fed(self) -> bool:
-        fed = self.leader_data is not None and self.front_data is not None
-        return fed or not self.controller.needs_beacons
+        return is_fed(self.controller, self.leader_data, self.front_data)
+
+    @property
+    def reads_mates(self) -> bool:
+        return self.controller.reads_mates
 
     @property
     def in_control(self) -> bool:
@@ -65,6 +77,8 @@ class ControlledVehicle(Vehicle):
 
     def set_cruise_speed(self, speed: float) -> None:
         super().set_cruise_speed(speed)
+        if isinstance(self.controller, Acc):
+            self.controller.cruise_speed = speed
         self._overridden = False
 
     def release(self) -> None:
@@ -78,6 +92,34 @@ class ControlledVehicle(Vehicle):
     def feed_front(self, data: Mapping[str, Any]) -> None:
         super().feed_front(data)
         self._front_data = data
+
+    def feed_mate(self, sender: str, data: Mapping[str, Any]) -> None:
+        if sender in self._mates:
+            self._beacons[sender] = data
+
+    def _note_formation(self, members: Sequence[str]) -> None:
+        self._mates = set(members) - {self.id}
+        self._ahead[:] = takewhile(lambda car: car != self.id, members)
+        for car in self._beacons.keys() - self._mates:
+            del self._beacons[car]
+
+    def _make_controller(self, cls: type[Controller]) -> Controller:
+        """Fills in a controller's attributes before its __init__ runs, so that it may use them."""
+        controller, context, platoon = cls.__new__(cls), self._context, self._platoon
+        clock = context.setup.clock
+        controller.gains = checked_gains(cls, platoon["gains"])
+        controller.spacing, controller.headway = platoon["spacing"], platoon["headway"] or 0.0
+        controller.step = max(clock.steps(cls.decision_interval or 0), 1) * clock.step_length
+        given = {"id": self.id, "ahead": self._ahead, "parameters": context.parameters}
+        for name, value in (given | {"random": context.random("controller")}).items():
+            if not hasattr(cls, name):  # the class may have its own use for the name
+                setattr(controller, name, value)
+        if cls.reads_mates:
+            controller.beacons = self._beacons
+        if isinstance(controller, Acc):
+            controller.cruise_speed = platoon["speed"] + CRUISE_MARGIN
+        cls.__init__(controller)
+        return controller
 
     def _use_controller(self, use: bool) -> None:
         if self._timer:
@@ -98,18 +140,3 @@ class ControlledVehicle(Vehicle):
             raise ValueError(f"{type(self.controller).__name__}.acceleration returned {wanted}")
         super().set_acceleration(min(max(wanted, -_STRONGEST), _STRONGEST))
         del self._context.asked["set_acceleration"]  # the application did not ask for it
-
-
-def make_controller(cls: type[Controller], context: Context) -> Controller:
-    """Fills in a controller's attributes before its __init__ runs, so that it may use them."""
-    controller = cls.__new__(cls)
-    platoon, clock = context.parameters["platoon"], context.setup.clock
-    controller.gains = checked_gains(cls, platoon["gains"])
-    controller.spacing, controller.headway = platoon["spacing"], platoon["headway"] or 0.0
-    controller.step = max(clock.steps(cls.decision_interval or 0), 1) * clock.step_length
-    given = {"id": context.id, "parameters": context.parameters}
-    for name, value in (given | {"random": context.random("controller")}).items():
-        if not hasattr(cls, name):  # the class may have its own use for the name
-            setattr(controller, name, value)
-    cls.__init__(controller)
-    return controller

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from functools import cache
 
 from colossumo_ros.code.plugins import load_class, users_traceback
-from colossumo_ros.controllers.controller import Controller, load_controller
+from colossumo_ros.controllers.catalogue import load_controller
+from colossumo_ros.controllers.controller import Controller
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Arrival, FillIn, Part, StepInput, StepOutput
 from colossumo_ros.core.packets import Link

@@ -5,6 +5,7 @@ import math
 from msgspec import Struct
 from msgspec.structs import replace
 
+from colossumo_ros.controllers.catalogue import gains_behind_a_driver
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.state import DRIVER_BRAKING
 from colossumo_ros.traffic.demand.speed_trace import SpeedTrace, read_speed_trace
@@ -15,13 +16,6 @@ from colossumo_ros.traffic.vehicle_types import CAR, VehicleType, VehicleTypes
 
 _BETWEEN_COPIES = 3.0  # s, so that a leader's own ACC does not slow it for the platoon ahead
 _MOST_LAPS = 10_000
-# A driver brakes and speeds up without lag, and the usual gains are too soft to follow that.
-_STIFF_PATH = {"xi": 2.0, "omega_n": 1.0}
-_GAINS_BEHIND_A_DRIVER = {
-    "path": _STIFF_PATH,
-    "python_path": _STIFF_PATH,
-    "ploeg": {"kp": 1.0, "kd": 2.0},
-}
 
 
 class Platoon(Struct, frozen=True):
@@ -47,12 +41,13 @@ class Platoon(Struct, frozen=True):
 
     @property
     def gains(self) -> dict[str, float]:
-        usual = _GAINS_BEHIND_A_DRIVER if self.profile == "driver" else {}
-        return usual.get(self.settings.controller, {}) | self.settings.gains
+        if self.profile != "driver":
+            return self.settings.gains
+        return gains_behind_a_driver(self.settings.controller_class) | self.settings.gains
 
     def of_car(self, place: int) -> "Platoon":
         """Returns the platoon with this car's own settings in place of the common ones."""
-        return replace(self, settings=self.settings.of_car(place))
+        return replace(self, settings=self.settings.of_car(place).with_inherited_spacing())
 
 
 def offsets(settings: PlatoonSettings, types: list[VehicleType], speed: float) -> list[float]:
@@ -137,7 +132,7 @@ def _slow_enough(platoon: Platoon, roads: Roads, lanes: Lanes) -> Platoon:
     if not demand:
         return platoon
     room = sum(map(roads.length, platoon.edges[: demand[0] + 1])) - platoon.positions[0]
-    # With a second to react in.
+    # From this speed the driver stops within the room, after a second to react.
     speed = math.sqrt(DRIVER_BRAKING**2 + 2 * DRIVER_BRAKING * max(room - 1, 0)) - DRIVER_BRAKING
     return replace(platoon, speed=min(platoon.speed, speed))
 

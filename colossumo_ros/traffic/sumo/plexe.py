@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from colossumo_ros.core.commands import PLEXE_CONTROLLERS
-from colossumo_ros.traffic.gains import GAINS
 from colossumo_ros.traffic.sumo.calls import VehicleCalls
 from colossumo_ros.traffic.sumo.sumo_types import parts_of
 
@@ -21,7 +20,12 @@ _NAMES = PLEXE_CONTROLLERS | {"3": "faked"}
 _CONTROLLERS["custom"] = _CONTROLLERS["acc"]
 # The key of each controller's spacing or headway.
 TARGET_KEYS = {"acc": "ccaht", "path": "ccsp", "ploeg": "ccph", "flatbed": "ccfd"}
-# SUMO can be asked for two of them. For the others: the vehicle type's attribute, and its default.
+_GAIN_KEYS = {
+    "path": {"xi": "ccxi", "omega_n": "ccon", "c1": "ccc1"},
+    "ploeg": {"kp": "ccpkp", "kd": "ccpkd"},
+    "flatbed": {"ka": "ccfka", "kv": "ccfkv", "kp": "ccfkp", "h": "ccfh"},
+}
+# SUMO can be asked for two targets. For the others: the vehicle type's attribute, and its default.
 _READABLE = ("acc", "path")
 _UNREADABLE = {"ploeg": ("ploegH", 0.5), "flatbed": ("flatbedD", 5.0)}
 _NO_LIMIT = 1e6
@@ -67,8 +71,8 @@ class Plexe:
         return _NAMES[self._get(car, "carFollowModel.ccac")]
 
     def set_gains(self, car: str, controller: str, gains: Mapping[str, float]) -> None:
-        for name, value in gains.items():
-            self._set_number(car, GAINS[controller][name][0], value)
+        for name, value in gains.items() if controller in _GAIN_KEYS else ():
+            self._set_number(car, _GAIN_KEYS[controller][name], value)
 
     def set_engine_lag(self, car: str, lag: float) -> None:
         self._set_number(car, "cctau", lag)
