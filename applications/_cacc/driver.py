@@ -154,6 +154,8 @@ class Driver:
             self._yields = False
         if ahead != self._follower.ahead:
             self._follower.follow(ahead)
+        elif self._vehicle.reads_mates:
+            self._follower._listen()  # the cars behind may have changed
 
     def _lead(self) -> None:
         if not self._steered:

@@ -65,6 +65,7 @@ class Follower:
         if now - time > self._oldest:
             return False
         self._latest[sender] = beacon
+        self._vehicle.feed_mate(sender, beacon)
         if sender in self.arrived and time > self.arrived[sender]:
             del self.arrived[sender]
             self._returned = True
@@ -139,6 +140,8 @@ class Follower:
             cars.append(self.watched)
         formation = self._application.v2x.formation
         cars += [car for car in self.arrived if car in formation and car not in cars]
+        if self._vehicle.reads_mates:
+            cars += [car for car in formation if car != self._vehicle.id and car not in cars]
         if cars != list(self._since):
             self._since = {car: self._since.get(car, self._application.now) for car in cars}
             self._latest = {car: self._latest[car] for car in cars if car in self._latest}
