@@ -8,7 +8,6 @@ from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import EXTERNAL
 from colossumo_ros.core.settings import RadarSettings
-from colossumo_ros.core.spacing import IN_SUMO
 from colossumo_ros.scenario.maneuvers import platoons_by_car
 from colossumo_ros.scenario.platooning import COARSEST_PLATOON_STEP, CONFIGS_OWN, platooning_of
 from colossumo_ros.scenario.radio_checks import check_radio
@@ -97,7 +96,8 @@ def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
     for name, platoon in scenario.platoons.items():
         if (leader := platoon.cars.get("0")) and leader.controller and not scenario.maneuvers:
             yield f"{name}.0 leads, so it drives by its profile, and its controller has no effect"
-    yield from _vehicle_warnings(scenario)
+    if scenario.script and scenario.radar != RadarSettings():
+        yield "radar noise does not reach the controllers of the cars that a script adds"
     for maneuver in scenario.maneuvers:
         if scenario.time and maneuver.time >= scenario.time:
             yield f"the {maneuver.kind} of {maneuver.vehicle} was to start after the run's end"
@@ -119,12 +119,3 @@ def place_warnings(scenario: Scenario, roads: Roads) -> Iterator[str]:
                 f"{key} is {distance / 1000:,.1f} km off the map, at {place}; "
                 "a place is {x, y} in the network's own metres, or {lon, lat}"
             )
-
-
-def _vehicle_warnings(scenario: Scenario) -> Iterator[str]:
-    in_sumo = {car.controller for car in _controlled(scenario) if car.controller in IN_SUMO}
-    if in_sumo and scenario.radar != RadarSettings():
-        yield (
-            f"radar noise does not reach {' or '.join(sorted(in_sumo))}, which SUMO gives the true "
-            "gap; it reaches applications, and controllers in Python such as python_path and ovrv"
-        )

@@ -13,6 +13,7 @@ from colossumo_ros.traffic.control.automation import Automation
 from colossumo_ros.traffic.control.driving import Driving
 from colossumo_ros.traffic.control.lane_changes import LaneChanges
 from colossumo_ros.traffic.control.profiles import Profiles
+from colossumo_ros.traffic.control.python_laws import PythonLaws
 from colossumo_ros.traffic.demand.entries import Entries
 from colossumo_ros.traffic.demand.flows import Flow
 from colossumo_ros.traffic.demand.pedestrian_flows import PedestrianFlow
@@ -109,7 +110,8 @@ class World:
         self._limits = AccelerationLimits(vehicles, plexe)
         self._driving = Driving(session, plexe, vehicles, self.roads, self._lane_changes)
         self.override_speed = self._driving.override_speed
-        self.automation = Automation(session, plexe, vehicles, self._driving, self._limits)
+        self._laws = laws = PythonLaws(session, plexe, vehicles)
+        self.automation = Automation(session, plexe, vehicles, self._driving, self._limits, laws)
         self._inserter = PlatoonInserter(session, plexe, self.platoons)
         self.profiles = Profiles(session, plexe, vehicles)
         self.entries = Entries(session, self.flows, self.platoons)
@@ -168,6 +170,7 @@ class World:
         if car.can_platoon and command.name in PLATOON_COMMANDS:
             self.automation.engage(command.vehicle)
         self._driving.apply(command)
+        self._laws.note(command)
         if car.controller != controller:
             self._report(command.vehicle, ControllerSwitch(controller, car.controller))
         if command.name in _SPEED_COMMANDS:
@@ -214,6 +217,7 @@ class World:
             self._driving.brake()
         if self._driving.overridden:
             self._driving.hold_speeds()
+        self._laws.steer(step - 1)
         if self._inserter.waiting:
             self._inserter.before_step(step)
         for flow in self.flows.values():
@@ -227,6 +231,7 @@ class World:
         for name in left:
             self.plexe.forget(name)
             self._limits.forget(name)
+            self._laws.forget(name)
             self.automation.forget(name)
             self.profiles.stop(name)
             self._driving.forget(name)
@@ -239,6 +244,7 @@ class World:
             describe(platoon.of_car(index), index, self.vehicles.cars[name])
             self.set_formation(name, members)
             self._limits.watch(name)
+            self._laws.watch(name, platoon.of_car(index))
         if self.session.gui and platoon is self.platoons[0]:
             gui, half = self.session.sumo.gui, platoon.positions[0] - platoon.positions[-1] + 25
             x, y = self.session.sumo.vehicle.getPosition(platoon.cars[0])

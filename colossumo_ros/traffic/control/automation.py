@@ -7,6 +7,7 @@ from colossumo_ros.core.spacing import CRUISE_MARGIN, STANDSTILL_GAP
 from colossumo_ros.core.state import DRIVER_BRAKING
 from colossumo_ros.traffic.control.acceleration_limits import AccelerationLimits
 from colossumo_ros.traffic.control.driving import Driving
+from colossumo_ros.traffic.control.python_laws import PythonLaws
 from colossumo_ros.traffic.demand.placement import Platoon
 from colossumo_ros.traffic.demand.platoons import KEEP_LANE, note_targets, tune
 from colossumo_ros.traffic.road_users.car import Car
@@ -42,10 +43,12 @@ class Automation:
         vehicles: Vehicles,
         driving: Driving,
         limits: AccelerationLimits,
+        laws: PythonLaws,
     ) -> None:
         self._vehicle, self._types = session.sumo.vehicle, session.sumo.vehicletype
         self._step_length = session.clock.step_length
         self._plexe, self._vehicles, self._driving, self._limits = plexe, vehicles, driving, limits
+        self._laws = laws
         self._settings: dict[str, Platoon] = {}  # of each equipped vehicle, as a platoon of one
         self._engaged: dict[str, _OwnDriver] = {}
         self._made: dict[tuple[str, Role], str] = {}
@@ -84,6 +87,7 @@ class Automation:
         tune(self._plexe, name, alone, 0, leads=False)
         note_targets(alone, 0, car, leads=False)
         self._limits.watch(name)
+        self._laws.watch(name, alone)
 
     def hand_back(self, changing_lane: Container[str]) -> None:
         """Gives each lone vehicle with room ahead its own driver. Call it after each survey."""
@@ -100,6 +104,7 @@ class Automation:
                 self._vehicle.setSpeedMode(name, own.speed_mode)
                 self._plexe.forget(name)
                 self._limits.forget(name)
+                self._laws.forget(name)
                 car.plexe, car.controlled_type = False, ""
                 car.leader_fed = car.front_fed = None
 

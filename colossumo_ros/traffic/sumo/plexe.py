@@ -80,6 +80,9 @@ class Plexe:
     def set_cruise_speed(self, car: str, speed: float) -> None:
         self._set_number(car, "ccds", speed)
 
+    def cruise_speed(self, car: str) -> float:
+        return float(self._told[car]["carFollowModel.ccds"])
+
     def set_spacing(self, car: str, spacing: float) -> None:
         self._set_number(car, "ccsp", spacing)
         self._set_number(car, "ccfd", spacing)
