@@ -12,8 +12,8 @@
 # set_safety_checks  [true or false]
 # Platoon cars only:
 # set_controller     ["driver", "acc", "path", "ploeg", "flatbed", "consensus" or "custom"]
-#                    "consensus" is for a follower that started with it. Under "custom", the mode
-#                    of a controller in Python, the sender steers with set_acceleration.
+#                    Under "custom", the mode of a controller in Python, the sender steers with
+#                    set_acceleration.
 # set_spacing        [m or null, headway in s or null]
 # set_braking_limit  [m/s^2 that no controller may exceed, or null]
 # feed_leader        [speed, acceleration, controller_acceleration, x, y, time]

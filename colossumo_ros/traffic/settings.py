@@ -16,7 +16,6 @@ from colossumo_ros.core.spacing import spacing_law
 from colossumo_ros.traffic.vehicle_types import CAR, SUMO_CAR, EngineLag
 
 MOST_PLATOON_CARS = 20_000
-MOST_CONSENSUS_CARS = 8
 _BUNDLED_CONTROLLERS = (*LAWS, "python_path", "ovrv")
 Route = Annotated[list[str | int | Place], Meta(min_length=1, max_length=9999)]
 
@@ -109,8 +108,6 @@ class PlatoonSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.speed is None and self.leader.profile in ("sine", "square"):
             raise ValueError(f"the {self.leader.profile} profile needs the platoon's speed")
-        if self.controller == "consensus" and self.size > MOST_CONSENSUS_CARS:
-            raise ValueError(f"SUMO's consensus takes {MOST_CONSENSUS_CARS} cars at most")
         _check_controller(self.controller, self.gains)
         for place, car in self.cars.items():
             if not (place.isdecimal() and str(int(place)) == place and int(place) < self.size):

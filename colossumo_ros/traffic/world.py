@@ -169,6 +169,8 @@ class World:
         controller = car.controller
         if car.can_platoon and command.name in PLATOON_COMMANDS:
             self.automation.engage(command.vehicle)
+        if command.arguments == ("consensus",) and command.name == "set_controller":
+            self._laws.check_watched(command.vehicle)
         self._driving.apply(command)
         self._laws.note(command)
         if car.controller != controller:

@@ -120,8 +120,7 @@ class Vehicle(Sealed):
     def set_controller(self, controller: str) -> None:
         """Platoon cars: `driver`, `acc`, `path`, `ploeg`, `flatbed`, `consensus` or `custom`.
 
-        `consensus` is for a follower that started with it. `custom` is the platoon's controller in
-        Python, which also goes by the name that the scenario gives it.
+        `custom` is the platoon's controller in Python, which also goes by its name in the scenario.
         """
         self._command("set_controller", (controller,))
 

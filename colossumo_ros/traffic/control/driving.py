@@ -176,8 +176,6 @@ class Driving:
 
     def set_controller(self, name: str, car: Car, arguments: tuple[str]) -> None:
         (controller,) = arguments
-        if controller == "consensus" and not car.consensus_place:
-            raise CommandError("set_controller: consensus is for a platoon that starts with it")
         was_driven = car.controller == "driver"
         if was_driven:
             self._vehicle.setSpeed(name, -1)
@@ -206,14 +204,10 @@ class Driving:
     def feed_leader(self, name: str, car: Car, data: tuple[float, ...]) -> None:
         self._plexe.feed_leader(name, data)
         car.leader_fed = data[5]
-        if car.consensus_place:
-            self._plexe.feed_member(name, 0, data)
 
     def feed_front(self, name: str, car: Car, data: tuple[float, ...]) -> None:
         self._plexe.feed_front(name, data)
         car.front_fed = data[5]
-        if car.consensus_place:
-            self._plexe.feed_member(name, car.consensus_place - 1, data)
 
     def note_steering(self, name: str, car: Car) -> None:
         if not car.steered and (steered := steered_type(self._vehicle.getTypeID(name))):

@@ -10,6 +10,7 @@ from colossumo_ros.controllers.catalogue import LAWS
 from colossumo_ros.controllers.controller import Beacon, Controller, is_fed
 from colossumo_ros.controllers.laws import Acc, Ploeg, RadarLaw
 from colossumo_ros.core.commands import FEED_FIELDS, FEEDS, Command
+from colossumo_ros.core.errors import CommandError
 from colossumo_ros.core.state import Radar, State
 from colossumo_ros.traffic.demand.placement import Platoon
 from colossumo_ros.traffic.road_users.car import Car
@@ -38,8 +39,10 @@ class PythonLaws:
         self._watched[name] = _Watched({platoon.settings.controller: platoon.gains})
         self._choose(name)
 
-    def watches(self, name: str) -> bool:
-        return name in self._watched
+    def check_watched(self, name: str) -> None:
+        """Refuses consensus to a car that has Plexe's model from a script or a config."""
+        if name not in self._watched:
+            raise CommandError(f"set_controller: consensus is for our own platoons, not for {name}")
 
     def forget(self, name: str) -> None:
         self._watched.pop(name, None)

@@ -83,8 +83,6 @@ def place(
         raise InputError("a loop needs a route")
     way = roads.way(settings.route, settings.loop) if settings.route else roads.long_way()
     edges = way.edges
-    if settings.controller == "consensus" and not roads.runs_east(edges):
-        raise InputError("SUMO's consensus works only on a straight road from west to east")
     trace = _trace(settings.leader, duration)
     warnings += trace.warnings if trace else []
     if trace and settings.speed is None:

@@ -103,9 +103,6 @@ class PlatoonInserter:
             if not (leads and driven):
                 vehicle.setSpeedMode(car, 0)
                 plexe.set_controller(car, "acc" if leads else settings.controller_in_sumo)
-            if settings.controller == "consensus" and not leads:
-                lengths = [other.length for other in platoon.types]
-                plexe.join_consensus(car, place, lengths, platoon.speed)
             leaders_mode = _FOR_THE_ROUTE | _INTO_SAFE_GAPS if driven else _FOR_THE_ROUTE
             vehicle.setLaneChangeMode(car, leaders_mode if leads else KEEP_LANE)
             fastest = (settings.speed or 40.0) if driven else platoon.speed
@@ -147,7 +144,6 @@ def describe(platoon: Platoon, place: int, car: Car) -> None:
     note_targets(platoon, place, car, leads=not place)
     if place:
         car.controller = settings.controller_in_sumo
-        car.consensus_place = place * (car.controller == "consensus")
     elif not driven or settings.speed == 0:
         car.cruise_speed = platoon.speed
     car.update_law()

@@ -96,11 +96,6 @@ class Roads:
     def speed_limit(self, edge: str, lane: int) -> float:
         return float(self._sumo.lane.getMaxSpeed(f"{edge}_{lane}"))
 
-    def runs_east(self, edges: list[str]) -> bool:
-        """Says whether the edges head east, to within a degree."""
-        pieces = (pair for edge in set(edges) for pair in pairwise(self._shapes[f"{edge}_0"]))
-        return all(abs(y1 - y0) <= 0.0175 * (x1 - x0) for (x0, y0), (x1, y1) in pieces)
-
     def distance_outside(self, place: Place) -> float:
         """Returns the metres from a place to the rectangle round the network, or 0 inside it."""
         (x, y), ((x0, y0), (x1, y1)) = self.point(place), self._sumo.simulation.getNetBoundary()

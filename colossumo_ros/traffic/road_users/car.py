@@ -46,7 +46,6 @@ class Car:
     # Its place in a platoon, by its own view.
     members: tuple[str, ...] = ()
     front: str = ""
-    consensus_place: int = 0  # 0: it cannot use that controller
     route: tuple[str, ...] = ()  # the edges that a platoon car was given
     # For the cars under the scenario's `platoons`, and others while they are in a platoon.
     controlled_type: str = ""  # its SUMO type while a controller has it

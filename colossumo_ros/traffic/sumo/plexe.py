@@ -39,7 +39,6 @@ class Plexe:
         self._tell = calls.set_parameter
         self._get = calls.parameter
         self._told: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        self._lengths: dict[str, list[float]] = {}  # of the cars in a consensus car's platoon
 
     def note(self, car: str, key: str, value: str) -> None:
         """Remembers a key that a script has set itself."""
@@ -47,11 +46,10 @@ class Plexe:
 
     def restore(self, car: str) -> None:
         for key, value in self._told[car].items():
-            self._tell(car, key.partition(" ")[0], value)
+            self._tell(car, key, value)
 
     def forget(self, car: str) -> None:
         self._told.pop(car, None)
-        self._lengths.pop(car, None)
 
     def targets(self, car: str, kind: str) -> dict[str, float]:
         """Each controller's spacing or headway, in a car of this type that has just entered."""
@@ -109,21 +107,6 @@ class Plexe:
 
     def feed_front(self, car: str, data: Sequence[float]) -> None:
         self._set(car, "carFollowModel.ccpsa", _feed(data))
-
-    def join_consensus(self, car: str, place: int, lengths: list[float], speed: float) -> None:
-        self._lengths[car], size = lengths, len(lengths)
-        self._set(car, "carFollowModel.ccps", str(size))
-        self._set(car, "carFollowModel.ccvp", str(place))
-        # It acts once it has a row for every car, but from the others it takes only their length.
-        for other in set(range(size)) - {0, place - 1}:
-            self.feed_member(car, other, (speed, 0, 0, 0, 0, 0))
-
-    def feed_member(self, car: str, place: int, data: Sequence[float]) -> None:
-        v, a, u, x, y, t = data
-        length = self._lengths[car][place]
-        row = f"{place}:{v:.6f}:{a:.6f}:{x:.3f}:{y:.3f}:{t:.3f}:{length}:{u:.6f}:{v:.6f}:0:0"
-        self._tell(car, "carFollowModel.ccvd", row)
-        self._told[car][f"carFollowModel.ccvd {place}"] = row
 
     def acc_acceleration(self, car: str) -> float:
         """What ACC would command, behind a vehicle."""
