@@ -103,6 +103,9 @@ class PlatoonInserter:
             if not (leads and driven):
                 vehicle.setSpeedMode(car, 0)
                 plexe.set_controller(car, "acc" if leads else settings.controller_in_sumo)
+            if settings.controller_in_sumo == "custom" and not leads:
+                # A testbed node's first command comes late, and ACC would brake until then.
+                plexe.fix_acceleration(car, 0.0)
             leaders_mode = _FOR_THE_ROUTE | _INTO_SAFE_GAPS if driven else _FOR_THE_ROUTE
             vehicle.setLaneChangeMode(car, leaders_mode if leads else KEEP_LANE)
             fastest = (settings.speed or 40.0) if driven else platoon.speed
