@@ -43,9 +43,10 @@ def test_errors_have_the_size_that_was_asked_for(simulate, tmp_path):
         values = [row[key] for row in rows]
         assert np.mean(values) == pytest.approx(mean, abs=deviation / 8), key
         assert np.std(values) == pytest.approx(deviation, rel=0.1), key
-    assert set(results.column("p.1", "gap")) == {5}  # the tables hold the truth
+    fronts = np.subtract(results.column("p.0", "x"), results.column("p.1", "x"))
+    assert results.column("p.1", "gap") == pytest.approx(fronts - 4, abs=0.002)  # the true one
     assert results.summary["fallbacks"] == 0
-    assert any("does not reach path" in text for text in results.summary["warnings"])
+    assert results.summary["warnings"] == []
 
 
 def test_errors_follow_the_seed(simulate, tmp_path):

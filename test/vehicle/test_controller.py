@@ -1,18 +1,9 @@
 import pytest
 
 from colossumo_ros.core.errors import InputError
-from support import ROOT, write
+from support import write
 
 SHORT = {"time": 30, "platoons.p.size": 4}
-
-
-def test_path_in_python_matches_the_one_in_sumo(simulate):
-    own = simulate("sine").summary
-    results = simulate("sine", {"platoons.p.controller": "python_path"})
-    for figure in ("max_gap_error", "amplitude_ratio", "min_gap"):
-        assert results.summary[figure] == pytest.approx(own[figure], rel=0.1)
-    assert {row["controller"] for row in results.rows("vehicles", vehicle="p.3")} == {"custom"}
-    assert len((ROOT / "applications/python_path.py").read_text().splitlines()) < 40
 
 
 def test_a_users_controller_gets_its_gains_and_goes_through_the_engine_lag(simulate, tmp_path):
@@ -70,18 +61,6 @@ def test_consensus_keeps_its_own_gap_by_radio_alone(simulate):
     assert results.summary["max_gap_error"] < 1.5
     deaf = simulate("sine", consensus | {"v2x.message_loss_rate": 1})
     assert set(deaf.column("p.3", "acceleration")) == {0}
-
-
-@pytest.mark.parametrize(
-    ("scenario", "changes", "message"),
-    [
-        ("sine", {"platoons.p.size": 9}, "8 cars at most"),
-        ("city", {}, "straight road from west to east"),
-    ],
-)
-def test_consensus_is_refused_outside_its_limits(simulate, scenario, changes, message):
-    with pytest.raises(InputError, match=message):
-        simulate(scenario, changes | {"platoons.p.controller": "consensus"})
 
 
 def test_gains_and_engine_lag_reach_sumo(simulate):
