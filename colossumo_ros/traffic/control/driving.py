@@ -169,6 +169,8 @@ class Driving:
 
     def set_controller(self, name: str, control: Control, arguments: tuple[str]) -> None:
         (controller,) = arguments
+        if controller == "consensus" and not control.controlled_type:
+            raise CommandError(f"set_controller: consensus is for our own platoons, not for {name}")
         was_driven = control.controller == "driver"
         if was_driven:
             self._vehicle.setSpeed(name, -1)

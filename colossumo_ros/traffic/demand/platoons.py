@@ -116,6 +116,9 @@ class PlatoonInserter:
             if not driven:
                 vehicle.setSpeedMode(car, 0)
                 control.set_controller("acc" if leads else settings.controller_in_sumo)
+            if control.controller == "custom":
+                # A testbed node's first command comes late, and ACC would brake until then.
+                control.model.fix_acceleration(0.0)
             leaders_mode = _FOR_THE_ROUTE | _INTO_SAFE_GAPS if driven else _FOR_THE_ROUTE
             vehicle.setLaneChangeMode(car, leaders_mode if leads else KEEP_LANE)
             fastest = (settings.speed or _USUAL_TOP_SPEED) if behind_a_driver else platoon.speed
@@ -132,6 +135,5 @@ def tune(control: Control, platoon: Platoon, place: int, leads: bool) -> None:
     headways = dict(DEFAULT_HEADWAY)
     if controller == "custom" or (controller in headways and not leads):
         headways[controller] = settings.law[1]
-    if controller != "custom":
-        control.model.set_gains(controller, platoon.gains)
+    control.set_gains(controller, platoon.gains)
     control.tune(platoon.engine_lag(place), settings.spacing, headways)
