@@ -155,6 +155,7 @@ def test_a_host_refuses_an_application_that_differs_from_the_bridges(probe, node
     node("host")
     probe.until(lambda: inputs.publish(StepInput(run=7)) or outputs)
     arrival = Arrival(vehicle="p.0", name="p_0", application=str(file), sha256="0" * 64)
+    arrival.setup = '{"clock": {"step_ms": 10}}'
     inputs.publish(StepInput(run=7, step=1, arrivals=[arrival]))
     probe.until(lambda: outputs[-1].step)
     assert "stale.py is missing on the machine of host_0, or differs" in outputs[-1].error

@@ -64,9 +64,8 @@ class Control:
     def enter(self, plexe: bool) -> None:
         """Reads what SUMO has made of a vehicle that has just entered."""
         self.read_min_gap()
-        if plexe:
+        if plexe and not self.controlled_type:  # Our own platoon cars are set up already.
             self.plexe, self.controller = True, self.model.controller()
-        if plexe and not self.controlled_type:
             self.speed_factor = self._vehicle.getSpeedFactor(self._name)
             self._aim(self.model.targets(self._vehicle.getTypeID(self._name).partition("@")[0]))
 
