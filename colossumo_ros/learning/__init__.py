@@ -7,13 +7,13 @@ from colossumo_ros.learning.observation import observe
 from colossumo_ros.learning.reward import Outcome, keep_the_gap
 
 if TYPE_CHECKING:
-    from colossumo_ros.learning.gymnasium_env import PlatoonEnv
+    from colossumo_ros.learning.envs import PlatoonEnv
     from colossumo_ros.learning.pettingzoo_env import parallel_env
 
 __all__ = ["Outcome", "PlatoonEnv", "keep_the_gap", "observe", "parallel_env"]
 
 # Imported on first use, so that a trained Controller can have `observe` on a testbed node.
-_MODULES = {"PlatoonEnv": "gymnasium_env", "parallel_env": "pettingzoo_env"}
+_MODULES = {"PlatoonEnv": "envs", "parallel_env": "pettingzoo_env"}
 
 if not TYPE_CHECKING:  # or mypy would accept any name
 

@@ -8,7 +8,7 @@ from pettingzoo import ParallelEnv
 
 from colossumo_ros.api.arguments import Source
 from colossumo_ros.learning.episodes import Episodes
-from colossumo_ros.learning.gymnasium_env import next_seed, spaces
+from colossumo_ros.learning.envs import next_seed, spaces
 from colossumo_ros.learning.observation import Observation, observe
 from colossumo_ros.learning.reward import Reward, keep_the_gap
 
