@@ -151,7 +151,13 @@ class Engine:
         )
         stations = ItsStations(session, world.vehicles)
         self._equipment = Equipment(
-            scenario, world, self.setup, self._platooning, self._warn, stations
+            scenario,
+            world,
+            self.setup,
+            self._platooning,
+            self._warn,
+            stations,
+            self.options.applications,
         )
         self._barrier = Barrier(
             self._assign, world.vehicles, buildings.walls, self._medium.busy_ratio

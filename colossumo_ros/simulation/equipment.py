@@ -27,7 +27,9 @@ class Equipment:
         platooning: Mapping[str, Platooning],
         warn: Callable[[str, str], None],
         stations: ItsStations,
+        applications: Mapping[str, str],
     ) -> None:
+        self._applications = applications
         self._stations = stations
         self._warn = warn
         self._platooning = platooning
@@ -62,7 +64,7 @@ class Equipment:
             source = CONFIGS_OWN
         else:
             return None
-        if not self._is_among(share, name):
+        if not (name in self._applications or self._is_among(share, name)):
             return None
         kind: Kind = "platoon" if self._vehicles.cars[name].plexe else "vehicle"
         if (settings := self._platooning.get(source)) is None:
@@ -104,7 +106,7 @@ class Equipment:
     def _arrival(self, name: str, kind: Kind, application: str, own: dict[str, Any]) -> Arrival:
         parameters = to_json(self._scenario.parameters | own)
         setup = msgspec.structs.replace(self._setup, station=self._stations.enter(name))
-        return Arrival(name, kind, application, parameters, setup)
+        return Arrival(name, kind, self._applications.get(name, application), parameters, setup)
 
 
 def _laid_over(usual: Any, own: Any) -> Any:

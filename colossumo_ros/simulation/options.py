@@ -1,4 +1,4 @@
-"""How a scenario is run. None of this changes its results."""
+"""How a scenario is run. Only `applications` changes its results."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -24,3 +24,5 @@ class Options(msgspec.Struct, frozen=True):
     start_script: StartScript | None = None  # needed by a scenario that has a `script`
     recorded: bool = True  # False: there is no folder, only the summary
     pcap: bool = False
+    # Vehicles and stations that have a radio and run these applications, whatever their share.
+    applications: dict[str, str] = {}
