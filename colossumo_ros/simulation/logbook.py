@@ -38,6 +38,7 @@ class Logbook:
         self.tally = tally
         self.summary = Summary()
         self.time = 0.0
+        self.collided: set[str] = set()  # both parties of each collision
         self._on_warning = on_warning
         self._on_vehicle_event = on_vehicle_event
         self._warned: set[str] = set()
@@ -50,6 +51,7 @@ class Logbook:
             text = f"{event.describe(vehicle)} at {self.time:g} s"
             if isinstance(event, Collision):
                 text += _AFTER_A_COLLISION
+                self.collided.update((vehicle, event.other))
             self._warn_once(f"{text} (events.csv has any others)", event.NAME)
         elif isinstance(event, Fallback):
             self.tally.of(vehicle).add("fallbacks")
