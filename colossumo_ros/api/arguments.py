@@ -8,7 +8,7 @@ from typing import Any
 
 from colossumo_ros.code.plugins import name_for, reload_edited_code
 from colossumo_ros.compat.script_hook import start_script
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.scenario.loading import load_scenario, title_of
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.options import Options
@@ -80,3 +80,12 @@ class Request:
         """
         while self._warnings:
             warnings.warn(self._warnings.pop(0), stacklevel=3)
+
+
+def check_has_signal(scenario: Scenario, station: str) -> None:
+    known = [name for name, each in scenario.roadside.items() if each.signal is not None]
+    if station not in known:
+        raise InputError(
+            f"no station named {station!r} has a signal, which roadside.NAME.signal gives; "
+            f"{suggestion(str(station), known)}"
+        )

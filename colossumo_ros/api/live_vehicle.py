@@ -1,17 +1,18 @@
-"""A vehicle as `Simulation.vehicle` gives it, from outside the lock-step."""
+"""A vehicle and a signal as a `Simulation` gives them, from outside the lock-step."""
 
 from collections.abc import Callable, Sequence
 from operator import methodcaller
 from typing import Any
 
-from colossumo_ros.core.commands import FEED_FIELDS, checked_command
+from colossumo_ros.core.commands import FEED_FIELDS, Command, checked_command
 from colossumo_ros.core.errors import CommandError
 from colossumo_ros.core.exchange import Arrival
 from colossumo_ros.core.signals import Light
-from colossumo_ros.core.state import Radar, Road, State
+from colossumo_ros.core.state import Radar, Road, Snapshot, State
 from colossumo_ros.sensing.sensor import Detection
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.signal import Signal
 from colossumo_ros.vehicle.vehicle import Vehicle
 
 
@@ -65,7 +66,28 @@ class LiveVehicle(Vehicle):
 
     def _running(self) -> Engine:
         """Returns the engine, or raises if the run has ended or the vehicle has left."""
-        if not self._is_open():  # by now, this process's SUMO may be another run's
-            raise CommandError(f"the run ended at {self._engine.time:g} s")
+        _check_open(self._engine, self._is_open)
         self._engine.check_known(self.id)
         return self._engine
+
+
+class LiveSignal(Signal):
+    """A station's signal whose reads ask the simulation, and whose commands act at once."""
+
+    def __init__(self, station: str, engine: Engine, is_open: Callable[[], bool]) -> None:
+        super().__init__(Context(Arrival(station, "roadside", "", "{}", engine.setup)))
+        self._station, self._engine, self._is_open = station, engine, is_open
+
+    @property
+    def _snapshot(self) -> Snapshot:
+        _check_open(self._engine, self._is_open)
+        return self._engine.snapshot(self._station)
+
+    def _send(self, command: Command) -> None:
+        _check_open(self._engine, self._is_open)
+        self._engine.outside.command(command)
+
+
+def _check_open(engine: Engine, is_open: Callable[[], bool]) -> None:
+    if not is_open():  # by now, this process's SUMO may be another run's
+        raise CommandError(f"the run ended at {engine.time:g} s")

@@ -8,11 +8,12 @@ from typing import Any, Self
 
 import msgspec
 
-from colossumo_ros.api.arguments import Folder, Request, Source
-from colossumo_ros.api.live_vehicle import LiveVehicle
+from colossumo_ros.api.arguments import Folder, Request, Source, check_has_signal
+from colossumo_ros.api.live_vehicle import LiveSignal, LiveVehicle
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.simulation.barrier import LocalHost
 from colossumo_ros.simulation.run import local_engine
+from colossumo_ros.vehicle.signal import Signal
 from colossumo_ros.vehicle.vehicle import Vehicle
 
 
@@ -91,6 +92,11 @@ class Simulation:
     def vehicle(self, name: str) -> Vehicle:
         """Returns what an application has as `self.vehicle`. Its reads follow the run."""
         return LiveVehicle(name, self._engine, lambda: self._release.alive)
+
+    def signal(self, station: str) -> Signal:
+        """Returns what this station's application has as `self.signal`."""
+        check_has_signal(self._engine.scenario, station)
+        return LiveSignal(station, self._engine, lambda: self._release.alive)
 
     def close(self) -> None:
         """Calls every `on_stop`, ends SUMO and finishes the results. A second call does nothing."""

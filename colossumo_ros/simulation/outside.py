@@ -27,7 +27,7 @@ class _Engine(Protocol):
 
 
 class Outside:
-    """Each command is logged, and marks the run as one that does not repeat."""
+    """Logs each command, and marks the run as one that does not repeat."""
 
     def __init__(self, engine: _Engine, world: World, barrier: Barrier) -> None:
         self._engine, self._world, self._barrier = engine, world, barrier
@@ -38,7 +38,7 @@ class Outside:
         self._engine.log.outside(command.vehicle, ApiCall(command.name, arguments))
 
     def override_speed(self, vehicle: str, speed: float | None) -> None:
-        """Takes the place of the car's commands. None ends it."""
+        """Drives the car at this speed, whatever it is commanded. None ends that."""
         if speed != self._world.vehicles.cars[vehicle].wanted_speed:
             self._world.override_speed(vehicle, speed)
             self._engine.log.outside(
@@ -46,14 +46,14 @@ class Outside:
             )
 
     def act(self, vehicle: str, action: Callable[[Vehicle], None]) -> None:
-        """Goes through the vehicle's own application in this process."""
+        """Calls `action` as if the vehicle's application had, which must be in this process."""
         for command in self._barrier.act(
             vehicle, self._engine.step, self._engine.time, action
         ).commands:
             self.command(command)
 
     def call(self, vehicle: str, name: str, arguments: str) -> str:
-        """A read or a command, by name. Returns JSON, or raises CommandError."""
+        """Makes a read or gives a command, by name. Returns JSON, or raises CommandError."""
         if name in ("state", "radar", "road", "route"):
             return to_json(getattr(self._engine.snapshot(vehicle), name))
         if name == "signal":
@@ -67,7 +67,7 @@ class Outside:
         return "null"
 
     def effect_of(self, vehicle: str, name: str, arguments: str) -> Effect | None:
-        """What the same `call` would do, or None if it is no command to a car."""
+        """Predicts what the same `call` would do. Returns None if it is no command to a car."""
         if name not in COMMAND_NAMES or not (car := self._world.vehicles.cars.get(vehicle)):
             return None
         command = parsed_command(vehicle, name, arguments or "[]")

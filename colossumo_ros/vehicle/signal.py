@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from colossumo_ros.core.commands import checked_command
+from colossumo_ros.core.commands import Command, checked_command
 from colossumo_ros.core.signals import (
     Approach,
     Color,
@@ -12,6 +12,7 @@ from colossumo_ros.core.signals import (
     color_of,
     phases_until,
 )
+from colossumo_ros.core.state import Snapshot
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.sealed import Sealed
 
@@ -60,16 +61,16 @@ class Signal(Sealed):
         return color_of(self._now.state[self._checked(link)])
 
     def greens(self, link: int, horizon: float = 120.0) -> list[tuple[float, float]]:
-        """When each green of this link starts and ends, between now and `horizon` seconds on."""
+        """Lists the start and end of each of this link's greens, up to `horizon` seconds on."""
         if not 0 < horizon <= _LONGEST_HORIZON:
             raise ValueError(f"a horizon is over 0 and up to {_LONGEST_HORIZON:g} s, not {horizon}")
         link, found = self._checked(link), list[tuple[float, float]]()
-        start = self._context.snapshot.state.time
+        start = self._snapshot.state.time
         last = start + horizon
         for state, seconds in self._forecast():
             end = round(min(start + seconds, last), 3)
             if color_of(state[link]) == "green":
-                goes_on = found and found[-1][1] == start
+                goes_on = found and found[-1][1] == start  # one green may span several phases
                 found.append((found.pop()[0] if goes_on else start, end))
             if start + seconds >= last:
                 break
@@ -91,13 +92,17 @@ class Signal(Sealed):
         self._command("request_phase", phase)
 
     @property
+    def _snapshot(self) -> Snapshot:
+        return self._context.snapshot
+
+    @property
     def _now(self) -> SignalState:
-        signal = self._context.snapshot.signal
+        signal = self._snapshot.signal
         assert signal
         return signal
 
     def _forecast(self) -> Iterator[tuple[str, float]]:
-        """Each state to come and its seconds, without end."""
+        """Yields each state to come with its seconds, and never ends."""
         now = self._now
         phases, phase = now.phases, now.phase
         yield now.state, now.remaining
@@ -113,4 +118,7 @@ class Signal(Sealed):
         return int(link)
 
     def _command(self, name: str, argument: Any) -> None:
-        self._context.command(checked_command(self._context.id, name, (argument,)))
+        self._send(checked_command(self._context.id, name, (argument,)))
+
+    def _send(self, command: Command) -> None:
+        self._context.command(command)
