@@ -75,7 +75,7 @@ setup(
     extras_require={
         "test": ["pytest", "setuptools>=70.1", *requirements("test.in", "its.in")],
         "dask": ["distributed"],
-        "learning": ["gymnasium>=1", "pettingzoo>=1.25"],
+        "learning": ["gymnasium>=1", "pettingzoo>=1.25", "pillow>=10.4"],
         "its": requirements("its.in"),
         "plexe": [f"PlexeAPI @ {PLEXE}"],
     },

@@ -1,213 +1,222 @@
-"""Runs a scenario again and again, and stops for decisions. Both environments use it."""
+"""Runs a scenario again and again, and stops for decisions. Every environment is built on it."""
 
 import contextlib
-import math
 import weakref
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, cast
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+from gymnasium.spaces import Box, Space
+from numpy.typing import ArrayLike, NDArray
 
-from colossumo_ros.api.arguments import Request, Source
-from colossumo_ros.core.commands import FEED_FIELDS, Command
-from colossumo_ros.core.errors import InputError, suggestion
-from colossumo_ros.core.state import Radar, Snapshot, State
-from colossumo_ros.learning.observation import Beacon, Observation
-from colossumo_ros.learning.reward import Outcome, Reward
-from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.api.arguments import Request
+from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.state import Snapshot
+from colossumo_ros.learning.observation import Vector
+from colossumo_ros.learning.picture import Camera
+from colossumo_ros.learning.policies import BRAKING, THROTTLE, as_acceleration
+from colossumo_ros.learning.reward import Outcome, Reward, keep_the_gap, keep_the_limit, save_time
 from colossumo_ros.simulation.barrier import LocalHost
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.simulation.run import local_engine
-from colossumo_ros.traffic.demand.placement import car_names
-from colossumo_ros.vehicle.controlled import ControlledVehicle
-from colossumo_ros.vehicle.controller import Controller
 
-BRAKING, THROTTLE = -8.0, 2.5  # m/s^2, a platoon car's limits
-_PATIENCE = 2.0  # s to wait for the first beacons, before an episode begins without them
+_MOST_DRAWS = 10  # of a seed, for one whose run comes to a decision
 
 
 class Turn(NamedTuple):
-    """One car's part of a step, in Gymnasium's order."""
+    """One agent's part of a step, in Gymnasium's order."""
 
-    observation: NDArray[np.float32]
+    observation: Vector
     reward: float
     terminated: bool
     truncated: bool
     info: dict[str, Any]
 
 
-class _Learner(Controller):
-    """Holds the last action, so that the car is driven as a trained Controller will drive it."""
-
-    action = 0.0
-
-    def acceleration(self, *_: Any, **__: Any) -> float:
-        return self.action
+class _NoDecision(InputError):
+    """An episode was over before its first decision."""
 
 
-class Episodes:
-    """Resets and steps a run in which `vehicles`, or else all followers, obey a policy."""
+class Episodes(ABC):
+    """Resets and steps a run. A subclass says when its `agents` decide, and what they see."""
+
+    _ARRIVING_TERMINATES = False  # else leaving the road truncates the episode
+    _WHY_NO_EFFECT: str
+    interval: float  # s between decisions
 
     def __init__(
-        self,
-        scenario: Source,
-        vehicles: Sequence[str] | None,
-        changes: Mapping[str, Any] | None,
-        interval: float,
-        observation: Observation,
-        reward: Reward,
+        self, request: Request, agents: Iterable[str], reward: Reward, render_mode: str | None
     ) -> None:
-        if not 0 < interval <= 60:
-            raise InputError(f"decision_interval is over 0 and up to 60 seconds, not {interval}")
-        self._request = request = Request(scenario, changes)
-        self._interval, self._observation, self._reward = interval, observation, reward
-        given = request.scenario()
-        places = _places(given, vehicles)
-        self.vehicles = list(places)
-        learner = request.plain(type("Learner", (_Learner,), {"decision_interval": interval}))
-        for platoon, place in places.values():
-            # It keeps the gap that its own controller would, as the target of the reward.
-            standstill, headway = given.platoons[platoon].of_car(place).law
-            key = f"platoons.{platoon}.cars.{place}"
-            own = {"controller": learner, "gains": {}, "spacing": standstill}
-            own["headway"] = headway or None
-            request.changes |= {f"{key}.{name}": value for name, value in own.items()}
-        self._scenario = request.scenario()
+        if render_mode not in (None, "rgb_array"):
+            raise InputError(
+                f"render_mode is None or 'rgb_array', not {render_mode!r}; "
+                "gymnasium.make adds 'human' and 'rgb_array_list'"
+            )
+        self.agents = list(agents)
+        self._request, self._scenario, self._reward = request, request.scenario(), reward
+        self._options = request.options(None)
+        self.render_mode = render_mode
+        self._last_frame: NDArray[np.uint8] | None = None
+        self._engine: Engine | None = None
         self._stack = contextlib.ExitStack()
         weakref.finalize(self, self._stack.close)
-        self._engine: Engine | None = None
 
-    @property
-    def first_seed(self) -> int:
-        return self._scenario.seed
+    @abstractmethod
+    def observation_space(self) -> Space[Any]: ...
 
-    def sample_observation(self) -> NDArray[np.float32]:
-        """Observes an imaginary car at rest, so that the caller learns the shape."""
-        state = State(0.0, 0.0, 0.0)
-        beacon = _stand_in(state, 0.0)
-        return np.asarray(self._observation(state, Radar(5.0, 0.0), beacon, beacon), np.float32)
+    def action_space(self) -> Space[Any]:
+        return Box(BRAKING, THROTTLE, (1,), np.float32)
 
-    def reset(self, seed: int) -> dict[str, Turn]:
-        """Runs until every learning car is on the road, and has heard its first beacons."""
-        self.close()
-        self._host = LocalHost(eager=True)
-        scenario = msgspec.structs.replace(self._scenario, seed=seed)
-        engine = local_engine(scenario, self._request.options(None), self._host)
-        self._engine = self._stack.enter_context(engine)
-        self._steps = engine.clock.steps(self._interval)
-        while not all(name in engine.view.radios for name in self.vehicles):
-            if engine.finished:
-                self.close()
-                raise InputError(f"the run ended before {' and '.join(self.vehicles)} drove")
-            self._advance(engine, 1)
-        self._cars = {n: cast(ControlledVehicle, self._host.vehicle(n)) for n in self.vehicles}
-        self._began = engine.time
-        while engine.time < self._began + _PATIENCE and not self._is_over(engine):
-            if all(car.is_fed for car in self._cars.values()):
-                break
-            self._advance(engine, self._steps)
-        if self._is_over(engine):
-            why = "a collision" if _has_collided(engine) else "the end of the run or road"
-            self.close()
-            raise InputError(f"{why} came before the first decision, by {engine.time:g} s")
-        self._never_in_control = set(self._cars)
-        self._request.pass_on_warnings()
-        return self._turns(engine)
+    def reset(self, seed: int | None, random: np.random.Generator) -> dict[str, Turn]:
+        """Runs to the first decision. With no seed, it draws one whose run comes to that."""
+        if seed is None:
+            for _ in range(_MOST_DRAWS - 1):
+                with contextlib.suppress(_NoDecision):
+                    return self._reset(int(random.integers(2**31)))
+            seed = int(random.integers(2**31))
+        return self._reset(int(seed))
 
     def step(self, actions: Mapping[str, Any]) -> dict[str, Turn]:
-        """Applies each car's action for one decision interval, and closes a run that has ended."""
+        """Applies each agent's action until the next decision, and closes a run that has ended."""
         if (engine := self._engine) is None:
             raise RuntimeError("no episode is under way; call reset() first")
-        if actions.keys() != self._cars.keys():
-            raise ValueError(f"give an action for each of {', '.join(self._cars)}")
-        values = {name: float(np.asarray(action).item()) for name, action in actions.items()}
-        if not all(map(math.isfinite, values.values())):
-            raise ValueError(f"an action is a finite acceleration, not {values}")
-        for name, car in self._cars.items():
-            action = min(max(values[name], BRAKING), THROTTLE)
-            cast(_Learner, car.controller).action = action
-            if car.in_control and name in engine.view.cars:
+        if actions.keys() != set(self.agents):
+            raise ValueError(f"give an action for each of {', '.join(self.agents)}")
+        values = {name: self._checked(actions[name]) for name in self.agents}
+        for name, value in values.items():
+            if self._in_control(name):
                 self._never_in_control.discard(name)
-                engine.command(Command(name, "set_acceleration", (action,)))
-        self._advance(engine, self._steps)
-        turns = self._turns(engine)
-        if self._is_over(engine):
-            try:
-                engine.finish()
-            finally:
-                self.close()
-            for name in sorted(self._never_in_control):
-                self._request.warn(
-                    f"no action of {name} had any effect in this episode: it never heard both "
-                    "its leader and the car in front, or its application kept it from the policy"
-                )
-            self._request.pass_on_warnings()
-            summary = msgspec.to_builtins(engine.log.summary)
+            self._apply(engine, name, value)
+        began = engine.time
+        over = self._run_to_decision(engine)
+        terminated = self._has_collided(engine) or (
+            self._ARRIVING_TERMINATES and self._has_left(engine)
+        )
+        turns = {}
+        for name, now in engine.view.snapshots(self.agents, engine.time).items():
+            outcome = self._outcome(engine, name, now, values[name], round(engine.time - began, 3))
+            seen, reward = self._observe(engine, name, now), float(self._reward(outcome))
+            info = {"in_control": self._in_control(name)}
+            turns[name] = Turn(seen, reward, terminated, over and not terminated, info)
+        if over:
+            summary = self._finish(engine)
             for turn in turns.values():
                 turn.info["summary"] = summary
         return turns
+
+    def render(self) -> NDArray[np.uint8] | None:
+        """Draws the road round the first agent: as it is now, or as the last episode ended."""
+        if not self.render_mode:
+            return None
+        if self._engine:
+            self._last_frame = self._camera.frame(self._engine, self.agents)
+        if self._last_frame is None:
+            raise RuntimeError("there is nothing to draw yet; call reset() first")
+        return self._last_frame.copy()
 
     def close(self) -> None:
         self._engine = None
         self._stack.close()
         self._request.drop_warnings()  # training is full of crashes, and each summary has them
 
-    def _advance(self, engine: Engine, steps: int) -> None:
+    @abstractmethod
+    def _begin(self, host: LocalHost) -> None:
+        """Forgets the last episode, before the first step of the next."""
+
+    @abstractmethod
+    def _is_due(self, engine: Engine) -> bool:
+        """Says whether the agents decide at this step. It is called once after each step."""
+
+    @abstractmethod
+    def _observe(self, engine: Engine, name: str, now: Snapshot) -> Vector: ...
+
+    @abstractmethod
+    def _in_control(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def _apply(self, engine: Engine, name: str, action: float) -> None: ...
+
+    @abstractmethod
+    def _has_collided(self, engine: Engine) -> bool: ...
+
+    def _checked(self, action: ArrayLike) -> float:
+        return as_acceleration(action)
+
+    def _gap_error(self, name: str, now: Snapshot) -> float | None:
+        return None
+
+    def _served(self, engine: Engine, now: Snapshot) -> list[Snapshot]:
+        """Returns the vehicles whose lost time counts for an agent."""
+        return [now]
+
+    def _reset(self, seed: int) -> dict[str, Turn]:
+        self.close()
+        self._begin(host := LocalHost())
+        scenario = msgspec.structs.replace(self._scenario, seed=seed)
+        engine = self._stack.enter_context(local_engine(scenario, self._options, host))
+        self._engine, self._camera = engine, Camera()
+        self._entered: set[str] = set()
+        self._never_in_control = set(self.agents)
+        if self._run_to_decision(engine):
+            why = "a collision" if self._has_collided(engine) else "the end of the run or road"
+            absent = [name for name in self.agents if name not in self._entered]
+            self.close()
+            if absent:
+                raise _NoDecision(f"with seed {seed}, the run ended before {absent[0]} drove")
+            raise _NoDecision(f"{why} came before the first decision, by {engine.time:g} s")
+        self._request.pass_on_warnings()
+        turns = {}
+        for name, now in engine.view.snapshots(self.agents, engine.time).items():
+            info = {"in_control": self._in_control(name), "seed": seed}
+            turns[name] = Turn(self._observe(engine, name, now), 0.0, False, False, info)
+        return turns
+
+    def _run_to_decision(self, engine: Engine) -> bool:
+        """Steps to the next decision, and returns whether the episode has ended instead."""
         try:
-            engine.advance_by(steps)
+            while True:
+                engine.advance_by(1)
+                self._entered.update(name for name in self.agents if name in engine.view.radios)
+                is_due = self._is_due(engine)
+                if engine.finished or self._has_left(engine) or self._has_collided(engine):
+                    return True
+                if is_due:
+                    return False
         except BaseException:
             self.close()
             raise
 
-    def _is_over(self, engine: Engine) -> bool:
-        gone = not self._cars.keys() <= engine.view.cars.keys()
-        return gone or engine.finished or _has_collided(engine)
+    def _has_left(self, engine: Engine) -> bool:
+        return not self._entered <= engine.view.radios.keys()
 
-    def _turns(self, engine: Engine) -> dict[str, Turn]:
-        collided, over, turns = _has_collided(engine), self._is_over(engine), {}
-        for name, car in self._cars.items():
-            # The car's own snapshot is this step's whenever its application has just run.
-            current = car.state.time == engine.time or name not in engine.view.cars
-            now = Snapshot(car.state, car.radar) if current else engine.snapshot(name)
-            state, radar, controller = now.state, now.radar, cast(_Learner, car.controller)
-            leader = car.leader_data or _stand_in(state, self._began)
-            front = car.front_data or _stand_in(state, self._began)
-            seen = np.asarray(self._observation(state, radar, leader, front), np.float32)
-            target = controller.spacing + controller.headway * state.speed
-            error = radar.gap - target if radar else None
-            reward = float(self._reward(Outcome(state, radar, controller.action, error, collided)))
-            info = {"in_control": car.in_control}
-            turns[name] = Turn(seen, reward, collided, over and not collided, info)
-        return turns
+    def _outcome(
+        self, engine: Engine, name: str, now: Snapshot, action: float, seconds: float
+    ) -> Outcome:
+        lost = sum(
+            max(1 - each.state.speed / each.road.speed_limit, 0)
+            for each in self._served(engine, now)
+            if each.road.speed_limit
+        )
+        traffic = {}
+        # Reading every vehicle costs about as much as a step, and our own rewards do without.
+        if self._reward not in (keep_the_gap, keep_the_limit, save_time):
+            everyone = engine.view.snapshots(engine.view.cars, engine.time)
+            traffic = {car: each.state for car, each in everyone.items()}
+        own = now.state, now.radar, action, self._gap_error(name, now), self._has_collided(engine)
+        return Outcome(*own, now.road, seconds, seconds * lost, traffic)
 
-
-def _stand_in(state: State, since: float) -> Beacon:
-    """Makes up the beacon of a car that has not been heard, as if it drove like this one."""
-    return {name: getattr(state, name) for name in FEED_FIELDS} | {"time": since}
-
-
-def _places(scenario: Scenario, vehicles: Sequence[str] | None) -> dict[str, tuple[str, int]]:
-    """Returns each learning car's platoon, and its place in it."""
-    followers = {
-        car: (name, place)
-        for name, platoon in scenario.platoons.items()
-        if platoon.copies == 1
-        for place, car in enumerate(car_names(name, platoon)[name])
-        if place
-    }
-    chosen = list(followers if vehicles is None else vehicles)
-    for car in chosen or [""]:
-        if car not in followers:
-            raise InputError(
-                f"a learning car is a follower in a platoon with no copies, and {car!r} is not; "
-                f"{suggestion(car, followers)}"
+    def _finish(self, engine: Engine) -> Any:
+        """Ends the run, and returns its summary."""
+        try:
+            self.render()  # a video asks for the last frame once SUMO has gone
+            engine.finish()
+        finally:
+            self.close()
+        for name in sorted(self._never_in_control):
+            self._request.warn(
+                f"no action of {name} had any effect in this episode: {self._WHY_NO_EFFECT}"
             )
-    return {car: followers[car] for car in chosen}
-
-
-def _has_collided(engine: Engine) -> bool:
-    """Leaves out contacts between a config's own drivers, which are none of an agent's doing."""
-    summary = engine.log.summary
-    return summary.collisions > summary.background_collisions
+        self._request.pass_on_warnings()
+        return msgspec.to_builtins(engine.log.summary)
