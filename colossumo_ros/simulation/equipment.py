@@ -62,6 +62,8 @@ class Equipment:
         elif scenario.equipped:
             share, application = scenario.equipped.share, scenario.equipped.application
             source = CONFIGS_OWN
+        elif name in self._applications:
+            share, application = 1.0, self._applications[name]
         else:
             return None
         if not (name in self._applications or self._is_among(share, name)):
