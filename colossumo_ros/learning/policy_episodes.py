@@ -1,5 +1,6 @@
 """Episodes in which a vehicle or a station runs a Policy whose actions come from the caller."""
 
+import contextlib
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
@@ -23,7 +24,6 @@ from colossumo_ros.scenario.maneuvers import platoons_by_car
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import LocalHost
 from colossumo_ros.simulation.engine import Engine
-from colossumo_ros.traffic.settings import EquippedSettings
 from colossumo_ros.vehicle.application import Application
 from colossumo_ros.vehicle.host import load_application
 
@@ -37,7 +37,7 @@ class _Question:
     policy: Policy
     seen: Vector
     in_control: bool
-    time: float
+    answered: bool = False
 
 
 class PolicyEpisodes(Episodes):
@@ -63,7 +63,7 @@ class PolicyEpisodes(Episodes):
         # It must not refer to `self`, or the run would keep a dropped environment alive.
         def ask(policy: Policy) -> None:
             seen = policy._policy_look()
-            asked[agent] = _Question(policy, seen, policy._policy_in_control(), policy.now)
+            asked[agent] = _Question(policy, seen, policy._policy_in_control())
 
         members: dict[str, Any] = {"only": None, "_policy_decide": ask}
         if interval is not None:
@@ -80,8 +80,8 @@ class PolicyEpisodes(Episodes):
     def observation_space(self) -> Box:
         """Runs to a first decision to learn the shape, unless the bounds tell it."""
         if not (shape := np.shape(self._bounds[0])):
-            (turn,) = self.reset(None, np.random.default_rng(0)).values()
-            self.close()
+            with contextlib.closing(self):
+                (turn,) = self.reset(None, np.random.default_rng(0)).values()
             shape = turn.observation.shape
         return Box(*self._bounds, shape, np.float32)
 
@@ -104,7 +104,7 @@ class PolicyEpisodes(Episodes):
         self._asked.clear()
 
     def _is_due(self, engine: Engine) -> bool:
-        return any(question.time == engine.time for question in self._asked.values())
+        return any(not question.answered for question in self._asked.values())
 
     def _observe(self, engine: Engine, name: str, now: Snapshot) -> Vector:
         # An episode may end between two decisions. A vehicle that has left sees nothing new.
@@ -119,7 +119,9 @@ class PolicyEpisodes(Episodes):
         return self._asked[name].in_control
 
     def _apply(self, engine: Engine, name: str, action: float) -> None:
-        engine.outside.act(name, lambda _: self._asked[name].policy._policy_apply(action))
+        question = self._asked[name]
+        engine.outside.act(name, lambda _: question.policy._policy_apply(action))
+        question.answered = True
 
 
 class VehicleEpisodes(PolicyEpisodes):
@@ -140,11 +142,7 @@ class VehicleEpisodes(PolicyEpisodes):
             raise InputError(
                 f"{agent!r} is no vehicle of a platoon, a flow, or a config with no script; {hint}"
             )
-        if scenario.equipped:
-            return scenario.equipped.application
-        # A config's vehicles can have a radio only with this section. The learner alone gets one.
-        self._scenario = msgspec.structs.replace(scenario, equipped=EquippedSettings(share=0))
-        return None
+        return scenario.equipped.application if scenario.equipped else None
 
     def _has_collided(self, engine: Engine) -> bool:
         """Counts the vehicle and its platoon, but nobody else on the map."""

@@ -81,6 +81,30 @@ def test_what_cannot_be_done_says_why():
         simulation.step()
 
 
+def test_a_signal_is_read_and_commanded():
+    with cs.Simulation("glosa", time=60) as simulation:
+        with pytest.raises(cs.InputError, match="did you mean 'station'"):
+            simulation.signal("Station")
+        signal = simulation.signal("station")
+        simulation.step(10)
+        # The network's program has 25 s of green, 5 s more for cars alone, and 3 s of yellow.
+        assert (signal.id, signal.phase, signal.elapsed, signal.remaining) == ("centre", 0, 10, 15)
+        signal.extend(4)
+        assert signal.greens(1, horizon=40) == [(10, 34)]
+        simulation.step(25)
+        assert signal.color(1) == "yellow"
+        with pytest.raises(ValueError, match="whose time is fixed"):
+            signal.shorten(1)
+        simulation.step(5)
+        signal.request(0)
+        simulation.step(16)
+        assert (signal.phase, signal.elapsed) == (0, 2)  # from 39 s: 5 + 5 + 3 + 2
+    assert simulation.summary["repeatable"] is False
+    for late in lambda: signal.phase, lambda: signal.extend(1):
+        with pytest.raises(ValueError, match="the run ended at 56 s"):
+            late()
+
+
 def test_a_failure_ends_the_run_and_keeps_its_results(tmp_path):
     class Broken(cs.Application):
         def on_start(self):

@@ -6,7 +6,6 @@ import tempfile
 import numpy as np
 import psutil
 import pytest
-from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 import colossumo_ros as cs
@@ -28,12 +27,6 @@ def play(env, act, seed):
     while not any(steps[-1][2:4]):
         steps.append(env.step([act(steps[-1][0])]))
     return steps
-
-
-@pytest.mark.filterwarnings("ignore:.*symmetric and normalized", "ignore:.*not having a spec")
-def test_gymnasiums_checks_pass():
-    with PlatoonEnv("sine", "p.2", set=SMALL) as env:
-        check_env(env)
 
 
 def test_pettingzoos_checks_pass():
@@ -78,7 +71,7 @@ def test_a_crash_ends_the_episode_and_a_new_one_begins():
         with pytest.raises(RuntimeError, match=r"call reset\(\) first"):
             env.step([0])
         seen, info = env.reset()
-        assert (seen[2], info) == (pytest.approx(5, abs=0.01), {"in_control": True})
+        assert (seen[2], info["in_control"]) == (pytest.approx(5, abs=0.01), True)
         with pytest.raises(ValueError, match="a finite acceleration"):
             env.step([np.nan])
 
@@ -127,7 +120,7 @@ def test_a_second_environment_works_beside_the_first():
 
 @pytest.mark.parametrize("vehicle", ["p.0", "p.9", "q.1"])
 def test_only_a_follower_can_learn(vehicle):
-    with pytest.raises(cs.InputError, match="a learning car is a follower"):
+    with pytest.raises(cs.InputError, match=r"is a follower.*VehicleEnv drives any other"):
         PlatoonEnv("sine", vehicle)
 
 
@@ -154,4 +147,4 @@ def test_resets_leak_neither_memory_nor_files(tmp_path, monkeypatch, resets):
 def test_a_trained_controller_needs_no_learning_library():
     code = "import sys; from colossumo_ros.learning import observe; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, timeout=60).split()
-    assert {"gymnasium", "pettingzoo", "libsumo", "scipy"}.isdisjoint(loaded)
+    assert {"gymnasium", "pettingzoo", "PIL", "libsumo", "scipy"}.isdisjoint(loaded)

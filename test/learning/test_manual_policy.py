@@ -1,4 +1,4 @@
-"""The manual's policy, from its training to a rehearsal."""
+"""The manual's policies, from their training to a rehearsal."""
 
 import re
 import subprocess
@@ -7,16 +7,21 @@ from pathlib import Path
 
 import pytest
 
+from signal_study import UNSEEN_SEEDS, difference, fixed, runs
 from support import ROOT, Results, colossumo
+
+
+def train(script):
+    page = (ROOT / "docs/learning.md").read_text(encoding="utf-8")
+    for text, name in re.findall(r"(?ms)^```\w+\n(# (\w+\.\w+)\n.*?)^```", page):
+        Path(name).write_text(text, encoding="utf-8")
+    return subprocess.check_output([sys.executable, script], text=True, timeout=500)
 
 
 @pytest.mark.thorough
 @pytest.mark.timeout(600)
 def test_it_learns_and_then_drives_on_testbed_nodes(run):
-    page = (ROOT / "docs/learning.md").read_text(encoding="utf-8")
-    for text, name in re.findall(r"(?ms)^```\w+\n(# (\w+\.\w+)\n.*?)^```", page):
-        Path(name).write_text(text, encoding="utf-8")
-    printed = subprocess.check_output([sys.executable, "train.py"], text=True, timeout=500)
+    printed = train("train.py")
     scores = {name: float(score) for name, score in map(str.split, printed.splitlines())}
     assert scores["trained"] > 180 > 3 * scores["untrained"]  # of 200 at the most
     assert run("follow.yaml", "--seed", 100).summary["collisions"] == 0
@@ -28,3 +33,20 @@ def test_it_learns_and_then_drives_on_testbed_nodes(run):
     speeds = results.column("p.2", "speed")
     assert max(speeds) - min(speeds) > 2  # it follows the swing
     assert max(map(abs, results.column("p.2", "gap_error"))) < 2
+
+
+@pytest.mark.thorough
+@pytest.mark.timeout(900)
+def test_a_signal_learns_to_beat_the_best_fixed_program():
+    train("train_green.py")
+    seeds = UNSEEN_SEEDS[:12]
+    learned = runs({"roadside.rsu.application": "green.py"}, seeds)
+    # These greens are the best that signal_study.py finds. The network's own lose 4 s more.
+    change, margin = difference(learned, runs(fixed(north=13, east=5), seeds))
+    assert change + margin < 0
+    for run in learned:
+        assert (run.summary["collisions"], run.summary["warnings"]) == (0, [])
+        states, times = run.signals["state"], run.signals["time"]
+        lengths = list(zip(states, times[1:] - times[:-1], strict=False))
+        assert {seconds for state, seconds in lengths if "y" in state} == {3}
+        assert {seconds for state, seconds in lengths if set(state) == {"r"}} == {2}
