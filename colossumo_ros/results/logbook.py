@@ -36,6 +36,7 @@ class Logbook:
         self.tally = Tally()
         self.summary = Summary()
         self.time = 0.0
+        self.collided: set[str] = set()  # both parties of each collision
         self.inputs: dict[str, str] = {}  # the files that applications read in other processes
         self._on_warning = on_warning
         self.on_vehicle_event: Report = lambda *_: None  # hears those that are the product's own
@@ -51,6 +52,7 @@ class Logbook:
             text = f"{event.describe(vehicle)} at {self.time:g} s"
             if isinstance(event, Collision):
                 text += _AFTER_A_COLLISION
+                self.collided.update((vehicle, event.other))
             self._warn_once(f"{text} (events.csv has any others)", event.NAME)
         elif isinstance(event, Fallback):
             self.tally.of(vehicle).add("fallbacks")

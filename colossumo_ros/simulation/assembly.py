@@ -118,7 +118,7 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
         buildings,
         setup,
         medium,
-        Equipment(scenario, world, setup, log.warn),
+        Equipment(scenario, world, setup, log.warn, options.applications),
         Barrier(assign, world.snapshots, buildings.walls, medium.busy_ratio),
         Monitors(scenario, schedule.duration, world, log),
         log,
