@@ -47,9 +47,9 @@ class Record(Struct, frozen=True):
 
 
 class StepInput(Struct, frozen=True):
-    """All that a participant's vehicles know at one step. Nothing is asked for later."""
+    """All that a participant's vehicles know at one moment. Nothing is asked for later."""
 
-    step: int
+    step: int  # the latest that SUMO has made; the states and the fleet are of its end
     time: float
     arrivals: list[Arrival] = []
     departures: list[str] = []
@@ -68,5 +68,5 @@ class StepOutput(Struct):
     packets: list[Packet] = []
     listens: list[Listen] = []
     records: list[Record] = []
-    wakes: dict[str, int] = {}  # the step at which each vehicle is next due, or NEVER
+    wakes: dict[str, int] = {}  # the moment at which each vehicle is next due, or NEVER
     error: str = ""

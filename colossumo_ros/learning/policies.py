@@ -73,7 +73,9 @@ class Policy(Application):
         clock = self._context.setup.clock
         self._policy_interval = max(clock.steps(self.decision_interval), 1) * clock.step_length
         # An environment's action comes after all else in the step. With `after`, so does this one.
-        self.every(self._policy_interval, lambda: self.after(0, self._policy_decide))
+        self._context.timers.in_step(
+            self._policy_interval, lambda: self.after(0, self._policy_decide)
+        )
 
     def _policy_decide(self) -> None:
         self._policy_apply(self._policy_checked(self.act(self._policy_look())))
@@ -104,7 +106,7 @@ class VehiclePolicy(Policy):
     def _policy_begin(self) -> None:
         # The action is repeated at each step, or the other application could undo it unnoticed.
         if (step := self._context.setup.clock.step_length) < self.decision_interval:
-            self.every(step, lambda: self.after(0, self._policy_hold))
+            self._context.timers.in_step(step, lambda: self.after(0, self._policy_hold))
         super()._policy_begin()
 
     def _policy_in_control(self) -> bool:

@@ -59,6 +59,15 @@ class Audience:
         hears = self.hears(packet.recipient, packet.sender, packet.type)
         return [packet.recipient] if hears else []
 
+    def awaits(self, packets: list[Packet]) -> bool:
+        """Says whether anyone may be listening for any of these packets."""
+        return bool(self._listeners) and any(
+            self.addressed(packet)
+            if packet.recipient
+            else self.of(packet.sender, packet.type) or self.of(None, packet.type)
+            for packet in packets
+        )
+
     def links(self, packets: list[Packet], arrival: float) -> list[Link]:
         """Delivers the packets to all that listen for them, however far away."""
         links: list[Link] = []

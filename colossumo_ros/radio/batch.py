@@ -29,7 +29,7 @@ class Batch:
 
     def __init__(
         self,
-        step: int,
+        moment: int,
         packets: list[Packet],
         keys: Keys,
         layout: Layout,
@@ -37,7 +37,7 @@ class Batch:
         listened: int,
     ) -> None:
         """Takes each link as its packet's place times the number of radios, plus a row."""
-        self.step = step
+        self.moment = moment
         self.packets = packets
         self.layout = layout
         self.listened = listened
@@ -58,7 +58,7 @@ class Batch:
 
     def with_links(self, links: Ints) -> "Batch":
         """Returns the same packets, with other links."""
-        return Batch(self.step, self.packets, self._own_keys, self.layout, links, 0)
+        return Batch(self.moment, self.packets, self._own_keys, self.layout, links, 0)
 
     def draws(self, seed: int) -> Floats:
         """Draws a uniform number for each link, whatever the others. Each stage has a seed."""

@@ -8,7 +8,7 @@ from colossumo_ros.radio.delivery_stats import EXACT_UP_TO, RADIUS, links_within
 from colossumo_ros.radio.medium import Carrier, Medium
 from colossumo_ros.radio.models.contention import Contention
 
-_SURVEY = 1.0  # s between readings of the positions, when only delivery.csv needs them
+_SURVEY = 1000  # ms between readings of the positions, when only delivery.csv needs them
 
 
 class Perfect(Carrier):
@@ -22,16 +22,16 @@ class Perfect(Carrier):
 
     remove = add
 
-    def send(self, step: int, packets: list[Packet]) -> None:
+    def send(self, moment: int, packets: list[Packet]) -> None:
         medium, clock = self.medium, self.medium.clock
-        if step >= self._next_survey:
-            medium.stats.survey(medium.layout(step))
-            self._next_survey = step + clock.steps(_SURVEY)
+        if moment >= self._next_survey:
+            medium.stats.survey(medium.layout(moment))
+            self._next_survey = moment + _SURVEY
         medium.stats.delivered += packets
-        due = step + (clock.steps(medium.delay) or 1)
-        if links := medium.audience.links(packets, clock.time(due)):
+        due = medium.arrival(moment, medium.delay)
+        if links := medium.audience.links(packets, clock.time_at(due)):
             medium.take_off(len(links))
-            medium.in_flight[due] += links
+            medium.arriving_at(due).extend(links)
 
 
 class Staged(Carrier):
@@ -41,18 +41,18 @@ class Staged(Carrier):
         super().__init__(medium)
         self._contention = next((s for s in medium.stages if isinstance(s, Contention)), None)
 
-    def settle(self, step: int) -> None:
+    def settle(self, moment: int) -> None:
         if self._contention:
-            self._contention.begin(step, self.medium.radios.keys(), self.medium.layout)
+            self._contention.begin(moment, self.medium.radios.keys(), self.medium.layout)
 
-    def send(self, step: int, packets: list[Packet]) -> None:
-        self.settle(step)
-        medium, layout = self.medium, self.medium.layout(step)
+    def send(self, moment: int, packets: list[Packet]) -> None:
+        self.settle(moment)
+        medium, layout = self.medium, self.medium.layout(moment)
         sample = medium.stats.sample(layout, len(packets))
         ends = [(packets[place].sender, packets[place].recipient) for place in sample]
         place, row, _ = links_within_radius(layout, ends, layout.roster.all)
         counted = (sample.start + place * sample.step) * len(layout.x) + row
-        batch = medium.batch(step, packets, counted)
+        batch = medium.batch(moment, packets, counted)
         aired = batch.aired[batch.packet]
         keep = (batch.packet % sample.step == sample.start) & aired & (batch.distance <= RADIUS)
         medium.stats.add(batch.distance[keep], batch.fate[keep] == 0, sample.step)
@@ -61,7 +61,7 @@ class Staged(Carrier):
         columns = batch.packet, batch.receiver, batch.fate, delays, aired
         rows = zip(*(column[: batch.listened].tolist() for column in columns), strict=True)
         for index, receiver, fate, delay, on_air in rows:
-            due = step + (medium.clock.steps(delay) or 1)
+            due = medium.arrival(moment, delay)
             medium.schedule(due, packets[index], layout.roster.names[receiver], fate, on_air)
 
     def warnings(self) -> Iterable[str]:

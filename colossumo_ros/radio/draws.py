@@ -4,8 +4,11 @@ A generator would hand out its numbers in the order of the links, and one more r
 them all. Here each is a hash of what identifies its link. A *key* is a 64-bit hash.
 """
 
+import math
+
 import numpy as np
 
+from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.radio.layout import Floats, Ints, Keys
@@ -15,24 +18,31 @@ _FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
 class PacketKeys:
-    """Tells a sender's packets apart: by step, type and recipient, and then by their order."""
+    """Tells a sender's packets apart: by time, type and recipient, and then by their order."""
 
-    def __init__(self) -> None:
-        self._step = 0
-        # Kept between calls, because a ROS node's packets follow the applications' in one step.
+    def __init__(self, clock: Clock) -> None:
+        self._clock, self._time = clock, math.nan
+        # Kept between calls, because a ROS node's packets follow the applications' at one moment.
         self._counts: dict[tuple[str, str, str], int] = {}
 
-    def of(self, step: int, packets: list[Packet]) -> Keys:
-        if step != self._step:
-            self._step, self._counts = step, {}
+    def of(self, packets: list[Packet]) -> Keys:
+        """Takes packets in order of time."""
         counts, kinds = self._counts, []
         for packet in packets:
+            if packet.sent != self._time:
+                self._time = packet.sent
+                counts.clear()
             stream = packet.sender, packet.type, packet.recipient
             number = counts[stream] = counts.get(stream, 0) + 1
             # A unicast's recipient is its link's receiver, which the draw takes in anyway.
-            kinds.append((packet.type, not packet.recipient, number))
-        keys = {kind: derive_seed(step, f"{kind[2]}:{kind[1]}:{kind[0]}") for kind in set(kinds)}
+            kinds.append((packet.sent, packet.type, not packet.recipient, number))
+        keys = {kind: self._key(*kind) for kind in set(kinds)}
         return np.fromiter(map(keys.__getitem__, kinds), np.uint64, len(kinds))
+
+    def _key(self, sent: float, message_type: str, broadcast: bool, number: int) -> int:
+        step, later = divmod(self._clock.moment(sent), self._clock.step_ms)
+        name = f"{number}:{broadcast}:{message_type}"
+        return derive_seed(step, f"+{later}:{name}" if later else name)
 
 
 def uniform(seed: int, sources: Keys, source: Ints, receivers: Keys) -> Floats:

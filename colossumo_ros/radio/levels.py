@@ -29,7 +29,9 @@ def build_medium(
     setup = replace(setup, v2x=technology.impairments())
     horizon = max(min(setup.v2x.leader_reach, technology.horizon()), RADIUS)
     stages = partial(_stages, technology, setup, parameters)
-    new_medium = partial(Medium, setup, locate, horizon, stages)
+    new_medium = partial(
+        Medium, setup, locate, horizon, technology.least_delay(setup.clock), stages
+    )
     if not setup.v2x.at_packet_level:
         return new_medium(lambda medium: Staged(medium) if medium.stages else Perfect(medium))
     # Only a run at packet level loads the compiler.
@@ -46,7 +48,7 @@ def _stages(technology: Technology, setup: Setup, parameters: dict[str, Any]) ->
     """Yields the stages that each link passes, of which a perfect channel has none."""
     settings, clock = setup.v2x, setup.clock
     if settings.outages:
-        yield partial(outages, settings, clock)
+        yield partial(outages, settings)
     if settings.bandwidth_limit:
         yield Queues(settings.bandwidth_limit)
     if math.isfinite(settings.reach):
@@ -57,4 +59,4 @@ def _stages(technology: Technology, setup: Setup, parameters: dict[str, Any]) ->
         seed = derive_seed(setup.seed, "radio/channel")
         yield Custom(load_channel(settings), parameters, seed)
     if settings.message_loss_rate:
-        yield RandomLoss(settings, clock, derive_seed(setup.seed, "radio/loss"))
+        yield RandomLoss(settings, derive_seed(setup.seed, "radio/loss"))

@@ -1,5 +1,6 @@
 """Carries packets from their senders to the vehicles that listen for them."""
 
+import heapq
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from colossumo_ros.core.clock import milliseconds
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.exchange import Setup
 from colossumo_ros.core.packets import LEFT, Link, Listen, Packet
@@ -34,23 +36,25 @@ class Medium:
         setup: Setup,
         locate: Locate,
         horizon: float,
+        least_delay: int,
         stages: Callable[[], Iterable[Stage]],
         carrier: Callable[["Medium"], "Carrier"],
     ) -> None:
-        self._made_from = setup, locate, horizon, stages
-        self._locate, self._horizon = locate, horizon
+        self._made_from = setup, locate, horizon, least_delay, stages
+        self._locate, self._horizon, self._least_delay = locate, horizon, least_delay
         self.clock, self.delay, self.stages = setup.clock, setup.v2x.delay, list(stages())
         self.radios: dict[str, int] = {}  # with their keys
         self.audience = Audience()
         self.hears = self.audience.hears
         self.stats = DeliveryStats(derive_seed(setup.seed, "radio/census"))
         self.on_withheld: Callable[[list[Packet]], None] = lambda _: None  # they never go on air
-        self.in_flight: defaultdict[int, list[Link]] = defaultdict(list)  # by step of arrival
+        self._in_flight: dict[int, list[Link]] = {}  # by the moment of arrival
+        self._arrivals: list[int] = []  # those moments, as a heap
         self._flying = 0  # those links, and the ones whose arrival is not known yet
         self._retuned = False  # whether any of them may have lost its listener
         self._roster: Roster | None = None
         self._latest_layout: tuple[int, Layout] | None = None  # with its step
-        self._packet_keys = PacketKeys()
+        self._packet_keys = PacketKeys(setup.clock)
         self._never_seen = {name for o in setup.v2x.outages for name in o.vehicles or ()}
         self._carrier = carrier(self)
         self.advance, self.busy_ratio = self._carrier.advance, self._carrier.busy_ratio
@@ -58,7 +62,7 @@ class Medium:
     def copy(self) -> "Medium":
         """Returns a medium with no radios yet, for listeners who must change nothing in this one.
 
-        Give it each batch of packets after this one, and settle each step after this one.
+        Give it each batch of packets after this one, and settle each moment after this one.
         """
         return Medium(*self._made_from, self._carrier.copy)
 
@@ -81,18 +85,24 @@ class Medium:
         self.audience.listen(listen)
         self._retuned = self._flying > 0
 
-    def send(self, step: int, packets: list[Packet]) -> None:
-        """Takes the packets sent at `step`, ordered by sender."""
+    def send(self, moment: int, packets: list[Packet]) -> None:
+        """Takes the packets sent at `moment`, ordered by sender."""
         if math.isinf(self._horizon) and len(packets) * len(self.radios) > _MOST_LINKS:
             # This check comes first, since the links may be more than memory holds.
             broadcasts = [packet.type for packet in packets if not packet.recipient]
             _check_links(sum(len(self.audience.of(None, kind)) for kind in broadcasts))
-        self._carrier.send(step, packets)
+        self._carrier.send(moment, packets)
 
-    def settle(self, step: int) -> list[Link]:
-        """Returns the links that arrive now, and lost ones that would have. Call it each step."""
-        self._carrier.settle(step)
-        links = self.in_flight.pop(step, [])
+    def next_due(self) -> float:
+        """Returns the next moment at which `settle` must be called, besides each step's end."""
+        return min(self._arrivals[0] if self._arrivals else math.inf, self._carrier.next_due())
+
+    def settle(self, moment: int) -> list[Link]:
+        """Returns the links that have arrived by now, and lost ones that would have."""
+        self._carrier.settle(moment)
+        links: list[Link] = []
+        while self._arrivals and self._arrivals[0] <= moment:
+            links += self._in_flight.pop(heapq.heappop(self._arrivals))
         self._flying -= len(links)
         if self._retuned:
             self._retuned = self._flying > 0
@@ -131,34 +141,44 @@ class Medium:
 
     # What a carrier calls
 
-    def layout(self, step: int) -> Layout:
-        """Returns the radios' positions, which are read once a step at most."""
+    def layout(self, moment: int) -> Layout:
+        """Returns the radios' positions at the latest step, which are read once at most."""
+        step = moment // self.clock.step_ms
         if not self._latest_layout or self._latest_layout[0] != step:
             self._roster = self._roster or Roster(self.radios)
             self._latest_layout = step, Layout(self._roster, self._locate)
         return self._latest_layout[1]
 
+    def arrival(self, moment: int, delay: float) -> int:
+        """Returns when a packet that is sent at this moment arrives, after so many seconds."""
+        return moment + max(milliseconds(delay), self._least_delay)
+
+    def arriving_at(self, moment: int) -> list[Link]:
+        if moment not in self._in_flight:
+            heapq.heappush(self._arrivals, moment)
+        return self._in_flight.setdefault(moment, [])
+
     def take_off(self, links: int) -> None:
         self._flying += links
         _check_links(self._flying)
 
-    def batch(self, step: int, packets: list[Packet], counted: Ints) -> Batch:
+    def batch(self, moment: int, packets: list[Packet], counted: Ints, heard: bool = True) -> Batch:
         """Passes through the stages the links that are listened for, and those `counted`."""
-        layout = self.layout(step)
-        listened = self._listened_links(layout, packets)
+        layout = self.layout(moment)
+        listened = self._listened_links(layout, packets if heard else [])
         self.take_off(len(listened))
         is_new = np.searchsorted(listened, counted, "right") == np.searchsorted(listened, counted)
         links = np.concatenate([listened, counted[is_new]])
-        keys = self._packet_keys.of(step, packets)
-        batch = Batch(step, packets, keys, layout, links, len(listened))
+        keys = self._packet_keys.of(packets)
+        batch = Batch(moment, packets, keys, layout, links, len(listened))
         for stage in self.stages:
             stage(batch)
         return batch
 
-    def schedule(self, step: int, packet: Packet, receiver: str, fate: int, aired: bool) -> None:
-        """Has a link arrive, or fail to, at `step`. Its fate is a place in FATES."""
-        received = None if fate else self.clock.time(step)
-        self.in_flight[step].append(Link(packet, receiver, received, FATES[fate], aired))
+    def schedule(self, moment: int, packet: Packet, receiver: str, fate: int, aired: bool) -> None:
+        """Has a link arrive, or fail to, at `moment`. Its fate is a place in FATES."""
+        received = None if fate else self.clock.time_at(moment)
+        self.arriving_at(moment).append(Link(packet, receiver, received, FATES[fate], aired))
 
     def _listened_links(self, layout: Layout, packets: list[Packet]) -> Ints:
         """Returns the links to those that listen, in Batch's form and sorted."""
@@ -195,17 +215,20 @@ class Carrier:
     def copy(self, medium: Medium) -> "Carrier":
         return type(self)(medium)
 
-    def send(self, step: int, packets: list[Packet]) -> None:
+    def send(self, moment: int, packets: list[Packet]) -> None:
         raise NotImplementedError
 
-    def advance(self, step: int) -> None:
-        """Lets the time up to `step` pass. Call it before that step's radios come and go."""
+    def advance(self, moment: int) -> None:
+        """Lets the time up to a step's end pass. Call it before SUMO makes that step."""
+
+    def next_due(self) -> float:
+        return math.inf
 
     def add(self, vehicle: str) -> None: ...
 
     def remove(self, vehicle: str) -> None: ...
 
-    def settle(self, step: int) -> None: ...
+    def settle(self, moment: int) -> None: ...
 
     def restart(self) -> None: ...
 

@@ -74,12 +74,7 @@ def _check_maneuvering(scenario: Scenario) -> None:
 
 def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
     """Yields a warning for each setting that will run, but perhaps not as the user means."""
-    step, interval = clock.step_length, scenario.parameters["beacon_interval"]
-    if scenario.applications and interval < step - 1e-9:
-        yield (
-            f"parameters.beacon_interval is {interval:g} s, but a vehicle can send only once in "
-            f"each {step:g} s step; set sumo.step for more"
-        )
+    step = clock.step_length
     if step > COARSEST_PLATOON_STEP and any(p.size > 1 for p in scenario.platoons.values()):
         yield (
             f"platoon controllers need steps of {COARSEST_PLATOON_STEP} s or less, and these are "

@@ -104,7 +104,7 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
     buildings = Buildings(session, scenario.buildings)
 
     def bodies() -> tuple[Fleet, list[float]]:
-        fleet, cars = world.snapshots.fleet(log.time), world.vehicles.cars
+        fleet, cars = world.snapshots.fleet(world.time), world.vehicles.cars
         return fleet, [cars[name].height if name in cars else 0.0 for name in fleet.id]
 
     around = Surroundings(buildings.walls, bodies)
@@ -119,7 +119,7 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
         setup,
         medium,
         Equipment(scenario, world, setup, log.warn, options.applications),
-        Barrier(assign, world.snapshots, buildings.walls, medium.busy_ratio),
+        Barrier(session.clock, assign, world.snapshots, buildings.walls, medium.busy_ratio),
         Monitors(scenario, schedule.duration, world, log),
         log,
     )

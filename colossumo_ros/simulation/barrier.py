@@ -1,15 +1,18 @@
 """The lock-step: hands each participant its part of a step, and waits for those that are due."""
 
+import heapq
 import itertools
-from collections import defaultdict
+import math
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import Protocol
 from weakref import WeakSet
 
+from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.exchange import NEVER, Arrival, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
+from colossumo_ros.core.state import Snapshot
 from colossumo_ros.sensing.walls import Walls
 from colossumo_ros.traffic.road_users.snapshots import Snapshots
 from colossumo_ros.vehicle.host import Host
@@ -22,6 +25,7 @@ class Participant(Protocol):
     """Runs some vehicles' applications, in this process or at the far end of a transport."""
 
     name: str
+    between_steps: bool  # If False, its wakes and its packets wait for the end of a step.
 
     def offer(self, given: StepInput) -> None:
         """Hands over a step without waiting, so that participants work at the same time."""
@@ -36,7 +40,7 @@ Assign = Callable[[Arrival], Participant]
 class LocalHost:
     """A vehicle host behind a function call."""
 
-    name = "host"
+    name, between_steps = "host", True
 
     def __init__(self) -> None:
         self._host = Host()
@@ -58,34 +62,43 @@ def in_turn(participants: Sequence[Participant]) -> Assign:
 class Barrier:
     def __init__(
         self,
+        clock: Clock,
         assign: Assign,
         reader: Snapshots,
         walls: Walls,
         busy_ratio: Callable[[str], float] | None,
     ) -> None:
+        self._clock = clock
         self._busy_ratio = busy_ratio
         self._assign = assign
         self._reader = reader
         self._walls = walls
         self._have_walls: WeakSet[Participant] = WeakSet()
         self._wakes: dict[str, int] = {}
-        self._agenda: defaultdict[int, list[str]] = defaultdict(list)  # may hold outdated wakes
+        self._agenda: dict[int, list[str]] = {}  # by moment; it may hold outdated wakes
+        self._moments: list[int] = []  # those of the agenda, as a heap
+        self._held: list[Link] = []  # for participants that keep to whole steps
+        self._known: tuple[int, dict[str, Snapshot]] = 0, {}  # the snapshots of one step
         self.owners: dict[str, Participant] = {}
 
-    def is_due(self, step: int) -> bool:
-        return step in self._agenda
+    def is_due(self, moment: int) -> bool:
+        return bool(self._held) or self.next_due() == moment
+
+    def next_due(self) -> float:
+        """Returns the next moment at which a vehicle has asked to be woken."""
+        return self._moments[0] if self._moments else math.inf
 
     def exchange(
         self,
         step: int,
-        time: float,
+        moment: int,
         arrivals: list[Arrival],
         departures: list[str],
         links: list[Link],
     ) -> StepOutput:
         """Returns everyone's output as one, in an order that does not depend on the hosts."""
         offered = []
-        for participant, given in self._inputs(step, time, arrivals, departures, links):
+        for participant, given in self._inputs(step, moment, arrivals, departures, links):
             participant.offer(given)
             offered.append(participant)
         merged = StepOutput(step)
@@ -98,7 +111,7 @@ class Barrier:
             merged.records += output.records
             if output.error:
                 merged.error = min(output.error, merged.error or output.error)
-            self._note_wakes(output.wakes, step)
+            self._note_wakes(participant, output.wakes, moment)
         for vehicle in departures:
             del self.owners[vehicle]
             self._wakes.pop(vehicle, None)
@@ -116,22 +129,30 @@ class Barrier:
         output = host.act(
             name, StepInput(step, time, states=states, fleet=self._reader.fleet(time)), action
         )
-        self._note_wakes(output.wakes, step)
+        self._note_wakes(host, output.wakes, self._clock.moment(time))
         return output
 
     def _inputs(
         self,
         step: int,
-        time: float,
+        moment: int,
         arrivals: list[Arrival],
         departures: list[str],
         links: list[Link],
     ) -> Iterator[tuple[Participant, StepInput]]:
         """Yields one at a time, so that a host can work while the next one's states are read."""
-        owners, wakes, reader = self.owners, self._wakes, self._reader
+        owners, reader, clock = self.owners, self._reader, self._clock
+        latest_step, between_steps = divmod(moment, clock.step_ms)
+        time, step_time = clock.time_at(moment), clock.time(latest_step)
         for arrival in arrivals:
             owners[arrival.vehicle] = self._assign(arrival)
-        due = {name for name in self._agenda.pop(step, ()) if wakes.get(name) == step}
+        if between_steps:
+            self._held += [link for link in links if not owners[link.receiver].between_steps]
+            links = [link for link in links if owners[link.receiver].between_steps]
+        elif self._held:
+            links = [link for link in self._held if link.receiver not in departures] + links
+            self._held = []
+        due = self._woken(moment)
         due.update(map(_VEHICLE, arrivals), map(_RECEIVER, links))
         everyone = sorted(due.difference(departures))
         for owner in dict.fromkeys(map(owners.__getitem__, [*departures, *everyone])):
@@ -145,10 +166,10 @@ class Barrier:
                     time,
                     [arrival for arrival in arrivals if owners[arrival.vehicle] is owner],
                     leaving,
-                    reader.of(names, time),
+                    self._snapshots(names, latest_step),
                     [link for link in links if owners[link.receiver] is owner],
-                    reader.fleet(time),
-                    last_states=reader.of(leaving, time) if leaving else {},
+                    reader.fleet(step_time),
+                    last_states=reader.of(leaving, step_time) if leaving else {},
                     walls=self._walls_for(owner),
                     busy_ratios={name: busy_ratio(name) for name in names} if busy_ratio else {},
                 ),
@@ -161,15 +182,37 @@ class Barrier:
         self._have_walls.add(owner)
         return list(self._walls.numbers)
 
-    def _note_wakes(self, wanted: dict[str, int], now: int) -> None:
+    def _snapshots(self, names: list[str], step: int) -> dict[str, Snapshot]:
+        """Reads each vehicle once in a step, however often it is due."""
+        if self._known[0] != step:
+            self._known = step, {}
+        known = self._known[1]
+        found = self._reader.of(
+            [name for name in names if name not in known], self._clock.time(step)
+        )
+        known |= found
+        return found if len(found) == len(names) else {name: known[name] for name in names}
+
+    def _woken(self, moment: int) -> set[str]:
+        if self.next_due() != moment:
+            return set()
+        names = self._agenda.pop(heapq.heappop(self._moments))
+        return {name for name in names if self._wakes.get(name) == moment}
+
+    def _note_wakes(self, owner: Participant, wanted: dict[str, int], now: int) -> None:
         wakes, agenda = self._wakes, self._agenda
-        for vehicle, step in wanted.items():
-            if NEVER < step <= now:
-                step = now + 1
-            if wakes.get(vehicle) != step:
-                wakes[vehicle] = step
-                if step != NEVER:
-                    agenda[step].append(vehicle)
+        for vehicle, moment in wanted.items():
+            if NEVER < moment <= now:
+                moment = now + 1
+            if not owner.between_steps:
+                moment = self._clock.whole_step(moment)
+            if wakes.get(vehicle) != moment:
+                wakes[vehicle] = moment
+                if moment in agenda:
+                    agenda[moment].append(vehicle)
+                elif moment != NEVER:
+                    agenda[moment] = [vehicle]
+                    heapq.heappush(self._moments, moment)
 
     def _check(self, participant: Participant, output: StepOutput, departures: list[str]) -> None:
         names = {*output.wakes, *map(_SENDER, output.packets)}

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.errors import CommandError, RunError, suggestion
@@ -39,7 +40,9 @@ class Engine:
         self.departures: list[str] = []
         self.links: list[Link] = []
         self.sampled = False
-        self.on_send: Callable[[list[Packet]], None] | None = None
+        self.on_send: Callable[[int, list[Packet]], None] | None = None  # with the moment
+        self._moment = 0
+        self._deferred: list[tuple[str, Callable[[], None]]] = []  # each with its vehicle
         self._assign = assign
 
     def __enter__(self) -> "Engine":
@@ -90,33 +93,35 @@ class Engine:
         return self.step >= self._schedule.last_step
 
     def advance(self) -> None:
-        """Runs a step of SUMO, then the applications that are due in it."""
+        """Runs the moments up to the next step's end, then SUMO's step, and then that moment."""
         step, log = self.step + 1, self.log
+        end, self.links = step * self.clock.step_ms, []
+        while (moment := min(self._barrier.next_due(), self._medium.next_due())) < end:
+            self._moment, log.time = int(moment), self.clock.time_at(int(moment))
+            self._exchange([], [], self._settle())
+        self._medium.advance(end)
+        self._moment = end
         log.time = time = self.clock.time(step)
         entered, left = self._world.advance(step)
         self.step, self.time = step, time
         if (survey := self._world.survey) is not None:
             self._lane_changes.check(survey)
             self._unfed.check(self._world.vehicles.cars, time)
-        self._medium.advance(step)
         set_out, gone = self._world.pedestrian_changes
         if entered or left or set_out or gone or step == 1:
             self.arrivals, self.departures = turn_over(self._parts, step, entered, left)
         elif self.arrivals or self.departures:
             self.arrivals, self.departures = [], []
         self._monitors.observe(step, time, entered, left)
-        self.links = links = self._medium.settle(step)
-        if links:
-            log.links(links)
+        links = self._settle()
         self.sampled = step >= self._next_sample
         if self.sampled:
             self._next_sample = self._schedule.sample_after(step)
             log.recorder.samples(self._monitors.samples(time))
             if (walkers := self._world.pedestrians).present:
                 log.recorder.pedestrians({n: walkers.state(n, time) for n in walkers.present})
-        if links or self.arrivals or self.departures or self._barrier.is_due(step):
-            delivered = [link for link in links if link.received is not None]
-            self.take(self._barrier.exchange(step, time, self.arrivals, self.departures, delivered))
+        if links or self.arrivals or self.departures or self._deferred or self._barrier.is_due(end):
+            self._exchange(self.arrivals, self.departures, links)
         for name in left:
             log.leave(name, self._world.vehicles.departed[name].control.can_platoon)
         for name in self._world.pedestrians.arrived:
@@ -125,6 +130,27 @@ class Engine:
             self._monitors.restart()
             self._medium.restart()
             log.tally.restart(time)
+
+    def _settle(self) -> list[Link]:
+        """Returns the packets that arrive at this moment."""
+        if not (links := self._medium.settle(self._moment)):
+            return links
+        self.log.links(links)
+        self.links += links
+        return [link for link in links if link.received is not None]
+
+    def _exchange(self, arrivals: list[Arrival], departures: list[str], links: list[Link]) -> None:
+        output = self._barrier.exchange(self.step, self._moment, arrivals, departures, links)
+        if self._deferred and not self._between_steps:
+            deferred, self._deferred = self._deferred, []
+            for vehicle, action in deferred:
+                if vehicle in self._barrier.owners:
+                    action()
+        self.take(output)
+
+    @property
+    def _between_steps(self) -> bool:
+        return self._moment > self.step * self.clock.step_ms
 
     def advance_by(self, steps: int) -> None:
         """Runs so many steps, or to the end, for a caller that does its own pacing."""
@@ -142,18 +168,26 @@ class Engine:
             raise RunError(output.error)
         for listen in output.listens:
             self._medium.listen(listen)
-        for command in output.commands:
-            try:
-                self.command(command)
-            except CommandError as error:
-                self._reject(command.vehicle, command.name, str(error))
+        if self._between_steps:  # SUMO's next step began before now, so they wait for its end.
+            self._deferred += [
+                (each.vehicle, partial(self._obey, each)) for each in output.commands
+            ]
+        else:
+            for command in output.commands:
+                self._obey(command)
         if output.packets:
             self.log.tally.messages.sent(output.packets)
-            self._medium.send(self.step, output.packets)
+            self._medium.send(self._moment, output.packets)
             if self.capture:
                 self.capture.add(output.packets)
             if self.on_send:
-                self.on_send(output.packets)
+                self.on_send(self._moment, output.packets)
+
+    def _obey(self, command: Command) -> None:
+        try:
+            self.command(command)
+        except CommandError as error:
+            self._reject(command.vehicle, command.name, str(error))
 
     def _reject(self, vehicle: str, command: str, reason: str) -> None:
         self.log.event(vehicle, CommandRejected(reason))
@@ -188,7 +222,9 @@ class Engine:
         if self._world.script:
             self._world.script.finish()
         self.take(
-            self._barrier.exchange(self.step + 1, self.time, [], sorted(self._barrier.owners), [])
+            self._barrier.exchange(
+                self.step + 1, self._moment, [], sorted(self._barrier.owners), []
+            )
         )
         self._monitors.finish(self.step)
         self._lane_changes.check(self._world.vehicles.read(self.time), last=True)
@@ -197,6 +233,9 @@ class Engine:
         self.log.summary.status = status
 
     def _hear(self, vehicle: str, event: Event) -> None:
+        if self._between_steps:
+            self._deferred.append((vehicle, partial(self._hear, vehicle, event)))
+            return
         if isinstance(event, FormationChange):
             self._world.set_formation(vehicle, event.members)
         self._monitors.hear(vehicle, event)

@@ -73,6 +73,7 @@ class World:
         self.session, self.clock = session, session.clock
         self.roads = Roads(session)
         self.lanes = Lanes(session)
+        self.time = self.clock.begin  # as of the latest step
         self.warnings: list[str] = []
         self.survey: Survey | None = None  # None at a step that has none
         self.teleported: Sequence[str] = ()  # at this step
@@ -130,6 +131,7 @@ class World:
             simulation.step()
         except self.session.errors as error:
             raise self._failure(error, step) from None
+        self.time = time
         platoons = inserter.after_step(step) if inserter.waiting else ()
         self.teleported = simulation.getStartingTeleportIDList()
         changes = _NO_CHANGE

@@ -40,7 +40,7 @@ class Application:
 
     @property
     def now(self) -> float:
-        """The simulation's clock, in seconds."""
+        """The simulation's clock, in seconds. It also runs between SUMO's steps."""
         return self._context.input.time
 
     @cached_property  # unlike a property, it leaves a subclass free to use the name for its own
@@ -59,14 +59,14 @@ class Application:
         return self.v2x._its
 
     def every(self, interval: float, callback: Callable[[], object], offset: float = 0) -> Timer:
-        """Calls back after `offset` and then every `interval`, at most once a step."""
+        """Calls back after `offset` and then every `interval`, to the millisecond."""
         if not 1e-6 <= interval < 1e9:
             raise ValueError(f"an interval must be more than 0 seconds, not {interval}")
-        return self._context.timers.add(self._context.input.step, offset, interval, callback)
+        return self._context.timers.add(offset, interval, callback)
 
     def after(self, delay: float, callback: Callable[[], object]) -> Timer:
-        """Calls back once, at the first step that is `delay` or more from now."""
-        return self._context.timers.add(self._context.input.step, delay, 0, callback)
+        """Calls back once, after `delay`, to the millisecond."""
+        return self._context.timers.add(delay, 0, callback)
 
     def record(self, event: str, /, **details: Any) -> None:
         """Adds a row to events.csv."""

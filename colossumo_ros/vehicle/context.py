@@ -20,7 +20,7 @@ _MOST_REQUESTS = 10_000
 
 
 class Context:
-    """Holds the latest step in which the vehicle was due, so its state and its time agree."""
+    """Holds the latest moment at which the vehicle was due, and what it knew then."""
 
     # The host sets these three before it calls into the application.
     input: StepInput
@@ -33,9 +33,9 @@ class Context:
         self.kind = arrival.kind
         self.setup = arrival.setup
         self.parameters: dict[str, Any] = msgspec.json.decode(arrival.parameters)
-        self.timers = Timers(arrival.setup.clock)
+        self.timers = Timers(arrival.setup.clock, lambda: self.input.time)
         self.busy_ratio = 0.0
-        self.requests = 0  # in this step
+        self.requests = 0  # at this moment
         self.cruise_speed: float | None = None  # as last commanded; a leader tells its followers
         self.asked: dict[str, tuple[Any, ...]] = {}  # each command's last arguments, oldest first
 
@@ -58,5 +58,5 @@ class Context:
         """Adds to one of the output's lists, which a loop with no end must not fill for ever."""
         self.requests += 1
         if self.requests > _MOST_REQUESTS:
-            raise RuntimeError(f"over {_MOST_REQUESTS} commands, records and listens in one step")
+            raise RuntimeError(f"over {_MOST_REQUESTS} commands, records and listens at once")
         rows.append(row)

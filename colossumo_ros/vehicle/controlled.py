@@ -124,9 +124,8 @@ class ControlledVehicle(Vehicle):
     def _use_controller(self, use: bool) -> None:
         if self._timer:
             self._timer.cancel()
-        timers, now = self._context.timers, self._context.input.step
-        interval = self.controller.step
-        self._timer = timers.add(now, 0, interval, self._control, exact=True) if use else None
+        timers = self._context.timers
+        self._timer = timers.in_step(self.controller.step, self._control) if use else None
 
     def _control(self) -> None:
         if self._overridden:

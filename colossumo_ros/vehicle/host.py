@@ -87,7 +87,7 @@ class Host:
         context = Context(arrival, lambda: self._walls)
         context.enter(given, output, given.states[arrival.vehicle])
         if arrival.setup.v2x.at_packet_level:
-            context.timers.shift(given.step, context.random("phase").random())
+            context.timers.shift(context.random("phase").random())
         cls = self._load(arrival.application)
         # Wired up before __init__, so that a subclass's own may use these and need not call ours.
         application = self._applications[arrival.vehicle] = cls.__new__(cls)
@@ -118,7 +118,7 @@ class Host:
         for link in inbox:
             if message := application.v2x._radio.receive(link):
                 application.on_message(message)
-        output.wakes[vehicle] = context.timers.run(given.step)
+        output.wakes[vehicle] = context.timers.run(context.setup.clock.moment(given.time))
 
     def _stop(self, vehicle: str, given: StepInput, output: StepOutput) -> None:
         application = self._applications.pop(vehicle)

@@ -119,7 +119,7 @@ class LaneChange:
 
     def _begin(self, plan: LanePlan) -> None:
         self.plan, self._leads = plan, self._membership.leads
-        self._timer = self._context.timers.add(self._context.input.step, 0, _TURN, self._tick)
+        self._timer = self._context.timers.add(0, _TURN, self._tick)
 
     def _tick(self) -> None:
         plan, now = self.plan, self._context.input.time

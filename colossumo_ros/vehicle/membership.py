@@ -76,8 +76,7 @@ class Membership:
         if self._period or not members:
             self._introduce(role)
         if self._period and not self._timer:
-            step = context.input.step
-            self._timer = context.timers.add(step, 0, self._period, self._send_update)
+            self._timer = context.timers.add(0, self._period, self._send_update)
 
     def leave(self) -> None:
         leader = None if self.leads else self.leader

@@ -56,7 +56,7 @@ class Radio:
         self._chosen: set[str] = set()  # the types that it has called `listen` for
         self._standard_only: set[str] = set()  # the types that it wants only in ETSI's form
         self._handlers: dict[str, tuple[Senders, Callable[[Packet], None]]] = {}  # the manager's
-        self._step = 0
+        self._sending_at = 0.0
         self._sent_this_step = 0
         self.leads = False  # whether a platoon leader's longer range applies
         self.on_listen: Callable[[], None] = lambda: None
@@ -65,7 +65,7 @@ class Radio:
 
     @property
     def sent_this_step(self) -> int:
-        return self._sent_this_step if self._step == self._context.input.step else 0
+        return self._sent_this_step if self._sending_at == self._context.input.time else 0
 
     def listen(
         self, message_type: str, senders: Iterable[str] | None = None, standard_only: bool = False
@@ -205,11 +205,11 @@ class Radio:
         priority: Priority,
     ) -> None:
         context, given = self._context, self._context.input
-        if self._step != given.step:
-            self._step, self._sent_this_step = given.step, 0
+        if self._sending_at != given.time:
+            self._sending_at, self._sent_this_step = given.time, 0
         self._sent_this_step += 1
         if self._sent_this_step > MOST_PACKETS_A_STEP:
-            raise RuntimeError(f"a vehicle may send {MOST_PACKETS_A_STEP} packets in one step")
+            raise RuntimeError(f"a vehicle may send {MOST_PACKETS_A_STEP} packets at once")
         packet = Packet(
             context.id,
             message_type,

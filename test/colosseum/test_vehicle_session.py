@@ -48,3 +48,23 @@ def test_a_packet_from_a_neighbour_that_is_a_moment_ahead_is_not_lost(session, h
     reach(session, 4)
     assert heard == [("first", 0.01), ("later", 0.03)]
     assert [kind for kind, _ in session.to_report] == ["heard", "heard"]
+
+
+def test_a_nodes_timers_run_between_the_states_of_a_long_step():
+    calls = []
+
+    class Ticker(Application):
+        def on_start(self):
+            self.every(0.25, lambda: calls.append((self.now, self.vehicle.state.time)))
+
+    setup = Setup(Clock(1000))
+    assignment = Assignment("a", 0, "ticker", "{}", "allocation", "vehicle", setup)
+    arrival = Arrival("a", "vehicle", "ticker", "{}", setup)
+    session = VehicleSession(assignment, arrival, Host(lambda _: Ticker), lambda: 0)
+    now = 0.0
+    for step in (1, 2):
+        session.update(Push("allocation", step, True, 1, Snapshot(State(step, 0, 0)), Fleet()), now)
+        while now < step:
+            session.advance(now)
+            now = min(now + session.patience(), step)
+    assert calls == [(1 + count / 4, 1 + count // 4) for count in range(8)]

@@ -56,20 +56,22 @@ class Bench:
         packets = [
             Packet(s.sender, s.type, b"", 0, size=s.size, priority=s.priority) for s in sends
         ]
-        self.channel._offsets = lambda _: np.array([send.at for send in sends])
+        self.channel._offsets = lambda *_: np.array([send.at for send in sends])
         for _ in range(steps):
             if sends:
                 now = self.step / 10
-                self.medium.send(self.step, [msgspec.structs.replace(p, sent=now) for p in packets])
+                self.medium.send(
+                    self.step * 100, [msgspec.structs.replace(p, sent=now) for p in packets]
+                )
                 self._senders.update(zip(self.channel.submitted, packets, strict=True))
             self.step += 1
-            self.medium.advance(self.step)
+            self.medium.advance(self.step * 100)
             frames = self.channel.frames
             done = np.flatnonzero(frames["live"] & frames["done"])
             for place in done[np.argsort(frames["serial"][done])]:
                 row = frames[list(Frame._fields[1:])][place].tolist()
                 self.frames.append(Frame(self._senders[place].sender, *row))
-            for link in self.medium.settle(self.step):
+            for link in self.medium.settle(self.step * 100):
                 self.fates[link.packet.sender, link.receiver].append(link.fate)
         return self
 

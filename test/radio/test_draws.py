@@ -2,13 +2,16 @@
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from scipy import stats
 
+from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.radio.batch import Batch
 from colossumo_ros.radio.draws import PacketKeys
 from colossumo_ros.radio.layout import Layout, Roster, radio_key
 
+CLOCK = Clock(10)
 NAMES = [f"p.{number:02}" for number in range(30)]
 LAYOUT = Layout(Roster({name: radio_key(name) for name in NAMES}), lambda _: [(0, 0)] * len(NAMES))
 
@@ -16,7 +19,8 @@ LAYOUT = Layout(Roster({name: radio_key(name) for name in NAMES}), lambda _: [(0
 def draw(step, packets, seed=1, keys=None):
     """By packet and receiver."""
     links = np.arange(len(packets) * len(NAMES))
-    batch = Batch(step, packets, (keys or PacketKeys()).of(step, packets), LAYOUT, links, 0)
+    packets = [replace(packet, sent=step / 100) for packet in packets]
+    batch = Batch(step * 10, packets, (keys or PacketKeys(CLOCK)).of(packets), LAYOUT, links, 0)
     return batch.draws(seed).reshape(len(packets), len(NAMES))
 
 
@@ -59,6 +63,6 @@ def test_a_unicast_does_not_share_the_luck_of_a_broadcast():
 
 
 def test_packets_are_numbered_through_a_step_that_is_sent_in_parts():
-    packet, keys = Packet(NAMES[0], "x", b"0", 0), PacketKeys()
+    packet, keys = Packet(NAMES[0], "x", b"0", 0), PacketKeys(CLOCK)
     parts = [draw(1, [packet], keys=keys) for _ in range(2)]
     assert (np.concatenate(parts) == draw(1, [packet, packet])).all()

@@ -49,8 +49,8 @@ def test_packets_go_to_those_that_listen_now(reach, changes):
             wishes[name][kind] = senders
         ends = itertools.product("abcd", "xy", ["", "a", "absent"])
         packets = [Packet(sender, kind, b"0", step / 10, to) for sender, kind, to in ends]
-        medium.send(step, packets)
-        assert [(link.packet, link.receiver) for link in medium.settle(step + 1)] == [
+        medium.send(step * 100, packets)
+        assert [(link.packet, link.receiver) for link in medium.settle(step * 100 + 10)] == [
             (packet, name)
             for packet in packets
             for name, own in wishes.items()
@@ -65,9 +65,9 @@ def test_a_receiver_that_leaves_loses_what_is_on_its_way():
     medium.add("a")
     medium.add("b")
     medium.listen(Listen("b", "x"))
-    medium.send(1, [Packet("a", "x", b"0", 0.1)])
+    medium.send(100, [Packet("a", "x", b"0", 0.1)])
     medium.remove("b")
-    assert [(link.received, link.fate) for link in medium.settle(4)] == [(None, "left")]
+    assert [(link.received, link.fate) for link in medium.settle(400)] == [(None, "left")]
 
 
 def test_the_grid_finds_every_near_pair():
@@ -103,7 +103,7 @@ def test_delivery_counts_a_unicast_at_its_recipient_alone(reach):
     medium = medium_with(places.get, communication_range=reach)
     for name in places:
         medium.add(name)
-    medium.send(1, [Packet("a", "x", b"0", 0.1, "c"), Packet("a", "x", b"0", 0.1, "absent")])
+    medium.send(100, [Packet("a", "x", b"0", 0.1, "c"), Packet("a", "x", b"0", 0.1, "absent")])
     assert medium.results()[1]["delivery"] == [(100, 1, 1)]
 
 
@@ -141,8 +141,8 @@ def test_memory_stays_flat_while_vehicles_come_and_go(v2x):
         if second >= 3:
             medium.remove(f"v{second - 3}")
         packets = [Packet("station", f"news {second}", b"0", second, size=190)]
-        medium.send(second * 10, [*packets, Packet(f"v{second}", "x", b"0", second, size=190)])
-        assert medium.settle(second * 10 + 1)
+        medium.send(second * 1000, [*packets, Packet(f"v{second}", "x", b"0", second, size=190)])
+        assert medium.settle(second * 1000 + 100)
         if second in (600, 3600):
             gc.collect()
             blocks.append(sys.getallocatedblocks())

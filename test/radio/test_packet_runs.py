@@ -84,7 +84,7 @@ def test_timers_get_phases_and_a_run_warns_of_radios_that_send_together(simulate
     steps = Counter(row["sent"] for row in spread.rows("packets", receiver="n0"))
     assert max(steps.values()) < 11
     together = simulate(scenario, changes | running("Timed", *places))
-    assert "most radios send in the same steps" in together.summary["warnings"][0]
+    assert "most radios send at the same moments" in together.summary["warnings"][0]
     assert together.summary["access_delay_p99"] > 2 * spread.summary["access_delay_p99"]
     times = [event["time"] for event in together.events("periodic", vehicle="n7")]
     assert {round(later - sooner, 6) for sooner, later in pairwise(times)} == {0.1}

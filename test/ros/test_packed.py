@@ -5,7 +5,7 @@ import os
 import pytest
 from colossumo_msgs.msg import StepInput, StepOutput
 
-from support import Results, write
+from support import ROOT, Results, write
 
 CURIOUS = """
     import os, time
@@ -78,3 +78,11 @@ def test_a_subscriber_gets_every_step_in_the_typed_form(probe, start, simulate, 
     probe.until(lambda: '"stopped"' in (results.folder / "summary.json").read_text())
     local = simulate("sine", {"time": ended})
     assert results.summary["trajectory_sha256"] == local.summary["trajectory_sha256"]
+
+
+def test_moments_between_steps_give_the_same_bytes_on_the_graph(run, simulate):
+    scenario = ROOT / "test/faults/cases/cbf-step/s.yaml"
+    graph, local = run(scenario, "--hosts", 2), simulate(scenario)
+    assert len(local.events("tx")) == 5
+    for table in ("vehicles.csv", "packets.csv", "events.csv"):
+        assert (graph.folder / table).read_bytes() == (local.folder / table).read_bytes()

@@ -179,5 +179,21 @@ def test_what_our_applications_could_not_send_is_refused(fields, reason):
     with pytest.raises(ValueError, match=reason):
         output = exchange.StepOutput(1, **fields)
         if output.commands:  # their values are checked as the message is read
-            output = output_from(output_message(output, 1), 0.0)
+            output = output_from(output_message(output, 1, 0.0), 0.0, 10)
         check_output(output, {"car": "vehicle"})
+
+
+@pytest.mark.parametrize("asks", [False, True])
+def test_an_external_node_keeps_whole_steps_unless_it_asks_for_more(planner, probe, asks):
+    inputs = []
+
+    def answer(given):
+        inputs.append((given.step, given.time, given.fleet.time))
+        wake = {"wake_vehicle": ["p.0"], "wake_millisecond": [round(given.time * 1000) + 4]}
+        return [StepOutput(step=given.step, time=given.time, between_steps=asks, **wake)]
+
+    planner(answer)
+    probe.until(lambda: len(inputs) >= 4)
+    between = [(1, 0.01, 0.01), (1, 0.014, 0.01), (1, 0.018, 0.01), (2, 0.022, 0.02)]
+    whole = [(step, step / 100, step / 100) for step in range(1, 5)]
+    assert inputs[:4] == (between if asks else whole)

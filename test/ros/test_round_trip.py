@@ -110,6 +110,6 @@ def test_an_input_comes_back_as_it_was(step):
 @given(outputs)
 @settings(max_examples=60, deadline=None)
 def test_an_output_comes_back_as_it_was(step):
-    data = serialize_message(conversions.output_message(step, 1))
-    assert conversions.output_from(deserialize_message(data, msg.StepOutput), TIME) == step
+    data = serialize_message(conversions.output_message(step, 1, TIME))
+    assert conversions.output_from(deserialize_message(data, msg.StepOutput), TIME, 10) == step
     assert packed.unpack(packed.pack(packed.Answer(step))).output == step

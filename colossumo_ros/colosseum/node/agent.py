@@ -101,8 +101,8 @@ class Agent:
     def _turn(self) -> None:
         connection = self._connection
         was_up = connection.up
-        busy = self._session and self._session.running
-        connection.poll(_BUSY_POLL if busy else _IDLE_POLL, self._sockets)
+        busy = self._session if self._session and self._session.running else None
+        connection.poll(min(busy.patience(), _BUSY_POLL) if busy else _IDLE_POLL, self._sockets)
         if connection.up != was_up:
             self._say("the broker is back" if connection.up else "lost the broker; trying again")
         for datagram in self._radio.waiting():

@@ -3,10 +3,12 @@
 import contextlib
 import heapq
 import itertools
+import math
 from collections import deque
 from collections.abc import Callable
 
 from colossumo_ros.colosseum.protocol.agent_wire import (
+    PUSH_INTERVAL,
     Assignment,
     Listens,
     Peer,
@@ -16,6 +18,7 @@ from colossumo_ros.colosseum.protocol.agent_wire import (
     is_listened_for,
 )
 from colossumo_ros.colosseum.protocol.wire import Malformed
+from colossumo_ros.core.clock import milliseconds
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.exchange import NEVER, Arrival, Record, StepInput, StepOutput
 from colossumo_ros.core.packets import Link, Packet
@@ -23,8 +26,9 @@ from colossumo_ros.core.payloads import to_text
 from colossumo_ros.radio.impairments.real import NodeImpairments
 from colossumo_ros.vehicle.host import Host
 
-# When the relay's next state is late, the clock runs on by itself for a moment. So the application
-# keeps sending through a hiccup, and stands still with a run that has stalled.
+# The clock runs with the wall clock up to just before the relay's next state is due. If that is
+# late, it runs on for a little. So the application keeps sending through a hiccup, and stands still
+# with a run that has stalled.
 _OVERDUE = 0.02  # s of wall time before the clock runs on
 _LONGEST_CARRY = 0.2  # s of wall time that it runs on for
 _MOST_AHEAD = 5.0  # s of wall time that a sender may be further on than us
@@ -64,17 +68,17 @@ class VehicleSession:
         self._last_listed: dict[str, float] = {}  # when each vehicle was last among the peers
         self._push: Push | None = None
         self._pushed_at = 0.0
-        self._step = 0
+        self._moment = 0
         self._wake = NEVER
         self._serials = itertools.count()
         # From neighbours that reached a step sooner: we may yet begin to listen in that step.
         self._early: deque[tuple[Transmission, float]] = deque(maxlen=1000)
-        self._held: list[tuple[int, int, Packet]] = []  # a heap, by the step that each is due in
+        self._held: list[tuple[int, int, Packet]] = []  # a heap, by the moment at which each is due
         self._order = itertools.count()
 
     @property
     def time(self) -> float:
-        return self._clock.time(self._step)
+        return self._clock.time_at(self._moment)
 
     def update(self, push: Push, now: float) -> None:
         """Takes a state from the relay. The first after the start signal starts the application."""
@@ -82,7 +86,7 @@ class VehicleSession:
             return
         self._push, self._pushed_at = push, now
         if not self.running:
-            self.running, self._step = True, push.step
+            self.running, self._moment = True, push.step * self._clock.step_ms
             self._run([self._arrival], [])
 
     def set_peers(self, peers: list[Peer], now: float) -> None:
@@ -106,12 +110,12 @@ class VehicleSession:
             return
         packet = sent.packet
         if not is_listened_for(packet, self.vehicle, self.listens):
-            if packet.sent >= self._clock.time(self._step):
+            if packet.sent >= self.time:
                 self._early.append((sent, clock))
             return
         if len(self._held) >= _MOST_HELD:
             raise Malformed(f"{_MOST_HELD} packets are being delayed", "too frequent")
-        state, time = self._push.snapshot.state, self._clock.time(self._step)
+        state, time = self._push.snapshot.state, self.time
         if packet.sent > time + _MOST_AHEAD * max(self._push.pace, 1):
             raise Malformed(
                 f"it was sent at {packet.sent:g} s, and it is {time:g} s", "out of range"
@@ -120,34 +124,57 @@ class VehicleSession:
         delay = 0.0 if link.received is None else link.received - time
         self.to_report.append(("heard", Reception(sent, clock, delay, link.fate)))
         if link.received is not None:
-            due = self._step + self._clock.steps(delay)
+            due = self._moment + milliseconds(delay)
             heapq.heappush(self._held, (due, next(self._order), packet))
 
     def advance(self, now: float) -> None:
         """Moves the clock on, and runs whatever is due."""
         if not self._push or self.error:
             return
-        carried = min(max(now - self._pushed_at - _OVERDUE, 0), _LONGEST_CARRY) * self._push.pace
-        self._step = max(self._step, self._push.step + int(carried / self._clock.step_length))
-        time, links = self._clock.time(self._step), []
-        while self._held and self._held[0][0] <= self._step:
+        pushed, pace, waited = (
+            self._push.step * self._clock.step_ms,
+            self._push.pace,
+            now - self._pushed_at,
+        )
+        between = self._clock.steps(PUSH_INTERVAL) * self._clock.step_ms
+        on_time = min(int(waited * pace * 1000), between - 1)
+        carried = int(
+            min(max(waited - _OVERDUE, 0) * pace, between / 1000 + _LONGEST_CARRY * pace) * 1000
+        )
+        self._moment = max(self._moment, pushed + max(on_time, carried))
+        time, links = self.time, []
+        while self._held and self._held[0][0] <= self._moment:
             packet = heapq.heappop(self._held)[2]
-            # The sender may have had this step's state a moment before us.
+            # The sender's clock may be a moment ahead of ours.
             links.append(Link(packet, self.vehicle, max(time, packet.sent)))
-        if links or NEVER != self._wake <= self._step:
+        if links or NEVER != self._wake <= self._moment:
             self._run([], links)
+
+    def patience(self) -> float:
+        """Returns the seconds of wall time until a timer or a delayed packet is due."""
+        wakes = [self._wake or math.inf, self._held[0][0] if self._held else math.inf]
+        if not (self._push and self._push.pace) or self.error:
+            return math.inf
+        return max(min(wakes) - self._moment, 1) / 1000 / self._push.pace
 
     def end(self) -> None:
         if self._push and not self.error:
-            given = StepInput(self._step + 1, self._clock.time(self._step), [], [self.vehicle])
+            given = StepInput(self._push.step + 1, self.time, [], [self.vehicle])
             given.last_states[self.vehicle] = self._push.snapshot
             self._take(self._host.advance(given))
 
     def _run(self, arrivals: list[Arrival], links: list[Link]) -> None:
         assert self._push
-        states, time = {self.vehicle: self._push.snapshot}, self._clock.time(self._step)
+        states, time = {self.vehicle: self._push.snapshot}, self.time
         given = StepInput(
-            self._step, time, arrivals, [], states, links, self._push.nearby, walls=self._push.walls
+            self._push.step,
+            time,
+            arrivals,
+            [],
+            states,
+            links,
+            self._push.nearby,
+            walls=self._push.walls,
         )
         self._take(self._host.advance(given))
 
@@ -159,7 +186,7 @@ class VehicleSession:
         self.to_report += [("records", record) for record in output.records]
         listens = self.listens | {listen.type: listen.senders for listen in output.listens}
         if listens != self.listens:
-            self.listens, self.listening_since = listens, self._clock.time(self._step)
+            self.listens, self.listening_since = listens, self.time
             self._hear_early()
         state = self._push.snapshot.state
         for packet in output.packets:

@@ -32,6 +32,7 @@ FROM_AGENT = "agent/"
 RELAYS = "relay"
 
 HEARTBEAT = 0.5  # s
+PUSH_INTERVAL = 0.01  # simulated s between two states, or one step if that is longer
 MOST_UNCHECKED = 5
 MOST_READ = 500  # files in one report
 

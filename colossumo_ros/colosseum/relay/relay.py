@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from colossumo_ros.colosseum.protocol import agent_wire, wire
-from colossumo_ros.colosseum.protocol.agent_wire import FROM_AGENT, RELAYS
+from colossumo_ros.colosseum.protocol.agent_wire import FROM_AGENT, PUSH_INTERVAL, RELAYS
 from colossumo_ros.colosseum.protocol.connection import Broker, Connection
 from colossumo_ros.colosseum.protocol.limits import Drops
 from colossumo_ros.colosseum.relay.agents import SILENT_AFTER, Agents
@@ -33,7 +33,6 @@ from colossumo_ros.traffic.network.projection import projection_of
 _TOPICS = (wire.SIGNALS, f"{wire.CALLS}#", f"{FROM_AGENT}+", RELAYS)
 _MOST_EARLY = 1000  # messages that are kept from before the first step
 _LAST_REPORT_SECONDS = 1.5  # for the agents' last reports, once the run has ended
-_PUSH_INTERVAL = 0.01  # simulated s
 _PAUSED_PUSH_INTERVAL = 0.1  # s of wall time
 
 
@@ -103,6 +102,8 @@ class Relay(Attachment):
             simulation = Engine(scenario, options, in_turn([runner]))
             return Run(simulation, [*attachments, self], self.idle).drive()
 
+    between_steps = False  # Its nodes keep their own time.
+
     def offer(self, given: StepInput) -> None:
         self._output = StepOutput(given.step)
 
@@ -123,7 +124,7 @@ class Relay(Attachment):
         self.drops.warn = simulation.log.warn
         interval = 1 / settings.position_rate if settings.position_rate else 0
         self._position_steps = max(round(interval / simulation.clock.step_length), 1)
-        self._push_steps = simulation.clock.steps(_PUSH_INTERVAL)
+        self._push_steps = simulation.clock.steps(PUSH_INTERVAL)
         self._run, simulation.log.summary.colosseum = run, self.summary
         if not settings.test:
             simulation.log.summary.repeatable = False

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.radio.batch import Batch
 from colossumo_ros.radio.impairments.loss import Loss
@@ -10,11 +9,11 @@ from colossumo_ros.radio.impairments.loss import Loss
 _LONGEST_WAIT = 1.0  # s in a sender's queue
 
 
-def outages(settings: V2XSettings, clock: Clock, batch: Batch) -> None:
+def outages(settings: V2XSettings, batch: Batch) -> None:
     """Loses the packets whose sender or receiver is in an outage."""
     layout = batch.layout
     for outage in settings.outages:
-        if outage.lasts_at(batch.step * clock.step_length):
+        if outage.lasts_at(batch.moment / 1000):
             named = np.array([outage.names(name) for name in layout.roster.names], np.bool_)
             out = named & outage.reaches(layout.x, layout.y)
             batch.withhold(out[batch.sources], "outage")
@@ -55,14 +54,14 @@ def out_of_range(settings: V2XSettings, batch: Batch) -> None:
 class RandomLoss:
     """Applies `message_loss_rate`, in bursts if there is a `burst_length`."""
 
-    def __init__(self, settings: V2XSettings, clock: Clock, seed: int) -> None:
-        self._loses_at, self._clock = settings.loses_at, clock
+    def __init__(self, settings: V2XSettings, seed: int) -> None:
+        self._loses_at = settings.loses_at
         self._rate = settings.message_loss_rate
         self._bursts = Loss(settings) if settings.burst_length else None
         self._seed = seed
 
     def __call__(self, batch: Batch) -> None:
-        if not self._loses_at(batch.step * self._clock.step_length):
+        if not self._loses_at(batch.moment / 1000):
             return
         draws = batch.draws(self._seed)
         lost = draws < self._rate

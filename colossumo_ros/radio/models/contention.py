@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from colossumo_ros.core.clock import Clock
+from colossumo_ros.core.clock import milliseconds
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.radio.batch import Batch
 from colossumo_ros.radio.layout import Floats, Ints, Layout, Roster
@@ -44,37 +44,36 @@ class AnalyticalModel(Protocol):
 class Meter:
     """Measures how much each radio has sent in about the last second."""
 
-    def __init__(self, clock: Clock, beacon_interval: float) -> None:
-        self._step_length = clock.step_length
-        self._interval = max(beacon_interval, clock.step_length)
-        self._window = clock.steps(math.ceil(_WINDOW / self._interval - 1e-6) * self._interval)
+    def __init__(self, beacon_interval: float) -> None:
+        self._interval = beacon_interval
+        self._window = milliseconds(math.ceil(_WINDOW / self._interval - 1e-6) * self._interval)
         self._history: deque[tuple[int, list[Packet]]] = deque()
         self._packets: Counter[str] = Counter()
         self._bytes: Counter[str] = Counter()
-        self._since: dict[str, int] = {}  # the step of each one's first packet
+        self._since: dict[str, int] = {}  # the moment of each one's first packet
 
-    def add(self, step: int, packets: list[Packet]) -> None:
-        self._history.append((step, packets))
+    def add(self, moment: int, packets: list[Packet]) -> None:
+        self._history.append((moment, packets))
         for packet in packets:
-            self._since.setdefault(packet.sender, step)
+            self._since.setdefault(packet.sender, moment)
             self._packets[packet.sender] += 1
             self._bytes[packet.sender] += packet.size
-        while self._history[0][0] <= step - self._window:
+        while self._history[0][0] <= moment - self._window:
             for packet in self._history.popleft()[1]:
                 self._packets[packet.sender] -= 1
                 self._bytes[packet.sender] -= packet.size
 
-    def read(self, step: int, roster: Roster) -> tuple[Floats, Floats]:
+    def read(self, moment: int, roster: Roster) -> tuple[Floats, Floats]:
         """Returns each radio's packets a second, and their mean size."""
         for name in self._since.keys() - roster.row.keys():
             if not self._packets[name]:
                 del self._since[name], self._packets[name], self._bytes[name]
         count = np.array([self._packets.get(name, 0) for name in roster.names], np.float64)
         size = np.array([self._bytes.get(name, 0) for name in roster.names]) / np.maximum(count, 1)
-        age = step - np.array([self._since.get(name, step) for name in roster.names])
+        age = moment - np.array([self._since.get(name, moment) for name in roster.names])
         # A newcomer has not filled the window. Its last packet stands for one more interval.
-        intervals = np.floor(age * self._step_length / self._interval + 1e-6) + 1
-        seconds = np.minimum(intervals * self._interval, self._window * self._step_length)
+        intervals = np.floor(age / 1000 / self._interval + 1e-6) + 1
+        seconds = np.minimum(intervals * self._interval, self._window / 1000)
         return count / seconds, size
 
 
@@ -82,21 +81,18 @@ class Contention:
     """Loses packets by their distance and by the load at their receiver.
 
     Each receiver has a *curve*: the chance, by distance, that other senders spare a packet. Curves
-    are renewed at fixed steps, and made for a newcomer as it arrives, whether or not anyone sends
+    are renewed at fixed moments, and made for a newcomer as it arrives, whether or not anyone sends
     then. Otherwise a far-off sender would decide when that is done, and so change the result.
     """
 
-    def __init__(
-        self, model: AnalyticalModel, clock: Clock, beacon_interval: float, seed: int
-    ) -> None:
+    def __init__(self, model: AnalyticalModel, beacon_interval: float, seed: int) -> None:
         self._model = model
         self._path = path = model.propagation
         self._sensed = path.sensed(np.arange(path.distances[-1] + 1) + 0.5)  # by whole metres
-        self._meter = Meter(clock, beacon_interval)
+        self._meter = Meter(beacon_interval)
         self._seed = seed
-        self._clock = clock
         self._next_update = 0
-        # The positions for an update, which waits for any packets of its step.
+        # The positions for an update, which waits for any packets of its moment.
         self._survey: tuple[int, Layout] | None = None
         self._roster: Roster | None = None
         self._curve_of: dict[str, Floats] = {}  # by receiver, until the next update
@@ -104,20 +100,20 @@ class Contention:
         self._assigned = self._overloaded = 0
         self._curve = lru_cache(maxsize=10_000)(self._work_out_curve)
 
-    def begin(self, step: int, radios: Set[str], layout: Callable[[int], Layout]) -> None:
-        """Takes the radios' positions if any needs a new curve. Call it before a step's packets."""
-        if self._survey and self._survey[0] < step:
+    def begin(self, moment: int, radios: Set[str], layout: Callable[[int], Layout]) -> None:
+        """Takes the radios' positions if any needs a new curve. Call it before any packets."""
+        if self._survey and self._survey[0] < moment:
             self._meter.add(self._survey[0], [])
             self._assign_curves()
-        if step >= self._next_update:
-            wait = min(max(step * self._clock.step_length, _FIRST_UPDATE), _UPDATE)
-            self._next_update = step + self._clock.steps(wait)
+        if moment >= self._next_update:
+            wait = min(max(moment / 1000, _FIRST_UPDATE), _UPDATE)
+            self._next_update = moment + milliseconds(wait)
             self._curve_of = {}
         if not radios <= self._curve_of.keys():
-            self._survey = step, layout(step)
+            self._survey = moment, layout(moment)
 
     def __call__(self, batch: Batch) -> None:
-        self._meter.add(batch.step, list(compress(batch.packets, batch.aired.tolist())))
+        self._meter.add(batch.moment, list(compress(batch.packets, batch.aired.tolist())))
         self._assign_curves()
         if batch.layout.roster is not self._roster:
             self._roster = batch.layout.roster
@@ -140,15 +136,15 @@ class Contention:
     def _assign_curves(self) -> None:
         """Gives a curve to each radio of the waiting survey that has none."""
         if self._survey:
-            step, layout = self._survey
+            moment, layout = self._survey
             new = [name for name in layout.roster.names if name not in self._curve_of]
-            curves = self._curves_at(step, layout, layout.roster.rows(new))
+            curves = self._curves_at(moment, layout, layout.roster.rows(new))
             self._curve_of.update(zip(new, curves, strict=True))
             self._survey = self._roster = None
 
-    def _curves_at(self, step: int, layout: Layout, receivers: Ints) -> list[Floats]:
+    def _curves_at(self, moment: int, layout: Layout, receivers: Ints) -> list[Floats]:
         """Returns each receiver's curve: that of the even road on which it would sense as much."""
-        rate, size = self._meter.read(step, layout.roster)
+        rate, size = self._meter.read(moment, layout.roster)
         place, sender, distance = layout.near(
             receivers, np.flatnonzero(rate), self._path.distances[-1]
         )

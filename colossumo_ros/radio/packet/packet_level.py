@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
+from colossumo_ros.core.clock import milliseconds
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.radio.batch import Batch
 from colossumo_ros.radio.delivery_stats import EXACT_UP_TO, RADIUS, links_within_radius
@@ -12,9 +14,10 @@ from colossumo_ros.radio.draws import mixed
 from colossumo_ros.radio.medium import Carrier, Medium, Results
 from colossumo_ros.radio.models.custom import Custom
 from colossumo_ros.radio.packet.path_loss import ODOMETER_INTERVAL
-from colossumo_ros.radio.packet.shared_channel import SharedChannel
+from colossumo_ros.radio.packet.shared_channel import WINDOW, SharedChannel
 from colossumo_ros.radio.packet.statistics import ChannelStatistics
 
+_WINDOW = WINDOW // 1000  # ms, after which applications get new busy ratios
 Columns = dict[str, Any]  # arrays with one entry a link
 
 
@@ -26,8 +29,12 @@ class Listeners(Carrier):
         self._channel = channel
         self._open = _OpenLinks(channel)
 
-    def send(self, step: int, packets: list[Packet]) -> None:
-        self.track(self.medium.batch(step, packets, np.zeros(0, int)))
+    @property
+    def waiting(self) -> bool:
+        return bool(self._open)
+
+    def send(self, moment: int, packets: list[Packet]) -> None:
+        """Does nothing, since the channel's owner calls `track` once it has submitted them."""
 
     def track(self, batch: Batch) -> Columns:
         """Keeps the listened links until their frames are done. Returns all the batch's links."""
@@ -43,17 +50,22 @@ class Listeners(Carrier):
             self._open.extend(listened)
         return links
 
-    def settle(self, step: int) -> None:
+    def collect(self) -> None:
+        """Schedules the links whose frames are done. Call it whenever the channel has advanced."""
         if done := self._open.take_done():
             medium = self.medium
             done["time"] = done["end"] / 1e6 + done["delay"] + medium.delay
             columns = (done[key].tolist() for key in ("time", "packet", "name", "fate", "aired"))
             for time, packet, name, fate, aired in zip(*columns, strict=True):
-                medium.schedule(max(medium.clock.steps(time), step), packet, name, fate, aired)
+                medium.schedule(milliseconds(time), packet, name, fate, aired)
 
 
 class PacketLevel(Carrier):
-    """Owns the shared channel: it submits the packets, advances time and keeps the statistics."""
+    """Owns the shared channel: it submits the packets, advances time and keeps the statistics.
+
+    The channel costs much for each call, and little for each packet. So it is advanced only while a
+    listener waits, and packets that nobody listens for are submitted many moments at a time.
+    """
 
     def __init__(self, medium: Medium, channel: SharedChannel) -> None:
         super().__init__(medium)
@@ -68,18 +80,68 @@ class PacketLevel(Carrier):
         self._packets: dict[int, Packet] = {}  # by their frames' places, which are used again
         self._measured_from = 0  # the serial number of the first frame after the warm-up
         self._largest = 0
+        self._copies: WeakSet[Listeners] = WeakSet()
+        self._unheard: list[Packet] = []  # that have yet to be submitted
+        self._reached = self._latest = 0  # the moments that the channel and the run have come to
 
     def copy(self, medium: Medium) -> Carrier:
-        return Listeners(medium, self._channel)
+        self._copies.add(listeners := Listeners(medium, self._channel))
+        return listeners
 
     def add(self, vehicle: str) -> None:
+        self._catch_up(self._latest)
         self._channel.add(vehicle)
 
     def remove(self, vehicle: str) -> None:
+        self._catch_up(self._latest)
         self._channel.remove(vehicle)
 
-    def advance(self, step: int) -> None:
-        self._channel.advance(step)
+    def next_due(self) -> float:
+        if self._listeners.waiting:
+            return self._latest + 1
+        return (self._reached // _WINDOW + 1) * _WINDOW
+
+    def advance(self, moment: int) -> None:
+        self._submit_unheard()  # Their senders are about to move.
+        if any(copy.waiting for copy in self._copies):
+            self._catch_up(moment)
+        self._pass_time(moment)
+
+    def settle(self, moment: int) -> None:
+        self._pass_time(moment)
+        length = self.medium.clock.step_ms
+        ends_a_step = moment % length == 0
+        if ends_a_step and moment // ODOMETER_INTERVAL > (moment - length) // ODOMETER_INTERVAL:
+            self._channel.path_loss.read_odometers(self.medium.layout(moment))
+
+    def send(self, moment: int, packets: list[Packet]) -> None:
+        medium = self.medium
+        self._statistics.senders(len({packet.sender for packet in packets}), len(medium.radios))
+        # A stage takes all of a batch's packets to be sent at one moment.
+        if medium.stages or medium.audience.awaits(packets):
+            self._submit_unheard()
+            self._submit(moment, packets, heard=True)
+        else:
+            self._unheard += packets
+
+    def _pass_time(self, moment: int) -> None:
+        if moment >= self.next_due():
+            self._catch_up(moment)
+        self._latest = moment
+
+    def _submit_unheard(self) -> None:
+        if packets := self._unheard:
+            self._unheard = []
+            self._submit(self.medium.clock.moment(packets[-1].sent), packets, heard=False)
+
+    def _catch_up(self, moment: int) -> None:
+        if moment == self._reached:
+            return
+        self._submit_unheard()
+        self._reached = moment
+        self._channel.advance(moment)
+        for listeners in (self._listeners, *self._copies):
+            listeners.collect()
         frames = self._channel.frames
         ended = frames["live"] & frames["done"] & (frames["serial"] >= self._measured_from)
         if dropped := np.flatnonzero(ended & frames["dropped"]).tolist():
@@ -92,24 +154,19 @@ class PacketLevel(Carrier):
             self.medium.stats.add(distance[aired], fates[aired] == 0, weight[aired])
             self._statistics.links(done["pair"], done["end"], distance, fates, weight)
 
-    def settle(self, step: int) -> None:
-        length = self.medium.clock.step_ms
-        if step * length // ODOMETER_INTERVAL > (step - 1) * length // ODOMETER_INTERVAL:
-            self._channel.path_loss.read_odometers(self.medium.layout(step))
-        self._statistics.step(len(self.medium.radios))
-        self._listeners.settle(step)
-
-    def send(self, step: int, packets: list[Packet]) -> None:
-        layout = self.medium.layout(step)
+    def _submit(self, moment: int, packets: list[Packet], heard: bool) -> None:
+        layout = self.medium.layout(moment)
         keys, size = layout.roster.keys, len(layout.x)
         # The statistics follow the same receivers at each step, so that gaps in reception show.
         followed = np.sort(np.argsort(keys)[:EXACT_UP_TO])
         ends = [(packet.sender, packet.recipient) for packet in packets]
         place, row, _ = links_within_radius(layout, ends, followed)
-        batch = self.medium.batch(step, packets, place * size + row)
+        batch = self.medium.batch(moment, packets, place * size + row, heard)
         self._channel.submit(batch)
         self._packets.update(zip(self._channel.submitted.tolist(), packets, strict=True))
         links = self._listeners.track(batch)
+        for copy in self._copies:
+            copy.track(copy.medium.batch(moment, packets, np.zeros(0, int)))
         is_followed = np.bincount(followed, minlength=size)[batch.receiver] > 0
         keep = np.flatnonzero(is_followed & (batch.distance <= RADIUS))
         counted = {name: column[keep] for name, column in links.items()}
@@ -117,10 +174,11 @@ class PacketLevel(Carrier):
         counted["distance"] = batch.distance[keep]
         counted["weight"] = np.full(len(keep), size / len(followed))
         self._counted.extend(counted)
-        self._statistics.senders(len(np.unique(batch.sources)), size)
         self._largest = max(self._largest, *[packet.size for packet in packets])
 
     def restart(self) -> None:
+        self._submit_unheard()
+        self._catch_up(self._latest)
         self._counted, self._measured_from = _OpenLinks(self._channel), self._channel.serial
         self._statistics.restart()
 
@@ -142,6 +200,9 @@ class _OpenLinks:
     def __init__(self, channel: SharedChannel) -> None:
         self._channel = channel
         self._links: Columns = {}
+
+    def __bool__(self) -> bool:
+        return len(self._links.get("frame", ())) > 0
 
     def extend(self, more: Columns) -> None:
         links = self._links

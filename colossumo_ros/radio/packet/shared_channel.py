@@ -21,6 +21,7 @@ from colossumo_ros.radio.packet.tracing import compact, fill_links, find_links
 from colossumo_ros.radio.surroundings import Surroundings
 
 WINDOW = 100_000  # µs over which the busy ratio is measured
+_HAND_OVER = 1000  # µs after a packet is sent, within which it is handed to the radio
 _LEVELS = {name: level for level, name in enumerate(PRIORITIES)}
 _CAUSES = [FATES.index(fate) for fate in ("queue", "weak_signal", "half_duplex", "interference")]
 _METER = np.dtype([("since", "i8"), ("busy_time", "f8"), ("busy_ratio", "f8")])
@@ -34,8 +35,7 @@ class SharedChannel:
 
     def __init__(self, setup: Setup, budget: Budget, access: Access, around: Surroundings) -> None:
         self._budget, self.access = budget, access
-        self._step_length = setup.clock.step_ms * 1000
-        self._jitter = min(access.jitter, self._step_length)
+        self._begin = setup.clock.begin_ms
         self._seed = derive_seed(setup.seed, "radio/packet")
         self.path_loss = PathLoss(budget, around, setup.seed)
         least = float(np.float32(10 ** (budget.threshold / 10)))
@@ -77,16 +77,19 @@ class SharedChannel:
         return float(self._meters["busy_ratio"][self._slots[vehicle]])
 
     def submit(self, batch: Batch) -> None:
-        """Takes the packets of the step that has been reached."""
+        """Takes packets that were sent at the time that has been reached, or later."""
         layout, packets, aired = batch.layout, batch.packets, np.flatnonzero(batch.aired)
         slots, sizes = self.slots(layout.roster), np.array([packet.size for packet in packets])
         new = np.zeros(len(packets), FRAME)
         new["sender"], new["unsent"], new["live"] = slots[batch.sources], sizes, True
         new["serial"], self.serial = self.serial + np.arange(len(new)), self.serial + len(new)
         new["priority"] = [_LEVELS[packet.priority] for packet in packets]
-        new["born"] = self.now + self._offsets(batch) + np.rint(batch.held * 1e6)
+        sent = (
+            np.rint(np.array([packet.sent for packet in packets]) * 1000).astype(int) - self._begin
+        )
+        new["born"] = sent * 1000 + self._offsets(batch, sent) + np.rint(batch.held * 1e6)
         new["ready"] = -1 if self._gates else new["born"]
-        new["width"], new["start"], new["end"] = self.access.widths(sizes), -1, self.now
+        new["width"], new["start"], new["end"] = self.access.widths(sizes), -1, sent * 1000
         new["dropped"] = new["taken"] = ~batch.aired
         found = self._attenuated(batch, aired, self.path_loss.of(layout, batch.sources[aired]))
         first = self._room_for(len(found[1]))
@@ -101,10 +104,10 @@ class SharedChannel:
         if self._gates:
             self._hold(batch, new, self.access.airtimes(sizes))
 
-    def advance(self, step: int) -> None:
-        """Runs the channel up to `step`, and measures the busy ratios at each WINDOW's end."""
+    def advance(self, moment: int) -> None:
+        """Runs the channel up to `moment`, and measures the busy ratios at each WINDOW's end."""
         self._free_places()
-        until, frames = step * self._step_length, self.frames
+        until, frames = moment * 1000, self.frames
         frames["done"] |= frames["dropped"]
         while self.now < until:
             end = min(until, (self.now // WINDOW + 1) * WINDOW)
@@ -146,14 +149,16 @@ class SharedChannel:
         compact(self.frames, self._links, nothing)
         self.access.advance(self.frames, self._links, nothing, 0, 0)
 
-    def _offsets(self, batch: Batch) -> Ints:
-        """Returns when in the step each packet is handed over, since cars' clocks differ."""
-        keys, length = batch.layout.roster.keys[batch.sources], self._step_length
+    def _offsets(self, batch: Batch, sent: Ints) -> Ints:
+        """Returns when in its millisecond each packet is handed over, since cars' clocks differ."""
+        keys, length = batch.layout.roster.keys[batch.sources], _HAND_OVER
         each = np.arange(len(keys))
         offsets = uniform(self._seed, keys, each, np.zeros_like(keys)) * length
-        jitter = uniform(self._seed, keys, each, np.full_like(keys, batch.step + 1)) * 2 - 1
-        # Reflected at the step's ends, so that all times in it stay equally likely.
-        offsets = length - np.abs(length - np.abs(offsets + jitter * self._jitter))
+        jitter = uniform(self._seed, keys, each, sent.astype(np.uint64) + 1) * 2 - 1
+        # Reflected at the millisecond's ends, so that all times in it stay equally likely.
+        offsets = length - np.abs(
+            length - np.abs(offsets + jitter * min(self.access.jitter, length))
+        )
         return np.asarray(np.minimum(offsets, length - 1), int)
 
     def _attenuated(self, batch: Batch, aired: Ints, found: Found) -> Found:
@@ -183,7 +188,7 @@ class SharedChannel:
 
     def _drop(self, frames: list[int]) -> None:
         self.frames["dropped"][frames] = self.frames["taken"][frames] = True
-        self.frames["end"][frames] = self.now
+        self.frames["end"][frames] = self.frames["born"][frames]
 
     def _measure(self) -> None:
         slots = np.fromiter(self._slots.values(), int)

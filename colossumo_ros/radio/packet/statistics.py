@@ -24,8 +24,7 @@ class ChannelStatistics:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._load: list[tuple[float, int, float, float]] = []
-        self._shares: Counter[float] = Counter()  # senders, by the share that sent in their step
-        self._radio_steps = 0
+        self._sent = self._sent_in_a_crowd = 0  # packets
         self.restart()
 
     def restart(self) -> None:
@@ -43,14 +42,11 @@ class ChannelStatistics:
             when = (self._clock.begin_ms + time // 1000) / 1000
             self._load.append((when, len(ratios), float(ratios.mean()), float(ratios.max())))
 
-    def step(self, radios: int) -> None:
-        if radios >= _CROWD:
-            self._radio_steps += radios
-
     def senders(self, count: int, radios: int) -> None:
-        """Notes how many of the radios sent in one step, for the warning that they bunch."""
-        if radios >= _CROWD:
-            self._shares[round(count / radios, 2)] += count
+        """Notes how many of the radios sent at one moment, for the warning that they bunch."""
+        self._sent += count
+        if radios >= _CROWD and count > radios / 2:
+            self._sent_in_a_crowd += count
 
     def access_delays(self, delays: Ints) -> None:
         self._delays.update(_rounded(delays))
@@ -93,11 +89,9 @@ class ChannelStatistics:
         }
 
     def warnings(self) -> Iterator[str]:
-        senders = self._shares.total()
-        crowded = max(0.5, 1.8 * senders / max(self._radio_steps, 1))
-        if sum(count for share, count in self._shares.items() if share > crowded) > senders / 2:
+        if self._sent_in_a_crowd > self._sent / 2:
             yield (
-                "most radios send in the same steps, so the channel looks busier than it would "
+                "most radios send at the same moments, so the channel looks busier than it would "
                 "be; start periodic sending with `every` in on_start, or add a random offset"
             )
 

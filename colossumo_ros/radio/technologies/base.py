@@ -17,6 +17,8 @@ from colossumo_ros.radio.models.contention import AnalyticalModel, Contention
 from colossumo_ros.radio.models.custom import Custom, load_model
 from colossumo_ros.radio.packet.frames import Access
 
+_IDEAL_DELAY = 10  # ms
+
 
 class Technology:
     """One value of `v2x.model`, with the settings in force. This base is the ideal channel."""
@@ -38,6 +40,10 @@ class Technology:
     def impairments(self) -> V2XSettings:
         """Returns the settings whose impairments the medium adds to that stage."""
         return self.settings
+
+    def least_delay(self, clock: Clock) -> int:
+        """Returns the fewest milliseconds that a packet takes, or 1 if it models its delays."""
+        return min(_IDEAL_DELAY, clock.step_ms)
 
     def horizon(self) -> float:
         """Returns the metres beyond which nothing arrives."""
@@ -79,6 +85,9 @@ class UsersModel(Technology):
     def stage(self, clock: Clock, parameters: dict[str, Any], seed: int) -> Stage:
         return Custom(load_model(self.settings.model), parameters, seed)
 
+    def least_delay(self, clock: Clock) -> int:
+        return 1
+
     def check(self) -> None:
         load_model(self.settings.model)
 
@@ -105,7 +114,7 @@ class Standard(Technology):
     def stage(self, clock: Clock, parameters: dict[str, Any], seed: int) -> Stage | None:
         if self.settings.at_packet_level:
             return None
-        return Contention(self._model, clock, parameters["beacon_interval"], seed)
+        return Contention(self._model, parameters["beacon_interval"], seed)
 
     def horizon(self) -> float:
         if self.settings.at_packet_level:

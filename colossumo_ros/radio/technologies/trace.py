@@ -48,6 +48,9 @@ _ADD_UP = {
 class Trace(Technology):
     keys = ("trace",)
 
+    def least_delay(self, clock: Clock) -> int:
+        return 1
+
     def files(self) -> list[Path]:
         return trace_files(self.settings.trace) if self.settings.trace else []
 
@@ -126,7 +129,7 @@ class Replay:
         self._recorded = {name for stream in recording for name in stream[:2]}
 
     def __call__(self, batch: Batch) -> None:
-        elapsed = (batch.step - 1) * self._clock.step_length
+        elapsed = (batch.moment - self._clock.step_ms) / 1000
         roster, length = batch.layout.roster, len(self._tape)
         start = uniform(self._seed, roster.keys, batch.sender, roster.keys[batch.receiver]) * length
         delays = self._tape[(start.astype(np.int64) + round(elapsed / self._interval)) % length]

@@ -98,14 +98,14 @@ class Overhearing:
         hears = self._simulation.view.hears
         return [
             link
-            for link in self._medium.settle(self._simulation.step)
+            for link in self._medium.settle(self._simulation.step * self._simulation.clock.step_ms)
             if not hears(link.receiver, link.packet.sender, link.packet.type)
         ]
 
-    def _send(self, packets: list[Packet]) -> None:
+    def _send(self, moment: int, packets: list[Packet]) -> None:
         if self._medium:
             self._follow_radios(self._medium)
-            self._medium.send(self._simulation.step, packets)
+            self._medium.send(moment, packets)
 
     def _follow_radios(self, medium: Medium) -> None:
         radios = self._simulation.view.radios.keys()

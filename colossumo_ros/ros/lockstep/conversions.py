@@ -104,17 +104,17 @@ def input_from(message: Any) -> StepInput:
         message.time,
         arrivals,
         message.departures,
-        _states_from(message.states, message.time),
+        _states_from(message.states, message.fleet.time),
         list(map(Link, packets, rows.receiver, rows.received)),
         Fleet(*[getattr(message.fleet, column) for column in Fleet.__struct_fields__]),
         message.last,
-        _states_from(message.last_states, message.time),
+        _states_from(message.last_states, message.fleet.time),
         message.walls,
         dict(zip(message.states.vehicle, message.busy_ratios, strict=False)),
     )
 
 
-def output_message(output: StepOutput, run: int) -> Any:
+def output_message(output: StepOutput, run: int, time: float) -> Any:
     commands, packets = output.commands, output.packets
     return msg.StepOutput(
         run=run,
@@ -141,14 +141,17 @@ def output_message(output: StepOutput, run: int) -> Any:
         ],
         records=[msg.Record(**msgspec.structs.asdict(record)) for record in output.records],
         wake_vehicle=list(output.wakes),
-        wake_step=array("Q", output.wakes.values()),
+        wake_millisecond=array("Q", output.wakes.values()),
+        between_steps=True,
+        time=time,
         error=output.error,
     )
 
 
-def output_from(message: Any, time: float) -> StepOutput:
+def output_from(message: Any, time: float, step_ms: int) -> StepOutput:
     """Raises ValueError for a bad command or payload, and where columns differ in length."""
     commands = message.commands
+    wakes = message.wake_millisecond or [step * step_ms for step in message.wake_step]
     rows = _rows(commands.vehicle, commands.name, commands.arguments)
     return StepOutput(
         message.step,
@@ -162,7 +165,7 @@ def output_from(message: Any, time: float) -> StepOutput:
             Record(row.vehicle, row.name, row.details, row.value, row.builtin)
             for row in message.records
         ],
-        dict(_rows(message.wake_vehicle, message.wake_step)),
+        dict(_rows(message.wake_vehicle, wakes)),
         message.error,
     )
 

@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from colossumo_msgs import msg
+from msgspec.structs import replace
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.exchange import StepOutput
+from colossumo_ros.core.exchange import StepInput, StepOutput
 from colossumo_ros.ros import run_keys
 from colossumo_ros.ros.lockstep import packed
 from colossumo_ros.ros.lockstep.conversions import code_digest, input_from, output_message
@@ -53,7 +54,7 @@ class HostNode:
         self._inputs = node.create_subscription(
             msg.StepInput, f"{topics}/input", self._take, LOCKSTEP
         )
-        self._step = 0  # the latest that was run
+        self._latest = StepInput(0, 0.0)
         self._next_tick = 0.0
 
     def serve(self) -> int:
@@ -118,14 +119,17 @@ class HostNode:
                 self._greeted[run] = packed.connect(run, self._node.get_name())
             self._outputs.publish(msg.StepOutput(run=run))
         # A step that also comes on the pipe is only the mirror's copy.
-        elif run in self._greeted and not self._greeted[run] and message.step > self._step:
+        elif run in self._greeted and not self._greeted[run] and self._is_new(message):
             if message.reset:
                 self._reset(run)
                 return
             tokens = [arrival.name for arrival in message.arrivals]
             digests = [arrival.sha256 for arrival in message.arrivals]
             output = self._advance(run, packed.Step(input_from(message), tokens, digests))
-            self._outputs.publish(output_message(output, run))
+            self._outputs.publish(output_message(output, run, message.time))
+
+    def _is_new(self, message: Any) -> bool:
+        return bool((message.step, message.time) > (self._latest.step, self._latest.time))
 
     def _reset(self, run: int) -> None:
         self._run, self.key, self.was_reset = run, run_keys.key_of(run), True
@@ -133,15 +137,15 @@ class HostNode:
     def _answer_packed(self, run: int, pipe: packed.Pipe, step: packed.Step) -> None:
         output = self._advance(run, step)
         if self._outputs.get_subscription_count() > 1:
-            self._outputs.publish(output_message(output, run))
+            self._outputs.publish(output_message(output, run, step.given.time))
         pipe.send(packed.Answer(output))
 
     def _advance(self, run: int, step: packed.Step) -> StepOutput:
-        given = step.given
+        given = replace(step.given, fleet=self._latest.fleet) if step.same_fleet else step.given
         if self._run is None:
             self._run = run
             self._hang_up(self._greeted.keys() - {run})
-        self._step, self._dismissed = given.step, given.last
+        self._latest, self._dismissed = given, given.last
         for vehicle in given.departures:
             self._applications.pop(vehicle).destroy_node()
         for arrival, token, digest in zip(given.arrivals, step.tokens, step.digests, strict=True):

@@ -28,6 +28,7 @@ class Step(Struct, tag=True, array_like=True):
     given: StepInput
     tokens: list[str]  # for the names of the vehicles' nodes
     digests: list[str]  # of their applications' code
+    same_fleet: bool = False  # The fleet is left out, since it is that of the frame before.
 
 
 class Reset(Struct, tag=True, array_like=True):

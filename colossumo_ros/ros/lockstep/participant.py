@@ -7,11 +7,14 @@ from typing import Any
 
 from colossumo_msgs import msg
 from msgspec import DecodeError
+from msgspec.structs import replace
 from rclpy.duration import Duration
 
+from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.exchange import EXTERNAL, StepInput, StepOutput
+from colossumo_ros.core.state import Fleet
 from colossumo_ros.ros.lockstep import packed
 from colossumo_ros.ros.lockstep.conversions import code_digest, input_message, output_from
 from colossumo_ros.ros.lockstep.inspection import check_output
@@ -20,6 +23,7 @@ from colossumo_ros.ros.names import Names
 from colossumo_ros.ros.qos import LOCKSTEP
 from colossumo_ros.ros.run_keys import new_key, run_number
 
+_NO_FLEET = Fleet()
 _POLL = 0.02  # s of wall time
 _FAREWELL = Duration(seconds=0.3)
 _LONGEST_SEND = 60.0  # s for an idle host to take in a step
@@ -39,7 +43,9 @@ class RemoteParticipant:
         self._runs = (run_number(key, count) for count in itertools.count())
         self._run = next(self._runs)
         self._answer: Any = None
-        self._answered = 0  # the latest step whose answer came on the topic
+        self._answered = 0, 0.0  # the latest step and time whose answer came on the topic
+        self._clock = Clock(1)
+        self.between_steps = False
         self._doubled = False
         self._inputs = node.create_publisher(msg.StepInput, f"lockstep/{name}/input", LOCKSTEP)
         self._outputs = node.create_subscription(
@@ -56,6 +62,8 @@ class RemoteParticipant:
 
     def offer(self, given: StepInput) -> None:
         self.given, self._answer = given, None
+        if given.arrivals:
+            self._clock = given.arrivals[0].setup.clock
         self._send(given)
 
     def collect(self) -> StepOutput:
@@ -71,7 +79,7 @@ class RemoteParticipant:
         """Ends this run, so that the next can shake hands."""
         self._inputs.publish(msg.StepInput(run=self._run, step=self.given.step + 1, reset=True))
         self._run, self.given = next(self._runs), StepInput(0, 0.0)
-        self._answer, self._answered, self._doubled = None, 0, False
+        self._answer, self._answered, self._doubled = None, (0, 0.0), False
 
     def see_off(self) -> None:
         """Waits until the last message has arrived, since only a living publisher repeats it."""
@@ -86,17 +94,21 @@ class RemoteParticipant:
 
     def _read(self) -> StepOutput:
         try:
-            return output_from(self._answer, self.given.time)
+            return output_from(self._answer, self.given.time, self._clock.step_ms)
         except ValueError as error:
             raise RunError(f"{self.name} sent a bad answer {self.when}: {error}") from None
 
     def _hear(self, message: Any) -> None:
         if message.run not in (self._run, 0):
             return
-        if 0 < message.step <= self._answered:
+        given = self.given
+        between = message.time > self._clock.time(message.step)
+        answers = message.step, message.time if between else 0.0
+        if message.step and answers <= self._answered:
             self._doubled = True
-        elif message.step == self.given.step:
-            self._answer, self._answered = message, message.step
+        elif message.step == given.step:
+            self._answer, self._answered = message, answers
+            self.between_steps |= message.between_steps
 
     def _wait(self, remind: Callable[[], None] = lambda: None) -> None:
         start = time.monotonic()
@@ -125,6 +137,8 @@ class VehicleHost(RemoteParticipant):
     def __init__(self, name: str, member: Member, node: Any, names: Names, key: int) -> None:
         super().__init__(name, member, node, names, key)
         self._pipe: packed.Pipe | None = None
+        self._fleet: Fleet | None = None  # the latest that went on the pipe
+        self.between_steps = True
 
     def shake_hands(self) -> None:
         with packed.listen(self._run, self.name) as listener:
@@ -150,7 +164,10 @@ class VehicleHost(RemoteParticipant):
             super()._send(given)
         tokens = [self._names[arrival.vehicle] for arrival in given.arrivals]
         digests = [code_digest(arrival.application) for arrival in given.arrivals]
-        self._send_packed(packed.Step(given, tokens, digests))
+        same_fleet, self._fleet = given.fleet is self._fleet, given.fleet
+        if same_fleet:
+            given = replace(given, fleet=_NO_FLEET)
+        self._send_packed(packed.Step(given, tokens, digests, same_fleet))
 
     def _send_packed(self, frame: packed.Frame) -> None:
         try:

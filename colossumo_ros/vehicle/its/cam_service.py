@@ -32,7 +32,7 @@ class CamService:
         self._last_visit = (math.inf, math.inf)
         # Otherwise cars that start together would share the same 100 ms of every second.
         delay = context.random("cam").randrange(10) * CHECK if v2x.at_packet_level else 0
-        self._timer = context.timers.add(context.input.step, delay, CHECK, self._check, first=True)
+        self._timer = context.timers.add(delay, CHECK, self._check, first=True)
 
     def stop(self) -> None:
         self._timer.cancel()

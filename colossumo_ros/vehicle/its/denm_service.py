@@ -123,8 +123,8 @@ class Event(Sealed):
         if self._timer:
             self._timer.cancel()
         if record.interval:
-            seconds, step = record.interval / 1000, context.input.step
-            self._timer = context.timers.add(step, seconds, seconds, self._repeat, exact=True)
+            seconds = record.interval / 1000
+            self._timer = context.timers.add(seconds, seconds, self._repeat, exact=True)
 
     def _repeat(self) -> None:
         if self._ms_left() > 0:

@@ -72,8 +72,8 @@ class SignalService:
         self._name = intersection_name(self._signal.id)
         self._map = MapemRecord(transmitter.station.id, (self._geometry(lanes),))
         self.timers = [
-            context.timers.add(context.input.step, 0, _MAP_INTERVAL, self._send_map),
-            context.timers.add(context.input.step, 0, interval, self._send_timing),
+            context.timers.add(0, _MAP_INTERVAL, self._send_map),
+            context.timers.add(0, interval, self._send_timing),
         ]
 
     def _fits(self, lanes: Sequence[JunctionLane]) -> bool:
