@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from colossumo_ros.core.events import INCIDENTS
+from colossumo_ros.report.digest import Digest
+from colossumo_ros.report.verdict import verdict
 from colossumo_ros.results.reading import RunResults
-from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.verdict import verdict
 from colossumo_ros.ros.availability import missing_for_graph
 
 ROOT = Path(__file__).resolve().parent.parent

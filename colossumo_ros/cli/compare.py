@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     with uninterrupted:  # matplotlib, half imported, aborts the process as it ends
-        from colossumo_ros.results.report.comparison import MOST_RUNS, Comparison
-        from colossumo_ros.results.report.comparison_report import draw_comparison
+        from colossumo_ros.report.comparison import MOST_RUNS, Comparison
+        from colossumo_ros.report.comparison_report import draw_comparison
 
     if not 2 <= len(arguments.folders) <= MOST_RUNS:
         raise InputError(f"compare takes 2 to {MOST_RUNS} runs; for more, see `colossumo sweep`")

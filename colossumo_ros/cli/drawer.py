@@ -12,7 +12,7 @@ from colossumo_ros.simulation.run import Attachment, Run
 from colossumo_ros.system.processes import Child, end_children, start_child
 
 _LONGEST_DRAWING = 3600.0  # s
-_COMMAND = [sys.executable, "-P", "-m", "colossumo_ros.results.report.worker"]
+_COMMAND = [sys.executable, "-P", "-m", "colossumo_ros.report.worker"]
 
 
 class Drawer(Attachment):

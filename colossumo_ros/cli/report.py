@@ -44,7 +44,7 @@ def main(arguments: argparse.Namespace) -> int:
             warn(caveat)
     if arguments.video:
         with uninterrupted:
-            from colossumo_ros.results.report.video import write_video
+            from colossumo_ros.report.video import write_video
         print(f"Video: {write_video(folder, arguments.follow)}")
     else:
         print(f"Report: {_draw(folder)}")
@@ -82,7 +82,7 @@ def _draw(folder: Path) -> Path:
             if _is_sweep(folder):
                 from colossumo_ros.studies.report import draw_sweep as draw
             else:
-                from colossumo_ros.results.report.run_report import draw_run as draw
+                from colossumo_ros.report.run_report import draw_run as draw
         return draw(folder)
     finally:
         gc.freeze()

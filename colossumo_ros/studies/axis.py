@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 
-from colossumo_ros.results.report.drawing import shortened
+from colossumo_ros.report.drawing import shortened
 from colossumo_ros.results.tables import Column
 from colossumo_ros.studies.plan import Plan, any_equal, are_numbers, as_text
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from msgspec import Struct
 
-from colossumo_ros.results.report.drawing import COLOURS, COLUMN, PAGE, shortened
+from colossumo_ros.report.drawing import COLOURS, COLUMN, PAGE, shortened
 from colossumo_ros.studies.axis import (
     axis_key,
     is_scale,

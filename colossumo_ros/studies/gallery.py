@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from colossumo_ros.report.drawing import Picture, save, styled
 from colossumo_ros.results.quantities import counted
-from colossumo_ros.results.report.drawing import Picture, save, styled
 from colossumo_ros.studies.figures import (
     ABOUT_COLLISIONS,
     against_varied,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from colossumo_ros.results.report.drawing import COLOURS
+from colossumo_ros.report.drawing import COLOURS
 from colossumo_ros.results.tables import Table
 from colossumo_ros.studies.points import Point
 from colossumo_ros.studies.quantities import GROUPS, KIND, MESSAGES, is_of_a_part, split_part

@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 
 from colossumo_ros.core.events import INCIDENTS, Collision
+from colossumo_ros.report.page import write_page
 from colossumo_ros.results.quantities import METRIC, counted
-from colossumo_ros.results.report.page import write_page
 from colossumo_ros.results.tables import Table, numbers
 from colossumo_ros.studies import comparison
 from colossumo_ros.studies.axis import axis_key, frequency_key

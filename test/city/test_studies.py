@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from colossumo_ros.cli.main import main
+from colossumo_ros.report.digest import Digest
+from colossumo_ros.report.replay import replay
 from colossumo_ros.results.reading import RunResults
-from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.replay import replay
 from support import Results, colossumo, needs_ros, thorough
 
 OFF = {"v2x.message_loss_rate": 1}

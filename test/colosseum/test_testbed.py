@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from colossumo_ros.colosseum.rehearsal.mosquitto import free_port
-from colossumo_ros.results.report.comparison import Comparison
+from colossumo_ros.report.comparison import Comparison
 from plain_mqtt import PlainClient
 from support import FREEWAY, Results, colossumo, wait_until, write
 

@@ -3,8 +3,8 @@
 import pytest
 
 import colossumo_ros as cs
-from colossumo_ros.results.report.corridor import busiest_corridor
-from colossumo_ros.results.report.digest import Digest
+from colossumo_ros.report.corridor import busiest_corridor
+from colossumo_ros.report.digest import Digest
 from random_roads.networks import Plan
 from support import thorough
 

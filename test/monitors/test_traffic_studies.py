@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.report.corridor import busiest_corridor
+from colossumo_ros.report.digest import Digest
+from colossumo_ros.report.traffic_figures import edie_cells
 from colossumo_ros.results.reading import RunResults
-from colossumo_ros.results.report.corridor import busiest_corridor
-from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.traffic_figures import edie_cells
 from support import ROOT, colossumo, write
 
 ROAD = ROOT / "scenarios/roadworks.net.xml"

@@ -9,7 +9,7 @@ from statistics import mean
 import pytest
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.results.report.run_report import draw_run
+from colossumo_ros.report.run_report import draw_run
 from radio.ring import CIRCLE, errors_at_packet_level, reference_curves, ring_scenario
 from radio.stations import delays, fates, stations
 from support import third_party, thorough, write

@@ -8,9 +8,9 @@ import pytest
 
 from browser import chromium
 from colossumo_ros.cli.main import main
-from colossumo_ros.results.report import comparison_figures
-from colossumo_ros.results.report.comparison import Comparison
-from colossumo_ros.results.report.digest import Digest
+from colossumo_ros.report import comparison_figures
+from colossumo_ros.report.comparison import Comparison
+from colossumo_ros.report.digest import Digest
 from support import FREEWAY, ROOT
 
 pytestmark = pytest.mark.xdist_group("report")

@@ -12,11 +12,11 @@ from selenium.webdriver.common.keys import Keys
 from browser import chromium
 from colossumo_ros import load_run
 from colossumo_ros.cli.main import main
+from colossumo_ros.report import digest, figures
+from colossumo_ros.report.digest import Digest
+from colossumo_ros.report.run_report import draw_run
+from colossumo_ros.report.verdict import verdict
 from colossumo_ros.results.reading import RunResults
-from colossumo_ros.results.report import digest, figures
-from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.run_report import draw_run
-from colossumo_ros.results.report.verdict import verdict
 from support import FREEWAY, ROOT, colossumo, wait_until, write
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -142,7 +142,7 @@ def test_ctrl_c_skips_the_report(start, tmp_path):
 
 
 def test_a_report_that_fails_leaves_the_run_valid(monkeypatch, capsys, tmp_path):
-    monkeypatch.setattr("colossumo_ros.results.report.run_report.RUN_FIGURES", [lambda _: 1 / 0])
+    monkeypatch.setattr("colossumo_ros.report.run_report.RUN_FIGURES", [lambda _: 1 / 0])
     monkeypatch.setattr("colossumo_ros.cli.drawer._COMMAND", ["false"])
     assert main(["run", "freeway", "--no-ros", "--time", "1", "--out", "out"]) == 0
     assert "the report failed" in capsys.readouterr().err

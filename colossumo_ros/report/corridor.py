@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from colossumo_ros.report.digest import Digest
 from colossumo_ros.results.reading import read_json
-from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.tables import Column, Table, select
 
 _FEWEST_VEHICLES = 11  # fewer each get a line of their own in the other figures

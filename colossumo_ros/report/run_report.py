@@ -8,15 +8,15 @@ import msgspec
 import numpy as np
 
 from colossumo_ros.core.events import INCIDENTS
+from colossumo_ros.report.digest import Digest
+from colossumo_ros.report.drawing import save_all, styled
+from colossumo_ros.report.figures import RUN_FIGURES
+from colossumo_ros.report.page import write_page
+from colossumo_ros.report.replay import replay
+from colossumo_ros.report.verdict import verdict
 from colossumo_ros.results.quantities import LABELS, MESSAGE_LABELS, METRIC
 from colossumo_ros.results.reading import RunResults, caveats
 from colossumo_ros.results.recorder import BUILTIN
-from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.drawing import save_all, styled
-from colossumo_ros.results.report.figures import RUN_FIGURES
-from colossumo_ros.results.report.page import write_page
-from colossumo_ros.results.report.replay import replay
-from colossumo_ros.results.report.verdict import verdict
 from colossumo_ros.results.tables import Table, select
 
 _MOST_EVENTS_OF_A_KIND = 40

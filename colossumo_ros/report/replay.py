@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from colossumo_ros.core.signals import color_of
+from colossumo_ros.report.digest import Digest
 from colossumo_ros.results.reading import read_json, stream
-from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.tables import Column, Table, joined, select
 from colossumo_ros.sensing.sensor import kind_by_size
 

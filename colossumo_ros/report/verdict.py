@@ -3,9 +3,9 @@
 import numpy as np
 
 from colossumo_ros.core.events import INCIDENTS, Collision, Incident, incident_from
+from colossumo_ros.report.digest import Digest
 from colossumo_ros.results.limits import FINE_STEP
 from colossumo_ros.results.quantities import counted
-from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.summary import CLOSING
 from colossumo_ros.results.tables import select
 

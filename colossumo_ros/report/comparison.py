@@ -9,10 +9,10 @@ from typing import Any
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.events import INCIDENTS
+from colossumo_ros.report.drawing import COLOURS
+from colossumo_ros.report.figures import counted_links
 from colossumo_ros.results.quantities import LABELS, METRIC
 from colossumo_ros.results.reading import RunResults, caveats
-from colossumo_ros.results.report.drawing import COLOURS
-from colossumo_ros.results.report.figures import counted_links
 
 MOST_RUNS = len(COLOURS)
 _ABSENT = "not set"

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.drawing import COLOURS, COLUMN, Drawn, sized
-from colossumo_ros.results.report.marks import WARM_UP_CAPTION, mark_warm_up
+from colossumo_ros.report.digest import Digest
+from colossumo_ros.report.drawing import COLOURS, COLUMN, Drawn, sized
+from colossumo_ros.report.marks import WARM_UP_CAPTION, mark_warm_up
 from colossumo_ros.results.tables import select
 
 _MOST_POINTS = 600

@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from colossumo_ros.results.report.digest import Digest
+from colossumo_ros.report.digest import Digest
 
 WARM_UP_CAPTION = " The dashed line ends the warm-up."
 

@@ -3,10 +3,10 @@
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from colossumo_ros.results.report.corridor import Corridor, busiest_corridor
-from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.drawing import COLUMN, PAGE, Drawn, shortened, sized
-from colossumo_ros.results.report.marks import WARM_UP_CAPTION, mark_warm_up
+from colossumo_ros.report.corridor import Corridor, busiest_corridor
+from colossumo_ros.report.digest import Digest
+from colossumo_ros.report.drawing import COLUMN, PAGE, Drawn, shortened, sized
+from colossumo_ros.report.marks import WARM_UP_CAPTION, mark_warm_up
 from colossumo_ros.results.tables import Column
 
 _PIXELS = (1100, 500)  # along time and along the road

@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
+from colossumo_ros.report.digest import Digest
+from colossumo_ros.report.drawing import COLOURS, COLUMN, PAGE, Drawn, shortened, sized
+from colossumo_ros.report.marks import mark_warm_up
+from colossumo_ros.report.radio_figures import access_delay, load, losses, reception_gaps
+from colossumo_ros.report.traffic_figures import flow_density, space_time
 from colossumo_ros.results.quantities import counted
 from colossumo_ros.results.reading import RunResults
-from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.drawing import COLOURS, COLUMN, PAGE, Drawn, shortened, sized
-from colossumo_ros.results.report.marks import mark_warm_up
-from colossumo_ros.results.report.radio_figures import access_delay, load, losses, reception_gaps
-from colossumo_ros.results.report.traffic_figures import flow_density, space_time
 from colossumo_ros.results.tables import Column, Table, select
 
 # Each marked event's name in the legend, its marker, its colour and its height in points.

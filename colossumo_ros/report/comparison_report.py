@@ -4,13 +4,13 @@ import csv
 import io
 from pathlib import Path
 
+from colossumo_ros.report.comparison import Comparison, place_of
+from colossumo_ros.report.comparison_figures import COMPARISON_FIGURES
+from colossumo_ros.report.digest import Digest
+from colossumo_ros.report.drawing import COLOURS, save_all, styled
+from colossumo_ros.report.page import write_page
+from colossumo_ros.report.verdict import verdict
 from colossumo_ros.results.recorder import new_folder
-from colossumo_ros.results.report.comparison import Comparison, place_of
-from colossumo_ros.results.report.comparison_figures import COMPARISON_FIGURES
-from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.drawing import COLOURS, save_all, styled
-from colossumo_ros.results.report.page import write_page
-from colossumo_ros.results.report.verdict import verdict
 from colossumo_ros.results.text import escape
 from colossumo_ros.system.whole_files import write_whole
 

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.drawing import COLOURS, COLUMN, PAGE, Drawn, shortened, sized
-from colossumo_ros.results.report.figures import binned, delay_curve, thinned
-from colossumo_ros.results.report.marks import WARM_UP_CAPTION, mark_warm_up
+from colossumo_ros.report.digest import Digest
+from colossumo_ros.report.drawing import COLOURS, COLUMN, PAGE, Drawn, shortened, sized
+from colossumo_ros.report.figures import binned, delay_curve, thinned
+from colossumo_ros.report.marks import WARM_UP_CAPTION, mark_warm_up
 from colossumo_ros.results.tables import Column
 
 Runs = dict[str, Digest]  # by name

@@ -18,10 +18,10 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Outline
 
 from colossumo_ros.core.errors import InputError, RunError, suggestion
+from colossumo_ros.report.digest import Digest
+from colossumo_ros.report.drawing import rendered, styled
+from colossumo_ros.report.replay import replay
 from colossumo_ros.results.reading import RunResults
-from colossumo_ros.results.report.digest import Digest
-from colossumo_ros.results.report.drawing import rendered, styled
-from colossumo_ros.results.report.replay import replay
 from colossumo_ros.system.processes import children, how_it_ended, start_child
 from colossumo_ros.system.whole_files import drafting
 

@@ -10,8 +10,8 @@ from colossumo_ros.system.interrupts import interrupt_on_signals
 
 def main() -> None:
     gc.disable()  # it would spend a quarter of the time looking through objects that all live on
-    from colossumo_ros.results.report.drawing import warm_up
-    from colossumo_ros.results.report.run_report import draw_run
+    from colossumo_ros.report.drawing import warm_up
+    from colossumo_ros.report.run_report import draw_run
 
     warm_up()
     if folder := os.fsdecode(sys.stdin.buffer.read()):
