@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from colossumo_ros.core.events import INCIDENTS
+from colossumo_ros.monitors.catalogue import INCIDENTS
 from colossumo_ros.report.digest import Digest
 from colossumo_ros.report.verdict import verdict
 from colossumo_ros.results.reading import RunResults

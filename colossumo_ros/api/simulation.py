@@ -6,8 +6,6 @@ import weakref
 from collections.abc import Mapping
 from typing import Any, Self
 
-import msgspec
-
 from colossumo_ros.api.arguments import Folder, Request, Source
 from colossumo_ros.api.live_vehicle import LiveVehicle
 from colossumo_ros.core.errors import RunError
@@ -70,8 +68,7 @@ class Simulation:
         if not self.finished:
             raise RuntimeError("the summary is made as the run ends; step to its end, or close it")
         self.close()
-        summary: dict[str, Any] = msgspec.to_builtins(self._engine.log.summary)
-        return summary
+        return self._engine.log.summary.as_dict()
 
     def step(self, seconds: float | None = None) -> None:
         """Runs one of SUMO's steps, or as many as last this long, but not past the end."""

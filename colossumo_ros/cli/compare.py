@@ -18,12 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     with uninterrupted:  # matplotlib, half imported, aborts the process as it ends
         from colossumo_ros.report.comparison import MOST_RUNS, Comparison
-        from colossumo_ros.report.comparison_report import draw_comparison
 
     if not 2 <= len(arguments.folders) <= MOST_RUNS:
         raise InputError(f"compare takes 2 to {MOST_RUNS} runs; for more, see `colossumo sweep`")
     comparison = Comparison(arguments.folders)
     for text in [*comparison.caveats(), *comparison.notes()]:
         warn(text)
-    print(f"Report: {draw_comparison(comparison, arguments.out)}")
+    print(f"Report: {comparison.draw(arguments.out)}")
     return 0

@@ -3,15 +3,13 @@
 import sys
 import textwrap
 import time
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 from colossumo_ros.cli.messages import say
-from colossumo_ros.core.events import INCIDENTS
+from colossumo_ros.monitors.catalogue import INCIDENTS
 from colossumo_ros.results.summary import NodesSummary, Summary
 from colossumo_ros.simulation.run import Attachment, Run
-
-if TYPE_CHECKING:
-    from pathlib import Path
 
 EXIT_STATUS = {"completed": 0, "stopped": 0, "interrupted": 130}
 
@@ -19,7 +17,7 @@ EXIT_STATUS = {"completed": 0, "stopped": 0, "interrupted": 130}
 class Progress(Attachment):
     """One line that is redrawn on a terminal, and a line every few seconds in a log."""
 
-    folder: "Path"
+    folder: Path
 
     def on_start(self, run: Run) -> None:
         assert run.simulation.folder
@@ -46,32 +44,30 @@ class Progress(Attachment):
         sys.stderr.flush()
 
     def on_end(self, run: Run) -> None:
-        sys.stderr.write("\r\x1b[K" * self._terminal)
+        if self._terminal:
+            sys.stderr.write("\r\x1b[K")
 
 
-def print_summary(name: str, summary: Summary, folder: "Path") -> None:
+def print_summary(name: str, summary: Summary, folder: Path) -> None:
     pace = f", {summary.real_time_factor:.3g}x real time" if summary.real_time_factor else ""
     print(f"{name}: {summary.status} after {summary.simulated_time:g} simulated seconds{pace}")
-    delivered = None if summary.delivery_ratio is None else 100 * summary.delivery_ratio
+    figures = summary.figures
     rows = [
-        ("vehicles", summary.vehicles, "{}"),
-        ("never entered", summary.unserved or None, "{}"),
-        ("collisions", summary.collisions, "{}"),
-        *[
-            (f"{kind.NOUN}s", getattr(summary, kind.COUNTER) or None, "{}")
-            for kind in INCIDENTS[1:]
-        ],
-        ("smallest gap", summary.min_gap, "{:.2f} m"),
-        ("largest gap error", summary.max_gap_error, "{:.2f} m"),
-        ("amplitude ratio", summary.amplitude_ratio, "{:.3f}"),
-        ("largest gain", summary.string_gain, "{:.3f}"),
-        ("throughput", summary.throughput, "{:.0f} vehicles/h"),
-        ("fuel", summary.fuel_per_100km, "{:.2f} l/100 km"),
-        ("packets sent", summary.packets_sent, "{}"),
-        ("kept off the air", summary.packets_sent - summary.packets_on_air or None, "{}"),
-        ("delivered", delivered, "{:.1f}%"),
-        ("junction splits", summary.junction_splits or None, "{}"),
-        ("fallbacks", summary.fallbacks or None, "{}"),
+        ("vehicles", figures["vehicles"], "{}"),
+        ("never entered", figures["unserved"] or None, "{}"),
+        ("collisions", figures["collisions"], "{}"),
+        *[(f"{kind.NOUN}s", figures[kind.COUNTER] or None, "{}") for kind in INCIDENTS[1:]],
+        ("smallest gap", figures["min_gap"], "{:.2f} m"),
+        ("largest gap error", figures["max_gap_error"], "{:.2f} m"),
+        ("amplitude ratio", figures["amplitude_ratio"], "{:.3f}"),
+        ("largest gain", figures["string_gain"], "{:.3f}"),
+        ("throughput", figures["throughput"], "{:.0f} vehicles/h"),
+        ("fuel", figures["fuel_per_100km"], "{:.2f} l/100 km"),
+        ("packets sent", figures["packets_sent"], "{}"),
+        ("kept off the air", figures["packets_sent"] - figures["packets_on_air"] or None, "{}"),
+        ("delivered", figures["delivery_ratio"], "{:.1%}"),
+        ("junction splits", figures["junction_splits"] or None, "{}"),
+        ("fallbacks", figures["fallbacks"] or None, "{}"),
         ("steps behind pace", summary.overruns or None, "{}"),
         *(_node_rows(summary.colosseum) if summary.colosseum else []),
         *[(metric, value, "{:.6g}") for metric, value in summary.metrics.items()],
@@ -90,12 +86,9 @@ def print_summary(name: str, summary: Summary, folder: "Path") -> None:
 
 
 def _node_rows(nodes: NodesSummary) -> list[tuple[str, Any, str]]:
+    failed = f", {nodes.failed_calls} with an error" if nodes.failed_calls else ""
     return [
-        (
-            "calls answered",
-            nodes.calls,
-            "{}" + f", {nodes.failed_calls} with an error" * bool(nodes.failed_calls),
-        ),
+        ("calls answered", nodes.calls, "{}" + failed),
         ("waited for a node", nodes.waited or None, "{}" + f", {nodes.unserved} in vain"),
         ("silent nodes", ", ".join(nodes.silent) or None, "{}"),
         ("messages dropped", sum(nodes.dropped.values()) or None, "{}"),

@@ -86,12 +86,12 @@ class _Progress:
         self._start = self._next = time.monotonic()
 
     def show(self, summaries: "Summaries") -> None:
-        from colossumo_ros.results.quantities import counted
+        from colossumo_ros.results.text import counted
 
         now, done, terminal = time.monotonic(), len(summaries), sys.stderr.isatty()
         if self._earlier is None:
             self._earlier = done
-            kept = f", {done} kept" * bool(done)
+            kept = f", {done} kept" if done else ""
             say(f"{counted(self._total - done, 'run')} to go in {self._folder}{kept}")
         if now < self._next:
             return
@@ -107,7 +107,7 @@ class _Progress:
 
 
 def _conclude(folder: Path, findings: "Findings", report: bool) -> int:
-    from colossumo_ros.studies.table import VALID
+    from colossumo_ros.results.summary import VALID
     from colossumo_ros.studies.terminal import outline
 
     print(*outline(findings), sep="\n")

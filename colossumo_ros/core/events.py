@@ -4,7 +4,7 @@ What an application passes to `self.record` is never one of these, whatever its 
 """
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import msgspec
 from msgspec import Struct, field
@@ -18,7 +18,7 @@ Report = Callable[[str, Event], None]  # takes the vehicle's id, and its event
 
 
 class Incident(Event, frozen=True):
-    """Something that a run must not keep quiet about. The summary counts it under `COUNTER`."""
+    """A fault in a run's driving. Each subclass is a figure, which counts it under `COUNTER`."""
 
     COUNTER: ClassVar[str]
     NOUN: ClassVar[str]
@@ -103,19 +103,6 @@ class Separation(Incident, frozen=True):
 
     def describe(self, vehicle: str) -> str:
         return f"a platoon had come apart between {self.front} and {vehicle}"
-
-
-INCIDENTS: tuple[type[Incident], ...] = (
-    Collision,
-    BackgroundCollision,
-    ForcedStop,
-    ExcessBraking,
-    Teleport,
-    RedCrossing,
-    RouteDeparture,
-    Stall,
-    Separation,
-)
 
 
 class ControllerSwitch(Event, frozen=True):
@@ -212,11 +199,3 @@ def vehicle_event(name: str, details: str) -> Event:
         return msgspec.json.decode(details, type=_FROM_VEHICLES[name])
     except msgspec.DecodeError as error:
         raise ValueError(f"the details of '{name}' are wrong: {error}") from None
-
-
-def incident_from(kind: type[Incident], details: dict[str, Any]) -> Incident | None:
-    """The incident in a row of events.csv, or None if the details have another form."""
-    try:
-        return msgspec.convert(details, kind)
-    except msgspec.ValidationError:
-        return None

@@ -144,7 +144,7 @@ class Episodes:
                     "its leader and the car in front, or its application kept it from the policy"
                 )
             self._request.pass_on_warnings()
-            summary = msgspec.to_builtins(engine.log.summary)
+            summary = engine.log.summary.as_dict()
             for turn in turns.values():
                 turn.info["summary"] = summary
         return turns
@@ -209,5 +209,5 @@ def _places(scenario: Scenario, vehicles: Sequence[str] | None) -> dict[str, tup
 
 def _has_collided(engine: Engine) -> bool:
     """Leaves out contacts between a config's own drivers, which are none of an agent's doing."""
-    summary = engine.log.summary
-    return summary.collisions > summary.background_collisions
+    figures = engine.log.summary.figures
+    return bool(figures["collisions"] > figures["background_collisions"])

@@ -1,4 +1,4 @@
-"""The age of the data in followers' controllers, at every step.
+"""Measures the age of the data in followers' controllers, at every step.
 
 Samples would not do: at the beacons' own rate, they all fall on one phase of the sawtooth.
 """
@@ -7,8 +7,9 @@ from collections import defaultdict
 
 from colossumo_ros.core.state import Age
 from colossumo_ros.monitors.monitor import Monitor, Scene
-from colossumo_ros.results.summary import Summary
+from colossumo_ros.results.figure import Figure
 
+MEAN_AGE = Figure("mean_age", "Mean age of data", "s", "mean", "not negative")
 _ROW = 1.0  # s that a row of ages.csv covers
 
 
@@ -36,14 +37,14 @@ class Ages(Monitor):
     def restart(self) -> None:
         self._book()
 
-    def fill(self, summary: Summary) -> None:
+    def fill(self) -> None:
         self._book()
 
     def _book(self) -> None:
         for name in sorted(self._of_leader.keys() | self._of_front.keys()):
             leader, front = self._of_leader.pop(name, []), self._of_front.pop(name, [])
             both = leader + front
-            self._tally.of(name).add_to_mean("mean_age", sum(both), len(both))
+            self._add(name, MEAN_AGE, sum(both), len(both))
             peaks = max(leader, default=None), max(front, default=None)
             self._log.recorder.age(Age(self._time, name, _mean(leader), _mean(front), *peaks))
 

@@ -21,7 +21,7 @@ _CAR_OUTLINE = (*_CAR, *((-along, -aside) for along, aside in _CAR))
 
 
 class Body(NamedTuple):
-    """`x` and `y` are the middle of its front."""
+    """A rectangle on the move. `x` and `y` are the middle of its front."""
 
     x: float
     y: float
@@ -111,7 +111,7 @@ def time_between(one: Body, other: Body, lag: float, span: float) -> float:
     c1, s1, c2, s2 = math.cos(one.yaw), math.sin(one.yaw), math.cos(other.yaw), math.sin(other.yaw)
     dx = other.x - c2 * other.length / 2 - one.x + c1 * one.length / 2
     dy = other.y - s2 * other.length / 2 - one.y + s1 * one.length / 2
-    # Each corner is a pair of moments, one for each body. Those at which they overlap are left.
+    # A point of this square is a moment for each body. It is cut down to where the two overlap.
     corners = [(0.0, 0.0), (-span, 0.0), (-span, -span), (0.0, -span)]
     for x, y in ((c1, s1), (-s1, c1), (c2, s2), (-s2, c2)):
         extent = one.length * abs(c1 * x + s1 * y) + one.width * abs(c1 * y - s1 * x)

@@ -1,18 +1,20 @@
-"""Hard braking, and changes of speed or place that no vehicle could make."""
+"""Notices hard braking, and changes of speed or place that no vehicle could make."""
 
 from collections.abc import Sequence
 from operator import sub
 
 from colossumo_ros.core.events import ExcessBraking, ForcedStop, Teleport
 from colossumo_ros.monitors.monitor import Monitor, Scene
+from colossumo_ros.results.figure import Figure
 from colossumo_ros.traffic.network.lanes import edge_of
 from colossumo_ros.traffic.road_users.probe import User
 from colossumo_ros.traffic.road_users.survey import Survey
 
+HARD_BRAKINGS = Figure.counting("hard_brakings", "Hard brakings")
 # m/s^2, at which a hard braking begins and ends. SUMO's drivers make ordinary stops at the first.
 _HARD, _OVER = 4.5, 1.0
 _ROUNDING = 0.01  # m/s^2
-_ONE_EPISODE = 1.0  # s
+_ONE_EPISODE = 1.0  # s within which a vehicle's further incidents are not reported
 
 
 class Braking(Monitor):
@@ -22,7 +24,7 @@ class Braking(Monitor):
         super().__init__(scene)
         self._roster = self._vehicles.roster
         self._speeds: Sequence[float] = ()  # at the step before, in the order of that roster
-        self._least_loss = 0.0  # of speed in a step, that can be too much for some vehicle
+        self._least_loss = 0.0  # No vehicle that loses less speed in a step needs a check.
         self._reported: dict[str, float] = self._vehicles.table()
         self._braking_hard: set[str] = set()
 
@@ -75,4 +77,4 @@ class Braking(Monitor):
     def _count_hard(self, name: str) -> None:
         if name not in self._braking_hard:
             self._braking_hard.add(name)
-            self._tally.of(name).add("hard_brakings")
+            self._add(name, HARD_BRAKINGS)

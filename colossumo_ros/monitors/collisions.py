@@ -9,6 +9,7 @@ from itertools import product
 
 from colossumo_ros.core.events import BackgroundCollision, Collision
 from colossumo_ros.monitors.bodies import Body, body_of, may_touch, near_pairs, overlap, pieces_of
+from colossumo_ros.monitors.gaps import TIME_TO_COLLISION
 from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.traffic.network.lanes import edge_of
 from colossumo_ros.traffic.road_users.car import Car
@@ -17,7 +18,8 @@ from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.sumo import api
 
 _FINE = 0.1  # s. In a longer step, two that cross could pass right through each other.
-_STRAIGHT, _CROSSING = 0.1, 0.5  # rad
+_STRAIGHT = 0.1  # rad, by which a straight path may have turned
+_CROSSING = 0.5  # rad, the least angle between two paths that cross
 _ASIDE = 0.1  # m, by which a straight path may have shifted
 
 
@@ -26,7 +28,7 @@ class Collisions(Monitor):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._watched: list[tuple[User, User]] = []
+        self._watched: list[tuple[User, User]] = []  # pairs that may touch before the next survey
         self._met: dict[User, set[User]] = {}
         self._before: dict[User, Body] = {}  # at the survey before, if steps are long
 
@@ -222,7 +224,7 @@ class Collisions(Monitor):
         if self._is_left_to_the_config(one) and self._is_left_to_the_config(other):
             self._incident(name, BackgroundCollision(other.id, closing), victim)
         for party in (name, victim):
-            self._tally.of(party).note("min_time_to_collision", 0.0)
+            self._add(party, TIME_TO_COLLISION, 0.0)
 
     def _is_left_to_the_config(self, user: User) -> bool:
         (name, walks), world = user, self._world

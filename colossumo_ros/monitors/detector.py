@@ -3,17 +3,22 @@
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.traffic.road_users.survey import Survey
-from colossumo_ros.traffic.settings import DetectorSettings
 
 _FASTEST = 2.0  # times the speed limit
 _AT_THE_START = 0.2  # m. SUMO puts a vehicle's tail a little way into its first lane.
 
 
 class Detector(Monitor):
-    """A vehicle counts as its front passes, or as it enters the road unless wholly further on."""
+    """Counts a vehicle as its front passes, or as it enters the road with its tail not yet past."""
 
-    def __init__(self, scene: Scene, settings: DetectorSettings) -> None:
+    @staticmethod
+    def is_needed(scene: Scene) -> bool:
+        return bool(scene.scenario.detector)
+
+    def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
+        settings = scene.scenario.detector
+        assert settings
         roads, edge = self._world.roads, str(settings.edge)
         if edge not in roads.car_lanes:
             raise InputError(
@@ -32,7 +37,7 @@ class Detector(Monitor):
                 f"detector: edge {edge} is only {length:g} m long, and a vehicle could pass it "
                 "unseen; choose a longer one, or a shorter sumo.step"
             )
-        self._on_edge: dict[str, bool] = {}  # at the last survey, with whether each had passed
+        self._on_edge: dict[str, bool] = {}  # whether each had passed, at the last survey
 
     def on_survey(self, time: float, survey: Survey) -> None:
         before, self._on_edge = self._on_edge, {}

@@ -9,21 +9,30 @@ from itertools import pairwise
 from colossumo_ros.core.state import State
 from colossumo_ros.monitors.bodies import Body, body_of, pieces_of, time_between
 from colossumo_ros.monitors.monitor import Monitor, Scene
-from colossumo_ros.results.summary import Summary, finite
+from colossumo_ros.results.figure import Figure
 from colossumo_ros.traffic.network.lanes import is_crossing
 from colossumo_ros.traffic.road_users.survey import Survey
 
+POST_ENCROACHMENT = Figure(
+    "min_post_encroachment_time",
+    "Smallest post-encroachment time",
+    "s",
+    "least",
+    "not negative",
+    in_groups=False,
+)
 _LONGEST = 10.0  # s, beyond which two have had nothing to do with each other
 _CROSSING = math.sin(math.radians(30))
 _ON_FOOT = "on foot"  # in place of the edge from which a vehicle came
 _STRAIGHT = 0.2  # s for which even a vehicle that turns may be taken to go straight
 _JUMP = 10.0  # m/s beyond its speed: a vehicle that seems to move so fast was teleported
-_STRETCHED, _KINK = 1.2, math.sin(math.radians(15))  # of a piece that reaches to another lane
+# A piece that reaches across to another lane is stretched and kinked by at least so much.
+_STRETCHED, _KINK = 1.2, math.sin(math.radians(15))
 _Track = deque[tuple[float, Body]]
 
 
 class Encroachment(Monitor):
-    """It looks in junctions and on their crossings, and not at two who came the same way."""
+    """Compares road users in junctions and on their crossings, unless they came the same way."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
@@ -36,7 +45,7 @@ class Encroachment(Monitor):
         # A long step is cut into parts, or a turning body would be swept over ground it never took.
         self._parts = math.ceil(self._interval / _STRAIGHT - 1e-6)
         self._span = self._interval / self._parts
-        # At the last survey, if surveys are far apart: itself, and the spine of each that bends.
+        # If surveys are far apart, these keep the last one, and the spines of bending vehicles.
         self._before: Survey | None = None
         self._spines_before: dict[str, list[complex] | None] = {}
         self.restart()
@@ -76,9 +85,9 @@ class Encroachment(Monitor):
             self._before = survey
             self._spines_before = {name: self._probe.spine(name) for name in bending}
 
-    def fill(self, summary: Summary) -> None:
-        smallest = round(self._smallest, 3) if self._smallest <= _LONGEST else math.inf
-        summary.min_post_encroachment_time = finite(smallest)
+    def fill(self) -> None:
+        if self._smallest <= _LONGEST:
+            self._add("", POST_ENCROACHMENT, round(self._smallest, 3))
 
     def _compare(self, time: float, body: Body, track: _Track) -> None:
         reach = body.length + body.width + body.speed * self._span
@@ -91,7 +100,7 @@ class Encroachment(Monitor):
                 self._smallest = min(self._smallest, lag)
 
     def _in_junctions(self, survey: Survey) -> Iterator[tuple[str, str, float, Body]]:
-        """Yields all who have had a part in one since the last survey, and how long ago."""
+        """Yields each body in a junction since the last survey, with its origin and its age."""
         ends_of, edges, roster = self._world.lanes.ends_of, self._edges, survey.roster
         places = survey.edge, survey.lane, survey.lane_position, survey.speed, roster.lengths
         for name, edge, lane, position, speed, length in zip(roster.names, *places, strict=True):
@@ -132,7 +141,7 @@ class Encroachment(Monitor):
 
 
 def _on_their_way(body: Body, spine: list[complex] | None) -> list[Body]:
-    """Leaves out a piece that is stretched across to another lane, since its yaw is of no path."""
+    """Returns a body's pieces, but none that reaches to another lane and points off the path."""
     pieces = pieces_of(body, spine)
     if spine is None:
         return pieces

@@ -1,4 +1,4 @@
-"""Which followers are in fallback, and for how much of the time that is measured."""
+"""Tracks which followers are in fallback, and for what share of the measured time."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ _NOTABLE = 0.05  # of followers' time
 
 
 class Fallbacks(Monitor):
-    """A count of events would not show a fallback that began in the warm-up and never ended."""
+    """Measures time, since a count would miss a fallback that lasts from the warm-up on."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)

@@ -1,4 +1,4 @@
-"""Followers' gaps and their errors at every step, and everyone's time to collision."""
+"""Measures followers' gaps and their errors at every step, and everyone's time to collision."""
 
 import math
 from collections import defaultdict
@@ -7,13 +7,22 @@ from itertools import repeat
 
 from colossumo_ros.core.state import RADAR_RANGE
 from colossumo_ros.monitors.monitor import Monitor, Scene
-from colossumo_ros.results.summary import CLOSING, Summary
+from colossumo_ros.results.figure import Figure
 from colossumo_ros.traffic.road_users.control import Law
 from colossumo_ros.traffic.road_users.survey import Survey
 
+MIN_GAP = Figure("min_gap", "Smallest gap", "m", "least", "not negative")
+GAP_ERROR = Figure("max_gap_error", "Largest gap error", "m", "most", "not negative")
+TIME_TO_COLLISION = Figure(
+    "min_time_to_collision", "Smallest time to collision", "s", "least", "not negative"
+)
+CLOSING = 0.1  # m/s, below which there is no time to collision
 _AT_THE_TARGET = 0.01  # m
-_PROGRESS, _PATIENCE = 0.05, 20.0  # m that a gap must come nearer to a new target, within seconds
-_NUDGE, _SOON = 1.0, 1.0  # m and s. A target that moves so little and so often is to be tracked.
+# A gap that comes no nearer to a new target, by these metres in these seconds, counts in full.
+_PROGRESS, _PATIENCE = 0.05, 20.0
+# A target that moves by less than these metres, within these seconds of its last move, is meant
+# to be tracked. Lagging behind it is then an error.
+_NUDGE, _SOON = 1.0, 1.0
 
 
 @dataclass(slots=True)
@@ -22,7 +31,7 @@ class _Follower:
 
     front: str = ""  # whom it was following at the step before, if it had a target
     law: Law = (0.0, 0.0)
-    changed: float = -math.inf  # when that law last did
+    changed: float = -math.inf  # when the law last changed
     offset: float = 0.0
     progress: tuple[float, float] = (0.0, 0.0)  # when the offset last shrank, and to what size
     smallest: float = math.inf
@@ -43,7 +52,7 @@ class _Follower:
         self.offset, self.progress = offset, (time, abs(offset))
 
     def error(self, off_target: float, time: float) -> float:
-        """Takes off the offset what the gap has made up, and returns the rest of its error."""
+        """Shrinks the offset by what the gap has made up, and returns the error beyond it."""
         low, high = sorted((self.offset, 0.0))
         self.offset = min(max(off_target, low), high)
         since, size = self.progress
@@ -105,16 +114,16 @@ class Gaps(Monitor):
     def on_leave(self, name: str) -> None:
         self._book(name)
 
-    def fill(self, summary: Summary) -> None:
+    def fill(self) -> None:
         for name in [*self._followers, *self._times_to_collision]:
             self._book(name)
 
     def _book(self, name: str) -> None:
         totals, own = self._tally.of(name), self._followers.pop(name, _Follower())
         for figure, value in (
-            ("min_gap", own.smallest),
-            ("max_gap_error", round(own.worst, 9)),
-            ("min_time_to_collision", self._times_to_collision.pop(name, math.inf)),
+            (MIN_GAP, own.smallest),
+            (GAP_ERROR, round(own.worst, 9)),
+            (TIME_TO_COLLISION, self._times_to_collision.pop(name, math.inf)),
         ):
             if math.isfinite(value):
-                totals.note(figure, value)
+                totals.add(figure.name, value)

@@ -9,7 +9,7 @@ from colossumo_ros.traffic.road_users.survey import Roster
 
 
 class Ledger:
-    """Takes each column's name, and the value with which a vehicle starts."""
+    """Has a column for each keyword, whose value is the blank with which a vehicle starts."""
 
     def __init__(self, **blanks: float | bool) -> None:
         self._blanks = blanks
@@ -18,7 +18,7 @@ class Ledger:
         # Each column has a row more than the roster, which stays blank, for newcomers to copy.
         self._padded = {field: np.array([blank]) for field, blank in blanks.items()}
         self._columns = SimpleNamespace()
-        self._aside: dict[str, dict[str, Any]] = {}  # of those that are in no row
+        self._aside: dict[str, dict[str, Any]] = {}  # the values of vehicles that no row holds
 
     def columns(self, roster: Roster) -> SimpleNamespace:
         """Returns the columns by name, to change in place."""

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from colossumo_ros.core.events import Event, Incident
+from colossumo_ros.results.figure import Figure
 from colossumo_ros.results.limits import Limit
 from colossumo_ros.results.logbook import Logbook
-from colossumo_ros.results.summary import Summary
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.world import World
@@ -19,13 +19,22 @@ class Scene(NamedTuple):
     duration: float | None  # None if the run lasts until the road is empty
     world: World
     log: Logbook
-    # Each of these is kept up by one monitor, for the others.
+    # One monitor keeps each of these sets up to date, and others read it.
     wrecks: set[str]  # the vehicles that have been in a collision
     apart: set[str]  # the followers that have lost the car in front
     in_fallback: set[str]
 
 
 class Monitor:
+    """Measures a run. A subclass in any module of this package takes part in every run.
+
+    The module declares each of its figures as a `Figure`, and books values to it with `_add`.
+    """
+
+    @staticmethod
+    def is_needed(scene: Scene) -> bool:
+        return True
+
     def __init__(self, scene: Scene) -> None:
         self._scene, self._log, self._tally = scene, scene.log, scene.log.tally
         self._world = world = scene.world
@@ -46,7 +55,7 @@ class Monitor:
         """Takes an event that a vehicle has reported."""
 
     def restart(self) -> None:
-        """Forgets the warm-up. The tally does so next, and incidents count from the very start."""
+        """Forgets what it measured in the warm-up. What it has booked is forgotten for it."""
 
     def on_leave(self, name: str) -> None:
         """Runs when a vehicle has left the road."""
@@ -54,12 +63,16 @@ class Monitor:
     def on_finish(self, step: int) -> None:
         """Runs as a run ends in good order, while SUMO can still be asked."""
 
-    def fill(self, summary: Summary) -> None:
+    def fill(self) -> None:
         """Books what is left, however the run ends. SUMO may have gone by then."""
 
     def limits(self) -> Iterable[Limit]:
-        """Names, after `fill`, anything besides the study's own subject that has set a figure."""
+        """Says, after `fill`, where a figure measures something that a study seldom means to."""
         return ()
+
+    def _add(self, name: str, figure: Figure, value: float = 1, weight: float = 1) -> None:
+        """Books a value to a road user's groups or, if `name` is empty, only to the whole run."""
+        self._tally.of(name).add(figure.name, value, weight)
 
     def _incident(self, name: str, incident: Incident, *others: str) -> None:
         self._log.event(name, incident)

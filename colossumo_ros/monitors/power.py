@@ -7,7 +7,7 @@ from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.results.limits import Limit
 from colossumo_ros.traffic.road_users.survey import Survey
 
-_FLAT_OUT = 0.9  # of the most that its engine gives, which the lag lets it only approach
+_FLAT_OUT = 0.9  # of an engine's most acceleration, which its lag lets a car only approach
 _LASTING = 2.0  # s
 _OFF_THE_TRACE = 1.0  # m/s
 
@@ -18,7 +18,7 @@ class Power(Monitor):
         self.restart()
 
     def restart(self) -> None:
-        self._flat_out: Counter[str] = Counter()  # surveys
+        self._flat_out: Counter[str] = Counter()  # the surveys that found each car at its limit
         self._world.profiles.off_trace.clear()
 
     def on_survey(self, time: float, survey: Survey) -> None:
@@ -31,7 +31,7 @@ class Power(Monitor):
 
     def on_leave(self, name: str) -> None:
         if self._flat_out and self._flat_out.most_common(1)[0][0] != name:
-            self._flat_out.pop(name, None)  # The limit names only the longest.
+            self._flat_out.pop(name, None)  # Only the car that was longest at its limit is named.
 
     def limits(self) -> Iterator[Limit]:
         off_trace = self._world.profiles.off_trace

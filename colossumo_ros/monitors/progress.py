@@ -10,7 +10,8 @@ from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.traffic.road_users.survey import Flags, Survey, rows_of
 
 _STANDING = 0.1  # m/s
-# Seconds of standing: with nothing to wait for; and at a junction or behind a stop, as SUMO's jam.
+# A vehicle has stalled after standing for so many seconds with nothing to wait for, or at a
+# junction or behind a vehicle at its stop. The second is the time after which SUMO sees a jam.
 _WITHOUT_CAUSE, _WITH_CAUSE = 30.0, 300.0
 _JUST_AHEAD = 15.0  # m
 
@@ -20,7 +21,7 @@ class Progress(Monitor):
         super().__init__(scene)
         self._edges: dict[str, str] = self._vehicles.table()
         self._any_stand = False
-        # Since when each has stood with no excuse, and since when with nobody just ahead too.
+        # `since` is when each began to stand unasked, and `alone_since` with nobody just ahead.
         self._ledger = Ledger(since=np.inf, alone_since=np.inf, reported=False, at_a_junction=False)
 
     def on_survey(self, time: float, survey: Survey) -> None:
@@ -46,7 +47,7 @@ class Progress(Monitor):
             self._incident(name, RouteDeparture(edge))
 
     def _check_standing(self, survey: Survey, kept: SimpleNamespace, rows: list[int]) -> None:
-        """Counts only the time since its last excuse, which may end a moment before it moves."""
+        """Reports stalls. Time at a stop, or under an order to stand, does not count."""
         now, names, controls = survey.time, survey.roster.names, survey.roster.controls
         excused, near = [], np.full(len(names), _JUST_AHEAD)
         for row in rows:
@@ -65,14 +66,14 @@ class Progress(Monitor):
         for row in rows_of((stood >= patience) & ~kept.reported):
             if not queued[row]:
                 kept.at_a_junction[row] = self._is_at_a_junction(survey, row)
-            if queued[row] and self._another_answers(survey, queued, row):
+            if queued[row] and self._waits_for_another(survey, queued, row):
                 kept.since[row] = now
             elif stood[row] >= _WITH_CAUSE or not (queued[row] or kept.at_a_junction[row]):
                 kept.reported[row] = True
                 self._incident(names[row], Stall(survey.edge[row], float(stood[row])))
 
-    def _another_answers(self, survey: Survey, queued: Flags, row: int) -> bool:
-        """Says whether another vehicle counts for this one's queue. In a ring, the first does."""
+    def _waits_for_another(self, survey: Survey, queued: Flags, row: int) -> bool:
+        """Says whether the stall is another's: the queue's head or, in a ring, its first row."""
         ahead = survey.ahead_row[row]
         if self._probe.is_at_a_stop(survey.roster.names[ahead]):
             return False

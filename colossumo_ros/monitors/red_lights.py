@@ -8,12 +8,16 @@ _MOST_SPEED_GAIN = 1.0  # m/s between two surveys, for each 0.1 s
 
 
 class RedLights(Monitor):
-    """What counts is the light at the very step in which the front bumper passes the line."""
+    """Judges by the light at the very step in which the front bumper passes the line."""
+
+    @staticmethod
+    def is_needed(scene: Scene) -> bool:
+        return bool(scene.world.signals.ids)
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        # For each car that may reach one before the next survey: the signal, its link, and the
-        # odometer's reading at its line.
+        # For each car that may reach a stop line before the next survey, this has the signal, its
+        # link, and what the car's odometer will read at the line.
         self._lines: dict[str, list[tuple[str, int, float]]] = {}
 
     def on_step(self, time: float) -> None:

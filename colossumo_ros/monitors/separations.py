@@ -14,17 +14,17 @@ from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.traffic.road_users.control import Control
 from colossumo_ros.traffic.road_users.survey import Survey
 
-_LASTING = 4.0  # s. Shorter than cacc waits before it takes a lost car off the list.
+_LASTING = 4.0  # s. This is less than cacc waits before it drops a lost car from its platoon.
 _FAR = 50.0  # m beyond the gap that ACC, or else its controller, would keep
 
 
 class Separations(Monitor):
-    """A follower is `apart` if it was behind its front car, and has not been for 4 s."""
+    """Takes a follower for `apart` if it was behind its front car, and has not been for 4 s."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
         self._wrecks, self._apart = scene.wrecks, scene.apart
-        self._in_line: dict[str, tuple[str, float]] = {}  # behind which car, and when last
+        self._in_line: dict[str, tuple[str, float]] = {}  # each one's front car, and when last seen
         self._maneuvers: Counter[str] = Counter()  # that each car has begun, and not yet ended
 
     def hear(self, vehicle: str, event: Event) -> None:

@@ -5,6 +5,10 @@ from colossumo_ros.traffic.road_users.survey import Survey
 
 
 class SignalChanges(Monitor):
+    @staticmethod
+    def is_needed(scene: Scene) -> bool:
+        return bool(scene.world.signals.ids)
+
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
         self._states = [""] * len(self._world.signals.ids)

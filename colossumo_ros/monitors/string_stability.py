@@ -10,15 +10,17 @@ import numpy as np
 
 from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.monitors.swings import FEWEST_PERIODS, Swings, swings_of, whole_periods
+from colossumo_ros.results.figure import Figure
 from colossumo_ros.results.limits import FINE_STEP, Limit
-from colossumo_ros.results.summary import Summary
 from colossumo_ros.traffic.road_users.survey import Survey
 
-_MOST_SURVEYS = 6000  # the latest ones, which bounds the memory
+AMPLITUDE_RATIO = Figure("amplitude_ratio", "Amplitude ratio", "", "most", "not negative")
+STRING_GAIN = Figure("string_gain", "Largest gain of a car", "", "most", "not negative")
+_MOST_SURVEYS = 6000  # Only the latest are kept, which bounds the memory.
 
 
 class _String:
-    """A leader and the cars that have followed it, each behind the last, since it was begun."""
+    """A leader, and the cars that have followed it in an unbroken line since measuring began."""
 
     def __init__(self, cars: list[str], frequency: float | None) -> None:
         self.cars, self.frequency = cars, frequency
@@ -54,10 +56,10 @@ class StringStability(Monitor):
     def on_leave(self, name: str) -> None:
         self._placed.discard(name)
 
-    def fill(self, summary: Summary) -> None:
+    def fill(self) -> None:
         for string in self._strings:
             self._judge(string)
-        summary.string_gains = self._gains
+        self._log.summary.string_gains = self._gains
 
     def limits(self) -> Iterable[Limit]:
         return self._limits.values()
@@ -100,7 +102,7 @@ class StringStability(Monitor):
     def _judge(self, string: _String) -> None:
         frequency, interval = string.frequency, self._interval
         swings = swings_of(np.array(string.speeds, float), interval, frequency)
-        if swings and swings.steady and not self._hangs_on_the_step(string, swings):
+        if swings and swings.steady and not self._depends_on_the_step(string, swings):
             self._book(string.cars, swings)
         elif frequency and whole_periods(len(string.speeds), interval, frequency) < FEWEST_PERIODS:
             text = (
@@ -110,7 +112,7 @@ class StringStability(Monitor):
             )
             self._limits.setdefault("length", Limit("length", text))
 
-    def _hangs_on_the_step(self, string: _String, swings: Swings) -> bool:
+    def _depends_on_the_step(self, string: _String, swings: Swings) -> bool:
         """Says whether a long step could decide on which side of 1 the ratio lies.
 
         Data that come a step late change each car's gain by up to half of that step's phase.
@@ -124,8 +126,8 @@ class StringStability(Monitor):
         return True
 
     def _book(self, cars: list[str], swings: Swings) -> None:
-        self._tally.of(cars[-1]).note("amplitude_ratio", round(swings.ratios[-1], 6))
+        self._add(cars[-1], AMPLITUDE_RATIO, round(swings.ratios[-1], 6))
         for place, name in enumerate(cars[1:], 1):
             if (gain := swings.gain(place)) is not None:
                 self._gains[name] = round(gain, 6)
-                self._tally.of(name).note("string_gain", self._gains[name])
+                self._add(name, STRING_GAIN, self._gains[name])

@@ -1,36 +1,16 @@
-"""All the monitors of a run."""
+"""Calls all the monitors of a run."""
 
 from collections.abc import Iterator
 
 from colossumo_ros.core.events import Event
 from colossumo_ros.core.state import Samples
-from colossumo_ros.monitors.ages import Ages
-from colossumo_ros.monitors.braking import Braking
-from colossumo_ros.monitors.collisions import Collisions
-from colossumo_ros.monitors.detector import Detector
-from colossumo_ros.monitors.encroachment import Encroachment
-from colossumo_ros.monitors.fallbacks import Fallbacks
+from colossumo_ros.monitors.catalogue import MONITORS
 from colossumo_ros.monitors.gaps import Gaps
 from colossumo_ros.monitors.monitor import Monitor, Scene
-from colossumo_ros.monitors.power import Power
-from colossumo_ros.monitors.progress import Progress
-from colossumo_ros.monitors.red_lights import RedLights
-from colossumo_ros.monitors.separations import Separations
-from colossumo_ros.monitors.signal_changes import SignalChanges
-from colossumo_ros.monitors.string_stability import StringStability
-from colossumo_ros.monitors.trips import Trips
-from colossumo_ros.monitors.walks import Walks
 from colossumo_ros.results.limits import Limit
 from colossumo_ros.results.logbook import Logbook
-from colossumo_ros.results.summary import Summary
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.world import World
-
-# Gaps come before collisions, so that a car's last gap is the one at which it touched.
-_ALWAYS = (
-    *(Gaps, Walks, Collisions, Braking, Separations, Fallbacks, StringStability, Ages, Power),
-    *(Progress, Trips, Encroachment),
-)
 
 
 class Monitors:
@@ -39,19 +19,15 @@ class Monitors:
     ) -> None:
         self._world, self._log = world, log
         scene = Scene(scenario, duration, world, log, set(), set(), set())
-        self._all: list[Monitor] = [kind(scene) for kind in _ALWAYS]
+        self._all = [kind(scene) for kind in MONITORS if kind.is_needed(scene)]
         self._gaps = next(monitor for monitor in self._all if isinstance(monitor, Gaps))
         log.tally.has_throughput = bool(scenario.detector or world.flows)
         if scenario.warm_up:
             log.hold_trips()
-        if scenario.detector:
-            self._all.append(Detector(scene, scenario.detector))
-        if world.signals.ids:
-            self._all += [RedLights(scene), SignalChanges(scene)]
         self._steppers = [m.on_step for m in self._all if type(m).on_step is not Monitor.on_step]
 
     def observe(self, step: int, time: float, entered: list[str], left: list[str]) -> None:
-        """Call after each step of the world, once those that entered have their radios."""
+        """Shows the monitors a step of the world, once those that entered have their radios."""
         for name in entered:
             for monitor in self._all:
                 monitor.on_enter(name, step, time)
@@ -102,10 +78,10 @@ class Monitors:
         for monitor in self._all:
             monitor.on_finish(step)
 
-    def fill(self, summary: Summary) -> None:
+    def fill(self) -> None:
         self._log.release_trips(write=True)  # Any are left only if the run ended in its warm-up.
         for monitor in self._all:
-            monitor.fill(summary)
+            monitor.fill()
 
     def limits(self) -> Iterator[Limit]:
         for monitor in self._all:

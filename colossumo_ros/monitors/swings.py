@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 FEWEST_PERIODS = 2
-_FEWEST_FOUND_PERIODS = 3  # any bump looks like a period or two of some sine
-_FEWEST_SAMPLES = 4  # a period
+_FEWEST_FOUND_PERIODS = 3  # Any bump looks like a period or two of some sine.
+_FEWEST_SAMPLES = 4  # in each period
 _LEAST_SWING = 0.01  # m/s
 # The share of the variance of the leader's speed that the sine must explain.
 _EXPLAINED, _EXPLAINED_IF_FOUND = 0.5, 0.75
 _MOST_ERROR = 0.05
-_PADDING = 16  # of the spectrum, which puts its peak within a thirtieth of a period of the truth
+# Padding the spectrum so many times finds the number of periods to within a thirtieth of one.
+_PADDING = 16
 
 
 class Swings(NamedTuple):
@@ -37,9 +38,9 @@ class Swings(NamedTuple):
 
 
 def swings_of(speeds: Floats, interval: float, frequency: float | None) -> Swings | None:
-    """Takes a row for each survey and a column for each car, and the frequency if it is known.
+    """Fits the swings of `speeds`, which has a row for each survey and a column for each car.
 
-    An application may have taken the leader off its profile, so a known one may not fit.
+    If the given frequency does not fit, as when a leader has left its profile, it looks for one.
     """
     if frequency and (swings := _fit(speeds, interval, frequency, FEWEST_PERIODS, _EXPLAINED)):
         return swings

@@ -1,4 +1,4 @@
-"""Each vehicle's trip: its wait to enter, how far it went, its lost time, stops and fuel."""
+"""Measures each vehicle's trip: its wait to enter, distance, lost time, stops and fuel."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,15 +11,24 @@ from colossumo_ros.core.state import Trip
 from colossumo_ros.monitors.fuel import Engines
 from colossumo_ros.monitors.ledger import Ledger
 from colossumo_ros.monitors.monitor import Monitor, Scene
-from colossumo_ros.results.summary import Summary
-from colossumo_ros.results.totals import Member
+from colossumo_ros.results.figure import Figure
+from colossumo_ros.results.tally import UNSERVED
+from colossumo_ros.results.totals import Member, Totals
 from colossumo_ros.traffic.demand.entries import Origin
 from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.traffic.road_users.survey import Floats, Survey, rows_of
 
-_STANDING, _MOVING = 0.1, 1.0  # m/s. It must get going again before another stop counts.
+VEHICLES = Figure.counting("vehicles", "Vehicles")
+ENTRY_DELAY = Figure("entry_delay", "Entry delay", "s", "mean", "not negative")
+TRAVEL_TIME = Figure("travel_time", "Travel time", "s", "mean", "not negative")
+TIME_LOSS = Figure("time_loss", "Time loss", "s", "mean", "not negative")
+STOPS = Figure("stops", "Stops a vehicle", "", "mean", "not negative")
+FUEL = Figure("fuel", "Fuel", "l", "sum", "not negative")
+CO2 = Figure("co2", "CO2", "g", "sum", "not negative")
+FUEL_PER_100KM = Figure("fuel_per_100km", "Fuel", "l/100 km", "mean", "not negative")
+_STANDING, _MOVING = 0.1, 1.0  # m/s. A vehicle must get going again before another stop counts.
 _LONGEST_IDLING = 300.0  # s of a planned stop, beyond which the engine is off, as in SUMO
-_HELD_UP = 1.0  # s of waiting to enter
+_HELD_UP = 1.0  # s of waiting to enter, beyond which a vehicle was held up
 _GATHERING_SPEED = 20.0  # s after it enters, in which a vehicle may be slow on a free road
 # What a trip has come to since it began, or since the warm-up.
 _MEASURED = {"distance": 0.0, "time_loss": 0.0, "stops": 0, "litres": 0.0, "co2": 0.0}
@@ -36,7 +45,7 @@ class _Going:
 
 
 class Trips(Monitor):
-    """With no detector, the vehicles that leave the road are its throughput."""
+    """Also counts the vehicles that leave the road as its throughput, if it has no detector."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
@@ -53,7 +62,7 @@ class Trips(Monitor):
             moving=False,
             at_a_stop=False,
             engine_off=False,
-            # One that waited to enter is watched, once it has had time to gather speed.
+            # A vehicle that was held up is watched for a queue, once it could have gathered speed.
             watched_from=np.inf,
             watched=False,
             slow_at_first=False,
@@ -91,7 +100,8 @@ class Trips(Monitor):
 
     def on_survey(self, time: float, survey: Survey) -> None:
         kept, now = self._ledger.columns(survey.roster), survey.numbers
-        seconds = np.minimum(time - kept.time, self._interval)  # A teleport takes the rest.
+        # A vehicle misses surveys while it is teleported, and that time is left out.
+        seconds = np.minimum(time - kept.time, self._interval)
         lost = self._time_lost(survey, kept, seconds)
         kept.time_loss += np.maximum(lost, 0)  # Speeding wins no time back.
         kept.distance += now.distance - kept.odometer
@@ -115,13 +125,13 @@ class Trips(Monitor):
         self._count_unserved(self._world.entries.waiting(step).elements())
         self._tally.knows_unserved = True
 
-    def fill(self, summary: Summary) -> None:
+    def fill(self) -> None:
         for name in sorted(self._going):
             self._end(name, arrived=False)
 
     def _count_unserved(self, origins: Iterable[Origin]) -> None:
         for origin in origins:
-            self._tally.totals[Member(*origin)].add("unserved")
+            self._tally.totals[Member(*origin)].add(UNSERVED.name)
 
     def _time_lost(self, survey: Survey, kept: SimpleNamespace, seconds: Floats) -> Floats:
         """Returns the time that each has lost in the `seconds` since its last survey."""
@@ -129,9 +139,8 @@ class Trips(Monitor):
         lost: Floats = so_far - kept.lost_by_sumo
         kept.lost_by_sumo[:] = so_far
         # For a platoon's car SUMO would measure against the cruise speed, which is far too high.
-        limit = cache(
-            self._probe.speed_limit
-        )  # A variable sign may have changed it since the last.
+        # A variable sign may change a limit, so it is cached only for this survey.
+        limit = cache(self._probe.speed_limit)
         for row, car in enumerate(roster.cars):
             if car.control.plexe or car.control.can_platoon:
                 wanted = _wanted_speed(car, limit(lane)) if (lane := survey.lane_id[row]) else 0.0
@@ -177,12 +186,30 @@ class Trips(Monitor):
             going.member.group,
             going.entry_delay,
         )
-        self._tally.trip(trip)
         self._log.trip(trip)
+        totals = self._tally.of(name)
+        totals.add(VEHICLES.name)
+        add_trip(totals, trip, self._tally.since)
+        # The totals that are no figures tell results/limits.py what held the traffic up.
+        if going.entry_delay is not None:
+            totals.add(ENTRY_DELAY.name, going.entry_delay)
+            totals.add("entered")
+            totals.add("finished" if arrived else "unfinished")
         if going.waited and (arrived or kept.watched):
-            totals = self._tally.of(name)
-            totals.add_to_mean("queued_at_the_entry", float(kept.slow_at_first))
-            totals.add_to_mean("queued_beyond_the_entry", float(kept.ever_slow))
+            totals.add("queued_at_the_entry", float(kept.slow_at_first))
+            totals.add("queued_beyond_the_entry", float(kept.ever_slow))
+
+
+def add_trip(totals: Totals, trip: Trip, since: float) -> None:
+    """Books a vehicle's or a pedestrian's trip, in a run that is measured from `since`."""
+    totals.add(TIME_LOSS.name, trip.time_loss)
+    totals.add(STOPS.name, trip.stops)
+    if trip.arrived and trip.depart >= since:
+        totals.add(TRAVEL_TIME.name, trip.travel_time)
+    if trip.fuel is not None and trip.co2 is not None:
+        totals.add(FUEL.name, trip.fuel)
+        totals.add(CO2.name, trip.co2)
+        totals.add(FUEL_PER_100KM.name, trip.fuel, weight=trip.distance / 1e5)
 
 
 def _wanted_speed(car: Car, limit: float) -> float:

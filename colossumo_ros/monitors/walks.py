@@ -1,14 +1,16 @@
-"""Each pedestrian's row of trips.csv. The summary's figures of trips are of vehicles alone."""
+"""Measures each pedestrian's trip. The summary's figures of trips cover only vehicles."""
 
 from dataclasses import dataclass
 
 from colossumo_ros.core.state import Trip
 from colossumo_ros.monitors.monitor import Monitor, Scene
-from colossumo_ros.results.summary import Summary
+from colossumo_ros.monitors.trips import add_trip
+from colossumo_ros.results.figure import Figure
 from colossumo_ros.results.totals import Member
 from colossumo_ros.traffic.road_users.pedestrians import Pedestrian
 from colossumo_ros.traffic.road_users.survey import Survey
 
+PEDESTRIANS = Figure.counting("pedestrians", "Pedestrians", hide_zero=True)
 _STANDING, _MOVING = 0.1, 0.5  # m/s
 
 
@@ -41,7 +43,7 @@ class Walks(Monitor):
         for name in people.arrived:
             self._end(name, arrived=True)
         for name in self._world.pedestrian_changes[0]:
-            if name not in self._walks:  # One who has got off a vehicle has a walk.
+            if name not in self._walks:  # One who gets off a vehicle goes on with the same walk.
                 walker = people.present[name]
                 speed = self._probe.walking_speed(walker.sumo_id)
                 self._walks[name] = _Walk(walker, time, time, speed)
@@ -61,7 +63,7 @@ class Walks(Monitor):
                 walk.stops += 1
             walk.moving = seen.speed > (_STANDING if walk.moving else _MOVING)
 
-    def fill(self, summary: Summary) -> None:
+    def fill(self) -> None:
         for name in sorted(self._walks):
             self._end(name, arrived=False)
 
@@ -72,5 +74,6 @@ class Walks(Monitor):
         how = walk.distance, seconds, lost, walk.stops, None, None, walk.entered, arrived
         group = self._people.group_of(name)
         trip = Trip(name, "pedestrian", *how, walker.length, walker.width, group, None)
-        self._tally.walk(trip)
+        self._add(name, PEDESTRIANS)
+        add_trip(self._tally.walks[group], trip, self._tally.since)
         self._log.trip(trip)

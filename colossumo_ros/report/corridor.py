@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from colossumo_ros.report.digest import Digest
-from colossumo_ros.results.reading import read_json
 from colossumo_ros.results.tables import Column, Table, select
 
-_FEWEST_VEHICLES = 11  # fewer each get a line of their own in the other figures
+_FEWEST_VEHICLES = 11  # With fewer, each gets a line of its own in the other figures.
 
 
 class Corridor(NamedTuple):
@@ -19,7 +18,7 @@ class Corridor(NamedTuple):
 
 
 def busiest_corridor(digest: Digest) -> Corridor | None:
-    """The way of the vehicle whose edges hold the most samples: a platoon's, if there is one."""
+    """Finds the way of the vehicle whose edges hold the most samples, and prefers a platoon's."""
     samples, names = digest.samples, list(digest.edges)
     if len(digest.names) < _FEWEST_VEHICLES:
         return None
@@ -50,9 +49,9 @@ def busiest_corridor(digest: Digest) -> Corridor | None:
 
 
 def _centre_lines(digest: Digest) -> dict[str, Column]:
-    """The middle lane's line for each edge that has a length, as complex numbers."""
+    """Returns the middle lane's line for each edge that has a length, as complex numbers."""
     shapes: defaultdict[str, list[Any]] = defaultdict(list)
-    for lane in read_json(digest.results.folder / "road.json")["lanes"]:
+    for lane in digest.results.road["lanes"]:
         if (edge := lane["id"].rpartition("_")[0]) in digest.edges:
             shapes[edge].append(lane["shape"])
     lines = {
@@ -64,13 +63,13 @@ def _centre_lines(digest: Digest) -> dict[str, Column]:
 
 
 def _skipped(end: complex, line: Column) -> float:
-    """From where the way has got to, to this line's start, without a step to the side."""
+    """Returns the metres from the way's `end` to this line's start, along the line's heading."""
     heading = (line[1] - line[0]) / abs(line[1] - line[0])
     return max(float(((line[0] - end) / heading).real), 0.0)
 
 
 def _along(line: Column, points: Column) -> Column:
-    """How far along the line its nearest point to each is."""
+    """Returns how far along the line each point lies, at the line's nearest place to it."""
     nearest, along, start = np.full(len(points), np.inf), np.zeros(len(points)), 0.0
     for corner, piece in zip(line, np.diff(line), strict=False):
         share = np.clip(((points - corner) / piece).real, 0, 1)

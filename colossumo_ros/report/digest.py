@@ -1,12 +1,12 @@
-"""What the report takes from a run's tables, in memory that has a bound."""
+"""Takes what the report needs from a run's tables, in bounded memory."""
 
 from collections import Counter
 from functools import cached_property
 
 import numpy as np
 
+from colossumo_ros.results.layout import BUILTIN
 from colossumo_ros.results.reading import RunResults, stream
-from colossumo_ros.results.recorder import BUILTIN
 from colossumo_ros.results.tables import Column, Table, joined, select
 
 _COLUMNS = "time vehicle x y yaw speed acceleration gap relative_speed edge"
@@ -15,15 +15,15 @@ _MOST_FEATURED = 10
 
 
 class Digest:
-    """`samples` is vehicles.csv with a column `car` of places in `names`, for `vehicle`.
+    """Holds vehicles.csv as `samples`, with numbers in place of its ids.
 
-    Its `edge` holds places in `edges`.
+    The column `car` has each vehicle's place in `names`, and `edge` each edge's place in `edges`.
     """
 
     def __init__(self, results: RunResults) -> None:
         self.results = results
         self.events = results.events
-        self.platoons: dict[str, list[str]] = results.run.get("platoons", {})
+        self.platoons: dict[str, list[str]] = results.run["platoons"]
         self.numbers: dict[str, int] = {}
         self.edges: dict[str, int] = {}
         file = results.folder / "vehicles.csv"
@@ -41,7 +41,7 @@ class Digest:
 
     @cached_property
     def ages(self) -> Table:
-        """The rows of ages.csv, with a column `car` as in `samples`."""
+        """Returns the rows of ages.csv, with a column `car` as in `samples`."""
         ages = self.results.ages
         return ages | {"car": np.array([self.numbers.get(n, -1) for n in ages["vehicle"]], int)}
 
@@ -50,17 +50,17 @@ class Digest:
 
     @property
     def followers_gaps(self) -> Column:
-        """The samples' gaps, with NaN for any vehicle that does not follow in a platoon."""
+        """Returns the samples' gaps, with NaN for any vehicle that does not follow in a platoon."""
         cars = [self.numbers.get(car, -1) for cars in self.platoons.values() for car in cars[1:]]
         return np.where(np.isin(self.samples["car"], cars), self.samples["gap"], np.nan)
 
     def happened(self, event: str) -> Table:
-        """The product's own events of this name. An older folder does not say whose they are."""
-        builtin = self.events.get("source", BUILTIN) == BUILTIN
+        """Returns the product's own events of this name."""
+        builtin = self.events["source"] == BUILTIN
         return select(self.events, (self.events["event"] == event) & builtin)
 
     def smallest(self, values: Column) -> tuple[float, str, float] | None:
-        """The least of a value that each sample has after the warm-up, with its car and time."""
+        """Finds the least of the samples' values after the warm-up, with its car and its time."""
         values = np.where(self.samples["time"] > self.results.measured_from, values, np.nan)
         if not np.isfinite(values).any():
             return None
@@ -75,14 +75,15 @@ class Digest:
             chunk["car"] = np.array(cars, np.int32)
             edges = [self.edges.setdefault(edge, len(self.edges)) for edge in chunk["edge"]]
             chunk["edge"] = np.array(edges, np.int32)
-            instant = instants + np.cumsum(np.diff(chunk["time"], prepend=latest) != 0)
+            starts = np.flatnonzero(np.diff(chunk["time"], prepend=latest))  # of new instants
+            instant = instants + np.searchsorted(starts, np.arange(len(cars)), "right")
             if cars:
                 instants, latest = instant[-1], chunk["time"][-1]
             parts.append(select(chunk, (instant - 1) % self.stride == 0))
         return joined(parts)
 
     def _choose_featured(self) -> list[str]:
-        """The cars that get a line each: all, or those around the run's worst moment."""
+        """Chooses the cars that get a line each: all, or those around the run's worst moment."""
         members = [car for cars in self.platoons.values() for car in cars if car in self.numbers]
         if len(self.names) <= _MOST_FEATURED:
             return list(dict.fromkeys([*members, *self.names]))

@@ -1,4 +1,4 @@
-"""The look that all figures share, and the files that each is saved as."""
+"""Gives all figures one look, and saves each as a PDF and a PNG."""
 
 import base64
 import contextlib
@@ -11,9 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from msgspec import Struct
 
+from colossumo_ros.results.reading import RunResults
 from colossumo_ros.system.processes import end_with_parent
 from colossumo_ros.system.whole_files import write_whole
 
@@ -21,6 +24,8 @@ from colossumo_ros.system.whole_files import write_whole
 COLUMN, PAGE = 3.5, 7.16
 # Okabe and Ito's colours, which readers with any colour vision can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+AGES = {"leader": "Leader's data age (s)", "front": "Front car's data age (s)"}
+WARM_UP_CAPTION = " The dashed line ends the warm-up."
 _DPI = 200
 _LONGEST_SAVING, _LONGEST_ENDING = 1800.0, 0.5  # s
 _LONGEST_LABEL = 40
@@ -57,7 +62,7 @@ class Picture(Struct, frozen=True):
 
 @contextlib.contextmanager
 def styled() -> Iterator[None]:
-    """Make and save figures inside this. The user's matplotlibrc has no say."""
+    """Sets our style for making and saving figures, whatever the user's matplotlibrc says."""
     logging.getLogger("fontTools").setLevel(logging.ERROR)
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -65,18 +70,46 @@ def styled() -> Iterator[None]:
 
 
 def sized(width: float, height: float, left: float, right: float, top: float) -> Figure:
-    """A figure with fixed margins in inches, because a layout engine draws everything twice."""
+    """Makes a figure with fixed margins in inches, since a layout engine draws it all twice."""
     figure = Figure((width, height))
     figure.subplots_adjust(left / width, 0.42 / height, 1 - right / width, 1 - top / height)
     return figure
 
 
+def small_plot(
+    x: str, y: str, left: float = 0.55, top: float = 0.1, height: float = 2.3
+) -> tuple[Figure, Axes]:
+    """Makes a figure of one column's width, with these labels on its axes."""
+    figure = sized(COLUMN, height, left, 0.15, top)
+    return figure, figure.add_subplot(xlabel=x, ylabel=y)
+
+
+def stacked(panels: int, left: float, right: float, top: float) -> tuple[Figure, list[Axes]]:
+    """Makes a figure of a page's width, whose panels share one axis of time."""
+    figure = sized(PAGE, 0.42 + top + 1.4 * max(panels, 2), left, right, top)
+    figure.subplots(panels, sharex=True, gridspec_kw={"hspace": 0.12})
+    figure.axes[-1].set_xlabel("Time (s)")
+    return figure, figure.axes
+
+
+def finish_panel(axes: Axes, label: str, label_x: float) -> None:
+    axes.set_ylabel(label)
+    axes.yaxis.set_label_coords(label_x, 0.5)
+    # Without a margin, the last digit of a steady value would fill the panel.
+    low, high = axes.get_ylim()
+    margin = max(0.1 - (high - low), 0) / 2
+    axes.set_ylim(0 if label in AGES.values() else low - margin, high + margin)
+
+
+def mark_warm_up(axes: Axes, results: RunResults) -> Line2D | None:
+    """Draws a line where the warm-up ends, if the run had one."""
+    if results.measured_from <= results.run["begin"]:
+        return None
+    return axes.axvline(results.measured_from, color="#c00000", linestyle="--", linewidth=0.8)
+
+
 def shortened(text: str, most: int = _LONGEST_LABEL) -> str:
     return text if len(text) <= most else f"…{text[1 - most :]}"
-
-
-def save(figure: Figure, folder: Path, name: str, caption: str) -> Picture:
-    return save_all({name: (figure, caption)}, folder)[0]
 
 
 def save_all(
@@ -133,7 +166,7 @@ def _meanwhile(work: Callable[[], None]) -> Iterator[None]:
         yield
         process.join(_LONGEST_SAVING)
     finally:
-        process.terminate()  # as an interrupt, so that it removes the draft that it is writing
+        process.terminate()  # It takes this as an interrupt, and removes its unfinished file.
         process.join(_LONGEST_ENDING)
         process.kill()
     if process.exitcode != 0:

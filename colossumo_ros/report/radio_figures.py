@@ -1,10 +1,17 @@
-"""The figures of a run at packet level. Each returns None for any other run."""
+"""Draws the figures of a run at packet level. Each returns None for any other run."""
+
+import math
 
 import numpy as np
 
 from colossumo_ros.report.digest import Digest
-from colossumo_ros.report.drawing import COLOURS, COLUMN, Drawn, sized
-from colossumo_ros.report.marks import WARM_UP_CAPTION, mark_warm_up
+from colossumo_ros.report.drawing import (
+    COLOURS,
+    WARM_UP_CAPTION,
+    Drawn,
+    mark_warm_up,
+    small_plot,
+)
 from colossumo_ros.results.tables import select
 
 _MOST_POINTS = 600
@@ -24,20 +31,18 @@ def load(digest: Digest) -> Drawn:
     table = digest.results.load
     if not len(table["time"]):
         return None
-    every = -(-len(table["time"]) // _MOST_POINTS)
+    every = math.ceil(len(table["time"]) / _MOST_POINTS)
     starts = np.arange(0, len(table["time"]), every)
     counts = np.diff(starts, append=len(table["time"]))
     time, mean = (np.add.reduceat(table[name], starts) / counts for name in ("time", "busy_ratio"))
     highest = np.maximum.reduceat(table["highest"], starts)
-    figure = sized(COLUMN, 2.3, left=0.55, right=0.15, top=0.28)
-    axes = figure.subplots()
+    figure, axes = small_plot("Time (s)", "Channel busy ratio", top=0.28)
     axes.plot(time, highest, color=COLOURS[1], linewidth=0.6, label="busiest radio")
     axes.plot(time, mean, color=COLOURS[0], label="mean")
-    top = min(max(highest.max() * 1.15, 0.01), 1.03)
-    axes.set(xlabel="Time (s)", ylabel="Channel busy ratio", ylim=(0, top))
+    axes.set_ylim(0, min(max(highest.max() * 1.15, 0.01), 1.03))
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.98), ncols=2)
     caption = "The share of each 100 ms for which radios sensed the channel busy."
-    return figure, caption + (WARM_UP_CAPTION if mark_warm_up(axes, digest) else "")
+    return figure, caption + (WARM_UP_CAPTION if mark_warm_up(axes, digest.results) else "")
 
 
 def losses(digest: Digest) -> Drawn:
@@ -46,15 +51,16 @@ def losses(digest: Digest) -> Drawn:
     causes = [cause for cause in _CAUSES if cause in table["fate"]]
     if not causes:
         return None
-    figure = sized(COLUMN, 2.3, left=0.55, right=0.15, top=0.14 + 0.15 * -(-len(causes) // 3))
-    axes, below = figure.subplots(), np.zeros(len(distances))
+    top = 0.14 + 0.15 * math.ceil(len(causes) / 3)
+    figure, axes = small_plot("Distance (m)", "Share lost", top=top)
+    below = np.zeros(len(distances))
     for cause in causes:
-        lost = np.bincount(place, table["links"] * (table["fate"] == cause))
+        lost = np.bincount(place, np.where(table["fate"] == cause, table["links"], 0))
         share = lost / np.maximum(np.bincount(place, table["links"]), 1)
         label = cause.replace("_", " ")
         axes.bar(distances, share, 25, below, color=_CAUSES[cause], label=label, linewidth=0)
         below += share
-    axes.set(xlabel="Distance (m)", ylabel="Share lost", ylim=(0, min(below.max() * 1.1, 1.03)))
+    axes.set_ylim(0, min(below.max() * 1.1, 1.03))
     axes.legend(loc="lower center", bbox_to_anchor=(0.45, 0.98), ncols=3, columnspacing=1)
     return figure, "Losses by cause in 25 m bins, over all equipped pairs, listening or not."
 
@@ -69,18 +75,20 @@ def reception_gaps(digest: Digest) -> Drawn:
     return _exceeding(digest, "reception_gap", "Gap between receptions (s)", 1, caption)
 
 
+PACKET_LEVEL_FIGURES = losses, load, access_delay, reception_gaps
+
+
 def _exceeding(digest: Digest, kind: str, label: str, scale: float, caption: str) -> Drawn:
-    """On a logarithmic scale, since it is the rare long waits that matter."""
+    """Draws the share of waits that are longer, on a log scale, since the rare long ones matter."""
     table = select(digest.results.waits, digest.results.waits["kind"] == kind)
     if not (total := table["count"].sum()):
         return None
-    figure = sized(COLUMN, 2.3, left=0.68, right=0.15, top=0.1)
-    axes, least = figure.subplots(), min(max(0.5 / total, 0.5e-4), 0.05)
+    figure, axes = small_plot(label, "Share that is longer", left=0.68)
+    least = min(max(0.5 / total, 0.5e-4), 0.05)
     longer = np.maximum(1 - table["count"].cumsum() / total, least / 2)
     times = table["seconds"] * scale
     axes.step([0, *times], [1, *longer], where="post", color=COLOURS[0])
-    axes.set(xlabel=label, ylabel="Share that is longer", yscale="log", ylim=(least, 1.5))
-    axes.set_xlim(0, times[-1] * 1.05 or 1)
+    axes.set(yscale="log", ylim=(least, 1.5), xlim=(0, times[-1] * 1.05 or 1))
     axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}")
     axes.minorticks_off()
     return figure, caption

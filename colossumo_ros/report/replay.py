@@ -1,15 +1,14 @@
-"""The data of the report's map replay, cut down to a size that any run fits."""
+"""Prepares the data of the report's map replay, cut down to a bounded size."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from colossumo_ros.core.signals import color_of
 from colossumo_ros.report.digest import Digest
-from colossumo_ros.results.reading import read_json, stream
+from colossumo_ros.results.reading import stream
 from colossumo_ros.results.tables import Column, Table, joined, select
 from colossumo_ros.sensing.sensor import kind_by_size
 
@@ -27,9 +26,9 @@ _PAINTS |= {"g": "#17a030", "y": "#f5b400", "r": "#ff2a1c", "o": "#888888"}  # l
 
 
 def replay(digest: Digest) -> dict[str, Any] | None:
-    """The replay's data, in whole decimetres from the corner of the area that was driven in.
+    """Returns the replay's data, in decimetres from the corner of the area that was driven in.
 
-    `follow` is a place in `names`, which goes on into `stations`.
+    `follow` is a place in the list of `names` and then `stations`.
     """
     times = _frame_times(digest)
     if not len(times):
@@ -46,8 +45,7 @@ def replay(digest: Digest) -> dict[str, Any] | None:
         crashed.setdefault(car, time)
         crashed.setdefault(str(details.get("with")), time)
     featured = [names.index(car) for car in digest.featured if car in names]
-    stations = digest.results.run.get("roadside", {})
-    road = read_json(digest.results.folder / "road.json")
+    stations, road = digest.results.run["roadside"], digest.results.road
     sizes = _sizes(digest, names)
     kinds: list[str] = [kind_by_size(length / 10, width / 10) for length, width in sizes]
     for place in featured:
@@ -60,10 +58,10 @@ def replay(digest: Digest) -> dict[str, Any] | None:
         "times": times.tolist(),
         "frames": [frame.ravel().tolist() for frame in frames],
         "extent": _decimetres(high - low),
-        "lanes": _lanes([lane for lane in road["lanes"] if lane.get("motor", True)], low, high),
-        "paths": _lanes([lane for lane in road["lanes"] if not lane.get("motor", True)], low, high),
-        "buildings": _buildings(road.get("buildings", []), low, high),
-        "signals": _signals(digest, road.get("lights", []), times, low, high),
+        "lanes": _lanes([lane for lane in road["lanes"] if lane["motor"]], low, high),
+        "paths": _lanes([lane for lane in road["lanes"] if not lane["motor"]], low, high),
+        "buildings": _buildings(road["buildings"], low, high),
+        "signals": _signals(digest, road["lights"], times, low, high),
         "stations": [[name, *_decimetres(point - low)] for name, point in stations.items()],
         "crashed": {place: crashed[car] for place, car in enumerate(names) if car in crashed},
         "featured": featured,
@@ -72,19 +70,14 @@ def replay(digest: Digest) -> dict[str, Any] | None:
 
 
 def _follow(digest: Digest, names: list[str], featured: list[int]) -> int | None:
-    if (asked := digest.results.run["scenario"].get("follow")) in names:
+    if (asked := digest.results.run["scenario"]["follow"]) in names:
         return names.index(asked)
     return featured[len(featured) // 2] if featured and digest.platoons else None
 
 
-def _pedestrians(digest: Digest, *columns: str) -> Iterable[Table]:
-    there = (digest.results.folder / "pedestrians.csv").exists()
-    return stream(digest.results, "pedestrians", columns) if there else ()
-
-
 def _frame_times(digest: Digest) -> Column:
     crowds = Counter(dict(zip(*np.unique(digest.samples["time"], return_counts=True), strict=True)))
-    for chunk in _pedestrians(digest, "time"):
+    for chunk in stream(digest.results, "pedestrians", ["time"]):
         # Where the digest has skipped instants, it would have no vehicles for them.
         crowds.update(time for time in chunk["time"] if digest.stride == 1 or time in crowds)
     times: Column = np.array(sorted(crowds))
@@ -95,11 +88,11 @@ def _frame_times(digest: Digest) -> Column:
 
 
 def _samples(digest: Digest, times: Column) -> tuple[list[str], Table]:
-    """Vehicles and pedestrians at these times, in order. `car` holds places in the names."""
+    """Returns vehicles and pedestrians at these times. `car` holds places in the names."""
     wanted, numbers = ("time", "x", "y", "yaw", "speed"), dict(digest.numbers)
     vehicles = {name: digest.samples[name] for name in (*wanted, "car")}
     parts = [select(vehicles, np.isin(vehicles["time"], times))]
-    for chunk in _pedestrians(digest, *wanted, "pedestrian"):
+    for chunk in stream(digest.results, "pedestrians", [*wanted, "pedestrian"]):
         parts.append(part := select(chunk, np.isin(chunk["time"], times)))
         people = [numbers.setdefault(name, len(numbers)) for name in part.pop("pedestrian")]
         part["car"] = np.array(people, np.int32)
@@ -113,7 +106,7 @@ def _samples(digest: Digest, times: Column) -> tuple[list[str], Table]:
 def _signals(
     digest: Digest, lights: list[dict[str, Any]], times: Column, low: Column, high: Column
 ) -> list[dict[str, Any]]:
-    """Each one's lights, the frames at which they change, and a letter for each of them then."""
+    """Returns each signal's lights, the frames at which they change, and their letters then."""
     near: defaultdict[str, list[list[int]]] = defaultdict(list)
     for light in lights:
         point = np.array([light["x"], light["y"]])
@@ -122,7 +115,7 @@ def _signals(
     signals, room, changes = [], _MOST_LETTERS, digest.results.signals
     for name, own in near.items():
         rows = select(changes, changes["signal"] == name)
-        if not len(rows["time"]):  # the run was killed before it wrote them
+        if not len(rows["time"]):  # The run was killed before it wrote them.
             continue
         latest = np.maximum(np.searchsorted(rows["time"], times, "right") - 1, 0)
         kept, frames = np.unique(latest, return_index=True)
@@ -136,7 +129,7 @@ def _signals(
 
 
 def _sizes(digest: Digest, names: list[str]) -> list[list[int]]:
-    """Length and width. An older folder has none, nor has a killed run for those on the road."""
+    """Returns lengths and widths. A killed run has none for those that were still on the road."""
     trips = digest.results.trips
     sizes = np.column_stack([trips["length"], trips["width"]])
     known = dict(zip(trips["vehicle"], sizes, strict=True))
@@ -144,7 +137,7 @@ def _sizes(digest: Digest, names: list[str]) -> list[list[int]]:
 
 
 def _lanes(every_lane: list[dict[str, Any]], low: Column, high: Column) -> list[list[int]]:
-    """Each lane as its width, then its points. A city keeps only its longest lanes."""
+    """Returns each lane as its width, then its points. A city keeps only its longest lanes."""
     near = []
     for lane in every_lane:
         shape = np.array(lane["shape"])[:, :2]
@@ -161,7 +154,7 @@ def _lanes(every_lane: list[dict[str, Any]], low: Column, high: Column) -> list[
 
 
 def _buildings(footprints: list[Any], low: Column, high: Column) -> list[list[int]]:
-    """The rings of their footprints. A city keeps those nearest to where the vehicles went."""
+    """Returns the footprints' rings. A city keeps those nearest to where the vehicles went."""
     corners = np.reshape([footprint[0][0] for footprint in footprints], (-1, 2))
     outside = np.maximum(low - corners, corners - high).max(axis=1)
     rings, room = [], _MOST_ROAD_POINTS

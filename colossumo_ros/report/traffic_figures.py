@@ -1,17 +1,25 @@
-"""The figures of traffic as a whole: a space-time diagram, and flow against density."""
+"""Draws traffic as a whole: a space-time diagram, and flow against density."""
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from colossumo_ros.report.corridor import Corridor, busiest_corridor
 from colossumo_ros.report.digest import Digest
-from colossumo_ros.report.drawing import COLUMN, PAGE, Drawn, shortened, sized
-from colossumo_ros.report.marks import WARM_UP_CAPTION, mark_warm_up
+from colossumo_ros.report.drawing import (
+    PAGE,
+    WARM_UP_CAPTION,
+    Drawn,
+    mark_warm_up,
+    shortened,
+    sized,
+    small_plot,
+)
 from colossumo_ros.results.tables import Column
 
 _PIXELS = (1100, 500)  # along time and along the road
 _MOST_DRAWN = 400_000  # samples, beyond which the picture shows means and not trajectories
-_CELL_SECONDS, _CELL_METRES, _MOST_CELLS = 20.0, 50.0, 60  # at least; and along each axis
+_CELL_SECONDS, _CELL_METRES = 20.0, 50.0  # the least size of a cell
+_MOST_CELLS = 60  # along each axis
 _COLOURS = "viridis"
 
 
@@ -25,7 +33,7 @@ def space_time(digest: Digest) -> Drawn:
     axes = figure.subplots()
     scale = {"cmap": _COLOURS, "vmin": 0, "vmax": max(speed.max(), 1)}
     if len(time) <= _MOST_DRAWN:
-        order = np.argsort(-speed, kind="stable")  # a queue shows through a lane that flows
+        order = np.argsort(-speed, kind="stable")  # Slow ones go on top, so that a queue shows.
         size = float(np.clip(20_000 / len(time), 0.3, 4))
         dots = axes.scatter(time[order], position[order], size, speed[order], lw=0, **scale)
     else:
@@ -39,7 +47,7 @@ def space_time(digest: Digest) -> Drawn:
     axes.set_ylim(position.min(), position.max())
     axes.grid(False)
     caption = f"Every vehicle in all lanes {_named(corridor)}."
-    if mark_warm_up(axes, digest):
+    if mark_warm_up(axes, digest.results):
         caption += WARM_UP_CAPTION
     return figure, caption
 
@@ -49,11 +57,9 @@ def flow_density(digest: Digest) -> Drawn:
     if not corridor or not (found := edie_cells(digest, corridor)):
         return None
     density, flow, (seconds, metres) = found
-    figure = sized(COLUMN, 2.3, left=0.62, right=0.15, top=0.1)
-    axes = figure.subplots()
+    figure, axes = small_plot("Density (vehicles/km)", "Flow (vehicles/h)", left=0.62)
     top = max(corridor.samples["speed"].max(), 1)
     axes.scatter(density, flow, 8, flow / density / 3.6, cmap=_COLOURS, vmin=0, vmax=top, lw=0)
-    axes.set(xlabel="Density (vehicles/km)", ylabel="Flow (vehicles/h)")
     axes.set(xlim=(0, 1.05 * density.max()), ylim=(0, 1.08 * max(flow.max(), 1)))
     return figure, (
         f"Flow and density over all lanes, by Edie's definitions, in cells of {metres:.0f} m and "
@@ -64,9 +70,9 @@ def flow_density(digest: Digest) -> Drawn:
 def edie_cells(
     digest: Digest, corridor: Corridor
 ) -> tuple[Column, Column, tuple[float, float]] | None:
-    """The density and flow in each cell that is not empty, and a cell's seconds and metres.
+    """Returns the density and flow in each occupied cell, and a cell's seconds and metres.
 
-    They are the time that vehicles spend in it, and the distance that they cover, by its area.
+    They are the time that vehicles spend in it, and the distance that they cover, over its area.
     """
     instants = np.unique(digest.samples["time"])
     instants = instants[instants > digest.results.measured_from]

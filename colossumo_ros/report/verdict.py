@@ -1,24 +1,28 @@
-"""A run's outcome in sentences."""
+"""Puts a run's outcome into sentences."""
 
+import contextlib
+
+import msgspec
 import numpy as np
 
-from colossumo_ros.core.events import INCIDENTS, Collision, Incident, incident_from
+from colossumo_ros.core.events import Collision, Incident
+from colossumo_ros.monitors.catalogue import INCIDENTS
+from colossumo_ros.monitors.gaps import CLOSING
 from colossumo_ros.report.digest import Digest
 from colossumo_ros.results.limits import FINE_STEP
-from colossumo_ros.results.quantities import counted
-from colossumo_ros.results.summary import CLOSING
 from colossumo_ros.results.tables import select
+from colossumo_ros.results.text import counted
 
 _NOTICEABLE = 0.1  # m/s^2: a leader that accelerates less has made no disturbance
-_WIDER = 1.1
+_WIDER = 1.1  # A ratio of ranges that exceeds the sine's by this factor is worth telling.
 
 
 def verdict(digest: Digest) -> list[str]:
-    """The first sentence is the headline."""
+    """Returns the sentences, of which the first is the headline."""
     others = [text for kind in INCIDENTS if kind is not Collision and (text := _told(digest, kind))]
     headline = _told(digest, Collision) or _no_collision(digest, bool(others))
     margins = _gap(digest), _time_to_collision(digest), *_encroachment(digest)
-    limits = digest.results.summary.get("limits") or {}
+    limits = digest.results.summary["limits"] or {}
     return [headline, *others, *limits.values(), *margins, *_stability(digest)]
 
 
@@ -32,24 +36,27 @@ def _no_collision(digest: Digest, has_incidents: bool) -> str:
 
 
 def _told(digest: Digest, kind: type[Incident]) -> str | None:
-    """How many there were, and the first."""
+    """Says how many incidents of this kind there were, and describes the first."""
     rows = digest.happened(kind.NAME)
     if not (count := len(rows["time"])):
         return None
-    vehicle, incident = rows["vehicle"][0], incident_from(kind, rows["details"][0])
-    first = f"{incident.describe(vehicle) if incident else vehicle} at {rows['time'][0]:g} s"
-    return f"{counted(count, kind.NOUN)}{_so_far(digest)}: {'first, ' * (count > 1)}{first}."
+    first = rows["vehicle"][0]
+    with contextlib.suppress(msgspec.ValidationError):  # The id will do if the details are odd.
+        first = msgspec.convert(rows["details"][0], kind).describe(first)
+    if count > 1:
+        first = f"first, {first}"
+    return f"{counted(count, kind.NOUN)}{_so_far(digest)}: {first} at {rows['time'][0]:g} s."
 
 
 def _gap(digest: Digest) -> str:
-    # The summary's is taken at every step, but only inside platoons.
-    exact = digest.results.summary.get("min_gap")
+    # The summary's gap is taken at every step, but only inside platoons.
+    exact = digest.results.summary["min_gap"]
     sampled = digest.smallest(digest.samples["gap"])
     if sampled and sampled[0] < 0 and (exact is None or exact > 0):
         return f"The smallest gap was below zero: {sampled[1]} overlapped the vehicle ahead."
     sentences = []
     if exact is not None:
-        overlap = ", as cars collided" * (exact < 0)
+        overlap = ", as cars collided" if exact < 0 else ""
         sentences.append(f"The smallest gap in a platoon was {exact:.2f} m{overlap}.")
     if sampled and (exact is None or 0 <= sampled[0] < exact - 0.005):
         gap, car, time = sampled
@@ -62,7 +69,7 @@ def _gap(digest: Digest) -> str:
 def _time_to_collision(digest: Digest) -> str:
     gap, relative = digest.samples["gap"], digest.samples["relative_speed"]
     sampled = digest.smallest(np.maximum(gap, 0) / np.where(relative < -CLOSING, -relative, np.nan))
-    value = digest.results.summary.get("min_time_to_collision")
+    value = digest.results.summary["min_time_to_collision"]
     if value is None and sampled:
         value = sampled[0]
     if value is None:
@@ -73,7 +80,7 @@ def _time_to_collision(digest: Digest) -> str:
 
 
 def _encroachment(digest: Digest) -> list[str]:
-    value = digest.results.summary.get("min_post_encroachment_time")
+    value = digest.results.summary["min_post_encroachment_time"]
     if value is None:
         return []
     return [f"Where paths crossed, the smallest post-encroachment time was {value:.2f} s."]
@@ -86,15 +93,15 @@ def _stability(digest: Digest) -> list[str]:
     if digest.results.status != "completed":
         return ["Whether disturbances grow down the platoon takes a whole run to tell."]
     run, summary = digest.results.run, digest.results.summary
-    if (ratio := summary.get("amplitude_ratio")) is not None:
-        span = "the warm-up" if run["scenario"].get("warm_up") else "half of the run"
+    if (ratio := summary["amplitude_ratio"]) is not None:
+        span = "the warm-up" if run["scenario"]["warm_up"] else "half of the run"
         sentences = [_trend(ratio, f"swing in speed, after {span},", len(platoons))]
         if ratio < _WIDER and (wider := _peak_to_peak(digest, platoons)) > _WIDER * max(ratio, 1):
             sentences = [
                 f"At the leader's frequency the last car's swing was {ratio:.2f} times the "
                 f"leader's, but from peak to peak {wider:.2f} times: other disturbances grow."
             ]
-        if gains := summary.get("string_gains"):
+        if gains := summary["string_gains"]:
             car = max(gains, key=gains.get)
             sentences.append(
                 f"The largest gain over the car in front was {gains[car]:.3f}, of {car}."
@@ -110,7 +117,7 @@ def _peak_to_peak(digest: Digest, platoons: list[list[str]]) -> float:
     """Returns the largest ratio of ranges in speed. A square wave has higher frequencies too."""
     results = digest.results
     start = results.measured_from
-    if not results.run["scenario"].get("warm_up"):
+    if not results.run["scenario"]["warm_up"]:
         start += results.summary["simulated_time"] / 2
     ranges = []
     for cars in (cars for cars in platoons if _stayed_whole(digest, cars)):
@@ -132,7 +139,7 @@ def _hardest_braking(digest: Digest, platoons: list[list[str]]) -> str:
     ratios = [last / first for first, last in ends if first > _NOTICEABLE and last is not None]
     if not ratios:
         return "No leader changed speed, so this run does not show whether disturbances grow."
-    if (step := digest.results.run.get("step", 0)) > FINE_STEP:
+    if (step := digest.results.run["step"]) > FINE_STEP:
         return f"Steps of {step:g} s are too long to show what becomes of a single disturbance."
     return _trend(max(ratios), "hardest braking or acceleration", len(platoons))
 
@@ -148,7 +155,7 @@ def _trend(ratio: float, measure: str, platoons: int) -> str:
 
 
 def _stayed_whole(digest: Digest, cars: list[str]) -> bool:
-    formations = digest.results.summary.get("formations") or {}
+    formations = digest.results.summary["formations"] or {}
     crashes = digest.happened("collision")
     upset = {*crashes["vehicle"], *(details.get("with") for details in crashes["details"])}
     for event in ("separation", "junction_split"):

@@ -1,4 +1,4 @@
-"""The report's replay as an MP4 file, drawn from the same data."""
+"""Draws the report's replay as an MP4 file, from the same data."""
 
 import bisect
 import cmath
@@ -40,7 +40,8 @@ def write_video(folder: Path, follow: str | None = None) -> Path:
         raise InputError("a video needs ffmpeg; on Debian or Ubuntu: sudo apt-get install ffmpeg")
     digest = Digest(RunResults(folder))
     # The report also features cars for the sake of its plots, which a video does not have.
-    digest.featured = [follow] if follow else digest.featured * bool(digest.platoons)
+    if follow or not digest.platoons:
+        digest.featured = [follow] if follow else []
     data = replay(digest)
     if data is None:
         raise InputError(f"{folder} has nobody on the road, so there is nothing to film")
@@ -66,7 +67,7 @@ def _encode(frames: Iterable[bytes], rate: float, file: Path) -> None:
         pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
         started.append(ffmpeg := start_child([*command, draft.name], cwd=draft.parent, **pipes))
         assert ffmpeg.stdin
-        with contextlib.suppress(BrokenPipeError):  # it has failed, and says why
+        with contextlib.suppress(BrokenPipeError):  # ffmpeg has failed, and says why below.
             ffmpeg.stdin.writelines(frames)
         errors = ffmpeg.communicate(timeout=_LONGEST_FINISH)[1].decode(errors="replace").strip()
         # Some versions exit with 0 though they could not write the end of the file.
@@ -76,7 +77,7 @@ def _encode(frames: Iterable[bytes], rate: float, file: Path) -> None:
 
 
 class _Scene:
-    """Lengths are in decimetres. `follow` is a place in the names, and then in the stations."""
+    """Draws the frames of the data that `replay` gives, whose lengths are in decimetres."""
 
     def __init__(self, data: dict[str, Any], follow: int | None) -> None:
         self._data, self._follow = data, follow

@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from colossumo_ros.core.clock import Clock
-from colossumo_ros.results.quantities import counted
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.tally import Tally
+from colossumo_ros.results.text import counted
 from colossumo_ros.results.totals import Totals
 
 FINE_STEP = 0.02  # s, up to which a step changes a controller's figures but little
-_FEW_UNSERVED, _UNSERVED_SHARE, _LONG_WAIT = 3, 0.05, 5.0  # the last in seconds
-_CONGESTED = 1 / 3  # of the vehicles that waited to enter, which then met a queue
-_CUT_SHORT, _FILLING = 0.25, 0.1  # of the trips, and of the time that is measured
+# A flow was held up at its entry if so many of its vehicles, and such a share, never entered,
+_FEW_UNSERVED, _UNSERVED_SHARE = 3, 0.05
+_LONG_WAIT = 5.0  # or if they waited for so many seconds on average.
+_CONGESTED = 1 / 3  # A road is congested if this share of those that waited then met a queue.
+_CUT_SHORT = 0.25  # the share of the trips that the run's end may cut short
+_FILLING = 0.1  # the share of the measured time that may pass before the first vehicle counts
 _MOST_NAMED = 3
 _UNKNOWN = "There was no room at the entry for {names}: {facts}."
 _SPILLBACK = "Congestion on the road limited the flow of {names}, back to the entry: {facts}."
@@ -31,7 +34,7 @@ _BOTH = (
 class Limit(NamedTuple):
     kind: Literal["entry", "power", "step", "length", "fallback"]
     sentence: str
-    warns: bool = False  # the run did not do what its scenario asks for
+    warns: bool = False  # It is a warning too, if the run did not do what its scenario asks for.
 
 
 def limits_of(summary: Summary, tally: Tally, clock: Clock) -> Iterator[Limit]:
@@ -41,7 +44,7 @@ def limits_of(summary: Summary, tally: Tally, clock: Clock) -> Iterator[Limit]:
     yield from _entry(tally, seconds)
     yield from _step(summary, clock.step_length)
     finished, unfinished = totals.count("finished"), totals.count("unfinished")
-    trips_end = tally.first_passing < math.inf  # a platoon on an endless road makes no trip
+    trips_end = tally.first_passing < math.inf  # A platoon on an endless road never arrives.
     if trips_end and unfinished > _CUT_SHORT * (finished + unfinished):
         yield Limit(
             "length",
@@ -95,13 +98,13 @@ def _cause_of_waiting(flow: Totals) -> str | None:
 def _step(summary: Summary, step: float) -> Iterator[Limit]:
     if step <= FINE_STEP:
         return
-    if summary.mean_age is not None:
+    if summary.figures["mean_age"] is not None:
         yield Limit(
             "step",
             f"Controllers get their data a step of {step:g} s late, so gaps, gains and ages also "
             "measure the step; set sumo.step to 0.01 for those.",
         )
-    elif summary.delay_p50 == step:
+    elif summary.figures["delay_p50"] == step:
         yield Limit(
             "step", f"No packet takes less than a step, so the delay of {step:g} s is that."
         )

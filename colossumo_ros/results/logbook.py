@@ -1,7 +1,7 @@
 """Everything that a run reports goes through here, to its files and into its summary."""
 
 import time as wall
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.events import (
@@ -17,43 +17,44 @@ from colossumo_ros.core.events import (
 from colossumo_ros.core.exchange import Record
 from colossumo_ros.core.packets import Link, to_json
 from colossumo_ros.core.state import Trip
+from colossumo_ros.results.figure import Figure
 from colossumo_ros.results.limits import Limit
 from colossumo_ros.results.recorder import Recorder
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.tally import Tally
 
+FALLBACKS = Figure.counting("fallbacks", "Fallbacks")
+JUNCTION_SPLITS = Figure.counting("junction_splits", "Splits at junctions", hide_zero=True)
 _MOST_WARNINGS = 50
 _FLUSH_INTERVAL = 1.0  # s of wall time
 _AFTER_A_COLLISION = ", and what follows a collision is not physical"
 
 
 class Logbook:
-    """Its `recorder` keeps nothing, until a run that has a folder gives it another."""
-
-    def __init__(self, on_warning: Callable[[str], None]) -> None:
+    def __init__(self, figures: Collection[Figure], on_warning: Callable[[str], None]) -> None:
         self.recorder = Recorder()
-        self.tally = Tally()
-        self.summary = Summary()
+        self.tally = Tally(figures)
+        self.summary = Summary(figures=self.tally.figures(set(), 0))
         self.time = 0.0
         self._on_warning = on_warning
-        self.on_vehicle_event: Report = lambda *_: None  # hears those that are the product's own
+        self.on_vehicle_event: Report = lambda *_: None  # It hears only built-in events.
         self._early_trips: list[Trip] | None = None
         self._next_flush = 0.0
         self._warned: set[str] = set()
 
     def event(self, vehicle: str, event: Event) -> None:
         summary = self.summary
-        self.recorder.event(self.time, vehicle, event.NAME, to_json(event), builtin=True)
+        self.recorder.event(self.time, vehicle, event.NAME, to_json(event))
         if isinstance(event, Incident):
-            setattr(summary, event.COUNTER, getattr(summary, event.COUNTER) + 1)
+            summary.figures[event.COUNTER] += 1
             text = f"{event.describe(vehicle)} at {self.time:g} s"
             if isinstance(event, Collision):
                 text += _AFTER_A_COLLISION
             self._warn_once(f"{text} (events.csv has any others)", event.NAME)
         elif isinstance(event, Fallback):
-            self.tally.of(vehicle).add("fallbacks")
+            self.tally.of(vehicle).add(FALLBACKS.name)
         elif isinstance(event, JunctionSplit):
-            self.tally.of(vehicle).add("junction_splits")
+            self.tally.of(vehicle).add(JUNCTION_SPLITS.name)
         elif isinstance(event, FormationChange):
             summary.formations[vehicle] = list(event.members)
 
@@ -78,7 +79,9 @@ class Logbook:
                 self.event(record.vehicle, event)
                 self.on_vehicle_event(record.vehicle, event)
             elif record.details:
-                self.recorder.event(self.time, record.vehicle, record.name, record.details)
+                self.recorder.event(
+                    self.time, record.vehicle, record.name, record.details, "application"
+                )
             else:
                 self.tally.metric(record.vehicle, record.name, record.value)
 
@@ -95,7 +98,7 @@ class Logbook:
             self._early_trips.append(trip)
 
     def hold_trips(self) -> None:
-        """Keeps trips back until `release_trips`, since those of a warm-up are seldom written."""
+        """Keeps a warm-up's trips back. They are written only if the run ends within it."""
         self._early_trips = []
 
     def release_trips(self, write: bool) -> None:

@@ -3,19 +3,42 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from colossumo_ros.core.packets import LEFT, Link, Packet
+from colossumo_ros.results.figure import Figure
+from colossumo_ros.results.layout import COLUMNS
 from colossumo_ros.results.totals import Member, percentile
 
-COLUMNS = (
-    *("type", "sent", "on_air", "links", "delivered", "delivery_ratio", "air_delivery_ratio"),
-    *("delay_p50", "delay_p99", "mean_age", "peak_age", "max_age", "gap_p50", "gap_p99"),
+SENT = Figure.counting("packets_sent", "Packets sent")
+ON_AIR = Figure.counting("packets_on_air", "Packets on the air")
+DELIVERY = Figure("delivery_ratio", "Delivery ratio", "", "given", "share")
+AIR_DELIVERY = Figure("air_delivery_ratio", "Delivery ratio on the air", "", "given", "share")
+DELAY_P50 = Figure("delay_p50", "Median delay", "s", "given", "not negative")
+DELAY_P99 = Figure("delay_p99", "99th-percentile delay", "s", "given", "not negative")
+# The radio gives these three at packet level, for the channel as a whole.
+_of_the_channel = partial(Figure, total="given", values="not negative", in_groups=False)
+BUSY_RATIO = _of_the_channel("busy_ratio", "Channel busy ratio", "", values="share")
+ACCESS_DELAY = _of_the_channel("access_delay_p99", "99th-percentile access delay", "s")
+RECEPTION_GAP = _of_the_channel("reception_gap_p99", "99th-percentile reception gap", "s")
+# These are the columns of messages.csv that the summary does not have under the same name.
+MESSAGE_FIGURES = (
+    SENT._replace(name="sent"),
+    ON_AIR._replace(name="on_air"),
+    Figure.counting("links", "Packets listened for"),
+    Figure.counting("delivered", "Packets delivered"),
+    Figure("peak_age", "Mean peak age", "s", "given", "not negative"),
+    Figure("max_age", "Largest age", "s", "given", "not negative"),
+    Figure("gap_p50", "Median reception gap", "s", "given", "not negative"),
+    RECEPTION_GAP._replace(name="gap_p99"),
 )
-_TICKS = 1e4  # a second. Times are counted in these, so that their distributions stay small.
+_TICKS = 1e4  # in a second. Times are rounded to these, so that few different ones are kept.
 _OUT_OF_REACH = frozenset({"range", "weak_signal"})
 _LONGEST_SILENCE = 60.0  # s, which ends a stream
-_MOST_TYPES, _OTHER_TYPES = 200, "(other types)"  # an application may make up one for each packet
+# An application may make up a new type for each packet.
+_MOST_TYPES, _OTHER_TYPES = 200, "(other types)"
 
 
 class Deliveries:
@@ -36,28 +59,26 @@ class Deliveries:
     def figures(self) -> dict[str, Any]:
         delivered, on_air = self.delays.total(), self.links - self.withheld_links
         return {
-            "packets_sent": self.sent,
-            "packets_on_air": self.sent - self.withheld,
-            "delivery_ratio": delivered / self.links if self.links else None,
-            "air_delivery_ratio": delivered / on_air if on_air else None,
-            "delay_p50": _seconds(self.delays, 0.5),
-            "delay_p99": _seconds(self.delays, 0.99),
+            SENT.name: self.sent,
+            ON_AIR.name: self.sent - self.withheld,
+            DELIVERY.name: delivered / self.links if self.links else None,
+            AIR_DELIVERY.name: delivered / on_air if on_air else None,
+            DELAY_P50.name: _seconds(self.delays, 0.5),
+            DELAY_P99.name: _seconds(self.delays, 0.99),
         }
 
 
+@dataclass(slots=True)
 class _Stream:
     """One type's packets from one sender to one listener."""
 
-    __slots__ = ("newest", "received", "until")
-
-    def __init__(self, sent: float, received: float) -> None:
-        self.newest = sent  # when the newest packet that has arrived was sent
-        self.received = received  # when the latest arrived
-        self.until = received  # when the sender was last known to be in reach
+    newest: float  # when the newest packet that has arrived was sent
+    received: float  # when the latest arrived
+    until: float  # when the sender was last known to be in reach
 
 
 class _Ages:
-    """The age of information in one type's streams: a sawtooth that each reception brings down."""
+    """Measures the age of information in one type's streams. It grows between receptions."""
 
     def __init__(self) -> None:
         self._streams: dict[tuple[str, str], _Stream] = {}
@@ -69,8 +90,8 @@ class _Ages:
         if stream is None or received - stream.until > _LONGEST_SILENCE:
             if stream:
                 self._grow(stream, stream.until)
-            self._streams[ends] = _Stream(sent, received)
-        elif received >= stream.received:  # nodes may report theirs out of order
+            self._streams[ends] = _Stream(sent, received, received)
+        elif received >= stream.received:  # Nodes may report receptions out of order.
             self._peaks += self._grow(stream, received)
             self._gaps[round((received - stream.received) * _TICKS)] += 1
             stream.received = stream.until = received
@@ -165,7 +186,7 @@ class Messages:
             row = whole.figures() | ages.figures()
             row |= {"type": name, "sent": row["packets_sent"], "on_air": row["packets_on_air"]}
             row |= {"links": whole.links, "delivered": whole.delays.total()}
-            rows.append([row[column] for column in COLUMNS])
+            rows.append([row[column] for column in COLUMNS["messages"]])
         return rows
 
     def _totals(self, packet: Packet) -> tuple[Deliveries, _Ages]:

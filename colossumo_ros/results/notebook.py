@@ -1,4 +1,4 @@
-"""`load_run`. Every application imports this module, so it imports numpy only when called."""
+"""Offers `load_run`. Every application imports this module, so numpy waits for the call."""
 
 import os
 import warnings

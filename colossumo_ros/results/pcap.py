@@ -1,4 +1,4 @@
-"""packets.pcap: each standard message as it is handed to a radio, on simulated time."""
+"""Captures each standard message as it is handed to a radio, with its simulated time."""
 
 import contextlib
 import struct

@@ -1,13 +1,17 @@
-"""summary.json. What does not apply to a run is null."""
+"""What summary.json holds. What does not apply to a run is null."""
 
-import math
-from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
+
+from colossumo_ros.results.figure import Figure, ordered
+from colossumo_ros.results.layout import SUMMARY_ORDER
 
 Status = Literal["running", "completed", "stopped", "interrupted", "failed"]
-CLOSING = 0.1  # m/s, below which there is no time to collision
+VALID = ("completed", "stopped")  # A run with another status has figures of only a part of it.
+SIMULATED_TIME = Figure(
+    "simulated_time", "Simulated time", "s", "given", "not negative", in_groups=False
+)
 
 
 class NodesSummary(Struct):
@@ -31,23 +35,6 @@ class Summary(Struct):
     error: str | None = None
     repeatable: bool = True
     simulated_time: float = 0.0
-    vehicles: int = 0
-    collisions: int = 0
-    teleports: int = 0
-    red_crossings: int = 0
-    min_gap: float | None = None
-    max_gap_error: float | None = None
-    min_time_to_collision: float | None = None
-    amplitude_ratio: float | None = None
-    hard_brakings: int = 0
-    travel_time: float | None = None
-    time_loss: float | None = None
-    throughput: float | None = None
-    packets_sent: int = 0
-    delivery_ratio: float | None = None
-    delay_p50: float | None = None
-    delay_p99: float | None = None
-    fallbacks: int = 0
     real_time_factor: float | None = None
     overruns: int | None = None
     colosseum: NodesSummary | None = None
@@ -55,44 +42,12 @@ class Summary(Struct):
     formations: dict[str, list[str]] = {}
     metrics: dict[str, float] = {}
     warnings: list[str] = []
-    background_collisions: int = 0
-    forced_stops: int = 0
-    excess_brakings: int = 0
-    route_departures: int = 0
-    stalls: int = 0
-    separations: int = 0
-    stops: float | None = None
-    fuel: float | None = None
-    co2: float | None = None
-    fuel_per_100km: float | None = None
-    busy_ratio: float | None = None
-    access_delay_p99: float | None = None
-    reception_gap_p99: float | None = None
-    min_post_encroachment_time: float | None = None
-    pedestrians: int = 0
-    junction_splits: int = 0
-    unserved: int | None = None
-    entry_delay: float | None = None
-    mean_age: float | None = None
-    string_gain: float | None = None
     string_gains: dict[str, float] = {}
-    packets_on_air: int = 0
-    air_delivery_ratio: float | None = None
     limits: dict[str, str] = {}
+    figures: dict[str, Any] = {}  # Only the incidents are up to date before the run ends.
 
-
-class Mean:
-    def __init__(self) -> None:
-        self._total, self.count = Fraction(), 0  # exact, so that huge values cannot overflow
-
-    def add(self, value: float) -> None:
-        self._total += Fraction(value)
-        self.count += 1
-
-    @property
-    def value(self) -> float | None:
-        return float(self._total / self.count) if self.count else None
-
-
-def finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None
+    def as_dict(self) -> dict[str, Any]:
+        """Returns the content of summary.json, where each figure is a key of its own."""
+        fields = to_builtins(self)
+        whole = fields.pop("figures") | fields
+        return {key: whole[key] for key in ordered(whole, SUMMARY_ORDER)}

@@ -32,7 +32,7 @@ def counts(cells: Iterable[str]) -> Column:
 
 
 def texts(cells: Iterable[str]) -> Column:
-    return np.fromiter(map(cache(unescape), cells), object)  # equal ids share one string
+    return np.fromiter(map(cache(unescape), cells), object)  # Equal ids then share one string.
 
 
 def objects(cells: Iterable[str]) -> Column:
@@ -40,28 +40,35 @@ def objects(cells: Iterable[str]) -> Column:
 
 
 def chunks(
-    file: Path, kinds: Mapping[str, Kind], others: Kind | None = None, cut_short: bool = False
+    file: Path,
+    kinds: Mapping[str, Kind],
+    others: Kind | None = None,
+    cut_short: bool = False,
+    absent: Mapping[str, str] = {},
 ) -> Iterator[Table]:
-    """At least one chunk. Columns that `kinds` does not name are read as `others`, or left out.
+    """Yields at least one chunk. Columns that `kinds` lacks are read as `others`, or left out.
 
     A file that may be `cut_short` loses a last line that has no end: 27.78 could read as 2.
+    `absent` has the columns that the file may lack, each with the cell that it then reads as.
     """
     csv.field_size_limit(_LONGEST_CELL)
     try:
         with file.open(newline="", encoding="utf-8-sig") as stream:
             lines = (line for line in stream if line[-1] in "\r\n") if cut_short else stream
             rows = filter(any, csv.reader(lines))
-            header = next(rows, list(kinds) if cut_short else [])
-            if missing := kinds.keys() - set(map(unescape, header)):
+            header = list(map(unescape, next(rows, list(kinds) if cut_short else [])))
+            lacking = [name for name in kinds if name not in header]
+            if missing := set(lacking) - absent.keys():
                 raise ValueError(f"it has no column '{min(missing)}' between commas")
             while True:
                 chunk = list(itertools.islice(rows, _CHUNK_ROWS))
                 if set(map(len, chunk)) - {len(header)}:
                     raise ValueError(f"a row does not have {len(header)} cells")
                 columns = list(zip(*chunk, strict=True)) or [()] * len(header)
+                columns += [(absent[name],) * len(chunk) for name in lacking]
                 yield {
                     name: kind(cells)
-                    for name, cells in zip(map(unescape, header), columns, strict=True)
+                    for name, cells in zip(header + lacking, columns, strict=True)
                     if (kind := kinds.get(name, others))
                 }
                 if len(chunk) < _CHUNK_ROWS:

@@ -6,51 +6,46 @@ are then worked out in the same way, from the totals of more groups or of fewer.
 
 import math
 from collections import Counter, defaultdict, deque
+from collections.abc import Collection
+from fractions import Fraction
 from typing import Any
 
-from colossumo_ros.core.events import INCIDENTS
-from colossumo_ros.core.state import Trip
+from colossumo_ros.results.figure import Figure, ordered
+from colossumo_ros.results.layout import COLUMNS
 from colossumo_ros.results.messages import Messages
-from colossumo_ros.results.summary import Mean, Summary
+from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.totals import Member, Totals
 
-_COUNTS = ("vehicles", "pedestrians", "hard_brakings", "fallbacks", "junction_splits")
-_MEANS = ("entry_delay", "travel_time", "time_loss", "stops", "fuel_per_100km", "mean_age")
-_SUMS = ("fuel", "co2")
-_LEAST = ("min_gap", "min_time_to_collision")
-_MOST = ("max_gap_error", "amplitude_ratio", "string_gain")
-_OF_A_WALK = ("travel_time", "time_loss", "stops")
-GROUP_COLUMNS = (
-    *("group", "kind", *_COUNTS, "unserved", "throughput", *_MEANS, *_SUMS, *_LEAST, *_MOST),
-    *(kind.COUNTER for kind in INCIDENTS),
-    *("packets_sent", "packets_on_air", "delivery_ratio", "air_delivery_ratio"),
-    *("delay_p50", "delay_p99"),
-)
-_NOBODY = Member("", "")  # a sender from outside the run
+THROUGHPUT = Figure("throughput", "Throughput", "vehicles/h", "sum", "not negative")
+UNSERVED = Figure.counting("unserved", "Vehicles that never entered", hide_zero=True)
+_NOBODY = Member("", "")  # stands for a sender from outside, and for the run as a whole
 _REMEMBERED = 300.0  # s after a road user has left, by when its last packets have been settled
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, figures: Collection[Figure]) -> None:
+        self._declared = figures
         self._members: dict[str, Member] = {}
         self._gone: deque[tuple[float, str]] = deque()
         self._incidents: Counter[tuple[str, frozenset[Member]]] = Counter()
         self._latest: dict[str, dict[str, float]] = {}
-        self.knows_unserved = False  # only a run that ends in good order can ask SUMO
-        self.has_throughput = False  # whether it is 0, and not null, if no vehicle passes
+        self.knows_unserved = False  # Only a run that ends in good order can ask SUMO for them.
+        self.has_throughput = False  # If true, the throughput is 0 and not null when none pass.
         self.first_passing = math.inf
         self.restart(-math.inf)
 
     def restart(self, time: float) -> None:
-        """Forgets all up to `time`, but for the incidents."""
+        """Forgets all that was measured up to `time`, except the incidents."""
         self.since = time
         self.totals: defaultdict[Member, Totals] = defaultdict(Totals)
         self.messages = Messages(self._member_of, time)
-        self._walks: defaultdict[str, Totals] = defaultdict(Totals)  # by group
-        self._metrics: defaultdict[str, Mean] = defaultdict(Mean)
+        # Pedestrians' trips are kept by their group, apart from the totals that make the summary.
+        self.walks: defaultdict[str, Totals] = defaultdict(Totals)
+        # Each metric's sum and count. The sum is exact, so that huge values cannot overflow.
+        self._metrics: dict[str, tuple[Fraction, int]] = {}
 
     def enter(self, name: str, member: Member) -> None:
-        if name in self._members:  # SUMO lets an id be used again
+        if name in self._members:  # SUMO lets an id be used again.
             self._gone = deque(entry for entry in self._gone if entry[1] != name)
         self._members[name] = member
 
@@ -72,36 +67,21 @@ class Tally:
         self.of(vehicle).add("passed")
         self.first_passing = min(self.first_passing, time)
 
-    def trip(self, trip: Trip) -> None:
-        totals = self.of(trip.vehicle)
-        totals.add("vehicles")
-        self._add_way(totals, trip)
-        if trip.entry_delay is not None:
-            totals.add_to_mean("entry_delay", trip.entry_delay)
-            totals.add("entered")
-            totals.add("finished" if trip.arrived else "unfinished")
-        if trip.fuel is not None and trip.co2 is not None:
-            totals.add("fuel", trip.fuel)
-            totals.add("co2", trip.co2)
-            totals.add_to_mean("fuel_per_100km", trip.fuel, trip.distance / 1e5)
-
-    def walk(self, trip: Trip) -> None:
-        self.of(trip.vehicle).add("pedestrians")
-        self._add_way(self._walks[trip.group], trip)
-
     def metric(self, vehicle: str, name: str, value: float) -> None:
         self._latest.setdefault(vehicle, {})[name] = value
 
     def fill(self, summary: Summary, seconds: float) -> None:
-        """Call once, when the run is over. It has measured for so many `seconds`."""
+        """Completes the summary of a run that is over, and has measured for so many `seconds`."""
         for vehicle in sorted(self._latest):
             self._fold(vehicle)
-        summary.metrics = {name: mean.value or 0.0 for name, mean in sorted(self._metrics.items())}
-        for name, value in self._figures({_NOBODY, *self._everyone()}, seconds).items():
-            setattr(summary, name, value)
+        metrics = sorted(self._metrics.items())
+        summary.metrics = {name: float(total / count) for name, (total, count) in metrics}
+        summary.figures = self.figures({_NOBODY, *self._everyone()}, seconds)
 
-    def group_rows(self, seconds: float) -> list[list[Any]]:
-        """Returns the rows of groups.csv."""
+    def group_table(self, seconds: float) -> list[list[Any]]:
+        """Returns the header of groups.csv, and then its rows."""
+        names = [figure.name for figure in self._declared if figure.in_groups]
+        columns = ordered(["group", "kind", *names], COLUMNS["groups"])
         groups: defaultdict[tuple[int, str, str], set[Member]] = defaultdict(set)
         for member in self._everyone() - {_NOBODY}:
             groups[0, member.kind, member.group].add(member)
@@ -111,28 +91,25 @@ class Tally:
         rows: dict[str, list[Any]] = {}
         for (_, kind, group), members in sorted(groups.items()):
             name = f"{kind}:{group}" if group in rows else group
-            row = self._figures(members, seconds) | {"group": name, "kind": kind}
-            if kind not in ("platoon", "flow"):  # a vehicle has a type and a radio once it enters
+            row = self.figures(members, seconds) | {"group": name, "kind": kind}
+            if kind not in ("platoon", "flow"):  # Only those that entered have a type and a radio.
                 row["unserved"] = None
             if kind in ("station", "pedestrians"):
                 row["throughput"] = None
             if kind == "pedestrians":
-                row |= {figure: _rounded(self._walks[group].mean(figure)) for figure in _OF_A_WALK}
-            rows[name] = [row[column] for column in GROUP_COLUMNS]
-        return list(rows.values())
+                walks = self.walks[group]
+                row |= {f.name: walks.figure(f) for f in self._declared if f.name in walks.sums}
+            rows[name] = [row[column] for column in columns]
+        return [columns, *rows.values()]
 
-    def _figures(self, members: set[Member], seconds: float) -> dict[str, Any]:
+    def figures(self, members: set[Member], seconds: float) -> dict[str, Any]:
+        """Works out every figure for these members together."""
         totals = Totals(each for member, each in self.totals.items() if member in members)
-        figures: dict[str, Any] = {name: totals.count(name) for name in _COUNTS}
-        figures |= {name: _rounded(totals.mean(name)) for name in _MEANS}
-        figures |= {name: _rounded(totals.sums.get(name)) for name in _SUMS}
-        figures |= {name: totals.least(name) for name in _LEAST}
-        figures |= {name: totals.most(name) for name in _MOST}
-        figures["unserved"] = totals.count("unserved") if self.knows_unserved else None
-        figures["throughput"] = None
+        figures: dict[str, Any] = {each.name: totals.figure(each) for each in self._declared}
+        if not self.knows_unserved:
+            figures["unserved"] = None
         if seconds and (self.has_throughput or self.first_passing < math.inf):
-            figures["throughput"] = _rounded(totals.count("passed") * 3600 / seconds)
-        figures |= {kind.COUNTER: 0 for kind in INCIDENTS}
+            figures["throughput"] = round(totals.count("passed") * 3600 / seconds, 6)
         for (counter, parties), count in self._incidents.items():
             if not parties.isdisjoint(members):
                 figures[counter] += count
@@ -145,17 +122,8 @@ class Tally:
     def _member_of(self, name: str) -> Member:
         return self._members.get(name, _NOBODY)
 
-    def _add_way(self, totals: Totals, trip: Trip) -> None:
-        totals.add_to_mean("time_loss", trip.time_loss)
-        totals.add_to_mean("stops", trip.stops)
-        if trip.arrived and trip.depart >= self.since:
-            totals.add_to_mean("travel_time", trip.travel_time)
-
     def _fold(self, vehicle: str) -> None:
         """Takes the last values of a vehicle's metrics into their means."""
         for name, value in self._latest.pop(vehicle, {}).items():
-            self._metrics[name].add(value)
-
-
-def _rounded(value: float | None) -> float | None:
-    return None if value is None else round(value, 6)
+            total, count = self._metrics.get(name, (Fraction(), 0))
+            self._metrics[name] = total + Fraction(value), count + 1

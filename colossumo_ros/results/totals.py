@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from colossumo_ros.results.figure import Figure
+
 
 class Member(NamedTuple):
-    """The groups that a road user is in. Only a vehicle has a `type`, and a word on its radio."""
+    """The groups that a road user is in. Only a vehicle has a `type` and a `radio`."""
 
     kind: str  # platoon, flow, station or pedestrians
     group: str
@@ -15,45 +17,43 @@ class Member(NamedTuple):
 
 
 class Totals:
-    """Sums, means and extremes, each under the name of its figure."""
+    """Keeps the sum, the mean and the extremes of the values that are added under each name."""
 
     def __init__(self, parts: Iterable["Totals"] = ()) -> None:
         self.sums: dict[str, float] = {}
-        self.extremes: dict[str, tuple[float, float]] = {}
-        self._means: dict[str, tuple[float, float]] = {}  # each one's total, and its weight
+        self.least: dict[str, float] = {}
+        self.most: dict[str, float] = {}
+        self._weights: dict[str, float] = {}
         for part in parts:
-            for name, amount in part.sums.items():
-                self.add(name, amount)
-            for name, (total, weight) in part._means.items():
-                self.add_to_mean(name, total, weight)
-            for name, values in part.extremes.items():
-                for value in values:
-                    self.note(name, value)
+            for name, total in part.sums.items():
+                self._merge(name, total, part._weights[name], part.least[name], part.most[name])
 
-    def add(self, name: str, amount: float = 1) -> None:
-        self.sums[name] = self.sums.get(name, 0) + amount
-
-    def add_to_mean(self, name: str, total: float, weight: float = 1) -> None:
-        known_total, known_weight = self._means.get(name, (0.0, 0.0))
-        self._means[name] = known_total + total, known_weight + weight
-
-    def note(self, name: str, value: float) -> None:
-        """Keeps the least and the largest of the values that are noted under a name."""
-        least, most = self.extremes.get(name, (value, value))
-        self.extremes[name] = min(least, value), max(most, value)
+    def add(self, name: str, value: float = 1, weight: float = 1) -> None:
+        """Adds a value. A mean is the sum of the values over the sum of their weights."""
+        self._merge(name, value, weight, value, value)
 
     def count(self, name: str) -> int:
         return int(self.sums.get(name, 0))
 
     def mean(self, name: str) -> float | None:
-        total, weight = self._means.get(name, (0.0, 0.0))
-        return total / weight if weight else None
+        return self.sums[name] / self._weights[name] if self._weights.get(name) else None
 
-    def least(self, name: str) -> float | None:
-        return self.extremes[name][0] if name in self.extremes else None
+    def figure(self, figure: Figure) -> float | None:
+        """Works out a figure in the way that it was declared with."""
+        name = figure.name
+        if figure.total in ("sum", "mean"):
+            value = self.sums.get(name) if figure.total == "sum" else self.mean(name)
+            return None if value is None else round(value, 6)
+        least, most = self.least.get(name), self.most.get(name)
+        return {"count": self.count(name), "least": least, "most": most, "given": None}[
+            figure.total
+        ]
 
-    def most(self, name: str) -> float | None:
-        return self.extremes[name][1] if name in self.extremes else None
+    def _merge(self, name: str, total: float, weight: float, least: float, most: float) -> None:
+        self.sums[name] = self.sums.get(name, 0.0) + total
+        self._weights[name] = self._weights.get(name, 0.0) + weight
+        self.least[name] = min(self.least.get(name, least), least)
+        self.most[name] = max(self.most.get(name, most), most)
 
 
 def percentile(counts: Counter[int], share: float) -> int | None:

@@ -8,6 +8,7 @@ from colossumo_ros.core.exchange import Setup
 from colossumo_ros.core.settings import RadarSettings
 from colossumo_ros.core.state import Fleet
 from colossumo_ros.its import uper
+from colossumo_ros.monitors.catalogue import FIGURES
 from colossumo_ros.monitors.suite import Monitors
 from colossumo_ros.radio.levels import build_medium
 from colossumo_ros.radio.medium import Medium
@@ -15,7 +16,7 @@ from colossumo_ros.radio.surroundings import Surroundings
 from colossumo_ros.radio.technologies.registry import technology_of
 from colossumo_ros.results.logbook import Logbook
 from colossumo_ros.results.pcap import Capture
-from colossumo_ros.results.recorder import FolderRecorder, new_folder
+from colossumo_ros.results.recorder import new_folder
 from colossumo_ros.results.totals import Member
 from colossumo_ros.scenario.checks import place_warnings, scenario_warnings
 from colossumo_ros.scenario.platooning import check_step, platooning_of
@@ -79,7 +80,7 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
     check_step(platooning_of(scenario), session.clock)
     schedule, log = (
         Schedule(scenario, session.clock, session.own_duration),
-        Logbook(options.on_warning),
+        Logbook(FIGURES.values(), options.on_warning),
     )
     world = World(
         session,
@@ -131,7 +132,7 @@ def _start_recording(parts: Parts, scenario: Scenario, options: Options) -> None
     parts.outputs = OutputWatch(scenario)
     road = describe_road(parts.world, parts.buildings)
     run = describe_run(options.name, scenario, parts.world)
-    parts.log.recorder = FolderRecorder(folder, run, road, scenario.packet_log)
+    parts.log.recorder.open(folder, run, road, parts.log.summary)
 
 
 def _warnings(parts: Parts, scenario: Scenario) -> list[str]:

@@ -1,14 +1,13 @@
 """Ends SUMO, and finishes a run's summary and its tables."""
 
 from colossumo_ros.results.limits import limits_of
+from colossumo_ros.results.summary import VALID
 from colossumo_ros.simulation.assembly import Parts
 from colossumo_ros.traffic.sumo.log import unreported
 
-_IN_GOOD_ORDER = ("completed", "stopped")
-
 
 def conclude(parts: Parts, step: int) -> None:
-    """Takes the last step that was run. Raises OSError if the results cannot be written."""
+    """Concludes a run whose last step was `step`. Raises OSError if it cannot write the results."""
     log, clock = parts.log, parts.world.clock
     summary, tally, time = log.summary, log.tally, clock.time(step)
     sumo_log = parts.world.session.close(log.recorder.folder)
@@ -17,15 +16,17 @@ def conclude(parts: Parts, step: int) -> None:
         parts.capture.close()
     summary.simulated_time = round(time - clock.begin, 3)
     seconds = time - max(tally.since, clock.begin)
-    parts.monitors.fill(summary)
+    parts.monitors.fill()
     tally.fill(summary, seconds)
-    if summary.status in _IN_GOOD_ORDER:
+    if summary.status in VALID:
         log.note_limits([*parts.monitors.limits(), *limits_of(summary, tally, clock)])
     figures, tables = parts.medium.results()
-    for name, value in figures.items():
-        setattr(summary, name, value)
-    totals = {"groups": tally.group_rows(seconds), "messages": tally.messages.rows()}
-    log.recorder.totals({**tables, **totals})
+    summary.figures |= figures
+    for name, rows in tables.items():
+        log.recorder.totals(name, rows)
+    log.recorder.totals("messages", tally.messages.rows())
+    header, *groups = tally.group_table(seconds)
+    log.recorder.totals("groups", groups, header)
     if parts.outputs and log.recorder.folder:
         parts.outputs.mark(log.recorder.folder / "run.json")
     log.recorder.close(summary, sumo_log)
@@ -34,7 +35,7 @@ def conclude(parts: Parts, step: int) -> None:
 def _note_troubles(parts: Parts, step: int, sumo_log: str) -> None:
     log, summary = parts.log, parts.log.summary
     for loss in parts.world.session.losses:
-        if summary.status in _IN_GOOD_ORDER:
+        if summary.status in VALID:
             summary.status, summary.error = "failed", loss
         else:
             log.warn(loss)

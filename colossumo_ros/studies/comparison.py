@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from colossumo_ros.results.quantities import counted, shown
+from colossumo_ros.results.text import counted, shown
 from colossumo_ros.studies.plan import Plan, describe_briefly
-from colossumo_ros.studies.points import Point
+from colossumo_ros.studies.points import Point, estimates_of
 from colossumo_ros.studies.quantities import label
 from colossumo_ros.studies.statistics import Estimate
 
@@ -47,7 +47,7 @@ def unsupported(differences: Sequence[Point], quantities: Sequence[str]) -> list
     """Names the quantities that have intervals, all of which hold 0."""
     names = []
     for quantity in quantities:
-        judged = [each for each in _estimates(differences, quantity) if each.low is not None]
+        judged = [each for each in estimates_of(differences, quantity) if each.low is not None]
         if judged and not any(each.excludes_zero for each in judged):
             names.append(label(quantity))
     return names
@@ -58,12 +58,8 @@ def unjudged(differences: Sequence[Point], quantities: Sequence[str]) -> list[st
     return [
         label(quantity)
         for quantity in quantities
-        if any(each.mean and each.low is None for each in _estimates(differences, quantity))
+        if any(each.mean and each.low is None for each in estimates_of(differences, quantity))
     ]
-
-
-def _estimates(points: Sequence[Point], quantity: str) -> list[Estimate]:
-    return [point.estimates[quantity] for point in points if quantity in point.estimates]
 
 
 def _at(plan: Plan, point: Point, quantity: str) -> str:

@@ -21,8 +21,8 @@ from colossumo_ros.studies.axis import (
     value_labels,
 )
 from colossumo_ros.studies.plan import Plan, as_text, describe_briefly
-from colossumo_ros.studies.points import Point
-from colossumo_ros.studies.quantities import GAINS, PROBABILITY, figure_label, label
+from colossumo_ros.studies.points import Point, estimates_of
+from colossumo_ros.studies.quantities import GAINS, PROBABILITY, label
 
 ABOUT_COLLISIONS = (PROBABILITY, "collisions")
 # What follows a collision is not physical, so any other figure of such a run is in doubt.
@@ -64,7 +64,8 @@ def against_varied(
     handles = _draw(axes, plan, list(lines.values()), shortened(label(quantity)), differences)
     if differences:
         axes.axhline(0, **_REFERENCE)
-        axes.set_title(f"Difference from {_baseline_label(plan)}", fontsize=8)
+        baseline = shortened(describe_briefly(plan, plan.baseline), 44)
+        axes.set_title(f"Difference from {baseline}", fontsize=8)
     elif quantity == PROBABILITY:
         axes.set_ylim(-0.04, 1.04)
     elif quantity in GAINS:
@@ -86,12 +87,8 @@ def side_by_side(
     ]
     if len(rows) > 1:
         for number, name in enumerate(rows):
-            style = _style(plan, number)
-            keys.append(
-                Line2D(
-                    [], [], label=f"{_lines_title(plan)}: {name}", color="#555555", ms=3.5, **style
-                )
-            )
+            text, style = f"{_lines_title(plan)}: {name}", _style(plan, number)
+            keys.append(Line2D([], [], label=text, color="#555555", ms=3.5, **style))
     across = 2 if len(figures) == 4 else min(len(figures), _PANELS_IN_A_ROW)
     down, width = math.ceil(len(figures) / across), PAGE if across > 1 else COLUMN
     texts = [str(key.get_label()) for key in keys]
@@ -104,7 +101,7 @@ def side_by_side(
             for place, prefix in enumerate(parts.values())
             for number, row in enumerate(rows.values())
         ]
-        _draw(drawing.add_subplot(down, across, panel), plan, lines, figure_label(figure))
+        _draw(drawing.add_subplot(down, across, panel), plan, lines, label(figure))
     drawing.legend(keys, texts, loc="outside upper center", ncols=columns)
     return drawing
 
@@ -137,10 +134,6 @@ def _line_keys(plan: Plan) -> list[str]:
 
 def _lines_title(plan: Plan) -> str:
     return ", ".join(key_label(plan, key) for key in _line_keys(plan))
-
-
-def _baseline_label(plan: Plan) -> str:
-    return shortened(describe_briefly(plan, plan.baseline), 44)
 
 
 def _style(plan: Plan, number: int) -> dict[str, Any]:
@@ -206,7 +199,7 @@ def _mark(
 
 def _lay_out_gains(axes: Axes, points: Sequence[Point], quantity: str) -> None:
     """Draws the line above which swings grow, on a logarithmic axis if the gains fall far."""
-    estimates = [point.estimates[quantity] for point in points if quantity in point.estimates]
+    estimates = estimates_of(points, quantity)
     least = min(each.mean if each.low is None else each.low for each in estimates)
     most = max(1.0, *(each.mean for each in estimates))
     if 0 < least * _WIDE_GAINS < most:

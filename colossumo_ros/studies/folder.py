@@ -15,10 +15,11 @@ from msgspec import structs
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.results.reading import read_description, read_json
 from colossumo_ros.results.recorder import new_folder, write_json
+from colossumo_ros.results.summary import VALID
 from colossumo_ros.scenario.provenance import WRITTEN, changed_inputs, changed_versions
 from colossumo_ros.studies.baseline import with_baseline
 from colossumo_ros.studies.plan import DRAFT, Job, Plan, identity
-from colossumo_ros.studies.table import PENDING, VALID, read_table, with_parts
+from colossumo_ros.studies.table import PENDING, read_table, with_parts
 
 _LOCK_SECONDS = 3  # the runs of a sweep that was just killed may take a moment to end
 # These differ between a laptop and a cluster, and no valid result depends on them.

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from colossumo_ros.report.drawing import Picture, save, styled
-from colossumo_ros.results.quantities import counted
+from colossumo_ros.report.drawing import Picture, save_all, styled
+from colossumo_ros.results.text import counted
 from colossumo_ros.studies.figures import (
     ABOUT_COLLISIONS,
     against_varied,
@@ -45,10 +45,16 @@ def quantity_pictures(
         if quantity in GAINS:
             caption += " Above the line at 1, swings grow along the platoon."
         with styled():
-            picture = save(against_varied(plan, means, quantity), folder, name, caption)
-        yield picture
-        if quantity in changed:
-            yield _difference_picture(folder, plan, differences, quantity, _DIFFERENCE + name)
+            figures = {name: (against_varied(plan, means, quantity), caption)}
+            if quantity in changed:
+                figures[_DIFFERENCE + name] = (
+                    against_varied(plan, differences, quantity, differences=True),
+                    f"{label(quantity)}, less that with {describe(plan.baseline)} and the same "
+                    f"seed: the mean{_how_to_read(differences, [quantity], 'pair')} "
+                    "A marker is filled where the interval supports a difference.",
+                )
+            pictures = save_all(figures, folder)
+        yield from pictures
 
 
 def family_picture(folder: Path, plan: Plan, means: Sequence[Point], family: Family) -> Picture:
@@ -59,20 +65,7 @@ def family_picture(folder: Path, plan: Plan, means: Sequence[Point], family: Fam
         caption += f" It leaves out {counted(lines, 'combination')} of the keys off the axis."
     with styled():
         figure = side_by_side(plan, means, family.parts, family.figures)
-        return save(figure, folder, f"by_{family.name}", caption)
-
-
-def _difference_picture(
-    folder: Path, plan: Plan, differences: Sequence[Point], quantity: str, name: str
-) -> Picture:
-    caption = (
-        f"{label(quantity)}, less that with {describe(plan.baseline)} and the same seed: the mean"
-        f"{_how_to_read(differences, [quantity], 'pair')} "
-        "A marker is filled where the interval supports a difference."
-    )
-    with styled():
-        figure = against_varied(plan, differences, quantity, differences=True)
-        return save(figure, folder, name, caption)
+        return save_all({f"by_{family.name}": (figure, caption)}, folder)[0]
 
 
 def _how_to_read(points: Sequence[Point], quantities: Sequence[str], noun: str) -> str:

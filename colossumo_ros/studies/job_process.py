@@ -18,10 +18,10 @@ from colossumo_ros.compat.script_hook import start_script
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.results.recorder import write_json
-from colossumo_ros.results.summary import Summary
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, Run, run_locally
 from colossumo_ros.studies.plan import Job
+from colossumo_ros.studies.table import SUMMARY_KEYS
 from colossumo_ros.system.processes import end_with_parent
 
 LONGEST_STEP = 900  # s of wall time, after which a run is taken to hang
@@ -103,7 +103,7 @@ def _ending(exit_status: int) -> str:
 
 def _fail(folder: Path, error: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    unknown = dict.fromkeys(Summary.__struct_fields__)
+    unknown = dict.fromkeys(SUMMARY_KEYS)
     write_json(folder / "summary.json", unknown | {"status": "failed", "error": error})
 
 

@@ -7,6 +7,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Generator, Iterable
+from contextlib import closing
 from itertools import islice
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
@@ -85,14 +86,10 @@ def check_combinations(plan: Plan, cores: int) -> list[str]:
     """Loads each combination's code and map, and places its vehicles. Returns the warnings."""
     jobs = [Job(plan.name, combination, plan.seeds[0]) for combination in plan.combinations]
     warnings: set[str] = set()
-    with Scratch() as folder:
-        endings = run_here(jobs, folder, cores, set_up_only=True)
-        try:
-            for ended in filter(None, endings):
-                if ended.exit_status == BAD_INPUT:
-                    raise combination_error(ended.job.combination.values, ended.summary["error"])
-                warnings.update(ended.summary["warnings"] or [])
-                shutil.rmtree(folder / ended.job.name)
-        finally:
-            endings.close()
+    with Scratch() as folder, closing(run_here(jobs, folder, cores, set_up_only=True)) as endings:
+        for ended in filter(None, endings):
+            if ended.exit_status == BAD_INPUT:
+                raise combination_error(ended.job.combination.values, ended.summary["error"])
+            warnings.update(ended.summary["warnings"] or [])
+            shutil.rmtree(folder / ended.job.name)
     return sorted(warnings)

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.packets import to_json
-from colossumo_ros.results.recorder import FORMAT
+from colossumo_ros.results.layout import FORMAT
 from colossumo_ros.scenario.loading import load_scenario, title_of
 from colossumo_ros.scenario.provenance import input_hashes, versions
 from colossumo_ros.scenario.schema import Scenario
@@ -48,7 +48,7 @@ class Job(Struct, frozen=True):
         stem = "_".join(map(as_text, values))
         if stem.count("_") >= len(values) > 0 or not _PLAIN_NAME.fullmatch(stem or "-"):
             stem = hashlib.sha256(to_json(list(values)).encode()).hexdigest()[:12]
-        return f"seed{self.seed}_{stem}".removesuffix("_" * (not values))
+        return f"seed{self.seed}_{stem}" if values else f"seed{self.seed}"
 
     @property
     def scenario(self) -> Scenario:

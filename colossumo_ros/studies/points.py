@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.results.summary import VALID
 from colossumo_ros.results.tables import Column, Table, numbers
 from colossumo_ros.studies.plan import Job, Plan, identity
 from colossumo_ros.studies.quantities import PROBABILITY, bounds, is_quantity
@@ -18,7 +19,7 @@ from colossumo_ros.studies.statistics import (
     probability_difference,
     probability_of,
 )
-from colossumo_ros.studies.table import VALID, write_csv
+from colossumo_ros.studies.table import write_csv
 
 
 class Point(Struct, frozen=True):
@@ -30,6 +31,13 @@ class Point(Struct, frozen=True):
     estimates: dict[str, Estimate]
     trajectories: dict[str, str] = {}  # each valid run's hash, by its seed
     samples: dict[str, Column] = {}  # each quantity for every seed, with NaN where it has no value
+
+    def runs_with(self, quantity: str) -> int:
+        return self.estimates[quantity].runs if quantity in self.estimates else 0
+
+
+def estimates_of(points: Iterable[Point], quantity: str) -> list[Estimate]:
+    return [point.estimates[quantity] for point in points if quantity in point.estimates]
 
 
 def write_estimates(folder: Path, plan: Plan, table: Table) -> tuple[list[Point], list[Point]]:

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Collection
 
-from colossumo_ros.results import quantities
-from colossumo_ros.results.quantities import LABELS, MESSAGE_LABELS, METRIC
+from colossumo_ros.monitors import catalogue
+from colossumo_ros.monitors.catalogue import ANY_FIGURE, FIGURES
+from colossumo_ros.results.figure import METRIC
 from colossumo_ros.studies.statistics import UNBOUNDED, Bounds
 
 PROBABILITY = "collision_probability"
@@ -12,7 +13,7 @@ GAINS = ("string_gain", "amplitude_ratio")  # above 1, swings grow along a plato
 # A part of a run is a row of one of these tables, and has the columns TABLE.NAME.FIGURE.
 GROUPS, MESSAGES = "groups", "messages"
 KIND = "kind"  # a group's one column that is no figure
-_SHARES = ("delivery_ratio", "air_delivery_ratio", "busy_ratio")
+_BOUNDS = {"any": UNBOUNDED, "not negative": (0.0, math.inf), "share": (0.0, 1.0)}
 
 
 def is_of_a_part(column: str) -> bool:
@@ -29,30 +30,25 @@ def split_part(column: str) -> tuple[str, str, str]:
 def is_quantity(column: str) -> bool:
     if is_of_a_part(column):
         return split_part(column)[2] != KIND
-    return column in LABELS or column.startswith(METRIC)
+    return column in FIGURES or column.startswith(METRIC)
 
 
 def in_order(names: Collection[str]) -> list[str]:
     """Puts collisions first, then the user's metrics, the summary's figures and those of parts."""
-    ours = [name for name in LABELS if name in names]
+    ours = [name for name in FIGURES if name in names]
     metrics = sorted(name for name in names if name.startswith(METRIC))
     first = [PROBABILITY] if PROBABILITY in names else []
     return list(dict.fromkeys([*first, *metrics, *ours, *filter(is_of_a_part, names)]))
 
 
-def figure_label(figure: str) -> str:
-    return MESSAGE_LABELS.get(figure) or quantities.label(figure)
-
-
 def label(quantity: str) -> str:
     if not is_of_a_part(quantity):
-        return quantities.label(quantity)
+        return "Collision probability" if quantity == PROBABILITY else catalogue.label(quantity)
     _, name, figure = split_part(quantity)
-    return f"{figure_label(figure)} of {name}"
+    return f"{catalogue.label(figure)} of {name}"
 
 
 def bounds(quantity: str) -> Bounds:
     """Returns the least and the most that a quantity can be. A user's metric can be anything."""
-    if quantity.startswith(METRIC):
-        return UNBOUNDED
-    return (0.0, 1.0) if quantity.rpartition(".")[2] in _SHARES else (0.0, math.inf)
+    figure = ANY_FIGURE.get(split_part(quantity)[2] if is_of_a_part(quantity) else quantity)
+    return _BOUNDS[figure.values] if figure else UNBOUNDED

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.results.summary import VALID
 from colossumo_ros.results.tables import Column, Table, numbers
 from colossumo_ros.studies.baseline import with_baseline
 from colossumo_ros.studies.folder import read_plan
 from colossumo_ros.studies.plan import Plan, any_equal, as_text
 from colossumo_ros.studies.points import Point, differences_of, estimates_table, points_of
 from colossumo_ros.studies.quantities import is_of_a_part, is_quantity
-from colossumo_ros.studies.table import PENDING, VALID, read_table
+from colossumo_ros.studies.table import PENDING, read_table
 
 _TEXTS = ("status", "error", "repeatable", "trajectory_sha256", "limits", "warnings", "run")
 

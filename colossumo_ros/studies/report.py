@@ -6,27 +6,30 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
-from colossumo_ros.core.events import INCIDENTS, Collision
+from colossumo_ros.core.events import Collision
+from colossumo_ros.monitors.catalogue import INCIDENTS
 from colossumo_ros.report.page import write_page
-from colossumo_ros.results.quantities import METRIC, counted
+from colossumo_ros.results.figure import METRIC
+from colossumo_ros.results.summary import VALID
 from colossumo_ros.results.tables import Table, numbers
+from colossumo_ros.results.text import counted
 from colossumo_ros.studies import comparison
 from colossumo_ros.studies.axis import axis_key, frequency_key
 from colossumo_ros.studies.folder import read_plan
 from colossumo_ros.studies.gallery import family_picture, quantity_pictures
 from colossumo_ros.studies.parts import families
 from colossumo_ros.studies.plan import Plan, as_text, describe
-from colossumo_ros.studies.points import Point, write_estimates
+from colossumo_ros.studies.points import Point, estimates_of, write_estimates
 from colossumo_ros.studies.quantities import (
     GAINS,
     PROBABILITY,
-    figure_label,
     in_order,
     is_of_a_part,
     label,
 )
-from colossumo_ros.studies.table import PENDING, VALID, read_table
+from colossumo_ros.studies.table import PENDING, read_table
 
 _MOST_LISTED = 20
 _MOST_SPELT_OUT = 6  # lines of the figure, and values along each, that the verdict lists
@@ -50,7 +53,7 @@ def draw_sweep(folder: Path) -> Path:
         "sweep.html",
         plan=plan,
         as_text=as_text,
-        figure_label=figure_label,
+        figure_label=label,
         signed=comparison.signed,
         caveats=list(_caveats(table, len(failed))),
         verdict=[*_verdict(plan, found), *_incidents(table)],
@@ -88,23 +91,18 @@ def _quantities(plan: Plan, found: Sequence[Point]) -> list[str]:
 
 def _differed(found: Sequence[Point], quantity: str) -> bool:
     """Says whether a quantity had two values, or a value in only some of the valid runs."""
-    estimates = [point.estimates[quantity] for point in found if quantity in point.estimates]
-    values = {value for each in estimates for value in (each.mean, each.low, each.high)}
-    return len(values - {None}) > 1 or any(_runs_with(p, quantity) < p.runs for p in found)
-
-
-def _runs_with(point: Point, quantity: str) -> int:
-    return point.estimates[quantity].runs if quantity in point.estimates else 0
+    values = {value for e in estimates_of(found, quantity) for value in (e.mean, e.low, e.high)}
+    return len(values - {None}) > 1 or any(p.runs_with(quantity) < p.runs for p in found)
 
 
 def _absent_somewhere(found: Sequence[Point], quantity: str) -> bool:
     """Says whether a combination lacks a figure of the summary. It may well lack a group."""
-    return not is_of_a_part(quantity) and any(p.runs and not _runs_with(p, quantity) for p in found)
+    return not is_of_a_part(quantity) and any(p.runs and not p.runs_with(quantity) for p in found)
 
 
 def _missing_values(plan: Plan, found: Sequence[Point], quantities: Sequence[str]) -> Iterator[str]:
     """Says which quantities were null in some runs, since the others are seldom a fair sample."""
-    partial = [q for q in quantities if any(0 < _runs_with(p, q) < p.runs for p in found)]
+    partial = [q for q in quantities if any(0 < p.runs_with(q) < p.runs for p in found)]
     if partial:
         yield (
             "Some means cover only the runs that had a value, which may bias them, and are marked: "
@@ -119,8 +117,7 @@ def _missing_values(plan: Plan, found: Sequence[Point], quantities: Sequence[str
 def _limits(table: Table, found: Sequence[Point]) -> Iterator[tuple[str, str, str, str]]:
     """Yields each limit that runs met, in how many, and the name and the words of the first."""
     met: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-    # A sweep from an earlier release lacks the column.
-    for run, cell in zip(table["run"], table.get("limits", ()), strict=False):
+    for run, cell in zip(table["run"], table["limits"], strict=True):
         for line in cell.splitlines():
             limit, _, sentence = line.partition(": ")
             met[limit].append((run, sentence))
@@ -153,11 +150,9 @@ def _verdict(plan: Plan, found: Sequence[Point]) -> list[str]:
 
 def _incidents(table: Table) -> Iterator[str]:
     for kind in INCIDENTS:
-        # A sweep from an earlier release lacks some of these columns.
-        if kind is not Collision and kind.COUNTER in table:
-            counts = numbers(table[kind.COUNTER])
-            if runs := int((counts > 0).sum()):
-                yield f"{counted(runs, 'run')} had at least one {kind.NOUN}."
+        runs = int(np.count_nonzero(numbers(table[kind.COUNTER]) > 0))
+        if runs and kind is not Collision:
+            yield f"{counted(runs, 'run')} had at least one {kind.NOUN}."
 
 
 def _where_collided(ran: Sequence[Point], key: str) -> list[str]:

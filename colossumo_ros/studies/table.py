@@ -6,27 +6,24 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from msgspec import structs
-
-from colossumo_ros.results.quantities import METRIC
+from colossumo_ros.monitors.catalogue import ANY_FIGURE, FIGURES
+from colossumo_ros.results.figure import METRIC
+from colossumo_ros.results.migration import current_sweep
 from colossumo_ros.results.reading import RunResults
-from colossumo_ros.results.summary import Summary
+from colossumo_ros.results.summary import VALID, Summary
 from colossumo_ros.results.tables import Table, chunks, joined, texts
 from colossumo_ros.results.text import field
 from colossumo_ros.studies.plan import Plan, as_text
 from colossumo_ros.studies.quantities import GROUPS, KIND, MESSAGES, split_part
 from colossumo_ros.system.whole_files import write_whole
 
-VALID = ("completed", "stopped")
 PENDING = "pending"
 _NOT_SCALARS = ("formations", "metrics", "warnings", "colosseum", "string_gains", "limits")
 _OF_WALL_TIME = ("real_time_factor", "overruns")
-_SCALARS = [key for key in Summary.__struct_fields__ if key not in _NOT_SCALARS + _OF_WALL_TIME]
-_COUNTS = {
-    *(key.name for key in structs.fields(Summary) if key.type in (int, int | None)),
-    *("sent", "on_air", "links", "delivered"),
-}
-_TOTALS = {*_COUNTS, "throughput", "fuel", "co2"}
+SUMMARY_KEYS = list(Summary(figures=dict.fromkeys(FIGURES)).as_dict())
+_SCALARS = [key for key in SUMMARY_KEYS if key not in _NOT_SCALARS + _OF_WALL_TIME]
+_COUNTS = {name for name, figure in ANY_FIGURE.items() if figure.total == "count"}
+_TOTALS = {name for name, figure in ANY_FIGURE.items() if figure.total in ("count", "sum")}
 
 
 def with_parts(folder: Path, summary: dict[str, Any]) -> dict[str, Any]:
@@ -100,4 +97,5 @@ def _cell(value: Any) -> str:
 def read_table(folder: Path) -> Table:
     """Reads sweep.csv, with every column as text."""
     needed = ["seed", "status", "error", "collisions", "trajectory_sha256", "warnings", "run"]
-    return joined(chunks(folder / "sweep.csv", dict.fromkeys(needed, texts), texts))
+    table = joined(chunks(folder / "sweep.csv", dict.fromkeys(needed, texts), texts))
+    return current_sweep(table, [*_SCALARS, "limits"])

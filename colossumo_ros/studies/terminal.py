@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from colossumo_ros.results.quantities import METRIC, counted, shown
+from colossumo_ros.results.figure import METRIC
+from colossumo_ros.results.summary import VALID
+from colossumo_ros.results.text import counted, shown
 from colossumo_ros.studies.comparison import change, share_of_runs, unjudged
 from colossumo_ros.studies.plan import describe
 from colossumo_ros.studies.points import Point
 from colossumo_ros.studies.quantities import in_order, is_of_a_part, label
 from colossumo_ros.studies.sweep import Findings
-from colossumo_ros.studies.table import VALID
 
 _MOST_LINES = 30
 _MOST_METRICS = 3

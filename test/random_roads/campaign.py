@@ -17,7 +17,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.events import INCIDENTS
+from colossumo_ros.monitors.catalogue import INCIDENTS
 from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import run_locally

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from colossumo_ros.results.summary import Summary
+from colossumo_ros.studies.table import SUMMARY_KEYS
 from random_roads.opinion.checks import CHECKS, NO_FIGURES, agrees
 from random_roads.opinion.evidence import Between
 from random_roads.opinion.trial import failing, judge, run_study, study_trial
@@ -21,7 +21,7 @@ FAULTY = [
 
 
 def test_every_key_of_the_summary_has_a_check_or_a_reason_for_none():
-    assert sorted([*CHECKS, *NO_FIGURES]) == sorted(Summary.__struct_fields__)
+    assert sorted([*CHECKS, *NO_FIGURES]) == sorted(SUMMARY_KEYS)
 
 
 @pytest.mark.parametrize("seed", [*SEEDS, *ONCE_FAULTY, *FAULTY])

@@ -18,7 +18,7 @@ from colossumo_ros.radio.surroundings import Surroundings
 from colossumo_ros.radio.technologies.base import Standard
 from colossumo_ros.radio.technologies.ieee80211p import Ieee80211p
 from colossumo_ros.radio.technologies.registry import technology_of
-from colossumo_ros.results.reading import RunResults, read_json, stream
+from colossumo_ros.results.reading import RunResults, stream
 from colossumo_ros.results.tables import Table, joined, select
 from colossumo_ros.sensing.walls import Walls
 
@@ -30,13 +30,13 @@ class Drive:
 
     def __init__(self, results: RunResults, settings: V2XSettings) -> None:
         self._results = results
-        self._begin: float = results.run.get("begin", 0)
-        self._stations = results.run.get("roadside", {})
+        self._begin: float = results.run["begin"]
+        self._stations = results.run["roadside"]
         table = results.equipment
         sizes = np.column_stack([table["length"], table["width"], table["height"]])
         self._sizes = dict(zip(table["vehicle"], sizes, strict=True))
         self._bodies: tuple[Fleet, Sequence[float]] = Fleet(), []
-        walls = Walls.of(read_json(results.folder / "road.json").get("buildings", []))
+        walls = Walls.of(results.road["buildings"])
         technology = technology_of(settings)
         if technology.settings.at_packet_level:
             settings = technology.settings
@@ -113,9 +113,7 @@ class Drive:
 
 def _instants(results: RunResults) -> Iterator[Table]:
     """Yields the vehicles and pedestrians of one time after another, and then an empty table."""
-    sources = [_instants_of(results, "vehicles", "vehicle")]
-    if (results.folder / "pedestrians.csv").exists():
-        sources.append(_instants_of(results, "pedestrians", "pedestrian"))
+    sources = [_instants_of(results, f"{kind}s", kind) for kind in ("vehicle", "pedestrian")]
     for _, parts in itertools.groupby(heapq.merge(*sources, key=_time_of), _time_of):
         yield joined(parts)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -94,22 +94,8 @@ def _radios(results: RunResults) -> set[str]:
 def _changes(results: RunResults) -> dict[int, tuple[list[str], list[str]]]:
     """Returns the radios that came, and those that went, by the ms of their step."""
     changes: dict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    for time, name, on in _comings_and_goings(results):
-        came, went = changes[round((time - results.run.get("begin", 0)) * 1000)]
+    table = results.radios
+    for time, name, on in zip(table["time"], table["vehicle"], table["on"], strict=True):
+        came, went = changes[round((time - results.run["begin"]) * 1000)]
         (came if on else went).append(name)
     return changes
-
-
-def _comings_and_goings(results: RunResults) -> Iterator[tuple[float, str, bool]]:
-    if (results.folder / "radios.csv").exists():
-        yield from zip(*(results.radios[name] for name in ("time", "vehicle", "on")), strict=True)
-        return
-    # A folder from before that table has every trip whole, with its warm-up.
-    radios, run = _radios(results), results.run
-    yield from ((run.get("begin", 0) + run["step"], name, True) for name in run.get("roadside", {}))
-    columns = (results.trips[name] for name in ("vehicle", "depart", "travel_time", "arrived"))
-    for name, depart, seconds, arrived in zip(*columns, strict=True):
-        if name in radios:
-            yield depart, name, True
-            if arrived:
-                yield depart + seconds, name, False
