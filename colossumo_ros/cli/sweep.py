@@ -97,7 +97,7 @@ class _Progress:
             return
         self._next = now + (0.1 if terminal else 5)
         line = f"[{'#' * (20 * done // self._total):<20}] {done} of {self._total} runs"
-        if failed := sum(summary["status"] == "failed" for summary in summaries.values()):
+        if failed := [summary["status"] for summary in summaries.values()].count("failed"):
             line += f", {failed} failed"
         if done > self._earlier:
             left = (now - self._start) / (done - self._earlier) * (self._total - done)

@@ -1,4 +1,4 @@
-"""Road users' bodies, and which of them touch or soon may."""
+"""Finds which road users' bodies touch, or soon may."""
 
 import cmath
 import math

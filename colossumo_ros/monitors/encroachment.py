@@ -1,4 +1,4 @@
-"""Post-encroachment time: how soon after one road user has left a spot another crosses it."""
+"""Measures post-encroachment time: from one road user leaving a spot to another crossing it."""
 
 import cmath
 import math

@@ -1,4 +1,4 @@
-"""Fuel from the road load, with a drag that depends on the gaps ahead and behind.
+"""Works out fuel from the road load, with a drag that depends on the gaps ahead and behind.
 
 docs/vehicles.md says what the constants were fitted to. The road is taken to be flat.
 """
@@ -8,16 +8,16 @@ import numpy as np
 from colossumo_ros.traffic.road_users.survey import Floats, Roster, Survey
 from colossumo_ros.traffic.vehicle_types import AIR_DENSITY, GRAVITY
 
-# Of a litre: its energy in J, and its CO2 in g.
+# A litre of each fuel holds this energy in J, and gives this CO2 in g.
 _FUELS = {"petrol": (32.0e6, 2330.0), "diesel": (35.8e6, 2650.0), "none": (np.inf, 0.0)}
-# Lengths are in sizes: the square root of a vehicle's frontal area.
+# The lengths below are multiples of a vehicle's size, the square root of its frontal area.
 _WAKE_DEPTH, _WAKE_POWER, _WAKE_LENGTH = 0.134, 0.75, 22.0
 _INHERITED = 0.35  # how much of the wake that a vehicle is in adds to its own
 _PUSH_DEPTH, _PUSH_LENGTH = 0.3, 3.76
 
 
 class Engines:
-    """Has the constants of a roster's vehicles, as columns."""
+    """Holds the constants of a roster's vehicles, as columns."""
 
     def __init__(self, roster: Roster) -> None:
         self.roster = roster

@@ -1,4 +1,4 @@
-"""Numbers that a monitor keeps for each vehicle, in columns that line up with a survey's."""
+"""Keeps a monitor's numbers for each vehicle, in columns that line up with a survey's."""
 
 from types import SimpleNamespace
 from typing import Any

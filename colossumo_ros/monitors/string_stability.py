@@ -1,4 +1,4 @@
-"""String stability: how a leader's swing in speed grows or shrinks down its platoon."""
+"""Measures string stability: how a leader's swing in speed grows or shrinks down its platoon."""
 
 import math
 from array import array

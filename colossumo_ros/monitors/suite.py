@@ -22,8 +22,6 @@ class Monitors:
         self._all = [kind(scene) for kind in MONITORS if kind.is_needed(scene)]
         self._gaps = next(monitor for monitor in self._all if isinstance(monitor, Gaps))
         log.tally.has_throughput = bool(scenario.detector or world.flows)
-        if scenario.warm_up:
-            log.hold_trips()
         self._steppers = [m.on_step for m in self._all if type(m).on_step is not Monitor.on_step]
 
     def observe(self, step: int, time: float, entered: list[str], left: list[str]) -> None:
@@ -45,7 +43,7 @@ class Monitors:
             monitor.hear(vehicle, event)
 
     def restart(self) -> None:
-        self._log.release_trips(write=False)
+        self._log.recorder.forget_trips()
         for monitor in self._all:
             monitor.restart()
 
@@ -79,7 +77,6 @@ class Monitors:
             monitor.on_finish(step)
 
     def fill(self) -> None:
-        self._log.release_trips(write=True)  # Any are left only if the run ended in its warm-up.
         for monitor in self._all:
             monitor.fill()
 

@@ -186,7 +186,7 @@ class Trips(Monitor):
             going.member.group,
             going.entry_delay,
         )
-        self._log.trip(trip)
+        self._log.recorder.trip(trip)
         totals = self._tally.of(name)
         totals.add(VEHICLES.name)
         add_trip(totals, trip, self._tally.since)
@@ -196,8 +196,8 @@ class Trips(Monitor):
             totals.add("entered")
             totals.add("finished" if arrived else "unfinished")
         if going.waited and (arrived or kept.watched):
-            totals.add("queued_at_the_entry", float(kept.slow_at_first))
-            totals.add("queued_beyond_the_entry", float(kept.ever_slow))
+            totals.add("queued_at_the_entry", 1 if kept.slow_at_first else 0)
+            totals.add("queued_beyond_the_entry", 1 if kept.ever_slow else 0)
 
 
 def add_trip(totals: Totals, trip: Trip, since: float) -> None:

@@ -76,4 +76,4 @@ class Walks(Monitor):
         trip = Trip(name, "pedestrian", *how, walker.length, walker.width, group, None)
         self._add(name, PEDESTRIANS)
         add_trip(self._tally.walks[group], trip, self._tally.since)
-        self._log.trip(trip)
+        self._log.recorder.trip(trip)

@@ -98,12 +98,12 @@ class Comparison:
 
 
 def place_of(run: RunResults) -> str:
-    nodes = run.summary["colosseum"] or {}
+    nodes = run.summary["colosseum"]
     if run.status == "running":
         return "unknown"
     if not nodes or run.summary["repeatable"]:
         return "simulation"
-    return {True: "rehearsal", False: "testbed", None: "nodes"}[nodes.get("rehearsal")]
+    return {True: "rehearsal", False: "testbed", None: "nodes"}[nodes["rehearsal"]]
 
 
 def _names(folders: list[Path]) -> list[str]:

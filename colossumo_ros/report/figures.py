@@ -81,10 +81,9 @@ def plot_delivery(axes: Axes, digest: Digest, **style: Any) -> Line2D | None:
 
 def counted_links(results: RunResults) -> str:
     """Says which links a run's delivery.csv counts. A node reports only what it listens for."""
-    on_nodes = (results.summary["colosseum"] or {}).get("clock_offsets")
-    return (
-        "the links that were listened for" if on_nodes else "all equipped pairs, listening or not"
-    )
+    if (nodes := results.summary["colosseum"]) and nodes["clock_offsets"]:
+        return "the links that were listened for"
+    return "all equipped pairs, listening or not"
 
 
 def delay(digest: Digest) -> Drawn:
@@ -182,7 +181,7 @@ def _mark_events(digest: Digest, figure: Figure) -> dict[str, Any]:
 def binned(time: Column, values: Column) -> tuple[Column, Column, Column, Column]:
     """Returns the start of each stretch of time, and the least, greatest and mean value in it."""
     starts = np.unique(np.searchsorted(time, np.linspace(time[0], time[-1], _BINS)))
-    known = np.add.reduceat(np.isfinite(values).astype(int), starts)
+    known = np.add.reduceat(np.where(np.isfinite(values), 1, 0), starts)
     mean = np.add.reduceat(np.nan_to_num(values), starts) / np.where(known, known, np.nan)
     return time[starts], np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts), mean
 

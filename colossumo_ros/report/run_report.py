@@ -63,7 +63,7 @@ def _groups(groups: Table) -> list[list[Any]]:
     """Leaves out a way of grouping that puts all vehicles in one group."""
     kinds = groups["kind"]
     ways = [~np.isin(kinds, ["radio", "type"]), kinds == "radio", kinds == "type"]
-    rows = [row for way in ways if way.sum() > 1 for row in np.flatnonzero(way)[:_MOST_PARTS]]
+    rows = [row for way in map(np.flatnonzero, ways) if len(way) > 1 for row in way[:_MOST_PARTS]]
     return _side_by_side(select(groups, rows), "group")
 
 

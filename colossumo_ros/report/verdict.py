@@ -20,7 +20,8 @@ _WIDER = 1.1  # A ratio of ranges that exceeds the sine's by this factor is wort
 def verdict(digest: Digest) -> list[str]:
     """Returns the sentences, of which the first is the headline."""
     others = [text for kind in INCIDENTS if kind is not Collision and (text := _told(digest, kind))]
-    headline = _told(digest, Collision) or _no_collision(digest, bool(others))
+    but = ", but not a clean run" if others else ""
+    headline = _told(digest, Collision) or f"No collision{_so_far(digest)}{but}."
     margins = _gap(digest), _time_to_collision(digest), *_encroachment(digest)
     limits = digest.results.summary["limits"] or {}
     return [headline, *others, *limits.values(), *margins, *_stability(digest)]
@@ -28,11 +29,6 @@ def verdict(digest: Digest) -> list[str]:
 
 def _so_far(digest: Digest) -> str:
     return "" if digest.results.status == "completed" else " in the part that was recorded"
-
-
-def _no_collision(digest: Digest, has_incidents: bool) -> str:
-    but = ", but not a clean run" if has_incidents else ""
-    return f"No collision{_so_far(digest)}{but}."
 
 
 def _told(digest: Digest, kind: type[Incident]) -> str | None:

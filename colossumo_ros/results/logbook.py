@@ -1,4 +1,4 @@
-"""Everything that a run reports goes through here, to its files and into its summary."""
+"""Passes all that a run reports on to its files and its summary."""
 
 import time as wall
 from collections.abc import Callable, Collection, Iterable
@@ -16,7 +16,6 @@ from colossumo_ros.core.events import (
 )
 from colossumo_ros.core.exchange import Record
 from colossumo_ros.core.packets import Link, to_json
-from colossumo_ros.core.state import Trip
 from colossumo_ros.results.figure import Figure
 from colossumo_ros.results.limits import Limit
 from colossumo_ros.results.recorder import Recorder
@@ -38,7 +37,6 @@ class Logbook:
         self.time = 0.0
         self._on_warning = on_warning
         self.on_vehicle_event: Report = lambda *_: None  # It hears only built-in events.
-        self._early_trips: list[Trip] | None = None
         self._next_flush = 0.0
         self._warned: set[str] = set()
 
@@ -90,21 +88,6 @@ class Logbook:
         self.recorder.links(links)
         if counted:
             self.tally.messages.links(links)
-
-    def trip(self, trip: Trip) -> None:
-        if self._early_trips is None:
-            self.recorder.trip(trip)
-        else:
-            self._early_trips.append(trip)
-
-    def hold_trips(self) -> None:
-        """Keeps a warm-up's trips back. They are written only if the run ends within it."""
-        self._early_trips = []
-
-    def release_trips(self, write: bool) -> None:
-        early, self._early_trips = self._early_trips or [], None
-        for trip in early if write else ():
-            self.recorder.trip(trip)
 
     def leave(self, vehicle: str, from_a_flow: bool) -> None:
         self.tally.leave(vehicle, self.time)

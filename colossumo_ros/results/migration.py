@@ -32,6 +32,8 @@ def current_run(run: Json) -> Json:
 
 
 def current_summary(summary: Json) -> Json:
+    if nodes := summary.get("colosseum"):
+        _with(nodes, {"clock_offsets": {}, "rehearsal": None})
     return _with(summary, dict.fromkeys(SUMMARY_ORDER))
 
 

@@ -176,6 +176,12 @@ class Recorder:
         )
         self._add("trips", [row])
 
+    def forget_trips(self) -> None:
+        """Begins trips.csv afresh, since it leaves out those that ended within the warm-up."""
+        if self.folder:
+            self._tables["trips"].close()
+            self._tables["trips"] = _Table(self.folder / "trips.csv", LOGS["trips"])
+
     def signal(self, time: float, signal: str, state: str) -> None:
         self._add("signals", [f"{time},{name_field(signal)},{name_field(state)}\n"])
 

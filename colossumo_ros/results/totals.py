@@ -1,4 +1,4 @@
-"""Running totals for a part of the traffic, which can be added up to those of a larger part."""
+"""Keeps running totals for parts of the traffic, which add up to those of a larger part."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -91,7 +91,7 @@ def make_logarithmic(axes: Axes, side: str, span: float) -> None:
 def key_label(plan: Plan, key: str) -> str:
     """Labels `v2x.time_delay` as "Time delay (s)", unless another varied key ends the same way."""
     last = key.rpartition(".")[2]
-    if last.isdecimal() or sum(other.rpartition(".")[2] == last for other in plan.varied) > 1:
+    if last.isdecimal() or [other.rpartition(".")[2] for other in plan.varied].count(last) > 1:
         return shortened(key)
     ours = not key.startswith("parameters.") or last == "beacon_interval"
     last = "equipped_share" if ours and last == "share" else last

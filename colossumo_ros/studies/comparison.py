@@ -34,7 +34,7 @@ def supported(plan: Plan, differences: Sequence[Point], quantities: Sequence[str
         compared = [point for point in differences if quantity in point.estimates]
         found = [point for point in compared if point.estimates[quantity].excludes_zero]
         if len(found) > _MOST_SPELT_OUT:
-            higher = sum(point.estimates[quantity].mean > 0 for point in found)
+            higher = len([each for each in estimates_of(found, quantity) if each.mean > 0])
             yield (
                 f"{label(quantity)} is higher in {higher} and lower in {len(found) - higher} "
                 f"of {counted(len(compared), 'combination')}."

@@ -98,7 +98,7 @@ def _less(point: Point, baseline: Point) -> Point:
         ours, theirs = sample[both], baseline.samples[name][both]
         if len(ours) and name == PROBABILITY:
             pairs, collided = len(ours), int(np.maximum(ours, theirs).sum())
-            gained, lost = int((ours > theirs).sum()), int((ours < theirs).sum())
+            gained, lost = len(ours[ours > theirs]), len(ours[ours < theirs])
             estimates[name] = probability_difference(gained, lost, pairs)
         elif len(ours):
             estimates[name] = mean_difference(ours, theirs, random)

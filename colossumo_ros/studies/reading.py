@@ -52,7 +52,7 @@ class SweepResults:
     @property
     def caveats(self) -> list[str]:
         status, found = self.runs["status"], []
-        if pending := (status == PENDING).sum():
+        if pending := list(status).count(PENDING):
             found.append(f"this sweep is not finished: it lacks {pending} of {len(status)} runs")
         if len(failed := np.flatnonzero(~np.isin(status, [*VALID, PENDING]))):
             first = f"{self.runs['run'][failed[0]]}: {self.runs['error'][failed[0]]}"

@@ -128,7 +128,7 @@ def _limits(table: Table, found: Sequence[Point]) -> Iterator[tuple[str, str, st
 
 def _caveats(table: Table, failed: int) -> Iterator[str]:
     total = counted(len(table["run"]), "run")
-    if pending := int((table["status"] == PENDING).sum()):
+    if pending := list(table["status"]).count(PENDING):
         yield f"This sweep is not finished: it lacks {pending:,} of its {total}."
     if failed:
         yield f"{failed:,} of {total} failed. The figures leave them out, which may bias them."
@@ -163,7 +163,7 @@ def _where_collided(ran: Sequence[Point], key: str) -> list[str]:
     if max(len(lines), *map(len, lines.values())) > _MOST_SPELT_OUT:
         worst = max(ran, key=lambda point: point.collided / point.runs)
         return [
-            f"Collisions came in {sum(point.collided > 0 for point in ran)} of the {len(ran)} "
+            f"Collisions came in {len([p for p in ran if p.collided])} of the {len(ran)} "
             f"combinations. The highest share of runs, {worst.collided / worst.runs:.0%}, was at "
             f"{describe(worst.values)}."
         ]
@@ -195,12 +195,12 @@ def _notes(plan: Plan, table: Table, found: Sequence[Point]) -> Iterator[str]:
         if compared and all(len(set(group)) == 1 for group in compared):
             yield f"{key} made no difference to how any vehicle drove."
     repeated = [point for point in found if point.runs > 1]
-    if alike := sum(len(set(point.trajectories.values())) == 1 for point in repeated):
+    if alike := len([point for point in repeated if len(set(point.trajectories.values())) == 1]):
         yield (
             f"In {alike} of {counted(len(found), 'combination')} every seed gave the same "
             "trajectories, so more seeds add no evidence there."
         )
-    if stopped := int((table["status"] == "stopped").sum()):
+    if stopped := list(table["status"]).count("stopped"):
         yield f"{counted(stopped, 'run')} ended early, by the scenario's own script."
     # Warnings that differ only in their numbers are of one kind.
     kinds: defaultdict[str, dict[str, str]] = defaultdict(dict)

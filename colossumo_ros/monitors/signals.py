@@ -1,4 +1,4 @@
-"""Notices a vehicle that crosses a stop line on red."""
+"""Notices each change of a traffic signal, and any vehicle that crosses a stop line on red."""
 
 from colossumo_ros.core.events import RedCrossing
 from colossumo_ros.monitors.monitor import Monitor, Scene
@@ -7,8 +7,8 @@ from colossumo_ros.traffic.road_users.survey import Survey
 _MOST_SPEED_GAIN = 1.0  # m/s between two surveys, for each 0.1 s
 
 
-class RedLights(Monitor):
-    """Judges by the light at the very step in which the front bumper passes the line."""
+class Signals(Monitor):
+    """Judges a crossing by the light at the very step in which the front bumper passes the line."""
 
     @staticmethod
     def is_needed(scene: Scene) -> bool:
@@ -16,6 +16,7 @@ class RedLights(Monitor):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
+        self._states = [""] * len(self._world.signals.ids)
         # For each car that may reach a stop line before the next survey, this has the signal, its
         # link, and what the car's odometer will read at the line.
         self._lines: dict[str, list[tuple[str, int, float]]] = {}
@@ -30,6 +31,14 @@ class RedLights(Monitor):
                     self._incident(name, RedCrossing(signal))
 
     def on_survey(self, time: float, survey: Survey) -> None:
+        signals = self._world.signals
+        before, self._states = self._states, signals.signal_states()
+        for signal, old, new in zip(signals.ids, before, self._states, strict=True):
+            if new != old:
+                self._log.recorder.signal(time, signal, new)
+        self._find_lines(survey)
+
+    def _find_lines(self, survey: Survey) -> None:
         self._lines = {}
         length, interval = self._world.lanes.length, self._interval
         gain = _MOST_SPEED_GAIN * interval / 0.1
