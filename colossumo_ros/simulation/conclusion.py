@@ -27,8 +27,8 @@ def conclude(parts: Parts, step: int) -> None:
     log.recorder.totals("messages", tally.messages.rows())
     header, *groups = tally.group_table(seconds)
     log.recorder.totals("groups", groups, header)
-    if parts.outputs and log.recorder.folder:
-        parts.outputs.mark(log.recorder.folder / "run.json")
+    if parts.inputs and log.recorder.folder:
+        parts.inputs.mark(log.recorder.folder / "run.json", log.inputs, log.warn)
     log.recorder.close(summary, sumo_log)
 
 

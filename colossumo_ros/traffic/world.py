@@ -12,6 +12,7 @@ from colossumo_ros.traffic.control.automation import Automation
 from colossumo_ros.traffic.control.driving import Driving
 from colossumo_ros.traffic.control.lane_changes import LaneChanges
 from colossumo_ros.traffic.control.profiles import Profiles
+from colossumo_ros.traffic.control.python_laws import PythonLaws
 from colossumo_ros.traffic.demand.entries import Entries
 from colossumo_ros.traffic.demand.flows import Flow
 from colossumo_ros.traffic.demand.pedestrian_flows import PedestrianFlow
@@ -116,6 +117,7 @@ class World:
         self._driving = Driving(session, vehicles, road_ahead, self.roads, self._lane_changes)
         self.override_speed = self._driving.override_speed
         self.automation = Automation(session, vehicles, self._driving, self._limits)
+        self._laws = PythonLaws(vehicles, self.snapshots, self.clock.step_length)
         self._inserter = PlatoonInserter(session, vehicles, self.platoons)
         self.profiles = Profiles(session, vehicles)
         self.entries = Entries(session, self.flows, self.platoons)
@@ -218,6 +220,7 @@ class World:
         if step > self.profiles.next_step:
             self.profiles.play(step - 1)
         self._driving.before_step()
+        self._laws.steer(self.clock.time(step - 1))
         if self._inserter.waiting:
             self._inserter.before_step(step)
         for flow in self.flows.values():

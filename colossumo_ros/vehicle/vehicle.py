@@ -115,8 +115,7 @@ class Vehicle(Sealed):
     def set_controller(self, controller: str) -> None:
         """Platoon cars: `driver`, `acc`, `path`, `ploeg`, `flatbed`, `consensus` or `custom`.
 
-        `consensus` is for a follower that started with it. `custom` is the platoon's controller in
-        Python, which also goes by the name that the scenario gives it.
+        `custom` is the platoon's controller in Python, which also goes by its name in the scenario.
         """
         self._command("set_controller", (controller,))
 
@@ -138,6 +137,17 @@ class Vehicle(Sealed):
     def feed_front(self, data: Mapping[str, Any]) -> None:
         """Platoon cars: as `feed_leader`, for the car in front."""
         self._command("feed_front", _feed_values(data))
+
+    @property
+    def reads_mates(self) -> bool:
+        """Whether the car's controller wants every platoon mate's beacons, through `feed_mate`."""
+        return False
+
+    def feed_mate(self, sender: str, data: Mapping[str, Any]) -> None:
+        """Gives a controller that `reads_mates` the content of a platoon mate's beacon."""
+
+    def _note_formation(self, members: Sequence[str]) -> None:
+        """Takes the cars of this one's platoon, leader first, whenever they may have changed."""
 
     def _command(self, name: str, arguments: Sequence[Any]) -> None:
         context = self._context

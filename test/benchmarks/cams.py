@@ -26,8 +26,8 @@ def measure(application, step, speed, interval):
     }
     meter = Meter()
     summary = run_on("no-ros", load_scenario("sine", changes), meter)
-    assert summary.vehicles == CARS
-    return meter.cpu, summary.packets_sent
+    assert summary.figures["vehicles"] == CARS
+    return meter.cpu, summary.figures["packets_sent"]
 
 
 def main():

@@ -66,7 +66,7 @@ def measure(transport, cars, seconds, hosts=1):
     meter = Meter()
     scenario = load_scenario("sine", {"platoons.p.copies": cars // 8, "time": seconds})
     summary = run_on(transport, scenario, meter, hosts)
-    assert (summary.vehicles, summary.collisions) == (cars, 0)
+    assert (summary.figures["vehicles"], summary.figures["collisions"]) == (cars, 0)
     return {
         "cpu": meter.cpu,
         "factor": summary.real_time_factor,

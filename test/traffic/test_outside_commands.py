@@ -47,7 +47,7 @@ def test_a_speed_from_outside_holds_any_car_and_then_gives_it_back(changes, car)
         made.outside.override_speed(car, None)
         made.advance_by(steps(90))
         assert speed(made, car) == pytest.approx(before, abs=1.5)
-        assert made.log.summary.collisions == 0
+        assert made.log.summary.figures["collisions"] == 0
 
 
 @pytest.mark.parametrize(

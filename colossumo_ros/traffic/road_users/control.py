@@ -37,6 +37,9 @@ class Control:
         self.front = ""
         self.leader_fed: float | None = None
         self.front_fed: float | None = None
+        self.leader_data: Sequence[float] = ()
+        self.front_data: Sequence[float] = ()
+        self.gains: dict[str, Mapping[str, float]] = {}  # the scenario's, by controller
         self.laws: dict[str, Law] = {"consensus": spacing_law("consensus", 0, None)}
         self._held = False  # a script has fixed its acceleration, which outlasts a cruise speed
 
@@ -61,9 +64,8 @@ class Control:
     def enter(self, plexe: bool) -> None:
         """Reads what SUMO has made of a vehicle that has just entered."""
         self.read_min_gap()
-        if plexe:
+        if plexe and not self.controlled_type:  # Our own platoon cars are set up already.
             self.plexe, self.controller = True, self.model.controller()
-        if plexe and not self.controlled_type:
             self.speed_factor = self._vehicle.getSpeedFactor(self._name)
             self._aim(self.model.targets(self._vehicle.getTypeID(self._name).partition("@")[0]))
 
@@ -93,6 +95,7 @@ class Control:
     def disengage(self, own_type: str) -> None:
         self.plexe, self.controlled_type = False, ""
         self.leader_fed = self.front_fed = None
+        self.leader_data = self.front_data = ()
         self._set_type(own_type)
         self.model.forget()
 
@@ -105,6 +108,10 @@ class Control:
         for controller in DEFAULT_HEADWAY:
             self.model.set_headway(headways[controller], controller)
             self._aim({controller: headways[controller]})
+
+    def set_gains(self, controller: str, gains: Mapping[str, float]) -> None:
+        self.gains[controller] = gains
+        self.model.set_gains(controller, gains)
 
     def follow(self, members: tuple[str, ...], front: str) -> None:
         self.members, self.front = members, front
@@ -163,11 +170,11 @@ class Control:
 
     def feed_leader(self, data: Sequence[float]) -> None:
         self.model.feed_leader(data)
-        self.leader_fed = data[5]
+        self.leader_data, self.leader_fed = data, data[5]
 
     def feed_front(self, data: Sequence[float]) -> None:
         self.model.feed_front(data)
-        self.front_fed = data[5]
+        self.front_data, self.front_fed = data, data[5]
 
     def note_key(self, key: str, value: str) -> None:
         """Follows a key of Plexe's model that a script has set itself."""
