@@ -11,7 +11,8 @@ from colossumo_ros.results.figure import METRIC, Figure, ordered
 from colossumo_ros.results.layout import REPORT_ORDER
 
 # Gaps come before collisions, so that a car's last gap is the one at which it touched. The rest
-# of this order is that of a step's events. Others come after trips, which gives cars their groups.
+# of this order is that of a step's events. Any other monitor runs after trips, which gives each
+# vehicle its groups.
 _FIRST = "gaps walks collisions braking separations fallbacks string_stability ages power progress"
 _FOUND = {module.name for module in pkgutil.iter_modules(monitors.__path__)}
 _MODULES = [

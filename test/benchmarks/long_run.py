@@ -27,6 +27,5 @@ class Gauge(Attachment):
 if __name__ == "__main__":
     scenarios = Path(__file__).resolve().parents[2] / "scenarios"
     summary = run_on("graph", build_scenario(SCENARIO, scenarios, {}), Gauge())
-    print(
-        f"{summary.figures['vehicles']} vehicles came, and sent {summary.figures['packets_sent']} packets"
-    )
+    figures = summary.figures
+    print(f"{figures['vehicles']} vehicles came, and sent {figures['packets_sent']} packets")
