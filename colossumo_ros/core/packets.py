@@ -12,7 +12,7 @@ ANY_TYPE = ""
 MAX_CONTENT_BYTES = 60_000  # fits one UDP datagram on a testbed node
 MOST_PACKETS_A_STEP = 1000  # from one vehicle
 
-Codec = Literal["json", "bytes", "msgpack"]  # see payloads.py
+Codec = Literal["json", "bytes", "msgpack"]  # see encoding/payloads.py
 Priority = Literal["voice", "video", "best_effort", "background"]  # the access classes of 802.11
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 Senders = Collection[str] | None  # None: anyone

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from colossumo_ros.core.georeference import metres_per_degree
 from colossumo_ros.core.its_station import ROADSIDE_UNIT
 from colossumo_ros.its import units
+from colossumo_ros.its.earth import metres_per_degree
 from colossumo_ros.its.records import (
     USUAL_VALIDITY,
     CamRecord,

@@ -8,11 +8,11 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from colossumo_ros.core.georeference import Earth, metres_per_degree
 from colossumo_ros.core.its_station import STATION_TYPES
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.core.signals import Color
 from colossumo_ros.its import units
+from colossumo_ros.its.earth import Earth, metres_per_degree
 from colossumo_ros.its.records import (
     CamRecord,
     DenmRecord,

@@ -16,8 +16,8 @@ import msgspec
 
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.packets import Link, Packet
-from colossumo_ros.core.payloads import shown_as_json
 from colossumo_ros.core.state import Age, Samples, State, Trip
+from colossumo_ros.encoding.payloads import shown_as_json
 from colossumo_ros.results import messages
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.tally import GROUP_COLUMNS

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.payloads import decode_json
+from colossumo_ros.encoding.payloads import decode_json
 from colossumo_ros.results.text import unescape
 
 Column = NDArray[Any]

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from colossumo_ros.core.packets import Packet
-from colossumo_ros.core.payloads import encode_json
 from colossumo_ros.core.state import State
+from colossumo_ros.encoding.payloads import encode_json
 from colossumo_ros.sensing.sensor import LANE_WIDTH, Detection, fuse
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.messages import Detections, Position, Vector

@@ -5,10 +5,10 @@ from typing import Any
 
 import msgspec
 
-from colossumo_ros.core.georeference import earth_of
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.core.state import State
 from colossumo_ros.its.contents import Cam, standard_content
+from colossumo_ros.its.earth import earth_of
 from colossumo_ros.sensing.sensor import Detection
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.messages import LARGEST, Detections, Position

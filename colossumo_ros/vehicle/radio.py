@@ -21,7 +21,7 @@ from colossumo_ros.core.packets import (
     plain_name,
     wanted_senders,
 )
-from colossumo_ros.core.payloads import decode_payload, encode_payload
+from colossumo_ros.encoding.payloads import decode_payload, encode_payload
 from colossumo_ros.its.records import Frame, frame_of
 from colossumo_ros.vehicle.context import Context
 

@@ -10,7 +10,7 @@ import pytest
 from colossumo_ros.colosseum.protocol import udp_codec, wire
 from colossumo_ros.colosseum.protocol.agent_wire import Peer, Transmission
 from colossumo_ros.core.packets import MAX_CONTENT_BYTES, Packet, to_json
-from colossumo_ros.core.payloads import decode_json, encode_json
+from colossumo_ros.encoding.payloads import decode_json, encode_json
 from colossumo_ros.vehicle.messages import PlatoonCommand, Vector
 from colossumo_ros.vehicle.radio import content_of
 from support import FREEWAY, Results, colossumo, needs_ros, write

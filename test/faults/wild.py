@@ -7,7 +7,7 @@ from random import Random
 from msgspec.structs import replace
 
 from colossumo_ros.core.packets import Link, Packet
-from colossumo_ros.core.payloads import decode_payload, encode_payload
+from colossumo_ros.encoding.payloads import decode_payload, encode_payload
 from colossumo_ros.its.records import HOP_LIMIT, frame_of
 from colossumo_ros.vehicle.host import Host
 

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from colossumo_ros.colosseum.protocol import udp_codec
 from colossumo_ros.colosseum.protocol.agent_wire import Peer, Transmission
 from colossumo_ros.colosseum.protocol.wire import Malformed
-from colossumo_ros.core.georeference import GRID, Earth, Georeference
+from colossumo_ros.core.georeference import GRID, Georeference
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.its import geonetworking, records, units, wall_clock
 from colossumo_ros.its.contents import standard_content
+from colossumo_ros.its.earth import Earth
 from colossumo_ros.its.errors import BadFrame
 from colossumo_ros.its.records import Frame, to_payload
 from colossumo_ros.its.sizes import packet_size

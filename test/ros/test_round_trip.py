@@ -10,9 +10,9 @@ from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.commands import checked_command
 from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepOutput
 from colossumo_ros.core.packets import PRIORITIES, Link, Listen, Packet
-from colossumo_ros.core.payloads import encode_payload
 from colossumo_ros.core.signals import Approach, Light, Phase, SignalState
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
+from colossumo_ros.encoding.payloads import encode_payload
 from colossumo_ros.ros.lockstep import conversions, packed
 from colossumo_ros.ros.names import Names
 

@@ -19,7 +19,7 @@ from colossumo_ros.colosseum.protocol.wire import Malformed
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.exchange import NEVER, Arrival, Record, StepInput, StepOutput
 from colossumo_ros.core.packets import Link, Packet
-from colossumo_ros.core.payloads import to_text
+from colossumo_ros.encoding.payloads import to_text
 from colossumo_ros.radio.impairments.real import NodeImpairments
 from colossumo_ros.vehicle.host import Host
 

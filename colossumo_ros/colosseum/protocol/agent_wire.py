@@ -24,8 +24,8 @@ from colossumo_ros.colosseum.protocol.wire import (
 from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Record, Setup
 from colossumo_ros.core.packets import DELIVERED, MAX_CONTENT_BYTES, Codec, Packet, listens_for
-from colossumo_ros.core.payloads import check_payload, from_text
 from colossumo_ros.core.state import Fleet, Snapshot
+from colossumo_ros.encoding.payloads import check_payload, from_text
 
 TO_AGENT = "state/"
 FROM_AGENT = "agent/"

@@ -11,7 +11,7 @@ from colossumo_ros.colosseum.protocol.addresses import Address, parse_address
 from colossumo_ros.colosseum.protocol.agent_wire import Count, Peer, Size, Transmission
 from colossumo_ros.core.commands import FEED_FIELDS
 from colossumo_ros.core.packets import Codec
-from colossumo_ros.core.payloads import as_strict_json, decode_json, encode_json, from_text
+from colossumo_ros.encoding.payloads import as_strict_json, decode_json, encode_json, from_text
 
 BEACON = "beacon"
 _LONGEST_BEACON = 2014  # bytes; ColosSUMO's applications cut a longer datagram short, and crash

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from colossumo_ros.core.payloads import decode_json
+from colossumo_ros.encoding.payloads import decode_json
 
 UPDATES = "sumo/update"
 SIGNALS = "colosseum/update"

@@ -13,9 +13,9 @@ from colossumo_ros.code.fingerprints import fingerprint, manifest
 from colossumo_ros.core.commands import parsed_command
 from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepOutput
 from colossumo_ros.core.packets import Codec, Link, Listen, Packet, check_priority, to_json
-from colossumo_ros.core.payloads import from_text, shown_as_json, to_text
 from colossumo_ros.core.signals import Light, SignalState
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
+from colossumo_ros.encoding.payloads import from_text, shown_as_json, to_text
 from colossumo_ros.ros.names import Names
 
 _STATE_COLUMNS = State.__struct_fields__[1:]  # the time is the step's

@@ -19,7 +19,7 @@ from colossumo_ros.core.packets import (
     Packet,
     check_type,
 )
-from colossumo_ros.core.payloads import check_payload
+from colossumo_ros.encoding.payloads import check_payload
 
 
 def check_output(output: StepOutput, kinds: Mapping[str, Kind]) -> None:

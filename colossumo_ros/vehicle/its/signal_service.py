@@ -6,10 +6,10 @@ import zlib
 from collections.abc import Sequence
 from statistics import fmean
 
-from colossumo_ros.core.georeference import around_zero, metres_per_degree
 from colossumo_ros.core.its_station import JunctionLane
 from colossumo_ros.its import units
 from colossumo_ros.its.contents import Timing
+from colossumo_ros.its.earth import around_zero, metres_per_degree
 from colossumo_ros.its.records import (
     EventRecord,
     Frame,

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 
-from colossumo_ros.core.georeference import earth_of
 from colossumo_ros.core.packets import MOST_PACKETS_A_STEP
 from colossumo_ros.core.state import State
 from colossumo_ros.its import sizes, units
+from colossumo_ros.its.earth import earth_of
 from colossumo_ros.its.records import Frame, Source, to_payload
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.radio import Radio

@@ -1,0 +1,1 @@
+"""Turns what applications send into bytes, and back."""
