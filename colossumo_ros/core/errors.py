@@ -1,7 +1,8 @@
 """The failures that users see. Their messages stand alone, with no traceback of ours."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -14,6 +15,15 @@ class RunError(RuntimeError):
 
 class CommandError(ValueError):
     """A vehicle read or command was refused."""
+
+
+@contextmanager
+def naming(key: str) -> Iterator[None]:
+    """Begins the message of any InputError with the scenario's key that is at fault."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{key}: {error}") from None
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

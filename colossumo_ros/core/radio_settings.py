@@ -6,23 +6,11 @@ are meant for those.
 """
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.settings import NonNegative, Place, Positive, Section, Share
-
-
-@contextmanager
-def about_key(key: str) -> Iterator[None]:
-    """Has the message of an InputError begin with the key of `v2x` that is at fault."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"v2x.{key}: {error}") from None
 
 
 class Airtime(Struct, frozen=True):

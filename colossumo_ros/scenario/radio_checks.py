@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from colossumo_ros.code.plugins import source_file
-from colossumo_ros.core.errors import InputError, suggestion
-from colossumo_ros.core.radio_settings import V2XSettings, about_key
+from colossumo_ros.core.errors import InputError, naming, suggestion
+from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.settings import Place
 from colossumo_ros.radio.models.custom import load_channel
 from colossumo_ros.radio.technologies.registry import TECHNOLOGIES, idle_keys, technology_of
@@ -40,7 +40,7 @@ def on_network(settings: V2XSettings, roads: Roads) -> V2XSettings:
     outages = list(settings.outages)
     for index, outage in enumerate(outages):
         if outage.position:
-            with about_key(f"outages[{index}]"):
+            with naming(f"v2x.outages[{index}]"):
                 x, y = roads.point(outage.position)
             outages[index] = replace(outage, position=Place(x=x, y=y))
     return replace(technology_of(settings).settings, outages=tuple(outages))

@@ -23,10 +23,7 @@ class Walls:
 
     @classmethod
     def of(cls, footprints: Iterable[Footprint]) -> "Walls":
-        rings = (ring for footprint in footprints for ring in footprint)
-        return cls(
-            [n for ring in rings for i, end in enumerate(ring) for n in (*ring[i - 1], *end)]
-        )
+        return cls([n for footprint in footprints for wall in walls_of(footprint) for n in wall])
 
     def __bool__(self) -> bool:
         return len(self.numbers) > 0
@@ -65,6 +62,10 @@ class Walls:
 
 
 NO_WALLS = Walls()
+
+
+def walls_of(footprint: Footprint) -> list[Wall]:
+    return [(*ring[i - 1], *end) for ring in footprint for i, end in enumerate(ring)]
 
 
 def along(start: Point, end: Point, wall: Wall) -> float:

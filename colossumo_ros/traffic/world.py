@@ -1,11 +1,10 @@
 """The road and all that drives on it, a step at a time."""
 
-import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from colossumo_ros.core.commands import PLATOON_COMMANDS, Command, check_kind
-from colossumo_ros.core.errors import CommandError, InputError, RunError
+from colossumo_ros.core.errors import CommandError, InputError, RunError, naming
 from colossumo_ros.core.events import ControllerSwitch, Report
 from colossumo_ros.traffic.control.acceleration_limits import AccelerationLimits
 from colossumo_ros.traffic.control.automation import Automation
@@ -80,19 +79,19 @@ class World:
         self.flows: dict[str, Flow] = {}
         self.stations: dict[str, Point] = {}
         for name, platoon in platoons.items():
-            with _naming(f"platoons.{name}"):
+            with naming(f"platoons.{name}"):
                 self.platoons += place(
                     name, platoon, self.roads, self.lanes, session.types, duration, self.warnings
                 )
         for name, flow in flows.items():
-            with _naming(f"traffic.{name}"):
+            with naming(f"traffic.{name}"):
                 self.flows[name] = Flow(name, flow, session, self.roads, seed)
         for name, station in sorted(stations.items()):
-            with _naming(f"roadside.{name}"):
+            with naming(f"roadside.{name}"):
                 self.stations[name] = self.roads.point(station.position)
         self._crowds: list[PedestrianFlow] = []
         for name, crowd in people.items():
-            with _naming(f"pedestrians.{name}"):
+            with naming(f"pedestrians.{name}"):
                 self._crowds.append(PedestrianFlow(name, crowd, session, self.roads, seed))
         self.pedestrians = Pedestrians(session, people.keys())
         self.pedestrian_changes = _NO_CHANGE  # those who entered at this step, and those who left
@@ -100,7 +99,7 @@ class World:
         self._signals: dict[str, SignalControl] = {}  # two stations may share one
         for name, station in sorted(stations.items()):
             if station.signal is not None:
-                with _naming(f"roadside.{name}.signal"):
+                with naming(f"roadside.{name}.signal"):
                     self._give_signal(name, str(station.signal))
         self.signals = Signals(session, self._signals)
         self._report = report
@@ -244,11 +243,3 @@ class World:
             return RunError(f"SUMO's window closed at {time:g} s: {error}")
         # SUMO reads route files as it goes, so this is where their faults show.
         return InputError(f"SUMO stopped at {time:g} s: {' '.join(str(error).split())}")
-
-
-@contextlib.contextmanager
-def _naming(key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{key}: {error}") from None

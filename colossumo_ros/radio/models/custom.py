@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from colossumo_ros.code.plugins import load_class, source_file, users_traceback
-from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.core.radio_settings import V2XSettings, about_key
+from colossumo_ros.core.errors import InputError, RunError, naming
+from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.radio.batch import LONGEST_DELAY, Batch, Links
 from colossumo_ros.radio.channel import Channel
 from colossumo_ros.radio.layout import Floats
@@ -19,7 +19,7 @@ _MOST_GAIN = 6.0  # dB; more would need links that were left out as too weak
 
 def load_model(name: str) -> type[Channel]:
     """Loads the user's class that `v2x.model` names."""
-    with about_key("model"):
+    with naming("v2x.model"):
         cls = load_class(name, Channel)
         if cls.transmit is Channel.transmit:
             raise InputError(f"{cls.__name__} must have a method transmit(self, links)")
@@ -31,7 +31,7 @@ def load_model(name: str) -> type[Channel]:
 def load_channel(settings: V2XSettings) -> type[Channel]:
     """Loads the user's class that `v2x.channel` names."""
     name = settings.channel or ""
-    with about_key("channel"):
+    with naming("v2x.channel"):
         if not (source_file(name) or "." in name):
             raise InputError(f"'{name}' is not file.py:Class; a model goes in v2x.model")
         cls = load_class(name, Channel)

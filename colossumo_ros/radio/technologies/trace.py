@@ -13,8 +13,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from colossumo_ros.core.clock import Clock
+from colossumo_ros.core.errors import naming
 from colossumo_ros.core.packets import ANY_TYPE
-from colossumo_ros.core.radio_settings import V2XSettings, about_key
+from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.radio.batch import Batch
 from colossumo_ros.radio.draws import uniform
 from colossumo_ros.radio.layout import Floats
@@ -52,7 +53,7 @@ class Trace(Technology):
         return trace_files(self.settings.trace) if self.settings.trace else []
 
     def check(self) -> None:
-        with about_key("trace"):
+        with naming("v2x.trace"):
             read_recording(self.settings.trace)
             recorded_settings(self.files())
 

@@ -9,7 +9,7 @@ from visualization_msgs.msg import Marker
 
 from colossumo_ros.ros.viz.markers import colour
 from colossumo_ros.ros.viz.road_markers import pieces
-from colossumo_ros.sensing.walls import Footprint, Walls
+from colossumo_ros.sensing.walls import Footprint, Wall, walls_of
 
 _HEIGHT = 4.0  # m; low, so that the camera sees the cars over them
 _WALL, _ROOF = colour(0x9C8672), colour(0xC9A68A)
@@ -19,8 +19,7 @@ def building_markers(footprints: Sequence[Footprint]) -> list[Any]:
     walls: list[Any] = []
     roofs: list[Any] = []
     for footprint in footprints:
-        numbers = Walls.of([footprint]).numbers
-        sides = [numbers[start : start + 4] for start in range(0, len(numbers), 4)]
+        sides = walls_of(footprint)
         for x0, y0, x1, y1 in sides:
             walls += _quad((x0, y0, 0.0), (x1, y1, 0.0), (x1, y1, _HEIGHT), (x0, y0, _HEIGHT))
         roofs += _roof(sides)
@@ -30,7 +29,7 @@ def building_markers(footprints: Sequence[Footprint]) -> list[Any]:
     ]
 
 
-def _roof(sides: list[Sequence[float]]) -> Iterator[Any]:
+def _roof(sides: list[Wall]) -> Iterator[Any]:
     """Yields a roof's triangles in strips between the corners, which suits courtyards too."""
     for west, east in pairwise(sorted({side[0] for side in sides})):
         across = [

@@ -1,4 +1,4 @@
-"""Where each vehicle comes from, how long it waited to enter, and who never did."""
+"""Tracks where each vehicle comes from, how long it waited to enter, and which never did."""
 
 import re
 from collections import Counter
@@ -10,7 +10,7 @@ from colossumo_ros.traffic.demand.placement import Platoon
 from colossumo_ros.traffic.sumo.session import Session
 
 _OF_A_FLOW = re.compile(r"(.+)\.\d+")  # as SUMO names a flow's vehicles
-_MOST_CONFIG_FLOWS = 200  # a config may have a flow for each pair of places
+_MOST_CONFIG_FLOWS = 200  # named one by one, since a config may have a flow for each pair of places
 
 
 class Origin(NamedTuple):
@@ -26,7 +26,7 @@ class Entries:
         self, session: Session, flows: Mapping[str, Flow], platoons: Sequence[Platoon]
     ) -> None:
         self._sumo, self._clock, self._flows = session.sumo, session.clock, flows
-        self._platoons = platoons  # a script adds its own later
+        self._platoons = platoons  # A script may append its own platoons during the run.
         self._planned = {car: platoon for platoon in platoons for car in platoon.cars}
         self._absent = set(self._planned)
         self._config_flows: set[str] = set()
@@ -57,12 +57,12 @@ class Entries:
         flow = self._flow_of(name)
         if flow and name in flow.due:
             return step * self._clock.step_length - flow.due.pop(name)
-        return float(self._sumo.vehicle.getDepartDelay(name))
+        return self._sumo.vehicle.getDepartDelay(name)
 
     def dropped(self) -> list[Origin]:
         """Returns the origin of each vehicle that SUMO gave up on in this step.
 
-        If it `drops` any, call this at every step, after `enter`.
+        If `drops` says that SUMO may give up on vehicles, call this at every step, after `enter`.
         """
         before, self._pending = self._pending, self._waiting_in_sumo()
         gone = sorted(before - self._pending)

@@ -1,4 +1,4 @@
-"""Ordinary traffic: cars that enter at random times, as the scenario's `traffic` section says."""
+"""Adds ordinary cars at random times, as the scenario's `traffic` section says."""
 
 import copy
 import math
@@ -12,11 +12,17 @@ from colossumo_ros.traffic.sumo.session import Session
 from colossumo_ros.traffic.sumo.sumo_types import FLOW_ROLES, sumo_type
 
 _RANDOM_TRIPS = 60
-_MOST_WAITING = 500  # in SUMO, which tries each of them at every step
+_MOST_WAITING = 500  # cars of one flow, since SUMO tries to insert each of them at every step
+
+
+def headway(per_hour: float, draws: random.Random) -> float:
+    """Draws the seconds until the next arrival of a Poisson stream."""
+    rate = per_hour / 3600
+    return draws.expovariate(rate) if rate else math.inf
 
 
 class Flow:
-    """Adds cars as a Poisson stream. SUMO lets those at one entry in as they came, of any flow."""
+    """Adds cars as a Poisson stream. Flows that share an entry share one queue in SUMO."""
 
     def __init__(
         self, name: str, settings: FlowSettings, session: Session, roads: Roads, seed: int
@@ -38,11 +44,11 @@ class Flow:
         role, shares = FLOW_ROLES[settings.driver], settings.type_shares
         self._types = [sumo_type(role, session.types[kind]) for kind in shares]
         self._shares = list(shares.values())
-        # A stream of its own, so that a change of types leaves the arrival times alone.
+        # Types have their own draws, so that a change of types leaves the arrival times alone.
         self._type_draws = random.Random(derive_seed(seed, f"types/{name}"))
         self._count = 0
-        self.next_time = self._headway(self._random)  # s since the run began
-        self.due: dict[str, float] = {}  # that time, for each car that SUMO has yet to let in
+        self.next_time = headway(settings.per_hour, self._random)  # s since the run began
+        self.due: dict[str, float] = {}  # the time at which each car that still waits was due
 
     def add_cars(self, time: float) -> None:
         """Hands SUMO the cars that are due by this time."""
@@ -61,19 +67,15 @@ class Flow:
             departSpeed="max" if self.settings.driver == "krauss" else "avg",
         )
         self._count += 1
-        self.next_time += self._headway(self._random)
+        self.next_time += headway(self.settings.per_hour, self._random)
 
     def backlog(self, time: float) -> int:
-        """Counts the cars that are due by this time, and that SUMO has no room for yet."""
+        """Counts the cars that are due by this time, but have not been handed to SUMO yet."""
         draws, due, count = copy.copy(self._random), self.next_time, 0
         while due <= time:
-            draws.choice(self._routes)  # as in `_add_car`, so that these are the same arrivals
-            due, count = due + self._headway(draws), count + 1
+            draws.choice(self._routes)  # `_add_car` draws a route between two headways too.
+            due, count = due + headway(self.settings.per_hour, draws), count + 1
         return count
-
-    def _headway(self, draws: random.Random) -> float:
-        rate = self.settings.per_hour / 3600
-        return draws.expovariate(rate) if rate else math.inf
 
     def _trips(self, roads: Roads) -> list[list[str]]:
         edges = [edge for edge in roads.car_lanes if roads.length(edge) > 10]

@@ -1,12 +1,12 @@
-"""People who set out at random times, as the scenario's `pedestrians` section says."""
+"""Adds people on foot at random times, as the scenario's `pedestrians` section says."""
 
-import math
 import random
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.settings import Place, derive_seed
+from colossumo_ros.traffic.demand.flows import headway
 from colossumo_ros.traffic.network.roads import Roads
 from colossumo_ros.traffic.settings import PedestrianSettings, Route
 from colossumo_ros.traffic.sumo.session import Session
@@ -26,14 +26,13 @@ class PedestrianFlow:
     def __init__(
         self, name: str, settings: PedestrianSettings, session: Session, roads: Roads, seed: int
     ) -> None:
-        self.name = name
-        self._settings = settings
+        self.name, self._per_hour = name, settings.per_hour
         self._sumo = session.sumo
         self._roads = roads.for_class("pedestrian")
         self._random = random.Random(derive_seed(seed, f"pedestrians/{name}"))
         self._walks = [self._along(settings.route)] if settings.route else self._random_walks()
         self._count = 0
-        self.next_time = self._headway()  # s since the run began
+        self.next_time = headway(self._per_hour, self._random)  # s since the run began
 
     def add_pedestrian(self) -> None:
         """Adds the pedestrian whose `next_time` has come."""
@@ -43,19 +42,14 @@ class PedestrianFlow:
         for edges, end in walk.legs:
             person.appendWalkingStage(name, edges, end)
         self._count += 1
-        self.next_time += self._headway()
-
-    def _headway(self) -> float:
-        rate = self._settings.per_hour / 3600
-        return self._random.expovariate(rate) if rate else math.inf
+        self.next_time += headway(self._per_hour, self._random)
 
     def _along(self, route: Route) -> _Walk:
-        found = [self._roads.nearest(stop) for stop in route]
+        found, length = [self._roads.nearest(stop) for stop in route], self._roads.length
         if len(found) == 1:
             if isinstance(route[0], Place):
                 raise InputError("a walk needs an edge, or a place to start and a place to end")
-            found = [(found[0][0], 0.0), (found[0][0], self._roads.length(found[0][0]))]
-        length = self._roads.length
+            found = [(found[0][0], 0.0), (found[0][0], length(found[0][0]))]
         # SUMO refuses the very end of an edge.
         stops = [
             (e, length(e) / 2 if at is None else min(at, 0.999 * length(e))) for e, at in found
@@ -73,11 +67,9 @@ class PedestrianFlow:
         return [walk for walk in walks if walk] or [self._along([edges[0]])]
 
     def _through(self, stops: list[_Stop]) -> _Walk | None:
-        legs = []
+        legs, find = [], self._sumo.simulation.findIntermodalRoute
         for (start, here), (end, there) in pairwise(stops):
-            stages: Any = self._sumo.simulation.findIntermodalRoute(
-                start, end, departPos=here, arrivalPos=there
-            )
+            stages = find(start, end, departPos=here, arrivalPos=there)
             if len(stages) != 1 or not stages[0].edges:
                 return None
             legs.append((list(stages[0].edges), there))

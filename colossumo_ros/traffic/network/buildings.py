@@ -1,19 +1,20 @@
 """Finds a scenario's buildings: in an OpenStreetMap file, a polygon file or the config."""
 
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from xml.etree import ElementTree
 
-from colossumo_ros.core.errors import InputError
-from colossumo_ros.sensing.walls import Footprint, Point, Walls
+from colossumo_ros.core.errors import InputError, naming
+from colossumo_ros.sensing.walls import Footprint, Point, Walls, along, walls_of
 from colossumo_ros.traffic.network.osm_buildings import OPEN_SIDED, Ring, osm_buildings
 from colossumo_ros.traffic.network.projection import projection_of
 from colossumo_ros.traffic.sumo.installation import existing
 from colossumo_ros.traffic.sumo.networks import UNREADABLE, open_unpacked, root_element
+from colossumo_ros.traffic.sumo.options import TRUE
 from colossumo_ros.traffic.sumo.session import Session
 
 _NEAR = 2000.0  # m from the roads, beyond which a building is left out
-_TRUE = ("1", "true", "yes", "on", "x", "t")  # as SUMO reads a flag
 
 
 class Buildings:
@@ -21,10 +22,8 @@ class Buildings:
 
     def __init__(self, session: Session, source: str | bool) -> None:
         self._session = session
-        try:
+        with naming("buildings"):
             found = self._named(source) if isinstance(source, str) else source and self._own()
-        except InputError as error:
-            raise InputError(f"buildings: {error}") from None
         shapes = [[_oriented(*ring) for ring in rings] for rings in found or ()]
         self.footprints: list[Footprint] = [
             [ring for ring in rings if ring] for rings in shapes if self._is_near(rings[0])
@@ -42,7 +41,7 @@ class Buildings:
                 yield f"roadside.{name} is inside a building, whose walls block its sensor"
 
     def _own(self) -> list[list[Ring]]:
-        """Returns the config's polygons or else the map's buildings; both would count twice."""
+        """Returns the config's polygons or else the map's buildings, as they may be the same."""
         polygon, source = self._session.sumo.polygon, self._session.inputs.source
         names = [name for name in polygon.getIDList() if _is_building(polygon.getType(name))]
         if names or not source or root_element(source) != "osm":
@@ -67,8 +66,8 @@ class Buildings:
             in_degrees: list[list[Ring]] = []
             for each in polygons:
                 if _is_building(each.get("type") or "building"):
-                    is_geo = each.get("geo", "").lower() in _TRUE
-                    (in_degrees if is_geo else plain).append([(False, _corners(each))])
+                    found = in_degrees if each.get("geo", "").lower() in TRUE else plain
+                    found.append([(False, _corners(each))])
             return plain + self._projected(in_degrees)
         except KeyError as error:
             raise InputError(f"cannot read {file}: an element has no {error}") from None
@@ -109,7 +108,7 @@ def _corners(polygon: ElementTree.Element) -> list[Point]:
 
 
 def _oriented(inner: bool, corners: list[Point]) -> list[Point]:
-    """Rounds a ring to centimetres, with the building on its left. Empty under three corners."""
+    """Rounds a ring to cm, and turns it to have the building on its left. A line gives []."""
     ring = [(round(x, 2), round(y, 2)) for x, y in corners]
     ring = [point for point, after in zip(ring, ring[1:] + ring[:1], strict=True) if point != after]
     area = sum((ring[i - 1][0] - x) * (ring[i - 1][1] + y) for i, (x, y) in enumerate(ring))
@@ -119,11 +118,7 @@ def _oriented(inner: bool, corners: list[Point]) -> list[Point]:
 
 
 def _covers(footprint: Footprint, point: Point) -> bool:
-    x, y = point
-    sides = ((*ring[i - 1], *end) for ring in footprint for i, end in enumerate(ring))
-    to_the_east = [
-        x0 + (y - y0) / (y1 - y0) * (x1 - x0) > x
-        for x0, y0, x1, y1 in sides
-        if (y0 > y) != (y1 > y)
-    ]
-    return sum(to_the_east) % 2 == 1
+    """Says whether a point is inside: a ray from it then crosses an odd number of walls."""
+    east = point[0] + 1, point[1]
+    crossed = [wall for wall in walls_of(footprint) if 0 < along(point, east, wall) < math.inf]
+    return len(crossed) % 2 == 1

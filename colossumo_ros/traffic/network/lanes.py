@@ -1,10 +1,11 @@
-"""How the network's lanes join. Each fact is asked of SUMO once, when it is first needed."""
+"""Finds how the network's lanes join. SUMO is asked for each fact once, when it is needed."""
 
 from collections.abc import Sequence
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from colossumo_ros.traffic.network.centre_lines import centre_line
 from colossumo_ros.traffic.sumo.session import Session
 
 HORIZON = 1000.0  # m, beyond which a car knows nothing of its way
@@ -14,11 +15,15 @@ _NEAR = 30.0  # m. An edge that is shorter than this is in effect a part of its 
 class Link(NamedTuple):
     to: str  # a lane
     via: str  # the first lane inside the junction, if the network has those
-    state: str  # SUMO's letter: M has the right of way
+    state: str  # SUMO's letter for who gives way. A link with M has the right of way.
 
 
 def edge_of(lane: str) -> str:
     return lane.rpartition("_")[0]
+
+
+def index_of(lane: str) -> int:
+    return int(lane.rpartition("_")[2])
 
 
 def is_crossing(edge: str) -> bool:
@@ -30,7 +35,9 @@ class Lanes:
     def __init__(self, session: Session) -> None:
         self._sumo = sumo = session.sumo
         self.length = cache(sumo.lane.getLength)
+        self.line = cache(lambda lane: centre_line(sumo.lane.getShape(lane), self.length(lane)))
         self.links = cache(self._links)
+        self.ways = cache(self._ways)
         self.crossing_length = cache(self._crossing_length)
         self.beside = cache(self._beside)
         self.of_edge = cache(self._of_edge)
@@ -48,7 +55,7 @@ class Lanes:
                 x, y = shape(lane)[0]
                 side = (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)
                 if abs(side) > 1:
-                    return bool(side < 0)
+                    return side < 0
         return False
 
     def end(self, lane: str, route: Sequence[str], index: int) -> float | None:
@@ -67,7 +74,7 @@ class Lanes:
                 if edge_of(link.to) == route[place]
             }
             if not onward:
-                return float(max(start + self.length(here) for here, start in starts.items()))
+                return max(start + self.length(here) for here, start in starts.items())
             if min(onward.values()) > beyond:
                 break
             starts = onward
@@ -86,7 +93,7 @@ class Lanes:
                 [link for link in self.links(lane) if edge_of(link.to) == following]
                 for lane in self.of_edge(edge)
             ]
-            # The same road's other direction is no side road.
+            # The road's own opposite direction also enters the junction, but is not a side road.
             entries = [e for e in self.incoming(junction) if self.ends_of(e)[0] != next_junction]
             if not all(links):
                 return place, f"a lane of edge {edge} does not lead on"
@@ -98,9 +105,10 @@ class Lanes:
         return None
 
     def junctions_near(self, edge: str, position: float) -> set[str]:
-        """Returns the junctions within a short drive.
+        """Returns the junctions within a short drive of a place.
 
-        Two cars that share none cannot touch, though one may be on a bridge above the other.
+        Cars on different roads can touch only near a junction that they share. Elsewhere their
+        outlines may overlap on the map, because one is on a bridge above the other.
         """
         start, end = self.ends_of(edge)
         near = {start} if position < _NEAR or start == end else set()
@@ -117,11 +125,24 @@ class Lanes:
         links = [Link(row[0], row[4], row[5]) for row in self._sumo.lane.getLinks(lane)]
         return tuple(link for link in links if self._is_for_cars(link.to))
 
+    def _ways(self, edge: str, following: str) -> list[tuple[str, ...]]:
+        """Returns each chain of lanes that leads from one edge through a junction to the next."""
+        links, ways = self._sumo.lane.getLinks, []
+        for start in self._all_of(edge):
+            for to, _, _, _, via, *_ in links(start):
+                if edge_of(to) == following:
+                    way = [start]
+                    while via:
+                        way.append(via)
+                        via = links(via)[0][4]
+                    ways.append((*way, to))
+        return ways
+
     def _crossing_length(self, via: str) -> float:
         """Returns the metres from the start of a lane inside a junction to its far side."""
         if not via:
             return 0.0
-        return float(self.length(via) + self.crossing_length(self._sumo.lane.getLinks(via)[0][4]))
+        return self.length(via) + self.crossing_length(self._sumo.lane.getLinks(via)[0][4])
 
     def _beside(self, edge: str, index: int) -> tuple[int | None, int | None]:
         """Returns the numbers of the lanes that a car may use on the left and on the right."""
@@ -131,8 +152,10 @@ class Lanes:
 
     def _of_edge(self, edge: str) -> tuple[str, ...]:
         """Returns the edge's lanes that a car may use."""
-        lanes = (f"{edge}_{index}" for index in range(self._sumo.edge.getLaneNumber(edge)))
-        return tuple(filter(self._is_for_cars, lanes))
+        return tuple(filter(self._is_for_cars, self._all_of(edge)))
+
+    def _all_of(self, edge: str) -> list[str]:
+        return [f"{edge}_{index}" for index in range(self._sumo.edge.getLaneNumber(edge))]
 
     def _ends_of(self, edge: str) -> tuple[str, str]:
         return self._sumo.edge.getFromJunction(edge), self._sumo.edge.getToJunction(edge)
@@ -142,7 +165,7 @@ class Lanes:
         return tuple(edge for edge in edges if not edge.startswith(":"))
 
     def _upstream(self, edge: str, reach: float) -> dict[str, float]:
-        """Maps each edge within `reach` metres before this one's end to the distance of its end."""
+        """Gives the metres to this edge's end from that of each edge upstream, within `reach`."""
         found, waiting = {edge: 0.0}, [edge]
         while waiting:
             here = waiting.pop()
@@ -162,8 +185,7 @@ class Lanes:
         return on_pavement and not (walks_there or is_crossing(edge_of(footway)))
 
     def _is_footway(self, edge: str) -> bool:
-        lanes = range(self._sumo.edge.getLaneNumber(edge))
-        return all(self._sumo.lane.getAllowed(f"{edge}_{n}") == ("pedestrian",) for n in lanes)
+        return all(self._sumo.lane.getAllowed(n) == ("pedestrian",) for n in self._all_of(edge))
 
     def _is_for_cars(self, lane: str) -> bool:
         return "passenger" not in self._sumo.lane.getDisallowed(lane)

@@ -89,7 +89,7 @@ class _Map:
         return [self._nodes.get(node, node) if isinstance(node, str) else node for node in nodes]
 
     def _rings(self, members: list[tuple[str, bool]], inner: bool) -> list[Ring]:
-        """Joins ways end to end. One that the map's edge has cut keeps the corners that it has."""
+        """Joins ways end to end. A ring that the map's border cuts keeps the corners inside it."""
         ways = [self._corners(way) for way, role in members if role == inner]
         ways, rings = [way for way in ways if way], []
         while ways:

@@ -1,33 +1,36 @@
-"""Where on Earth the network is: from its x and y to a projected system, and to lon and lat."""
+"""Converts the network's x and y to a projected system, and to longitude and latitude."""
 
-import gzip
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from xml.etree import ElementTree
 
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.settings import Place
+from colossumo_ros.traffic.sumo.networks import open_unpacked
 
 Columns = tuple[list[float], list[float]]
 
 
 class Projection:
-    """Converts the network's metres. `crs` is a code such as EPSG:32632, or else a PROJ string."""
-
     def __init__(self, definition: str, offset: tuple[float, float] = (0.0, 0.0)) -> None:
         import pyproj
 
         try:
-            system = pyproj.CRS(definition)
+            self._system = system = pyproj.CRS(definition)
             # Without always_xy, EPSG:4326 gives the latitude first.
             self._transformer = pyproj.Transformer.from_crs(system, "EPSG:4326", always_xy=True)
         except pyproj.exceptions.ProjError as error:
             raise InputError(f"cannot use the network's projection: {error}") from None
-        # The best match may be on another datum, 100 m away, or have the northing first.
-        code = system.to_epsg()
-        self.crs = f"EPSG:{code}" if code and system.equals(code) else definition
-        self._offset = offset
+        self._definition, self._offset = definition, offset
+
+    @cached_property
+    def crs(self) -> str:
+        """A code such as EPSG:32632, or else a PROJ string. The search for a code is slow."""
+        # PROJ's best match may have another datum, 100 m away, or give the northing first.
+        code = self._system.to_epsg()
+        return f"EPSG:{code}" if code and self._system.equals(code) else self._definition
 
     def projected(self, xs: Sequence[float], ys: Sequence[float]) -> Columns:
         """Returns metres east and north in `crs`."""
@@ -47,7 +50,7 @@ class Projection:
         return x + self._offset[0], y + self._offset[1]
 
     def points(self, places: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
-        """Does as `point`, for many pairs of lon and lat."""
+        """Returns the network's x and y for each pair of lon and lat."""
         if not places:
             return []
         lons, lats = zip(*places, strict=True)
@@ -74,7 +77,7 @@ def projection_of(network: Path, origin: Place | None) -> Projection | None:
 
 
 def _location(network: Path) -> dict[str, str]:
-    with gzip.open(network) if network.suffix == ".gz" else network.open("rb") as stream:
+    with open_unpacked(network) as stream:
         for _, element in ElementTree.iterparse(stream, ["start"]):
             if element.tag in ("location", "edge"):  # the location comes first, or not at all
                 return dict(element.attrib)

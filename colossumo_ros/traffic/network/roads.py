@@ -1,4 +1,4 @@
-"""The road network: its shape, and the way from one place on it to another."""
+"""Reads the shape of the road network, and finds ways from one place on it to another."""
 
 import math
 from collections.abc import Collection
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.settings import Place
+from colossumo_ros.traffic.network.lanes import edge_of, index_of
 from colossumo_ros.traffic.network.projection import projection_around
 from colossumo_ros.traffic.settings import Route
 from colossumo_ros.traffic.sumo.session import Session
@@ -19,12 +20,13 @@ from colossumo_ros.traffic.sumo.session import Session
 _FARTHEST_PLACE = 200.0  # m from a road
 # A place on a street may mean either direction, so roads this much farther than the nearest count.
 _ALSO_NEAR = 8.0
-# By SUMO's class: what to call one, and the type of SUMO's own that finds its way.
+# For each vehicle class: its name in messages, and the built-in type that SUMO routes it as.
 _USERS = {
     "passenger": ("a car", ""),
     "bicycle": ("a cyclist", "DEFAULT_BIKETYPE"),
     "pedestrian": ("a pedestrian", "DEFAULT_PEDTYPE"),
 }
+_Ways = dict[str, tuple[float, list[str]]]  # by the last edge, the length and the edges
 
 
 class Way(Struct, frozen=True):
@@ -40,8 +42,6 @@ class Roads:
         self.user, self._router = _USERS[vehicle_class]
         self._others = {vehicle_class: self}
         self._sumo = session.sumo
-        self._inputs = session.inputs
-        self._origin = session.origin
 
     def for_class(self, vehicle_class: str) -> "Roads":
         if vehicle_class not in self._others:
@@ -58,10 +58,11 @@ class Roads:
         edges: dict[str, list[int]] = {}
         for lane in self._sumo.lane.getIDList():
             if not lane.startswith(":") and self._class not in self._sumo.lane.getDisallowed(lane):
-                edge, _, index = lane.rpartition("_")
-                edges.setdefault(edge, []).append(int(index))
+                edges.setdefault(edge_of(lane), []).append(index_of(lane))
         if not edges:
-            raise InputError(f"{self._inputs.files[0]} has no road that {self.user} may use")
+            raise InputError(
+                f"{self._session.inputs.files[0]} has no road that {self.user} may use"
+            )
         return {edge: sorted(lanes) for edge, lanes in sorted(edges.items())}
 
     def geometry(self) -> list[dict[str, Any]]:
@@ -74,8 +75,7 @@ class Roads:
 
     def pose(self, lane: str, position: float) -> tuple[float, float, float]:
         """Returns the x, y and yaw of the place that is this far along a lane."""
-        edge, _, index = lane.rpartition("_")
-        x, y = self._sumo.simulation.convert2D(edge, position, int(index))
+        x, y = self._sumo.simulation.convert2D(edge_of(lane), position, index_of(lane))
         return x, y, math.radians(90 - self._sumo.lane.getAngle(lane, position))
 
     def yaw_near(self, point: tuple[float, float], edges: Collection[str]) -> float:
@@ -91,10 +91,10 @@ class Roads:
         return not {"passenger", "bus"} <= set(self._sumo.lane.getDisallowed(lane))
 
     def length(self, edge: str) -> float:
-        return float(self._sumo.lane.getLength(f"{edge}_0"))
+        return self._sumo.lane.getLength(f"{edge}_0")
 
     def speed_limit(self, edge: str, lane: int) -> float:
-        return float(self._sumo.lane.getMaxSpeed(f"{edge}_{lane}"))
+        return self._sumo.lane.getMaxSpeed(f"{edge}_{lane}")
 
     def runs_east(self, edges: list[str]) -> bool:
         """Says whether the edges head east, to within a degree."""
@@ -114,11 +114,11 @@ class Roads:
         _, north = self._sumo.simulation.convertGeo(place.lon, (place.lat or 0) - 0.001, True)
         if abs(y - north) >= 1:
             return x, y
-        if not self._origin:
+        if not self._session.origin:
             raise InputError(
                 f"the network has no projection, so give {place} as {{x, y}}, or set sumo.origin"
             )
-        return projection_around(self._origin).point(place)
+        return projection_around(self._session.origin).point(place)
 
     def between(self, start: str, end: str) -> tuple[list[str], float]:
         """Returns the fastest way's edges and length. With no way, there are no edges."""
@@ -133,12 +133,14 @@ class Roads:
         stops = [self._candidates(stop) for stop in route]
         ways = []
         for first, position in stops[0].items():
-            best: dict[str, tuple[float, list[str]]] = {first: (self.length(first), [first])}
-            for stop in stops[1:] + [{first: position}] * loop:
-                best = self._extend(best, list(stop))
+            best = {first: (self.length(first), [first])}
+            for stop in stops[1:]:
+                best = self._extend(best, stop)
+            if loop:
+                best = self._extend(best, [first])
             ways += [(length, edges, position) for length, edges in best.values()]
         if loop:
-            # Stops that all lie on one edge give a way that never leaves it, which is no lap.
+            # If all stops lie on one edge, the way never leaves it, so a lap must be found.
             ways = [way for way in ways if len(way[1]) > 1] or [
                 (length, lap, position)
                 for _, (edge,), position in ways
@@ -165,16 +167,13 @@ class Roads:
     def _laps(self, edge: str) -> list[tuple[float, list[str]]]:
         """Returns the length and edges of a way from the edge back to it, if there is one."""
         lanes = (f"{edge}_{lane}" for lane in self.car_lanes[edge])
-        turns = {
-            link[0].rpartition("_")[0] for lane in lanes for link in self._sumo.lane.getLinks(lane)
-        }
+        turns = {edge_of(link[0]) for lane in lanes for link in self._sumo.lane.getLinks(lane)}
         onward = [turn for turn in sorted(turns) if turn in self.car_lanes]
         start = {edge: (self.length(edge), [edge])}
         return list(self._extend(self._extend(start, onward), [edge]).values())
 
-    def _extend(
-        self, ways: dict[str, tuple[float, list[str]]], ends: list[str]
-    ) -> dict[str, tuple[float, list[str]]]:
+    def _extend(self, ways: _Ways, ends: Collection[str]) -> _Ways:
+        """Returns the shortest continuation of any of the ways to each end that can be reached."""
         extended = {}
         for end in ends:
             options = [

@@ -11,8 +11,9 @@ from typing import Any
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.errors import CommandError, InputError, suggestion
 from colossumo_ros.core.signals import Approach, Phase, SignalState, phases_until
-from colossumo_ros.traffic.network.lanes import edge_of
+from colossumo_ros.traffic.network.lanes import edge_of, index_of
 from colossumo_ros.traffic.network.roads import Roads
+from colossumo_ros.traffic.sumo.api import Point, TrafficLight
 from colossumo_ros.traffic.sumo.session import Session
 
 NEAREST = "nearest"
@@ -23,7 +24,8 @@ _GREEN, _YELLOW = frozenset("Gg"), frozenset("yYu")
 _TICK = 5e-4  # s: half of SUMO's resolution
 
 
-def find_signal(session: Session, name: str, point: tuple[float, float]) -> str:
+def find_signal(session: Session, name: str, point: Point) -> str:
+    """Returns the signal of this name or, for NEAREST, the one that is nearest to the point."""
     lights, shape = session.sumo.trafficlight, session.sumo.lane.getShape
     known = [each for each in lights.getIDList() if _program(lights, each).type not in _RAILWAY]
     if not known:
@@ -41,7 +43,17 @@ def find_signal(session: Session, name: str, point: tuple[float, float]) -> str:
         raise InputError(
             f"the nearest signal, '{nearest}', is {distance:.0f} m away; name it if it is meant"
         )
-    return str(nearest)
+    return nearest
+
+
+def road_links(lights: TrafficLight, signal: str) -> list[tuple[int, str, str]]:
+    """Lists each of a signal's links by its number, its lane in and its lane out."""
+    return [
+        (link, lane, to)
+        for link, ways in enumerate(lights.getControlledLinks(signal))
+        for lane, to, _ in ways
+        if not lane.startswith(":")  # A link that begins in the junction is a pedestrian crossing.
+    ]
 
 
 class SignalControl:
@@ -51,14 +63,11 @@ class SignalControl:
         self._id = name
         self._lights = lights = session.sumo.trafficlight
         self._now = session.sumo.simulation.getTime
-        length = session.sumo.lane.getLength
+        self.links = road_links(lights, name)
+        length, pose = session.sumo.lane.getLength, roads.pose
         self._approaches = tuple(
-            Approach(
-                link, edge_of(lane), _index(lane), edge_of(to), *roads.pose(lane, length(lane))
-            )
-            for link, ways in enumerate(lights.getControlledLinks(name))
-            for lane, to, _ in ways
-            if not lane.startswith(":")  # those are pedestrians' crossings
+            Approach(link, edge_of(lane), index_of(lane), edge_of(to), *pose(lane, length(lane)))
+            for link, lane, to in self.links
         )
         self._program_id: str | None = None
         self._ends: float | None = None  # the present phase's end, once a station has moved it
@@ -93,7 +102,7 @@ class SignalControl:
         getattr(self, command.name)(*command.arguments)
 
     def before_step(self) -> None:
-        """Ends a phase whose time has come. An actuated program would decide that by itself."""
+        """Ends the phase when a station wants it to, which an actuated program would not do."""
         if self._ends is None and self._requested is None:
             return
         self._catch_up()
@@ -104,7 +113,8 @@ class SignalControl:
         if end is not None and self._now() > end - _TICK:
             self._ends, phase = None, self._phases[following]
             self._lights.setPhase(self._id, following)
-            # Else an actuated program would look at the new phase at the old one's time.
+            # The duration is set too, or an actuated program would first reconsider the new
+            # phase at the time that it had planned for the old one.
             first_look = phase.duration if self._type == _STATIC else phase.min_duration
             self._lights.setPhaseDuration(self._id, first_look)
 
@@ -131,7 +141,7 @@ class SignalControl:
 
     def _earliest_end(self) -> float:
         began = self._now() - self._lights.getSpentDuration(self._id)
-        return float(began + self._phases[self._phase].min_duration)
+        return began + self._phases[self._phase].min_duration
 
     def _way_to(self, phase: int) -> list[int] | None:
         return phases_until(self._phases, self._phase, phase)
@@ -155,13 +165,9 @@ class SignalControl:
             self._requested = None
 
 
-def _program(lights: Any, name: str) -> Any:
+def _program(lights: TrafficLight, name: str) -> Any:
     programs, running = lights.getAllProgramLogics(name), lights.getProgram(name)
     return next((each for each in programs if each.programID == running), programs[0])
-
-
-def _index(lane: str) -> int:
-    return int(lane.rpartition("_")[2])
 
 
 def _following(phases: Sequence[Any], number: int) -> tuple[int, ...]:
@@ -169,9 +175,10 @@ def _following(phases: Sequence[Any], number: int) -> tuple[int, ...]:
 
 
 def _is_stage(phases: Sequence[Any], number: int) -> bool:
-    """Says whether a phase gives someone their turn, and is no yellow or clearance.
+    """Says whether a phase is a stage, which gives some traffic its turn to go.
 
-    A clearance may show greens, as cars have while a crossing empties. But it brings no new one.
+    A yellow is not a stage, and nor is a clearance. A clearance may keep some links green, as for
+    cars while a pedestrian crossing empties, but it turns no link green.
     """
     phase = phases[number]
     if set(phase.state) & _YELLOW or not set(phase.state) & _GREEN:

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 
-from colossumo_ros.traffic.network.signal_control import SignalControl
+from colossumo_ros.traffic.network.signal_control import SignalControl, road_links
 from colossumo_ros.traffic.sumo.session import Session
 
 
@@ -16,10 +16,8 @@ class Signals:
         self._sumo = sumo = session.sumo
         lanes: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
         for signal in sumo.trafficlight.getIDList():
-            for index, links in enumerate(sumo.trafficlight.getControlledLinks(signal)):
-                for lane, *_ in links:
-                    if not lane.startswith(":"):  # those are pedestrians' crossings
-                        lanes[lane].append((signal, index))
+            for link, lane, _ in road_links(sumo.trafficlight, signal):
+                lanes[lane].append((signal, link))
         self._lights = [light for lights in lanes.values() for light in lights]
         self.ids = sorted({signal for signal, _ in self._lights})
         self.positions = [

@@ -1,4 +1,4 @@
-"""What ETSI's messages need from SUMO: the network's place on Earth, and each station's kind."""
+"""Reads what ETSI's messages need: the network's place on Earth, and each station's kind."""
 
 import itertools
 import math
@@ -11,14 +11,17 @@ from colossumo_ros.traffic.network.projection import projection_of
 from colossumo_ros.traffic.network.signal_control import SignalControl
 from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.traffic.road_users.pedestrians import Pedestrians
+from colossumo_ros.traffic.sumo.api import Point
 from colossumo_ros.traffic.sumo.session import Session
 
-Point = tuple[float, float]
-
-_FIRST_ID = 1001  # other stacks' examples use the lowest numbers
+_FIRST_ID = 1001  # Other ITS stacks' examples use the lowest numbers, and may share a channel.
 _SMALLEST_SPACING = 2500.0  # m
-_INGRESS, _EGRESS, _MOST_POINTS = 300.0, 30.0, 63  # m of each lane, and points of it
-_CAR, _HEAVIEST_CAR = 5, 3500.0  # its station type, and kg
+_INGRESS, _EGRESS, _MOST_POINTS = (
+    300.0,
+    30.0,
+    63,
+)  # how much of a lane a MAPEM describes: m, m, points
+_CAR, _HEAVIEST_CAR = 5, 3500.0  # a passenger car's station type, and its most kg
 # ETSI's station type for each of SUMO's vehicle classes. Any other is a passenger car.
 _TYPES = {"bicycle": 2, "scooter": 2, "moped": 3, "motorcycle": 4, "bus": 6, "coach": 6}
 _TYPES |= {"delivery": 7, "truck": 8, "trailer": 8, "emergency": 10, "authority": 10, "army": 10}
@@ -26,7 +29,7 @@ _TYPES |= {"tram": 11, "rail_urban": 11, "rail": 0, "rail_electric": 0, "rail_fa
 
 
 def georeference(session: Session) -> Georeference:
-    """Samples the network's projection on a grid. One that is unusable fails only when used."""
+    """Samples the network's projection. A bad one fails only a run that sends ETSI's messages."""
     (left, bottom), (right, top) = session.sumo.simulation.getNetBoundary()
     x, y = (left + right) / 2, (bottom + top) / 2
     spacing = max((right - left) / 4, (top - bottom) / 4, _SMALLEST_SPACING)
@@ -60,21 +63,15 @@ class ItsStations:
             return Station(walker.station, PEDESTRIAN)
         number = next(self._ids)
         if not (car := self._cars.get(name)):
-            signal = self._signals[name].read() if name in self._signals else None
-            return Station(number, ROADSIDE_UNIT, lanes=self._lanes(signal.id) if signal else ())
+            signal = self._signals.get(name)
+            return Station(number, ROADSIDE_UNIT, lanes=self._lanes(signal) if signal else ())
         kind = _TYPES.get(self._sumo.vehicle.getVehicleClass(name), _CAR)
-        if kind == _CAR and car.type.mass > _HEAVIEST_CAR:  # our own trucks have a car's class
+        if kind == _CAR and car.type.mass > _HEAVIEST_CAR:  # Our trucks have SUMO's car class.
             kind = _TYPES["truck"]
         return Station(number, kind, car.width)
 
-    def _lanes(self, signal: str) -> tuple[JunctionLane, ...]:
-        shape = self._sumo.lane.getShape
-        ways = [
-            (link, lane, to)
-            for link, each in enumerate(self._sumo.trafficlight.getControlledLinks(signal))
-            for lane, to, _ in each
-            if not lane.startswith(":")  # those are pedestrians' crossings
-        ]
+    def _lanes(self, signal: SignalControl) -> tuple[JunctionLane, ...]:
+        shape, ways = self._sumo.lane.getShape, signal.links
         entries = list(dict.fromkeys(lane for _, lane, _ in ways))
         exits = list(dict.fromkeys(to for *_, to in ways))
         inward = [

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from colossumo_ros.core.commands import Command, check_kind
 from colossumo_ros.core.state import Fleet, State
-from colossumo_ros.traffic.network.lanes import edge_of
+from colossumo_ros.traffic.network.lanes import edge_of, index_of
 from colossumo_ros.traffic.sumo.angles import yaw_of
 from colossumo_ros.traffic.sumo.session import Session
 
-# A config's person may have a vehicle's id. With a space in it, this name can be no vehicle's.
+# A config may give a person the same id as a vehicle. So its people get this prefix, whose space
+# no vehicle's id can have.
 _CONFIGS_OWN = "person "
 _WALKING = 2  # one of SUMO's kinds of stage
 
@@ -27,14 +28,14 @@ class Pedestrian:
 
 
 class Pedestrians:
-    """Tracks those on foot. One who boards a vehicle leaves, and enters again on getting off."""
+    """Tracks people on foot. One who boards a vehicle leaves, and enters again on getting off."""
 
     def __init__(self, session: Session, flows: Collection[str]) -> None:
         self._person = session.sumo.person
         self._flows = flows
         self._listed: Collection[str] = ()
         self.present: dict[str, Pedestrian] = {}  # sorted
-        self.departed: dict[str, Pedestrian] = {}  # those that were the latest to leave
+        self.departed: dict[str, Pedestrian] = {}  # those who left at the latest change
         self.riding: dict[str, Pedestrian] = {}
         self.arrived: list[str] = []  # those whose whole journey ended at the latest `refresh`
 
@@ -49,11 +50,11 @@ class Pedestrians:
         return name != sumo_id and not (walker and walker.steered)
 
     def is_walking(self, name: str) -> bool:
-        """Says whether one who is on foot is on their way, and not waiting as their plan says."""
-        return bool(self._person.getStage(self.present[name].sumo_id).type == _WALKING)
+        """Says whether a pedestrian is walking, and not making a stop that their plan has."""
+        return self._person.getStage(self.present[name].sumo_id).type == _WALKING
 
     def refresh(self, time: float, survey: bool) -> tuple[list[str], list[str]]:
-        """Returns those who have entered, and those who have left. Only a survey finds them all."""
+        """Returns who has entered and who has left. People enter only at a step with a survey."""
         person = self._person
         listed, self.arrived = person.getIDList(), []
         if listed == self._listed and not (survey and listed):
@@ -67,7 +68,7 @@ class Pedestrians:
             self.riding |= self.departed
             for name in entered:
                 before[name] = self._on_foot(name, walking[name], time)
-            for name in sorted(before):  # in place, since others hold on to it
+            for name in sorted(before):  # It is sorted in place, since others hold this dict.
                 before[name] = before.pop(name)
         if self.riding:
             self.arrived = sorted(self.riding.keys() - map(self.name_of, listed))
@@ -79,6 +80,7 @@ class Pedestrians:
 
     def state(self, name: str, time: float) -> State:
         person, walker = self._person, self.present[name]
+        # `seen` has no length until the pedestrian has been read once.
         if (last := walker.seen).time == time and last.length:
             return last
         sumo_id, elapsed = walker.sumo_id, time - last.time
@@ -95,8 +97,8 @@ class Pedestrians:
             acceleration,
             acceleration,
             walker.length,
-            edge_of(lane) or person.getRoadID(sumo_id),  # under JuPedSim, only its lane is kept up
-            int(lane.rpartition("_")[2]) if lane else -1,
+            edge_of(lane) or person.getRoadID(sumo_id),  # JuPedSim updates only the lane.
+            index_of(lane) if lane else -1,
             person.getLanePosition(sumo_id),
             last.distance + way,
         )
@@ -113,12 +115,11 @@ class Pedestrians:
             fleet.width.append(walker.width)
 
     def position(self, name: str) -> tuple[float, float]:
-        x, y = self._person.getPosition(self.present[name].sumo_id)
-        return x, y
+        return self._person.getPosition(self.present[name].sumo_id)
 
     def apply(self, command: Command) -> None:
         check_kind(command, "pedestrian")
-        (speed,) = command.arguments or (-1,)  # for SUMO, that is the person's own
+        (speed,) = command.arguments or (-1,)  # -1 gives the person their own speed back.
         walker = self.present[command.vehicle]
         walker.steered = True
         self._person.setSpeed(walker.sumo_id, speed)

@@ -19,6 +19,12 @@ class Stop(Protocol):
     until: float
 
 
+class Stage(Protocol):
+    type: int
+    edges: Ids
+    length: float
+
+
 class Collision(Protocol):
     collider: str
     victim: str
@@ -80,7 +86,7 @@ class RoadUser(Type, Protocol):
 
 class Person(RoadUser, Protocol):
     appendWalkingStage: Callable[[str, Sequence[str], float], None]
-    getStage: Get[Any]
+    getStage: Get[Stage]
     getVehicle: Get[str]
 
 
@@ -161,8 +167,8 @@ class TrafficLight(Domain, Protocol):
 class Simulation(Protocol):
     convert2D: Callable[[str, float, int], Point]
     convertGeo: Callable[..., Point]
-    findIntermodalRoute: Callable[..., Sequence[Any]]
-    findRoute: Callable[[str, str, str], Any]
+    findIntermodalRoute: Callable[..., Sequence[Stage]]
+    findRoute: Callable[[str, str, str], Stage]
     getArrivedNumber: Callable[[], int]
     getCollisions: Callable[[], Sequence[Collision]]
     getDeltaT: Callable[[], float]
@@ -204,7 +210,7 @@ _FOR_EVERY_VEHICLE = (
 
 
 def _vehicle_domain(library: Any) -> Any:
-    """Skips libsumo's Python wrappers where it matters, since they add a quarter to a call."""
+    """Skips libsumo's Python wrappers for the commonest calls, to which they add a quarter."""
     vehicle = SimpleNamespace(
         **{n: getattr(library.vehicle, n) for n in dir(library.vehicle) if n[0] != "_"}
     )

@@ -19,7 +19,7 @@ _MISREAD = re.compile("[,%]")
 
 
 class SumoInputs:
-    """The config and its `options`, the `flags` of `sumo.options`, and the network."""
+    """Holds the config and its `options`, the `flags` of `sumo.options`, and the network."""
 
     def __init__(self, settings: SumoSettings) -> None:
         self.config = existing(settings.config) if settings.config else None

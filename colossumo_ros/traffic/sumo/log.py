@@ -16,5 +16,5 @@ def unreported(log: str) -> str | None:
     ]
     if not lines:
         return None
-    more = f", and {len(lines) - 1} more times" * (len(lines) > 1)
+    more = f", and {len(lines) - 1} more times" if len(lines) > 1 else ""
     return f'SUMO warned: "{lines[0]:.300}"{more}; see sumo.log'

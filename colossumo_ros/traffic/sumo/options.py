@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 from colossumo_ros.core.errors import InputError
 
+TRUE = ("true", "t", "yes", "on", "1", "x")  # the ways in which SUMO lets it be spelt
 _SYNONYMS = {
     synonym: name
     for name, synonyms in {

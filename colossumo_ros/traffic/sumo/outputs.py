@@ -22,7 +22,7 @@ from colossumo_ros.traffic.sumo.networks import UNREADABLE, open_unpacked
 from colossumo_ros.traffic.sumo.options import is_output
 from colossumo_ros.traffic.sumo.truncation import has_room, is_whole
 
-_FOLDER = "sumo"  # among the results; a folder of their own keeps SUMO's files off ours
+_FOLDER = "sumo"  # in the results folder, so that SUMO's files cannot overwrite ours
 _CUT = ".partial"  # ends the name of a file that SUMO did not finish
 _TO_THE_ROOT = "../" * 64
 _LOG = "colossumo-warnings"
@@ -62,7 +62,7 @@ class SumoOutputs:
         outputs = [each for each in named_outputs(inputs) if not _NOT_A_FILE.fullmatch(each.name)]
         self._absolute = [each for each in outputs if Path(each.name).is_absolute()]
         for path in (each.path for each in self._absolute):
-            # A file is replaced from within its folder. A pipe or a device is written as it is.
+            # Replacing a file needs leave to write in its folder. A pipe or a device does not.
             needed = [path] if path.exists() else []
             if (path.is_file() and path.parent != Path("/dev")) or not path.exists():
                 needed.append(path.resolve().parent)
@@ -131,19 +131,20 @@ class SumoOutputs:
 
     def _written_for(self, output: _Output, folder: Path) -> list[Path]:
         files = [file for file in folder.glob("*") if self._is_from(output, file.name)]
-        # One in /dev may lead to a file that others write too.
+        # A name in /dev, such as /dev/stdout, may lead to a file that others write too.
         return [file for file in files if file.is_file() and folder != Path("/dev")]
 
     def _is_from(self, output: _Output, name: str) -> bool:
         prefix, suffix = _pattern(self._own_prefix), _pattern(self._own_suffix)
         # The suffix goes before the extension, which may begin at any dot.
         stem = rf"(?:{suffix})?\.".join(map(_pattern, output.path.name.split(".")))
-        return bool(re.fullmatch(f"{prefix}{stem}(?:{suffix})?{'_.*' * output.numbered}", name))
+        number = "_.*" if output.numbered else ""
+        return bool(re.fullmatch(f"{prefix}{stem}(?:{suffix})?{number}", name))
 
 
 def _put(transfer: Callable[[Path, Path], object], file: Path, place: Path) -> None:
     """Copies or moves a file, so that it replaces an earlier one only once it is whole."""
-    with drafting(place.resolve()) as draft:  # a link stays a link
+    with drafting(place.resolve()) as draft:  # It is resolved so that a link stays a link.
         transfer(file, draft)
 
 
@@ -155,7 +156,7 @@ def _cut_short(file: Path) -> str:
 
 
 def _pattern(text: str) -> str:
-    """Matches the text with the time of day, or a variable's value, where SUMO puts one in."""
+    """Makes a pattern for a name in which SUMO fills in TIME and ${VARIABLE}."""
     return ".+".join(map(re.escape, re.split(r"\$\{.*?\}|TIME", text)))
 
 

@@ -20,7 +20,7 @@ from colossumo_ros.system.processes import Child, end_children, end_with_parent
 
 _LOOPBACK = "127.0.0.1"
 _START_SECONDS, _LONGEST_ANSWER = 300, 900
-_WINDOWS_GOODBYE = 5  # s; a window that is paused never answers
+_WINDOWS_GOODBYE = 5  # s to wait for sumo-gui to close, which never answers while it is paused
 _LISTEN_AND_ACCEPT = {"x86_64": (50, 43), "aarch64": (201, 202)}  # Linux's system call numbers
 # From linux/prctl.h, linux/seccomp.h and linux/bpf_common.h.
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _MODE_FILTER = 22, 38, 2
@@ -33,7 +33,7 @@ _LISTENED = (
 
 
 class SumoProcess:
-    """`connect` starts the program, and `close` ends it."""
+    """Starts SUMO's program in `connect`, and ends it in `close`."""
 
     def __init__(self, command: list[str], gui: bool, warnings: list[str]) -> None:
         self._command, self._gui, self._warnings = command, gui, warnings
@@ -54,7 +54,7 @@ class SumoProcess:
         try:
             if not self._gui:  # a window may be paused for any time
                 connection._socket.settimeout(_LONGEST_ANSWER)
-            connection.simulation.getTime()  # which it answers once it has loaded
+            connection.simulation.getTime()  # SUMO answers once it has loaded.
         except ConnectionError:
             connection._socket.close()
             raise traci.connection.FatalTraCIError("SUMO ended as it started") from None
@@ -72,7 +72,7 @@ class SumoProcess:
             end_children([self._process])
 
     def _say_goodbye(self) -> float:
-        """Returns the seconds that SUMO then gets to finish its outputs."""
+        """Closes the connection, and returns the seconds that SUMO gets to finish its outputs."""
         try:
             with self._connection._socket as line:
                 if self._gui:
@@ -84,7 +84,8 @@ class SumoProcess:
 
     def _start(self, port: int, errors: Path, sumos_end: socket.socket | None) -> Child:
         def prepare() -> None:
-            # Without a window SUMO ends with its connection, and may outlive the starting thread.
+            # Only sumo-gui is tied to the thread that starts it. Plain SUMO ends when its
+            # connection closes, and may have to outlive that thread.
             if self._gui:
                 end_with_parent()
             if sumos_end:
@@ -96,7 +97,7 @@ class SumoProcess:
                 stdin=sumos_end.fileno() if sumos_end else subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=stream,
-                start_new_session=True,  # Ctrl-C is for us, who end it in good order
+                start_new_session=True,  # Only we get Ctrl-C, and then end SUMO in good order.
                 preexec_fn=prepare,
             )
         return self._process

@@ -17,17 +17,16 @@ from colossumo_ros.traffic.settings import SumoSettings
 from colossumo_ros.traffic.sumo.api import Sumo
 from colossumo_ros.traffic.sumo.inputs import SumoInputs, plain_path
 from colossumo_ros.traffic.sumo.installation import sumo_environment, sumo_errors, sumo_home
-from colossumo_ros.traffic.sumo.options import split_flags
+from colossumo_ros.traffic.sumo.options import TRUE, split_flags
 from colossumo_ros.traffic.sumo.outputs import SumoOutputs
 from colossumo_ros.traffic.sumo.process import SumoProcess
 from colossumo_ros.traffic.sumo.sumo_types import finish_types, is_for_flows, parts_of, type_file
 from colossumo_ros.traffic.vehicle_types import BUILT_IN, VehicleTypes
 
-_LIBSUMO = threading.Lock()  # it can run only one simulation in a process
+_LIBSUMO = threading.Lock()  # libsumo can run only one simulation in a process.
 _GUI_SETTINGS = '<viewsettings><scheme name="real world"/></viewsettings>'
-_MERGED = {"output-prefix", "additional-files"}  # our value of these has the user's in it
-_OURS_ALONE = {"remote-port", "num-clients"}  # the run is SUMO's only client
-_TRUE = ("", "true", "t", "yes", "on", "1", "x")  # as SUMO lets an option spell it
+_MERGED = {"output-prefix", "additional-files"}  # Our values for these include the user's.
+_OURS_ALONE = {"remote-port", "num-clients"}  # The run is SUMO's only client.
 _MESOSCOPIC = (
     "SUMO's mesoscopic model (mesosim) keeps cars in queues, where many share one position, so "
     "gaps, sensors and radio ranges would all be wrong; to run the same traffic car by car, "
@@ -50,16 +49,17 @@ class Session:
     ) -> None:
         self.types = types
         self.inputs = SumoInputs(settings)
-        # Once it has loaded this model, libsumo closes cycle paths in every later run.
+        # This is refused before SUMO starts. Once libsumo has loaded the mesoscopic model, it
+        # closes cycle paths in every later run of the process.
         mesosim = (self.inputs.options | self.inputs.flags).get("mesosim", "false")
-        if mesosim.lower() in _TRUE:
+        if mesosim.lower() in (*TRUE, ""):  # A flag with no value is true.
             raise InputError(_MESOSCOPIC)
         self.origin = settings.origin
         self.gui = gui
         self._scratch = Scratch()
         self._outputs = SumoOutputs(self.inputs, self._scratch.path)
         self.warnings: list[str] = self._outputs.warnings
-        self.losses: list[str] = self._outputs.losses  # known once it is closed
+        self.losses: list[str] = self._outputs.losses  # It is filled in by `close`.
         self._process: SumoProcess | None = None
         self._has_libsumo = not gui and _LIBSUMO.acquire(blocking=False)
         try:
@@ -73,7 +73,8 @@ class Session:
         finish_types(self.sumo.vehicletype, types)
         asked = "default.action-step-length" in settings.option_names
         for kind in self.sumo.vehicletype.getIDList():
-            # A reaction time is for a config's own drivers. Ours act at every step.
+            # A config's action step length is meant for its own drivers, so ours act at every
+            # step. Flows obey one that `sumo.options` asks for.
             if (ours := parts_of(kind)) and not (asked and is_for_flows(ours[0])):
                 self.sumo.vehicletype.setActionStepLength(kind, self.clock.step_length)
         end = simulation.getEndTime()
@@ -84,7 +85,8 @@ class Session:
         if self._process:
             self._process.close()
         elif self.library and self._outputs.packs_onto_a_full_disk():
-            # Closing would abort this process. The lock stays taken, so later runs start a SUMO.
+            # libsumo would abort this process as it closed the file. So it stays open and keeps
+            # the lock, and later runs start SUMO as a process of its own.
             self._has_libsumo = False
         elif self.library:
             with contextlib.suppress(*self.errors):
@@ -98,7 +100,7 @@ class Session:
             self._scratch.remove()
 
     def save_state(self, fileName: str) -> None:
-        """traci's saveState, for a script that expects the file at once, and where it asked."""
+        """Stands in for traci's saveState, whose caller expects the file at once, at that path."""
         self.sumo.simulation.saveState(fileName)
         self._outputs.copy_now(fileName)
 
@@ -151,7 +153,7 @@ class Session:
     def _start(self, arguments: list[str]) -> None:
         os.environ.update(sumo_environment())
         if not self.gui:
-            # The import puts libsumo's exceptions into traci's modules, so it must come first.
+            # This puts libsumo's exceptions into traci's modules, so it precedes any use of them.
             import libsumo
         library: Any = libsumo if self._has_libsumo else importlib.import_module("traci")
         raiser = library if self._has_libsumo else library.connection
@@ -171,14 +173,15 @@ class Session:
             raise InputError(f"SUMO cannot load {self.inputs.files[0]}: {why}") from None
 
     def _load(self, libsumo: Any, arguments: list[str], output: Path) -> None:
-        """Starts libsumo. Only on standard error does it say why it cannot, which `output` gets."""
+        """Starts libsumo. It explains a failure only on standard error, which goes to `output`."""
         # With a config's port, SUMO would listen, and wait for ever for a client.
         command = ["sumo", *arguments, "--remote-port=0"]
         if threading.active_count() == 1:
             with _standard_error_to(output):
                 libsumo.start(command)
             return
-        # Other threads may be writing to standard error, so SUMO's program gives the reason.
+        # Other threads may be writing to standard error, so it cannot be redirected. After a
+        # failure, SUMO is started again as a process, only to get the reason.
         try:
             libsumo.start(command)
         except self.errors:
@@ -196,7 +199,7 @@ class Session:
 
 
 def load_libsumo() -> None:
-    """Imports it now, so that processes forked from this one need not."""
+    """Imports libsumo now, so that processes forked from this one need not."""
     os.environ.update(sumo_environment())
     import libsumo  # noqa: F401
 

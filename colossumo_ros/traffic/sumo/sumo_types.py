@@ -1,14 +1,15 @@
-"""The SUMO vehicle types of the cars that a run adds.
+"""Writes the SUMO vehicle types of the cars that a run adds.
 
-Each states all that a config could otherwise set for it, since a config's defaults and devices are
-meant for its own traffic.
+Each type sets every attribute that a config could otherwise set for it, since a config's defaults
+and devices are meant for its own traffic.
 """
 
 from collections.abc import Collection
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 from xml.etree import ElementTree
 
 from colossumo_ros.core.state import DRIVER_BRAKING
+from colossumo_ros.traffic.sumo import api
 from colossumo_ros.traffic.vehicle_types import CAR, VehicleType, VehicleTypes
 
 # A vehicle type has a SUMO type for each way in which it can be driven. In a platoon: `car` under a
@@ -32,7 +33,7 @@ _PLATOON_CAR: Attributes = {
     "collisionMinGapFactor": 0,
     "timeToTeleport": -1,
     "timeToTeleportBidi": -1,
-    "jmAdvance": 0,  # or its driver creeps into a junction while another is crossing it
+    "jmAdvance": 0,  # Otherwise a driver creeps into a junction while another car is crossing it.
 }
 _GENTLE = 1.5  # m/s^2: cruise control's acceleration, and a platoon driver's
 # The intelligent driver model's usual values. A long vehicle keeps a longer headway.
@@ -71,7 +72,7 @@ def parts_of(name: str) -> tuple[str, str] | None:
 
 
 def steered_type(name: str) -> str | None:
-    """Returns the type for a flow's commanded car, whose stop SUMO must not take for a jam."""
+    """Returns the twin type that SUMO never teleports, for a car that may be told to stop."""
     role, _ = parts_of(name) or ("", "")
     if role not in _STEERED or "@" in name:
         return None
@@ -89,21 +90,22 @@ def type_file(types: VehicleTypes, asked: Collection[str]) -> str:
     for kind in types.values():
         for role, attributes in (_platoon_roles(kind) | _flow_roles(kind, asked)).items():
             texts = {key: str(value) for key, value in (_body(kind) | attributes).items()}
-            name = _DRAFT * (role == "driver") + sumo_type(role, kind)
+            name = (_DRAFT if role == "driver" else "") + sumo_type(role, kind)
             element = ElementTree.SubElement(root, "vType", texts, id=name)
             for device in unasked if is_for_flows(role) else _DEVICES:
                 ElementTree.SubElement(element, "param", key=f"has.{device}.device", value="false")
     return ElementTree.tostring(root, encoding="unicode")
 
 
-def finish_types(sumo_types: Any, types: VehicleTypes) -> None:
+def finish_types(sumo_types: api.VehicleType, types: VehicleTypes) -> None:
     """Makes the drivers' types, once SUMO has started.
 
-    Plexe's driver dawdles whatever a file says, but a copy of its type obeys.
+    Plexe's driver ignores the imperfection that a file gives it, and dawdles. A copy of its type
+    does take the value, so the file has only a draft, which is copied here.
     """
     for kind in types.values():
         name = sumo_type("driver", kind)
-        if name not in sumo_types.getIDList():  # else a saved state has brought it
+        if name not in sumo_types.getIDList():  # A loaded state may have it already.
             sumo_types.setImperfection(_DRAFT + name, 0)
             sumo_types.copy(_DRAFT + name, name)
 
@@ -139,7 +141,8 @@ def _platoon_roles(kind: VehicleType) -> dict[Role, Attributes]:
     driven = plexe | {"minGap": 2.5, "accel": gentle, "decel": DRIVER_BRAKING, "speedFactor": 1}
     return {
         "car": controlled,
-        # Behind a driver a car seldom brakes harder than one, and those behind may count on that.
+        # A car that follows a driver seldom brakes harder than the driver does, so the cars
+        # behind it may expect gentle braking.
         "gentle": controlled | {"apparentDecel": DRIVER_BRAKING},
         "driver": driven | _drivers_limits(kind) | {"color": "230,60,30"},
     }
@@ -151,7 +154,7 @@ def _flow_roles(kind: VehicleType, asked: Collection[str]) -> dict[Role, Attribu
     )
     if "default.emergencydecel" not in asked or kind.deceleration != CAR.deceleration:
         usual["emergencyDecel"] = _hardest_braking(kind)
-    # SUMO's 4.5 m/s^2 for a car, and as large a share of other brakes.
+    # A car usually brakes at SUMO's 4.5 m/s^2, and other types in proportion to their brakes.
     usual |= {"accel": kind.acceleration, "decel": 4.5 * kind.deceleration / CAR.deceleration}
     usual |= _drivers_limits(kind) | {"color": "200,200,200"}
     headway = _IDM_LONG_HEADWAY if kind.length > _LONGEST_CAR else _IDM_HEADWAY

@@ -13,7 +13,7 @@ _PROBE = 1 << 16  # bytes; more than SUMO writes at once
 
 
 def is_whole(file: Path) -> bool:
-    """Call it once SUMO has ended, and before any file on the same disk is removed."""
+    """Judges a file. Call it after SUMO has ended, and before any room is freed on the disk."""
     try:
         with open_unpacked(file) as stream:
             head = stream.read(_EDGE)
@@ -35,7 +35,7 @@ def is_whole(file: Path) -> bool:
 
 
 def has_room(folder: Path) -> bool:
-    """Tries a write, since a quota does not show in the free space."""
+    """Tries to write in a folder, since a quota does not show in the free space."""
     try:
         with tempfile.TemporaryFile(dir=folder) as probe:
             probe.write(bytes(_PROBE))
