@@ -1,1 +1,1 @@
-"""Plain types and rules that every other part shares."""
+"""Defines the plain types that every other part shares, and checks their values."""

@@ -1,4 +1,4 @@
-"""Simulated time. It is counted in whole steps, so that it never drifts."""
+"""Counts simulated time in whole steps, so that it never drifts."""
 
 import math
 
@@ -20,10 +20,10 @@ class Clock(Struct, frozen=True):
         return self.begin_ms / 1000
 
     def time(self, step: int) -> float:
-        """SUMO's clock once `step` steps have run."""
+        """Returns SUMO's clock once `step` steps have run."""
         return (self.begin_ms + step * self.step_ms) / 1000
 
     def steps(self, duration: float) -> int:
-        """The fewest steps that last `duration` seconds."""
+        """Returns the fewest steps that last `duration` seconds."""
         # Without the margin, 0.07 s would be 7.000000000000001 steps of 0.01 s, and so 8.
         return math.ceil(duration * 1000 / self.step_ms - 1e-6)

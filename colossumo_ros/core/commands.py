@@ -1,4 +1,4 @@
-"""Vehicle commands, and the one check that their values pass on every way in.
+"""Defines the vehicle commands, and checks their values alike on every transport.
 
 SUMO's Plexe model reads NaN as 0 and crashes on some values, so nothing reaches it unchecked.
 """
@@ -21,10 +21,10 @@ Lane = Annotated[int, Meta(ge=0, le=63)]
 _Number = Annotated[float, Meta(ge=-1e9, le=1e9)]
 _Route = Annotated[list[Annotated[str, Meta(max_length=1000)]], Meta(min_length=1, max_length=9999)]
 _Mates = Annotated[list[Annotated[str, Meta(max_length=1000)]], Meta(max_length=20_000)]
-# A standing car's reported speed can be below zero once noise is added.
+# A feed's speed may be negative, because noise is added to that of a standing car too.
 _Feed = tuple[Annotated[float, Meta(ge=-150, le=150)], _Number, _Number, _Number, _Number, _Number]
 
-# Plexe's numbers, which SUMO and ColosSUMO's calls both use.
+# Plexe's number for each controller. SUMO and ColosSUMO's calls both use these numbers.
 PLEXE_CONTROLLERS = {
     "0": "driver",
     "1": "acc",
@@ -71,7 +71,7 @@ Kind = Literal["platoon", "vehicle", "roadside", "pedestrian"]
 
 
 class Command(Struct, frozen=True, gc=False, array_like=True):
-    """Make one with `checked_command` or `parsed_command`, which check its values."""
+    """An order to one vehicle. Make it with `checked_command` or `parsed_command`."""
 
     vehicle: str
     name: str

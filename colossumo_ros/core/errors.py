@@ -1,4 +1,4 @@
-"""The failures that users see. Their messages stand alone, with no traceback of ours."""
+"""Defines the failures that users see. Their messages are shown with no traceback of ours."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -27,7 +27,7 @@ def naming(key: str) -> Iterator[None]:
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown `name`: the likely one, or else some known ones."""
+    """Suggests the name that was probably meant, or else lists some known ones."""
     names = sorted(known)
     folded = {other.lower(): other for other in names}
     if close := difflib.get_close_matches(name.lower(), folded, n=1):

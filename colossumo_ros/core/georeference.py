@@ -1,4 +1,4 @@
-"""Where on Earth the network is, in a form that needs no projection library."""
+"""Says where on Earth the network is, in a form that needs no projection library."""
 
 from msgspec import Struct
 
@@ -13,6 +13,6 @@ class Georeference(Struct, frozen=True, omit_defaults=True):
 
     x: float = 0.0  # of the centre
     y: float = 0.0
-    spacing: float = 1.0  # m
+    spacing: float = 1.0  # m between two samples
     samples: tuple[tuple[float, float], ...] = ()  # lon and lat
     problem: str = ""  # why the network's projection cannot be used

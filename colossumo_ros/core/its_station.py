@@ -1,4 +1,4 @@
-"""What a vehicle or roadside station says of itself in ETSI's messages."""
+"""Holds what a vehicle or roadside station says of itself in ETSI's messages."""
 
 from msgspec import Struct
 
@@ -25,11 +25,11 @@ class JunctionLane(Struct, frozen=True):
     """A lane into or out of a station's signal. Its points lead away from the junction."""
 
     points: tuple[tuple[float, float], ...]
-    links: tuple[tuple[int, int], ...] = ()  # each link, and the place of its exit among the lanes
+    links: tuple[tuple[int, int], ...] = ()  # each link's number, and its exit's index in `lanes`
 
 
 class Station(Struct, frozen=True, omit_defaults=True):
-    id: int = 0  # unlike any other in the run
+    id: int = 0  # unique in the run
     type: int = 0
     width: float = 0.0  # m; 0 is unknown
     lanes: tuple[JunctionLane, ...] = ()

@@ -1,4 +1,4 @@
-"""V2X packets, and what becomes of them."""
+"""Defines V2X packets, their fates, and what a vehicle listens for."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, Literal, get_args
@@ -49,7 +49,7 @@ class Listen(Struct, frozen=True):
 
 
 def wanted_senders(listens: Mapping[str, Senders], message_type: str) -> Senders:
-    """From whom a vehicle listens for this type. A type's own entry overrides ANY_TYPE's."""
+    """Returns whom a vehicle listens to for this type, whose own entry overrides ANY_TYPE's."""
     return listens[message_type] if message_type in listens else listens.get(ANY_TYPE, ())
 
 
@@ -59,7 +59,7 @@ def listens_for(listens: Mapping[str, Senders], message_type: str, sender: str) 
 
 
 def plain_name(name: str, what: str) -> str:
-    """Checks a name, and makes it a plain str: ROS cuts at a NUL, and drops an Enum's class."""
+    """Refuses a NUL, at which ROS cuts a text. Makes an Enum a plain str, as ROS would."""
     if not isinstance(name, str) or b"\0" in name.encode():
         raise ValueError(f"{what} is a text with no NUL in it, not {name!r}")
     return str.__str__(name)
@@ -87,5 +87,5 @@ _encode = msgspec.json.Encoder(enc_hook=plain_value).encode
 
 
 def to_json(value: Any) -> str:
-    """Strict JSON, in which NaN and the infinities become null."""
+    """Writes strict JSON, in which NaN and the infinities become null."""
     return _encode(value).decode()

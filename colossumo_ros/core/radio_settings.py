@@ -1,8 +1,7 @@
-"""The scenario's `v2x` section.
+"""Defines the scenario's `v2x` section.
 
-A key that is left out is None where its default depends on the technology or on another key. A
-run's `Setup` has the settings in force, with the technology's defaults, and the properties here
-are meant for those.
+A key that is left out is None if its default depends on the technology or on another key. Use the
+properties on the settings in a run's `Setup`, where the technology's defaults have been filled in.
 """
 
 import math
@@ -41,14 +40,14 @@ class Outage(Section, frozen=True):
 
     def lasts_at(self, elapsed: float) -> bool:
         """Says whether the outage lasts, this long after the run began."""
-        elapsed += 1e-9  # it is a difference of two times, so it may fall just short
+        elapsed += 1e-9  # A difference of two times may fall just short of its true value.
         return self.start <= elapsed and (self.end is None or elapsed < self.end)
 
     def names(self, vehicle: str) -> bool:
         return not self.vehicles or vehicle in self.vehicles
 
     def reaches(self, x: Any, y: Any) -> Any:
-        """Says whether the area holds a point, or arrays of them. It must be in metres by now."""
+        """Says whether the area holds a point, or arrays of them. Its position must be {x, y}."""
         if not (self.position and self.radius):
             return True
         return (x - self.position.x) ** 2 + (y - self.position.y) ** 2 <= self.radius**2
@@ -71,7 +70,7 @@ class V2XSettings(Section, frozen=True):
     model: str = "ideal"
     communication_range: NonNegative | None = None
     message_loss_rate: Share = 0.0
-    loss_until: Positive | None = None  # s into the run, when that loss ends
+    loss_until: Positive | None = None  # s into the run at which `message_loss_rate` ends
     burst_length: Annotated[float, Meta(ge=1, le=1e6)] | None = None  # packets, on average
     time_delay: Annotated[float, Meta(ge=0, le=60)] | None = None
     bandwidth_limit: Positive | None = None  # Mbit/s

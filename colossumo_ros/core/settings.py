@@ -1,4 +1,4 @@
-"""Building blocks for the scenario's sections, and the sections that vehicles need too."""
+"""Defines the parts of the scenario's sections, and the sections that vehicles read too."""
 
 import hashlib
 from typing import Annotated
@@ -46,5 +46,5 @@ class RadarSettings(Section, frozen=True):
 
 
 def derive_seed(seed: int, name: str) -> int:
-    """A seed for one named random stream, so that no stream depends on another's draws."""
+    """Makes the seed of one named random stream, so that none depends on another's draws."""
     return int.from_bytes(hashlib.sha256(f"{seed}:{name}".encode()).digest()[:8], "big")

@@ -1,4 +1,4 @@
-"""Traffic signals, as a driver sees one and as a station knows its own.
+"""Describes a traffic signal, as a driver sees it and as its roadside station knows it.
 
 A signal controls several links, each a way from one lane across the junction. Its state is a text
 with one of SUMO's letters for each link.
@@ -16,7 +16,7 @@ _COLORS |= {"o": "off", "O": "off"}
 
 
 def color_of(letter: str) -> Color:
-    """Red with yellow, and red with an arrow for turning after a stop, are red."""
+    """Reads SUMO's letter. Red with yellow counts as red, and so does a turn on red."""
     return _COLORS.get(letter, "red")
 
 
@@ -32,8 +32,8 @@ class Light(Struct, frozen=True, gc=False):
 class Phase(Struct, frozen=True, gc=False):
     state: str
     duration: float
-    min_duration: float  # to which a station can cut it
-    next: tuple[int, ...]  # the phases that may follow; the first does unless traffic decides
+    min_duration: float  # the shortest that a station can make it
+    next: tuple[int, ...]  # the phases that may follow, of which a fixed program takes the first
 
 
 class Approach(Struct, frozen=True, gc=False):
@@ -61,7 +61,7 @@ class SignalState(Struct, frozen=True, gc=False):
 
 
 def phases_until(phases: Sequence[Phase], start: int, goal: int) -> list[int] | None:
-    """The fewest phases after `start` that end with `goal`, or None if the program has no way."""
+    """Returns the fewest phases that lead from `start` to `goal`, or None if none do."""
     ways: dict[int, list[int]] = {start: []}
     waiting = [start]
     for here in waiting:

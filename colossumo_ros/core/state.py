@@ -1,4 +1,4 @@
-"""What is known of vehicles at one step."""
+"""Holds what is known of vehicles at one step, and the rows of the results' tables."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from colossumo_ros.core.signals import Light, SignalState
 
 RADAR_RANGE = 250.0
 DRIVER_BRAKING = 3.0  # m/s^2, at which a platoon car's driver plans to stop
-HARDEST_FOR_RED = 6.0  # m/s^2
+HARDEST_FOR_RED = 6.0  # m/s^2, the most that a car brakes for a red light
 
 
 class State(Struct, frozen=True, gc=False):
@@ -41,7 +41,7 @@ class Road(Struct, frozen=True, gc=False):
     speed_limit: float | None = None
     left_lane: int | None = None  # the number of the lane on that side, if a car may use it
     right_lane: int | None = None
-    lane_end: float | None = None  # to where its route needs another lane
+    lane_end: float | None = None  # to where it must have changed lane to keep to its route
     route_end: float | None = None
     give_way: float | None = None  # to a near stop line that is not free to cross now
     keep_clear: float | None = None  # to a near junction that a queue would leave it standing in
@@ -53,10 +53,10 @@ class Snapshot(Struct, frozen=True, gc=False):
     radar: Radar | None = None
     road: Road = Road()
     overridden: bool = False  # someone outside sets its speed, as a driver's foot on a pedal would
-    next_edges: tuple[str, ...] = ()  # soon on its route, if it may form a platoon
+    next_edges: tuple[str, ...] = ()  # the next few of its route, only for a car that may platoon
     route: tuple[str, ...] = ()  # from the edge that it is on, or has just left for a junction
     light: Light | None = None
-    signal: SignalState | None = None  # a station's own
+    signal: SignalState | None = None  # the signal that a roadside station controls
 
 
 class Fleet(Struct, frozen=True):

@@ -1,3 +1,3 @@
-"""This package's release."""
+"""Names this package's release."""
 
 VERSION = "0.3.0"

@@ -1,4 +1,4 @@
-"""Between what an application sends and the bytes of a packet.
+"""Converts between what an application sends and the bytes of a packet.
 
 | Codec     | For                          |
 |-----------|------------------------------|
@@ -74,14 +74,14 @@ def as_strict_json(data: bytes) -> bytes:
 
 
 def shown_as_json(packet: Packet) -> str:
-    """A packet's content for topics and tables, with any bytes in base64."""
+    """Returns a packet's content for topics and tables, with any bytes in base64."""
     if packet.codec == "json":
         return packet.payload.decode()
     return encode_json(decode_payload(packet.payload, packet.codec)).decode()
 
 
 def to_text(packet: Packet) -> str:
-    """The payload, for a transport that carries only text. `from_text` gives it back."""
+    """Writes the payload for a transport that carries only text. `from_text` gives it back."""
     return (packet.payload if packet.codec == "json" else base64.b64encode(packet.payload)).decode()
 
 

@@ -12,7 +12,7 @@ _TRUSTED = 40  # spacings from the centre. Further out, a polynomial is worse th
 
 
 def metres_per_degree(lat: float) -> tuple[float, float]:
-    """Eastwards and northwards."""
+    """Returns the metres in a degree of longitude, and in one of latitude."""
     lat = math.radians(lat)
     flatness = 1 - _ECCENTRICITY_SQUARED * math.sin(lat) ** 2
     normal = math.radians(_RADIUS) / math.sqrt(flatness)
@@ -45,7 +45,7 @@ class Earth:
         return around_zero(place.real), place.imag
 
     def point(self, lon: float, lat: float) -> tuple[float, float]:
-        """A place's x and y, which are only rough far outside the network."""
+        """Returns a place's x and y, which are only rough far outside the network."""
         goal = complex(self._centre.real + around_zero(lon - self._centre.real), lat)
         point = self._undo(goal - self._centre)
         for _ in range(12 if self._rows and abs(point) < _TRUSTED else 0):
@@ -55,14 +55,14 @@ class Earth:
         return self._x + point.real * self._spacing, self._y + point.imag * self._spacing
 
     def heading(self, x: float, y: float, yaw: float) -> float:
-        """Degrees clockwise from true north, which a projection's y axis need not point to."""
+        """Returns degrees clockwise from true north, to which the y axis need not point."""
         return (90 - math.degrees(yaw + self._convergence(x, y))) % 360
 
     def yaw(self, x: float, y: float, heading: float) -> float:
         return math.remainder(math.radians(90 - heading) - self._convergence(x, y), math.tau)
 
     def _convergence(self, x: float, y: float) -> float:
-        """The angle from true east to the x axis. Road maps' projections keep angles."""
+        """Returns the angle from true east to the x axis. Road maps' projections keep angles."""
         if not self._rows:
             return 0.0
         u, v = (x - self._x) / self._spacing, (y - self._y) / self._spacing
@@ -79,7 +79,7 @@ class Earth:
         return place
 
     def _undo(self, way: complex) -> complex:
-        """The step on the grid that goes this way, as at the centre."""
+        """Converts a change of lon and lat to a step on the grid, by the scale at the centre."""
         a, b = self._along_x, self._along_y
         u, v = (way.conjugate() * b).imag, (a.conjugate() * way).imag
         return complex(u, v) / (a.conjugate() * b).imag
@@ -89,7 +89,7 @@ earth_of = lru_cache(maxsize=4)(Earth)
 
 
 def _quartic(a: complex, b: complex, c: complex, d: complex, e: complex) -> Sequence[complex]:
-    """The coefficients, highest power first, of the polynomial with these values on `GRID`."""
+    """Fits a polynomial to these values on `GRID`, and returns its highest power first."""
     a, b, d, e = a - c, b - c, d - c, e - c
     return (
         (a - 4 * b - 4 * d + e) / 24,

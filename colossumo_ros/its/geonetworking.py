@@ -43,7 +43,7 @@ def to_btp(frame: Frame) -> bytes:
 def to_packet(frame: Frame) -> bytes:
     """Makes a GeoNetworking packet. Raises BadFrame if the standard has no room for a value."""
     payload, source, area = to_btp(frame), frame.source or _own_source(frame), frame.area
-    flags = _MOBILE * (source.station_type != ROADSIDE_UNIT)
+    flags = 0 if source.station_type == ROADSIDE_UNIT else _MOBILE
     try:
         where = source.time, source.lat, source.lon, source.speed, source.heading
         sender = _POSITION.pack(
@@ -91,7 +91,7 @@ def from_packet(data: bytes) -> Frame:
     start = _COMMON.size + _EXTENDED[kind]
     _require_length(data, start + length)
     message = from_btp(data[start : start + length]).message
-    at = _COMMON.size + _SEQUENCE.size * (kind != _SINGLE_HOP)
+    at = _COMMON.size if kind == _SINGLE_HOP else _COMMON.size + _SEQUENCE.size
     station_type, _, time, lat, lon, speed, heading = _POSITION.unpack_from(data, at)
     if isinstance(message, CamRecord):
         return Frame(replace(message, time=time - time % units.CAM_CLOCK + message.time))

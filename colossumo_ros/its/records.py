@@ -6,7 +6,7 @@ values whether or not anyone makes the bytes.
 """
 
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
@@ -157,12 +157,11 @@ def frame_of(packet: Packet) -> Frame | None:
     """
     if packet.type not in MESSAGE_TYPES or packet.codec != "json":
         return None
-    frame: Frame | None = _parsed(packet.payload, packet.type)
-    return frame
+    return _parsed(packet.payload, packet.type)
 
 
 @lru_cache(maxsize=4096)  # a step's packets, each of which has many receivers
-def _parsed(payload: bytes, message_type: str) -> Any:
+def _parsed(payload: bytes, message_type: str) -> Frame | None:
     try:
         frame = _decode(payload)
     except msgspec.DecodeError:

@@ -1,5 +1,7 @@
 """Works out a message's length without making its bytes. Tests hold this to the encoder."""
 
+from bisect import bisect_left
+
 from colossumo_ros.core.its_station import ROADSIDE_UNIT
 from colossumo_ros.its.records import (
     USUAL_VALIDITY,
@@ -26,7 +28,7 @@ def packet_size(frame: Frame) -> int:
 def node_class(east: int, north: int) -> int:
     """Returns the index in NODE_BITS of the shortest form that holds this step along a lane."""
     needed = max(east, ~east, north, ~north).bit_length() + 1
-    return sum(bits < needed for bits in NODE_BITS)
+    return bisect_left(NODE_BITS, needed)
 
 
 def _bits(message: Record) -> int:
@@ -35,9 +37,10 @@ def _bits(message: Record) -> int:
             return 203
         return 322 if message.path is None else 341 + 69 * len(message.path)
     if isinstance(message, DenmRecord):
-        bits = 320 + 17 * (message.validity != USUAL_VALIDITY) + message.cancelled
-        bits += 3 * (message.relevance is not None) + 14 * (message.interval is not None)
-        return bits + 76 * (message.cause is not None)
+        bits = 320 if message.validity == USUAL_VALIDITY else 337
+        optional = (message.relevance, 3), (message.interval, 14), (message.cause, 76)
+        bits += sum(size for value, size in optional if value is not None)
+        return bits + 1 if message.cancelled else bits
     if isinstance(message, SpatemRecord):
         return 57 + sum(map(_timing_bits, message.intersections))
     return 69 + sum(map(_geometry_bits, message.intersections))
@@ -48,7 +51,7 @@ def _name_bits(name: str) -> int:
 
 
 def _timing_bits(timing: TimingRecord) -> int:
-    bits = 55 + 36 * (timing.time is not None) + _name_bits(timing.name) + 16 * len(timing.groups)
+    bits = (55 if timing.time is None else 91) + _name_bits(timing.name) + 16 * len(timing.groups)
     for _, events in timing.groups:
         bits += sum(61 - 16 * [each.latest, each.likely].count(None) for each in events)
     return bits
@@ -57,7 +60,7 @@ def _timing_bits(timing: TimingRecord) -> int:
 def _geometry_bits(geometry: GeometryRecord) -> int:
     bits = 104 + _name_bits(geometry.name)
     for lane in geometry.lanes:
-        bits += 50 + sum(5 + 2 * NODE_BITS[node_class(*node)] for node in lane.nodes)
-        bits += 4 * bool(lane.connections)
+        bits += 54 if lane.connections else 50
+        bits += sum(5 + 2 * NODE_BITS[node_class(*node)] for node in lane.nodes)
         bits += sum(13 if group is None else 21 for _, group in lane.connections)
     return bits

@@ -35,17 +35,17 @@ class Site(Struct, frozen=True):
     """A run's place on the graph."""
 
     domain: int
-    namespace: str = ""
-    first: bool = True  # in its domain
+    namespace: str = ""  # empty for the first run in its domain
 
     @property
     def ros_arguments(self) -> list[str]:
         # A second /clock would make time jump for the first run's listeners.
-        rules = [f"__ns:={self.namespace or '/'}", *["/clock:=clock", "/tf:=tf"] * (not self.first)]
-        return ["--ros-args", *[word for rule in rules for word in ("-r", rule)]]
+        moved = ["-r", "/clock:=clock", "-r", "/tf:=tf"] if self.namespace else []
+        return ["--ros-args", "-r", f"__ns:={self.namespace or '/'}", *moved]
 
     def __str__(self) -> str:
-        return f"ROS_DOMAIN_ID={self.domain}" + f", under {self.namespace}" * bool(self.namespace)
+        under = f", under {self.namespace}" if self.namespace else ""
+        return f"ROS_DOMAIN_ID={self.domain}{under}"
 
 
 @contextlib.contextmanager
@@ -58,12 +58,11 @@ def claimed() -> Iterator[Site]:
     if chosen is None:
         sites = [Site(domain) for domain in range(_DOMAINS)]
     else:
-        sites = [Site(chosen), *[Site(chosen, f"/run_{n}", False) for n in range(2, _DOMAINS)]]
+        sites = [Site(chosen), *[Site(chosen, f"/run_{n}") for n in range(2, _DOMAINS)]]
     for site in sites:
         with contextlib.ExitStack() as stack:
-            claims = [
-                hold(site.domain, name) for name in [site.namespace, *[":clock"] * site.first]
-            ]
+            names = [site.namespace] if site.namespace else ["", ":clock"]
+            claims = [hold(site.domain, name) for name in names]
             for claim in filter(None, claims):
                 stack.enter_context(claim)
             if all(claims):

@@ -9,8 +9,6 @@ from typing import Any
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import TransformStamped
-from nav_msgs.msg import Odometry
-from sensor_msgs.msg import NavSatFix, NavSatStatus
 from std_msgs.msg import Header
 
 try:
@@ -49,25 +47,3 @@ def transform(in_map: Any, frame: str, x: float, y: float, yaw: float) -> Any:
     message = TransformStamped(header=in_map, child_frame_id=frame)
     place(message.transform.translation, message.transform.rotation, x, y, yaw)
     return message
-
-
-def odometry(
-    in_map: Any, name: str, pose: tuple[float, float, float], speed: float, yaw_rate: float
-) -> Any:
-    message = Odometry(header=in_map, child_frame_id=base_link(name))
-    place(message.pose.pose.position, message.pose.pose.orientation, *pose)
-    message.twist.twist.linear.x, message.twist.twist.angular.z = speed, yaw_rate
-    return message
-
-
-def fix(time: float, name: str, lon_lat: tuple[float, float] | None) -> Any:
-    """Makes a GNSS message, which has no fix if the network has no place on Earth."""
-    longitude, latitude = lon_lat or (math.nan, math.nan)
-    status = NavSatStatus.STATUS_FIX if lon_lat else NavSatStatus.STATUS_NO_FIX
-    return NavSatFix(
-        header=header(time, base_link(name)),
-        status=NavSatStatus(status=status, service=NavSatStatus.SERVICE_GPS),
-        latitude=latitude,
-        longitude=longitude,
-        altitude=math.nan,
-    )

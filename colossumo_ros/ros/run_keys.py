@@ -18,7 +18,7 @@ _LONGEST_WAIT = 60.0  # s
 
 
 def new_key(owns_hosts: bool) -> int:
-    return secrets.randbits(47) | 1 | _OWNS_HOSTS * owns_hosts
+    return secrets.randbits(47) | 1 | (_OWNS_HOSTS if owns_hosts else 0)
 
 
 def given_key() -> int | None:

@@ -111,7 +111,7 @@ class Runs:
         self._wiring.conclude(summary, True)
         if summary.status == "interrupted":
             return False
-        say(f"staying on the graph until {'rviz2 is closed, ' * bool(window)}Ctrl-C or `stop`")
+        say(f"staying on the graph until {'rviz2 is closed, ' if window else ''}Ctrl-C or `stop`")
         with contextlib.suppress(KeyboardInterrupt):
             while not (control.closing or (window and window.closed)):
                 self._member.spin(_TICK)

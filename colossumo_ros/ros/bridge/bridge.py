@@ -66,7 +66,7 @@ class Bridge(Attachment):
 
     def on_start(self, run: Run) -> None:
         self._simulation = simulation = run.simulation
-        run.paused |= not self._parameters.autostart
+        run.paused = run.paused or not self._parameters.autostart
         self.control.begin(run)
         self.diagnostics.begin(run)
         self._vehicles.begin(simulation)

@@ -1,6 +1,5 @@
 """The bridge's services, and the parameters that can change while it runs."""
 
-from collections.abc import Callable
 from typing import Any
 
 from colossumo_msgs import srv
@@ -23,8 +22,8 @@ class Control:
         self.why_no_reset = ""
         self._log = node.get_logger()
         self._goal = 0  # the step that a caller of `step` waits for
-        for name, action in {"start": self._start, "pause": self._pause}.items():
-            node.create_service(Trigger, name, self._trigger(action))
+        node.create_service(Trigger, "start", lambda _, answer: self._set_paused(False, answer))
+        node.create_service(Trigger, "pause", lambda _, answer: self._set_paused(True, answer))
         node.create_service(Trigger, "stop", self._stop)
         node.create_service(srv.ApiCall, "api_call", member.bursty(self._call), qos_profile=EVENTS)
         self._steps = DeferredService(
@@ -53,27 +52,17 @@ class Control:
         elif self.reset_seed is None and simulation.folder:
             self._resets.answer(folder=str(simulation.options.home / simulation.folder))
 
-    def _trigger(self, action: Callable[[], str]) -> Callable[[Any, Any], Any]:
-        def serve(_: Any, response: Any) -> Any:
-            going = not (self.ended or self._run.stopping)
-            return self._tell(response, going, action() if going else "the run has ended")
-
-        return serve
-
     def _tell(self, response: Any, success: bool, what: str) -> Any:
         response.success, response.message = success, f"{what} at {self._run.simulation.time:g} s"
         self._log.info(response.message)
         return response
 
-    def _start(self) -> str:
-        self._steps.answer("the run was started first")
-        self._run.paused, self._run.steps_allowed = False, 0
-        return "running"
-
-    def _pause(self) -> str:
-        self._steps.answer("the run was paused first")
-        self._run.paused, self._run.steps_allowed = True, 0
-        return "paused"
+    def _set_paused(self, paused: bool, response: Any) -> Any:
+        if self.ended or self._run.stopping:
+            return self._tell(response, False, "the run has ended")
+        self._steps.answer(f"the run was {'paused' if paused else 'started'} first")
+        self._run.paused, self._run.steps_allowed = paused, 0
+        return self._tell(response, True, "paused" if paused else "running")
 
     def _stop(self, _: Any, response: Any) -> Any:
         if self.ended:

@@ -64,10 +64,9 @@ class Diagnostics:
         elif not participant.given.step:
             text += f"; is a node listening on lockstep/{name}/input, in the same ROS domain?"
         timeout, hosts = (self._node.get_parameter(each).value for each in ("timeout", "hosts"))
-        # Hosts start all at once, and each must discover all the others.
-        if waited > timeout * max(
-            hosts / _HOSTS_PER_TIMEOUT if participant.given.step < 2 else 1, 1
-        ):
+        if participant.given.step < 2:  # Hosts start all at once, and must all find each other.
+            timeout *= max(hosts / _HOSTS_PER_TIMEOUT, 1)
+        if waited > timeout:
             raise RunError(text)
         if waited > _LATE and participant.given.step:
             self._run.simulation.log.warn(text, f"late {name}")

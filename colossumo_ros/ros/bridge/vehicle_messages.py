@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
-from nav_msgs.msg import Path
-from sensor_msgs.msg import PointCloud2, PointField, Range
+from nav_msgs.msg import Odometry, Path
+from sensor_msgs.msg import NavSatFix, NavSatStatus, PointCloud2, PointField, Range
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.state import RADAR_RANGE
@@ -36,17 +36,22 @@ class VehicleMessages:
 
     def odom(self, row: int) -> Any:
         fleet = self._simulation.fleet()
-        vehicle, pose = fleet.id[row], (fleet.x[row], fleet.y[row], fleet.yaw[row])
-        turning = self._yaw_rate(vehicle, fleet.time, fleet.yaw[row])
-        in_map = frames.header(fleet.time)
-        return frames.odometry(in_map, self._names[vehicle], pose, fleet.speed[row], turning)
+        vehicle, yaw = fleet.id[row], fleet.yaw[row]
+        frame = frames.base_link(self._names[vehicle])
+        message = Odometry(header=frames.header(fleet.time), child_frame_id=frame)
+        pose, twist = message.pose.pose, message.twist.twist
+        frames.place(pose.position, pose.orientation, fleet.x[row], fleet.y[row], yaw)
+        twist.linear.x, twist.angular.z = fleet.speed[row], self._yaw_rate(vehicle, fleet.time, yaw)
+        return message
 
     def fix(self, row: int) -> Any:
-        fleet, lon_lat = self._simulation.fleet(), None
+        fleet, lon, lat = self._simulation.fleet(), math.nan, math.nan
+        status = NavSatStatus(status=NavSatStatus.STATUS_NO_FIX, service=NavSatStatus.SERVICE_GPS)
         if self._projection:
             (lon,), (lat,) = self._projection.lon_lat([fleet.x[row]], [fleet.y[row]])
-            lon_lat = lon, lat
-        return frames.fix(fleet.time, self._names[fleet.id[row]], lon_lat)
+            status.status = NavSatStatus.STATUS_FIX
+        own = self._in_own_frame(fleet.id[row])
+        return NavSatFix(header=own, status=status, latitude=lat, longitude=lon, altitude=math.nan)
 
     def radar(self, row: int) -> Any:
         vehicle = self._simulation.fleet().id[row]

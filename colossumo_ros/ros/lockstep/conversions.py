@@ -23,6 +23,7 @@ _LANES = ("left_lane", "right_lane")
 _CODECS = get_args(Codec)
 _NO_RADAR = Radar(math.nan, math.nan)
 _NO_LIGHT = Light("", -1, math.nan)
+_setup_from = msgspec.json.Decoder(Setup).decode
 _signal_from = msgspec.json.Decoder(SignalState).decode
 
 
@@ -37,16 +38,8 @@ def code_digest(application: str) -> str:
 
 
 def fleet_message(fleet: Fleet) -> Any:
-    return msg.Fleet(
-        time=fleet.time,
-        id=fleet.id,
-        x=_floats(fleet.x),
-        y=_floats(fleet.y),
-        yaw=_floats(fleet.yaw),
-        speed=_floats(fleet.speed),
-        length=_floats(fleet.length),
-        width=_floats(fleet.width),
-    )
+    numbers = {column: _floats(getattr(fleet, column)) for column in Fleet.__struct_fields__[2:]}
+    return msg.Fleet(time=fleet.time, id=fleet.id, **numbers)
 
 
 def packets_message(links: Sequence[Link]) -> Any:
@@ -208,10 +201,6 @@ def _rows(*columns: Sequence[Any]) -> Iterable[Any]:
     if len(set(map(len, columns))) > 1:
         raise ValueError("its columns differ in length")
     return zip(*columns, strict=True)
-
-
-def _setup_from(text: str) -> Setup:
-    return msgspec.json.decode(text, type=Setup)
 
 
 def _states_message(states: dict[str, Snapshot]) -> Any:

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker
 
-from colossumo_ros.ros.viz.markers import colour
+from colossumo_ros.ros.viz.markers import Xyz, as_points, colour
 from colossumo_ros.ros.viz.road_markers import pieces
 from colossumo_ros.sensing.walls import Footprint, Wall, walls_of
 
@@ -43,7 +42,7 @@ def _roof(sides: list[Wall]) -> Iterator[Any]:
             yield from _quad(*[(x, y, 0.0) for x, y in corners])
 
 
-def _quad(*corners: tuple[float, float, float]) -> list[Any]:
+def _quad(*corners: Xyz) -> list[Any]:
     """Returns two triangles, which face the side from which the corners run counter-clockwise."""
-    a, b, c, d = (Point(x=x, y=y, z=z) for x, y, z in corners)
+    a, b, c, d = as_points(corners)
     return [a, b, c, a, c, d]

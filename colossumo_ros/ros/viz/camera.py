@@ -6,18 +6,16 @@ rviz2 does not tell where its camera is. So once the user moves it, the layout i
 import cmath
 import math
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import yaml
-from numpy.typing import NDArray
 
 from colossumo_ros.ros.viz.rviz import CONFIG
 
 CAMERA_FRAME = "camera_target"
 _RAISED = 0.2  # of its distance: rviz2's follower lifts the camera by this much
 _HALF_HEIGHT = math.tan(math.radians(45 / 2))  # of the picture, a metre from the camera
-Vector = NDArray[np.float64]
 
 
 class Pose(NamedTuple):
@@ -44,14 +42,15 @@ class Camera:
 
     def __init__(self, target: Pose = Pose()) -> None:  # noqa: B008 - a tuple
         view = _bundled_view()
-        turn, yaw, pitch = cmath.rect(1, target.yaw), view.yaw + target.yaw, view.pitch
-        focus = complex(target.x, target.y) + view.focus * turn
+        yaw, pitch, focal = view["Yaw"] + target.yaw, view["Pitch"], view["Focal Point"]
+        turn, distance = cmath.rect(1, target.yaw), view["Distance"]
+        focus = complex(target.x, target.y) + complex(focal["X"], focal["Y"]) * turn
         level = cmath.rect(math.cos(pitch), yaw)
         back = np.array([level.real, level.imag, math.sin(pitch)])
         right = np.array([-math.sin(yaw), math.cos(yaw), 0.0])
         up = np.cross(back, right)
         self._axes = np.array([right, up, -back])
-        self._eye = np.array([focus.real, focus.imag, 0.0]) + view.distance * (back + _RAISED * up)
+        self._eye = np.array([focus.real, focus.imag, 0.0]) + distance * (back + _RAISED * up)
 
     def spot(self, x: float, y: float, z: float) -> Spot | None:
         """Returns where a point is in the picture, or None if it is behind the camera."""
@@ -66,15 +65,6 @@ class Camera:
         return x, y, z
 
 
-class _View(NamedTuple):
-    distance: float
-    yaw: float
-    pitch: float
-    focus: complex
-
-
 @cache
-def _bundled_view() -> _View:
-    view = yaml.safe_load(CONFIG.read_bytes())["Visualization Manager"]["Views"]["Current"]
-    focus = view["Focal Point"]
-    return _View(view["Distance"], view["Yaw"], view["Pitch"], complex(focus["X"], focus["Y"]))
+def _bundled_view() -> Any:
+    return yaml.safe_load(CONFIG.read_bytes())["Visualization Manager"]["Views"]["Current"]

@@ -2,16 +2,16 @@
 
 import cmath
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker
 
-from colossumo_ros.ros.frames import place
-from colossumo_ros.ros.viz.markers import Slots, colour, marker, with_points
+from colossumo_ros.ros.viz.markers import TYRE, Slots, colour, marker, put, with_points
 from colossumo_ros.ros.viz.palette import BRAKE_LIGHT
 
-_GLASS, _TYRE, _HEADLIGHT = colour(0x1B2733), colour(0x111111), colour(0xFFF8D0)
+_GLASS, _HEADLIGHT = colour(0x1B2733), colour(0xFFF8D0)
 _WHEEL, _CLEARANCE, _ROOF = 0.72, 0.25, 0.08  # m
 _LONGEST_CAR = 6.0  # m; what is longer has its cab at the very front
 _CAB = 2.2  # m
@@ -49,12 +49,10 @@ class Body(NamedTuple):
 
 class CarMarkers:
     def __init__(self) -> None:
-        self._boxes = {
-            layer: Slots(lambda n, layer=layer: marker(layer, n, Marker.CUBE, (1.0, 1.0, 1.0)))  # type: ignore[misc]
-            for layer in ("cars", "windows", "roofs")
-        }
+        layers = "cars", "windows", "roofs"
+        self._boxes = {name: Slots(partial(marker, name, shape=Marker.CUBE)) for name in layers}
         spheres = Marker.SPHERE_LIST
-        self._wheels = marker("wheels", 0, spheres, (_WHEEL,) * 3, _TYRE)
+        self._wheels = marker("wheels", 0, spheres, (_WHEEL,) * 3, TYRE)
         self._headlights = marker("headlights", 0, spheres, (0.42,) * 3, _HEADLIGHT)
         self._brake_lights = marker("brake_lights", 0, spheres, (0.8,) * 3, BRAKE_LIGHT)
         self._lamps = marker("controllers", 0, spheres, (0.6,) * 3)
@@ -105,9 +103,7 @@ def _fit(
     share_of_width: float = 1.0,
 ) -> None:
     """Fits a box to the ranges `back`, behind the front bumper, and `up`, above the ground."""
-    middle, pose, scale = body.at(sum(back) / 2), box.pose, box.scale
-    place(pose.position, pose.orientation, middle.real, middle.imag, body.yaw)
-    pose.position.z = sum(up) / 2
+    scale = put(box, body.at(sum(back) / 2), sum(up) / 2, body.yaw).scale
     scale.x, scale.y = back[1] - back[0], body.width * share_of_width
     scale.z = max(up[1] - up[0], 0.01)
     box.color = paint

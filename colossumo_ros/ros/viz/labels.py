@@ -58,8 +58,7 @@ class Labels:
             position.x, position.y, position.z = camera.point(Spot(*middle, spot.depth))
             write(text, "\n".join(label.lines), _LINE * spot.metres)
             foot = Spot(max(spot.right, box.left), box.bottom, spot.depth)
-            ends = label.top, camera.point(foot)
-            pointers += [Point(x=x, y=y, z=z) for x, y, z in ends]
+            pointers += [Point(x=x, y=y, z=z) for x, y, z in (label.top, camera.point(foot))]
         return [*self._texts.markers, with_points(self._pointers, pointers)]
 
 
@@ -71,7 +70,8 @@ def _covered(top: Spot, reach: float) -> Box:
 def _free_place(lines: list[str], spot: Spot, taken: list[Box]) -> Box | None:
     half, height = _LETTER * max(map(len, lines)) / 2 + _MARGIN, _LINE * len(lines) + _MARGIN
     for side, rise in _PLACES:
-        middle, bottom = spot.right + side + (half - 0.1) * bool(side), spot.up + rise
+        # A label at the side keeps its left end in place, however long it is.
+        middle, bottom = spot.right + side + (half - 0.1 if side else 0), spot.up + rise
         box = Box(middle - half, middle + half, bottom, bottom + height)
         if _in_picture(box) and not any(map(box.overlaps, taken)):
             return box

@@ -3,13 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
-from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker
 
 from colossumo_ros.ros.frames import MAP
 from colossumo_ros.ros.viz.camera import CAMERA_FRAME, Camera, Spot
 from colossumo_ros.ros.viz.labels import Box
-from colossumo_ros.ros.viz.markers import WHITE, Slots, colour, marker, text_marker, write
+from colossumo_ros.ros.viz.markers import (
+    WHITE,
+    Slots,
+    as_points,
+    colour,
+    marker,
+    text_marker,
+    write,
+)
 
 # In halves of the picture's height. It fits a window whose panels are open too.
 _MIDDLE, _HALF_WIDTH, _TOP = 0.9, 0.28, 0.95
@@ -27,9 +34,7 @@ class Legend:
         self._frame = CAMERA_FRAME if tf else MAP
         self._camera = Camera()
         self._texts = Slots(lambda number: self._fixed(text_marker("legend", number + 1)))
-        self._plate = self._fixed(
-            marker("legend", 0, Marker.TRIANGLE_LIST, (1.0, 1.0, 1.0), _PLATE)
-        )
+        self._plate = self._fixed(marker("legend", 0, Marker.TRIANGLE_LIST, paint=_PLATE))
 
     def draw(self, title: str, entries: Sequence[tuple[str, Any]]) -> list[Any]:
         """Draws the title, and each entry in the colour that it explains."""
@@ -52,7 +57,7 @@ class Legend:
         corners = [(left, top), (left, bottom), (right, bottom)]
         corners += [(left, top), (right, bottom), (right, top)]
         points = (self._camera.point(Spot(*corner, 1.05 * _DEPTH)) for corner in corners)
-        self._plate.points = [Point(x=x, y=y, z=z) for x, y, z in points]
+        self._plate.points = as_points(points)
         return self._plate
 
     def _fixed(self, made: Any) -> Any:

@@ -1,12 +1,13 @@
 """Building blocks for rviz markers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
-from colossumo_ros.ros.frames import MAP
+from colossumo_ros.ros.frames import MAP, place
 
 
 def colour(code: int) -> Any:
@@ -15,13 +16,12 @@ def colour(code: int) -> Any:
     return ColorRGBA(r=red, g=green, b=blue, a=1.0)
 
 
-WHITE = colour(0xFFFFFF)
+Xyz = tuple[float, float, float]
+WHITE, TYRE = colour(0xFFFFFF), colour(0x111111)
 _SPACE = 0.6  # of the height of a line, in rviz2's own units
 
 
-def marker(
-    layer: str, number: int, shape: int, size: tuple[float, float, float], paint: Any = WHITE
-) -> Any:
+def marker(layer: str, number: int, shape: int, size: Xyz = (1.0,) * 3, paint: Any = WHITE) -> Any:
     # It has no time stamp. In the fixed frame it needs none, and so works under any clock.
     made = Marker(ns=layer, id=number, type=shape, color=paint)
     made.header.frame_id = MAP
@@ -37,6 +37,16 @@ def write(label: Any, text: str, height: float) -> None:
     """Sets a label's text, in ASCII for rviz2's font, and narrows that font's very wide space."""
     label.text = text.encode("ascii", "replace").decode()
     label.scale.x, label.scale.z = _SPACE * height, height
+
+
+def put(shape: Any, middle: complex, z: float, yaw: float) -> Any:
+    place(shape.pose.position, shape.pose.orientation, middle.real, middle.imag, yaw)
+    shape.pose.position.z = z
+    return shape
+
+
+def as_points(places: Iterable[Xyz]) -> list[Any]:
+    return [Point(x=x, y=y, z=z) for x, y, z in places]
 
 
 def with_points(listing: Any, points: list[Any]) -> Any:

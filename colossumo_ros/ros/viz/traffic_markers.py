@@ -10,13 +10,12 @@ from visualization_msgs.msg import Marker
 
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import Fleet
-from colossumo_ros.ros.frames import place
 from colossumo_ros.ros.viz import palette
 from colossumo_ros.ros.viz.camera import Camera, Pose
 from colossumo_ros.ros.viz.car_markers import Body, CarMarkers
 from colossumo_ros.ros.viz.labels import Label, Labels
 from colossumo_ros.ros.viz.legend import Legend
-from colossumo_ros.ros.viz.markers import marker, with_points
+from colossumo_ros.ros.viz.markers import Xyz, marker, put, with_points
 from colossumo_ros.ros.viz.people_markers import HEIGHT, PeopleMarkers
 from colossumo_ros.sensing.sensor import kind_by_size
 from colossumo_ros.simulation.engine import Engine
@@ -140,22 +139,25 @@ class TrafficMarkers:
         controllers = sorted({car.control.controller for car in cars if car.control.plexe})
         return [
             *((meaning, paints[meaning]) for meaning in named),
-            *[("roadside station", palette.STATION)] * bool(self._stations),
+            *([("roadside station", palette.STATION)] if self._stations else []),
             *((f"roof lamp: {name}", _lamp(name)) for name in controllers),
             ("rear lights: braking", palette.BRAKE_LIGHT),
             ("arc: packet delivered", palette.DELIVERED),
             ("arc: packet lost", palette.LOST),
         ]
 
-    def _draw_links(self, aerials: dict[str, tuple[float, float, float]]) -> None:
+    def _draw_links(self, aerials: dict[str, Xyz]) -> None:
         since = self._simulation.time - _LINK_SECONDS
         self._links = {ends: link for ends, link in self._links.items() if link[0] >= since}
         shown = [ends for ends in self._links if ends[0] in aerials and ends[1] in aerials]
-        arcs: dict[bool, list[Any]] = {True: [], False: []}
+        delivered, lost = [], []
         for sender, receiver in shown[:_MOST_LINKS]:
-            arcs[self._links[sender, receiver][1]] += _arc(aerials[sender], aerials[receiver])
-        with_points(self._delivered, arcs[True])
-        with_points(self._lost, arcs[False])
+            if self._links[sender, receiver][1]:
+                delivered += _arc(aerials[sender], aerials[receiver])
+            else:
+                lost += _arc(aerials[sender], aerials[receiver])
+        with_points(self._delivered, delivered)
+        with_points(self._lost, lost)
 
 
 def _kind(user: Body | Car) -> str:
@@ -166,7 +168,7 @@ def _lamp(controller: str) -> Any:
     return palette.CONTROLLERS.get(controller, palette.OTHER_CONTROLLER)
 
 
-def _arc(sender: tuple[float, float, float], receiver: tuple[float, float, float]) -> list[Any]:
+def _arc(sender: Xyz, receiver: Xyz) -> list[Any]:
     """Draws a link that bows sideways, so that links along one lane stay apart."""
     start, along = complex(*sender[:2]), complex(*receiver[:2]) - complex(*sender[:2])
     bow = along * 1j * min(0.12, 12 / (abs(along) or 1))
@@ -177,6 +179,4 @@ def _arc(sender: tuple[float, float, float], receiver: tuple[float, float, float
 
 def _station(number: int, x: float, y: float) -> Any:
     mast = marker("stations", number, Marker.CYLINDER, (0.6, 0.6, _MAST_HEIGHT), palette.STATION)
-    place(mast.pose.position, mast.pose.orientation, x, y, 0.0)
-    mast.pose.position.z = _MAST_HEIGHT / 2
-    return mast
+    return put(mast, complex(x, y), _MAST_HEIGHT / 2, 0.0)

@@ -66,7 +66,8 @@ class Visualizer:
         # While paused too, for a window that has just opened or been reset.
         if self.watched and time.monotonic() >= self._next_still:
             if not self._ended:
-                self._draw(", paused" * still if self._simulation.step else ", ready")
+                state = ", paused" if still else ""
+                self._draw(state if self._simulation.step else ", ready")
             self._show(news=False)
 
     def on_end(self, keep_picture: bool) -> None:
@@ -96,9 +97,10 @@ class Visualizer:
         elif self.watched:
             self._say_once(NO_TF)
         # A window may still show an earlier run.
-        fresh = self._markers.subscribers > self._watchers
+        if self._markers.subscribers > self._watchers:
+            markers = [_CLEAR, *markers]
         self._watchers = self._markers.subscribers
-        send(self._markers, MarkerArray(markers=[_CLEAR] * fresh + markers))
+        send(self._markers, MarkerArray(markers=markers))
 
     def _asked(self, fleet: Fleet, subject: Subject) -> str:
         simulation = self._simulation

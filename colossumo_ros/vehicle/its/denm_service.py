@@ -52,11 +52,9 @@ class Event(Sealed):
         radius: int,
         position: Sequence[float] | None,
     ) -> None:
-        self._service = service
-        self._context = service.transmitter.context
-        self._record = record
-        self._radius = radius
-        self._position = position
+        self._service, self._context = service, service.transmitter.context
+        self._record, self._radius = record, radius
+        self._position = None if position is None else _point(position)
         self._timer: Timer | None = None
         self._announce(self._located(record))
 
@@ -172,9 +170,7 @@ class DenmService:
             cause=_cause_code(cause),
             subcause=_byte(subcause, "a subcause"),
         )
-        return Event(
-            self, record, math.ceil(radius), None if position is None else _point(position)
-        )
+        return Event(self, record, math.ceil(radius), position)
 
     def broadcast(self, record: DenmRecord, radius: int) -> None:
         transmitter = self.transmitter
