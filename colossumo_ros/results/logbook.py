@@ -3,6 +3,7 @@
 import time as wall
 from collections.abc import Callable, Iterable
 
+from colossumo_ros.code.file_watch import FILES_READ, files_in, merge_inputs
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.events import (
     Collision,
@@ -35,6 +36,8 @@ class Logbook:
         self.tally = Tally()
         self.summary = Summary()
         self.time = 0.0
+        self.collided: set[str] = set()  # both parties of each collision
+        self.inputs: dict[str, str] = {}  # the files that applications read in other processes
         self._on_warning = on_warning
         self.on_vehicle_event: Report = lambda *_: None  # hears those that are the product's own
         self._early_trips: list[Trip] | None = None
@@ -49,6 +52,7 @@ class Logbook:
             text = f"{event.describe(vehicle)} at {self.time:g} s"
             if isinstance(event, Collision):
                 text += _AFTER_A_COLLISION
+                self.collided.update((vehicle, event.other))
             self._warn_once(f"{text} (events.csv has any others)", event.NAME)
         elif isinstance(event, Fallback):
             self.tally.of(vehicle).add("fallbacks")
@@ -70,7 +74,9 @@ class Logbook:
     def records(self, records: list[Record]) -> None:
         """Takes applications' events and metrics."""
         for record in records:
-            if record.builtin:
+            if record.builtin and record.name == FILES_READ:
+                merge_inputs(self.inputs, files_in(record))
+            elif record.builtin:
                 try:
                     event = vehicle_event(record.name, record.details)
                 except ValueError as error:

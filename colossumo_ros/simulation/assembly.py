@@ -19,7 +19,7 @@ from colossumo_ros.results.recorder import FolderRecorder, new_folder
 from colossumo_ros.results.totals import Member
 from colossumo_ros.scenario.checks import place_warnings, scenario_warnings
 from colossumo_ros.scenario.platooning import check_step, platooning_of
-from colossumo_ros.scenario.provenance import OutputWatch
+from colossumo_ros.scenario.provenance import InputWatch
 from colossumo_ros.scenario.radio_checks import on_network, radio_warnings
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.sensing.sensor import noisy_radar
@@ -51,7 +51,7 @@ class Parts:
     # These are only for a run that is recorded.
     folder: Path | None = None  # from `options.home`, if it is relative
     capture: Capture | None = None
-    outputs: OutputWatch | None = None
+    inputs: InputWatch | None = None
 
 
 def assemble(scenario: Scenario, options: Options, assign: Assign) -> Parts:
@@ -118,7 +118,7 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
         buildings,
         setup,
         medium,
-        Equipment(scenario, world, setup, log.warn),
+        Equipment(scenario, world, setup, log.warn, options.applications),
         Barrier(assign, world.snapshots, buildings.walls, medium.busy_ratio),
         Monitors(scenario, schedule.duration, world, log),
         log,
@@ -128,7 +128,7 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
 def _start_recording(parts: Parts, scenario: Scenario, options: Options) -> None:
     parts.folder = folder = new_folder(options.out, options.name)
     parts.capture = Capture(folder, parts.log.warn) if options.pcap else None
-    parts.outputs = OutputWatch(scenario)
+    parts.inputs = InputWatch(scenario)
     road = describe_road(parts.world, parts.buildings)
     run = describe_run(options.name, scenario, parts.world)
     parts.log.recorder = FolderRecorder(folder, run, road, scenario.packet_log)

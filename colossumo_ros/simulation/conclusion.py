@@ -26,8 +26,8 @@ def conclude(parts: Parts, step: int) -> None:
         setattr(summary, name, value)
     totals = {"groups": tally.group_rows(seconds), "messages": tally.messages.rows()}
     log.recorder.totals({**tables, **totals})
-    if parts.outputs and log.recorder.folder:
-        parts.outputs.mark(log.recorder.folder / "run.json")
+    if parts.inputs and log.recorder.folder:
+        parts.inputs.mark(log.recorder.folder / "run.json", log.inputs, log.warn)
     log.recorder.close(summary, sumo_log)
 
 

@@ -1,5 +1,6 @@
 """Decides which vehicles have a radio, and what their applications are told."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -18,7 +19,15 @@ from colossumo_ros.traffic.world import World
 
 
 class Equipment:
-    def __init__(self, scenario: Scenario, world: World, setup: Setup, warn: Warn) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        world: World,
+        setup: Setup,
+        warn: Warn,
+        applications: Mapping[str, str],
+    ) -> None:
+        self._applications = applications  # as in `Options`
         self._cars, self._pedestrians = world.vehicles.cars, world.pedestrians
         self._stations = ItsStations(
             world.session, self._cars, world.pedestrians, world.station_signals
@@ -53,9 +62,11 @@ class Equipment:
         elif scenario.equipped:
             share, application = scenario.equipped.share, scenario.equipped.application
             source = CONFIGS_OWN
+        elif name in self._applications:
+            share, application = 1.0, self._applications[name]
         else:
             return None
-        if not self._is_among(share, name):
+        if not (name in self._applications or self._is_among(share, name)):
             return None
         kind: Kind = "platoon" if self._cars[name].control.plexe else "vehicle"
         if (settings := self._platooning.get(source)) is None:
@@ -97,7 +108,7 @@ class Equipment:
     def _arrival(self, name: str, kind: Kind, application: str, own: dict[str, Any]) -> Arrival:
         parameters = to_json(self._scenario.parameters | own)
         setup = msgspec.structs.replace(self._setup, station=self._stations.enter(name))
-        return Arrival(name, kind, application, parameters, setup)
+        return Arrival(name, kind, self._applications.get(name, application), parameters, setup)
 
 
 def _laid_over(usual: Any, own: Any) -> Any:
