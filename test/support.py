@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import os
 import subprocess
 import sys
@@ -17,12 +18,19 @@ from colossumo_ros.results.reading import RunResults
 from colossumo_ros.results.report.digest import Digest
 from colossumo_ros.results.report.verdict import verdict
 from colossumo_ros.ros.availability import missing_for_graph
+from colossumo_ros.sensing.walls import along
 
 ROOT = Path(__file__).resolve().parent.parent
 FREEWAY = ROOT / "scenarios/freeway.net.xml"
 COMMAND = [sys.executable, "-P", "-m", "colossumo_ros"]
 
 needs_ros = pytest.mark.skipif(bool(missing_for_graph()), reason=missing_for_graph() or "")
+
+
+def crossed(walls, start, end):
+    """The walls that a straight line crosses, nearest to its start first."""
+    shares = [(along(start, end, wall), wall) for wall in walls.near(*start, math.dist(start, end))]
+    return [wall for share, wall in sorted(shares) if 0 <= share <= 1]
 
 
 def thorough(*values):

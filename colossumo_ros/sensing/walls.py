@@ -29,20 +29,11 @@ class Walls:
         return len(self.numbers) > 0
 
     def near(self, x: float, y: float, radius: float) -> list[Wall]:
-        """Every wall within `radius`, and some beyond it."""
-        return self._in_box(x - radius, y - radius, x + radius, y + radius)
-
-    def between(self, start: Point, end: Point) -> list[Wall]:
-        """The walls that the straight line crosses, nearest to its start first."""
-        walls = self._in_box(*start, *end)
-        shares = [(along(start, end, wall), wall) for wall in walls]
-        return [wall for share, wall in sorted(shares) if 0 <= share <= 1]
-
-    def _in_box(self, x0: float, y0: float, x1: float, y1: float) -> list[Wall]:
+        """Returns every wall within `radius`, and some beyond it."""
         if not self:
             return []
         grid, long = self._grid
-        columns, rows = _spanned(x0, x1), _spanned(y0, y1)
+        columns, rows = _spanned(x - radius, x + radius), _spanned(y - radius, y + radius)
         if len(columns) * len(rows) > len(grid):
             cells = [cell for cell in grid if cell[0] in columns and cell[1] in rows]
         else:

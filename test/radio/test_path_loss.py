@@ -14,6 +14,7 @@ from colossumo_ros.radio.packet.path_loss import PathLoss
 from colossumo_ros.radio.surroundings import Surroundings
 from colossumo_ros.radio.technologies.registry import technology_of
 from colossumo_ros.sensing.walls import Walls, along
+from support import crossed
 
 
 def model(around=None, seed=1, **v2x):
@@ -74,8 +75,8 @@ def test_walls_and_metres_inside_agree_with_a_plain_count():
     for source in range(6):
         start, expected = points[source], []
         for end in points[:source] + points[source + 1 :]:
-            shares = [along(start, end, wall) for wall in walls.between(start, end)]
-            starts_inside = len(walls.between((0, start[1]), start)) % 2
+            shares = [along(start, end, wall) for wall in crossed(walls, start, end)]
+            starts_inside = len(crossed(walls, (0, start[1]), start)) % 2
             cuts = [0] * starts_inside + shares + [1]
             inside = sum(b - a for a, b in zip(cuts[::2], cuts[1::2], strict=False))
             expected.append(9 * len(shares) + 0.4 * inside * math.dist(start, end))

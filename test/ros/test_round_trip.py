@@ -104,7 +104,7 @@ def plain(step):
 def test_an_input_comes_back_as_it_was(step):
     data = serialize_message(conversions.input_message(step, Names(), 1))
     assert plain(conversions.input_from(deserialize_message(data, msg.StepInput))) == plain(step)
-    assert packed.unpack(packed.pack(packed.Step(step))).given == step
+    assert packed.unpack(packed.pack(packed.Step(step, [], []))).given == step
 
 
 @given(outputs)

@@ -12,7 +12,7 @@ from colossumo_ros.core.settings import SensorSettings
 from colossumo_ros.core.state import Fleet
 from colossumo_ros.sensing.sensor import detect
 from colossumo_ros.sensing.walls import Walls
-from support import FREEWAY, Results, colossumo, needs_ros, write
+from support import FREEWAY, Results, colossumo, crossed, needs_ros, write
 
 SHED = '<poly id="shed" type="building.yes" shape="20,10 20,20 60,20 60,10 20,10"/>'
 WATCHER = """
@@ -62,11 +62,11 @@ def first_seen(results):
 
 def test_walls_between_two_points():
     walls = Walls.of([block(10, -5, 20, 5), block(300, -5, 1000, 5)])
-    assert walls.between((0, 0), (30, 0)) == [(10, 5, 10, -5), (20, -5, 20, 5)]
-    assert len(walls.between((15, 0), (2000, 0))) == 3
-    assert len(walls.between((5, -10), (25, 10))) == 2  # through two corners
-    assert walls.between((600, 20), (600, 0)) == [(1000, 5, 300, 5)]
-    assert walls.between((0, 6), (2000, 6)) == walls.between((0, 0), (0, 0)) == []
+    assert crossed(walls, (0, 0), (30, 0)) == [(10, 5, 10, -5), (20, -5, 20, 5)]
+    assert len(crossed(walls, (15, 0), (2000, 0))) == 3
+    assert len(crossed(walls, (5, -10), (25, 10))) == 2  # through two corners
+    assert crossed(walls, (600, 20), (600, 0)) == [(1000, 5, 300, 5)]
+    assert crossed(walls, (0, 6), (2000, 6)) == crossed(walls, (0, 0), (0, 0)) == []
 
 
 def test_the_sensor_agrees_with_rays_to_a_cars_outline():
@@ -82,7 +82,7 @@ def test_the_sensor_agrees_with_rays_to_a_cars_outline():
             for back in range(21)
             for left in ((-5, 5) if back % 20 else range(-5, 6))
         ]
-        shows = any(not walls.between((0, 0), (p.real, p.imag)) for p in outline)
+        shows = any(not crossed(walls, (0, 0), (p.real, p.imag)) for p in outline)
         assert bool(detect(fleet, "eye", SensorSettings(), walls=walls)) == shows
         outcomes.append(shows)
     assert 15 < outcomes.count(False) < 185

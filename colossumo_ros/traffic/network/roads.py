@@ -88,7 +88,8 @@ class Roads:
 
     def carries_traffic(self, lane: str) -> bool:
         """Says whether cars or buses may use a lane, unlike a pavement, cycle path or railway."""
-        return not {"passenger", "bus"} <= set(self._sumo.lane.getDisallowed(lane))
+        barred = self._sumo.lane.getDisallowed(lane)
+        return "passenger" not in barred or "bus" not in barred
 
     def length(self, edge: str) -> float:
         return self._sumo.lane.getLength(f"{edge}_0")
