@@ -86,7 +86,7 @@ class _Progress:
         self._start = self._next = time.monotonic()
 
     def show(self, summaries: "Summaries") -> None:
-        from colossumo_ros.results.quantities import counted
+        from colossumo_ros.results.text import counted
 
         now, done, terminal = time.monotonic(), len(summaries), sys.stderr.isatty()
         if self._earlier is None:
@@ -97,7 +97,7 @@ class _Progress:
             return
         self._next = now + (0.1 if terminal else 5)
         line = f"[{'#' * (20 * done // self._total):<20}] {done} of {self._total} runs"
-        if failed := sum(summary["status"] == "failed" for summary in summaries.values()):
+        if failed := [summary["status"] for summary in summaries.values()].count("failed"):
             line += f", {failed} failed"
         if done > self._earlier:
             left = (now - self._start) / (done - self._earlier) * (self._total - done)
@@ -107,7 +107,7 @@ class _Progress:
 
 
 def _conclude(folder: Path, findings: "Findings", report: bool) -> int:
-    from colossumo_ros.studies.table import VALID
+    from colossumo_ros.results.summary import VALID
     from colossumo_ros.studies.terminal import outline
 
     print(*outline(findings), sep="\n")

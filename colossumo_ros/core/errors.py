@@ -1,7 +1,8 @@
-"""The failures that users see. Their messages stand alone, with no traceback of ours."""
+"""Defines the failures that users see. Their messages are shown with no traceback of ours."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -16,8 +17,17 @@ class CommandError(ValueError):
     """A vehicle read or command was refused."""
 
 
+@contextmanager
+def naming(key: str) -> Iterator[None]:
+    """Begins the message of any InputError with the scenario's key that is at fault."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{key}: {error}") from None
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown `name`: the likely one, or else some known ones."""
+    """Suggests the name that was probably meant, or else lists some known ones."""
     names = sorted(known)
     folded = {other.lower(): other for other in names}
     if close := difflib.get_close_matches(name.lower(), folded, n=1):

@@ -219,4 +219,4 @@ class Episodes(ABC):
                 f"no action of {name} had any effect in this episode: {self._WHY_NO_EFFECT}"
             )
         self._request.pass_on_warnings()
-        return msgspec.to_builtins(engine.log.summary)
+        return engine.log.summary.as_dict()

@@ -106,8 +106,8 @@ class FollowerEpisodes(Episodes):
 
     def _has_collided(self, engine: Engine) -> bool:
         """Leaves out contacts between a config's own drivers, which are no agent's doing."""
-        summary = engine.log.summary
-        return summary.collisions > summary.background_collisions
+        figures = engine.log.summary.figures
+        return bool(figures["collisions"] > figures["background_collisions"])
 
     def _gap_error(self, name: str, now: Snapshot) -> float | None:
         controller = self._cars[name].controller

@@ -7,6 +7,8 @@ import tempfile
 import weakref
 from pathlib import Path
 
+from colossumo_ros.system.interrupts import uninterrupted
+
 # The shell's input ends when this process does, however it ends.
 _SWEEPER = ["/bin/sh", "-c", 'read -r _; exec rm -rf -- "$0"']
 DRAFT_SUFFIX = ".partial"
@@ -23,6 +25,10 @@ class Scratch:
     """
 
     def __init__(self, beside: Path | None = None) -> None:
+        with uninterrupted:  # Nothing would remove the folder until the shell has started.
+            self._make(beside)
+
+    def _make(self, beside: Path | None) -> None:
         if beside:
             folder = tempfile.mkdtemp(DRAFT_SUFFIX, draft_prefix(beside), beside.parent)
         else:

@@ -48,7 +48,9 @@ def print_speeds(runs):
             out, watch = Path(tempfile.mkdtemp(dir=scenario.parent)), Stopwatch()
             loaded = load_scenario(str(scenario), {"v2x.level": "packet", "time": 4.1} | changes)
             summary = run_locally(loaded, Options(out=out, on_warning=lambda _: None), [watch])
-            assert summary.status == "completed" and summary.packets_sent >= 40 * cars, summary
+            assert summary.status == "completed" and summary.figures["packets_sent"] >= 40 * cars, (
+                summary
+            )
             spent[name].append(watch.spent / 4)
     for name, cars, *_ in runs:
         cost, each = median(spent[name]), ", ".join(f"{1 / cost:.2f}" for cost in spent[name])

@@ -63,9 +63,10 @@ class Bench:
                 self.medium.send(
                     self.step * 100, [msgspec.structs.replace(p, sent=now) for p in packets]
                 )
-                self._senders.update(zip(self.channel.submitted, packets, strict=True))
             self.step += 1
             self.medium.advance(self.step * 100)
+            if sends:
+                self._senders.update(zip(self.channel.submitted, packets, strict=True))
             frames = self.channel.frames
             done = np.flatnonzero(frames["live"] & frames["done"])
             for place in done[np.argsort(frames["serial"][done])]:

@@ -71,7 +71,10 @@ def test_impairments_add_to_any_model(simulate, three, model):
     links = fates(results)
     assert set(links["a", "c"]) == {"range"}
     assert links["a", "b"].count("loss") / len(links["a", "b"]) == pytest.approx(0.3, abs=0.05)
-    assert min(delays(results)) == (0.6 if model == "trace" else 0.5)
+    if model == "trace":  # Colosseum's least delay is about 15 ms
+        assert 0.51 < min(delays(results)) < 0.53
+    else:
+        assert min(delays(results)) == 0.5
 
 
 @pytest.mark.parametrize(("length", "expected"), [(None, 1 / 0.8), (1, 1), (5, 5)])
@@ -87,9 +90,9 @@ def test_loss_has_its_rate_and_its_burst_length(simulate, three, length, expecte
     assert mean(both) == pytest.approx(0.2**2, abs=0.02)  # receivers lose independently
 
 
-@pytest.mark.parametrize(("delay", "expected"), [(0, 0.01), (0.07, 0.07), (0.071, 0.08)])
+@pytest.mark.parametrize(("delay", "expected"), [(0, 0.01), (0.07, 0.07), (0.0701, 0.071)])
 @pytest.mark.parametrize("reach", [None, 100])
-def test_delay_is_rounded_up_to_whole_steps(simulate, three, delay, expected, reach):
+def test_delay_is_rounded_up_to_milliseconds(simulate, three, delay, expected, reach):
     results = simulate(
         three, {"v2x.time_delay": delay, "v2x.communication_range": reach, "time": 1}
     )
@@ -184,7 +187,7 @@ def test_the_documents_block_works_as_pasted(simulate, tmp_path, form):
     assert set(links["p.0", "p.7"]) == {"range"}
     assert "delivered" in links["p.0", "p.5"]
     assert results.rows("packets", fate="loss")
-    assert set(delays(results)) == {0.11}  # the time to send 190 bytes begins another step
+    assert set(delays(results)) == {0.101}  # the time to send 190 bytes begins another millisecond
 
 
 @pytest.mark.parametrize(

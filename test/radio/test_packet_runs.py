@@ -9,7 +9,7 @@ from statistics import mean
 import pytest
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.results.report.run_report import draw_run
+from colossumo_ros.report.run_report import draw_run
 from radio.ring import CIRCLE, errors_at_packet_level, reference_curves, ring_scenario
 from radio.stations import delays, fates, stations
 from support import third_party, thorough, write
@@ -144,7 +144,7 @@ def test_a_users_channel_adds_to_a_bundled_model(simulate, tmp_path):
     assert [usual[tuple(ends)] for ends in ("ab", "bc", "ac", "ca")] == [
         *("delivered", "delivered", "weak_signal", "channel")
     ]
-    assert set(delays(results)) <= {0.04, 0.05}
+    assert set(delays(results)) <= {0.031, 0.032}
     failed = simulate(scenario, PACKET | {"v2x.channel": "mine.py:Wrong"}, "failed")
     assert "attenuation must return" in failed.summary["error"]
 
@@ -163,7 +163,7 @@ def test_impairments_come_on_top(simulate, tmp_path):
     changes |= {"v2x.time_delay": 0.01, "time": 1.5, "warm_up": 0.7}
     results = simulate(stations(tmp_path, a=0, b=20, c=40, d=150), PACKET | changes)
     assert (fates(results)["a", "d"][-1], fates(results)["c", "a"][-1]) == ("range", "outage")
-    assert set(delays(results)) <= {0.04, 0.05}  # 20 ms at the limit, 10 added, and its own step
+    assert set(delays(results)) <= {0.031, 0.032}  # 20 ms at the limit, 10 added, and its frame
     assert float(results.rows("load")[-1]["highest"]) == pytest.approx(3 * 0.00344, abs=0.001)
 
 

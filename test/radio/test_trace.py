@@ -53,7 +53,7 @@ def test_the_preset_has_colosseums_figures():
 
 def test_with_no_logs_a_run_gets_bursts_of_delay(simulate, tmp_path):
     results = simulate(stations(tmp_path, a=0, b=9, c=18), {"v2x.model": "trace", "time": 100})
-    assert results.summary["delay_p50"] == 0.04
+    assert results.summary["delay_p50"] == pytest.approx(0.033, abs=0.002)
     assert results.summary["delay_p99"] == pytest.approx(0.22, rel=0.15)
     one, other = (delays(results, sender="a", receiver=name)[:990] for name in "bc")
     assert np.corrcoef(one[1:], one[:-1])[0, 1] > 0.5
@@ -66,9 +66,9 @@ def test_a_recorded_link_loops_its_own_packets_and_others_borrow_them(simulate, 
     results = simulate(stations(tmp_path, a=0, b=9), changes)
     rows = results.rows("packets", sender="a")
     arrivals = [row["received"] for row in sorted(rows, key=lambda row: float(row["sent"]))]
-    assert arrivals[:6] == ["0.03", "0.37", "", "0.35", "0.43", "0.77"]
+    assert arrivals[:6] == ["0.026", "0.366", "", "0.346", "0.426", "0.766"]
     assert fates(results)["b", "a"][:40].count("channel") == 10
-    assert set(delays(results, sender="b")) == {0.02, 0.26, 0.04}
+    assert set(delays(results, sender="b")) == {0.016, 0.256, 0.036}
     inputs = json.loads((results.folder / "run.json").read_text())["inputs"]
     assert inputs[str(logs / "b.log")] == hashlib.sha256(LOG.encode()).hexdigest()
 

@@ -10,9 +10,9 @@ from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.commands import checked_command
 from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepOutput
 from colossumo_ros.core.packets import PRIORITIES, Link, Listen, Packet
-from colossumo_ros.core.payloads import encode_payload
 from colossumo_ros.core.signals import Approach, Light, Phase, SignalState
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
+from colossumo_ros.encoding.payloads import encode_payload
 from colossumo_ros.ros.lockstep import conversions, packed
 from colossumo_ros.ros.names import Names
 
@@ -102,9 +102,10 @@ def plain(step):
 @given(inputs)
 @settings(max_examples=60, deadline=None)
 def test_an_input_comes_back_as_it_was(step):
+    step = msgspec.structs.replace(step, fleet=msgspec.structs.replace(step.fleet, time=TIME))
     data = serialize_message(conversions.input_message(step, Names(), 1))
     assert plain(conversions.input_from(deserialize_message(data, msg.StepInput))) == plain(step)
-    assert packed.unpack(packed.pack(packed.Step(step))).given == step
+    assert packed.unpack(packed.pack(packed.Step(step, [], []))).given == step
 
 
 @given(outputs)

@@ -96,9 +96,10 @@ def test_a_change_to_an_alias_stays_in_one_place(load):
     assert (platoons["p"].size, platoons["q"].size) == (5, 3)
 
 
-def test_a_beacon_interval_shorter_than_the_step_is_explained(simulate):
-    results = simulate("freeway", {"time": 1, "sumo.step": 0.1, "parameters.beacon_interval": 0.01})
-    assert "can send only once in each 0.1 s step" in results.summary["warnings"][0]
+def test_a_beacon_interval_may_be_shorter_than_the_step(simulate):
+    changes = {"time": 1.1, "sumo.step": 0.1, "parameters.beacon_interval": 0.01}
+    results = simulate("freeway", changes | {"platoons.p.application": "awareness"})
+    assert results.summary["packets_sent"] == 8 * 101
 
 
 def keys(data, above=()):

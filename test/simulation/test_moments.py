@@ -53,7 +53,9 @@ def test_a_command_acts_from_the_first_step_that_begins_at_or_after_it(
     simulate, ticking, after, first_slower
 ):
     # The car enters at 0.1 s, so it commands at 0.5, 0.501 or 0.6 s.
-    results = simulate("freeway", ticking | {"sumo.step": 0.1, "parameters.brake_after": after})
+    results = simulate(
+        "freeway", ticking | {"sumo.step": 0.1, "parameters": {"brake_after": after}}
+    )
     rows = results.rows("vehicles", vehicle="p.1")
     assert next(float(r["time"]) for r in rows if float(r["speed"]) < 19.99) == first_slower
 
