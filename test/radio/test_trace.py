@@ -66,9 +66,9 @@ def test_a_recorded_link_loops_its_own_packets_and_others_borrow_them(simulate, 
     results = simulate(stations(tmp_path, a=0, b=9), changes)
     rows = results.rows("packets", sender="a")
     arrivals = [row["received"] for row in sorted(rows, key=lambda row: float(row["sent"]))]
-    assert arrivals[:6] == ["0.026", "0.366", "", "0.346", "0.426", "0.766"]
+    assert arrivals[:6] == ["0.025", "0.365", "", "0.345", "0.425", "0.765"]
     assert fates(results)["b", "a"][:40].count("channel") == 10
-    assert set(delays(results, sender="b")) == {0.016, 0.256, 0.036}
+    assert set(delays(results, sender="b")) == {0.015, 0.255, 0.035}
     inputs = json.loads((results.folder / "run.json").read_text())["inputs"]
     assert inputs[str(logs / "b.log")] == hashlib.sha256(LOG.encode()).hexdigest()
 

@@ -141,7 +141,8 @@ class Replay:
             link = packet.sender, roster.names[batch.receiver[index]]
             if loop := self._loops.get((*link, packet.type)) or self._loops.get((*link, ANY_TYPE)):
                 delays[index] = loop.delay_at(elapsed)
-        batch.add_delays(delays)
+        # A log's delay is a difference of two large times, so it may lie just past a millisecond.
+        batch.add_delays(delays.round(6))
 
 
 def colosseum_preset(random: np.random.Generator) -> Floats:
