@@ -57,11 +57,7 @@ setup(
     description="Cooperative driving on SUMO, ROS 2 and the Colosseum wireless testbed",
     license="Apache-2.0",
     python_requires=">=3.11",
-    packages=[
-        *find_packages(include=["colossumo_ros*"]),
-        *BUNDLED,
-        *[f"colossumo_ros.applications.{name}" for name in find_packages("applications")],
-    ],
+    packages=[*find_packages(include=["colossumo_ros*"]), *BUNDLED],
     package_dir=BUNDLED,
     package_data={"": [f"{folder}*.{suffix}" for folder in ("", "*/") for suffix in DATA]},
     data_files=[

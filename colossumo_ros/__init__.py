@@ -47,7 +47,7 @@ _MODULES = {
     "Application": "vehicle.application",
     "Channel": "radio.channel",
     "Controller": "vehicle.controller",
-    "Detection": "core.sensor",
+    "Detection": "sensing.sensor",
     "InputError": "core.errors",
     "Radar": "core.state",
     "Road": "core.state",

@@ -13,7 +13,7 @@ Manifest = dict[str, str]  # a short hash of each file, by a name that is the sa
 
 OURS = "colossumo_ros"  # the entry for our own code that runs in a vehicle
 _IN_A_VEHICLE = ["core", "code", "sensing", "its", "vehicle", "radio/impairments"]
-_IN_A_VEHICLE += ["colosseum/node", "colosseum/protocol"]
+_IN_A_VEHICLE += ["platooning", "colosseum/node", "colosseum/protocol"]
 _DIGITS = 12
 
 

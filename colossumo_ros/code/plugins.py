@@ -59,6 +59,7 @@ def load_class(name: str, base: type[T]) -> type[T]:
     if class_name in found:
         return found[class_name]
     own = [value for value in found.values() if value.__module__ == module.__name__]
+    own = own or [found[key] for key in getattr(module, "__all__", ()) if key in found]
     if not class_name and len(own) == 1:
         return own[0]
     problem = f"has no subclass of {base.__name__}" if class_name else "needs a class after a colon"

@@ -4,18 +4,15 @@ import json
 import random
 from collections import defaultdict
 
-from colossumo_ros import Application, load_application
+from colossumo_ros import Application
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.exchange import Arrival, Setup, StepInput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
+from colossumo_ros.platooning.goals import GetBehind, PullOut
+from colossumo_ros.platooning.maneuvers import Maneuvers
 from colossumo_ros.radio.audience import Audience
 from colossumo_ros.vehicle.host import Host
-
-load_application("cacc")  # which makes its parts importable
-
-from _cacc.goals import GetBehind, PullOut  # noqa: E402
-from _cacc.maneuvers import Maneuvers  # noqa: E402
 
 CLOCK = Clock(100)
 PLATOONS = {"p": ["p.0", "p.1", "p.2", "p.3"], "q": ["q.0", "q.1"], "j": ["j.0"], "k": ["k.0"]}

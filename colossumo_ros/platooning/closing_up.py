@@ -1,7 +1,7 @@
 """Closes a newcomer's gap gently, in a platoon that has formed on the road."""
 
-from _cacc.controls import Controls
 from colossumo_ros import Radar
+from colossumo_ros.platooning.controls import Controls
 from colossumo_ros.vehicle.vehicle import Vehicle
 
 _CLOSING_SPEED = 2.0  # m/s

@@ -3,13 +3,13 @@
 from collections import deque
 from typing import cast
 
-from _cacc.arbiter import Arbiter
-from _cacc.forms import content_for_cacc
-from _cacc.goals import Driving, Side
-from _cacc.maneuver import PHASES, Maneuver
-from _cacc.reporting import report
 from colossumo_ros import Application, V2XMessage
 from colossumo_ros.core.events import ManeuverAborted
+from colossumo_ros.platooning.arbiter import Arbiter
+from colossumo_ros.platooning.forms import content_for_cacc
+from colossumo_ros.platooning.goals import Driving, Side
+from colossumo_ros.platooning.maneuver import PHASES, Maneuver
+from colossumo_ros.platooning.reporting import report
 
 _MOST_WAITING = 100
 _NO_ANSWER = 3.0  # s after reporting a missing car

@@ -6,12 +6,12 @@ As in `pairing`, each step is one claim on a formation, and a request is made ag
 from collections.abc import Callable
 from typing import Any
 
-from _cacc.admission import REQUEST_INTERVAL, admit
-from _cacc.driver import Driver
-from _cacc.reporting import report
-from _cacc.road_rules import car_on_radar, stop_line
 from colossumo_ros import Application
 from colossumo_ros.core.events import JunctionSplit
+from colossumo_ros.platooning.admission import REQUEST_INTERVAL, admit
+from colossumo_ros.platooning.driver import Driver
+from colossumo_ros.platooning.reporting import report
+from colossumo_ros.platooning.road_rules import car_on_radar, stop_line
 
 _STOPPED = 1.0  # m/s
 _AT_THE_LINE = 5.0  # m

@@ -1,8 +1,8 @@
 """Tells whether the car on the radar is the one whose beacons feed the controller."""
 
-from _cacc.follower import Follower
 from colossumo_ros import Application, Radar
 from colossumo_ros.core.settings import RadarSettings
+from colossumo_ros.platooning.follower import Follower
 from colossumo_ros.sensing.sensor import LANE_WIDTH
 
 _JUMP = 2.0  # m. Less than any car's length, so another car cannot take the place unnoticed.

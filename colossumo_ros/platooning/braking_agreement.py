@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from _cacc.follower import Follower
 from colossumo_ros import Application
+from colossumo_ros.platooning.follower import Follower
 
 _MARGIN = 0.9  # the weakest needs some braking to spare, since it hears of it late
 _ANY_BRAKES = 1000.0  # m/s^2

@@ -8,24 +8,24 @@ knows nothing of the road, so the driver has the car wherever the road asks some
 import math
 from typing import Any
 
-from _cacc.approach import NEAR, opening_headway, place_behind, speed_and_braking
-from _cacc.closing_up import ClosingUp
-from _cacc.controls import Controls
-from _cacc.fallback import Fallback
-from _cacc.follower import Beacon, Follower
-from _cacc.goals import DropBack, GetBehind, Goal, PullOut, Signal
-from _cacc.guard import Guard, safe_gap
-from _cacc.lanes import Lanes
-from _cacc.road_rules import (
+from colossumo_ros import Application
+from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY, STANDSTILL_GAP
+from colossumo_ros.platooning.approach import NEAR, opening_headway, place_behind, speed_and_braking
+from colossumo_ros.platooning.closing_up import ClosingUp
+from colossumo_ros.platooning.controls import Controls
+from colossumo_ros.platooning.fallback import Fallback
+from colossumo_ros.platooning.follower import Beacon, Follower
+from colossumo_ros.platooning.goals import DropBack, GetBehind, Goal, PullOut, Signal
+from colossumo_ros.platooning.guard import Guard, safe_gap
+from colossumo_ros.platooning.lanes import Lanes
+from colossumo_ros.platooning.road_rules import (
     driver_can_take_over,
     extra_braking,
     invites_a_cut_in,
     lane_ends_soon,
     must_stop,
 )
-from _cacc.sight import Sight
-from colossumo_ros import Application
-from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY, STANDSTILL_GAP
+from colossumo_ros.platooning.sight import Sight
 
 _DRIVE_OFF = 3.0  # m/s faster in an inner lane, or slower in an outer one
 _OVER_THE_LIMIT = 3.0  # m/s, to catch up with a leader that keeps to it

@@ -9,11 +9,16 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from _cacc.admission import REQUEST_INTERVAL, admit
-from _cacc.driver import Driver
-from _cacc.follower import Beacon, Follower
-from _cacc.road_rules import car_on_radar, lane_ends_soon, must_stop, passes_slow_cars
 from colossumo_ros import Application
+from colossumo_ros.platooning.admission import REQUEST_INTERVAL, admit
+from colossumo_ros.platooning.driver import Driver
+from colossumo_ros.platooning.follower import Beacon, Follower
+from colossumo_ros.platooning.road_rules import (
+    car_on_radar,
+    lane_ends_soon,
+    must_stop,
+    passes_slow_cars,
+)
 
 _SETTLING = 2.0  # s to recognise the car in front, and to stay apart after parting
 _GLIMPSE = 0.25  # s for which the radar may lose the car in front

@@ -3,8 +3,8 @@
 The radar cannot help, because the other car may be in another lane, or behind a stranger.
 """
 
-from _cacc.follower import Beacon
-from _cacc.guard import HARDEST, safe_gap
+from colossumo_ros.platooning.follower import Beacon
+from colossumo_ros.platooning.guard import HARDEST, safe_gap
 
 NEAR = 25.0  # m beyond ACC's gap, within which a car counts as behind the other
 _ALIGNED, _MATCHED = 3.0, 1.5  # m and m/s of error, within which a car may move into a gap

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from _cacc.follower import Beacon, Follower
-from _cacc.goals import Side
 from colossumo_ros import Application
+from colossumo_ros.platooning.follower import Beacon, Follower
+from colossumo_ros.platooning.goals import Side
 
 _RETRY = 0.2  # s between two tries
 _LOOK_DELAY = 0.02  # s, for SUMO to make the move

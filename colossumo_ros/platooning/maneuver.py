@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from enum import Enum
 
-from _cacc.arbiter import ARRIVALS, LEASE, Content
-from _cacc.goals import Driving, DropBack, GetBehind, PullOut, Side, Signal
-from _cacc.reporting import report
 from colossumo_ros import Application, State
 from colossumo_ros.core.events import ManeuverAborted, ManeuverCompleted, ManeuverStarted
+from colossumo_ros.platooning.arbiter import ARRIVALS, LEASE, Content
+from colossumo_ros.platooning.goals import Driving, DropBack, GetBehind, PullOut, Side, Signal
+from colossumo_ros.platooning.reporting import report
 
 
 class Phase(Enum):

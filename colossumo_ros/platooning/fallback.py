@@ -2,9 +2,9 @@
 
 import math
 
-from _cacc.reporting import report
 from colossumo_ros import Application
 from colossumo_ros.core import events
+from colossumo_ros.platooning.reporting import report
 
 _FIRST_PROOF = 3.0  # s without a fault, which prove that the link is good again
 _PROOF_LIMITS = 3  # with slow beacons, the proof must still span several

@@ -2,9 +2,9 @@
 
 import math
 
-from _cacc.guard import SAFE_HEADWAY
 from colossumo_ros import Application
 from colossumo_ros.core.spacing import DEFAULT_HEADWAY, IN_SUMO, spacing_law
+from colossumo_ros.platooning.guard import SAFE_HEADWAY
 
 
 class Controls:
