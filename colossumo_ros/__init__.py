@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from colossumo_ros.api.simulation import Simulation
     from colossumo_ros.api.sweeping import load_sweep, sweep
     from colossumo_ros.core.errors import InputError, RunError
+    from colossumo_ros.core.settings import RadarSettings
     from colossumo_ros.core.state import Radar, Road, State
     from colossumo_ros.radio.channel import Channel
     from colossumo_ros.results.notebook import load_run
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from colossumo_ros.vehicle.controller import Controller
     from colossumo_ros.vehicle.host import load_application
     from colossumo_ros.vehicle.v2x import V2XMessage
+    from colossumo_ros.vehicle.vehicle import Vehicle
 
 __all__ = [
     "Application",
@@ -29,11 +31,13 @@ __all__ = [
     "Detection",
     "InputError",
     "Radar",
+    "RadarSettings",
     "Road",
     "RunError",
     "Simulation",
     "State",
     "V2XMessage",
+    "Vehicle",
     "load_application",
     "load_run",
     "load_sweep",
@@ -50,11 +54,13 @@ _MODULES = {
     "Detection": "sensing.sensor",
     "InputError": "core.errors",
     "Radar": "core.state",
+    "RadarSettings": "core.settings",
     "Road": "core.state",
     "RunError": "core.errors",
     "Simulation": "api.simulation",
     "State": "core.state",
     "V2XMessage": "vehicle.v2x",
+    "Vehicle": "vehicle.vehicle",
     "load_application": "vehicle.host",
     "load_run": "results.notebook",
     "load_sweep": "api.sweeping",

@@ -3,7 +3,7 @@
 The radar cannot help, because the other car may be in another lane, or behind a stranger.
 """
 
-from colossumo_ros.platooning.follower import Beacon
+from colossumo_ros.platooning.forms import Beacon
 from colossumo_ros.platooning.guard import HARDEST, safe_gap
 
 NEAR = 25.0  # m beyond ACC's gap, within which a car counts as behind the other

@@ -1,15 +1,22 @@
 """Cooperative adaptive cruise control: beacons, a fallback, manoeuvres, and forming platoons."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from colossumo_ros import Application, V2XMessage
+from colossumo_ros.platooning.arbiter import Arbiter
 from colossumo_ros.platooning.braking_agreement import BrakingAgreement
 from colossumo_ros.platooning.driver import Driver
+from colossumo_ros.platooning.fallback import Fallback
 from colossumo_ros.platooning.follower import Follower
-from colossumo_ros.platooning.forms import content_for_cacc
+from colossumo_ros.platooning.forms import Beacon, read
 from colossumo_ros.platooning.junctions import Junctions
+from colossumo_ros.platooning.kinds import KINDS
+from colossumo_ros.platooning.maneuver import Maneuver
 from colossumo_ros.platooning.maneuvers import Maneuvers
 from colossumo_ros.platooning.pairing import Pairing
+from colossumo_ros.platooning.roll_call import RollCall
+from colossumo_ros.platooning.settings import Settings
 
 _TICK = 0.1  # s
 # A subclass that hears everything else gets of these only what cacc itself needs.
@@ -22,39 +29,40 @@ _OWN_TYPES = (
 class Cacc(Application):
     """The follower feeds the controller, the driver chooses it, and manoeuvres set its goal."""
 
+    fallback: type[Fallback] = Fallback
+    maneuvers: Mapping[str, type[Maneuver]] = KINDS
+
     def on_start(self) -> None:
-        formation = self.parameters.get("platoon_formation", ())
-        if self.vehicle.id not in formation:
-            raise ValueError(
-                f"cacc cannot drive {self.vehicle.id}, which is in no platoon and may form none; "
-                "give it another application, or give its traffic the key `platooning`"
-            )
-        if type(self).on_message is Cacc.on_message:
-            self.v2x._radio.stop_hearing_everything()
-        else:
-            for message_type in _OWN_TYPES:
-                self.v2x._radio.listen_by_default(message_type, [])
-        platoon_id = self.parameters.get("platoon", {}).get("id", formation[0])
-        leads = formation[0] == self.vehicle.id
-        self.v2x.join_platoon(platoon_id, "leader" if leads else "follower", formation)
+        settings, v2x = Settings.of(self.parameters), self.v2x
+        self._join_platoon(settings)
         self._sequence = 0
-        self._follower = Follower(self)
-        self._driver = Driver(self, self._follower)
-        self._maneuvers = Maneuvers(self, self._driver)
-        self._brakes = BrakingAgreement(self, self._follower)
+        self._follower = Follower(self, settings, self.accept_beacon)
+        self._driver = Driver(self, settings, self._follower, type(self).fallback)
+        self._arbiter = Arbiter(self, settings, self.accept_request)
+        self._maneuvers = Maneuvers(self, settings, self._driver, type(self).maneuvers)
+        self._roll_call = RollCall(self, self._driver)
+        self._brakes = BrakingAgreement(self, settings, self._follower)
         self._pairing = self._junctions = None
-        platoon = self.parameters.get("platoon", {})
-        can_regroup = self.v2x.update_frequency and platoon.get("controller") != "consensus"
-        if can_regroup and platoon.get("profile") == "driver" and "max_size" not in platoon:
-            self._junctions = Junctions(self, self._driver, self._maneuvers.hears)
-        if platoon.get("max_size", 1) > 1:
-            if not self.v2x.update_frequency:
+        self._coordinates = bool(v2x.update_frequency)
+        if settings.max_size > 1:
+            if not self._coordinates:
                 raise ValueError("platoons form only if v2x.platoon.update_frequency is above 0")
-            self._pairing = Pairing(self, self._follower, self._driver, self._maneuvers.hears)
+            self._pairing = Pairing(self, settings, self._follower, self._driver)
+        elif self._coordinates and settings.obeys_the_road and not settings.max_size:
+            self._junctions = Junctions(self, self._driver) if settings.can_regroup else None
+        self._handlers = self._listen()
         self.every(_TICK, self._supervise)
-        self.every(self.parameters["beacon_interval"], self._send_beacon)
+        self.every(settings.beacon_interval, self._send_beacon)
         for scheduled in self.parameters.get("maneuvers", ()):
             self._schedule(**scheduled)
+
+    def accept_beacon(self, sender: str, beacon: Beacon) -> bool:
+        """Says whether to believe a beacon. If not, it is not fed, and counts as silence."""
+        return True
+
+    def accept_request(self, sender: str, kind: str) -> bool:
+        """Says whether this leader allows another car's manoeuvre. If not, that car aborts it."""
+        return True
 
     def start_maneuver(
         self,
@@ -62,12 +70,13 @@ class Cacc(Application):
         platoon: str | None = None,
         position: int | None = None,
         direction: str | None = None,
+        parameters: Mapping[str, Any] | None = None,
     ) -> None:
-        """As an entry in a scenario's `maneuvers`. It waits for any that this car began earlier."""
-        self._maneuvers.start(kind, platoon, position, direction)
+        """Starts a manoeuvre, in a scenario's words, once this car's earlier ones are over."""
+        self._maneuvers.start(kind, platoon, position, direction, parameters)
 
     def make_beacon(self) -> dict[str, Any]:
-        """What this car is about to send. A subclass may change fields, or add its own."""
+        """Returns what this car is about to send. A subclass may change fields, or add its own."""
         state = self.v2x.reported_state()
         beacon = {
             "speed": state.speed,
@@ -82,36 +91,75 @@ class Cacc(Application):
             "length": state.length,
         }
         if self._pairing:
-            beacon |= self._pairing.signals()
-        beacon |= self._driver.signals() | self._brakes.signals()
+            self._pairing.add_to(beacon)
+        self._driver.add_to(beacon)
+        self._brakes.add_to(beacon)
         left = self.vehicle.road.route_end
-        if left is not None and left < self.vehicle._motion.speed * self._follower.limit:
-            beacon["arrives"] = self.now + left / self.vehicle._motion.speed
+        if left is not None and left < self.vehicle.state.speed * self._follower.limit:
+            beacon["arrives"] = self.now + left / self.vehicle.state.speed
         return beacon
 
     def on_message(self, message: V2XMessage) -> None:
-        pairing, kind = self._pairing, message.message_type
-        if kind == "platoon_request" and (asked := pairing or self._junctions):
-            if request := content_for_cacc(message):
-                asked.hear_request(message.sender_id, request, message.timestamp)
-        elif kind != "beacon":
-            self._maneuvers.hear(message)
-        elif pairing and message.sender_id == self._follower.watched:
-            if beacon := content_for_cacc(message):
-                pairing.hear_beacon(message.sender_id, beacon)
-        elif (beacon := content_for_cacc(message)) and self._follower.hear(
-            message.sender_id, beacon, message.timestamp
-        ):
-            self._driver.note_beacon()
+        if message.message_type != "beacon":
+            if handler := self._handlers.get(message.message_type):
+                handler(message)
+        elif read(message, Beacon):
+            # The content goes on as it came, because a controller gets a subclass's fields too.
+            self._hear_beacon(message.sender_id, message.content, message.timestamp)
 
     def on_stop(self) -> None:
         self._maneuvers.stop()
 
+    def _join_platoon(self, settings: Settings) -> None:
+        formation, v2x = settings.platoon_formation, self.v2x
+        if self.vehicle.id not in formation:
+            raise ValueError(
+                f"cacc cannot drive {self.vehicle.id}, which is in no platoon and may form none; "
+                "give it another application, or give its traffic the key `platooning`"
+            )
+        if type(self).on_message is Cacc.on_message:
+            v2x.listen("platoon_status", [])  # the first `listen` ends the hearing of everything
+        else:
+            for message_type in _OWN_TYPES:
+                v2x.listen_by_default(message_type, [])
+        v2x.join_platoon(
+            settings.id or formation[0],
+            "leader" if formation[0] == self.vehicle.id else "follower",
+            formation,
+            accept=lambda car: self.accept_request(car, "join"),
+        )
+
+    def _listen(self) -> Mapping[str, Callable[[V2XMessage], None]]:
+        """Listens for the other types that this car needs, and returns the handler of each."""
+        if not self._coordinates:
+            return {}
+        handlers = {
+            "maneuver_request": self._arbiter.hear_request,
+            "maneuver_reply": self._maneuvers.hear_reply,
+            "platoon_missing": self._roll_call.hear_missing,
+        }
+        if self._pairing or self._junctions:
+            handlers["platoon_request"] = self._arbiter.hear_list_request
+        for message_type in handlers:
+            self.v2x.listen_by_default(message_type)
+        return handlers
+
+    def _hear_beacon(self, sender: str, beacon: Beacon, sent: float) -> None:
+        if self._pairing and sender == self._follower.watched:
+            if self.accept_beacon(sender, beacon):
+                self._pairing.hear_beacon(sender, beacon)
+        elif self._follower.hear(sender, beacon, sent):
+            self._driver.note_beacon()
+
     def _schedule(self, time: float, vehicle: str, **maneuver: Any) -> None:
-        self.after(max(time - self.now, 0), lambda: self.start_maneuver(**maneuver))
+        given = {key: value for key, value in maneuver.items() if value}
+        self.after(max(time - self.now, 0), lambda: self.start_maneuver(**given))
 
     def _supervise(self) -> None:
-        self._maneuvers.tick()
+        if self._coordinates:
+            self._arbiter.tick()
+            self._maneuvers.tick()
+            self._roll_call.tick()
         self._driver.steer()
         if self._pairing:
             self._pairing.tick()

@@ -1,21 +1,18 @@
 """Gives the car its commands, each only when it changes, and keeps what a subclass has set."""
 
-import math
-
-from colossumo_ros import Application
+from colossumo_ros import Vehicle
 from colossumo_ros.core.spacing import DEFAULT_HEADWAY, IN_SUMO, spacing_law
 from colossumo_ros.platooning.guard import SAFE_HEADWAY
+from colossumo_ros.platooning.settings import Settings
 
 
 class Controls:
     """Holds `controller`, `headway` and `spacing`: the scenario's, until a subclass sets others."""
 
-    def __init__(self, application: Application, follows: bool, cruise: float) -> None:
-        self._vehicle, self._context = application.vehicle, application._context
-        platoon = application.parameters.get("platoon", {})
-        self.controller: str = platoon.get("controller", "path")
-        self.spacing: float = platoon.get("spacing", 5.0)
-        self._headway: float | None = platoon.get("headway")
+    def __init__(self, vehicle: Vehicle, settings: Settings, follows: bool, cruise: float) -> None:
+        self._vehicle = vehicle
+        self.controller, self.spacing = settings.controller, settings.spacing
+        self._headway = settings.headway
         self._headway_is_for = self.controller  # empty: for any controller
         self.cruise_speed: float | None = None  # these three are set only by a subclass
         self.lane: int | None = None
@@ -25,7 +22,7 @@ class Controls:
         self._told_spacing = self.spacing
         # The fixed acceleration, if there is one, and the cruise speed.
         self._told_speed: tuple[float | None, float] | None = (None, cruise) if follows else None
-        self.driven = not follows and platoon.get("profile") == "driver"  # by SUMO's driver
+        self.driven = not follows and settings.obeys_the_road  # by SUMO's driver
         self.holding: float | None = None  # the braking that it has laid over its driver's
 
     @property
@@ -35,27 +32,28 @@ class Controls:
 
     @property
     def on_radar_alone(self) -> bool:
-        own = getattr(self._vehicle, "controller", None) if self.controller not in IN_SUMO else None
-        return self.controller == "acc" or (own is not None and not own.needs_beacons)
+        if self.controller in IN_SUMO:
+            return self.controller == "acc"
+        own = getattr(self._vehicle, "controller", None)
+        return own is not None and not own.needs_beacons
 
     @property
-    def target_gap(self) -> float:
-        standstill, headway = spacing_law(self.controller, self.spacing, self.headway)
-        return standstill + headway * self._vehicle._motion.speed
-
-    @property
-    def overridden(self) -> bool:
-        """Says whether a subclass's acceleration, or an outside speed, replaces the controller."""
-        return self._acceleration is not None or self._context.snapshot.overridden
+    def lags(self) -> bool:
+        """Whether the car keeps a headway, or has its speed set by a subclass or from outside."""
+        overridden = self._acceleration is not None or self._vehicle.overridden
+        return overridden or self.controller in DEFAULT_HEADWAY or self.on_radar_alone
 
     @property
     def safe_headway(self) -> float:
         return max(SAFE_HEADWAY, self.headway or 0)
 
+    def target_gap(self, speed: float) -> float:
+        standstill, headway = spacing_law(self.controller, self.spacing, self.headway)
+        return standstill + headway * speed
+
     def adopt(self) -> None:
         """Takes on what anyone else has told the car since the last call."""
-        asked = self._context.asked
-        for name, arguments in asked.items():
+        for name, arguments in self._vehicle.take_commands().items():
             if name in ("change_lane", "try_lane_change", "release"):
                 self.lane = arguments[0] if name == "change_lane" else None
             if name == "set_controller":
@@ -71,7 +69,6 @@ class Controls:
                 self.cruise_speed = (
                     arguments[0] if name == "set_cruise_speed" else self.cruise_speed
                 )
-        asked.clear()
 
     def use(
         self, controller: str, headway: float | None, cruise: float, braking: float | None = None
@@ -88,7 +85,7 @@ class Controls:
             vehicle.set_safety_checks(False)
         if self._acceleration is not None:
             braking = self._acceleration if braking is None else min(braking, self._acceleration)
-        cruise = min(cruise, math.inf if self.cruise_speed is None else self.cruise_speed, 150)
+        cruise = min(cruise, 150 if self.cruise_speed is None else self.cruise_speed)
         told = self._told_speed
         if braking is not None and not (told and told[0] == braking):
             self._told_speed = braking, cruise
@@ -96,22 +93,19 @@ class Controls:
         elif braking is None and not (told and told[0] is None and abs(told[1] - cruise) < 0.01):
             self._told_speed = None, cruise
             vehicle.set_cruise_speed(cruise)
-        self._context.asked.clear()
 
-    def cooperate(self, cruise: float, slack: float) -> None:
-        """Uses the platoon's controller, with a target that is `slack` metres wider."""
-        headway, spacing = self.headway, self.spacing
-        if slack and headway:
-            headway = min(round(headway + slack / max(self._vehicle._motion.speed, 1), 2), 10)
-        elif slack:
-            spacing = min(round(spacing + slack, 1), 250)
+    def cooperate(
+        self, controller: str, headway: float | None, spacing: float | None, cruise: float
+    ) -> None:
+        """Drives with a cooperative controller, and does not restart it for a new target."""
+        spacing = spacing or self.spacing
         if spacing != self._told_spacing:
             self._told_spacing = spacing
             self._vehicle.set_spacing(spacing)
-        if self._mode and self._mode[0] == self.controller and self._mode[1] != headway:
-            self._mode = self.controller, headway
+        if self._mode and self._mode[0] == controller and self._mode[1] != headway:
+            self._mode = controller, headway
             self._vehicle.set_spacing(headway=headway)
-        self.use(self.controller, headway, cruise)
+        self.use(controller, headway, cruise)
 
     def hand_to_driver(self) -> None:
         if self.driven:
@@ -130,16 +124,13 @@ class Controls:
             self._release()
         else:
             self._vehicle.set_acceleration(min(-braking, self._acceleration or 0))
-            self._context.asked.clear()
 
     def _release(self) -> None:
         vehicle = self._vehicle
         vehicle.release()
-        self._context.cruise_speed = None  # or a leader's commands would still name it
         if self.lane is not None:
             vehicle.change_lane(self.lane)
         if self.cruise_speed is not None:
             vehicle.set_cruise_speed(self.cruise_speed)
         if self._acceleration is not None:
             vehicle.set_acceleration(self._acceleration)
-        self._context.asked.clear()

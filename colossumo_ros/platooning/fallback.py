@@ -1,34 +1,71 @@
-"""Decides when to stop trusting the link, and when to trust it again."""
+"""Decides when to stop trusting the link, how to drive meanwhile, and when to trust it again."""
 
 import math
+from typing import NamedTuple
 
 from colossumo_ros import Application
-from colossumo_ros.core import events
-from colossumo_ros.platooning.reporting import report
+from colossumo_ros.platooning.follower import Follower
 
 _FIRST_PROOF = 3.0  # s without a fault, which prove that the link is good again
 _PROOF_LIMITS = 3  # with slow beacons, the proof must still span several
-_BACK_OFF, _MOST_BACK_OFF = 3, 9  # the factor by which each relapse lengthens the proof, and in all
+_BACK_OFF, _MOST_RELAPSES = 3, 2  # the factor by which a relapse lengthens the proof, and how often
 _LASTING = 30.0  # s. A recovery that ends sooner was a mistake, so the next needs a longer proof.
 
 
-class Fallback:
-    def __init__(self, application: Application, limit: float) -> None:
-        self._application = application
-        self._proof = max(_FIRST_PROOF, _PROOF_LIMITS * limit)
-        self._back_off = 1
-        self._last_fault = self._recovered = -math.inf
-        self.active = False
+class Law(NamedTuple):
+    """A controller, with its headway in seconds or its spacing in metres if not the usual one."""
 
-    def update(self, fault: str | None) -> None:
-        now = self._application.now
-        if fault:
-            self._last_fault = now
-        if fault and not self.active:
-            relapse = now - self._recovered < _LASTING
-            self._back_off = min(self._back_off * _BACK_OFF, _MOST_BACK_OFF) if relapse else 1
-            self.active = True
-            report(self._application, events.Fallback(fault))
-        elif self.active and now - self._last_fault >= self._proof * self._back_off:
-            self.active, self._recovered = False, now
-            report(self._application, events.Recovery())
+    controller: str
+    headway: float | None = None
+    spacing: float | None = None
+
+
+class Fallback:
+    """One follower's fallback. A subclass replaces any of `limit`, `fault`, `law` and `proof`."""
+
+    def __init__(self, application: Application, follower: Follower) -> None:
+        self.application, self._follower = application, follower
+        self.reason: str | None = None  # the latest fault, for as long as the car is in fallback
+        self.since = -math.inf  # when it last fell back
+        self.relapses = 0  # in a row
+        self.front_silence = self.leader_silence = 0.0  # s: the age of its newest data from each
+        self.unseen_for = 0.0  # s since the radar lost the front car for no known cause
+        self._last_fault = self._recovered = -math.inf
+
+    @property
+    def limit(self) -> float:
+        return self._follower.limit
+
+    def fault(self) -> str | None:
+        """Returns what is wrong now, if anything. It becomes the `fallback` event's reason."""
+        limit = self.limit
+        if self.front_silence > limit or self.leader_silence > limit:
+            return "silence"
+        # A front car that changes lane leaves the radar before its beacon says why, hence the wait.
+        if self.unseen_for > limit:
+            return "stranger" if self.application.vehicle.radar else "nothing_ahead"
+        return None
+
+    def law(self) -> Law:
+        """Returns how to follow the front car now, while in fallback."""
+        return Law("acc")
+
+    def proof(self) -> float:
+        """Returns for how many seconds there must be no fault before the car recovers."""
+        first = max(_FIRST_PROOF, _PROOF_LIMITS * self.limit)
+        return float(first * _BACK_OFF ** min(self.relapses, _MOST_RELAPSES))
+
+    def update(self, front_silence: float, leader_silence: float, unseen_for: float) -> None:
+        """Falls back or recovers, and reports either to the run."""
+        self.front_silence, self.leader_silence = front_silence, leader_silence
+        self.unseen_for = unseen_for
+        if fault := self.fault():
+            now = self._last_fault = self.application.now
+            if not self.reason:
+                self.since = now
+                self.relapses = self.relapses + 1 if now - self._recovered < _LASTING else 0
+                self.application.v2x.report("fallback", reason=fault)
+            self.reason = fault
+        elif self.reason and self.application.now - self._last_fault >= self.proof():
+            self.reason, self._recovered = None, self.application.now
+            self.application.v2x.report("recovered")

@@ -1,19 +1,16 @@
 """Keeps the newest beacon of each car that matters, and feeds the controller."""
 
 import math
-from typing import Any
+from collections.abc import Callable
 
-from colossumo_ros import Application
+from colossumo_ros import Application, State
+from colossumo_ros.platooning.forms import Beacon
+from colossumo_ros.platooning.settings import Settings
 from colossumo_ros.sensing.sensor import LANE_WIDTH
 
-Beacon = dict[str, Any]
-
-_MISSES = 3  # beacons in a row that may be lost
-_LATENESS = 0.15  # s that the next one may be late
 _EDGES_REMEMBERED = 20
 _STRONGEST = 16.0  # m/s^2, as in a CAM. More would wind up a controller for many seconds.
 _LOWEST_SPEED = -5.0  # m/s. No car reverses, so only noise takes a speed below zero.
-_ACCELERATIONS = ("acceleration", "controller_acceleration")
 
 
 class Follower:
@@ -23,12 +20,13 @@ class Follower:
     names itself as the reference, and each follower passes that on.
     """
 
-    def __init__(self, application: Application) -> None:
-        self._application = application
-        self._vehicle = application.vehicle
-        parameters = application.parameters
-        self.limit: float = _MISSES * parameters["beacon_interval"] + _LATENESS  # s of silence
-        self._oldest = self.limit if parameters["fallback"] else math.inf
+    def __init__(
+        self, application: Application, settings: Settings, accept: Callable[[str, Beacon], bool]
+    ) -> None:
+        self._application, self._vehicle, self._accept = application, application.vehicle, accept
+        self.limit = settings.limit
+        self._oldest = self.limit if settings.fallback else math.inf
+        self.feeds_mates = False  # whether a controller in Python gets every mate's beacons
         self._latest: dict[str, Beacon] = {}
         self._since: dict[str, float] = {}  # when the listening to each car began
         self._named: str | None = None  # the reference that the front car last gave
@@ -45,33 +43,33 @@ class Follower:
         """Follows these cars, which run from the leader to the car in front."""
         if ahead[-1:] != self.ahead[-1:]:
             self._front_lanes.clear()
-        self.ahead, self._named, self.watched = ahead, None, ""
-        self.front, self.reference = (ahead[-1], ahead[0]) if ahead else ("", "")
-        self._listen()
+        if ahead != self.ahead:
+            self.ahead, self._named, self.watched = ahead, None, ""
+            self.front, self.reference = (ahead[-1], ahead[0]) if ahead else ("", "")
+            self._listen()
+        elif self.feeds_mates or self._vehicle.reads_mates:
+            self._listen()  # the cars behind may have changed
 
     def watch(self, car: str) -> None:
-        """Makes a leader listen to a car's beacons without following it. An empty id ends that."""
-        if car != self.watched and not self.ahead:
+        """Listens to a car's beacons without following it. An empty id ends that."""
+        if car != self.watched:
             self.watched = car
             self._listen()
 
-    def hear(self, sender: str, beacon: Beacon, sent: float) -> bool:
+    def hear(self, sender: str, raw: Beacon, sent: float) -> bool:
         """Takes a beacon unless it is stale. Returns whether it was news from the car in front."""
-        beacon, now = _made_possible(beacon, sent), self._application.now
+        beacon, now = _made_possible(raw, sent), self._application.now
         time, last = beacon["time"], self._latest.get(sender)
         # A stamp that is still ahead of this car's clock must not shut out the next beacon.
         if sender not in self._since or (last and time <= last["time"] <= now):
             return False
-        if now - time > self._oldest:
+        if now - time > self._oldest or not self._accept(sender, raw):
             return False
         self._latest[sender] = beacon
-        if sender in self.arrived and time > self.arrived[sender]:
-            del self.arrived[sender]
-            self._returned = True
-        if beacon.get("arrives", -math.inf) >= time:
-            self._arriving[sender] = beacon["arrives"]
-        elif self._arriving:
-            self._arriving.pop(sender, None)
+        if "arrives" in beacon or self._arriving or self.arrived:
+            self._note_arrival(sender, beacon)
+        if self.feeds_mates and sender in self._application.v2x.formation:
+            self._vehicle.feed_mate(sender, beacon)
         if sender != self.front:
             if sender == self.reference:
                 self._vehicle.feed_leader(beacon)
@@ -90,6 +88,8 @@ class Follower:
 
     def note_arrivals(self) -> bool:
         """Notes the cars ahead that have reached their route's end. True if that has changed."""
+        if not (self._arriving or self._returned):
+            return False
         now = self._application.now
         gone = [car for car, time in self._arriving.items() if now > time]
         for car in gone:
@@ -109,24 +109,32 @@ class Follower:
     def leader_beacon(self) -> Beacon | None:
         return self._latest.get(self.ahead[0]) if self.ahead else None
 
-    def gap_to(self, beacon: Beacon) -> float:
+    def gap_to(self, beacon: Beacon, state: State) -> float:
         """Returns the gap to a beacon's sender in any lane, which is negative if it is behind."""
-        state = self._vehicle._motion
         way = beacon["speed"] * (state.time - beacon["time"])
         cos, sin = math.cos(state.yaw), math.sin(state.yaw)
         dx, dy = beacon["x"] + way * cos - state.x, beacon["y"] + way * sin - state.y
-        aside = self.lanes_to_front() * LANE_WIDTH
+        aside = self.lanes_to_front(state) * LANE_WIDTH
         along = math.sqrt(max(dx * dx + dy * dy - aside * aside, 0))
         # ColosSUMO's own applications give no length, and their cars are all alike.
-        return math.copysign(along, dx * cos + dy * sin) - float(beacon.get("length", state.length))
+        return math.copysign(along, dx * cos + dy * sin) - beacon.get("length", state.length)
 
-    def lanes_to_front(self) -> int:
+    def lanes_to_front(self, state: State) -> int:
         """Returns the front car's last lane on this edge, less this car's. 0 if it is unknown."""
-        edge, own = self._application._context.place()
+        edge, own = state.edge, state.lane
         lane = self._front_lanes.get(edge, own)
         if lane == own or min(lane, own) < 0 or edge.startswith(":"):
             return 0
         return lane - own
+
+    def _note_arrival(self, sender: str, beacon: Beacon) -> None:
+        if beacon["time"] > self.arrived.get(sender, math.inf):
+            del self.arrived[sender]
+            self._returned = True
+        if beacon.get("arrives", -math.inf) >= beacon["time"]:
+            self._arriving[sender] = beacon["arrives"]
+        else:
+            self._arriving.pop(sender, None)
 
     def _refer_to(self, named: str | None) -> None:
         self._named = named
@@ -134,24 +142,26 @@ class Follower:
         self._listen()
 
     def _listen(self) -> None:
-        cars = sorted({self.ahead[0], self.reference, self.front}) if self.ahead else []
-        if self.watched:
-            cars.append(self.watched)
         formation = self._application.v2x.formation
-        cars += [car for car in self.arrived if car in formation and car not in cars]
-        if cars != list(self._since):
+        self.feeds_mates = self._vehicle.reads_mates
+        mates = formation if self.feeds_mates else self.arrived.keys() & formation
+        cars = {*self.ahead[:1], self.reference, self.front, self.watched, *mates}
+        cars -= {"", self._vehicle.id}
+        if cars != self._since.keys():
             self._since = {car: self._since.get(car, self._application.now) for car in cars}
             self._latest = {car: self._latest[car] for car in cars if car in self._latest}
-            self._application.v2x._radio.listen_by_default("beacon", cars)
+            self._application.v2x.listen_by_default("beacon", cars)
 
 
 def _made_possible(beacon: Beacon, sent: float) -> Beacon:
     """Returns the beacon with a time no later than its packet's, and a motion that a car has."""
-    if beacon["time"] > sent:
-        beacon = beacon | {"time": sent}
-    if beacon["speed"] < _LOWEST_SPEED:
-        beacon = beacon | {"speed": _LOWEST_SPEED}
-    for name in _ACCELERATIONS:
-        if abs(beacon[name]) > _STRONGEST:
-            beacon = beacon | {name: math.copysign(_STRONGEST, beacon[name])}
-    return beacon
+    real, commanded = beacon["acceleration"], beacon["controller_acceleration"]
+    gentle = -_STRONGEST <= real <= _STRONGEST and -_STRONGEST <= commanded <= _STRONGEST
+    if gentle and beacon["time"] <= sent and beacon["speed"] >= _LOWEST_SPEED:
+        return beacon
+    return beacon | {
+        "time": min(beacon["time"], sent),
+        "speed": max(beacon["speed"], _LOWEST_SPEED),
+        "acceleration": min(max(real, -_STRONGEST), _STRONGEST),
+        "controller_acceleration": min(max(commanded, -_STRONGEST), _STRONGEST),
+    }

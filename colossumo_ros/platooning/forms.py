@@ -1,66 +1,57 @@
 """The forms of cacc's packets. Another application may use the same types for its own ends."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, TypedDict, TypeVar
 
-import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert
 
 from colossumo_ros import V2XMessage
 from colossumo_ros.vehicle.messages import Id, Number
 
+T = TypeVar("T")
 
-class _Beacon(Struct, gc=False):
+
+class _Motion(TypedDict):
     speed: Annotated[float, Meta(ge=-150, le=150)]
     acceleration: Number
     controller_acceleration: Number
     x: Number
     y: Number
     time: Number
-    # ColosSUMO's own applications send none of these.
-    edge: str = ""
-    lane: Annotated[int, Meta(ge=-1, le=63)] = -1
-    platoon: str | None = None
-    reference: str | None = None
-    arrives: Number = 0.0
-    length: Annotated[float, Meta(ge=0, le=1000)] = 0.0
-    # Only from cars that form platoons as they drive.
-    leader: Id = ""
-    room: int = 0
-    way: list[str] = []
-    top_speed: Number = 0.0
-    # Only from a leader that gets no regular status messages.
-    wants_brakes_below: Number = 0.0
 
 
-class _Request(Struct, tag_field="kind"):
-    id: Id
+class Beacon(_Motion, total=False):
+    """A `beacon`. ColosSUMO's own applications send only the motion, and subclasses add more."""
 
-
-class _Leave(_Request, tag="leave"):
-    pass
-
-
-class _Split(_Request, tag="split"):
-    pass
-
-
-class _LaneChange(_Request, tag="lane_change"):
-    pass
-
-
-class _Join(_Request, tag="join"):
+    edge: str
+    lane: Annotated[int, Meta(ge=-1, le=63)]
     platoon: str | None
-    position: Annotated[int, Meta(ge=1)] | None
-    behind: str | None
+    reference: str | None
+    arrives: Number
+    length: Annotated[float, Meta(ge=0, le=1000)]
+    # Only cars that form platoons as they drive send these four.
+    leader: Id
+    room: int
+    way: list[str]
+    top_speed: Number
+    # Only a leader that gets no regular status messages sends this.
+    wants_brakes_below: Number
+
+
+class Request(Struct):
+    """A `maneuver_request`. Only a car from outside the platoon names one, or None for any."""
+
+    id: Id
+    kind: Id
+    platoon: str | UnsetType | None = UNSET
+    position: Annotated[int, Meta(ge=1)] | None = None
+    behind: str | None = None  # given once the asker is in place
     cars: list[str] = []
     expires: Number = 0.0
 
 
-class _Merge(_Join, tag="merge"):
-    pass
+class Reply(Struct):
+    """A `maneuver_reply`."""
 
-
-class _Reply(Struct):
     id: str
     platoon: str | None
     answer: Literal["offer", "granted", "refused", "busy"]
@@ -72,33 +63,23 @@ class _Reply(Struct):
     reason: str = ""
 
 
-class _Pairing(Struct):
+class ListRequest(Struct):
+    """A `platoon_request`, from a platoon that is already directly behind the other."""
+
     behind: str
     cars: Annotated[list[str], Meta(min_length=1)]
     max_size: int = 0  # only from cars that form platoons as they drive
 
 
-class _Missing(Struct):
+class Missing(Struct):
+    """A `platoon_missing`."""
+
     vehicle: str
 
 
-_FORMS: dict[str, Any] = {
-    "beacon": _Beacon,
-    "maneuver_request": _Leave | _Split | _LaneChange | _Join | _Merge,
-    "maneuver_reply": _Reply,
-    "platoon_missing": _Missing,
-    "platoon_request": _Pairing,
-}
-
-
-def content_for_cacc(message: V2XMessage) -> dict[str, Any] | None:
-    """Returns the content with its defaults filled in, or None if the packet is not cacc's."""
-    if message.message_type not in _FORMS:
-        return None
+def read(message: V2XMessage, form: type[T]) -> T | None:
+    """Returns the content in this form, or None if it has another."""
     try:
-        parsed = msgspec.convert(message.content, _FORMS[message.message_type])
-    except msgspec.ValidationError:
+        return convert(message.content, form)
+    except ValidationError:
         return None
-    content: dict[str, Any] = message.content
-    # A beacon's missing fields mean something, and a controller in Python gets it as it came.
-    return content if type(parsed) is _Beacon else content | msgspec.structs.asdict(parsed)

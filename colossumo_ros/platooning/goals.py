@@ -43,6 +43,3 @@ class Driving(Protocol):
 
     def drive_off(self) -> None:
         """Takes up another speed than the platoon's, after pulling out for good."""
-
-    def missing_car(self) -> str | None:
-        """Returns the car in front, if it has long been neither heard nor seen."""

@@ -4,8 +4,7 @@ ACC takes ten seconds to make up two thirds of a gap that is too short, and unti
 into a car that brakes to a stop, however gently. That is just how things stand after a fallback.
 """
 
-from colossumo_ros import Radar, State
-from colossumo_ros.core.settings import RadarSettings
+from colossumo_ros import Radar, RadarSettings, State
 from colossumo_ros.core.spacing import DEFAULT_HEADWAY, STANDSTILL_GAP
 from colossumo_ros.platooning.sight import gap_jump
 

@@ -6,19 +6,20 @@ claim on a formation, which is asked for again and again, so a lost packet only 
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 from colossumo_ros import Application
-from colossumo_ros.platooning.admission import REQUEST_INTERVAL, admit
+from colossumo_ros.platooning.arbiter import REQUEST_INTERVAL, hears
 from colossumo_ros.platooning.driver import Driver
-from colossumo_ros.platooning.follower import Beacon, Follower
+from colossumo_ros.platooning.follower import Follower
+from colossumo_ros.platooning.forms import Beacon
 from colossumo_ros.platooning.road_rules import (
     car_on_radar,
     lane_ends_soon,
     must_stop,
     passes_slow_cars,
 )
+from colossumo_ros.platooning.settings import Settings
 
 _SETTLING = 2.0  # s to recognise the car in front, and to stay apart after parting
 _GLIMPSE = 0.25  # s for which the radar may lose the car in front
@@ -32,6 +33,9 @@ _BEYOND_SIGHT = 1.3  # times the sensor's range
 
 def _same_way(own: list[str], other: list[str]) -> bool:
     """Says whether two lists of next edges agree where they overlap. Either may be further on."""
+    if own == other:
+        return True
+    own, other = ([edge for edge in way if edge[:1] != ":"] for way in (own, other))
     for first, second in (own, other), (other, own):
         if second and second[0] in first:
             return all(
@@ -42,33 +46,23 @@ def _same_way(own: list[str], other: list[str]) -> bool:
 
 class Pairing:
     def __init__(
-        self,
-        application: Application,
-        follower: Follower,
-        driver: Driver,
-        hears: Callable[[str], bool],
+        self, application: Application, settings: Settings, follower: Follower, driver: Driver
     ) -> None:
         self._application, self._follower, self._driver = application, follower, driver
         self._vehicle, self._v2x = application.vehicle, application.v2x
-        self._context, self._hears = application._context, hears
-        platoon = application.parameters["platoon"]
-        self._max_size: int = platoon["max_size"]
-        self._top_speed: float = platoon["speed"]
+        self._max_size, self._top_speed = settings.max_size, settings.speed or 0.0
+        self._sensor_range = self._vehicle.sensor_settings.range
         self._next_look = 0.0
         self._front, self._since = "", 0.0
         self._heard: dict[str, float] = {}  # when a leader last had word of each follower
-        self._v2x._radio.listen_by_default("platoon_request")
 
-    def signals(self) -> dict[str, Any]:
-        """Returns the beacon's fields from which the car behind can tell whether to follow."""
-        formation, state = self._v2x.formation, self._vehicle._motion
+    def add_to(self, beacon: dict[str, Any]) -> None:
+        """Adds the fields from which the car behind can tell whether to follow."""
+        formation = self._v2x.formation
         last = formation[-1] == self._vehicle.id
-        return {
-            "leader": formation[0],
-            "room": (self._max_size - len(formation)) * last,
-            "way": [state.edge, *self._context.snapshot.next_edges],
-            "top_speed": self._top_speed,
-        }
+        beacon["leader"] = formation[0]
+        beacon["room"] = self._max_size - len(formation) if last else 0
+        beacon["way"], beacon["top_speed"] = self._way(), self._top_speed
 
     def tick(self) -> None:
         now, follower = self._application.now, self._follower
@@ -77,7 +71,7 @@ class Pairing:
             if now >= self._next_look:
                 self._next_look = now + REQUEST_INTERVAL
                 self._drop_the_silent()
-                follower.watch(self._car_ahead())
+                follower.watch("" if follower.ahead else self._car_ahead())
             return
         self._heard = {}
         if follower.front != self._front:
@@ -94,20 +88,17 @@ class Pairing:
         self._follower.watch("")
         leader = beacon.get("leader")
         fits = len(formation) <= beacon.get("room", 0) and leader not in formation
-        speeds = beacon["speed"], self._vehicle._motion.speed
+        speeds = beacon["speed"], self._vehicle.state.speed
         if leader and fits and abs(speeds[0] - speeds[1]) < _SIMILAR and self._goes_my_way(beacon):
             request = {"behind": sender, "cars": formation, "max_size": self._max_size}
             self._v2x.send(leader, "platoon_request", request)
-
-    def hear_request(self, sender: str, request: dict[str, Any], sent: float) -> None:
-        most = min(self._max_size, request["max_size"])
-        admit(self._application, self._hears, sender, request, sent, most)
 
     def _drop_the_silent(self) -> None:
         """Cuts the formation at the first silent follower, which has parted and cannot say so."""
         now, formation = self._application.now, self._v2x.formation
         self._heard = {
-            car: now if self._hears(car) else self._heard.get(car, now) for car in formation[1:]
+            car: now if hears(self._application, car) else self._heard.get(car, now)
+            for car in formation[1:]
         }
         silent = [car for car, time in self._heard.items() if now - time > _SILENCE]
         if silent and not self._v2x.next_maneuver:
@@ -116,28 +107,22 @@ class Pairing:
     def _car_ahead(self) -> str:
         """Returns the car on the radar, if the sensor knows it and the road lets this follow."""
         vehicle = self._vehicle
-        radar, state, snapshot = vehicle.radar, vehicle._motion, self._context.snapshot
-        busy = self._v2x.next_maneuver or snapshot.overridden or state.edge.startswith(":")
-        if not radar or radar.gap > self._context.setup.sensor.range or busy:
+        radar, in_junction = vehicle.radar, vehicle.state.edge.startswith(":")
+        busy = self._v2x.next_maneuver or vehicle.overridden or in_junction
+        full = len(self._v2x.formation) >= self._max_size
+        if not radar or radar.gap > self._sensor_range or busy or full:
             return ""
-        if (
-            len(self._v2x.formation) >= self._max_size
-            or must_stop(vehicle, True)
-            or lane_ends_soon(vehicle, 1.5)
-        ):
-            return ""
-        if passes_slow_cars(vehicle, math.inf):
+        if must_stop(vehicle, True) or lane_ends_soon(vehicle, 1.5) or passes_slow_cars(vehicle):
             return ""
         return car_on_radar(vehicle)
+
+    def _way(self) -> list[str]:
+        return [self._vehicle.state.edge, *self._vehicle.next_edges]
 
     def _goes_my_way(self, beacon: Beacon) -> bool:
         limit = self._vehicle.road.speed_limit or math.inf
         tops = min(beacon.get("top_speed", limit), limit), min(self._top_speed, limit)
-        own = [self._vehicle._motion.edge, *self._context.snapshot.next_edges]
-        own, other = (
-            [edge for edge in way if edge[:1] != ":"] for way in (own, beacon.get("way", []))
-        )
-        return _same_way(own, other) and abs(tops[0] - tops[1]) < _SIMILAR
+        return abs(tops[0] - tops[1]) < _SIMILAR and _same_way(self._way(), beacon.get("way", []))
 
     def _must_part(self) -> bool:
         vehicle, follower, driver = self._vehicle, self._follower, self._driver
@@ -145,12 +130,12 @@ class Pairing:
         if follower.front != formation[formation.index(vehicle.id) - 1]:
             return True  # the car in front has reached its route's end
         settling = self._application.now - self._since < _SETTLING
-        if driver.lost_for > (_SETTLING if settling and driver.is_driven else _GLIMPSE):
+        if driver.sight.lost_for > (_SETTLING if settling and driver.controls.driven else _GLIMPSE):
             return True
         beacon, radar = follower.front_beacon(_SILENCE), vehicle.radar
         if beacon is None:
             return not settling
-        far = radar and radar.gap > _BEYOND_SIGHT * self._context.setup.sensor.range
+        far = radar and radar.gap > _BEYOND_SIGHT * self._sensor_range
         stops = must_stop(vehicle, False) or lane_ends_soon(vehicle, 1.2)
         return bool(far or stops or not self._goes_my_way(beacon) or self._risks_a_cut_in())
 
@@ -160,7 +145,8 @@ class Pairing:
         SUMO's drivers leave a controller only a share of its target gap, however fast it comes,
         whereas they leave a driver room to brake.
         """
-        vehicle, radar = self._vehicle, self._vehicle.radar
-        if not radar or radar.gap < _RESPECTED * self._driver.target_gap + _SHORT_CAR:
+        radar, speed = self._vehicle.radar, self._vehicle.state.speed
+        target_gap = self._driver.controls.target_gap(speed) + self._driver.closing_up.slack
+        if not radar or radar.gap < _RESPECTED * target_gap + _SHORT_CAR:
             return False
-        return passes_slow_cars(vehicle, radar.gap + _LOOK_PAST_FRONT * vehicle._motion.speed)
+        return passes_slow_cars(self._vehicle, radar.gap + _LOOK_PAST_FRONT * speed)

@@ -2,9 +2,9 @@
 
 import math
 
+from colossumo_ros import Vehicle
 from colossumo_ros.core.state import DRIVER_BRAKING, HARDEST_FOR_RED
 from colossumo_ros.sensing.sensor import LANE_WIDTH
-from colossumo_ros.vehicle.vehicle import Vehicle
 
 # Seconds and metres beyond a gentle stop: at which the driver takes over, and hands back again.
 # A follower's last moment comes a car's length after its leader's, so one that stops behind a
@@ -23,8 +23,8 @@ _WORTH_BEGINNING, _STILL_NEEDED = (DRIVER_BRAKING, 5.0), (0.9 * DRIVER_BRAKING, 
 
 def stop_line(vehicle: Vehicle) -> float | None:
     """Returns the metres to the first line that the car may not cross now."""
-    lines = vehicle.road.give_way, vehicle.road.keep_clear
-    return min((line for line in lines if line is not None), default=None)
+    road = vehicle.road
+    return _nearer(road.give_way, road.keep_clear)
 
 
 def extra_braking(vehicle: Vehicle, begun: bool) -> float | None:
@@ -37,7 +37,7 @@ def _braking_for_a_light(vehicle: Vehicle, begun: bool) -> float | None:
     """Brakes for a light at which the driver, unable to stop gently, would go on even on red."""
     if not (line := vehicle.road.stop_light):
         return None
-    speed = vehicle._motion.speed
+    speed = vehicle.state.speed
     least, most = _STILL_NEEDED if begun else _WORTH_BEGINNING
     if not least < speed**2 / (2 * line) <= most:
         return None
@@ -49,14 +49,14 @@ def _braking_to_keep_clear(vehicle: Vehicle, begun: bool) -> float | None:
     if (line := vehicle.road.keep_clear) is None:
         return None
     room = line - _SHORT_OF_THE_LINE
-    needed = vehicle._motion.speed**2 / (2 * room) if room > 0 else _FIRM
+    needed = vehicle.state.speed**2 / (2 * room) if room > 0 else _FIRM
     return round(min(max(needed, 1), _FIRM), 1) if begun or needed > _GENTLE else None
 
 
 def car_on_radar(vehicle: Vehicle) -> str:
     """Returns the id of the car on the radar, which is empty if the sensor cannot tell."""
     for car in vehicle.detections if (radar := vehicle.radar) else ():
-        ahead, left = car.seen_from(vehicle._motion)
+        ahead, left = car.seen_from(vehicle.state)
         if radar and abs(left) < LANE_WIDTH / 2 and abs(ahead - car.length - radar.gap) < _ECHO:
             return car.id
     return ""
@@ -64,10 +64,8 @@ def car_on_radar(vehicle: Vehicle) -> str:
 
 def must_stop(vehicle: Vehicle, driven: bool) -> bool:
     """Says whether it is time to brake for a stop line that is not free, or for the lane's end."""
-    margin = _LONG_BEFORE if driven else _LAST_MOMENT
-    return any(
-        _is_within(vehicle, way, margin) for way in (stop_line(vehicle), vehicle.road.lane_end)
-    )
+    way = _nearer(stop_line(vehicle), vehicle.road.lane_end)
+    return _is_within(vehicle, way, _LONG_BEFORE if driven else _LAST_MOMENT)
 
 
 def lane_ends_soon(vehicle: Vehicle, times: float = 1.0) -> bool:
@@ -76,7 +74,7 @@ def lane_ends_soon(vehicle: Vehicle, times: float = 1.0) -> bool:
 
 
 def driver_can_take_over(vehicle: Vehicle) -> bool:
-    return not vehicle.radar or vehicle.radar.gap > _DRIVERS_GAP or vehicle._motion.speed < _CRAWL
+    return not vehicle.radar or vehicle.radar.gap > _DRIVERS_GAP or vehicle.state.speed < _CRAWL
 
 
 def invites_a_cut_in(vehicle: Vehicle, target_gap: float) -> bool:
@@ -90,9 +88,9 @@ def invites_a_cut_in(vehicle: Vehicle, target_gap: float) -> bool:
     return passes_slow_cars(vehicle, radar.gap)
 
 
-def passes_slow_cars(vehicle: Vehicle, reach: float) -> bool:
+def passes_slow_cars(vehicle: Vehicle, reach: float = math.inf) -> bool:
     """Says whether a much slower car is in this lane or the next, within `reach` metres ahead."""
-    state, road = vehicle._motion, vehicle.road
+    state, road = vehicle.state, vehicle.road
     if road.left_lane is None and road.right_lane is None:
         return False
     return any(
@@ -103,8 +101,12 @@ def passes_slow_cars(vehicle: Vehicle, reach: float) -> bool:
     )
 
 
+def _nearer(one: float | None, other: float | None) -> float | None:
+    return other if one is None or (other is not None and other < one) else one
+
+
 def _is_within(vehicle: Vehicle, distance: float | None, margin: tuple[float, float]) -> bool:
     if distance is None:
         return False
-    speed, (seconds, metres) = vehicle._motion.speed, margin
+    speed, (seconds, metres) = vehicle.state.speed, margin
     return distance < speed**2 / (2 * DRIVER_BRAKING) + seconds * speed + metres

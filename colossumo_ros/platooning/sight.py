@@ -1,7 +1,6 @@
 """Tells whether the car on the radar is the one whose beacons feed the controller."""
 
-from colossumo_ros import Application, Radar
-from colossumo_ros.core.settings import RadarSettings
+from colossumo_ros import Radar, RadarSettings, State, Vehicle
 from colossumo_ros.platooning.follower import Follower
 from colossumo_ros.sensing.sensor import LANE_WIDTH
 
@@ -19,12 +18,11 @@ def gap_jump(noise: RadarSettings) -> float:
 class Sight:
     """Identifies the front car by a beacon, and then tracks its echo, radio or no radio."""
 
-    def __init__(self, application: Application, follower: Follower) -> None:
-        self._vehicle = application.vehicle
-        self._follower = follower
-        self._jump = gap_jump(application._context.setup.radar)
+    def __init__(self, vehicle: Vehicle, follower: Follower) -> None:
+        self._vehicle, self._follower = vehicle, follower
+        self._jump = gap_jump(vehicle.radar_settings)
         self._echo = self._vehicle.radar
-        self._time = self._seen = self._vehicle._motion.time
+        self._time = self._seen = self._vehicle.state.time
         self.sees_front = bool(follower.front)
 
     @property
@@ -32,32 +30,32 @@ class Sight:
         return self._time - self._seen
 
     def forget(self) -> None:
-        self.sees_front, self._seen = False, self._vehicle._motion.time
+        self.sees_front, self._seen = False, self._vehicle.state.time
 
-    def look(self) -> None:
-        radar, last, time = self._vehicle.radar, self._echo, self._vehicle._motion.time
+    def look(self, state: State, radar: Radar | None) -> None:
+        last, time = self._echo, state.time
         if radar is None:
             self.sees_front = False
         else:
             smooth = last and (
                 abs(radar.gap - last.gap - radar.relative_speed * (time - self._time)) < self._jump
             )
-            self.sees_front = (self.sees_front and bool(smooth)) or self._identifies(radar)
+            self.sees_front = (self.sees_front and bool(smooth)) or self._identifies(state, radar)
         self._echo, self._time = radar, time
         if self.sees_front:
             self._seen = time
 
-    def _identifies(self, radar: Radar) -> bool:
+    def _identifies(self, state: State, radar: Radar) -> bool:
         follower = self._follower
         beacon = follower.front_beacon(follower.limit)
-        if beacon is None or follower.lanes_to_front():
+        if beacon is None or follower.lanes_to_front(state):
             return False
-        gap = follower.gap_to(beacon)
+        gap = follower.gap_to(beacon, state)
         if not gap - _TOLERANCE < radar.gap < _BEND * gap + _TOLERANCE:
             return False
         # A noisy position can fit by chance, so the sensor must not show another car there.
         for car in self._vehicle.detections:
-            ahead, left = car.seen_from(self._vehicle._motion)
+            ahead, left = car.seen_from(state)
             if abs(left) < LANE_WIDTH / 2 and abs(ahead - car.length - radar.gap) < self._jump:
                 return car.id == follower.front
         return True

@@ -4,11 +4,11 @@ import difflib
 from collections.abc import Iterator
 
 from colossumo_ros.core.clock import Clock
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.exchange import EXTERNAL
 from colossumo_ros.core.settings import RadarSettings
 from colossumo_ros.core.spacing import IN_SUMO
-from colossumo_ros.scenario.maneuvers import platoons_by_car
+from colossumo_ros.scenario.maneuvers import BUNDLED_KINDS, platoons_by_car
 from colossumo_ros.scenario.platooning import COARSEST_PLATOON_STEP, CONFIGS_OWN, platooning_of
 from colossumo_ros.scenario.radio_checks import check_radio
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
@@ -66,10 +66,18 @@ def _check_maneuvering(scenario: Scenario) -> None:
     cars = platoons_by_car(scenario.platoons) if scenario.maneuvers else {}
     for maneuver in scenario.maneuvers:
         name = cars[maneuver.vehicle].application
-        if name != EXTERNAL and not hasattr(load_application(name), "start_maneuver"):
+        if name == EXTERNAL:
+            continue
+        application = load_application(name)
+        if not hasattr(application, "start_maneuver"):
             raise InputError(
                 f"maneuvers: {maneuver.vehicle} runs {name}, which would not carry out its "
                 f"{maneuver.kind}; it must run cacc or a subclass of it"
+            )
+        if maneuver.kind not in (kinds := getattr(application, "maneuvers", BUNDLED_KINDS)):
+            raise InputError(
+                f"maneuvers: {maneuver.vehicle} runs {name}, which has no manoeuvre "
+                f"'{maneuver.kind}'; {suggestion(maneuver.kind, kinds)}"
             )
 
 

@@ -1,7 +1,7 @@
 """Describes and checks the scenario's `maneuvers`, which each vehicle's application carries out."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -10,6 +10,7 @@ from colossumo_ros.core.settings import NonNegative, Section
 from colossumo_ros.traffic.demand.placement import car_names
 from colossumo_ros.traffic.settings import PlatoonSettings
 
+BUNDLED_KINDS = ("join", "leave", "split", "merge", "lane_change")
 _KINDS_WITH = {
     "platoon": ("join", "merge"),
     "position": ("join",),
@@ -19,15 +20,17 @@ _KINDS_WITH = {
 
 class ManeuverSettings(Section, frozen=True):
     time: NonNegative  # since the run began
-    kind: Literal["join", "leave", "split", "merge", "lane_change"]
+    kind: str  # a key of its application's `maneuvers`
     vehicle: str
     platoon: str | None = None  # None: the nearest
     position: Annotated[int, Meta(ge=1)] | None = None  # None: at the back
     direction: Literal["left", "right"] | None = None
+    parameters: dict[str, Any] | None = None  # for a user's own class
 
     def __post_init__(self) -> None:
         for key, kinds in _KINDS_WITH.items():
-            if getattr(self, key) is not None and self.kind not in kinds:
+            misplaced = self.kind in BUNDLED_KINDS and self.kind not in kinds
+            if misplaced and getattr(self, key) is not None:
                 raise ValueError(f"{key} is for {' and '.join(kinds)}, not for {self.kind}")
 
 

@@ -30,9 +30,7 @@ class Platoon(Protocol):
 
     held: Formation
     statuses: dict[str, tuple[Status, float]]
-
-    @property
-    def leads(self) -> bool: ...
+    leads: bool
 
     @property
     def next_maneuver(self) -> dict[str, Any] | None: ...
@@ -64,13 +62,13 @@ class LaneChange:
     @property
     def blocked(self) -> bool:
         plan = self.plan
-        if plan is None or self._vehicle._motion.lane == plan.lane:
+        if plan is None or self._vehicle.state.lane == plan.lane:
             return False
         return not self._vehicle.lane_is_clear(plan.direction, plan.sequence)
 
     @property
     def in_order(self) -> bool:
-        cars, state = self._membership.held.formation, self._vehicle._motion
+        cars, state = self._membership.held.formation, self._vehicle.state
         place = cars.index(self._context.id)
         return all(
             (car.seen_from(state)[0] > 0) == (cars.index(car.id) < place)
@@ -126,7 +124,7 @@ class LaneChange:
         assert plan
         self._membership.update()
         deadline = plan.execution_time + _TURN * len(plan.sequence) + _PATIENCE
-        state = self._vehicle._motion
+        state = self._vehicle.state
         # A lane's number may change from one edge to the next, with no move at all.
         if state.lane == plan.lane and (self._tried or not self._leads):
             self._arrived = now if self._arrived is None else self._arrived
@@ -148,7 +146,7 @@ class LaneChange:
         return road.left_lane if side == "left" else road.right_lane
 
     def _may_move(self, plan: LanePlan, now: float) -> bool:
-        state, place = self._vehicle._motion, plan.sequence.index(self._context.id)
+        state, place = self._vehicle.state, plan.sequence.index(self._context.id)
         if now < plan.execution_time + _TURN * place - 1e-6 or state.acceleration < _BRAKING:
             return False
         if self._lane_to(plan.direction) != plan.lane or not self.in_order:

@@ -1,7 +1,7 @@
 """A car's part in a platoon: the leader's commands, the followers' status, and the formation."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import UNSET
@@ -47,24 +47,30 @@ class Membership:
         self._held_since = -math.inf
         self.unlisted = False  # a follower that no leader has listed yet
         self.leader: str | None = None
+        self.leads = False
+        self._accept: Callable[[str], bool] = lambda car: True
         self.command: PlatoonCommand | None = None
         self.statuses: dict[str, tuple[Status, float]] = {}  # with when each was sent
         self.announced: dict[str, Any] | None = None  # the application's plan, if it leads
         self.lane_change = LaneChange(context, vehicle, radio, self)
 
     @property
-    def leads(self) -> bool:
-        return self.leader == self._context.id
-
-    @property
     def next_maneuver(self) -> dict[str, Any] | None:
-        if self.lane_change.plan or self.leads:
-            return self.lane_change.announcement or self.announced
-        fresh = self.command and self._context.input.time - self._commanded < _PLAN_LIFE
-        return self.command.next_maneuver if self.command and fresh else None
+        if self.lane_change.plan:
+            return self.lane_change.announcement
+        if self.leads:
+            return self.announced
+        plan = self.command.next_maneuver if self.command else None
+        return plan if plan and self._context.input.time - self._commanded < _PLAN_LIFE else None
 
-    def join(self, platoon_id: str, role: Role, members: Sequence[str] | None) -> None:
-        context, radio = self._context, self._radio
+    def join(
+        self,
+        platoon_id: str,
+        role: Role,
+        members: Sequence[str] | None,
+        accept: Callable[[str], bool],
+    ) -> None:
+        context, radio, self._accept = self._context, self._radio, accept
         self.unlisted = role == "follower" and not members
         formation = Formation(platoon_id, tuple(members or [context.id]), 0)
         if self.held.version and not self.unlisted:  # it must outdo what this car has held
@@ -102,7 +108,7 @@ class Membership:
         self._updated = self._context.input.time
         if self.leads:
             speed = self._context.cruise_speed
-            speed = self._vehicle._motion.speed if speed is None else speed
+            speed = self._vehicle.state.speed if speed is None else speed
             fields = held.platoon_id, held.formation, held.version, speed, self.next_maneuver
             radio.broadcast("platoon_command", PlatoonCommand(*fields))
             for member in self._untold:
@@ -114,7 +120,7 @@ class Membership:
             radio.send(self.leader, "platoon_status", self._status())
 
     def _status(self) -> Status:
-        radar, lane = self._vehicle.radar, self._vehicle._motion.lane
+        radar, lane = self._vehicle.radar, self._vehicle.state.lane
         gap, version = radar.gap if radar else None, self.held.version
         brakes = UNSET if self.deceleration == USUAL_BRAKES else self.deceleration
         rest = lane, version, not self.lane_change.plan or self.lane_change.in_order, brakes
@@ -126,7 +132,7 @@ class Membership:
         return Status(gap, ready, "ok", *rest)
 
     def _introduce(self, role: Role) -> None:
-        context, state = self._context, self._vehicle._motion
+        context, state = self._context, self._vehicle.state
         v2x = context.setup.v2x
         reach = v2x.leader_reach if role == "leader" else v2x.reach
         capabilities = {
@@ -145,7 +151,7 @@ class Membership:
         leader = members[0] if belongs else None
         if leader != self.leader or not belongs:
             self.leader, self.command, self.announced = leader, None, None
-            self._commanded = -math.inf
+            self.leads, self._commanded = leader == self._context.id, -math.inf
             self.lane_change.cancel()
             if self.leads and before.formation[0] != leader:
                 self._context.cruise_speed = None  # a follower's is only an upper limit
@@ -170,10 +176,11 @@ class Membership:
             return
         if self.unlisted and command.platoon_id == self.held.platoon_id:
             self.leader = packet.sender
-        # A leader never goes back on a claim, so what it keeps saying undoes a false one.
-        later = packet.sent > max(self._held_since + CLOCK_ERROR, self._commanded)
-        repeated = self.command is not None and claim_in(self.command) == claim_in(command)
-        self._consider(packet.sender, claim_in(command), corrects=later and repeated)
+        if (heard := claim_in(command)) != self.held:
+            # A leader never goes back on a claim, so what it keeps saying undoes a false one.
+            later = packet.sent > max(self._held_since + CLOCK_ERROR, self._commanded)
+            repeated = self.command is not None and claim_in(self.command) == heard
+            self._consider(packet.sender, heard, corrects=later and repeated)
         if packet.sender == self.leader and packet.sent > self._commanded:
             self.command, self._commanded = command, packet.sent
             self.lane_change.on_command(command.next_maneuver, packet.sent)
@@ -212,11 +219,12 @@ class Membership:
             self._radio.send(sender, "platoon_formation", self.held)
 
     def _on_join(self, packet: Packet) -> None:
-        join, held, state = content_of(packet, Join), self.held, self._vehicle._motion
+        join, held, state = content_of(packet, Join), self.held, self._vehicle.state
         age = self._context.input.time - packet.sent
         if not join or join.role != "follower" or join.platoon_id != held.platoon_id:
             return
-        if packet.sender not in held.formation and age < _JOIN_LIFE + self._context.setup.v2x.delay:
+        fresh = age < _JOIN_LIFE + self._context.setup.v2x.delay
+        if fresh and packet.sender not in held.formation and self._accept(packet.sender):
             distance = math.hypot(join.position.x - state.x, join.position.y - state.y)
             self._behind[packet.sender] = distance - age * state.speed
             members = [*held.formation, packet.sender]

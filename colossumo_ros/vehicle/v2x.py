@@ -1,12 +1,13 @@
 """`self.v2x`: all that an application can say and hear. It knows only what arrives in packets."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import msgspec
 
-from colossumo_ros.core.packets import Priority
+from colossumo_ros.core.events import vehicle_event
+from colossumo_ros.core.packets import Priority, to_json
 from colossumo_ros.core.state import State
 from colossumo_ros.sensing.sensor import Detection
 from colossumo_ros.vehicle.awareness import Awareness
@@ -39,6 +40,10 @@ class V2XManager(Sealed):
         even for packets that are on their way.
         """
         self._radio.listen(message_type, senders)
+
+    def listen_by_default(self, message_type: str, senders: Iterable[str] | None = None) -> None:
+        """Listens for a base class: unlike `listen`, it gives way to a subclass's own choice."""
+        self._radio.listen_by_default(message_type, senders)
 
     def broadcast(
         self,
@@ -125,12 +130,16 @@ class V2XManager(Sealed):
     # Platoons
 
     def join_platoon(
-        self, platoon_id: str, role: Role = "follower", formation: Sequence[str] | None = None
+        self,
+        platoon_id: str,
+        role: Role = "follower",
+        formation: Sequence[str] | None = None,
+        accept: Callable[[str], bool] = lambda car: True,
     ) -> None:
         """Takes part in a platoon's messages. It does not drive the car there.
 
-        The leader lists each follower that it hears from. Members that already know their
-        `formation` may give it instead.
+        The leader lists each follower that it hears from, if it will `accept` that car. Members
+        that already know their `formation` may give it instead.
         """
         if role not in ("leader", "follower"):
             raise ValueError(f"a role is 'leader' or 'follower', not {role!r}")
@@ -138,7 +147,7 @@ class V2XManager(Sealed):
             raise ValueError(f"a platoon's id is a text, not {platoon_id!r}")
         if formation is not None:
             self._check_formation(formation, role)
-        self._platoon.join(platoon_id, role, formation)
+        self._platoon.join(platoon_id, role, formation, accept)
 
     def leave_platoon(self) -> None:
         """Ends the membership. If this car led, the next one does. It does not drive the car."""
@@ -154,9 +163,9 @@ class V2XManager(Sealed):
 
     @property
     def platoon_role(self) -> Role | None:
-        if not self.in_platoon():
-            return None
-        return "leader" if self._platoon.leads else "follower"
+        if self._platoon.leads:
+            return "leader"
+        return None if self._platoon.held.platoon_id is None else "follower"
 
     @property
     def formation(self) -> tuple[str, ...]:
@@ -224,6 +233,23 @@ class V2XManager(Sealed):
             return None
         return msgspec.structs.asdict(command) | {"formation": list(command.formation)}
 
+    @property
+    def target_speed(self) -> float | None:
+        """The speed in the leader's latest command, if there has been one."""
+        command = self._platoon.command
+        return command.target_speed if command else None
+
+    def last_status_time(self, follower: str) -> float | None:
+        """For a leader: when this follower sent its latest status, if it has sent one."""
+        status = self._platoon.statuses.get(follower)
+        return status[1] if status else None
+
+    @property
+    def weakest_brakes(self) -> float | None:
+        """For a leader: the least deceleration that any follower's status gives."""
+        statuses = self._platoon.statuses
+        return min([status.brakes for status, _ in statuses.values()]) if statuses else None
+
     def get_platoon_status(self) -> dict[str, dict[str, Any]]:
         """For a leader: each follower's latest status, with its `last_update`."""
         return {
@@ -240,6 +266,13 @@ class V2XManager(Sealed):
         if direction not in ("left", "right"):
             raise ValueError(f"a direction is 'left' or 'right', not {direction!r}")
         return self._platoon.lane_change.start(direction)
+
+    def report(self, event: str, /, **details: Any) -> None:
+        """Reports a fallback, a recovery or a manoeuvre, which the run then counts as it does ours.
+
+        Raises ValueError if the event's name or details are not those of such an event.
+        """
+        self._context.report(vehicle_event(event, to_json(details)))
 
     @cached_property
     def _platoon(self) -> Membership:

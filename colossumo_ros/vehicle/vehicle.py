@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from colossumo_ros.core.commands import FEED_FIELDS, FEEDS, check_kind, checked_command
+from colossumo_ros.core.settings import RadarSettings, SensorSettings
 from colossumo_ros.core.signals import Light
 from colossumo_ros.core.spacing import room_to_brake
 from colossumo_ros.core.state import Radar, Road, State
@@ -66,6 +67,29 @@ class Vehicle(Sealed):
         context, setup = self._context, self._context.setup
         return detect(context.fleet(), context.id, setup.sensor, setup.seed, context.walls())
 
+    @property
+    def next_edges(self) -> tuple[str, ...]:
+        """The edges that it will reach soon, if it may form platoons as it drives."""
+        return self._context.snapshot.next_edges
+
+    @property
+    def overridden(self) -> bool:
+        """Whether someone outside sets its speed, as a driver's foot on a pedal would."""
+        return self._context.snapshot.overridden
+
+    @property
+    def radar_settings(self) -> RadarSettings:
+        return self._context.setup.radar
+
+    @property
+    def sensor_settings(self) -> SensorSettings:
+        return self._context.setup.sensor
+
+    @property
+    def reads_mates(self) -> bool:
+        """Whether its controller wants every platoon mate's beacons, through `feed_mate`."""
+        return False
+
     def lane_is_clear(self, side: Side, mates: Collection[str] = ()) -> bool:
         """Whether the sensor shows a lane on that side, with room to brake. `mates` need less."""
         if side not in ("left", "right"):
@@ -124,6 +148,8 @@ class Vehicle(Sealed):
         Python, which also goes by the name that the scenario gives it.
         """
         self._command("set_controller", (controller,))
+        if controller == "driver":
+            self._context.cruise_speed = None
 
     def set_spacing(self, spacing: float | None = None, headway: float | None = None) -> None:
         """Platoon cars: the gap in m for `path` and `flatbed`, or in s for `acc` and `ploeg`."""
@@ -143,6 +169,17 @@ class Vehicle(Sealed):
     def feed_front(self, data: Mapping[str, Any]) -> None:
         """Platoon cars: as `feed_leader`, for the car in front."""
         self._command("feed_front", _feed_values(data))
+
+    def feed_mate(self, sender: str, data: Mapping[str, Any]) -> None:
+        """Platoon cars: gives a controller in Python any mate's beacon."""
+
+    def take_commands(self) -> dict[str, tuple[Any, ...]]:
+        """Returns each command's last arguments since the previous call, oldest first.
+
+        A base class learns from it what its subclass has asked of the car. `cacc` does.
+        """
+        asked, self._context.asked = self._context.asked, {}
+        return asked
 
     def _command(self, name: str, arguments: Sequence[Any]) -> None:
         context = self._context

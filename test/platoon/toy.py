@@ -9,7 +9,8 @@ from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.exchange import Arrival, Setup, StepInput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
-from colossumo_ros.platooning.goals import GetBehind, PullOut
+from colossumo_ros.platooning import Cacc, GetBehind, PullOut, Settings
+from colossumo_ros.platooning.arbiter import Arbiter
 from colossumo_ros.platooning.maneuvers import Maneuvers
 from colossumo_ros.radio.audience import Audience
 from colossumo_ros.vehicle.host import Host
@@ -30,9 +31,6 @@ class ToyDriver:
 
     def drive_off(self):
         pass
-
-    def missing_car(self):
-        return None
 
     def steer(self):
         name, formation = self.car.vehicle.id, self.car.v2x.formation
@@ -58,13 +56,18 @@ class ToyCar(Application):
         role = "leader" if self.vehicle.id.endswith(".0") else "follower"
         self.v2x.join_platoon(platoon, role, PLATOONS[platoon])
         self.driver = ToyDriver(self, self.world)
-        self.maneuvers = Maneuvers(self, self.driver)
+        self.arbiter = Arbiter(self, Settings(), lambda sender, kind: True)
+        self.maneuvers = Maneuvers(self, Settings(), self.driver, Cacc.maneuvers)
         self.world.cars[self.vehicle.id] = self
+        self.every(0.1, self.arbiter.tick)
         self.every(0.1, self.maneuvers.tick)
         self.every(0.1, self.driver.steer)
 
     def on_message(self, message):
-        self.maneuvers.hear(message)
+        if message.message_type == "maneuver_request":
+            self.arbiter.hear_request(message)
+        elif message.message_type == "maneuver_reply":
+            self.maneuvers.hear_reply(message)
 
 
 class World:
