@@ -102,7 +102,9 @@ def _holds_bytes(plain: Any) -> bool:
     if not isinstance(plain, dict | list | tuple):
         return isinstance(plain, _BYTES)
     items = plain.values() if isinstance(plain, dict) else plain
-    return not _SCALARS.issuperset(map(type, items)) and any(map(_holds_bytes, items))
+    if _SCALARS.issuperset(map(type, items)):
+        return False
+    return any(_holds_bytes(item) for item in items if type(item) not in _SCALARS)
 
 
 def _may_hold_non_finite(value: Any) -> bool:

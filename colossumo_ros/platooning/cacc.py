@@ -149,7 +149,7 @@ class Cacc(Application):
             if self.accept_beacon(sender, beacon):
                 self._pairing.hear_beacon(sender, beacon)
         elif self._follower.hear(sender, beacon, sent):
-            self._driver.note_beacon()
+            self._driver.note_beacon(beacon)
 
     def _schedule(self, time: float, vehicle: str, **maneuver: Any) -> None:
         given = {key: value for key, value in maneuver.items() if value}

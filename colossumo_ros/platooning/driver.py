@@ -30,6 +30,10 @@ _OPEN_ENOUGH = 0.75  # of ACC's gap, which it only ever approaches
 _LEFT_BEHIND, _CAUGHT_UP = 0.5, 0.2  # m beyond the target gap
 
 
+def _place_in(beacon: Beacon) -> tuple[object, ...]:
+    return beacon.get("lane"), beacon.get("platoon"), beacon.get("reference")
+
+
 class _State(NamedTuple):
     name: str
     applies: Callable[["Driver", Situation], object]
@@ -96,11 +100,10 @@ class Driver:
             self._vehicle.id if lags or self.controls.lags else self._follower.reference
         )
 
-    def note_beacon(self) -> None:
-        """Steers at once, unless the front car's beacon can matter only to the controller."""
-        messages_matter = self._settings.fallback or self._v2x.update_frequency
-        moved_over = self._follower.lanes_to_front(self._now.state)
-        if messages_matter or moved_over or self.state != "controller":
+    def note_beacon(self, beacon: Beacon) -> None:
+        """Steers at once, unless the front car's beacon is news only to the controller."""
+        last, steady = self._now.beacon, self.state == "controller" and not self._now.goal
+        if not (steady and last) or _place_in(beacon) != _place_in(last):
             self.steer()
 
     def steer(self) -> None:
