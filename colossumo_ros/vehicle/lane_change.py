@@ -20,8 +20,9 @@ from colossumo_ros.vehicle.vehicle import Vehicle
 
 _NOTICE = 3.0  # s
 _TURN = 0.1  # s between one car and the next
-_PATIENCE = 20.0  # s after the last car's turn, to find room
+_PATIENCE = 20.0  # s that each car has to find room, from when the one behind it has moved
 _CONFIRMATION = 5.0  # s more, for the leader to hear how it went
+_WORD = 1.0  # s for which a follower keeps trying after a command has repeated the plan
 _BRAKING = -1.5  # m/s^2. A car that brakes harder needs its radar on the car in front.
 
 
@@ -51,6 +52,8 @@ class LaneChange:
         self._leads = False
         self._tried = False  # to move, under this plan
         self._arrived: float | None = None  # since when it has been in the new lane
+        self._deadline = -math.inf  # to move
+        self._moved = 0  # the most followers that the leader has known to be in the new lane
         self.plan: LanePlan | None = None
 
     @property
@@ -117,13 +120,15 @@ class LaneChange:
 
     def _begin(self, plan: LanePlan) -> None:
         self.plan, self._leads = plan, self._membership.leads
+        self._deadline = plan.execution_time + _TURN * len(plan.sequence) + _PATIENCE
+        self._moved = 0
         self._timer = self._context.timers.add(self._context.input.step, 0, _TURN, self._tick)
 
     def _tick(self) -> None:
         plan, now = self.plan, self._context.input.time
         assert plan
         self._membership.update()
-        deadline = plan.execution_time + _TURN * len(plan.sequence) + _PATIENCE
+        deadline = self._deadline = max(self._deadline, self._extension(plan, now))
         state = self._vehicle.state
         # A lane's number may change from one edge to the next, with no move at all.
         if state.lane == plan.lane and (self._tried or not self._leads):
@@ -140,6 +145,18 @@ class LaneChange:
             self._end("the road's lanes have changed")
         elif now >= deadline + _CONFIRMATION:
             self._end("not every car reported the new lane in time")
+
+    def _extension(self, plan: LanePlan, now: float) -> float:
+        """Returns a later deadline while the move gets on. Traffic needs long to pass wide gaps."""
+        if not self._leads:
+            return self._newest + _WORD
+        moved = sum(
+            1 for status, _ in self._membership.statuses.values() if status.lane == plan.lane
+        )
+        if moved <= self._moved:
+            return -math.inf
+        self._moved = moved
+        return now + _PATIENCE
 
     def _lane_to(self, side: Side) -> int | None:
         road = self._vehicle.road
