@@ -96,6 +96,8 @@ class Arbiter:
                 self._refused.append(asked)
             if asked in self._refused:
                 return {"answer": "refused", "reason": "the leader refused"}
+        elif request.behind is None and self._has_lost_its_place():
+            self._release()
         if v2x.next_maneuver is None:
             self._granted = v2x.next_maneuver = self._plan(sender, request)
         plan = self._granted
@@ -113,6 +115,11 @@ class Arbiter:
     def _is_granted(self, asked: tuple[str, str]) -> bool:
         plan = self._granted
         return plan is not None and (plan["vehicle"], plan["id"]) == asked
+
+    def _has_lost_its_place(self) -> bool:
+        """Says whether the car that the newcomer was to get behind is no longer listed."""
+        behind = self._granted and self._granted.get("behind")
+        return bool(behind) and behind not in self._v2x.formation
 
     def _plan(self, sender: str, request: Request) -> Content:
         plan: Content = {"maneuver_type": request.kind, "vehicle": sender, "id": request.id}

@@ -9,7 +9,7 @@ from colossumo_ros.platooning.braking_agreement import BrakingAgreement
 from colossumo_ros.platooning.driver import Driver
 from colossumo_ros.platooning.fallback import Fallback
 from colossumo_ros.platooning.follower import Follower
-from colossumo_ros.platooning.forms import Beacon, read
+from colossumo_ros.platooning.forms import BEACON_FORM, Beacon, read
 from colossumo_ros.platooning.junctions import Junctions
 from colossumo_ros.platooning.kinds import KINDS
 from colossumo_ros.platooning.maneuver import Maneuver
@@ -40,7 +40,7 @@ class Cacc(Application):
         self._driver = Driver(self, settings, self._follower, type(self).fallback)
         self._arbiter = Arbiter(self, settings, self.accept_request)
         self._maneuvers = Maneuvers(self, settings, self._driver, type(self).maneuvers)
-        self._roll_call = RollCall(self, self._driver)
+        self._roll_call = RollCall(self, settings, self._follower, self._driver)
         self._brakes = BrakingAgreement(self, settings, self._follower)
         self._pairing = self._junctions = None
         self._coordinates = bool(v2x.update_frequency)
@@ -103,7 +103,7 @@ class Cacc(Application):
         if message.message_type != "beacon":
             if handler := self._handlers.get(message.message_type):
                 handler(message)
-        elif read(message, Beacon):
+        elif read(message, BEACON_FORM):
             # The content goes on as it came, because a controller gets a subclass's fields too.
             self._hear_beacon(message.sender_id, message.content, message.timestamp)
 
@@ -137,6 +137,7 @@ class Cacc(Application):
             "maneuver_request": self._arbiter.hear_request,
             "maneuver_reply": self._maneuvers.hear_reply,
             "platoon_missing": self._roll_call.hear_missing,
+            "platoon_roll_call": self._roll_call.hear_call,
         }
         if self._pairing or self._junctions:
             handlers["platoon_request"] = self._arbiter.hear_list_request

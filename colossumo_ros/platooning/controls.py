@@ -1,7 +1,7 @@
 """Gives the car its commands, each only when it changes, and keeps what a subclass has set."""
 
 from colossumo_ros import Vehicle
-from colossumo_ros.core.spacing import DEFAULT_HEADWAY, IN_SUMO, spacing_law
+from colossumo_ros.core.spacing import DEFAULT_HEADWAY, IN_SUMO, STANDSTILL_GAP, spacing_law
 from colossumo_ros.platooning.guard import SAFE_HEADWAY
 from colossumo_ros.platooning.settings import Settings
 
@@ -50,6 +50,11 @@ class Controls:
     def target_gap(self, speed: float) -> float:
         standstill, headway = spacing_law(self.controller, self.spacing, self.headway)
         return standstill + headway * speed
+
+    def respected_gap(self, speed: float) -> float:
+        """Returns the gap that SUMO's drivers reckon with when they cut in ahead of this car."""
+        # For flatbed they take off metres for each m/s by which it is faster, until none are left.
+        return STANDSTILL_GAP if self.controller == "flatbed" else self.target_gap(speed)
 
     def adopt(self) -> None:
         """Takes on what anyone else has told the car since the last call."""

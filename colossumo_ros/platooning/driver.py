@@ -19,7 +19,7 @@ from colossumo_ros.platooning.forms import Beacon
 from colossumo_ros.platooning.goals import DropBack, GetBehind, Goal, PullOut, Signal
 from colossumo_ros.platooning.guard import safe_gap
 from colossumo_ros.platooning.lanes import Lanes
-from colossumo_ros.platooning.road_rules import extra_braking
+from colossumo_ros.platooning.road_rules import braking_for_a_rear, extra_braking
 from colossumo_ros.platooning.settings import Settings
 from colossumo_ros.platooning.situation import PASSED, Situation
 
@@ -27,6 +27,7 @@ MISSING = 5.0  # s for which a car is neither heard nor seen before it counts as
 _DRIVE_OFF = 3.0  # m/s faster in an inner lane, or slower in an outer one
 _OVER_THE_LIMIT = 3.0  # m/s, to catch up with a leader that keeps to it
 _OPEN_ENOUGH = 0.75  # of ACC's gap, which it only ever approaches
+_WIDE = 1.0  # m beyond the target gap
 _LEFT_BEHIND, _CAUGHT_UP = 0.5, 0.2  # m beyond the target gap
 
 
@@ -63,6 +64,8 @@ class Driver:
         self.closing_up = ClosingUp(self.controls, self._now.state)
         self._formation = self._v2x.formation
         self._left_behind = False
+        self._for_a_rear: float | None = None  # the braking for a car that only the sensor shows
+        self._has_range = math.isfinite(self._v2x.reach)
         self.state = "controller" if follows else "unsteered"
         self.reached = False  # the goal
 
@@ -96,9 +99,8 @@ class Driver:
         # A car that lags its leader stands in for it, or the next car would be pulled into it.
         lags = self._settings.weak_engine and self._is_left_behind()
         lags = lags or self.state != "controller" or self.closing_up.slack > 0
-        beacon["reference"] = (
-            self._vehicle.id if lags or self.controls.lags else self._follower.reference
-        )
+        lags = lags or self.controls.lags or self._follower.front_stands_in
+        beacon["reference"] = self._vehicle.id if lags else self._follower.reference
 
     def note_beacon(self, beacon: Beacon) -> None:
         """Steers at once, unless the front car's beacon is news only to the controller."""
@@ -113,6 +115,8 @@ class Driver:
         if regrouped or follower.feeds_mates != self._vehicle.reads_mates:
             self._find_place()
         now.update()
+        wary = now.state.time < now.guard.wary_until
+        self._for_a_rear = braking_for_a_rear(self._vehicle) if wary else None
         if now.goal:
             self._check_goal(now.goal)
         if now.leads:
@@ -126,8 +130,8 @@ class Driver:
                 break
         if now.leads and self._has_settled():
             self.state = "unsteered"
-        if controls.driven and self._settings.obeys_the_road and not self._settings.max_size:
-            controls.hold(extra_braking(self._vehicle, controls.holding is not None))
+        if controls.driven:
+            self._help_the_driver()
         self._vehicle.take_commands()  # so that `adopt` does not take cacc's own for another's
 
     def _find_place(self) -> None:
@@ -160,7 +164,8 @@ class Driver:
             self._speed = speed
         if self._settings.fallback and not controls.on_radar_alone:
             silence = follower.silence(follower.front)
-            needs_leader = controls.controller != "ploeg"
+            follower.front_stands_in = self._has_range and self._is_kept_out_of_range()
+            needs_leader = controls.controller != "ploeg" and not follower.front_stands_in
             unseen = self.sight.lost_for
             self._fallback.update(
                 silence,
@@ -171,6 +176,20 @@ class Driver:
             own_way = controls.lane is not None or isinstance(now.goal, PullOut)
             if not (own_way or now.front_is_behind):
                 self._lanes.keep_with(now.mate, now.plan, now.lanes_to_front)
+
+    def _is_kept_out_of_range(self) -> bool:
+        """Says whether a leader that was once heard may be silent only for this car's wide gap."""
+        now, follower = self._now, self._follower
+        wide = now.radar and now.radar.gap > self.controls.target_gap(now.state.speed) + _WIDE
+        silent = follower.silence(follower.reference) > follower.limit
+        return bool(wide and silent and follower.leader_beacon())
+
+    def _help_the_driver(self) -> None:
+        braking, controls = self._for_a_rear, self.controls
+        if self._settings.obeys_the_road and not self._settings.max_size:
+            for_a_line = extra_braking(self._vehicle, controls.holding is not None)
+            braking = max(braking or 0, for_a_line or 0) or None
+        controls.hold(braking)
 
     def _has_settled(self) -> bool:
         """Says whether a new leader can be left to its driver or its cruise control."""
@@ -289,4 +308,6 @@ class Driver:
         headway = headway or self.controls.safe_headway
         if self._settings.obeys_the_road and (limit := self._vehicle.road.speed_limit):
             cruise = min(cruise, limit + _OVER_THE_LIMIT)
+        if self._for_a_rear:
+            braking = min(braking or 0, -self._for_a_rear)
         self.controls.use("acc", headway, cruise, self._now.guard.acceleration(headway, braking))

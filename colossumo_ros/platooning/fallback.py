@@ -4,12 +4,16 @@ import math
 from typing import NamedTuple
 
 from colossumo_ros import Application
+from colossumo_ros.core.spacing import STANDSTILL_GAP
 from colossumo_ros.platooning.follower import Follower
+from colossumo_ros.platooning.guard import SAFE_HEADWAY
 
 _FIRST_PROOF = 3.0  # s without a fault, which prove that the link is good again
 _PROOF_LIMITS = 3  # with slow beacons, the proof must still span several
 _BACK_OFF, _MOST_RELAPSES = 3, 2  # the factor by which a relapse lengthens the proof, and how often
 _LASTING = 30.0  # s. A recovery that ends sooner was a mistake, so the next needs a longer proof.
+_IN_REACH = 0.9  # of the radio's range
+_LEAST_HEADWAY = 0.7  # s, which still leaves room to brake
 
 
 class Law(NamedTuple):
@@ -48,7 +52,13 @@ class Fallback:
 
     def law(self) -> Law:
         """Returns how to follow the front car now, while in fallback."""
-        return Law("acc")
+        # Beyond the radio's range the link could never prove itself, so ACC keeps inside that.
+        state, front = self.application.vehicle.state, self._follower.front_beacon(math.inf)
+        length = front.get("length", state.length) if front else state.length
+        room = _IN_REACH * self.application.v2x.reach - length - STANDSTILL_GAP
+        headway = room / max(state.speed, 1)
+        fits = _LEAST_HEADWAY <= headway < SAFE_HEADWAY
+        return Law("acc", math.floor(headway * 20) / 20 if fits else None)
 
     def proof(self) -> float:
         """Returns for how many seconds there must be no fault before the car recovers."""

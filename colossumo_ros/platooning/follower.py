@@ -35,6 +35,7 @@ class Follower:
         self.arrived: dict[str, float] = {}  # when each did
         self._returned = False  # whether one of those has just been heard again after all
         self.ahead: tuple[str, ...] = ()
+        self.front_stands_in = False  # for a reference that this car's wide gap keeps out of range
         self.front = self.reference = self.watched = ""
         formation = application.v2x.formation
         self.follow(formation[: formation.index(self._vehicle.id)])
@@ -77,7 +78,8 @@ class Follower:
         if beacon.get("reference") != self._named:
             self._refer_to(beacon.get("reference"))
         # Until a newly named reference is heard, the front car stands in for it.
-        if sender == self.reference or (self._named and self.reference not in self._latest):
+        unheard = self.front_stands_in or (self._named and self.reference not in self._latest)
+        if sender == self.reference or unheard:
             self._vehicle.feed_leader(beacon)
         self._vehicle.feed_front(beacon)
         if "edge" in beacon and "lane" in beacon:  # ColosSUMO's own applications do not say

@@ -1,8 +1,8 @@
 """The forms of cacc's packets. Another application may use the same types for its own ends."""
 
-from typing import Annotated, Literal, TypedDict, TypeVar
+from typing import Annotated, Literal, TypedDict, TypeVar, get_type_hints
 
-from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert
+from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert, defstruct
 
 from colossumo_ros import V2XMessage
 from colossumo_ros.vehicle.messages import Id, Number
@@ -35,6 +35,17 @@ class Beacon(_Motion, total=False):
     top_speed: Number
     # Only a leader that gets no regular status messages sends this.
     wants_brakes_below: Number
+
+
+# The same fields as a Struct, which msgspec checks several times faster.
+BEACON_FORM = defstruct(
+    "BeaconForm",
+    [
+        (name, kind) if name in _Motion.__annotations__ else (name, kind, None)
+        for name, kind in get_type_hints(Beacon, include_extras=True).items()
+    ],
+    gc=False,
+)
 
 
 class Request(Struct):
@@ -72,7 +83,7 @@ class ListRequest(Struct):
 
 
 class Missing(Struct):
-    """A `platoon_missing`."""
+    """A follower's `platoon_missing`, or a leader's `platoon_roll_call`."""
 
     vehicle: str
 

@@ -4,6 +4,8 @@ ACC takes ten seconds to make up two thirds of a gap that is too short, and unti
 into a car that brakes to a stop, however gently. That is just how things stand after a fallback.
 """
 
+import math
+
 from colossumo_ros import Radar, RadarSettings, State
 from colossumo_ros.core.spacing import DEFAULT_HEADWAY, STANDSTILL_GAP
 from colossumo_ros.platooning.sight import gap_jump
@@ -16,6 +18,8 @@ HARDEST = 8.0  # m/s^2
 _NOTABLE = 0.2  # m/s^2, below which braking is ignored
 _TOLERABLE = 0.5  # m/s^2 of noise in the front car's braking
 _EMERGENCY = 6.0  # m/s^2
+_CLOSE, _SLOW = 15.0, 5.0  # m and m/s, of a car whose rear may stay in the way as it turns off
+_CLEARING = 4.0  # s that such a car may need to get clear
 
 
 def safe_gap(speed: float) -> float:
@@ -29,6 +33,7 @@ class Guard:
         self._front_speed = (0.0, 0.0)  # the speed, and when it was measured
         self._last: tuple[State, Radar] | None = None
         self._front_braking = 0.0
+        self.wary_until = -math.inf  # because the radar has lost a close and slow car
 
     def observe(self, state: State, radar: Radar | None) -> None:
         """Estimates from the radar alone how hard the car ahead is braking. Call it often."""
@@ -37,6 +42,8 @@ class Guard:
         before, then = self._front_speed
         if not last or not radar or abs(radar.gap - last[1].gap) > self._jump:
             self._front_braking, self._front_speed = 0.0, (speed, state.time)
+            if last and last[1].gap < _CLOSE and before < _SLOW:
+                self.wary_until = state.time + _CLEARING
         elif (elapsed := state.time - then) > self._baseline:
             self._front_braking = max((before - speed) / elapsed, 0)
             self._front_speed = speed, state.time
@@ -59,7 +66,8 @@ class Guard:
         state, radar = self._last
         shortfall = STANDSTILL_GAP + headway * state.speed - radar.gap
         by_acc = (_ACC_GAIN * shortfall - radar.relative_speed) / headway
-        needed = self._needed(state.speed, radar) if self.too_close(headway) else 0.0
+        close = self.too_close(max(headway, SAFE_HEADWAY))
+        needed = self._needed(state.speed, radar) if close else 0.0
         if needed > max(by_acc, _NOTABLE):
             urgent = min(needed + _URGENCY * max(needed + state.acceleration, 0), HARDEST)
             return min(-urgent, wanted or 0.0)

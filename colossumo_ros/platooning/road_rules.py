@@ -15,6 +15,7 @@ _DRIVERS_GAP = 3.0  # m. At less, the driver brakes as in an emergency.
 _CRAWL, _MUCH_SLOWER = 1.0, 2.0  # m/s
 _BESIDE, _SHORT_CAR = 5.0, 4.0  # m
 _ECHO = 3.0  # m between a detection and the radar's echo
+_IN_THE_WAY, _ELBOW_ROOM = 1.2, 1.0  # m from this car's centre line, and from its bumper
 _SHORT_OF_THE_LINE = 1.5  # m
 _GENTLE, _FIRM = 2.0, 4.0  # m/s^2
 # The ranges of m/s^2 within which a stop for a light is begun, and is kept up.
@@ -51,6 +52,24 @@ def _braking_to_keep_clear(vehicle: Vehicle, begun: bool) -> float | None:
     room = line - _SHORT_OF_THE_LINE
     needed = vehicle.state.speed**2 / (2 * room) if room > 0 else _FIRM
     return round(min(max(needed, 1), _FIRM), 1) if begun or needed > _GENTLE else None
+
+
+def braking_for_a_rear(vehicle: Vehicle) -> float | None:
+    """Returns the deceleration for a car whose front has left this lane, and whose rear has not.
+
+    The radar and SUMO's driver both lose such a car, and only the sensor still shows it.
+    """
+    state, radar, needed = vehicle.state, vehicle.radar, 0.0
+    cos, sin = math.cos(state.yaw), math.sin(state.yaw)
+    for car in vehicle.detections:
+        dx = car.x - car.length * math.cos(car.yaw) - state.x
+        dy = car.y - car.length * math.sin(car.yaw) - state.y
+        gap, aside = dx * cos + dy * sin, abs(dy * cos - dx * sin) - car.width / 2
+        closing = state.speed - car.speed * math.cos(car.yaw - state.yaw)
+        unseen = not radar or gap < radar.gap - _ECHO
+        if unseen and gap > 0 and closing > 0 and aside < _IN_THE_WAY and car.kind == "vehicle":
+            needed = max(needed, closing**2 / (2 * max(gap - _ELBOW_ROOM, 0.01)))
+    return round(min(1.5 * needed, _FIRM), 1) if needed > 1 else None
 
 
 def car_on_radar(vehicle: Vehicle) -> str:

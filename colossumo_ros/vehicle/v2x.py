@@ -70,6 +70,11 @@ class V2XManager(Sealed):
         self._radio.send(recipient, message_type, content, size, priority)
 
     @property
+    def reach(self) -> float:
+        """How far an ordinary packet carries, in metres. Infinite if no fixed range limits it."""
+        return self._context.setup.v2x.reach
+
+    @property
     def busy_ratio(self) -> float:
         """The share of the latest whole 100 ms for which this radio sensed the channel busy."""
         if not self._context.setup.v2x.at_packet_level:
