@@ -13,7 +13,8 @@ _PROOF_LIMITS = 3  # with slow beacons, the proof must still span several
 _BACK_OFF, _MOST_RELAPSES = 3, 2  # the factor by which a relapse lengthens the proof, and how often
 _LASTING = 30.0  # s. A recovery that ends sooner was a mistake, so the next needs a longer proof.
 _IN_REACH = 0.9  # of the radio's range
-_LEAST_HEADWAY = 0.7  # s, which still leaves room to brake
+_LEAST_HEADWAY = 0.8  # s. At less, an emergency stop from motorway speed can end in a collision.
+_FADING = 0.1  # m/s^2, at which a top speed is forgotten
 
 
 class Law(NamedTuple):
@@ -35,6 +36,7 @@ class Fallback:
         self.front_silence = self.leader_silence = 0.0  # s: the age of its newest data from each
         self.unseen_for = 0.0  # s since the radar lost the front car for no known cause
         self._last_fault = self._recovered = -math.inf
+        self._peak = 0.0, application.now  # a recent top speed, and its time
 
     @property
     def limit(self) -> float:
@@ -52,13 +54,7 @@ class Fallback:
 
     def law(self) -> Law:
         """Returns how to follow the front car now, while in fallback."""
-        # Beyond the radio's range the link could never prove itself, so ACC keeps inside that.
-        state, front = self.application.vehicle.state, self._follower.front_beacon(math.inf)
-        length = front.get("length", state.length) if front else state.length
-        room = _IN_REACH * self.application.v2x.reach - length - STANDSTILL_GAP
-        headway = room / max(state.speed, 1)
-        fits = _LEAST_HEADWAY <= headway < SAFE_HEADWAY
-        return Law("acc", math.floor(headway * 20) / 20 if fits else None)
+        return Law("acc", self._headway_in_range())
 
     def proof(self) -> float:
         """Returns for how many seconds there must be no fault before the car recovers."""
@@ -79,3 +75,14 @@ class Fallback:
         elif self.reason and self.application.now - self._last_fault >= self.proof():
             self.reason, self._recovered = None, self.application.now
             self.application.v2x.report("recovered")
+
+    def _headway_in_range(self) -> float | None:
+        """Returns a shorter headway if the usual one would leave the radio's range for good."""
+        reach, state = self.application.v2x.reach, self.application.vehicle.state
+        # A headway that followed each swing of the speed would amplify the swings.
+        speed = max(state.speed, self._peak[0] - _FADING * (state.time - self._peak[1]), 1)
+        self._peak = speed, state.time
+        front = self._follower.front_beacon(math.inf)
+        length = front.get("length", state.length) if front else state.length
+        headway = (_IN_REACH * reach - length - STANDSTILL_GAP) / speed
+        return math.floor(headway * 20) / 20 if _LEAST_HEADWAY <= headway < SAFE_HEADWAY else None

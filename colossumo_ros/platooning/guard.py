@@ -66,8 +66,7 @@ class Guard:
         state, radar = self._last
         shortfall = STANDSTILL_GAP + headway * state.speed - radar.gap
         by_acc = (_ACC_GAIN * shortfall - radar.relative_speed) / headway
-        close = self.too_close(max(headway, SAFE_HEADWAY))
-        needed = self._needed(state.speed, radar) if close else 0.0
+        needed = self._needed(state.speed, radar) if self.too_close(headway) else 0.0
         if needed > max(by_acc, _NOTABLE):
             urgent = min(needed + _URGENCY * max(needed + state.acceleration, 0), HARDEST)
             return min(-urgent, wanted or 0.0)
