@@ -34,7 +34,7 @@ class Cacc(Application):
 
     def on_start(self) -> None:
         settings, v2x = Settings.of(self.parameters), self.v2x
-        self._join_platoon(settings)
+        self._join_first_platoon(settings)
         self._sequence = 0
         self._follower = Follower(self, settings, self.accept_beacon)
         self._driver = Driver(self, settings, self._follower, type(self).fallback)
@@ -43,14 +43,13 @@ class Cacc(Application):
         self._roll_call = RollCall(self, settings, self._follower, self._driver)
         self._brakes = BrakingAgreement(self, settings, self._follower)
         self._pairing = self._junctions = None
-        self._coordinates = bool(v2x.update_frequency)
         if settings.max_size > 1:
-            if not self._coordinates:
+            if not v2x.update_frequency:
                 raise ValueError("platoons form only if v2x.platoon.update_frequency is above 0")
             self._pairing = Pairing(self, settings, self._follower, self._driver)
-        elif self._coordinates and settings.obeys_the_road and not settings.max_size:
+        elif v2x.update_frequency and settings.obeys_the_road and not settings.max_size:
             self._junctions = Junctions(self, self._driver) if settings.can_regroup else None
-        self._handlers = self._listen()
+        self._coordination = self._listen_for_coordination()
         self.every(_TICK, self._supervise)
         self.every(settings.beacon_interval, self._send_beacon)
         for scheduled in self.parameters.get("maneuvers", ()):
@@ -101,7 +100,7 @@ class Cacc(Application):
 
     def on_message(self, message: V2XMessage) -> None:
         if message.message_type != "beacon":
-            if handler := self._handlers.get(message.message_type):
+            if handler := self._coordination.get(message.message_type):
                 handler(message)
         elif read(message, BEACON_FORM):
             # The content goes on as it came, because a controller gets a subclass's fields too.
@@ -110,7 +109,7 @@ class Cacc(Application):
     def on_stop(self) -> None:
         self._maneuvers.stop()
 
-    def _join_platoon(self, settings: Settings) -> None:
+    def _join_first_platoon(self, settings: Settings) -> None:
         formation, v2x = settings.platoon_formation, self.v2x
         if self.vehicle.id not in formation:
             raise ValueError(
@@ -129,9 +128,9 @@ class Cacc(Application):
             accept=lambda car: self.accept_request(car, "join"),
         )
 
-    def _listen(self) -> Mapping[str, Callable[[V2XMessage], None]]:
+    def _listen_for_coordination(self) -> Mapping[str, Callable[[V2XMessage], None]]:
         """Listens for the other types that this car needs, and returns the handler of each."""
-        if not self._coordinates:
+        if not self.v2x.update_frequency:
             return {}
         handlers = {
             "maneuver_request": self._arbiter.hear_request,
@@ -157,7 +156,7 @@ class Cacc(Application):
         self.after(max(time - self.now, 0), lambda: self.start_maneuver(**given))
 
     def _supervise(self) -> None:
-        if self._coordinates:
+        if self._coordination:
             self._arbiter.tick()
             self._maneuvers.tick()
             self._roll_call.tick()

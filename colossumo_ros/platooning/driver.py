@@ -59,6 +59,8 @@ class Driver:
         self.controls = Controls(self._vehicle, settings, follows, cruise)
         self._now = Situation(application, settings, follower, self.controls)
         self.sight = self._now.sight
+        if not (isinstance(fallback, type) and issubclass(fallback, Fallback)):
+            raise TypeError(f"cacc's `fallback` must be a subclass of Fallback, not {fallback!r}")
         self._fallback = fallback(application, follower)
         self._lanes = Lanes(application, self.steer)
         self.closing_up = ClosingUp(self.controls, self._now.state)
@@ -258,7 +260,9 @@ class Driver:
         controller, headway, spacing = self._fallback.law()
         if controller == "acc":
             self._use_acc(self._top_speed(), headway)
-        elif self._now.may_cooperate():
+        elif controller == "driver" and self._now.driver_can_take_over():
+            self._hand_over()
+        elif controller != "driver" and self._now.may_cooperate():
             headway = headway or DEFAULT_HEADWAY.get(controller)
             self.controls.cooperate(controller, headway, spacing, self._top_speed())
         else:
@@ -272,7 +276,8 @@ class Driver:
             headway, spacing = self.closing_up.widened(headway, spacing)
         controls.cooperate(controls.controller, headway, spacing, self._top_speed())
 
-    # The car is in the first state that applies. Those that name no other way drive on ACC.
+    # The car is in the first state that applies. In `unsteered` a leader is left to its profile or
+    # its driver. All other states use ACC, but for `driver`, `controller` and a user's fallback.
     _STATES = (
         _State("unsteered", lambda d, now: now.leads and d.state == "unsteered", _note_speed),
         _State(

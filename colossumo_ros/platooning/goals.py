@@ -39,7 +39,8 @@ class Driving(Protocol):
 
     reached: bool
 
-    def pursue(self, goal: Goal | None) -> None: ...
+    def pursue(self, goal: Goal | None) -> None:
+        """Takes up a goal, unless it is the present one."""
 
     def drive_off(self) -> None:
         """Takes up another speed than the platoon's, after pulling out for good."""

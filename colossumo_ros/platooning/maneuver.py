@@ -36,6 +36,7 @@ class Phase:
     failure: str = ""  # the reason that a time-out gives
     goal: Callable[[Any], Goal | None] | None = None  # by default, the last phase's holds on
     until: Callable[[Any], object] | None = None  # by default, until the goal is reached
+    begin: Callable[[Any], object] | None = None  # called only once
     firm: bool = False  # whether only its time-out can abort it
 
 
@@ -177,6 +178,8 @@ class Maneuver:
 
     def _enter(self, phase: Phase) -> None:
         self.phase, self.entered = phase, self.application.now
+        if phase.begin:
+            phase.begin(self)
         self._pursue(phase)
 
     def _pursue(self, phase: Phase) -> None:

@@ -24,7 +24,7 @@ CASES = {
     "leave_last": ("leave", {"maneuvers.0.vehicle": "p.4"}),
     "split": ("split", {}),
     "merge": ("merge", {}),
-    "lane_change": ("lane_change", {}),
+    "lane_change": ("lane_change", {"time": 90}),  # it may wait long for traffic to pass
 }
 
 

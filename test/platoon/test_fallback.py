@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from benchmarks.maneuver_study import last_rows
-from support import write
+from support import thorough, write
 
 COARSE = {"sumo.step": 0.05}
 FOLLOWERS = [f"p.{place}" for place in range(1, 8)]
@@ -103,8 +103,8 @@ def test_cars_behind_one_that_falls_back_alone_keep_their_distance(simulate, tmp
     assert results.summary["min_gap"] > 4
 
 
-@pytest.mark.parametrize("gone", [["p.0"], ["p.1"], ["p.0", "p.1"]], ids="+".join)
-def test_the_rest_go_on_when_cars_vanish(simulate, tmp_path, gone):
+def vanishing(tmp_path, gone):
+    """Returns the changes with which these cars are taken off the road after 2 s."""
     script = write(
         tmp_path / "stage.py",
         f"""
@@ -117,7 +117,59 @@ def test_the_rest_go_on_when_cars_vanish(simulate, tmp_path, gone):
                     self.traci.vehicle.remove(car)
         """,
     )
-    results = simulate("freeway", COARSE | {"script": f"{script}:Stage"})
+    return COARSE | {"script": f"{script}:Stage"}
+
+
+@pytest.mark.parametrize(
+    "gone", [["p.3"], thorough(["p.2", "p.3"]), thorough(["p.1", "p.2", "p.3"])], ids="+".join
+)
+def test_last_cars_that_vanish_are_dropped(simulate, tmp_path, gone):
+    results = simulate("freeway", vanishing(tmp_path, gone) | {"time": 13})
+    rest = [car for car in ("p.0", "p.1", "p.2") if car not in gone]
+    assert [results.summary["formations"][car] for car in rest] == [rest] * len(rest)
+
+
+@pytest.mark.parametrize("sensor", [{}, {"field_of_view": 2}], ids=str)
+def test_a_car_joins_although_the_last_one_vanishes_as_it_asks(simulate, tmp_path, sensor):
+    results = simulate("join", vanishing(tmp_path, ["p.3"]) | {"traffic": {}, "sensor": sensor})
+    assert len(results.events("maneuver_completed")) == 1
+    assert results.summary["formations"]["joiner.0"] == ["p.0", "p.1", "p.2", "joiner.0"]
+    assert results.column("joiner.0", "gap")[-1] == pytest.approx(5, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    "sensor", [{}, {"field_of_view": 2}, thorough({"miss_rate": 0.2})], ids=str
+)
+def test_a_last_car_that_is_only_silent_stays_listed(simulate, sensor):
+    outages = [{"start": 1, "end": 21, "vehicles": ["p.3"]}]
+    results = simulate("freeway", COARSE | {"v2x.outages": outages, "sensor": sensor, "time": 25})
+    assert {len(event["members"]) for event in results.events("formation")} == {4}
+
+
+@pytest.mark.parametrize("leader", [{}, thorough({"profile": "sine"})], ids=str)
+def test_a_fallback_does_not_strand_a_car_out_of_range(simulate, leader):
+    """The range is 35 m, and 50 m for the leader. The usual ACC would keep 39 m between radios."""
+    changes = {"v2x.model": "range", "v2x.outages": [{"start": 1, "end": 41}], "time": 110}
+    changes |= {"platoons.p.size": 5, "platoons.p.leader": leader, "packet_log": "none"}
+    results = simulate("freeway", changes | {"sumo.step": 0.1})
+    for car in FOLLOWERS[:4]:
+        assert max(results.column(car, "gap")) > 20
+        assert last_rows(results)[car]["controller"] == "path"
+        assert results.column(car, "gap")[-1] == pytest.approx(5, abs=1)
+
+
+def test_the_shortest_headway_of_a_fallback_survives_an_emergency_stop(simulate):
+    changes = {"v2x.model": "range", "v2x.outages": [{"start": 1}], "platoons.p.speed": 31.5}
+    changes |= {"platoons.p.leader": {"profile": "brake", "start": 45}, "time": 55}
+    results = simulate("freeway", changes | {"sumo.step": 0.1, "packet_log": "none"})
+    assert max(results.column("p.1", "gap")) == pytest.approx(2 + 0.8 * 31.5, abs=0.5)
+    assert results.column("p.3", "speed")[-1] < 1
+    assert results.summary["min_gap"] > 0.9
+
+
+@pytest.mark.parametrize("gone", [["p.0"], ["p.1"], ["p.0", "p.1"]], ids="+".join)
+def test_the_rest_go_on_when_cars_vanish(simulate, tmp_path, gone):
+    results = simulate("freeway", vanishing(tmp_path, gone))
     rest = [car for car in ("p.0", "p.1", "p.2", "p.3") if car not in gone]
     assert results.summary["collisions"] == 0
     assert [results.summary["formations"][car] for car in rest] == [rest] * len(rest)

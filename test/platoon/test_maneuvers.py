@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.maneuver_study import BAD_LINK, CASES, faults, last_rows
 from colossumo_ros.core.errors import InputError
-from support import write
+from support import thorough, write
 
 COARSE = {"sumo.step": 0.05}
 FORMATIONS = {
@@ -97,6 +97,14 @@ def test_a_lane_change_that_is_blocked_is_undone(simulate):
     results = simulate("lane_change", COARSE | {"platoons.beside": beside, "traffic": {}})
     assert reasons(results) == ["not every car reported the new lane in time"]
     assert 1 in results.column("p.4", "lane")
+    assert faults(results) == []
+
+
+@pytest.mark.parametrize("seed", [5, thorough(2), thorough(8)])
+def test_a_lane_change_waits_for_traffic_to_pass_a_platoon_on_acc(simulate, seed):
+    results = simulate("lane_change", BAD_LINK | {"seed": seed, "packet_log": "none"})
+    (completed,) = results.events("maneuver_completed")
+    assert completed["time"] > 40
     assert faults(results) == []
 
 

@@ -26,8 +26,9 @@ class ToyDriver:
         self.car, self.world, self.goal, self.reached = car, world, None, False
 
     def pursue(self, goal):
-        self.goal, self.reached = goal, False
-        self.due = self.car.now + self.car.random.uniform(0.2, 3)
+        if goal != self.goal:
+            self.goal, self.reached = goal, False
+            self.due = self.car.now + self.car.random.uniform(0.2, 3)
 
     def drive_off(self):
         pass
