@@ -7,7 +7,7 @@ from random_roads.checker import check
 from support import thorough, write
 
 SEEDS = [1, 2, *map(thorough, range(3, 9))]
-ONCE_FAULTY = [186, 665, *map(thorough, (205, 461, 561, 728, 731, 786, 961))]
+ONCE_FAULTY = [186, 665, *map(thorough, (205, 461, 561, 728, 731, 786, 961, 20059))]
 
 
 @pytest.mark.parametrize("seed", [*SEEDS, *ONCE_FAULTY])

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from colossumo_ros.core.spacing import room_to_brake
-from colossumo_ros.traffic.network.lanes import Lanes
+from colossumo_ros.traffic.network.lanes import Lanes, edge_of
 from colossumo_ros.traffic.road_users.vehicles import Vehicles
 from colossumo_ros.traffic.sumo.session import Session
 
@@ -67,12 +67,21 @@ class LaneChanges:
         position, speed = vehicle.getLanePosition(name), vehicle.getSpeed(name)
         if position + 2 * speed * self._step_length > lanes.length(lane):
             return False  # on the next edge that number may be another lane
+        if self._merges(lane) and position + room_to_brake(speed, 0) > lanes.length(lane):
+            return False  # it is too late to agree with those in the other lane on who goes first
         route = vehicle.getRoute(name), vehicle.getRouteIndex(name)
         if route[1] and position < self._cars[name].length:
             return False  # its rear would swing across the junction that it is leaving
         end, own_end = lanes.end(lane, *route), lanes.end(vehicle.getLaneID(name), *route)
         needed = position + _STAY * speed + _STAY_MARGIN
         return end is None or end > needed or (own_end is not None and end >= own_end)
+
+    def _merges(self, lane: str) -> bool:
+        """Says whether this lane and another of its edge become one at the junction."""
+        lanes = self._lanes
+        others = [other for other in lanes.of_edge(edge_of(lane)) if other != lane]
+        taken = {link.to for other in others for link in lanes.links(other)}
+        return any(link.to in taken for link in lanes.links(lane))
 
     def _neighbours(
         self, name: str, lane: str, outwards: bool
