@@ -11,6 +11,7 @@ from colossumo_ros.core.state import Snapshot
 from colossumo_ros.traffic.control.acceleration_limits import AccelerationLimits
 from colossumo_ros.traffic.control.automation import Automation
 from colossumo_ros.traffic.control.driving import Driving
+from colossumo_ros.traffic.control.kerbs import Kerbs
 from colossumo_ros.traffic.control.lane_changes import LaneChanges
 from colossumo_ros.traffic.control.profiles import Profiles
 from colossumo_ros.traffic.demand.entries import Entries
@@ -106,6 +107,7 @@ class World:
         self._report = report
         self._simulation = session.sumo.simulation
         self._lane_changes = LaneChanges(session, vehicles, self.lanes)
+        self._kerbs = Kerbs(session, self.pedestrians, vehicles.cars)
         self._limits = AccelerationLimits(vehicles, plexe)
         self._driving = Driving(session, plexe, vehicles, self.roads, self._lane_changes)
         self.override_speed = self._driving.override_speed
@@ -151,6 +153,10 @@ class World:
             self.survey = self.vehicles.survey(self.session.clock.time(step))
             self._limits.update()
             self.automation.hand_back(self._lane_changes.pending)
+            if self._lane_changes.gradual:
+                self._driving.keep_lanes_in_junctions()
+            if self.pedestrians.present:
+                self._kerbs.update()
         return changes
 
     def apply(self, command: Command) -> None:

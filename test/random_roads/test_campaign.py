@@ -1,13 +1,16 @@
 """A few of the campaign's seeds. `campaign.py` runs any number."""
 
+import math
+from itertools import pairwise
+
 import pytest
 
 from random_roads.campaign import trial
 from random_roads.checker import check
-from support import thorough, write
+from support import Results, thorough, write
 
 SEEDS = [1, 2, *map(thorough, range(3, 9))]
-ONCE_FAULTY = [186, 665, *map(thorough, (205, 461, 561, 728, 731, 786, 961, 20059))]
+ONCE_FAULTY = [186, 665, *map(thorough, (205, 461, 561, 728, 731, 961, 20059, 20145, 20179))]
 
 
 @pytest.mark.parametrize("seed", [*SEEDS, *ONCE_FAULTY])
@@ -18,6 +21,15 @@ def test_default_platoons_are_safe_on_a_perfect_link(seed, tmp_path):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_summary_agrees_with_the_checker_on_any_link(seed, tmp_path):
     assert trial(seed, tmp_path, harsh=True)[0] == []
+
+
+@pytest.mark.thorough
+def test_pedestrians_wait_for_a_van_that_cuts_the_corner_and_then_walk_on(tmp_path):
+    assert trial(786, tmp_path)[0] == []
+    rows = Results(tmp_path / "out").rows("pedestrians", pedestrian="w2.3")
+    places = [(float(row["x"]), float(row["y"])) for row in rows]
+    assert max(math.dist(*pair) for pair in pairwise(places)) < 0.5
+    assert 42.3 < next(float(row["time"]) for row in rows if row["edge"] == ":m_c2") < 44
 
 
 def test_the_checker_finds_what_it_is_there_for(tmp_path):

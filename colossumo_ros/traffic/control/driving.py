@@ -23,6 +23,14 @@ _ALL_CHECKS, _ANY_BRAKING, _NO_CHECKS = 31, 27, 0
 _FOR_THE_ROUTE, _INTO_SAFE_GAPS, _GAP_BITS = 1, 512, 768
 
 
+def _is_leaving_a_junction(car: Car) -> bool:
+    if not car.controlled_type:
+        return False
+    state, lane_end = car.seen.state, car.seen.road.lane_end
+    inside = state.edge.startswith(":") or state.lane_position < min(car.length, state.distance)
+    return inside and (lane_end is None or lane_end > car.length)  # else it must move over now
+
+
 class Driving:
     """Each command is the method of the same name."""
 
@@ -45,6 +53,7 @@ class Driving:
         # Drivers that brake: the speed that each loses in a step, and the speed at which it ends.
         self.braking: dict[str, tuple[float, float]] = {}
         self.slowing: set[str] = set()  # drivers that are above their top speed
+        self._turning: set[str] = set()  # platoon cars with their rear in a junction
         self.overridden: dict[str, float] = {}  # with the speed that is wanted
 
     def apply(self, command: Command) -> None:
@@ -110,8 +119,15 @@ class Driving:
     def choose_lanes(self, name: str, car: Car) -> None:
         """Lets one of our platoon cars change lane for its route, unless it is following a car."""
         if car.controlled_type:
-            free = car.controller == "driver" or not car.front
-            self._set_lane_bits(name, _FOR_THE_ROUTE, _FOR_THE_ROUTE * free)
+            free = (car.controller == "driver" or not car.front) and name not in self._turning
+            self._set_lane_bits(name, _FOR_THE_ROUTE, _FOR_THE_ROUTE if free else 0)
+
+    def keep_lanes_in_junctions(self) -> None:
+        """Holds back a slow lane change, which would swing a rear across the junction it is in."""
+        cars, before = self._vehicles.cars, self._turning
+        self._turning = {name for name, car in cars.items() if _is_leaving_a_junction(car)}
+        for name in sorted((before ^ self._turning) & cars.keys()):
+            self.choose_lanes(name, cars[name])
 
     def set_cruise_speed(self, name: str, car: Car, arguments: tuple[float]) -> None:
         (speed,) = arguments

@@ -22,6 +22,8 @@ class LaneChanges:
         self._step_length = session.clock.step_length
         self._width = session.sumo.lane.getWidth
         self._sublanes = float(session.sumo.simulation.getOption("lateral-resolution")) > 0
+        duration = float(session.sumo.simulation.getOption("lanechange.duration"))
+        self.gradual = self._sublanes or duration > 0
         self.pending: dict[str, tuple[str, int]] = {}  # each car's new lane, and its own mode
 
     def request(self, name: str, index: int, mates: Collection[str]) -> None:

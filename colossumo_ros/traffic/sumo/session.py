@@ -28,7 +28,6 @@ _GUI_SETTINGS = '<viewsettings><scheme name="real world"/></viewsettings>'
 _MERGED = {"output-prefix", "additional-files"}  # our value of these has the user's in it
 _OURS_ALONE = {"remote-port", "num-clients"}  # the run is SUMO's only client
 _TRUE = ("", "true", "t", "yes", "on", "1", "x")  # as SUMO lets an option spell it
-_PEDESTRIANS_GAP = "pedestrian.striping.mingap-to-vehicle"
 _MESOSCOPIC = (
     "SUMO's mesoscopic model (mesosim) keeps cars in queues, where many share one position, so "
     "gaps, sensors and radio ranges would all be wrong; to run the same traffic car by car, "
@@ -129,9 +128,6 @@ class Session:
         if not inputs.config or (fine_steps and "collision.action" not in inputs.options):
             # SUMO's default would move the crashed car away, and the next gap would look safe.
             options["collision.action"] = "warn"
-        if (not inputs.config or fine_steps) and _PEDESTRIANS_GAP not in inputs.options:
-            # At SUMO's 0.25 m, pedestrians step into the side of a long vehicle that is turning.
-            options[_PEDESTRIANS_GAP] = 1.0
         if fine_steps and "collision.stoptime" in inputs.options:
             # Asked to stop after a crash, Plexe's model throws the car to the end of its lane.
             options["collision.stoptime"] = 0
