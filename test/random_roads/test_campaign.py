@@ -29,7 +29,7 @@ def test_pedestrians_wait_for_a_van_that_cuts_the_corner_and_then_walk_on(tmp_pa
     rows = Results(tmp_path / "out").rows("pedestrians", pedestrian="w2.3")
     places = [(float(row["x"]), float(row["y"])) for row in rows]
     assert max(math.dist(*pair) for pair in pairwise(places)) < 0.5
-    assert 42.3 < next(float(row["time"]) for row in rows if row["edge"] == ":m_c2") < 44
+    assert 42.3 < next(float(row["time"]) for row in rows if "_c2" in row["edge"]) < 44
 
 
 def test_the_checker_finds_what_it_is_there_for(tmp_path):
