@@ -12,8 +12,10 @@ from colossumo_ros.system.hashing import current_hash, sha256_of_code
 Manifest = dict[str, str]  # a short hash of each file, by a name that is the same on any machine
 
 OURS = "colossumo_ros"  # the entry for our own code that runs in a vehicle
-_IN_A_VEHICLE = ["core", "code", "system", "sensing", "its", "vehicle", "radio/impairments"]
-_IN_A_VEHICLE += ["encoding", "controllers", "learning", "colosseum/node", "colosseum/protocol"]
+_IN_A_VEHICLE = (
+    *("core", "code", "system", "encoding", "sensing", "its", "controllers", "vehicle"),
+    *("platooning", "learning", "radio/impairments", "colosseum/node", "colosseum/protocol"),
+)
 _DIGITS = 12
 
 

@@ -9,6 +9,7 @@ from colossumo_ros.core.events import ControllerSwitch, Report
 from colossumo_ros.traffic.control.acceleration_limits import AccelerationLimits
 from colossumo_ros.traffic.control.automation import Automation
 from colossumo_ros.traffic.control.driving import Driving
+from colossumo_ros.traffic.control.kerbs import Kerbs
 from colossumo_ros.traffic.control.lane_changes import LaneChanges
 from colossumo_ros.traffic.control.profiles import Profiles
 from colossumo_ros.traffic.control.python_laws import PythonLaws
@@ -113,6 +114,7 @@ class World:
         )
         self.probe = Probe(session, vehicles, self.lanes)
         self._lane_changes = LaneChanges(session, vehicles, self.lanes)
+        self._kerbs = Kerbs(session, self.pedestrians)
         self._limits = AccelerationLimits(vehicles, road_ahead)
         self._driving = Driving(session, vehicles, road_ahead, self.roads, self._lane_changes)
         self.override_speed = self._driving.override_speed
@@ -160,6 +162,10 @@ class World:
             self.survey = survey = self.vehicles.survey(time)
             self._limits.update(survey)
             self.automation.hand_back(survey, self._lane_changes.pending)
+            if self._lane_changes.gradual:
+                self._driving.keep_lanes_in_junctions(survey)
+            if self.pedestrians.present:
+                self._kerbs.update(survey)
         return changes
 
     def apply(self, command: Command) -> None:

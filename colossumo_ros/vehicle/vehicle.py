@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from colossumo_ros.core.commands import FEED_FIELDS, FEEDS, check_kind, checked_command
+from colossumo_ros.core.settings import RadarSettings, SensorSettings
 from colossumo_ros.core.signals import Light
 from colossumo_ros.core.spacing import room_to_brake
 from colossumo_ros.core.state import Radar, Road, State
@@ -60,6 +61,24 @@ class Vehicle(Sealed):
         """The road users that this car's sensor sees, nearest first."""
         context, setup = self._context, self._context.setup
         return detect(context.input.fleet, context.id, setup.sensor, setup.seed, context.walls())
+
+    @property
+    def next_edges(self) -> tuple[str, ...]:
+        """The edges that it will reach soon, if it may form platoons as it drives."""
+        return self._context.snapshot.next_edges
+
+    @property
+    def overridden(self) -> bool:
+        """Whether someone outside sets its speed, as a driver's foot on a pedal would."""
+        return self._context.snapshot.overridden
+
+    @property
+    def radar_settings(self) -> RadarSettings:
+        return self._context.setup.radar
+
+    @property
+    def sensor_settings(self) -> SensorSettings:
+        return self._context.setup.sensor
 
     def lane_is_clear(self, side: Side, mates: Collection[str] = ()) -> bool:
         """Whether the sensor shows a lane on that side, with room to brake. `mates` need less."""
@@ -118,6 +137,8 @@ class Vehicle(Sealed):
         `custom` is the platoon's controller in Python, which also goes by its name in the scenario.
         """
         self._command("set_controller", (controller,))
+        if controller == "driver":
+            self._context.cruise_speed = None
 
     def set_spacing(self, spacing: float | None = None, headway: float | None = None) -> None:
         """Platoon cars: the gap in m for `path` and `flatbed`, or in s for `acc` and `ploeg`."""

@@ -4,18 +4,16 @@ import json
 import random
 from collections import defaultdict
 
-from colossumo_ros import Application, load_application
+from colossumo_ros import Application
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.exchange import Arrival, Setup, StepInput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
+from colossumo_ros.platooning import Cacc, GetBehind, PullOut, Settings
+from colossumo_ros.platooning.arbiter import Arbiter
+from colossumo_ros.platooning.maneuvers import Maneuvers
 from colossumo_ros.radio.audience import Audience
 from colossumo_ros.vehicle.host import Host
-
-load_application("cacc")  # which makes its parts importable
-
-from _cacc.goals import GetBehind, PullOut  # noqa: E402
-from _cacc.maneuvers import Maneuvers  # noqa: E402
 
 CLOCK = Clock(100)
 PLATOONS = {"p": ["p.0", "p.1", "p.2", "p.3"], "q": ["q.0", "q.1"], "j": ["j.0"], "k": ["k.0"]}
@@ -28,14 +26,12 @@ class ToyDriver:
         self.car, self.world, self.goal, self.reached = car, world, None, False
 
     def pursue(self, goal):
-        self.goal, self.reached = goal, False
-        self.due = self.car.now + self.car.random.uniform(0.2, 3)
+        if goal != self.goal:
+            self.goal, self.reached = goal, False
+            self.due = self.car.now + self.car.random.uniform(0.2, 3)
 
     def drive_off(self):
         pass
-
-    def missing_car(self):
-        return None
 
     def steer(self):
         name, formation = self.car.vehicle.id, self.car.v2x.formation
@@ -61,13 +57,18 @@ class ToyCar(Application):
         role = "leader" if self.vehicle.id.endswith(".0") else "follower"
         self.v2x.join_platoon(platoon, role, PLATOONS[platoon])
         self.driver = ToyDriver(self, self.world)
-        self.maneuvers = Maneuvers(self, self.driver)
+        self.arbiter = Arbiter(self, Settings(), lambda sender, kind: True)
+        self.maneuvers = Maneuvers(self, Settings(), self.driver, Cacc.maneuvers)
         self.world.cars[self.vehicle.id] = self
+        self.every(0.1, self.arbiter.tick)
         self.every(0.1, self.maneuvers.tick)
         self.every(0.1, self.driver.steer)
 
     def on_message(self, message):
-        self.maneuvers.hear(message)
+        if message.message_type == "maneuver_request":
+            self.arbiter.hear_request(message)
+        elif message.message_type == "maneuver_reply":
+            self.maneuvers.hear_reply(message)
 
 
 class World:

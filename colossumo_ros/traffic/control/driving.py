@@ -5,10 +5,12 @@ from typing import Any
 
 from colossumo_ros.core.commands import FEEDS, Command, check_kind
 from colossumo_ros.core.errors import CommandError
+from colossumo_ros.core.state import State
 from colossumo_ros.traffic.control.lane_changes import LaneChanges
 from colossumo_ros.traffic.network.roads import Roads
 from colossumo_ros.traffic.road_users.control import Control
 from colossumo_ros.traffic.road_users.road_ahead import RoadAhead
+from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.road_users.vehicles import Vehicles
 from colossumo_ros.traffic.sumo.session import Session
 
@@ -45,6 +47,7 @@ class Driving:
         # Drivers that brake: the speed that each loses in a step, and the speed at which it ends.
         self._braking: dict[str, tuple[float, float]] = vehicles.table()
         self._slowing: dict[str, Control] = vehicles.table()  # drivers above their top speed
+        self._turning: dict[str, Control] = vehicles.table()  # with their rear in a junction
         self._overridden: dict[str, float] = vehicles.table()  # with the speed that is wanted
 
     def apply(self, command: Command) -> None:
@@ -104,8 +107,20 @@ class Driving:
     def choose_lanes(self, name: str, control: Control) -> None:
         """Lets one of our platoon cars change lane for its route, unless it is following a car."""
         if control.controlled_type:
-            free = control.controller == "driver" or not control.front
+            leads = control.controller == "driver" or not control.front
+            free = leads and name not in self._turning
             self._set_lane_bits(name, _FOR_THE_ROUTE, _FOR_THE_ROUTE if free else 0)
+
+    def keep_lanes_in_junctions(self, survey: Survey) -> None:
+        """Holds back a slow lane change, which would swing a rear across the junction it is in."""
+        for row, (name, control) in enumerate(
+            zip(survey.roster.names, survey.roster.controls, strict=True)
+        ):
+            turning = bool(control.controlled_type) and self._is_turning(name, survey.states[row])
+            if turning != (name in self._turning):
+                if not self._turning.pop(name, None):
+                    self._turning[name] = control
+                self.choose_lanes(name, control)
 
     def set_cruise_speed(self, name: str, control: Control, arguments: tuple[float]) -> None:
         (speed,) = arguments
@@ -191,6 +206,15 @@ class Driving:
 
     def feed_front(self, _: str, control: Control, data: tuple[float, ...]) -> None:
         control.feed_front(data)
+
+    def _is_turning(self, name: str, state: State) -> bool:
+        """Says whether a car is in a junction, unless it must change lane before it is clear."""
+        if state.edge.startswith(":"):
+            return True
+        if state.lane < 0 or state.lane_position >= min(state.length, state.distance):
+            return False
+        end = self._road_ahead.lane_end(name, state)
+        return end is None or end > state.length
 
     def _hand_over(self, name: str, control: Control) -> None:
         """Swaps the car's SUMO type, since a driver and a controller need other gaps and brakes."""

@@ -4,10 +4,11 @@ ACC takes ten seconds to make up two thirds of a gap that is too short, and unti
 into a car that brakes to a stop, however gently. That is just how things stand after a fallback.
 """
 
-from _cacc.sight import gap_jump
-from colossumo_ros import Radar, State
-from colossumo_ros.core.settings import RadarSettings
+import math
+
+from colossumo_ros import Radar, RadarSettings, State
 from colossumo_ros.core.spacing import DEFAULT_HEADWAY, STANDSTILL_GAP
+from colossumo_ros.platooning.sight import gap_jump
 
 SAFE_HEADWAY = DEFAULT_HEADWAY["acc"]
 _ACC_GAIN = 0.1  # 1/s: SUMO's, on the error of the gap
@@ -17,6 +18,8 @@ HARDEST = 8.0  # m/s^2
 _NOTABLE = 0.2  # m/s^2, below which braking is ignored
 _TOLERABLE = 0.5  # m/s^2 of noise in the front car's braking
 _EMERGENCY = 6.0  # m/s^2
+_CLOSE, _SLOW = 15.0, 5.0  # m and m/s, of a car whose rear may stay in the way as it turns off
+_CLEARING = 4.0  # s that such a car may need to get clear
 
 
 def safe_gap(speed: float) -> float:
@@ -30,6 +33,7 @@ class Guard:
         self._front_speed = (0.0, 0.0)  # the speed, and when it was measured
         self._last: tuple[State, Radar] | None = None
         self._front_braking = 0.0
+        self.wary_until = -math.inf  # because the radar has lost a close and slow car
 
     def observe(self, state: State, radar: Radar | None) -> None:
         """Estimates from the radar alone how hard the car ahead is braking. Call it often."""
@@ -38,6 +42,8 @@ class Guard:
         before, then = self._front_speed
         if not last or not radar or abs(radar.gap - last[1].gap) > self._jump:
             self._front_braking, self._front_speed = 0.0, (speed, state.time)
+            if last and last[1].gap < _CLOSE and before < _SLOW:
+                self.wary_until = state.time + _CLEARING
         elif (elapsed := state.time - then) > self._baseline:
             self._front_braking = max((before - speed) / elapsed, 0)
             self._front_speed = speed, state.time

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from _cacc.follower import Beacon, Follower
-from _cacc.goals import Side
 from colossumo_ros import Application
+from colossumo_ros.platooning.forms import Beacon
+from colossumo_ros.platooning.goals import Side
 
 _RETRY = 0.2  # s between two tries
 _LOOK_DELAY = 0.02  # s, for SUMO to make the move
@@ -15,17 +15,14 @@ _LOOK_DELAY = 0.02  # s, for SUMO to make the move
 class Lanes:
     """Changes lane, and calls `look_again` after each move, as the radar then shows another."""
 
-    def __init__(
-        self, application: Application, follower: Follower, look_again: Callable[[], None]
-    ) -> None:
+    def __init__(self, application: Application, look_again: Callable[[], None]) -> None:
         self._application, self._vehicle = application, application.vehicle
-        self._follower = follower
         self._look_again = look_again
         self._asked = self._plan_seen = self._looked = -math.inf
         self._last: tuple[str, int] = ("", -1)  # the edge and lane, while it pulls out
         self.exit: int | None = None  # the step in lane number by which it pulls out
 
-    def keep_with(self, mate: Beacon | None, plan: dict[str, Any]) -> None:
+    def keep_with(self, mate: Beacon | None, plan: dict[str, Any], lanes: int) -> None:
         """Follows the front car into its lane, since the radar sees only one lane."""
         if plan.get("maneuver_type") == "lane_change":
             self._plan_seen = now = self._application.now
@@ -34,7 +31,7 @@ class Lanes:
             if due and self._vehicle.state.lane != plan.get("lane"):
                 self._look_soon()
         elif mate and mate["time"] > self._plan_seen:
-            self.step(self._follower.lanes_to_front())
+            self.step(lanes)
 
     def pull_out(self, side: Side | None) -> bool:
         """Moves to that side or, by default, outwards if it can. True once it has."""

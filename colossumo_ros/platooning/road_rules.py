@@ -2,9 +2,9 @@
 
 import math
 
+from colossumo_ros import Vehicle
 from colossumo_ros.core.state import DRIVER_BRAKING, HARDEST_FOR_RED
 from colossumo_ros.sensing.sensor import LANE_WIDTH
-from colossumo_ros.vehicle.vehicle import Vehicle
 
 # Seconds and metres beyond a gentle stop: at which the driver takes over, and hands back again.
 # A follower's last moment comes a car's length after its leader's, so one that stops behind a
@@ -15,6 +15,7 @@ _DRIVERS_GAP = 3.0  # m. At less, the driver brakes as in an emergency.
 _CRAWL, _MUCH_SLOWER = 1.0, 2.0  # m/s
 _BESIDE, _SHORT_CAR = 5.0, 4.0  # m
 _ECHO = 3.0  # m between a detection and the radar's echo
+_IN_THE_WAY, _ELBOW_ROOM = 1.2, 1.0  # m from this car's centre line, and from its bumper
 _SHORT_OF_THE_LINE = 1.5  # m
 _GENTLE, _FIRM = 2.0, 4.0  # m/s^2
 # The ranges of m/s^2 within which a stop for a light is begun, and is kept up.
@@ -23,8 +24,8 @@ _WORTH_BEGINNING, _STILL_NEEDED = (DRIVER_BRAKING, 5.0), (0.9 * DRIVER_BRAKING, 
 
 def stop_line(vehicle: Vehicle) -> float | None:
     """Returns the metres to the first line that the car may not cross now."""
-    lines = vehicle.road.give_way, vehicle.road.keep_clear
-    return min((line for line in lines if line is not None), default=None)
+    road = vehicle.road
+    return _nearer(road.give_way, road.keep_clear)
 
 
 def extra_braking(vehicle: Vehicle, begun: bool) -> float | None:
@@ -53,6 +54,24 @@ def _braking_to_keep_clear(vehicle: Vehicle, begun: bool) -> float | None:
     return round(min(max(needed, 1), _FIRM), 1) if begun or needed > _GENTLE else None
 
 
+def braking_for_a_rear(vehicle: Vehicle) -> float | None:
+    """Returns the deceleration for a car whose front has left this lane, and whose rear has not.
+
+    The radar and SUMO's driver both lose such a car, and only the sensor still shows it.
+    """
+    state, radar, needed = vehicle.state, vehicle.radar, 0.0
+    cos, sin = math.cos(state.yaw), math.sin(state.yaw)
+    for car in vehicle.detections:
+        dx = car.x - car.length * math.cos(car.yaw) - state.x
+        dy = car.y - car.length * math.sin(car.yaw) - state.y
+        gap, aside = dx * cos + dy * sin, abs(dy * cos - dx * sin) - car.width / 2
+        closing = state.speed - car.speed * math.cos(car.yaw - state.yaw)
+        unseen = not radar or gap < radar.gap - _ECHO
+        if unseen and gap > 0 and closing > 0 and aside < _IN_THE_WAY and car.kind == "vehicle":
+            needed = max(needed, closing**2 / (2 * max(gap - _ELBOW_ROOM, 0.01)))
+    return round(min(1.5 * needed, _FIRM), 1) if needed > 1 else None
+
+
 def car_on_radar(vehicle: Vehicle) -> str:
     """Returns the id of the car on the radar, which is empty if the sensor cannot tell."""
     for car in vehicle.detections if (radar := vehicle.radar) else ():
@@ -64,10 +83,8 @@ def car_on_radar(vehicle: Vehicle) -> str:
 
 def must_stop(vehicle: Vehicle, driven: bool) -> bool:
     """Says whether it is time to brake for a stop line that is not free, or for the lane's end."""
-    margin = _LONG_BEFORE if driven else _LAST_MOMENT
-    return any(
-        _is_within(vehicle, way, margin) for way in (stop_line(vehicle), vehicle.road.lane_end)
-    )
+    way = _nearer(stop_line(vehicle), vehicle.road.lane_end)
+    return _is_within(vehicle, way, _LONG_BEFORE if driven else _LAST_MOMENT)
 
 
 def lane_ends_soon(vehicle: Vehicle, times: float = 1.0) -> bool:
@@ -90,7 +107,7 @@ def invites_a_cut_in(vehicle: Vehicle, target_gap: float) -> bool:
     return passes_slow_cars(vehicle, radar.gap)
 
 
-def passes_slow_cars(vehicle: Vehicle, reach: float) -> bool:
+def passes_slow_cars(vehicle: Vehicle, reach: float = math.inf) -> bool:
     """Says whether a much slower car is in this lane or the next, within `reach` metres ahead."""
     state, road = vehicle.state, vehicle.road
     if road.left_lane is None and road.right_lane is None:
@@ -101,6 +118,10 @@ def passes_slow_cars(vehicle: Vehicle, reach: float) -> bool:
         for ahead, left in [car.seen_from(state)]
         if math.cos(car.yaw - state.yaw) > 0.7 and car.kind != "pedestrian"
     )
+
+
+def _nearer(one: float | None, other: float | None) -> float | None:
+    return other if one is None or (other is not None and other < one) else one
 
 
 def _is_within(vehicle: Vehicle, distance: float | None, margin: tuple[float, float]) -> bool:
