@@ -167,6 +167,14 @@ class Vehicle(Sealed):
     def feed_mate(self, sender: str, data: Mapping[str, Any]) -> None:
         """Gives a controller that `reads_mates` the content of a platoon mate's beacon."""
 
+    def take_commands(self) -> dict[str, tuple[Any, ...]]:
+        """Returns each command's last arguments since the previous call, oldest first.
+
+        A base class learns from it what its subclass has asked of the car. `cacc` does.
+        """
+        asked, self._context.asked = self._context.asked, {}
+        return asked
+
     def _note_formation(self, members: Sequence[str]) -> None:
         """Takes the cars of this one's platoon, leader first, whenever they may have changed."""
 
