@@ -48,9 +48,10 @@ def prepare(arguments: list[str]) -> dict[str, str]:
     sourced = usable_ros(say)
     wheels = not sourced and (sys.platform, platform.machine()) == ("linux", "x86_64")
     building = bool(sourced) or wheels
-    locks = ["run", *["build"] * building, *["ros-wheels"] * wheels, *["test"] * testing]
     # ETSI's messages become bytes in a capture, and between a testbed's nodes.
-    locks += ["its"] * ("--pcap" in arguments or arguments[:1] in (["test"], ["testbed"], ["node"]))
+    encodes = "--pcap" in arguments or arguments[:1] in (["test"], ["testbed"], ["node"])
+    wanted = {"run": True, "build": building, "ros-wheels": wheels, "test": testing, "its": encodes}
+    locks = [name for name, needed in wanted.items() if needed]
     programs = {
         **(system_packages.COMPILERS if building else {}),
         **(system_packages.BROKER if arguments[:1] in (["testbed"], ["kit"]) else {}),
@@ -155,7 +156,7 @@ def _digest(paths: Iterable[Path]) -> str:
 
 def _make_venv(see_system: bool) -> None:
     # A sourced ROS 2 imports Python packages that came from the system's package manager.
-    options = ["--clear", *["--system-site-packages"] * see_system]
+    options = ["--clear", "--system-site-packages"] if see_system else ["--clear"]
     _run([sys.executable, "-m", "venv", *options, str(VENV.resolve())], dict(os.environ))
 
 
@@ -189,7 +190,7 @@ def _environment(wheels: bool, built: bool = True) -> dict[str, str]:
     if wheels:
         _prepend(environment, "AMENT_PREFIX_PATH", VENV)
         _prepend(environment, "CMAKE_PREFIX_PATH", VENV)
-    for prefix in [INSTALL / "colossumo_msgs", INSTALL / "colossumo_ros"] * built:
+    for prefix in (INSTALL / "colossumo_msgs", INSTALL / "colossumo_ros") if built else ():
         _prepend(environment, "AMENT_PREFIX_PATH", prefix)
         _prepend(environment, "LD_LIBRARY_PATH", prefix / "lib")
         _prepend(environment, "PATH", prefix / "bin")

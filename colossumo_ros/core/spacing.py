@@ -11,7 +11,7 @@ _REACTION, _BRAKING = 0.7, 3.0  # s and m/s^2
 
 
 def spacing_law(controller: str, spacing: float, headway: float | None) -> tuple[float, float]:
-    """(d, h) such that the target gap at speed v is d + h v."""
+    """Returns (d, h) such that the target gap at speed v is d + h v."""
     if controller in DEFAULT_HEADWAY:
         return STANDSTILL_GAP, DEFAULT_HEADWAY[controller] if headway is None else headway
     if controller == "consensus":
@@ -22,7 +22,7 @@ def spacing_law(controller: str, spacing: float, headway: float | None) -> tuple
 
 
 def room_to_brake(rear: float, front: float, mates: bool = False) -> float:
-    """The least gap between cars at these speeds, if both are to stop without braking hard.
+    """Returns the least gap at which cars at these speeds can both stop without braking hard.
 
     Mates hear of each other's braking, so they need room only for the difference in speed.
     """

@@ -248,7 +248,7 @@ class Driving:
 
     def _set_lane_bits(self, name: str, mask: int, bits: int) -> None:
         pending = self._lane_changes.pending
-        if name in pending:  # its own mode is put back after the move
+        if name in pending:  # The car gets this mode back after its move.
             pending[name] = pending[name][0], pending[name][1] & ~mask | bits
         else:
             mode = self._vehicle.getLaneChangeMode(name)

@@ -136,7 +136,7 @@ class Control:
             self.model.set_cruise_speed(speed)
 
     def set_acceleration(self, acceleration: float, to_stand: bool = False) -> None:
-        """With `to_stand`, the car counts as told to stand even if the value hovers above 0."""
+        """Holds it. With `to_stand` the car counts as told to stand, even if it is above 0."""
         self._held = False
         self.fixed_acceleration = min(acceleration, 0) if to_stand else acceleration
         if self.controller != "driver":

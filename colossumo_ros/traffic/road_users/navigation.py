@@ -38,7 +38,7 @@ class Navigation:
         return leg.route, Light(signal, link, distance, color)
 
     def _route(self, name: str) -> tuple[str, ...]:
-        """The edges yet to drive. Of a loop, which is laid out for the whole run, one lap."""
+        """Returns the edges yet to drive, or one lap of a loop that is laid out for the run."""
         rest = self._vehicle.getRoute(name)[self._vehicle.getRouteIndex(name) :]
         lap = rest.index(rest[0], 1) if rest.count(rest[0]) > 1 else 0
         return tuple(rest[:lap] if lap and rest[lap:] == rest[:-lap] else rest)

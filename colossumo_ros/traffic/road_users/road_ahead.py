@@ -61,7 +61,7 @@ class RoadAhead:
         return self._plain_road(lane, self._sumo.lane.getMaxSpeed(lane))
 
     def read(self, name: str, state: State, driven: bool) -> Road:
-        """`driven` says whether SUMO's driver has the car."""
+        """Returns the car's `Road`. `driven` says whether SUMO's driver has the car."""
         view = self._view(name, state)
         limit, position = self._limit(state), state.lane_position
         if not view.has_links and view.route_end - position > HORIZON:
