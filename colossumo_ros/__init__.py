@@ -1,6 +1,7 @@
 """Cooperative driving on SUMO, ROS 2 and the Colosseum wireless testbed.
 
-The names in `__all__` are the public Python API, with those of `learning`. The rest is internal.
+The names in `__all__` are the public Python API, with those of `learning` and `platooning`.
+The rest is internal.
 """
 
 import importlib

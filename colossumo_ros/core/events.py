@@ -215,7 +215,7 @@ def vehicle_event(name: str, details: str) -> Event:
 
 
 def incident_from(kind: type[Incident], details: dict[str, Any]) -> Incident | None:
-    """The incident in a row of events.csv, or None if the details have another form."""
+    """Returns the incident in a row of events.csv, or None if the details have another form."""
     try:
         return msgspec.convert(details, kind)
     except msgspec.ValidationError:

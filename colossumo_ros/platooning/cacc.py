@@ -50,8 +50,11 @@ class Cacc(Application):
         elif v2x.update_frequency and settings.obeys_the_road and not settings.max_size:
             self._junctions = Junctions(self, self._driver) if settings.can_regroup else None
         self._coordination = self._listen_for_coordination()
-        self.every(_TICK, self._supervise)
-        self.every(settings.beacon_interval, self._send_beacon)
+        if settings.beacon_interval == _TICK:  # one timer is cheaper than two
+            self.every(_TICK, self._supervise_and_send)
+        else:
+            self.every(_TICK, self._supervise)
+            self.every(settings.beacon_interval, self._send_beacon)
         for scheduled in self.parameters.get("maneuvers", ()):
             self._schedule(**scheduled)
 
@@ -99,12 +102,18 @@ class Cacc(Application):
         return beacon
 
     def on_message(self, message: V2XMessage) -> None:
+        # A beacon goes on as it came, because a controller gets a subclass's fields too.
+        sender, beacon = message.sender_id, message.content
         if message.message_type != "beacon":
             if handler := self._coordination.get(message.message_type):
                 handler(message)
-        elif read(message, BEACON_FORM):
-            # The content goes on as it came, because a controller gets a subclass's fields too.
-            self._hear_beacon(message.sender_id, message.content, message.timestamp)
+        elif read(message, BEACON_FORM) is None:
+            return
+        elif self._pairing and sender == self._follower.watched:
+            if self.accept_beacon(sender, beacon):
+                self._pairing.hear_beacon(sender, beacon)
+        elif self._follower.hear(sender, beacon, message.timestamp):
+            self._driver.note_beacon(beacon)
 
     def on_stop(self) -> None:
         self._maneuvers.stop()
@@ -144,13 +153,6 @@ class Cacc(Application):
             self.v2x.listen_by_default(message_type)
         return handlers
 
-    def _hear_beacon(self, sender: str, beacon: Beacon, sent: float) -> None:
-        if self._pairing and sender == self._follower.watched:
-            if self.accept_beacon(sender, beacon):
-                self._pairing.hear_beacon(sender, beacon)
-        elif self._follower.hear(sender, beacon, sent):
-            self._driver.note_beacon(beacon)
-
     def _schedule(self, time: float, vehicle: str, **maneuver: Any) -> None:
         given = {key: value for key, value in maneuver.items() if value}
         self.after(max(time - self.now, 0), lambda: self.start_maneuver(**given))
@@ -166,6 +168,10 @@ class Cacc(Application):
         if self._junctions:
             self._junctions.tick(self._maneuvers.busy)
         self._brakes.tick()
+
+    def _supervise_and_send(self) -> None:
+        self._supervise()
+        self._send_beacon()
 
     def _send_beacon(self) -> None:
         self.v2x.broadcast("beacon", self.make_beacon())

@@ -41,7 +41,7 @@ class Controls:
     def lags(self) -> bool:
         """Whether the car keeps a headway, or has its speed set by a subclass or from outside."""
         overridden = self._acceleration is not None or self._vehicle.overridden
-        return overridden or self.controller in DEFAULT_HEADWAY or self.on_radar_alone
+        return self.controller in DEFAULT_HEADWAY or overridden or self.on_radar_alone
 
     @property
     def safe_headway(self) -> float:

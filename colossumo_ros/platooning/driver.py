@@ -6,7 +6,8 @@ knows nothing of the road, so the driver has the car wherever the road asks some
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any
 
 from colossumo_ros import Application
 from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY
@@ -29,16 +30,6 @@ _OVER_THE_LIMIT = 3.0  # m/s, to catch up with a leader that keeps to it
 _OPEN_ENOUGH = 0.75  # of ACC's gap, which it only ever approaches
 _WIDE = 1.0  # m beyond the target gap
 _LEFT_BEHIND, _CAUGHT_UP = 0.5, 0.2  # m beyond the target gap
-
-
-def _place_in(beacon: Beacon) -> tuple[object, ...]:
-    return beacon.get("lane"), beacon.get("platoon"), beacon.get("reference")
-
-
-class _State(NamedTuple):
-    name: str
-    applies: Callable[["Driver", Situation], object]
-    drive: Callable[["Driver"], None]
 
 
 class Driver:
@@ -107,7 +98,13 @@ class Driver:
     def note_beacon(self, beacon: Beacon) -> None:
         """Steers at once, unless the front car's beacon is news only to the controller."""
         last, steady = self._now.beacon, self.state == "controller" and not self._now.goal
-        if not (steady and last) or _place_in(beacon) != _place_in(last):
+        if not (
+            steady
+            and last
+            and beacon.get("lane") == last.get("lane")
+            and beacon.get("platoon") == last.get("platoon")
+            and beacon.get("reference") == last.get("reference")
+        ):
             self.steer()
 
     def steer(self) -> None:
@@ -125,10 +122,13 @@ class Driver:
             self._fallback.reason = None
         elif not now.joins:
             self._mind_the_front_car()
-        for state in self._STATES:
-            if state.applies(self, now):
-                state.drive(self)
-                self.state = state.name
+        now.is_left_alone = now.leads and self.state == "unsteered"
+        now.hands_over = now.needs_driver and now.driver_can_take_over()
+        now.in_fallback = self._fallback.reason is not None
+        for name, applies, drive in self._STATES:
+            if applies(now):
+                drive(self)
+                self.state = name
                 break
         if now.leads and self._has_settled():
             self.state = "unsteered"
@@ -278,22 +278,19 @@ class Driver:
 
     # The car is in the first state that applies. In `unsteered` a leader is left to its profile or
     # its driver. All other states use ACC, but for `driver`, `controller` and a user's fallback.
-    _STATES = (
-        _State("unsteered", lambda d, now: now.leads and d.state == "unsteered", _note_speed),
-        _State(
-            "driver", lambda _, now: now.needs_driver and now.driver_can_take_over(), _hand_over
-        ),
-        _State("too close for the driver", lambda _, now: now.needs_driver, _keep_speed),
-        _State("taking the lead", lambda _, now: now.leads, _take_the_lead),
-        _State("joining", lambda _, now: now.joins, _get_behind),
-        _State("letting pass", lambda _, now: now.front_is_behind, _let_pass),
-        _State("opening a gap", lambda _, now: now.opens_gap, _open_gap),
-        _State("front car unseen", lambda d, _: not d.sight.sees_front, _follow_unseen),
-        _State("front car leaves", lambda _, now: now.front_leaves, _follow_on_radar),
-        _State("dropping back", lambda _, now: type(now.goal) is DropBack, _follow_on_radar),
-        _State("fallback", lambda d, _: d._fallback.reason, _fall_back),
-        _State("controller", lambda _, now: now.may_cooperate(), _cooperate),
-        _State("held back", lambda *_: True, _follow_on_radar),
+    _STATES: tuple[tuple[str, Callable[[Situation], object], Callable[["Driver"], None]], ...] = (
+        ("unsteered", attrgetter("is_left_alone"), _note_speed),
+        ("driver", attrgetter("hands_over"), _hand_over),
+        ("too close for the driver", attrgetter("needs_driver"), _keep_speed),
+        ("taking the lead", attrgetter("leads"), _take_the_lead),
+        ("joining", attrgetter("joins"), _get_behind),
+        ("letting pass", attrgetter("front_is_behind"), _let_pass),
+        ("opening a gap", attrgetter("opens_gap"), _open_gap),
+        ("front car unseen", attrgetter("front_is_unseen"), _follow_unseen),
+        ("dropping back", attrgetter("drops_back"), _follow_on_radar),
+        ("fallback", attrgetter("in_fallback"), _fall_back),
+        ("controller", Situation.may_cooperate, _cooperate),
+        ("held back", lambda _: True, _follow_on_radar),
     )
 
     def _follow_by_beacon(self, beacon: Beacon, gap: float) -> None:

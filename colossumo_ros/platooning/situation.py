@@ -9,7 +9,7 @@ from colossumo_ros.platooning.approach import NEAR
 from colossumo_ros.platooning.controls import Controls
 from colossumo_ros.platooning.follower import Follower
 from colossumo_ros.platooning.forms import Beacon
-from colossumo_ros.platooning.goals import GetBehind, Goal
+from colossumo_ros.platooning.goals import DropBack, GetBehind, Goal
 from colossumo_ros.platooning.guard import Guard, safe_gap
 from colossumo_ros.platooning.settings import Settings
 from colossumo_ros.platooning.sight import Sight
@@ -39,7 +39,8 @@ class Situation:
         self.mate: Beacon | None = None  # the same, if that car says that it is in this platoon
         self.lanes_to_front = 0
         self.leads = self.joins = self.needs_driver = False
-        self.front_leaves = self.front_is_behind = self.opens_gap = False
+        self.front_is_unseen = self.front_is_behind = self.opens_gap = self.drops_back = False
+        self.is_left_alone = self.hands_over = self.in_fallback = False  # the driver sets these
 
     def update(self) -> None:
         vehicle, follower = self._vehicle, self._follower
@@ -61,10 +62,13 @@ class Situation:
         self.opens_gap = "opener" in self.plan and self.plan["opener"] == vehicle.id
         own = self._v2x.platoon_id
         platoon = beacon.get("platoon", own) if beacon else own
-        self.mate, self.front_leaves = beacon if platoon == own else None, platoon is None
-        self.front_is_behind = (
-            not (self.sight.sees_front or self._self_formed) and self._is_behind()
-        )
+        self.mate = beacon if platoon == own else None
+        self.drops_back = (
+            platoon is None or type(self.goal) is DropBack
+        )  # None: the front car leaves
+        self.front_is_unseen = not self.sight.sees_front
+        self.front_is_behind = self.front_is_unseen and self._is_behind()
+
         self.needs_driver = self._follower_needs_driver()
 
     def driver_can_take_over(self) -> bool:
@@ -109,7 +113,7 @@ class Situation:
         return not beside
 
     def _is_behind(self) -> bool:
-        if not self.mate or self.mate.get("edge") != self.state.edge:
+        if self._self_formed or not self.mate or self.mate.get("edge") != self.state.edge:
             return False
         limit = PASSED if self.front_is_behind else -self.state.length
         return self._follower.gap_to(self.mate, self.state) < limit

@@ -37,7 +37,7 @@ def is_credible(heard: Formation, sender: str, now: float) -> bool:
 
 
 def after_hearing(car: str, held: Formation, heard: Formation, now: float) -> Formation:
-    """What a car that held one formation holds once it has heard of another."""
+    """Returns what a car that held one formation holds once it has heard of another."""
     if not is_newer(heard, held):
         return held
     if car in heard.formation:

@@ -95,7 +95,7 @@ class LaneChange:
             self._hear(plan, packet.sent)
 
     def on_command(self, next_maneuver: dict[str, Any] | None, sent: float) -> None:
-        """Every command repeats the plan, and the first one without it ends it."""
+        """Takes the plan that a command repeats. The first command without it ends it."""
         try:
             plan = msgspec.convert(next_maneuver, LanePlan) if next_maneuver else None
         except msgspec.ValidationError:  # another manoeuvre
@@ -175,7 +175,7 @@ class LaneChange:
         )
 
     def _all_confirmed(self, plan: LanePlan) -> bool:
-        """Whether every follower has reported the new lane, and order, since the leader moved."""
+        """Says whether all have reported the new lane, and their order, since the leader moved."""
         statuses, arrived = self._membership.statuses, self._arrived
         return arrived is not None and all(
             car in statuses

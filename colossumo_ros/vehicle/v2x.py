@@ -66,7 +66,7 @@ class V2XManager(Sealed):
         size: int | None = None,
         priority: Priority | None = None,
     ) -> None:
-        """As `broadcast`, to one vehicle or station. It is not repeated if it is lost."""
+        """Sends as `broadcast` does, to one vehicle or station. It is not repeated if it is lost."""
         self._radio.send(recipient, message_type, content, size, priority)
 
     @property
@@ -87,7 +87,7 @@ class V2XManager(Sealed):
     # State, neighbours, intentions and emergencies
 
     def reported_state(self) -> State:
-        """This car's state as it tells others: with the scenario's noise, drawn afresh."""
+        """Returns this car's state as it tells others, with the scenario's noise drawn afresh."""
         return self._awareness.reported_state()
 
     def update_info(self) -> None:
@@ -95,7 +95,7 @@ class V2XManager(Sealed):
         self._awareness.send_position()
 
     def search(self) -> dict[str, dict[str, Any]]:
-        """The cars and stations that were heard lately, by id.
+        """Returns the cars and stations that were heard lately, by id.
 
         Each has `distance`, `position`, `velocity`, `heading`, `acceleration`, `last_update` and
         `shared_detections`.
@@ -103,7 +103,7 @@ class V2XManager(Sealed):
         return self._awareness.neighbors()
 
     def get_neighbors(self) -> dict[str, dict[str, Any]]:
-        """The same as `search`."""
+        """Does the same as `search`."""
         return self.search()
 
     def broadcast_intention(
@@ -112,7 +112,7 @@ class V2XManager(Sealed):
         target_location: tuple[float, float] | None = None,
         confidence: float = 0.9,
     ) -> None:
-        """The usual target is where the car will be in 3 s, a lane aside for a lane change."""
+        """Says where the car means to be: by default in 3 s, and a lane aside for a lane change."""
         self._awareness.send_intention(intention, target_location, confidence)
 
     def broadcast_emergency(self, emergency: str, **details: Any) -> None:
@@ -129,7 +129,7 @@ class V2XManager(Sealed):
     def fuse_detections(
         self, local: Iterable[Detection] | None = None, shared: Iterable[Detection] | None = None
     ) -> list[Detection]:
-        """Every other vehicle once, where it should be now: by default, all seen or told of."""
+        """Returns each vehicle that is seen or told of once, where it should be now."""
         return self._awareness.fused(self._vehicle.detections if local is None else local, shared)
 
     # Platoons
@@ -221,7 +221,7 @@ class V2XManager(Sealed):
                 self.send(member, message_type, content)
 
     def send_to_platoon_leader(self, message_type: str, content: Any) -> bool:
-        """False if there is none to send to: this car leads, or has not heard its leader yet."""
+        """Returns False, and sends nothing, if this car leads or has not heard its leader yet."""
         self._check_member()
         if self._platoon.leader is None or self._platoon.leads:
             return False
@@ -232,7 +232,7 @@ class V2XManager(Sealed):
         return self._platoon.command is not None
 
     def get_latest_platoon_command(self) -> dict[str, Any] | None:
-        """`target_speed`, `formation`, `next_maneuver`, `platoon_id` and `version`."""
+        """Returns `target_speed`, `formation`, `next_maneuver`, `platoon_id` and `version`."""
         command = self._platoon.command
         if command is None:
             return None
@@ -245,7 +245,7 @@ class V2XManager(Sealed):
         return command.target_speed if command else None
 
     def last_status_time(self, follower: str) -> float | None:
-        """For a leader: when this follower sent its latest status, if it has sent one."""
+        """Tells a leader when this follower sent its latest status, if it has sent one."""
         status = self._platoon.statuses.get(follower)
         return status[1] if status else None
 
@@ -256,7 +256,7 @@ class V2XManager(Sealed):
         return min([status.brakes for status, _ in statuses.values()]) if statuses else None
 
     def get_platoon_status(self) -> dict[str, dict[str, Any]]:
-        """For a leader: each follower's latest status, with its `last_update`."""
+        """Gives a leader each follower's latest status, with its `last_update`."""
         return {
             follower: msgspec.structs.asdict(status)
             | {"deceleration": status.brakes, "last_update": sent}
