@@ -66,7 +66,7 @@ class V2XManager(Sealed):
         size: int | None = None,
         priority: Priority | None = None,
     ) -> None:
-        """Sends as `broadcast` does, to one vehicle or station. It is not repeated if it is lost."""
+        """Sends as `broadcast` does, to one vehicle or station. A lost one is not repeated."""
         self._radio.send(recipient, message_type, content, size, priority)
 
     @property
