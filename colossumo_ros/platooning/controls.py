@@ -38,6 +38,13 @@ class Controls:
         return own is not None and not own.needs_beacons
 
     @property
+    def needs_leader(self) -> bool:
+        if self.controller in IN_SUMO:
+            return self.controller != "ploeg"
+        own = getattr(self._vehicle, "controller", None)
+        return own is None or own.needs_leader
+
+    @property
     def lags(self) -> bool:
         """Whether the car keeps a headway, or has its speed set by a subclass or from outside."""
         overridden = self._acceleration is not None or self._vehicle.overridden

@@ -167,7 +167,7 @@ class Driver:
         if self._settings.fallback and not controls.on_radar_alone:
             silence = follower.silence(follower.front)
             follower.front_stands_in = self._has_range and self._is_kept_out_of_range()
-            needs_leader = controls.controller != "ploeg" and not follower.front_stands_in
+            needs_leader = controls.needs_leader and not follower.front_stands_in
             unseen = self.sight.lost_for
             self._fallback.update(
                 silence,

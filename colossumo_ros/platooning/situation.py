@@ -63,9 +63,8 @@ class Situation:
         own = self._v2x.platoon_id
         platoon = beacon.get("platoon", own) if beacon else own
         self.mate = beacon if platoon == own else None
-        self.drops_back = (
-            platoon is None or type(self.goal) is DropBack
-        )  # None: the front car leaves
+        front_leaves = platoon is None
+        self.drops_back = front_leaves or type(self.goal) is DropBack
         self.front_is_unseen = not self.sight.sees_front
         self.front_is_behind = self.front_is_unseen and self._is_behind()
 

@@ -13,7 +13,7 @@ from statistics import median
 TRANSPORTS = ("floor", "no-ros", "graph")
 # For each fleet: the simulated seconds, and the rounds.
 WORK = {8: (60, 9), 32: (60, 9), 128: (20, 5), 256: (20, 9), 1024: (10, 3), 1280: (10, 3)}
-TARGETS = {8: (2, 3.5), 32: (2.5, 4), 256: (1.25, 1.8)}
+TARGETS = {8: (2, 3.5), 32: (2.5, 4), 256: (1.6, 2.2)}
 
 
 def measure(transport, cars, seconds):

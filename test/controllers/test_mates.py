@@ -7,7 +7,7 @@ import math
 import pytest
 
 import colossumo_ros as cs
-from colossumo_ros.controllers import Path
+from colossumo_ros.controllers import Path, Ploeg
 from manual import blocks
 from support import ROOT, Results, colossumo, needs_ros, write
 
@@ -57,6 +57,18 @@ def test_it_knows_just_the_mates_of_the_moment(scenario, changes):
     for car in known.keys() & members:
         mates = set(members) - {car}
         assert known[car] == (members[: members.index(car)], mates, mates)
+
+
+def test_a_law_that_needs_no_leader_does_not_fall_back_out_of_the_leaders_range():
+    class Mine(Ploeg):
+        pass
+
+    # Each car hears its neighbours, 20 m away, and no one else.
+    changes = {"platoons.p.size": 4, "v2x.communication_range": 30}
+    for controller in "ploeg", Mine:
+        with pytest.warns(UserWarning, match="will not hear the leader"):
+            run = cs.run("freeway", set=changes | {"platoons.p.controller": controller}, time=3)
+        assert run.summary["fallbacks"] == 0
 
 
 def test_beacons_are_refused_to_a_class_that_has_not_asked_for_them():

@@ -37,7 +37,7 @@ def logs(tmp_path):
 def test_colosseums_logs_give_back_their_delays(simulate, cars, seconds):
     v2x = {"model": "trace", "trace": str(third_party("colosseum-logs"))}
     summary = simulate("freeway", {"v2x": v2x, "platoons.p.size": cars, "time": seconds}).summary
-    assert summary["delay_p50"] == pytest.approx(0.0326, abs=0.01)
+    assert summary["delay_p50"] == pytest.approx(0.0326, abs=0.001)
     assert summary["delay_p99"] == pytest.approx(0.216, rel=0.1)
     assert 0.998 < summary["delivery_ratio"] < 1
 

@@ -15,11 +15,10 @@ from pathlib import Path
 import msgspec
 
 import colossumo_ros
-from colossumo_ros import learning
+from colossumo_ros import controllers, learning, platooning
 from colossumo_ros.code.plugins import bundled
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.vehicle.v2x import V2XManager
-from colossumo_ros.vehicle.vehicle import Vehicle
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -43,9 +42,12 @@ def python():
     """Gives each public name its parameters or fields. Such a list may grow only at its end."""
     found = {}
     public = {name: getattr(m, name) for m in (colossumo_ros, learning) for name in m.__all__}
-    for name, thing in (public | {"V2XManager": V2XManager, "Vehicle": Vehicle}).items():
+    for module in controllers, platooning:  # their names would clash with those above
+        prefix = module.__name__.rpartition(".")[2]
+        public |= {f"{prefix}:{name}": getattr(module, name) for name in module.__all__}
+    for name, thing in (public | {"V2XManager": V2XManager}).items():
         if not inspect.isclass(thing):
-            found[name] = _parameters(thing)
+            found[name] = _parameters(thing) if callable(thing) else []
             continue
         found[name] = list(getattr(thing, "__struct_fields__", ()))
         for member in _members(thing) + ["__init__"] * (name in MADE_BY_USERS):
