@@ -6,7 +6,13 @@ from collections.abc import Mapping, Sequence
 
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.georeference import GRID, Georeference
-from colossumo_ros.core.its_station import PEDESTRIAN, ROADSIDE_UNIT, JunctionLane, Station
+from colossumo_ros.core.its_station import (
+    PEDESTRIAN,
+    ROADSIDE_UNIT,
+    STATION_TYPES,
+    JunctionLane,
+    Station,
+)
 from colossumo_ros.traffic.network.projection import projection_of
 from colossumo_ros.traffic.network.signal_control import SignalControl
 from colossumo_ros.traffic.road_users.car import Car
@@ -16,16 +22,25 @@ from colossumo_ros.traffic.sumo.session import Session
 
 _FIRST_ID = 1001  # Other ITS stacks' examples use the lowest numbers, and may share a channel.
 _SMALLEST_SPACING = 2500.0  # m
-_INGRESS, _EGRESS, _MOST_POINTS = (
-    300.0,
-    30.0,
-    63,
-)  # how much of a lane a MAPEM describes: m, m, points
-_CAR, _HEAVIEST_CAR = 5, 3500.0  # a passenger car's station type, and its most kg
-# ETSI's station type for each of SUMO's vehicle classes. Any other is a passenger car.
-_TYPES = {"bicycle": 2, "scooter": 2, "moped": 3, "motorcycle": 4, "bus": 6, "coach": 6}
-_TYPES |= {"delivery": 7, "truck": 8, "trailer": 8, "emergency": 10, "authority": 10, "army": 10}
-_TYPES |= {"tram": 11, "rail_urban": 11, "rail": 0, "rail_electric": 0, "rail_fast": 0, "ship": 0}
+_INGRESS, _EGRESS = 300.0, 30.0  # m of a lane that a MAPEM describes
+_MOST_POINTS = 63  # of one lane
+_HEAVIEST_CAR = 3500.0  # kg
+# SUMO's vehicle classes for each of ETSI's station types. The standard has no type for the others,
+# such as trains, ships and aircraft, so those are `unknown`.
+_CLASSES = {
+    "pedestrian": "pedestrian wheelchair",
+    "cyclist": "bicycle scooter",
+    "moped": "moped",
+    "motorcycle": "motorcycle",
+    "passenger_car": "passenger private vip hov taxi evehicle custom1 custom2 ignoring",
+    "bus": "bus coach",
+    "light_truck": "delivery",
+    "heavy_truck": "truck trailer",
+    "special_vehicle": "emergency authority army",
+    "tram": "tram rail_urban",
+}
+_TYPES = {name: kind for kind, names in _CLASSES.items() for name in names.split()}
+_NUMBERS = {kind: number for number, kind in STATION_TYPES.items()}
 
 
 def georeference(session: Session) -> Georeference:
@@ -65,10 +80,11 @@ class ItsStations:
         if not (car := self._cars.get(name)):
             signal = self._signals.get(name)
             return Station(number, ROADSIDE_UNIT, lanes=self._lanes(signal) if signal else ())
-        kind = _TYPES.get(self._sumo.vehicle.getVehicleClass(name), _CAR)
-        if kind == _CAR and car.type.mass > _HEAVIEST_CAR:  # Our trucks have SUMO's car class.
-            kind = _TYPES["truck"]
-        return Station(number, kind, car.width)
+        kind = _TYPES.get(self._sumo.vehicle.getVehicleClass(name), "unknown")
+        # A truck may have SUMO's class for cars, as any does whose type names no class.
+        if kind == "passenger_car" and car.type.mass > _HEAVIEST_CAR:
+            kind = "heavy_truck"
+        return Station(number, _NUMBERS[kind], car.width)
 
     def _lanes(self, signal: SignalControl) -> tuple[JunctionLane, ...]:
         shape, ways = self._sumo.lane.getShape, signal.links
