@@ -13,4 +13,5 @@ class GlosaStation(Application):
     def announce(self) -> None:
         signal = self.signal
         greens = {str(way.link): signal.greens(way.link) for way in signal.approaches}
-        self.v2x.broadcast("signal_timing", {"signal": signal.id, "greens": greens})
+        size = 48 + sum(2 + 8 * len(times) for times in greens.values())  # headers and an id first
+        self.v2x.broadcast("signal_timing", {"signal": signal.id, "greens": greens}, size)

@@ -39,7 +39,8 @@ class MergingCar(Application):
         # A cautious driver will not speed up, so promise no more than the present speed.
         speed = max(self.vehicle.state.speed, SLOWEST)
         earliest = self.now + self.remaining / min(speed, (speed + self.merge_speed) / 2)
-        self.v2x.broadcast("merge_request", {"approach": self.approach, "earliest": earliest})
+        request = {"approach": self.approach, "earliest": earliest}
+        self.v2x.broadcast("merge_request", request, size=52)  # headers, an id and a number
 
     def on_message(self, message: V2XMessage) -> None:
         match message.content:

@@ -14,7 +14,7 @@ class Ambulance(Application):
         light, limit = self.vehicle.signal, self.vehicle.road.speed_limit
         if light and limit and light.distance / limit < NOTICE:
             request = {"signal": light.id, "link": light.link, "seconds": light.distance / limit}
-            self.v2x.broadcast("green_request", request)
+            self.v2x.broadcast("green_request", request, size=56)  # headers, an id, two numbers
 
     def on_stop(self) -> None:
         if not self.vehicle.route:  # else the run has ended with it still on its way

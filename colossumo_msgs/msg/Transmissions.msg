@@ -4,7 +4,7 @@ string[] sender      # the SUMO id; on vehicles/<name>/v2x/tx the column may be 
 string[] type        # 1 to 100 characters
 string[] content     # JSON, of 60,000 bytes at most
 string[] recipient   # empty: a broadcast
-uint32[] size        # bytes on the air, up to 60,000; 0: the length of the content
+uint32[] size        # bytes on the air, up to 60,000; 0: 44 and the content's values, compactly encoded
 bool[] from_leader   # whether a platoon leader's longer range applies
 string[] codec       # "json" or empty; "bytes"; or "msgpack", for a value with bytes inside it
 string[] binary      # for the last two: the payload in base64, which takes the place of the content

@@ -177,6 +177,25 @@ class ManeuverAborted(Event, frozen=True):
     reason: str
 
 
+class WarningSent(Event, frozen=True):
+    """A vehicle has raised an emergency, or raised, updated or cancelled a DENM's event."""
+
+    NAME = "warning_sent"
+    warning: str
+    cause: str
+    at: float  # by the vehicle's clock, since a testbed node's events are logged late
+    until: float | None = None
+    area: tuple[float, float, float] | None = None  # x, y and the radius
+
+
+class WarningHeard(Event, frozen=True):
+    """A vehicle has had a warning for the first time."""
+
+    NAME = "warning_heard"
+    warning: str
+    at: float
+
+
 _FROM_VEHICLES: dict[str, type[Event]] = {
     kind.NAME: kind
     for kind in (
@@ -187,6 +206,8 @@ _FROM_VEHICLES: dict[str, type[Event]] = {
         ManeuverStarted,
         ManeuverCompleted,
         ManeuverAborted,
+        WarningSent,
+        WarningHeard,
     )
 }
 

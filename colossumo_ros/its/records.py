@@ -134,12 +134,23 @@ class Area(Struct, frozen=True, gc=False):
     hops: Int = HOP_LIMIT  # the hops that it may still make
 
 
+class Relay(Struct, frozen=True, gc=False):
+    """Where a station was as it relayed a packet.
+
+    No header has this. A real receiver looks it up in its table of its neighbours' positions.
+    """
+
+    lat: Lat
+    lon: Lon
+
+
 class Frame(Struct, frozen=True, gc=False, omit_defaults=True):
     """A message, with what its headers say. A CAM is its own source."""
 
     message: Record = msgspec.field(name="etsi")
     source: Source | None = None
     area: Area | None = None
+    relay: Relay | None = None
 
     @property
     def type(self) -> str:

@@ -45,6 +45,32 @@ class Digest:
         ages = self.results.ages
         return ages | {"car": np.array([self.numbers.get(n, -1) for n in ages["vehicle"]], int)}
 
+    @cached_property
+    def instants(self) -> tuple[Column, Column]:
+        """Returns the times that have samples, and how many vehicles and pedestrians each has."""
+        times, counts = np.unique(self.samples["time"], return_counts=True)
+        crowds = Counter(dict(zip(times, counts, strict=True)))
+        for chunk in stream(self.results, "pedestrians", ["time"]):
+            # Where instants were skipped, there would be no vehicles for them.
+            crowds.update(time for time in chunk["time"] if self.stride == 1 or time in crowds)
+        times = np.array(sorted(crowds))
+        return times, np.array([crowds[time] for time in times])
+
+    def poses(self, times: Column) -> tuple[list[str], Table]:
+        """Returns vehicles and pedestrians at these times. `car` holds places in the names."""
+        wanted, numbers = ("time", "x", "y", "yaw", "speed"), dict(self.numbers)
+        vehicles = {name: self.samples[name] for name in (*wanted, "car")}
+        parts = [select(vehicles, np.isin(vehicles["time"], times))]
+        for chunk in stream(self.results, "pedestrians", [*wanted, "pedestrian"]):
+            parts.append(part := select(chunk, np.isin(chunk["time"], times)))
+            people = [numbers.setdefault(name, len(numbers)) for name in part.pop("pedestrian")]
+            part["car"] = np.array(people, np.int32)
+        samples = joined(parts)
+        samples = select(samples, np.argsort(samples["time"], kind="stable"))
+        shown, samples["car"] = np.unique(samples["car"], return_inverse=True)
+        names = list(numbers)
+        return [names[number] for number in shown], samples
+
     def of(self, vehicle: str) -> Table:
         return select(self.samples, self.samples["car"] == self.numbers.get(vehicle, -1))
 

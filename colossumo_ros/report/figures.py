@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
+from colossumo_ros.report.coverage import coverage
 from colossumo_ros.report.digest import Digest
 from colossumo_ros.report.drawing import (
     AGES,
@@ -104,7 +105,16 @@ def plot_delay(axes: Axes, digest: Digest, end: float, **style: Any) -> Line2D:
     return axes.step([0, *delays, end], shares, where="post", **style)[0]
 
 
-RUN_FIGURES = (space_time, motion, flow_density, delivery, delay, *PACKET_LEVEL_FIGURES, age)
+RUN_FIGURES = (
+    space_time,
+    motion,
+    flow_density,
+    coverage,
+    delivery,
+    delay,
+    *PACKET_LEVEL_FIGURES,
+    age,
+)
 
 
 def _which_cars(digest: Digest) -> str:

@@ -1,15 +1,15 @@
 """Prepares the data of the report's map replay, cut down to a bounded size."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
 from colossumo_ros.core.signals import color_of
+from colossumo_ros.report.coverage import for_replay
 from colossumo_ros.report.digest import Digest
-from colossumo_ros.results.reading import stream
-from colossumo_ros.results.tables import Column, Table, joined, select
+from colossumo_ros.results.tables import Column, select
 from colossumo_ros.sensing.sensor import kind_by_size
 
 # A pose takes up to 30 bytes of the page, and a point of road up to 20.
@@ -33,7 +33,7 @@ def replay(digest: Digest) -> dict[str, Any] | None:
     times = _frame_times(digest)
     if not len(times):
         return None
-    names, samples = _samples(digest, times)
+    names, samples = digest.poses(times)
     points = np.column_stack([samples["x"], samples["y"]])
     low, high = points.min(axis=0), points.max(axis=0)
     columns = [samples["car"], *((points - low) * 10).T, np.degrees(samples["yaw"])]
@@ -65,6 +65,7 @@ def replay(digest: Digest) -> dict[str, Any] | None:
         "stations": [[name, *_decimetres(point - low)] for name, point in stations.items()],
         "crashed": {place: crashed[car] for place, car in enumerate(names) if car in crashed},
         "featured": featured,
+        "warnings": for_replay(digest, [*names, *stations], low),
         "follow": _follow(digest, [*names, *stations], featured),
     }
 
@@ -76,31 +77,11 @@ def _follow(digest: Digest, names: list[str], featured: list[int]) -> int | None
 
 
 def _frame_times(digest: Digest) -> Column:
-    crowds = Counter(dict(zip(*np.unique(digest.samples["time"], return_counts=True), strict=True)))
-    for chunk in stream(digest.results, "pedestrians", ["time"]):
-        # Where the digest has skipped instants, it would have no vehicles for them.
-        crowds.update(time for time in chunk["time"] if digest.stride == 1 or time in crowds)
-    times: Column = np.array(sorted(crowds))
-    if not crowds:
+    times, crowds = digest.instants
+    if not len(times):
         return times
-    count = min(len(times), _MOST_FRAMES, max(_MOST_POSES // int(max(crowds.values())), 2))
+    count = min(len(times), _MOST_FRAMES, max(_MOST_POSES // int(crowds.max()), 2))
     return np.union1d(times[:: math.ceil(len(times) / count)], times[-1:])
-
-
-def _samples(digest: Digest, times: Column) -> tuple[list[str], Table]:
-    """Returns vehicles and pedestrians at these times. `car` holds places in the names."""
-    wanted, numbers = ("time", "x", "y", "yaw", "speed"), dict(digest.numbers)
-    vehicles = {name: digest.samples[name] for name in (*wanted, "car")}
-    parts = [select(vehicles, np.isin(vehicles["time"], times))]
-    for chunk in stream(digest.results, "pedestrians", [*wanted, "pedestrian"]):
-        parts.append(part := select(chunk, np.isin(chunk["time"], times)))
-        people = [numbers.setdefault(name, len(numbers)) for name in part.pop("pedestrian")]
-        part["car"] = np.array(people, np.int32)
-    samples = joined(parts)
-    samples = select(samples, np.argsort(samples["time"], kind="stable"))
-    shown, samples["car"] = np.unique(samples["car"], return_inverse=True)
-    names = list(numbers)
-    return [names[number] for number in shown], samples
 
 
 def _signals(

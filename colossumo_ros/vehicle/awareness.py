@@ -11,6 +11,7 @@ import msgspec
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.core.state import State
 from colossumo_ros.encoding.payloads import encode_json
+from colossumo_ros.encoding.sizes import detections_size, message_size
 from colossumo_ros.sensing.sensor import LANE_WIDTH, Detection, fuse
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.messages import Detections, Position, Vector
@@ -62,14 +63,19 @@ class Awareness:
 
     def send_emergency(self, emergency: str, details: dict[str, Any]) -> None:
         where = msgspec.structs.asdict(Position.of(self.reported_state()))
-        self._radio.broadcast("emergency", {"emergency": emergency, **where, **details})
+        content = {"emergency": emergency, **where, **details}
+        # On the air, what is wrong would be a number, as a DENM's cause is.
+        size = message_size("emergency", content | {"emergency": 0})
+        self._radio.broadcast("emergency", content, size)
+        self._radio.emergencies.sent(emergency)
 
     def send_detections(self, detections: Iterable[Detection]) -> None:
         shared = list(detections)
         if not all(isinstance(detection, Detection) for detection in shared):
             raise TypeError("detections are Detection objects, as in self.vehicle.detections")
         where = msgspec.structs.astuple(Position.of(self.reported_state()))
-        self._radio.broadcast("detections", Detections(*where, shared))  # type: ignore[call-arg]
+        content = Detections(*where, shared)  # type: ignore[call-arg]
+        self._radio.broadcast("detections", content, detections_size(len(shared)))
 
     def hear_cam(self, packet: Packet) -> None:
         self._neighbors.hear(packet)

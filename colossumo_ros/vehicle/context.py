@@ -54,6 +54,11 @@ class Context:
     def report(self, event: Event) -> None:
         self.request(self.output.records, Record(self.id, event.NAME, to_json(event), builtin=True))
 
+    def note(self, event: Event) -> None:
+        """Reports an event unless there is a flood of them, which must not end the run."""
+        if self.requests < _MOST_REQUESTS // 2:
+            self.report(event)
+
     def request(self, rows: list[T], row: T) -> None:
         """Adds to one of the output's lists, which a loop with no end must not fill for ever."""
         self.requests += 1

@@ -22,8 +22,10 @@ from colossumo_ros.core.packets import (
     wanted_senders,
 )
 from colossumo_ros.encoding.payloads import decode_payload, encode_payload
+from colossumo_ros.encoding.sizes import message_size
 from colossumo_ros.its.records import Frame, frame_of
 from colossumo_ros.vehicle.context import Context
+from colossumo_ros.vehicle.emergencies import EmergencyLog
 
 T = TypeVar("T")
 Senders = tuple[str, ...] | None  # None: anyone
@@ -58,6 +60,7 @@ class Radio:
         self._handlers: dict[str, tuple[Senders, Callable[[Packet], None]]] = {}  # the manager's
         self._sending_at = 0.0
         self._sent_this_step = 0
+        self.emergencies = EmergencyLog(context)
         self.leads = False  # whether a platoon leader's longer range applies
         self.on_listen: Callable[[], None] = lambda: None
         # Gives the content of one of ETSI's messages, or None if the application is not to get it.
@@ -118,9 +121,11 @@ class Radio:
     ) -> None:
         self._send("", message_type, content, size, priority)
 
-    def broadcast_json(self, message_type: str, payload: bytes, size: int) -> None:
+    def broadcast_json(
+        self, message_type: str, payload: bytes, size: int, priority: Priority | None = None
+    ) -> None:
         """Broadcasts a message that a service has already encoded and checked."""
-        priority = _USUAL_PRIORITIES.get(message_type, "best_effort")
+        priority = priority or _USUAL_PRIORITIES.get(message_type, "best_effort")
         self._transmit("", message_type, payload, "json", size, priority)
 
     def send(
@@ -151,6 +156,8 @@ class Radio:
             if packet.type in self._standard_only:
                 return None
             content = decode_payload(packet.payload, packet.codec)
+            if packet.type == "emergency":
+                self.emergencies.heard(content)
         elif (content := self.on_standard(packet, frame)) is None:
             return None
         return V2XMessage(packet.sender, packet.type, content, packet.sent, received)
@@ -190,7 +197,8 @@ class Radio:
             limit = f"the limit is {MAX_CONTENT_BYTES}"
             raise ValueError(f"the content is {len(payload)} bytes; {limit}")
         if size is None:
-            size = self.beacon_bytes if message_type in _BEACONS else max(len(payload), 1)
+            beacon = message_type in _BEACONS
+            size = self.beacon_bytes if beacon else message_size(message_type, content)
         elif not (isinstance(size, Integral) and 1 <= size <= MAX_CONTENT_BYTES):
             raise ValueError(f"a size is from 1 to {MAX_CONTENT_BYTES} whole bytes, not {size!r}")
         self._transmit(recipient, message_type, payload, codec, int(size), priority)

@@ -60,7 +60,9 @@ def test_from_the_first_sending_through_an_update_to_the_cancellation(row):
     assert [each["etsi"]["reference"] for _, each in sent] == [500, 500, 2000, 2000, 3500, 3500]
     for hops, station in enumerate("bcd", 1):
         news = results.events("denm", vehicle=station)
-        assert [e["time"] - hops / 10 for e in news] == pytest.approx([0.5, 2.0, 3.5])
+        # A hop takes 100 ms on this model, and a relay 100 m from its sender first waits 91 ms.
+        delay = 0.1 * hops + 0.091 * (hops - 1)
+        assert [e["time"] - delay for e in news] == pytest.approx([0.5, 2.0, 3.5])
         told = [[e["denm"][k] for k in ("cause", "subcause", "expires", "cancelled")] for e in news]
         assert told == [
             ["roadworks", 4, 3.5, False],
@@ -81,7 +83,7 @@ def test_from_the_first_sending_through_an_update_to_the_cancellation(row):
 def test_it_expires_and_a_repetition_reaches_one_that_missed_the_first(row):
     results = row([[0.4, SEND]], outages=[{"end": 1, "vehicles": ["c"]}])
     assert [time for time, _ in sent_by(results, "a")] == [0.5, 1.5, 2.5]
-    assert [event["time"] for event in results.events("denm", vehicle="d")] == [1.8]
+    assert [event["time"] for event in results.events("denm", vehicle="d")] == [1.982]
     assert believed(results, "d") == [2.1, 2.6, 3.1]
 
 

@@ -26,6 +26,7 @@ from colossumo_ros.core.exchange import Record, Setup
 from colossumo_ros.core.packets import DELIVERED, MAX_CONTENT_BYTES, Codec, Packet, listens_for
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.encoding.payloads import check_payload, from_text
+from colossumo_ros.encoding.sizes import payload_size
 
 TO_AGENT = "state/"
 FROM_AGENT = "agent/"
@@ -145,7 +146,8 @@ class Transmission(Struct, frozen=True, omit_defaults=True):
     def packet(self) -> Packet:
         payload = from_text(self.content, self.codec)
         fields = self.sender, self.type, payload, self.sent, self.recipient
-        return Packet(*fields, self.size or len(payload), codec=self.codec)
+        size = self.size or payload_size(self.type, payload, self.codec)
+        return Packet(*fields, size, codec=self.codec)
 
 
 class Reception(Struct, frozen=True, omit_defaults=True):

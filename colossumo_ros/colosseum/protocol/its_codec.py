@@ -1,23 +1,26 @@
 """ETSI's messages between nodes: the GeoNetworking packet, and behind it what the run needs.
 
 GeoNetworking states its own length, so any stack can read the packet and ignore the rest. That is
-padding up to the size of a signed packet, the sender's name, and a trailer.
+padding up to the size of a signed packet, a relay's position, the sender's name, and a trailer.
 """
 
 import struct
 from typing import Any
+
+from msgspec.structs import replace
 
 from colossumo_ros.colosseum.protocol.agent_wire import Transmission
 from colossumo_ros.colosseum.protocol.wire import Malformed
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.its import geonetworking
 from colossumo_ros.its.errors import BadFrame
-from colossumo_ros.its.records import frame_of, to_payload
+from colossumo_ros.its.records import Relay, frame_of, to_payload
 
 # The time of sending on the simulation's clock and on the sender's, the serial, the size, the
 # name's length, and our mark.
 _TRAILER = struct.Struct(">ddIHH2s")
-_MARK = b"CS"
+_MARK, _RELAYED_MARK = b"CS", b"CR"
+_RELAY = struct.Struct(">ii")
 
 
 def as_datagram(sent: Transmission) -> bytes | None:
@@ -32,7 +35,10 @@ def as_datagram(sent: Transmission) -> bytes | None:
     except BadFrame:
         return None
     name = sent.sender.encode()
-    tail = name + _TRAILER.pack(sent.sent, sent.clock, sent.serial, sent.size, len(name), _MARK)
+    mark = _RELAYED_MARK if frame.relay else _MARK
+    tail = name + _TRAILER.pack(sent.sent, sent.clock, sent.serial, sent.size, len(name), mark)
+    if frame.relay:
+        tail = _RELAY.pack(frame.relay.lat, frame.relay.lon) + tail
     return packet.ljust(sent.size - len(tail), b"\0") + tail
 
 
@@ -42,15 +48,19 @@ def is_packet(datagram: bytes) -> bool:
 
 def fields_of(datagram: bytes) -> dict[str, Any]:
     """Decodes a datagram into the fields of a Transmission. Raises Malformed."""
-    if len(datagram) < _TRAILER.size or not datagram.endswith(_MARK):
+    if len(datagram) < _TRAILER.size or not datagram.endswith((_MARK, _RELAYED_MARK)):
         raise Malformed("it is another stack's packet; those go to --its-listen", "unknown type")
-    sent, clock, serial, size, length, _ = _TRAILER.unpack(datagram[-_TRAILER.size :])
+    sent, clock, serial, size, length, mark = _TRAILER.unpack(datagram[-_TRAILER.size :])
     try:
         frame = geonetworking.from_packet(datagram)
-        sender = datagram[-_TRAILER.size - length : -_TRAILER.size].decode()
+        name_at = -_TRAILER.size - length
+        sender = datagram[name_at : -_TRAILER.size].decode()
+        if mark == _RELAYED_MARK:
+            position = _RELAY.unpack(datagram[name_at - _RELAY.size : name_at])
+            frame = replace(frame, relay=Relay(*position))
     except BadFrame as error:
         raise Malformed(str(error), error.reason) from None
-    except (UnicodeError, InputError) as error:
+    except (UnicodeError, InputError, struct.error) as error:
         raise Malformed(str(error)) from None
     fields = {"sender": sender, "type": frame.type, "content": to_payload(frame).decode()}
     return fields | {"sent": sent, "clock": clock, "serial": serial, "size": size}

@@ -126,6 +126,7 @@ function draw() {
     const [x, y] = toScreen(car.x, car.y);
     return x > -50 && x < canvas.clientWidth + 50 && y > -50 && y < canvas.clientHeight + 50;
   });
+  if (data.warnings.length) drawWarning(cars, time);
   for (const car of visible) drawCar(car, time);
   drawSignals();
   pen.font = "12px system-ui, sans-serif";
@@ -194,6 +195,10 @@ follow.value = data.follow ?? "";
 slider.max = data.times.length - 1;
 slider.oninput = window.onresize = draw;
 follow.onchange = resetView;
+if (data.warnings.length) {
+  element("warning").onchange = showWarning;
+  slider.value = frameOfWarning();
+}
 element("play").onclick = playOrPause;
 element("closer").onclick = () => zoom(2);
 element("farther").onclick = () => zoom(0.5);

@@ -16,6 +16,7 @@ from colossumo_ros.core.packets import Codec, Link, Listen, Packet, check_priori
 from colossumo_ros.core.signals import Light, SignalState
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
 from colossumo_ros.encoding.payloads import from_text, shown_as_json, to_text
+from colossumo_ros.encoding.sizes import payload_size
 from colossumo_ros.ros.names import Names
 
 _STATE_COLUMNS = State.__struct_fields__[1:]  # the time is the step's
@@ -194,7 +195,7 @@ def _packets(first: Any, rest: Any, times: Sequence[float]) -> list[Packet]:
         if codec not in _CODECS:
             raise ValueError(f"a codec is one of {', '.join(_CODECS)}, not {codec!r:.100}")
         payload = from_text(content if codec == "json" else binary, codec)
-        size = size or len(payload) or 1
+        size = size or payload_size(kind, payload, codec)
         told = sender, kind, payload, time, recipient, size, leads, codec
         packets.append(Packet(*told, check_priority(rank) if rank else "best_effort"))
     return packets

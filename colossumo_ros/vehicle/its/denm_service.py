@@ -10,9 +10,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from colossumo_ros.core.errors import suggestion
+from colossumo_ros.core.events import WarningHeard, WarningSent
 from colossumo_ros.its import units
 from colossumo_ros.its.contents import CAUSES, Denm, place_of
-from colossumo_ros.its.records import HOP_LIMIT, LONGEST_VALIDITY, Area, DenmRecord, Frame, Record
+from colossumo_ros.its.records import LONGEST_VALIDITY, Area, DenmRecord, Frame
+from colossumo_ros.vehicle.its.forwarding import LIFETIME, Forwarder
 from colossumo_ros.vehicle.its.transmitter import Transmitter
 from colossumo_ros.vehicle.radio import CLOCK_ERROR
 from colossumo_ros.vehicle.sealed import Sealed
@@ -20,7 +22,6 @@ from colossumo_ros.vehicle.timers import Timer
 
 _CODES = {name: code for code, name in CAUSES.items()}
 _RELEVANCES = (50, 100, 200, 500, 1000, 5000, 10_000)  # m
-_LIFETIME = 60.0  # s for which a second copy of a geo-broadcast is recognised
 _MOST_KNOWN = 10_000
 _MOST_AHEAD = 60.0  # s by which another stack's clock may be ahead
 
@@ -118,11 +119,22 @@ class Event(Sealed):
         # Receivers know the newer of two by this time alone, even within one step.
         self._record = replace(record, detected=now, reference=max(now, record.reference + 1))
         self._service.broadcast(self._record, self._radius)
+        self._report(self._record)
         if self._timer:
             self._timer.cancel()
         if record.interval:
             seconds = record.interval / 1000
             self._timer = context.timers.add(seconds, seconds, self._repeat, exact=True)
+
+    def _report(self, record: DenmRecord) -> None:
+        now = self._context.input.time
+        x, y, *_ = place_of(record.lat, record.lon, self._service.transmitter.earth)
+        area = round(x, 2), round(y, 2), self._radius
+        if record.cause is None:
+            cause, until = "cancelled", now
+        else:
+            cause, until = CAUSES.get(record.cause, str(record.cause)), now + record.validity
+        self._context.note(WarningSent(_name_of(record), cause, now, round(until, 3), area))
 
     def _repeat(self) -> None:
         if self._ms_left() > 0:
@@ -139,7 +151,8 @@ class DenmService:
         self._context = transmitter.context
         self._events, self._broadcasts = itertools.count(), itertools.count()
         self._known: dict[tuple[int, int], _Known] = {}
-        self._relayed: dict[tuple[Record, int], float] = {}  # geo-broadcasts, and when each came
+        self._room = 0  # for known events, before the old ones are next cleared out
+        self._forwarder = Forwarder(transmitter)
 
     def send(
         self,
@@ -187,16 +200,21 @@ class DenmService:
         assert isinstance(record, DenmRecord)
         if record.originator == self.transmitter.station.id or denm.expires <= now:
             return False
-        if denm.time > now + _MOST_AHEAD or (frame.area and not self._accept(frame, frame.area)):
+        if denm.time > now + _MOST_AHEAD:
+            return False
+        if frame.area and not self._forwarder.accept(frame, frame.area):
             return False
         key, heard = (denm.station, denm.sequence), _Known(denm, record.reference, now)
         if frame.source:  # the packet's own time may be a relay's
             sent = min(sent, frame.source.time / 1000)
-        if (earlier := self._known.get(key)) is None:
-            self._forget()
-        elif not earlier.gives_way_to(heard, sent):
+        earlier = self._known.get(key)
+        if earlier and not earlier.gives_way_to(heard, sent):
             return False
         self._known[key] = heard
+        if len(self._known) > self._room:
+            self._forget()
+        if not denm.cancelled and (earlier is None or earlier.denm.cancelled):
+            self._context.note(WarningHeard(_name_of(record), now))
         # The end of an event that it never heard of is no news, but is kept against late copies.
         return not denm.cancelled or (earlier is not None and not earlier.denm.cancelled)
 
@@ -204,33 +222,17 @@ class DenmService:
         now = self._context.input.time
         return [d for d, _, _ in self._known.values() if not d.cancelled and d.expires > now]
 
-    def _accept(self, frame: Frame, area: Area) -> bool:
-        """Relays a geo-broadcast that has hops left.
-
-        Returns False, and relays nothing, for a second copy or outside its area.
-        """
-        key, now = (frame.message, area.sequence), self._context.input.time
-        if now - self._relayed.get(key, -math.inf) < _LIFETIME:
-            return False
-        state = self._context.snapshot.state
-        centre = place_of(area.lat, area.lon, self.transmitter.earth)[:2]
-        if math.dist((state.x, state.y), centre) > area.radius:
-            return False
-        relayed = self._relayed
-        relayed.pop(key, None)  # so that the dict stays in order of time
-        relayed[key] = now
-        while now - relayed[oldest := next(iter(relayed))] >= _LIFETIME:
-            del relayed[oldest]
-        hops = min(area.hops, HOP_LIMIT) - 1
-        if hops > 0 and self.transmitter.has_room:
-            self.transmitter.send("denm", replace(frame, area=replace(area, hops=hops)))
-        return True
-
     def _forget(self) -> None:
         """Drops the events that expired long ago, and the oldest if there are too many."""
         now = self._context.input.time
-        kept = [item for item in self._known.items() if item[1].denm.expires + _LIFETIME > now]
+        kept = [item for item in self._known.items() if item[1].denm.expires + LIFETIME > now]
         self._known = dict(kept[-_MOST_KNOWN:])
+        # Waiting for the table to grow by half keeps the cost for each event the same at any size.
+        self._room = len(self._known) * 3 // 2
+
+
+def _name_of(record: DenmRecord) -> str:
+    return f"denm:{record.originator}:{record.sequence}"
 
 
 def _cause_code(cause: str | int) -> int:

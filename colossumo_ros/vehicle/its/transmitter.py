@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable
 
-from colossumo_ros.core.packets import MOST_PACKETS_A_STEP
+from msgspec.structs import replace
+
+from colossumo_ros.core.packets import MOST_PACKETS_A_STEP, Priority
 from colossumo_ros.core.state import State
 from colossumo_ros.its import sizes, units
 from colossumo_ros.its.earth import earth_of
-from colossumo_ros.its.records import Frame, Source, to_payload
+from colossumo_ros.its.records import Frame, Relay, Source, to_payload
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.radio import Radio
 
@@ -42,12 +44,18 @@ class Transmitter:
         place = self.position(state.x, state.y)
         return Source(self.station.type, time, *place, speed, self.heading(state))
 
-    def send(self, message_type: str, frame: Frame) -> int:
+    def relay(self, frame: Frame) -> None:
+        """Passes on another's geo-broadcast, which gives way to all first-hand messages."""
+        state = self.reported_state()
+        relay = Relay(*self.position(state.x, state.y))
+        self.send(frame.type, replace(frame, relay=relay), "background")
+
+    def send(self, message_type: str, frame: Frame, priority: Priority | None = None) -> int:
         """Broadcasts a frame, and returns its size on the air in bytes."""
         size = sizes.packet_size(frame)
         if self._signed:
             size += self._signature(message_type)
-        self._radio.broadcast_json(message_type, to_payload(frame), size)
+        self._radio.broadcast_json(message_type, to_payload(frame), size, priority)
         return size
 
     def _signature(self, message_type: str) -> int:
