@@ -40,7 +40,7 @@ def spreads(digest: Digest) -> tuple[list[Spread], int]:
         spread = found.setdefault(said["warning"], Spread(vehicle, said["cause"], said["at"]))
         spread.had.setdefault(vehicle, said["at"])
         if "area" in said:
-            spread.end = said["until"]
+            spread.end = said.get("until", math.inf)
             spread.areas.append([said["at"], *said["area"]])
     for vehicle, said in zip(heard["vehicle"], heard["details"], strict=True):
         if said["warning"] in found:  # One from another stack has no sender in the run.

@@ -1,5 +1,6 @@
 """Contention-based forwarding reaches whom flooding would, with fewer relays."""
 
+import json
 import math
 import random
 import statistics
@@ -106,14 +107,15 @@ def test_the_graph_gives_the_same_bytes(run, tmp_path):
 
 
 @pytest.mark.thorough
-def test_nodes_relay_and_tell_each_other_from_where(tmp_path):
-    file = scenario(tmp_path, ROW, 300, packet_log="content")
+def test_on_nodes_the_far_station_relays_first(tmp_path):
+    file = scenario(tmp_path, [(0, 0), (20, 0), (900, 0)], packet_log="content")
     done = colossumo("testbed", file, "--no-ros", "--no-report", "--out=out")
     assert done.returncode == 0, done.stderr
     results = Results(tmp_path / "out")
-    assert warned(results) == {"s1", "s2", "s3", "s4"}
-    assert {event["vehicle"] for event in results.events("warning_heard")} == warned(results)
-    print(results.events("had"), results.summary["packets_sent"])
+    assert {event["vehicle"] for event in results.events("warning_heard")} == {"s1", "s2"}
+    (relayed,) = results.rows("packets", sender="s2", receiver="s1", fate="delivered")
+    east = json.loads(relayed["content"])["relay"]["lon"] / 1e7 * 111_319.5
+    assert east == pytest.approx(900, abs=0.1)
 
 
 @needs_pycrate
