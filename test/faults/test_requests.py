@@ -98,7 +98,8 @@ def test_so_is_one_on_anything_else_that_an_application_is_handed(simulate, tmp_
 
 def test_two_stations_alone_get_no_platoon(case):
     summary = case("ghost-platoon").summary
-    assert (summary["vehicles"], summary["packets_sent"]) == (0, 40)
+    # Each sends at 10 Hz for the 1.9 s after the first step.
+    assert (summary["vehicles"], summary["packets_sent"]) == (0, 2 * 19)
 
 
 TWO = {"roadside": {name: {"position": {"x": 0, "y": 9}} for name in "ab"}}

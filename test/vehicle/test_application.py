@@ -24,7 +24,7 @@ def times(results, event):
     return [row["time"] for row in results.events(event, vehicle="p.1")]
 
 
-def test_timers_fire_on_steps_and_rounding_does_not_add_up(drive):
+def test_timers_keep_their_intervals_between_steps(drive):
     results = drive(
         """
         def on_start(self):
@@ -35,8 +35,8 @@ def test_timers_fire_on_steps_and_rounding_does_not_add_up(drive):
             self.after(0.07, lambda: self.record("once"))
         """
     )
-    assert times(results, "often")[:4] == [0.01, 0.04, 0.06, 0.09]
-    assert (len(times(results, "often")), len(times(results, "too_often"))) == (40, 100)
+    assert times(results, "often")[:4] == [0.01, 0.035, 0.06, 0.085]
+    assert (len(times(results, "often")), len(times(results, "too_often"))) == (40, 991)
     assert times(results, "offset") == [0.11, 0.31, 0.51]
     assert times(results, "once") == [0.08]
 
