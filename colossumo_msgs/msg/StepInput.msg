@@ -19,3 +19,5 @@ Transmissions sent    # for each row of `packets`: the columns after `content`, 
 bool reset            # the run is over, and another's handshake follows: forget this one
 float64[] walls       # of the buildings, for sensors: x0, y0, x1, y1 each. Only in a participant's first step
 float64[] busy_ratios  # for each row of `states`, at packet level; otherwise empty
+float64[] rssi        # dBm, for each row of `packets`; empty if the channel has none
+float64[] sinr        # dB, likewise

@@ -9,3 +9,6 @@ bool[] from_leader   # whether a platoon leader's longer range applies
 string[] codec       # "json" or empty; "bytes"; or "msgpack", for a value with bytes inside it
 string[] binary      # for the last two: the payload in base64, which takes the place of the content
 string[] priority    # "voice", "video", "best_effort" or empty, or "background": the access class
+float64[] tx_power   # dBm, from 0 to 33; NaN: the scenario's. Only if `adjustable` in the setup names it
+float64[] data_rate  # Mbit/s: 3, 4.5, 6, 9, 12, 18, 24 or 27; NaN: the scenario's. Likewise
+bool[] one_shot      # on C-V2X at packet level: it takes a fresh resource, and not a reserved one

@@ -26,6 +26,7 @@ class Setup(Struct, frozen=True):
     georeference: Georeference = Georeference()
     station: Station = Station()
     airtime: Airtime | None = None  # on a radio that has congestion control
+    adjustable: tuple[str, ...] = ()  # the keys of `v2x` that a packet may set for itself
 
 
 class Arrival(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """Defines V2X packets, their fates, and what a vehicle listens for."""
 
 from collections.abc import Collection, Mapping
+from numbers import Real
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -11,6 +12,9 @@ LEFT = "left"  # the fate of a packet whose listener left the road before it cou
 ANY_TYPE = ""
 MAX_CONTENT_BYTES = 60_000  # fits one UDP datagram on a testbed node
 MOST_PACKETS_A_STEP = 1000  # from one vehicle
+
+TX_POWERS = 0, 33  # dBm: the least and the most
+DATA_RATES = 3, 4.5, 6, 9, 12, 18, 24, 27  # Mbit/s: those of 802.11p
 
 Codec = Literal["json", "bytes", "msgpack"]  # see encoding/payloads.py
 Priority = Literal["voice", "video", "best_effort", "background"]  # the access classes of 802.11
@@ -28,6 +32,9 @@ class Packet(Struct, frozen=True, gc=False, array_like=True):
     from_leader: bool = False
     codec: Codec = "json"
     priority: Priority = "best_effort"
+    tx_power: float | None = None  # dBm; None: the scenario's
+    data_rate: float | None = None  # Mbit/s; None: the scenario's
+    one_shot: bool = False  # on a radio that reserves resources, it neither uses nor makes one
 
 
 class Link(Struct, frozen=True, gc=False, array_like=True):
@@ -38,6 +45,8 @@ class Link(Struct, frozen=True, gc=False, array_like=True):
     received: float | None  # None: lost
     fate: str = DELIVERED  # or the cause of the loss
     on_air: bool = True  # False: the packet never left its sender
+    rssi: float | None = None  # dBm, if it arrived and the channel knows
+    sinr: float | None = None  # dB, likewise
 
 
 class Listen(Struct, frozen=True):
@@ -75,6 +84,25 @@ def check_priority(priority: str) -> Priority:
     if priority not in PRIORITIES:
         raise ValueError(f"a priority is one of {', '.join(PRIORITIES)}, not {priority!r:.100}")
     return PRIORITIES[PRIORITIES.index(priority)]
+
+
+def check_radio_control(tx_power: Any, data_rate: Any, adjustable: Collection[str]) -> None:
+    """Raises ValueError unless a radio that can adjust these keys can send a packet so."""
+    for key, value in (("tx_power", tx_power), ("data_rate", data_rate)):
+        if value is None:
+            continue
+        if key not in adjustable:
+            raise ValueError(
+                f"this radio cannot set a packet's {key}: only a v2x.model that reads v2x.{key} "
+                "can, and a testbed node's radio takes no settings from us"
+            )
+        if isinstance(value, bool) or not isinstance(value, Real):
+            raise ValueError(f"a {key} is a number, not {value!r:.100}")
+    if tx_power is not None and not TX_POWERS[0] <= tx_power <= TX_POWERS[1]:
+        raise ValueError(f"a tx_power is from {TX_POWERS[0]} to {TX_POWERS[1]} dBm, not {tx_power}")
+    if data_rate is not None and data_rate not in DATA_RATES:
+        rates = ", ".join(map(str, DATA_RATES))
+        raise ValueError(f"a data_rate is one of {rates} Mbit/s, not {data_rate}")
 
 
 def plain_value(value: Any) -> Any:

@@ -66,6 +66,42 @@ class LogDistance(Section, frozen=True):
     reference_loss: Annotated[float, Meta(ge=0, le=200)] = 47.86  # dB at 1 m: free space, 5.9 GHz
 
 
+_Seconds = Annotated[float, Meta(ge=0.001, le=1)]
+_Duty = Annotated[float, Meta(ge=1e-6, le=1)]
+
+
+class ReactiveSettings(Section, frozen=True):
+    """The states of reactive congestion control, from annex A of ETSI TS 102 687."""
+
+    loads: tuple[Share, ...] = 0.3, 0.4, 0.5, 0.6  # from which each state but the first begins
+    intervals: tuple[_Seconds, ...] = 0.1, 0.2, 0.4, 0.5, 1.0  # after a packet, in each state
+    short_airtime: Annotated[float, Meta(ge=0, le=1)] = 0.0005  # s; up to it, intervals are halved
+
+    def __post_init__(self) -> None:
+        if len(self.intervals) != len(self.loads) + 1:
+            raise ValueError("reactive control needs one more of `intervals` than of `loads`")
+        if any(list(each) != sorted(each) for each in (self.loads, self.intervals)):
+            raise ValueError("reactive control needs its `loads` and `intervals` in rising order")
+
+
+class AdaptiveSettings(Section, frozen=True):
+    """The parameters of adaptive congestion control (LIMERIC), from ETSI TS 102 687."""
+
+    target: Share = 0.68  # busy ratio
+    alpha: Share = 0.016  # the share of the duty cycle that each update takes away
+    beta: Share = 0.0012  # the share of the spare capacity that each update adds
+    max_increase: Share = 0.0005  # of that last term
+    max_decrease: Share = 0.00025
+    min_duty: _Duty = 0.0006
+    max_duty: _Duty = 0.03
+    min_interval: _Seconds = 0.025
+    max_interval: _Seconds = 1.0
+
+    def __post_init__(self) -> None:
+        if self.min_duty > self.max_duty or self.min_interval > self.max_interval:
+            raise ValueError("adaptive control cannot have a minimum above its maximum")
+
+
 class V2XSettings(Section, frozen=True):
     model: str = "ideal"
     communication_range: NonNegative | None = None
@@ -84,9 +120,11 @@ class V2XSettings(Section, frozen=True):
     subchannels: Literal[2, 4] = 4
     trace: str | None = None  # None: a preset with Colosseum's delays
     level: Literal["analytical", "packet"] = "analytical"
-    propagation: Literal["winner", "highway", "urban"] | LogDistance = "winner"
+    propagation: Literal["two_slope", "winner", "highway", "urban"] | LogDistance = "two_slope"
     shadowing: Annotated[float, Meta(ge=0, le=12)] | None = None  # dB
     congestion_control: Literal["none", "reactive", "adaptive"] = "none"
+    reactive: ReactiveSettings = ReactiveSettings()
+    adaptive: AdaptiveSettings = AdaptiveSettings()
     keep_probability: Annotated[float, Meta(ge=0, le=0.8)] = 0.0  # of a C-V2X reservation
     cca_threshold: Annotated[float, Meta(ge=-95, le=0)] = -65.0  # dBm of any energy, on 802.11p
     channel: str | None = None  # a user's Channel, added to the model
@@ -108,6 +146,11 @@ class V2XSettings(Section, frozen=True):
     @property
     def at_packet_level(self) -> bool:
         return self.level == "packet"
+
+    @property
+    def as_published(self) -> bool:
+        """Whether each technology keeps the settings of its published model."""
+        return self.propagation == "winner"
 
     @property
     def reach(self) -> float:

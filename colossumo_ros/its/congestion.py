@@ -5,57 +5,64 @@ Each object is one radio's. It is told the busy ratio every 100 ms. Times are in
 
 from bisect import bisect_right
 
-from msgspec import Struct
+from colossumo_ros.core.radio_settings import AdaptiveSettings, ReactiveSettings, V2XSettings
 
 
-class Reactive(Struct):
+class Reactive:
     """Moves by one state at a time towards the state of the busy ratio."""
 
-    loads: tuple[float, ...] = 0.3, 0.4, 0.5, 0.6  # from which each state but the first begins
-    intervals: tuple[int, ...] = 100_000, 200_000, 400_000, 500_000, 1_000_000
-    state: int = 0
+    def __init__(self, settings: ReactiveSettings) -> None:
+        self._settings, self._state = settings, 0
 
     def measure(self, busy_ratio: float) -> None:
-        goal = bisect_right(self.loads, busy_ratio)
-        self.state = min(max(goal, self.state - 1), self.state + 1)
+        goal = bisect_right(self._settings.loads, busy_ratio)
+        self._state = min(max(goal, self._state - 1), self._state + 1)
 
-    def pause(self, airtime: float) -> float:
-        """Returns how long a radio must wait after a packet of this airtime."""
-        return self.intervals[self.state]
+    def interval(self, airtime: float) -> float:
+        """Returns the time from the start of a packet of this airtime to the start of the next."""
+        settings = self._settings
+        interval = settings.intervals[self._state] * 1e6
+        # The standard's table for short packets has half the intervals, but for the last state's.
+        if airtime <= settings.short_airtime * 1e6 and self._state < len(settings.loads):
+            return interval / 2
+        return interval
 
-    interval = pause  # from the start of such a packet to the start of the next
 
-
-class Limeric(Struct):
+class Limeric:
     """Adapts the share of time that a radio may send for, which is its duty cycle."""
 
-    alpha: float = 0.016  # the share of the duty cycle that each update takes away
-    beta: float = 0.0012  # the share of the spare capacity that each update adds
-    target: float = 0.68  # busy ratio
-    change_limits: tuple[float, float] = -0.00025, 0.0005
-    duty_limits: tuple[float, float] = 0.0006, 0.03
-    pause_limits: tuple[float, float] = 25_000, 1_000_000
-    duty: float = sum(duty_limits) / 2
-    earlier: float | None = None  # a busy ratio that waits for the next
+    def __init__(self, settings: AdaptiveSettings) -> None:
+        self._settings = settings
+        self.duty = (settings.min_duty + settings.max_duty) / 2
+        self._earlier: float | None = None  # a busy ratio that waits for the next
+        self._load: float | None = None  # the smoothed busy ratio
 
     def measure(self, busy_ratio: float) -> None:
         """Updates the duty cycle at every second call, from the mean of the two busy ratios."""
-        if self.earlier is None:
-            self.earlier = busy_ratio
+        if self._earlier is None:
+            self._earlier = busy_ratio
             return
-        spare, self.earlier = self.target - (self.earlier + busy_ratio) / 2, None
-        change = _within(self.beta * spare, *self.change_limits)
-        self.duty = _within((1 - self.alpha) * self.duty + change, *self.duty_limits)
-
-    def pause(self, airtime: float) -> float:
-        return _within(airtime / self.duty, *self.pause_limits)
+        latest, self._earlier = (self._earlier + busy_ratio) / 2, None
+        self._load = latest if self._load is None else (self._load + latest) / 2
+        settings = self._settings
+        change = settings.beta * (settings.target - self._load)
+        change = _within(change, -settings.max_decrease, settings.max_increase)
+        duty = (1 - settings.alpha) * self.duty + change
+        self.duty = _within(duty, settings.min_duty, settings.max_duty)
 
     def interval(self, airtime: float) -> float:
-        return airtime + self.pause(airtime)
+        limits = self._settings.min_interval * 1e6, self._settings.max_interval * 1e6
+        return _within(airtime / self.duty, *limits)
 
 
 Control = Reactive | Limeric
-CONTROLS: dict[str, type[Control]] = {"reactive": Reactive, "adaptive": Limeric}
+
+
+def control_of(settings: V2XSettings) -> Control | None:
+    """Makes one radio's congestion control, if the run has any."""
+    if settings.congestion_control == "reactive":
+        return Reactive(settings.reactive)
+    return Limeric(settings.adaptive) if settings.congestion_control == "adaptive" else None
 
 
 def _within(value: float, low: float, high: float) -> float:

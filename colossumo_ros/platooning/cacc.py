@@ -168,5 +168,7 @@ class Cacc(Application):
         self._brakes.tick()
 
     def _send_beacon(self) -> None:
-        self.v2x.broadcast("beacon", self.make_beacon())
+        # On a reserved C-V2X resource, one clash would lose a whole second of beacons.
+        one_shot = self.parameters.get("one_shot_beacons", True)
+        self.v2x.broadcast("beacon", self.make_beacon(), one_shot=one_shot)
         self._sequence += 1

@@ -52,6 +52,7 @@ class Batch:
         self.distance = layout.distance(self.sender, self.receiver)
         self.delay = np.zeros(len(links))
         self.fate = np.zeros(len(links), np.int8)  # places in FATES
+        self.rssi: Floats | None = None  # dBm of the listened links, if a stage knows them
 
     def __len__(self) -> int:
         return len(self.fate)
@@ -59,6 +60,10 @@ class Batch:
     def with_links(self, links: Ints) -> "Batch":
         """Returns the same packets, with other links."""
         return Batch(self.moment, self.packets, self._own_keys, self.layout, links, 0)
+
+    def powers(self, usual: float) -> Floats:
+        """Returns the dBm of each packet, given those of one that sets none."""
+        return np.array([usual if p.tx_power is None else p.tx_power for p in self.packets], float)
 
     def draws(self, seed: int) -> Floats:
         """Draws a uniform number for each link, whatever the others. Each stage has a seed."""

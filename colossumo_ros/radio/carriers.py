@@ -60,9 +60,10 @@ class Staged(Carrier):
         delays = batch.delay + medium.delay
         columns = batch.packet, batch.receiver, batch.fate, delays, aired
         rows = zip(*(column[: batch.listened].tolist() for column in columns), strict=True)
-        for index, receiver, fate, delay, on_air in rows:
-            due = medium.arrival(moment, delay)
-            medium.schedule(due, packets[index], layout.roster.names[receiver], fate, on_air)
+        signals = [None] * batch.listened if batch.rssi is None else batch.rssi.round(2).tolist()
+        for (index, receiver, fate, delay, on_air), rssi in zip(rows, signals, strict=True):
+            due, name = medium.arrival(moment, delay), layout.roster.names[receiver]
+            medium.schedule(due, packets[index], name, fate, on_air, rssi)
 
     def warnings(self) -> Iterable[str]:
         return self._contention.warnings() if self._contention else ()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -27,7 +27,11 @@ def build_medium(
     """Takes the scenario's `parameters`. `locate` gives vehicles' positions at this step."""
     technology = technology_of(setup.v2x)
     setup = replace(setup, v2x=technology.impairments())
-    horizon = max(min(setup.v2x.leader_reach, technology.horizon()), RADIUS)
+
+    @lru_cache(maxsize=1000)
+    def horizon(tx_power: float | None) -> float:
+        return max(min(setup.v2x.leader_reach, technology.horizon(tx_power)), RADIUS)
+
     stages = partial(_stages, technology, setup, parameters)
     new_medium = partial(
         Medium, setup, locate, horizon, technology.least_delay(setup.clock), stages

@@ -11,7 +11,7 @@ import numpy as np
 from colossumo_ros.core.clock import milliseconds
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.exchange import Setup
-from colossumo_ros.core.packets import LEFT, Link, Listen, Packet
+from colossumo_ros.core.packets import DELIVERED, LEFT, Link, Listen, Packet
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.radio.audience import Audience
 from colossumo_ros.radio.batch import FATES, Batch, Stage
@@ -28,14 +28,15 @@ _MOST_LINKS = 3_000_000  # on their way at once, which is about half a gigabyte
 class Medium:
     """Keeps the radios, who listens, and the links on their way. Its `carrier` decides the fates.
 
-    A listener to anyone gets no link from beyond the `horizon`, in metres.
+    A listener to anyone gets no link from beyond the `horizon`: so many metres, by the packet's
+    `tx_power`.
     """
 
     def __init__(
         self,
         setup: Setup,
         locate: Locate,
-        horizon: float,
+        horizon: Callable[[float | None], float],
         least_delay: int,
         stages: Callable[[], Iterable[Stage]],
         carrier: Callable[["Medium"], "Carrier"],
@@ -87,7 +88,7 @@ class Medium:
 
     def send(self, moment: int, packets: list[Packet]) -> None:
         """Takes the packets sent at `moment`, ordered by sender."""
-        if math.isinf(self._horizon) and len(packets) * len(self.radios) > _MOST_LINKS:
+        if math.isinf(self._horizon(None)) and len(packets) * len(self.radios) > _MOST_LINKS:
             # This check comes first, since the links may be more than memory holds.
             broadcasts = [packet.type for packet in packets if not packet.recipient]
             _check_links(sum(len(self.audience.of(None, kind)) for kind in broadcasts))
@@ -175,10 +176,24 @@ class Medium:
             stage(batch)
         return batch
 
-    def schedule(self, moment: int, packet: Packet, receiver: str, fate: int, aired: bool) -> None:
-        """Has a link arrive, or fail to, at `moment`. Its fate is a place in FATES."""
-        received = None if fate else self.clock.time_at(moment)
-        self.arriving_at(moment).append(Link(packet, receiver, received, FATES[fate], aired))
+    def schedule(
+        self,
+        moment: int,
+        packet: Packet,
+        receiver: str,
+        fate: int,
+        aired: bool,
+        *signal: float | None,
+    ) -> None:
+        """Has a link arrive, or fail to, at `moment`.
+
+        Its fate is a place in FATES. `signal` is its RSSI and its SINR, as far as they are known.
+        """
+        if fate:
+            link = Link(packet, receiver, None, FATES[fate], aired)
+        else:
+            link = Link(packet, receiver, self.clock.time_at(moment), DELIVERED, aired, *signal)
+        self.arriving_at(moment).append(link)
 
     def _listened_links(self, layout: Layout, packets: list[Packet]) -> Ints:
         """Returns the links to those that listen, in Batch's form and sorted."""
@@ -196,8 +211,9 @@ class Medium:
         for message_type, places in broadcasts.items():
             if open_to_all := audience.of(None, message_type):
                 senders = roster.rows([packets[place].sender for place in places])
-                which, row, _ = layout.near(senders, roster.rows(open_to_all), self._horizon)
-                links.append(np.array(places)[which] * size + row)
+                reach = np.array([self._horizon(packets[place].tx_power) for place in places])
+                which, row, distance = layout.near(senders, roster.rows(open_to_all), reach.max())
+                links.append((np.array(places)[which] * size + row)[distance <= reach[which]])
         return np.sort(np.concatenate(links))
 
 

@@ -1,6 +1,6 @@
 """What can stand between two radios."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from msgspec import Struct
 
@@ -11,8 +11,10 @@ from colossumo_ros.sensing.walls import NO_WALLS, Walls
 class Surroundings(Struct, frozen=True):
     """The walls and the vehicles of a run.
 
-    `bodies` returns all that is on the road now, and each one's height, which is 0 for a station.
+    `bodies` returns all that is on the road now, and each one's height. That is 0 for a station
+    or a pedestrian, since neither blocks a signal.
     """
 
     walls: Walls = NO_WALLS
     bodies: Callable[[], tuple[Fleet, Sequence[float]]] = lambda: (Fleet(), [])
+    stations: Collection[str] = ()

@@ -44,6 +44,7 @@ _SUMMARY = """
     excess_brakings route_departures stalls separations stops fuel co2 fuel_per_100km busy_ratio
     access_delay_p99 reception_gap_p99 min_post_encroachment_time pedestrians junction_splits
     unserved entry_delay mean_age string_gain string_gains packets_on_air air_delivery_ratio limits
+    busy_ratio_swing
 """
 # Reports and comparison.csv begin with safety, and go on to traffic and the radio.
 _REPORT = """
@@ -52,6 +53,6 @@ _REPORT = """
     entry_delay stops fuel_per_100km fuel co2 vehicles pedestrians teleports red_crossings
     background_collisions forced_stops excess_brakings route_departures stalls separations
     junction_splits packets_sent packets_on_air delivery_ratio air_delivery_ratio mean_age delay_p50
-    delay_p99 busy_ratio access_delay_p99 reception_gap_p99 simulated_time
+    delay_p99 busy_ratio busy_ratio_swing access_delay_p99 reception_gap_p99 simulated_time
 """
 SUMMARY_ORDER, REPORT_ORDER = _SUMMARY.split(), _REPORT.split()

@@ -18,9 +18,10 @@ DELIVERY = Figure("delivery_ratio", "Delivery ratio", "", "given", "share")
 AIR_DELIVERY = Figure("air_delivery_ratio", "Delivery ratio on the air", "", "given", "share")
 DELAY_P50 = Figure("delay_p50", "Median delay", "s", "given", "not negative")
 DELAY_P99 = Figure("delay_p99", "99th-percentile delay", "s", "given", "not negative")
-# The radio gives these three at packet level, for the channel as a whole.
+# The radio gives these four at packet level, for the channel as a whole.
 _of_the_channel = partial(Figure, total="given", values="not negative", in_groups=False)
 BUSY_RATIO = _of_the_channel("busy_ratio", "Channel busy ratio", "", values="share")
+BUSY_SWING = _of_the_channel("busy_ratio_swing", "Swing of the busy ratio", "", values="share")
 ACCESS_DELAY = _of_the_channel("access_delay_p99", "99th-percentile access delay", "s")
 RECEPTION_GAP = _of_the_channel("reception_gap_p99", "99th-percentile reception gap", "s")
 # These are the columns of messages.csv that the summary does not have under the same name.

@@ -31,6 +31,16 @@ def current_run(run: Json) -> Json:
     return run
 
 
+def current_radio(scenario: Json) -> Json:
+    """Keeps a recorded scenario's path loss, which was `winner` by default, for a repeat."""
+    v2x = scenario.get("v2x", {})
+    if v2x.get("model") in ("80211p", "cv2x"):
+        v2x.setdefault("propagation", "winner")
+    elif v2x.get("propagation") == "winner":  # No other model reads it, so it would be warned of.
+        del v2x["propagation"]
+    return scenario
+
+
 def current_summary(summary: Json) -> Json:
     if nodes := summary.get("colosseum"):
         _with(nodes, {"clock_offsets": {}, "rehearsal": None})

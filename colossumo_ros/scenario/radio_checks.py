@@ -55,6 +55,12 @@ def radio_warnings(scenario: Scenario, platoons: list[Platoon], walls: bool) -> 
     for key in ("burst_length", "loss_until"):
         if getattr(given, key) and not settings.message_loss_rate:
             yield f"v2x.{key} has no effect without a v2x.message_loss_rate"
+    for key in ("reactive", "adaptive"):
+        if (
+            getattr(settings, key) != getattr(V2XSettings(), key)
+            and given.congestion_control != key
+        ):
+            yield f"v2x.{key} has no effect unless v2x.congestion_control is {key}"
     if (given.platoon.leader_range or math.inf) < settings.reach:
         yield "v2x.platoon.leader_range has no effect: it can only extend v2x.communication_range"
     yield from technology.warnings(scenario.parameters)

@@ -40,6 +40,7 @@ class KnownParameters(Struct, frozen=True):
     beacon_interval: Positive = 0.1
     beacon_bytes: Annotated[int, Meta(ge=1, le=60_000)] = 190
     fallback: bool = True
+    one_shot_beacons: bool = True
     braking_agreement: bool = True
     etsi: bool = False
 

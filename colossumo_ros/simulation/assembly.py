@@ -97,10 +97,17 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
         world.script = options.start_script(scenario, world, log.event, log.warn)
     if scenario.radar != RadarSettings():
         world.snapshots.radar_errors = partial(noisy_radar, scenario.radar, scenario.seed)
-    airtime = technology_of(scenario.v2x).airtime()
+    technology = technology_of(scenario.v2x)
     v2x, place = on_network(scenario.v2x, world.roads), georeference(session)
     setup = Setup(
-        session.clock, scenario.seed, v2x, scenario.sensor, scenario.radar, place, airtime=airtime
+        session.clock,
+        scenario.seed,
+        v2x,
+        scenario.sensor,
+        scenario.radar,
+        place,
+        airtime=technology.airtime(),
+        adjustable=technology.adjustable,
     )
     buildings = Buildings(session, scenario.buildings)
 
@@ -108,7 +115,7 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
         fleet, cars = world.snapshots.fleet(world.time), world.vehicles.cars
         return fleet, [cars[name].height if name in cars else 0.0 for name in fleet.id]
 
-    around = Surroundings(buildings.walls, bodies)
+    around = Surroundings(buildings.walls, bodies, world.stations)
     medium = build_medium(setup, scenario.parameters, world.snapshots.positions, around)
     medium.on_withheld = lambda packets: log.tally.messages.withheld(packets)
     for name in world.stations:

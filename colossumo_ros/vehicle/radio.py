@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from numbers import Integral
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
 
@@ -16,6 +16,7 @@ from colossumo_ros.core.packets import (
     Packet,
     Priority,
     check_priority,
+    check_radio_control,
     check_type,
     listens_for,
     plain_name,
@@ -40,6 +41,25 @@ class V2XMessage(msgspec.Struct, frozen=True):
     content: Any
     timestamp: float
     received_time: float | None = None
+    rssi: float | None = None  # dBm; None where the channel has none
+    sinr: float | None = None  # dB; likewise
+
+
+class Controls(NamedTuple):
+    """What an application asks of the radio for one packet: the last fields of a `Packet`."""
+
+    tx_power: float | None = None
+    data_rate: float | None = None
+    one_shot: bool = False
+
+    def checked(self, adjustable: tuple[str, ...]) -> "Controls":
+        """Returns plain values, which every transport carries alike, or raises ValueError."""
+        check_radio_control(self.tx_power, self.data_rate, adjustable)
+        power, rate = (None if value is None else float(value) for value in self[:2])
+        return Controls(power, rate, bool(self.one_shot))
+
+
+_AS_IN_THE_SCENARIO = Controls()
 
 
 class Radio:
@@ -115,8 +135,9 @@ class Radio:
         content: Any,
         size: int | None = None,
         priority: Priority | None = None,
+        controls: Controls = _AS_IN_THE_SCENARIO,
     ) -> None:
-        self._send("", message_type, content, size, priority)
+        self._send("", message_type, content, size, priority, controls)
 
     def broadcast_json(self, message_type: str, payload: bytes, size: int) -> None:
         """Broadcasts a message that a service has already encoded and checked."""
@@ -130,10 +151,13 @@ class Radio:
         content: Any,
         size: int | None = None,
         priority: Priority | None = None,
+        controls: Controls = _AS_IN_THE_SCENARIO,
     ) -> None:
         if not recipient or not isinstance(recipient, str):
             raise ValueError(f"a recipient is a vehicle's id, not {recipient!r}")
-        self._send(plain_name(recipient, "a recipient"), message_type, content, size, priority)
+        self._send(
+            plain_name(recipient, "a recipient"), message_type, content, size, priority, controls
+        )
 
     def receive(self, link: Link) -> V2XMessage | None:
         """The message for the application, if it listens for this packet now."""
@@ -153,7 +177,9 @@ class Radio:
             content = decode_payload(packet.payload, packet.codec)
         elif (content := self.on_standard(packet, frame)) is None:
             return None
-        return V2XMessage(packet.sender, packet.type, content, packet.sent, received)
+        return V2XMessage(
+            packet.sender, packet.type, content, packet.sent, received, link.rssi, link.sinr
+        )
 
     def _listen(self, message_type: str, senders: Iterable[str] | None) -> None:
         if isinstance(senders, str):
@@ -179,8 +205,11 @@ class Radio:
         content: Any,
         size: int | None,
         priority: Priority | None,
+        controls: Controls,
     ) -> None:
         message_type = check_type(message_type)
+        if controls is not _AS_IN_THE_SCENARIO:
+            controls = controls.checked(self._context.setup.adjustable)
         if priority is None:
             priority = _USUAL_PRIORITIES.get(message_type, "best_effort")
         else:
@@ -193,7 +222,7 @@ class Radio:
             size = self.beacon_bytes if message_type in _BEACONS else max(len(payload), 1)
         elif not (isinstance(size, Integral) and 1 <= size <= MAX_CONTENT_BYTES):
             raise ValueError(f"a size is from 1 to {MAX_CONTENT_BYTES} whole bytes, not {size!r}")
-        self._transmit(recipient, message_type, payload, codec, int(size), priority)
+        self._transmit(recipient, message_type, payload, codec, int(size), priority, controls)
 
     def _transmit(
         self,
@@ -203,6 +232,7 @@ class Radio:
         codec: Codec,
         size: int,
         priority: Priority,
+        controls: Controls = _AS_IN_THE_SCENARIO,
     ) -> None:
         context, given = self._context, self._context.input
         if self._sending_at != given.time:
@@ -220,6 +250,7 @@ class Radio:
             self.leads,
             codec,
             priority,
+            *controls,
         )
         context.output.packets.append(packet)
 

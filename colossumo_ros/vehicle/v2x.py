@@ -16,7 +16,7 @@ from colossumo_ros.vehicle.formation import new_platoon_id
 from colossumo_ros.vehicle.its.facade import Its
 from colossumo_ros.vehicle.membership import Membership
 from colossumo_ros.vehicle.messages import Role, Side
-from colossumo_ros.vehicle.radio import Radio
+from colossumo_ros.vehicle.radio import Controls, Radio
 from colossumo_ros.vehicle.radio import V2XMessage as V2XMessage
 from colossumo_ros.vehicle.sealed import Sealed
 from colossumo_ros.vehicle.vehicle import Vehicle
@@ -51,12 +51,20 @@ class V2XManager(Sealed):
         content: Any,
         size: int | None = None,
         priority: Priority | None = None,
+        *,
+        tx_power: float | None = None,
+        data_rate: float | None = None,
+        one_shot: bool = False,
     ) -> None:
         """Sends bytes or JSON-like content to whoever can hear it, as `size` bytes on the air.
 
-        `priority` is its access class, which counts at packet level.
+        `priority` is its access class, which counts at packet level. `tx_power`, in dBm, and
+        `data_rate`, in Mbit/s, replace the scenario's for this packet. On C-V2X, a `one_shot`
+        packet takes a fresh resource, and not a reserved one.
         """
-        self._radio.broadcast(message_type, content, size, priority)
+        self._radio.broadcast(
+            message_type, content, size, priority, Controls(tx_power, data_rate, one_shot)
+        )
 
     def send(
         self,
@@ -65,9 +73,14 @@ class V2XManager(Sealed):
         content: Any,
         size: int | None = None,
         priority: Priority | None = None,
+        *,
+        tx_power: float | None = None,
+        data_rate: float | None = None,
+        one_shot: bool = False,
     ) -> None:
         """As `broadcast`, to one vehicle or station. It is not repeated if it is lost."""
-        self._radio.send(recipient, message_type, content, size, priority)
+        controls = Controls(tx_power, data_rate, one_shot)
+        self._radio.send(recipient, message_type, content, size, priority, controls)
 
     @property
     def reach(self) -> float:
@@ -76,7 +89,7 @@ class V2XManager(Sealed):
 
     @property
     def busy_ratio(self) -> float:
-        """The share of the latest whole 100 ms for which this radio sensed the channel busy."""
+        """The share of its latest whole 100 ms for which this radio sensed the channel busy."""
         if not self._context.setup.v2x.at_packet_level:
             raise RuntimeError(
                 "only a radio with `v2x.level: packet` measures the busy ratio; the other "

@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from benchmarks.maneuver_study import last_rows
+from colossumo_ros.core.radio_settings import ReactiveSettings
 from colossumo_ros.its.congestion import Reactive
 from colossumo_ros.radio.packet.gate import Gate, Waiting
 from faults.wild import crafted, meddle
@@ -132,11 +133,11 @@ def test_two_denms_both_pass_congestion_control(case):
 @pytest.mark.parametrize("events", [15, 100])
 def test_more_events_than_a_gate_can_pass_take_turns(events):
     """A gate passes 11 packets in the second for which they may wait, and 64 can wait."""
-    gate, passed = Gate(Reactive()), Counter()
+    gate, passed = Gate(Reactive(ReactiveSettings())), Counter()
     for turn in range(20):
         now = turn * 2_000_000
         for event in range(events):
-            gate.add(Waiting(now, event, event, 1, 344, ("denm", event), now))
+            gate.add(Waiting(now, event, event, 1, 600, ("denm", event), now))
         gate.release(now + 2_000_000, times := {}, [])
         passed.update(times.keys())
     assert len(passed) == events

@@ -20,6 +20,7 @@ class Send(NamedTuple):
     size: int = 190
     priority: str = "best_effort"
     type: str = "x"
+    controls: dict | None = None  # further fields of the packet
 
 
 class Frame(NamedTuple):
@@ -38,6 +39,7 @@ class Bench:
         v2x = {"model": "80211p", "level": "packet", "shadowing": 0} | v2x
         setup = Setup(Clock(100), seed, msgspec.convert(v2x, V2XSettings))
         self.places, self.step, self.frames = dict(places), 0, []
+        self.links = []
         self.fates = defaultdict(list)  # by sender and receiver
         self.medium = build_medium(
             setup,
@@ -46,6 +48,7 @@ class Bench:
             around or Surroundings(),
         )
         self.channel, self._senders = self.medium._carrier._channel, {}
+        self.channel._phase = lambda _: 0  # so that each busy ratio is of the latest step
         for name in places:
             self.medium.add(name)
         for name in places if listeners is None else listeners:
@@ -54,7 +57,8 @@ class Bench:
     def run(self, *sends, steps=1):
         """Sends the same in each step."""
         packets = [
-            Packet(s.sender, s.type, b"", 0, size=s.size, priority=s.priority) for s in sends
+            Packet(s.sender, s.type, b"", 0, size=s.size, priority=s.priority, **s.controls or {})
+            for s in sends
         ]
         self.channel._offsets = lambda *_: np.array([send.at for send in sends])
         for _ in range(steps):
@@ -73,6 +77,7 @@ class Bench:
                 row = frames[list(Frame._fields[1:])][place].tolist()
                 self.frames.append(Frame(self._senders[place].sender, *row))
             for link in self.medium.settle(self.step * 100):
+                self.links.append(link)
                 self.fates[link.packet.sender, link.receiver].append(link.fate)
         return self
 

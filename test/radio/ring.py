@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 HARDEST_CURVE = "c_0.3_20Hz_20dBm_190B_S4"  # the analytical model itself misses this one
 # The radio of the 2 km circle that was also run in ns-3.
 CIRCLE = {"model": "80211p", "level": "packet", "propagation": {"exponent": 2.5}, "shadowing": 0}
-CIRCLE["cca_threshold"] = -88
 _LONGEST_EDGE = 5000  # m
 
 
@@ -95,6 +94,7 @@ def _run(rows, simulate, folder, circumference, rounds, more):
         "sumo.step": interval,
         "parameters.beacon_interval": interval,
         "parameters.beacon_bytes": int(first["packet_bytes"]),
+        "v2x.propagation": "winner",
         "v2x.tx_power": float(first["power_dbm"]),
     }
     if first["subchannels"]:

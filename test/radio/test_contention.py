@@ -29,7 +29,8 @@ def test_ring_roads_match_the_published_curves(simulate, tmp_path):
     ("technology", "losses"),
     [
         (Ieee80211p(V2XSettings()), [81.80, 89.64, 101.68, 108.72, 117.60]),
-        (Cv2x(V2XSettings()), [81.83, 87.85, 95.59, 102.64, 111.51]),
+        (Cv2x(V2XSettings()), [81.80, 89.64, 101.68, 108.72, 117.60]),
+        (Cv2x(V2XSettings(propagation="winner")), [81.83, 87.85, 95.59, 102.64, 111.51]),
     ],
 )
 def test_path_loss_is_winner_b1(technology, losses):
@@ -43,16 +44,16 @@ def test_path_loss_is_winner_b1(technology, losses):
     [(Ieee80211p, {"data_rate": 3}), (Ieee80211p, {"data_rate": 27}), (Cv2x, {"subchannels": 2})],
 )
 def test_overload_stays_a_probability_and_never_helps(model, option, power):
-    technology = model(V2XSettings(tx_power=power, **option)).analytical_model()
-    airtime = float(technology.airtime(np.array(190.0)))
+    technology = model(V2XSettings(tx_power=power, **option)).model_for()
+    airtime = technology.airtime(190)
     for rate in (0.1, 10, 100_000):
         densities = [1e-6, *np.geomspace(0.1, 50, 12)]
-        curves = np.array([technology.undisturbed(b, rate, airtime) for b in densities])
+        curves = np.array([technology.undisturbed(b, rate, airtime, 1) for b in densities])
         assert ((curves >= 0) & (curves <= 1)).all()
         assert (np.diff(curves, axis=0) <= 1e-9).all()
 
 
-@pytest.mark.parametrize(("model", "half_way"), [("80211p", 288), ("cv2x", 561)])
+@pytest.mark.parametrize(("model", "half_way"), [("80211p", 288), ("cv2x", 395)])
 def test_half_of_the_packets_arrive_where_the_signal_meets_the_threshold(
     simulate, tmp_path, model, half_way
 ):

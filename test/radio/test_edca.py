@@ -10,12 +10,12 @@ from colossumo_ros.radio.surroundings import Surroundings
 from colossumo_ros.sensing.walls import Walls
 from radio.bench import Bench, Send
 
-AIRTIME, BEST_EFFORT_AIFS, SLOT = 344, 110, 13
+AIRTIME, BEST_EFFORT_AIFS, SLOT = 352, 110, 13
 
 
 @pytest.mark.parametrize(
     ("size", "rate", "airtime"),
-    [(190, 6, 40 + 8 * 38), (500, 18, 40 + 8 * 30), (1, 4.5, 40 + 8 * 8), (2304, 3, 40 + 8 * 779)],
+    [(190, 6, 40 + 8 * 39), (500, 18, 40 + 8 * 31), (1, 4.5, 40 + 8 * 10), (2304, 3, 40 + 8 * 782)],
 )
 def test_a_frame_on_an_idle_channel_goes_at_once_and_lasts_its_airtime(size, rate, airtime):
     bench = Bench({"a": 0, "b": 50, "far": 300}, data_rate=rate).run(Send("a", 1000, size))
@@ -47,13 +47,15 @@ def test_a_radio_defers_for_its_classs_aifs_and_back_off(priority, aifs, window)
 def test_a_back_off_is_frozen_while_another_sends_and_equal_ones_collide():
     bench = Bench({"a": 0, "b": 20, "c": -20})
     bench.run(Send("a"), Send("b", 1100), Send("c", 1200), steps=400)
-    together = 0
+    together, idles = 0, set()
     for a, *others in zip(*map(bench.of, "abc"), strict=True):
         first, second = sorted(others, key=lambda frame: frame.start)
         together += first.start == second.start
         if first.start != second.start:
             idle = first.start - a.end + second.start - first.end - 2 * BEST_EFFORT_AIFS
-            assert idle in range(SLOT, 16 * SLOT, SLOT)
+            # The second counts a slot at the end of the AIFS too, so it may have none left.
+            idles.add(idle)
+    assert idles == set(range(0, 15 * SLOT, SLOT))
     assert together == pytest.approx(400 / 16, abs=12)
     assert bench.fates["b", "c"].count("half_duplex") == together
     assert bench.fates["b", "a"].count("interference") == together
@@ -74,7 +76,7 @@ def test_a_frame_takes_eight_microseconds_to_notice(later, fate):
     assert bench.fates == {("a", "b"): [fate], ("b", "a"): [fate]}
 
 
-@pytest.mark.parametrize(("later", "fate"), [(343, "interference"), (344, "delivered")])
+@pytest.mark.parametrize(("later", "fate"), [(351, "interference"), (352, "delivered")])
 def test_hidden_senders_do_not_defer_and_collide_if_they_overlap(later, fate):
     bench = Bench({"a": 0, "between": 200, "c": 400}).run(Send("a"), Send("c", 1000 + later))
     assert bench.of("c")[0].start == 1000 + later
@@ -92,11 +94,33 @@ def test_a_strong_frame_is_captured_unless_the_receiver_has_locked_on_a_weak_one
     assert bench.share("weak", "b") == 0
 
 
-@pytest.mark.parametrize(("x", "busy"), [(50, 5 + 432), (65, 344)])
-def test_a_frame_whose_start_was_missed_is_sensed_only_from_minus_65_dbm(x, busy):
-    # The second frame lasts 432 µs, and is -63.8 dBm at 50 m and -66.1 dBm at 65 m.
-    bench = Bench({"a": 0, "b": x}, tx_power=18).run(Send("a"), Send("b", 1005, 190 + 66))
+@pytest.mark.parametrize(
+    ("law", "x", "busy"),
+    [("winner", 50, 5 + 432), ("winner", 65, 344), ("two_slope", 65, 5 + 440)],
+)
+def test_the_meter_counts_a_frame_whose_start_was_missed_but_the_published_one_may_not(
+    law, x, busy
+):
+    # The second frame is -63.8 dBm at 50 m and -66.1 dBm at 65 m. Carrier sensing needs -65.
+    bench = Bench({"a": 0, "b": x}, tx_power=18, propagation=law)
+    bench.run(Send("a"), Send("b", 1005, 190 + 66))
     assert bench.medium.busy_ratio("a") * 100_000 == pytest.approx(busy)
+
+
+def test_the_meter_adds_up_signals_that_are_each_too_weak_to_defer_to():
+    # Each is -86.8 dBm at 320 m, and the two are -83.8 dBm while they overlap.
+    bench = Bench({"a": -320, "b": 0, "c": 320})
+    bench.run(Send("a"), Send("c", 1100), Send("b", 1400))
+    assert bench.of("b")[0].start == 1400
+    assert bench.medium.busy_ratio("b") * 100_000 == pytest.approx(AIRTIME - 100 + AIRTIME)
+
+
+def test_after_a_frame_that_it_could_not_decode_a_radio_waits_an_eifs():
+    bench = Bench({"a": -200, "b": 0, "c": 200})
+    bench.run(Send("a"), Send("c"), Send("b", 1100), steps=120)
+    waits = {b.start - a.end for a, b in zip(bench.of("a"), bench.of("b"), strict=True)}
+    # That is a SIFS and an ACK at 3 Mbit/s more than usual.
+    assert waits == {32 + 88 + BEST_EFFORT_AIFS + SLOT * slots for slots in range(16)}
 
 
 def test_frames_are_lost_as_the_error_table_says_at_their_sinr():

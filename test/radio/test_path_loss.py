@@ -43,7 +43,9 @@ def block(west, south, east, north):
     ("v2x", "expected"),
     [
         ({}, [81.80, 89.64, 117.60]),
-        ({"model": "cv2x"}, [81.83, 87.85, 111.51]),
+        ({"model": "cv2x"}, [81.80, 89.64, 117.60]),
+        ({"propagation": "winner"}, [81.80, 89.64, 117.60]),
+        ({"model": "cv2x", "propagation": "winner"}, [81.83, 87.85, 111.51]),
         ({"propagation": "highway"}, [81.80, 87.82, 101.80]),
         ({"propagation": "highway", "model": "cv2x"}, [81.80, 87.82, 101.80]),
         ({"propagation": "urban"}, [81.17, 86.20, 97.87]),

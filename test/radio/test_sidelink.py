@@ -48,9 +48,23 @@ def test_large_packets_take_more_subchannels_and_then_more_subframes(size, taken
     assert bench.fates["a", "b"] == ["delivered"]
 
 
+@pytest.mark.parametrize(
+    ("law", "x", "busy"), [("two_slope", 480, 1), ("two_slope", 487, 0), ("winner", 565, 0)]
+)
+def test_the_meter_counts_from_minus_94_dbm_but_the_published_one_does_not(law, x, busy):
+    # 23 dBm fall to -94 dBm at 483 m, and with the published antennas to -90.5 dBm at 561 m.
+    bench = Bench({"a": 0, "b": x}, model="cv2x", propagation=law).run(Send("a", 0), steps=4)
+    assert bench.medium.busy_ratio("b") == busy / 400
+
+
+def test_one_shot_packets_each_take_a_fresh_resource():
+    bench = Bench({"a": 0}, model="cv2x").run(Send("a", controls={"one_shot": True}), steps=100)
+    assert mean(runs(resources(bench.frames))) < 1.05
+
+
 def test_sensing_keeps_neighbours_apart_but_hidden_senders_collide_again_and_again():
-    west, east = ({f"{side}{n}": x + n for n in range(40)} for side, x in (("w", 0), ("e", 800)))
-    bench = Bench(west | east | {"between": 420}, ["between"], model="cv2x")
+    west, east = ({f"{side}{n}": x + n for n in range(40)} for side, x in (("w", 0), ("e", 560)))
+    bench = Bench(west | east | {"between": 300}, ["between"], model="cv2x")
     bench.run(*[Send(name, 0) for name in sorted(west | east)], steps=150)
 
     def clashes(senders, others):

@@ -43,7 +43,7 @@ class Slots(Standard):
         return Airtime(1000)
 
     def access(self, beacon_interval):
-        return Sidelink(1, 400, -70, beacon_interval, 0)
+        return Sidelink(1, 400, -70, -70, beacon_interval, 0)
 
 
 @pytest.fixture(autouse=True)

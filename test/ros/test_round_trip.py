@@ -41,6 +41,9 @@ def packets(draw):
         draw(st.booleans()),
         codec,
         draw(st.sampled_from(PRIORITIES)),
+        draw(st.none() | st.floats(0, 33)),
+        draw(st.none() | st.floats(3, 27)),
+        draw(st.booleans()),
     )
 
 
@@ -66,7 +69,11 @@ inputs = st.builds(
     few(arrivals),
     few(names),
     snapshots,
-    few(st.builds(Link, packets(), names, numbers)),
+    few(
+        st.builds(
+            Link, packets(), names, numbers, rssi=st.none() | numbers, sinr=st.none() | numbers
+        )
+    ),
     st.builds(Fleet, numbers, few(names), *[few(numbers)] * 6),
     st.booleans(),
     snapshots,

@@ -45,7 +45,7 @@ class Drive:
         standard = type(technology) if isinstance(technology, Standard) else Ieee80211p
         budget = standard(settings).budget()
         budget.horizon, budget.most_loss = _FARTHEST, math.inf
-        around = Surroundings(walls, lambda: self._bodies)
+        around = Surroundings(walls, lambda: self._bodies, self._stations)
         self._path_loss = PathLoss(budget, around, results.run["seed"])
 
     def links(self, numbering: Numbering, times: Sequence[int]) -> tuple[Floats, Floats]:

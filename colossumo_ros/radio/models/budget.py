@@ -21,6 +21,7 @@ class Line(NamedTuple):
 _LOG_F = math.log10(5.9)  # GHz
 _3GPP = {"highway": Line(32.4 + 20 * _LOG_F, 20.0), "urban": Line(38.77 + 18.2 * _LOG_F, 16.7)}
 BEHIND_BUILDINGS = Line(36.85 + 18.9 * _LOG_F, 30.0)
+ANALYTICAL_LAWS = "two_slope", "winner"  # the others need the packet level
 _FARTHEST = 3000.0  # m
 _DRAWS = 1 << 16
 _SHADOWING = 3.0  # dB
@@ -37,6 +38,11 @@ def winner_b1(height: float, frequency: float) -> list[Line]:
         Line(7.56 - 34.6 * math.log10(height) + 2.7 * log_f, 40.0, breakpoint_at),
         Line(46.4 + 20 * math.log10(frequency / 5), 20.0),
     ]
+
+
+# The default law of every technology. With the lower of the two published antennas, both reach
+# about as far as radios do on a test track, and no link is tried beyond a kilometre or so.
+_TWO_SLOPE = winner_b1(height=1.0, frequency=5.89)
 
 
 class Budget:
@@ -59,15 +65,16 @@ class Budget:
         self.shadowing = _SHADOWING if settings.shadowing is None else settings.shadowing
         law = settings.propagation
         self.is_3gpp = law in _3GPP
-        self.nearest = 3.0 if law == "winner" else 1.0  # m; the loss is no less than there
+        self.nearest = 3.0 if law in ANALYTICAL_LAWS else 1.0  # m; the loss is no less than there
         if isinstance(law, LogDistance):
             self.lines = [Line(law.reference_loss, 10 * law.exponent)]
         else:
-            self.lines = winner if law == "winner" else [_3GPP[law]]
+            self.lines = {"two_slope": _TWO_SLOPE, "winner": winner}.get(law) or [_3GPP[law]]
         # The weakest mean power that shadowing can still lift to the threshold.
         weakest = self.threshold - 4 * self.shadowing
         # Beyond these, a signal is neither received nor counted as interference.
-        self.horizon = min(self.distance_at(min(self.noise - 6, weakest)), _FARTHEST)
+        self._faintest = min(self.noise - 6, weakest)
+        self.horizon = self.horizon_at(self.power)
         self.most_loss = self.power - min(self.noise - 15, weakest)
 
     def path_loss(self, distance: Floats) -> Floats:
@@ -80,6 +87,18 @@ class Budget:
     def distance_at(self, power: float) -> float:
         """Returns the distance at which the mean signal in the open has fallen to `power`."""
         return min(10 ** ((self.power - power - near) / slope) for near, slope, _ in self.lines)
+
+    def horizon_at(self, tx_power: float) -> float:
+        """Returns the `horizon` of a packet that is sent with this power."""
+        return min(self.distance_at(self._faintest + (self.power - tx_power)), _FARTHEST)
+
+    def equivalent(self, distance: Floats, gain: float | Floats) -> Floats:
+        """Returns where the usual signal is as strong as one `gain` dB louder is at `distance`."""
+        if not np.any(gain):
+            return distance
+        loss = self.path_loss(distance) - gain
+        found = np.min([10 ** ((loss - near) / slope) for near, slope, _ in self.lines], axis=0)
+        return np.where(gain == 0, distance, found)
 
     def needed_sinr(self) -> Floats:
         """Returns, for each of many equally likely draws, the least SINR that decodes.

@@ -24,7 +24,7 @@ class Propagation:
     """Tables of the chance that a sender is sensed, decoded, or spoilt by an interferer."""
 
     def __init__(self, budget: Budget) -> None:
-        self._budget = budget
+        self.budget = budget
         threshold, noise, errors = budget.threshold, budget.noise, budget.errors
         distances = np.arange(0, 3000, SPACING)
         self.distances = distances[: np.argmax(self.sensed(distances) < _INAUDIBLE) + 1]
@@ -48,14 +48,23 @@ class Propagation:
 
     def sensed(self, distance: Floats, raised: float | Floats = 0.0) -> Floats:
         """Returns the chance of sensing a sender, with the threshold `raised` by so many dB."""
-        budget = self._budget
+        budget = self.budget
         margin = budget.power - budget.path_loss(distance) - budget.threshold - raised
         return np.asarray(np.interp(margin / budget.shadowing, _SIGMAS, _NORMAL_CDF))
 
+    def reach(self, gain: float) -> float:
+        """Returns how far a packet can be sensed that is `gain` dB louder than usual."""
+        return float(self.budget.equivalent(self.distances[-1:], -gain)[0])
+
+    def power(self, distance: Floats, exceeded: Floats) -> Floats:
+        """Returns the dBm that the share `exceeded` of all signals from this distance are above."""
+        luck = np.interp(1 - exceeded, _NORMAL_CDF, _SIGMAS) * self.budget.shadowing
+        return np.asarray(self.budget.power - self.budget.path_loss(distance) + luck)
+
     def _spread(self, distances: Floats, powers: Floats) -> Floats:
         """Returns, for each distance, the chance of each of these received powers."""
-        mean = self._budget.power - self._budget.path_loss(distances)
-        weights = np.exp(-0.5 * ((powers - mean[:, None]) / self._budget.shadowing) ** 2)
+        mean = self.budget.power - self.budget.path_loss(distances)
+        weights = np.exp(-0.5 * ((powers - mean[:, None]) / self.budget.shadowing) ** 2)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 

@@ -16,7 +16,8 @@ from colossumo_ros.radio.packet.frames import LIFETIME, QUEUE_LENGTH, Records, w
 _SLOT, _SIFS = 13, 32  # µs
 _SENSING = 8  # µs that it takes to notice a frame
 _AIFSN, _WINDOW = (2, 3, 6, 9), (3, 7, 15, 15)  # by class; a broadcast's window never grows
-_FRAMING, _LARGEST = 30, 2304  # bytes
+_EIFS = _SIFS + 88  # µs more after a frame that was not decoded, in which an ACK would fit
+_LARGEST = 2304  # bytes
 _NEVER = 1 << 62
 _END, _READY, _ACCESS = range(3)  # events, in their order at one instant
 
@@ -29,17 +30,19 @@ _RADIO = np.dtype(
         ("signal", "f8"),  # that frame's power
         ("worst", "f8"),  # and the most interference that it has met
         ("sending", "i8"),  # a frame, or -1
-        ("busy", "?"),
+        ("busy", "?"),  # for carrier sensing
+        ("loaded", "?"),  # for the meter of the busy ratio
         ("on", "?"),
         ("locked_at", "i8"),
         ("sent_from", "i8"),  # the times of its latest frame
         ("sent_until", "i8"),
-        ("since", "i8"),  # when `busy` last changed
-        ("busy_time", "i8"),  # before that
-        ("idle_from", "i8"),  # while it is busy, when the idle time before began
+        ("loaded_time", "i8"),  # in all; while it is loaded, less the present time
+        ("busy_from", "i8"),  # when it last turned busy
+        ("eifs_until", "i8"),
+        ("idle_from", "i8"),  # when its latest wait for an AIFS began
         ("access", "i8"),  # when it will send, if the channel stays idle
         ("random", "u8"),
-        *[(name, "i8", 4) for name in ("head", "tail", "queued", "backoff")],  # by class
+        *[(name, "i8", 4) for name in ("backoff", "queued", "turn", "head", "tail")],  # by class
     ],
     align=True,
 )
@@ -49,15 +52,19 @@ class Edca:
     """The `Access` of 802.11p. `threshold` and `any_energy` are the dBm that make a channel busy.
 
     The first holds for a frame that a radio can lock on to, and the second for the sum of all.
+    The busy ratio counts the time for which a radio sends or the sum is above `meter`; with no
+    `meter`, that for which its channel is busy. A frame has `framing` bytes more than its packet.
     """
 
     largest = _LARGEST
     jitter = 2500  # without it, two radios could collide for ever
 
-    def __init__(self, megabits: float, threshold: float, any_energy: float) -> None:
-        self._any_energy = 10 ** (any_energy / 10)
-        self._bits = 8.0 * megabits  # in a symbol
-        self._rules = self._bits, float(np.float32(10 ** (threshold / 10))), LIFETIME, QUEUE_LENGTH
+    def __init__(
+        self, framing: int, threshold: float, any_energy: float, meter: float | None
+    ) -> None:
+        self._framing, self._any_energy = framing, 10 ** (any_energy / 10)
+        levels = _milliwatts(threshold), 0.0 if meter is None else _milliwatts(meter)
+        self._rules = framing, *levels, LIFETIME, QUEUE_LENGTH
         self._room: Records = np.zeros(0, _RADIO)
         self._radios = self._room  # the part of it that has been switched on
 
@@ -65,8 +72,9 @@ class Edca:
         self._room = with_room(self._room, slot + 1)
         self._radios = self._room[: max(slot + 1, len(self._radios))]
         self._radios[slot] = 0
-        fields = ["on", "random", "locked", "sending", "access", "since"]
+        fields = ["on", "random", "locked", "sending", "access", "idle_from"]
         self._radios[fields][slot] = True, key, -1, -1, _NEVER, now - 1000
+        self._radios["turn"][slot] = _NEVER
         self._radios["too_much"][slot] = self._any_energy
 
     def switch_off(self, slot: int) -> None:
@@ -75,24 +83,29 @@ class Edca:
     def widths(self, sizes: Ints) -> Ints:
         return np.ones_like(sizes)
 
-    def airtimes(self, sizes: Ints) -> Floats:
+    def airtimes(self, sizes: Ints, rates: Floats) -> Floats:
         airtime = _airtime.py_func  # type: ignore[attr-defined]
         whole, rest = np.divmod(sizes - 1, _LARGEST)
-        return np.asarray(whole * airtime(_LARGEST, self._bits) + airtime(rest + 1, self._bits))
+        full, last = (airtime(size + self._framing, rates) for size in (_LARGEST, rest + 1))
+        return np.asarray(whole * full + last)
 
     def advance(self, frames: Records, links: Records, ready: Ints, now: int, until: int) -> None:
         _advance(self._radios, frames, links, ready, now, until, self._rules)
 
     def busy_times(self, now: int) -> Floats:
         radios = self._radios
-        ongoing = np.where(radios["busy"], now - radios["since"], 0)
-        return np.asarray(radios["busy_time"] + ongoing, float)
+        return np.asarray(radios["loaded_time"] + np.where(radios["loaded"], now, 0), float)
+
+
+def _milliwatts(dbm: float) -> float:
+    """Rounds as a link's power is rounded, so that a signal at a threshold reaches it."""
+    return float(np.float32(10 ** (dbm / 10)))
 
 
 @helper
-def _airtime(size: Any, bits: float) -> Any:
-    """Returns a frame's µs on the air: 40 for its preamble, and 8 for each symbol of `bits`."""
-    return 40 + 8 * np.ceil((22 + 8 * (size + _FRAMING)) / bits)
+def _airtime(size: Any, megabits: Any) -> Any:
+    """Returns a frame's µs on the air: 40 for its preamble, and 8 for each symbol."""
+    return 40 + 8 * np.ceil((22 + 8 * size) / (8 * megabits))
 
 
 @compiled
@@ -100,7 +113,7 @@ def _advance(
     radios: Any, frames: Any, links: Any, ready: Any, now: int, until: int, rules: Any
 ) -> None:
     """Runs the events up to `until` in order: a frame ends, becomes ready, or starts."""
-    bits, threshold, lifetime, most_queued = rules
+    framing, threshold, meter, lifetime, most_queued = rules
     events = [(_NEVER, _END, 0)]
     # Radios that have a new time of access, or a frame to end: the helpers cannot grow the heap.
     changed, count = np.empty(len(radios) + 1, np.int64), 0
@@ -127,9 +140,10 @@ def _advance(
         else:
             heapq.heappop(events)
             if kind == _END:
-                count = _end(radios, frames, links, slot, changed, lifetime)
-            elif radios[slot].access == time and _start(radios[slot], frames, time, bits):
-                _spread(radios, frames, links, radios[slot].sending, time, threshold)
+                count = _end(radios, frames, links, slot, changed, lifetime, meter)
+            elif radios[slot].access == time and _start(radios[slot], frames, time, framing):
+                _measure(radios[slot], time, meter)
+                _spread(radios, frames, links, radios[slot].sending, time, threshold, meter)
                 changed[0], count = slot, 1
 
 
@@ -162,9 +176,9 @@ def _enqueue(radio: Any, frames: Any, index: int, most_queued: int) -> bool:
     radio.tail[level] = index
     radio.queued[level] += 1
     if radio.busy and radio.queued[level] == 1 and not radio.backoff[level]:
-        unnoticed = radio.sending < 0 and frame.ready <= radio.since + _SENSING
+        unnoticed = radio.sending < 0 and frame.ready <= radio.busy_from + _SENSING
         if unnoticed and frame.ready >= radio.idle_from + _SIFS + _AIFSN[level] * _SLOT:
-            radio.access = frame.ready
+            radio.access = radio.turn[level] = frame.ready
             return True
         _back_off(radio, level)
     return not radio.busy and _plan(radio, frame.ready)
@@ -189,9 +203,11 @@ def _plan(radio: Any, now: int) -> bool:
     """Sets when a radio that senses an idle channel will send. Says whether it has a frame."""
     radio.access = _NEVER
     for level in range(4):
+        radio.turn[level] = _NEVER
         if radio.queued[level]:
             wait = _SIFS + (_AIFSN[level] + radio.backoff[level]) * _SLOT
-            radio.access = min(radio.access, max(radio.since + wait, now))
+            radio.turn[level] = max(radio.idle_from + wait, now)
+            radio.access = min(radio.access, radio.turn[level])
     return bool(radio.access != _NEVER)
 
 
@@ -200,9 +216,10 @@ def _turn_busy(radio: Any, now: int, noticed: int) -> None:
     """Marks the channel busy, and counts off the idle slots that passed until it was `noticed`."""
     for level in range(4):
         if radio.backoff[level]:
-            slots = (noticed - radio.since - _SIFS) // _SLOT - _AIFSN[level]
+            # The first count is at the end of the AIFS.
+            slots = (noticed - radio.idle_from - _SIFS) // _SLOT - _AIFSN[level] + 1
             radio.backoff[level] = max(radio.backoff[level] - max(slots, 0), 0)
-    radio.busy, radio.since, radio.idle_from = True, now, radio.since
+    radio.busy, radio.busy_from = True, now
 
 
 @helper
@@ -210,21 +227,28 @@ def _turn_idle(radio: Any, now: int) -> bool:
     """Marks the channel idle, unless it is still busy. Says whether the radio plans to send."""
     if radio.sending >= 0 or radio.locked >= 0 or radio.energy >= radio.too_much:
         return False
-    radio.busy_time += now - radio.since
-    radio.busy, radio.since = False, now
+    radio.busy, radio.idle_from = False, max(now, radio.eifs_until)
     return _plan(radio, now)
 
 
 @helper
-def _start(radio: Any, frames: Any, now: int, bits: float) -> bool:
+def _measure(radio: Any, now: int, meter: float) -> None:
+    """Starts or stops the clock of the busy ratio. Call it after each change at a radio."""
+    loaded = (radio.sending >= 0 or radio.energy >= meter) if meter else radio.busy
+    if loaded != radio.loaded:
+        radio.loaded = loaded
+        radio.loaded_time += -now if loaded else now
+
+
+@helper
+def _start(radio: Any, frames: Any, now: int, framing: int) -> bool:
     """Sends the most urgent of the frames whose turn it is. The others back off again."""
     # If it is busy already, it has not noticed yet, and the counters are as it will find them.
-    was_idle, idle_since, radio.access = not radio.busy, radio.since, _NEVER
-    if was_idle:
+    radio.access = _NEVER
+    if not radio.busy:
         _turn_busy(radio, now, now)
     for level in range(4):
-        waited = not was_idle or now - idle_since >= _SIFS + _AIFSN[level] * _SLOT
-        if radio.queued[level] and not radio.backoff[level] and waited:
+        if radio.queued[level] and radio.turn[level] <= now:
             if radio.sending < 0:
                 radio.sending = radio.head[level]
             _back_off(radio, level)
@@ -236,12 +260,14 @@ def _start(radio: Any, frames: Any, now: int, bits: float) -> bool:
     if frame.start < 0:
         frame.start = now
     radio.locked, radio.sent_from = -1, now
-    frame.end = radio.sent_until = now + int(_airtime(size, bits))
+    frame.end = radio.sent_until = now + int(_airtime(size + framing, frame.rate))
     return True
 
 
 @helper
-def _spread(radios: Any, frames: Any, links: Any, index: int, now: int, threshold: float) -> None:
+def _spread(
+    radios: Any, frames: Any, links: Any, index: int, now: int, threshold: float, meter: float
+) -> None:
     """Adds a starting frame's power at each receiver, which may lock on to it or turn busy."""
     for place in range(frames[index].first, frames[index].last):
         radio, power = radios[links[place].receiver], links[place].power
@@ -258,10 +284,13 @@ def _spread(radios: Any, frames: Any, links: Any, index: int, now: int, threshol
             _turn_busy(radio, now, now + _SENSING)
             if radio.access > now + _SENSING:
                 radio.access = _NEVER
+        _measure(radio, now, meter)
 
 
 @helper
-def _end(radios: Any, frames: Any, links: Any, slot: int, changed: Any, lifetime: int) -> int:
+def _end(
+    radios: Any, frames: Any, links: Any, slot: int, changed: Any, lifetime: int, meter: float
+) -> int:
     """Takes a radio's frame off the air, and notes at each receiver whether it was lost.
 
     It lists in `changed` the radios that have a new time of access, and returns their number.
@@ -275,16 +304,19 @@ def _end(radios: Any, frames: Any, links: Any, slot: int, changed: Any, lifetime
         radio.energy = radio.energy - link.power if radio.overlapping else 0.0
         if radio.locked == index:
             radio.locked = -1
-            link.jammed |= radio.worst > link.tolerance
+            link.interference = max(link.interference, radio.worst)
+            radio.eifs_until = now + _EIFS if radio.worst > link.tolerance else 0
         elif link.tolerance >= 0:
-            link.jammed = True
+            link.interference = np.inf
             link.deaf |= radio.sent_until > start
         if radio.busy and _turn_idle(radio, now):
             changed[count], count = link.receiver, count + 1
+        _measure(radio, now, meter)
     sender.sending = -1
     if not frames[index].unsent:
         _dequeue(sender, frames[index])
     _expire(sender, frames, now, lifetime)
     if _turn_idle(sender, now):
         changed[count], count = slot, count + 1
+    _measure(sender, now, meter)
     return count

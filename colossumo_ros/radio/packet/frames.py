@@ -22,16 +22,19 @@ FRAME = np.dtype(
         ("serial", "i8"),  # in order of submission
         ("priority", "i8"),  # 0 goes first
         ("unsent", "i8"),  # bytes
+        ("rate", "f8"),  # Mbit/s, on a technology that has a choice
         ("first", "i8"),  # of its links
         ("last", "i8"),  # one beyond them
         ("born", "i8"),  # when its application handed it over
         ("ready", "i8"),  # when congestion control let it go on; -1 before that
         ("start", "i8"),  # of its first part; -1 before that
         ("end", "i8"),  # of its latest part
+        ("due", "i8"),  # it cannot be done before this
         ("next", "i8"),  # the frame behind it in a list, or -1
         ("subchannel", "i8"),  # on C-V2X, the first that it takes
         ("width", "i8"),  # and how many
         ("reserves", "?"),  # and whether it announces the same for a period later
+        ("one_shot", "?"),  # it neither uses a reservation nor makes one
         ("live", "?"),  # false where the place is free
         ("taken", "?"),  # by the channel access
         ("done", "?"),
@@ -45,8 +48,8 @@ LINK = np.dtype(
         ("receiver", "i4"),
         ("power", "f4"),  # mW
         ("tolerance", "f4"),  # the most interference that it survives; below 0 if it is too weak
+        ("interference", "f4"),  # the most that it met; infinite if the receiver was on another
         ("deaf", "?"),  # the receiver was sending
-        ("jammed", "?"),
     ],
     align=True,
 )
@@ -67,8 +70,8 @@ class Access(Protocol):
     def widths(self, sizes: Ints) -> Ints:
         """Returns the subchannels that a packet of each size takes, which multiply its noise."""
 
-    def airtimes(self, sizes: Ints) -> Floats:
-        """Returns the µs for which a packet of each size would keep the whole channel busy."""
+    def airtimes(self, sizes: Ints, rates: Floats) -> Floats:
+        """Returns the µs for which a packet of each size and rate would fill the whole channel."""
 
     def advance(self, frames: Records, links: Records, ready: Ints, now: int, until: int) -> None:
         """Takes the frames that are `ready` before `until`, in that order, and runs until then."""

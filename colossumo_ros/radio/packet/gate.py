@@ -36,7 +36,7 @@ def stream_of(packet: Packet) -> Hashable:
 class Gate:
     """Holds one radio's packets until its `control` lets the next one pass.
 
-    A packet takes the place of a waiting one of its stream from an earlier step, so that a radio
+    A packet takes the place of a waiting one of its stream from an earlier time, so that a radio
     which may send less often than its application does sends fresh data. A stream that had a packet
     dropped goes first in its class. Otherwise, of streams that repeat in step, the same ones would
     be dropped every time.
@@ -47,7 +47,7 @@ class Gate:
         self.coming: list[Waiting] = []  # a heap of the packets that are not handed over yet
         self.waiting: list[Waiting] = []
         self._owed: dict[Hashable, int] = {}  # with the birth of the first packet that was dropped
-        self._opens = 0
+        self.opens = 0  # when the next packet may pass
 
     def add(self, packet: Waiting) -> None:
         heapq.heappush(self.coming, packet)
@@ -56,9 +56,9 @@ class Gate:
         """Notes the frames that pass before `until`, with their times, and those that it drops."""
         coming, waiting = self.coming, self.waiting
         while True:
-            opens = self._opens
+            opens = self.opens
             if coming and coming[0].born < until and not (waiting and opens < coming[0].born):
-                self._opens = max(opens, coming[0].born)
+                self.opens = max(opens, coming[0].born)
                 dropped += self._admit(heapq.heappop(coming))
             elif waiting and opens < until:
                 dropped += self._drop([each for each in waiting if opens - each.born > LIFETIME])
@@ -66,7 +66,7 @@ class Gate:
                     waiting.remove(first := min(waiting, key=self._rank))
                     self._owed.pop(first.stream, None)
                     passed[first.frame] = opens
-                    self._opens += round(self.control.interval(first.airtime))
+                    self.opens += round(self.control.interval(first.airtime))
             else:
                 return
 

@@ -1,5 +1,6 @@
 """The carrier at packet level: a link's fate is open until its frame has left the air."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 from weakref import WeakSet
@@ -13,11 +14,12 @@ from colossumo_ros.radio.delivery_stats import EXACT_UP_TO, RADIUS, links_within
 from colossumo_ros.radio.draws import mixed
 from colossumo_ros.radio.medium import Carrier, Medium, Results
 from colossumo_ros.radio.models.custom import Custom
+from colossumo_ros.radio.packet.meters import TICK
 from colossumo_ros.radio.packet.path_loss import ODOMETER_INTERVAL
-from colossumo_ros.radio.packet.shared_channel import WINDOW, SharedChannel
+from colossumo_ros.radio.packet.shared_channel import SharedChannel
 from colossumo_ros.radio.packet.statistics import ChannelStatistics
 
-_WINDOW = WINDOW // 1000  # ms, after which applications get new busy ratios
+_TICK = TICK // 1000  # ms, after which some applications get new busy ratios
 Columns = dict[str, Any]  # arrays with one entry a link
 
 
@@ -32,6 +34,10 @@ class Listeners(Carrier):
     @property
     def waiting(self) -> bool:
         return bool(self._open)
+
+    def first_due(self) -> float:
+        """Returns the first moment at which a link that is waited for could be done."""
+        return math.ceil(self._open.first_due() / 1000) if self._open else math.inf
 
     def send(self, moment: int, packets: list[Packet]) -> None:
         """Does nothing, since the channel's owner calls `track` once it has submitted them."""
@@ -55,16 +61,18 @@ class Listeners(Carrier):
         if done := self._open.take_done():
             medium = self.medium
             done["time"] = done["end"] / 1e6 + done["delay"] + medium.delay
-            columns = (done[key].tolist() for key in ("time", "packet", "name", "fate", "aired"))
-            for time, packet, name, fate, aired in zip(*columns, strict=True):
-                medium.schedule(milliseconds(time), packet, name, fate, aired)
+            signals = self._channel.signals(done["frame"], done["place"])
+            columns = *(done[key] for key in ("time", "packet", "name", "fate", "aired")), *signals
+            for time, *link in zip(*(column.tolist() for column in columns), strict=True):
+                medium.schedule(milliseconds(time), *link)
 
 
 class PacketLevel(Carrier):
     """Owns the shared channel: it submits the packets, advances time and keeps the statistics.
 
-    The channel costs much for each call, and little for each packet. So it is advanced only while a
-    listener waits, and packets that nobody listens for are submitted many moments at a time.
+    The channel costs much for each call, and little for each packet. So it is advanced only at each
+    tick, and when a frame that a listener waits for could end. Packets that nobody listens for are
+    submitted many moments at a time.
     """
 
     def __init__(self, medium: Medium, channel: SharedChannel) -> None:
@@ -83,6 +91,7 @@ class PacketLevel(Carrier):
         self._copies: WeakSet[Listeners] = WeakSet()
         self._unheard: list[Packet] = []  # that have yet to be submitted
         self._reached = self._latest = 0  # the moments that the channel and the run have come to
+        self._awaited = math.inf  # the listeners' `first_due`
 
     def copy(self, medium: Medium) -> Carrier:
         self._copies.add(listeners := Listeners(medium, self._channel))
@@ -95,11 +104,11 @@ class PacketLevel(Carrier):
     def remove(self, vehicle: str) -> None:
         self._catch_up(self._latest)
         self._channel.remove(vehicle)
+        self._awaited = self._listeners.first_due()
 
     def next_due(self) -> float:
-        if self._listeners.waiting:
-            return self._latest + 1
-        return (self._reached // _WINDOW + 1) * _WINDOW
+        tick = (self._reached // _TICK + 1) * _TICK
+        return min(tick, max(self._awaited, self._latest + 1))
 
     def advance(self, moment: int) -> None:
         self._submit_unheard()  # Their senders are about to move.
@@ -142,6 +151,7 @@ class PacketLevel(Carrier):
         self._channel.advance(moment)
         for listeners in (self._listeners, *self._copies):
             listeners.collect()
+        self._awaited = self._listeners.first_due()
         frames = self._channel.frames
         ended = frames["live"] & frames["done"] & (frames["serial"] >= self._measured_from)
         if dropped := np.flatnonzero(ended & frames["dropped"]).tolist():
@@ -165,6 +175,7 @@ class PacketLevel(Carrier):
         self._channel.submit(batch)
         self._packets.update(zip(self._channel.submitted.tolist(), packets, strict=True))
         links = self._listeners.track(batch)
+        self._awaited = self._listeners.first_due()
         for copy in self._copies:
             copy.track(copy.medium.batch(moment, packets, np.zeros(0, int)))
         is_followed = np.bincount(followed, minlength=size)[batch.receiver] > 0
@@ -203,6 +214,9 @@ class _OpenLinks:
 
     def __bool__(self) -> bool:
         return len(self._links.get("frame", ())) > 0
+
+    def first_due(self) -> int:
+        return int(self._channel.frames["due"][self._links["frame"]].min())
 
     def extend(self, more: Columns) -> None:
         links = self._links

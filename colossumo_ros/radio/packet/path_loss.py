@@ -21,10 +21,10 @@ Found = tuple[Ints, Ints, Floats]  # the end of each source's links; each link's
 
 ODOMETER_INTERVAL = 100  # ms
 MOST_LINKS = 30_000_000  # between all radios, listening or not, which is about a gigabyte
-_STATION_HEIGHT = 5.0  # m, as 3GPP has it
+_STATION_HEIGHT, _PEDESTRIAN_HEIGHT = 5.0, 1.5  # m, of their antennas, as 3GPP has them
 _OFF_THE_WALL = (1.3e-4, 0.7e-4)  # m, so that a station on a wall is on one side of it
 _SMALLEST_CELL = 15.0  # m
-_NUMBERS = "horizon nearest most_loss shadowing behind_near behind_slope tallest"
+_NUMBERS = "nearest most_loss shadowing behind_near behind_slope tallest"
 _LAW = np.dtype(
     [(name, "f8") for name in _NUMBERS.split()]
     + [("near", "f8", 3), ("slope", "f8", 3), ("is_3gpp", "?")],
@@ -40,11 +40,12 @@ class PathLoss:
 
     def __init__(self, budget: Budget, surroundings: Surroundings, seed: int) -> None:
         self._budget, self._bodies = budget, surroundings.bodies
+        self._stations = surroundings.stations
         self._seed = np.uint64(derive_seed(seed, "radio/shadowing"))
         # The record holds three lines. A law with one repeats it, which changes no maximum.
         # Their starts are left out, since WINNER's lines cross within a metre of its breakpoint.
         near, slope, _ = zip(*(budget.lines * 3)[:3], strict=True)
-        numbers = budget.horizon, budget.nearest, budget.most_loss, budget.shadowing
+        numbers = budget.nearest, budget.most_loss, budget.shadowing
         self._law = np.array(
             [(*numbers, *BEHIND_BUILDINGS[:2], 0, near, slope, budget.is_3gpp)], _LAW
         )
@@ -54,6 +55,7 @@ class PathLoss:
         self._no_vehicles = _grid(np.empty((0, 6)))
         # At the latest reading: the radios, where each was, and how far it had come.
         self._odometers: tuple[Layout, Floats] | None = None
+        self._scene: tuple[Layout, NDArray[Any], tuple[Any, ...]] | None = None  # see `_lay_out`
 
     def read_odometers(self, layout: Layout) -> None:
         """Adds up how far each radio has driven, which its shadowing depends on.
@@ -66,30 +68,41 @@ class PathLoss:
             now, then = _shared_rows(layout, before)
             way = np.hypot(layout.x[now] - before.x[then], layout.y[now] - before.y[then])
             travelled[now] = ways[then] + way
-        self._odometers = layout, travelled
+        self._odometers, self._scene = (layout, travelled), None
 
-    def of(self, layout: Layout, sources: Ints) -> Found:
+    def of(self, layout: Layout, sources: Ints, powers: Floats | None = None) -> Found:
         """Finds the links from each of these rows to every radio that it could disturb.
 
-        The next call writes over the arrays that it returns.
+        `powers` are their dBm, if not the scenario's. The next call writes over the arrays that it
+        returns.
         """
+        if not self._scene or self._scene[0] is not layout:
+            self._scene = layout, *self._lay_out(layout)
+        (_, antennas, vehicles), budget = self._scene, self._budget
+        horizons, gains = np.full(len(sources), float(budget.horizon)), np.zeros(len(sources))
+        if powers is not None and (gains := powers - budget.power).any():
+            horizons = np.array([budget.horizon_at(power) for power in powers.tolist()])
+        runs = layout.runs(sources, layout.roster.all, horizons.max(initial=1.0))
+        most = int(runs[2].sum())
+        check_links(most // 2)  # about that many are within the horizon
+        rows, losses = self._room = with_room(self._room[0], most), with_room(self._room[1], most)
+        ends = np.zeros(len(sources), int)
+        limits = sources, horizons, budget.most_loss + gains
+        path_losses(self._law, antennas, limits, runs, self._walls, vehicles, (ends, rows, losses))
+        total = ends[-1] if len(ends) else 0
+        return ends, rows[:total], losses[:total]
+
+    def _lay_out(self, layout: Layout) -> tuple[NDArray[Any], tuple[Any, ...]]:
+        """Returns the antennas, and the grid of the vehicles that can stand between them."""
         antennas = np.zeros(len(layout.x), _ANTENNA)
         antennas["x"], antennas["y"] = layout.x + _OFF_THE_WALL[0], layout.y + _OFF_THE_WALL[1]
         antennas["key"] = mixed(layout.roster.keys ^ self._seed)
         if self._odometers:
             now, then = _shared_rows(layout, self._odometers[0])
             antennas["travelled"][now] = self._odometers[1][then]
-        vehicles = self._no_vehicles
-        if self._budget.is_3gpp and len(sources):
-            vehicles = self._vehicles(layout.roster.names, antennas)
-        runs = layout.runs(sources, layout.roster.all, max(self._budget.horizon, 1.0))
-        most = int(runs[2].sum())
-        check_links(most // 2)  # about that many are within the horizon
-        rows, losses = self._room = with_room(self._room[0], most), with_room(self._room[1], most)
-        ends = np.zeros(len(sources), int)
-        path_losses(self._law, antennas, sources, runs, self._walls, vehicles, (ends, rows, losses))
-        total = ends[-1] if len(ends) else 0
-        return ends, rows[:total], losses[:total]
+        if self._budget.is_3gpp and len(antennas):
+            return antennas, self._vehicles(layout.roster.names, antennas)
+        return antennas, self._no_vehicles
 
     def _vehicles(self, radios: list[str], antennas: NDArray[Any]) -> tuple[Any, ...]:
         """Returns the vehicles' grid, and gives each antenna its vehicle's number and height."""
@@ -97,7 +110,8 @@ class PathLoss:
         numbers = {name: number for number, name in enumerate(fleet.id)}
         antennas["body"] = [numbers.get(name, -1) for name in radios]
         roofs = np.append(heights, 0.0)[antennas["body"]]
-        antennas["height"] = np.where(roofs > 0, roofs, _STATION_HEIGHT)
+        others = [_STATION_HEIGHT if n in self._stations else _PEDESTRIAN_HEIGHT for n in radios]
+        antennas["height"] = np.where(roofs > 0, roofs, others)
         self._law["tallest"] = max(heights, default=0.0)
         return _grid(_diagonals(fleet, heights))
 

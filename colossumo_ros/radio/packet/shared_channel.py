@@ -9,22 +9,23 @@ import numpy as np
 from colossumo_ros.core.exchange import Setup
 from colossumo_ros.core.packets import PRIORITIES
 from colossumo_ros.core.settings import derive_seed
-from colossumo_ros.its.congestion import CONTROLS
+from colossumo_ros.its.congestion import control_of
 from colossumo_ros.radio.batch import FATES, Batch
 from colossumo_ros.radio.draws import uniform
 from colossumo_ros.radio.layout import Floats, Ints, Layout, Roster
 from colossumo_ros.radio.models.budget import Budget
 from colossumo_ros.radio.packet.frames import FRAME, LINK, Access, Records, with_room
 from colossumo_ros.radio.packet.gate import Gate, Waiting, stream_of
+from colossumo_ros.radio.packet.meters import TICK, WINDOW, Meters
 from colossumo_ros.radio.packet.path_loss import Found, PathLoss, check_links
 from colossumo_ros.radio.packet.tracing import compact, fill_links, find_links
 from colossumo_ros.radio.surroundings import Surroundings
 
-WINDOW = 100_000  # µs over which the busy ratio is measured
 _HAND_OVER = 1000  # µs after a packet is sent, within which it is handed to the radio
 _LEVELS = {name: level for level, name in enumerate(PRIORITIES)}
-_CAUSES = [FATES.index(fate) for fate in ("queue", "weak_signal", "half_duplex", "interference")]
-_METER = np.dtype([("since", "i8"), ("busy_time", "f8"), ("busy_ratio", "f8")])
+_QUEUE, _WEAK, _DEAF, _JAMMED = map(
+    FATES.index, ("queue", "weak_signal", "half_duplex", "interference")
+)
 
 
 class SharedChannel:
@@ -39,8 +40,8 @@ class SharedChannel:
         self._seed = derive_seed(setup.seed, "radio/packet")
         self.path_loss = PathLoss(budget, around, setup.seed)
         least = float(np.float32(10 ** (budget.threshold / 10)))
-        self._levels = 10 ** (budget.power / 10), least, budget.needed_sinr().astype(np.float32)
-        self._control = CONTROLS.get(setup.v2x.congestion_control)
+        self._levels = least, budget.needed_sinr().astype(np.float32)
+        self._settings = setup.v2x
         self._gates: dict[int, Gate] = {}  # by slot, if there is congestion control
         self.attenuation: Callable[[Batch], Floats] | None = None  # a user's, in dB
         self.on_load: Callable[[int, Floats], None] = lambda *_: None  # a time, and busy ratios
@@ -54,27 +55,31 @@ class SharedChannel:
         self._free: list[int] = []
         self._retired: deque[tuple[int, int]] = deque()  # a slot, and the first serial after it
         self._slot_count = 0
-        self._meters: Records = np.zeros(0, _METER)
+        self._roster_slots: tuple[Roster, Ints] | None = None
+        # Radios do not measure in step. The statistics do, so that they show the load at one time.
+        self._meters, self._load = Meters(shortest=WINDOW), Meters(shortest=0)
         self._compile()
 
     def add(self, vehicle: str) -> None:
         slot = self._slots[vehicle] = heapq.heappop(self._free) if self._free else self._slot_count
         self._slot_count = max(self._slot_count, slot + 1)
-        self.access.switch_on(slot, derive_seed(self._seed, vehicle), self.now)
-        self._meters = with_room(self._meters, slot + 1)
-        self._meters[slot] = self.now, 0, 0
-        if self._control:
-            self._gates[slot] = Gate(self._control())
+        key, self._roster_slots = derive_seed(self._seed, vehicle), None
+        self.access.switch_on(slot, key, self.now)
+        self._meters.switch_on(slot, self.now, self._phase(key))
+        self._load.switch_on(slot, self.now, 0)
+        if control := control_of(self._settings):
+            self._gates[slot] = Gate(control)
 
     def remove(self, vehicle: str) -> None:
         slot = self._slots.pop(vehicle)
-        self.access.switch_off(slot)
+        for part in (self.access, self._meters, self._load):
+            part.switch_off(slot)
         self._retired.append((slot, self.serial))
         if gate := self._gates.pop(slot, None):
             self._drop([packet.frame for packet in gate.coming + gate.waiting])
 
     def busy_ratio(self, vehicle: str) -> float:
-        return float(self._meters["busy_ratio"][self._slots[vehicle]])
+        return float(self._meters.ratios[self._slots[vehicle]])
 
     def submit(self, batch: Batch) -> None:
         """Takes packets that were sent at the time that has been reached, or later."""
@@ -84,17 +89,25 @@ class SharedChannel:
         new["sender"], new["unsent"], new["live"] = slots[batch.sources], sizes, True
         new["serial"], self.serial = self.serial + np.arange(len(new)), self.serial + len(new)
         new["priority"] = [_LEVELS[packet.priority] for packet in packets]
+        usual_rate, powers = self._settings.data_rate, batch.powers(self._budget.power)[aired]
+        new["rate"] = [packet.data_rate or usual_rate for packet in packets]
+        new["one_shot"] = [packet.one_shot for packet in packets]
         sent = (
             np.rint(np.array([packet.sent for packet in packets]) * 1000).astype(int) - self._begin
         )
         new["born"] = sent * 1000 + self._offsets(batch, sent) + np.rint(batch.held * 1e6)
+        new["due"] = sent * 1000
         new["ready"] = -1 if self._gates else new["born"]
         new["width"], new["start"], new["end"] = self.access.widths(sizes), -1, sent * 1000
         new["dropped"] = new["taken"] = ~batch.aired
-        found = self._attenuated(batch, aired, self.path_loss.of(layout, batch.sources[aired]))
+        found = self._attenuated(
+            batch, aired, self.path_loss.of(layout, batch.sources[aired], powers)
+        )
         first = self._room_for(len(found[1]))
         noise = new["width"][aired] * 10 ** (self._budget.noise / 10)
-        each = batch.keys[aired] ^ np.uint64(self._seed), noise
+        # Errors follow the energy of a bit, so twice the data rate needs twice the SINR.
+        keys, factors = batch.keys[aired] ^ np.uint64(self._seed), new["rate"][aired] / usual_rate
+        each = keys, 10 ** (powers / 10), noise, factors
         fill_links(self._links[first:], found, each, (layout.roster.keys, slots), self._levels)
         new["first"][aired] = first + np.append(0, found[0])[:-1]
         new["last"][aired] = first + found[0]
@@ -102,15 +115,15 @@ class SharedChannel:
         self.submitted = np.flatnonzero(~self.frames["live"])[: len(new)]
         self.frames[self.submitted] = new
         if self._gates:
-            self._hold(batch, new, self.access.airtimes(sizes))
+            self._hold(batch, new, self.access.airtimes(sizes, new["rate"]))
 
     def advance(self, moment: int) -> None:
-        """Runs the channel up to `moment`, and measures the busy ratios at each WINDOW's end."""
+        """Runs the channel up to `moment`, and measures the busy ratios at each TICK."""
         self._free_places()
         until, frames = moment * 1000, self.frames
         frames["done"] |= frames["dropped"]
         while self.now < until:
-            end = min(until, (self.now // WINDOW + 1) * WINDOW)
+            end = min(until, (self.now // TICK + 1) * TICK)
             if self._gates:
                 self._open_gates(end)
             ready = np.flatnonzero(frames["live"] & ~frames["taken"])
@@ -119,12 +132,15 @@ class SharedChannel:
             frames["taken"][ready] = True
             self.access.advance(frames, self._links, ready, self.now, end)
             self.now = end
-            if end % WINDOW == 0:
+            if end % TICK == 0:
                 self._measure()
 
     def slots(self, roster: Roster) -> Ints:
         """Returns the slot of each radio of the roster."""
-        return np.fromiter(map(self._slots.__getitem__, roster.names), int)
+        if not self._roster_slots or self._roster_slots[0] is not roster:
+            slots = np.fromiter(map(self._slots.__getitem__, roster.names), int)
+            self._roster_slots = roster, slots
+        return self._roster_slots[1]
 
     def find(self, frames: Ints, slots: Ints) -> Ints:
         """Finds each frame's link to a radio, for `fates`. Equal frames are quickest together."""
@@ -134,17 +150,33 @@ class SharedChannel:
 
     def fates(self, frames: Ints, places: Ints) -> Ints:
         """Returns the fates, as indices of FATES, of links whose frames are done."""
-        links = self._links[np.where(places < 0, 0, self.frames["first"][frames] + places)]
-        weak = (places < 0) | (links["tolerance"] < 0)
-        causes = [self.frames["dropped"][frames], weak, links["deaf"], links["jammed"]]
-        return np.select(causes, _CAUSES)
+        links = self._links_at(frames, places)
+        # Each cause overrides those before it.
+        fates = np.where(links["interference"] > links["tolerance"], _JAMMED, 0)
+        fates[links["deaf"]] = _DEAF
+        fates[(places < 0) | (links["tolerance"] < 0)] = _WEAK
+        fates[self.frames["dropped"][frames]] = _QUEUE
+        return fates
+
+    def signals(self, frames: Ints, places: Ints) -> tuple[Floats, Floats]:
+        """Returns the dBm of these links, and their worst SINR in dB, if they arrived."""
+        links = self._links_at(frames, places)
+        noise = self.frames["width"][frames] * 10 ** (self._budget.noise / 10)
+        rssi = 10 * np.log10(np.maximum(links["power"], 1e-30, dtype=float))
+        return rssi.round(2), (rssi - 10 * np.log10(noise + links["interference"])).round(2)
+
+    def _links_at(self, frames: Ints, places: Ints) -> Records:
+        return self._links.take(np.where(places < 0, 0, self.frames["first"][frames] + places))
+
+    def _phase(self, key: int) -> int:
+        return key % (WINDOW // TICK) * TICK
 
     def _compile(self) -> None:
         """Runs each loop on nothing, so that a run's first step does not wait for the compiler."""
         roster, nothing = Roster({}), self.submitted
         found = self.path_loss.of(Layout(roster, lambda _: []), nothing)
         radios = roster.keys, nothing
-        fill_links(self._links, found, (roster.keys, np.zeros(0)), radios, self._levels)
+        fill_links(self._links, found, (roster.keys, *np.zeros((3, 0))), radios, self._levels)
         self.find(nothing, nothing)
         compact(self.frames, self._links, nothing)
         self.access.advance(self.frames, self._links, nothing, 0, 0)
@@ -179,27 +211,29 @@ class SharedChannel:
     def _open_gates(self, until: int) -> None:
         passed: dict[int, int] = {}
         dropped: list[int] = []
+        due = self.frames["due"]
         for gate in self._gates.values():
             if gate.coming or gate.waiting:
                 gate.release(until, passed, dropped)
+                for packet in gate.waiting:
+                    due[packet.frame] = gate.opens
         self._drop(dropped)
         self.frames["done"][dropped] = True
         self.frames["ready"][list(passed)] = list(passed.values())
 
     def _drop(self, frames: list[int]) -> None:
         self.frames["dropped"][frames] = self.frames["taken"][frames] = True
-        self.frames["end"][frames] = self.frames["born"][frames]
+        self.frames["end"][frames] = self.frames["due"][frames] = self.frames["born"][frames]
 
     def _measure(self) -> None:
-        slots = np.fromiter(self._slots.values(), int)
-        meters, busy = self._meters[slots], self.access.busy_times(self.now)[slots]
-        meters["busy_ratio"] = (busy - meters["busy_time"]) / (self.now - meters["since"])
-        meters["since"], meters["busy_time"] = self.now, busy
-        self._meters[slots] = meters
-        if self._gates:
-            for slot, ratio in zip(slots.tolist(), meters["busy_ratio"].tolist(), strict=True):
-                self._gates[slot].control.measure(ratio)
-        self.on_load(self.now, meters["busy_ratio"])
+        now, meters, load = self.now, self._meters, self._load
+        if len(slots := meters.ending(now)):
+            slots = meters.read(now, slots, self.access.busy_times(now))
+            for slot in slots.tolist() if self._gates else ():
+                self._gates[slot].control.measure(float(meters.ratios[slot]))
+        if now % WINDOW == 0:
+            slots = load.read(now, load.ending(now), self.access.busy_times(now))
+            self.on_load(now, load.ratios[slots])
 
     def _free_places(self) -> None:
         """Frees the frames that are done, and the slots that no frame can refer to any more."""

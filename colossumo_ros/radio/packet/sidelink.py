@@ -2,7 +2,8 @@
 
 A *resource* is some neighbouring subchannels in one subframe, of a millisecond. Here subframes
 are counted from the start of the run. A packet takes a reservation of its radio that is free and
-of its width, or else makes one, so each periodic stream comes to have its own.
+of its width, or else makes one, so each periodic stream comes to have its own. A one-shot packet
+does neither.
 """
 
 from typing import Any
@@ -35,25 +36,40 @@ _RADIO = np.dtype(
 )
 _RULES = np.dtype(
     [(name, "i8") for name in ("period", "kept_for", "bytes", "lifetime")]
-    + [(name, "f8") for name in ("keep", "threshold")]
+    + [(name, "f8") for name in ("keep", "threshold", "meter")]
 )
 
 
 class Sidelink:
     """The `Access` of C-V2X. A subchannel holds `size` bytes.
 
-    `interval`, the seconds between beacons, sets the period.
+    `interval`, the seconds between beacons, sets the period. From `threshold` dBm a packet is
+    heard, and from `meter` dBm a subchannel counts towards the busy ratio.
     """
 
     jitter = 0
 
     def __init__(
-        self, subchannels: int, size: int, threshold: float, interval: float, keep: float
+        self,
+        subchannels: int,
+        size: int,
+        threshold: float,
+        meter: float,
+        interval: float,
+        keep: float,
     ) -> None:
         self._subchannels, self._size = subchannels, size
         self.largest = subchannels * size
         period = next((each for each in _KEPT_FOR if each <= interval * 1000 + 1e-6), 20)
-        rules = period, _KEPT_FOR[period], size, LIFETIME, keep, 10 ** (threshold / 10)
+        rules = (
+            period,
+            _KEPT_FOR[period],
+            size,
+            LIFETIME,
+            keep,
+            10 ** (threshold / 10),
+            10 ** (meter / 10),
+        )
         self._rules = np.array([rules], _RULES)
         self._radios: Records = np.zeros(0, _RADIO)
         # Rings by subframe and then by slot. In mW: what was sensed, and what others have reserved.
@@ -77,7 +93,7 @@ class Sidelink:
     def widths(self, sizes: Ints) -> Ints:
         return np.minimum(-(-sizes // self._size), self._subchannels)
 
-    def airtimes(self, sizes: Ints) -> Floats:
+    def airtimes(self, sizes: Ints, rates: Floats) -> Floats:
         return 1000.0 * -(-sizes // self.largest) * self.widths(sizes) / self._subchannels
 
     def advance(self, frames: Records, links: Records, ready: Ints, now: int, until: int) -> None:
@@ -136,19 +152,19 @@ def _send(radios: Any, frames: Any, links: Any, index: int, now: int, air: Any, 
             frame.start = now * 1000
         frame.unsent -= frame.width * rules.bytes
         sender.sending = now + 1
-        _add(sender, air, frame.sender, frame, _UNHEARD, rules.threshold)
+        _add(sender, air, frame.sender, frame, _UNHEARD, rules.meter)
         for place in range(frame.first, frame.last):
             slot, power = links[place].receiver, links[place].power
-            _add(radios[slot], air, slot, frame, power / frame.width, rules.threshold)
+            _add(radios[slot], air, slot, frame, power / frame.width, rules.meter)
 
 
 @helper
-def _add(radio: Any, air: Any, slot: int, frame: Any, power: float, threshold: float) -> None:
+def _add(radio: Any, air: Any, slot: int, frame: Any, power: float, meter: float) -> None:
     """Adds a frame's power at one radio, and counts the subchannels that it makes busy."""
     for subchannel in range(frame.subchannel, frame.subchannel + frame.width):
         before = air[slot, subchannel]
         air[slot, subchannel] = before + power
-        if before < threshold <= air[slot, subchannel]:
+        if before < meter <= air[slot, subchannel]:
             radio.busy += 1
 
 
@@ -168,7 +184,7 @@ def _receive(
         if radios[link.receiver].sending == now + 1:
             link.deaf = True
             continue
-        link.jammed |= total - link.power > link.tolerance
+        link.interference = max(link.interference, total - link.power)
         if frame.reserves:
             for subchannel in subchannels:
                 before = reserved[link.receiver, subchannel]
@@ -203,7 +219,7 @@ def _schedule(radio: Any, frame: Any, index: int, now: int, memory: Any, rules: 
         if not radio.left[place] and _uniform(radio) < rules.keep:
             radio.left[place] = _lifetime(radio, rules)
         frame.reserves = radio.left[place] > 0
-    own[when % _OWN] = when
+    own[when % _OWN], frame.due = when, (when + 1) * 1000
     frame.next, calendar[when % _AHEAD] = calendar[when % _AHEAD], index
 
 
@@ -220,7 +236,7 @@ def _reservation(radio: Any, frame: Any, now: int, own: Any, period: int) -> tup
     If none does, it returns a free place for one, or -1, and the subframe -1.
     """
     best, soonest, free = -1, now + period + 1, -1
-    for place in range(_RESERVATIONS if frame.start < 0 else 0):
+    for place in range(_RESERVATIONS if frame.start < 0 and not frame.one_shot else 0):
         used = radio.used[place]
         if now - used > _SENSED:
             radio.left[place] = 0

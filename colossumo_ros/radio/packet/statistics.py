@@ -70,6 +70,9 @@ class ChannelStatistics:
         _, radios, means, _ = np.reshape(self._load[self._first_load :], (-1, 4)).T
         return {
             "busy_ratio": float(radios @ means / radios.sum()) if len(radios) else None,
+            "busy_ratio_swing": float(np.ptp(np.percentile(means, [5, 95])))
+            if len(means)
+            else None,
             "access_delay_p99": _p99(self._delays),
             "reception_gap_p99": _p99(self._gaps),
         }

@@ -15,7 +15,7 @@ from colossumo_ros.radio.packet.compiled import compiled, helper
 
 _WALL_LOSS, _LOSS_A_METRE = 9.0, 0.4  # dB, after Sommer et al.
 # Shadowing is drawn at even steps along the way, and blended between them. Its correlation falls
-# to 1/e over 0.9 of a step, which is 10 m in the open and 13 m behind buildings.
+# to 1/e over 0.9 of a step, which is 10 m in the open and 13 m behind buildings or vehicles.
 _STEP, _STEP_BEHIND = 10 / 0.9, 13 / 0.9
 _NORMAL = np.array([NormalDist().inv_cdf((place + 0.5) / 4096) for place in range(4096)])
 _PAD = 1e-3  # m round an obstacle, so that rounding cannot leave it out of a cell
@@ -50,13 +50,15 @@ def path_losses(
 ) -> None:
     """Works out the loss from each source to each radio that it could disturb.
 
-    `runs` are each source's candidates, as `Layout.runs` gives them. It fills `found` with the end
-    of each source's links, and with each link's receiver and its loss in dB.
+    `sources` are their rows, and the distance and loss up to which each has links. `runs` are
+    their candidates, as `Layout.runs` gives them. It fills `found` with the end of each source's
+    links, and with each link's receiver and its loss in dB.
     """
     (order, starts, counts), (ends, rows, losses) = runs, found
     total, rules = 0, law[0]
-    for place in range(len(sources)):
-        sender = antennas[sources[place]]
+    for place in range(len(ends)):
+        row, horizon, rules.most_loss = sources[0][place], sources[1][place], sources[2][place]
+        sender = antennas[row]
         # From outside the map, to learn how many buildings the sender is in.
         west = min(walls[0][0], sender.x) - 1
         depth = _cross(walls, west, sender.y, sender.x, sender.y, 0, np.inf, np.inf, -1, -1)[2]
@@ -64,7 +66,7 @@ def path_losses(
             for candidate in range(starts[run], starts[run] + counts[run]):
                 receiver = antennas[order[candidate]]
                 squared = (receiver.x - sender.x) ** 2 + (receiver.y - sender.y) ** 2
-                if squared <= rules.horizon**2 and order[candidate] != sources[place]:
+                if squared <= horizon**2 and order[candidate] != row:
                     log_d = math.log(max(squared, rules.nearest**2)) * (0.5 / math.log(10))
                     loss = _loss(rules, sender, receiver, log_d, depth, walls, vehicles)
                     if loss < rules.most_loss:
@@ -93,7 +95,7 @@ def _loss(law: Any, a: Any, b: Any, log_d: float, depth: int, walls: Any, vehicl
         tallest = _cross(vehicles, a.x, a.y, b.x, b.y, 0, np.inf, enough, a.body, b.body)[1]
         if tallest >= low:
             mean, deviation = (9.0, 4.5) if tallest > high else (5.0, 4.0)
-            luck = _fading(pair + np.uint64(1 << 63), way / _STEP)
+            luck = _fading(pair + np.uint64(1 << 63), way / _STEP_BEHIND)
             loss += max(mean + max(15 * log_d - 41, 0) + deviation * luck, 0)
     return loss + law.shadowing * _fading(pair, way / _STEP)
 
@@ -174,22 +176,23 @@ def _mix(key: Any) -> Any:
 def fill_links(links: Any, found: Any, packets: Any, radios: Any, levels: Any) -> None:
     """Gives each link its receiver, its power, and the most interference that it survives.
 
-    `packets` are their keys and noise, and `radios` their keys and slots. `levels` are the power
-    and the threshold in mW, and the SINR that each draw needs.
+    `packets` are their keys, power and noise in mW, and the factor by which their data rate raises
+    the SINR that they need. `radios` are their keys and slots. `levels` are the threshold in mW,
+    and the SINR that each draw needs.
     """
-    (ends, rows, losses), (keys, noises), (radio_keys, slots) = found, packets, radios
-    power, threshold, needed = levels
+    (ends, rows, losses), (keys, powers, noises, factors) = found, packets
+    (radio_keys, slots), (threshold, needed) = radios, levels
     first = 0
     for packet in range(len(ends)):
-        key = _mix(keys[packet])
+        key, power, factor = _mix(keys[packet]), powers[packet], factors[packet]
         for place in range(first, ends[packet]):
             link = links[place]
             link.receiver = slots[rows[place]]
             link.power = power * np.exp(np.float32(losses[place] * (-math.log(10) / 10)))
-            link.tolerance, link.deaf, link.jammed = -1.0, False, False
+            link.tolerance, link.interference, link.deaf = -1.0, 0.0, False
             if link.power >= threshold:
                 draw = _mix(key + radio_keys[rows[place]]) >> np.uint64(48)
-                link.tolerance = link.power / needed[draw] - noises[packet]
+                link.tolerance = link.power / (needed[draw] * factor) - noises[packet]
         first = ends[packet]
 
 

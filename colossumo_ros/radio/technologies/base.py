@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -29,6 +28,8 @@ class Technology:
     packet_keys: ClassVar[tuple[str, ...]] = ()
     # Its values for keys that are None when left out, and for keys that it does not read.
     defaults: ClassVar[dict[str, Any]] = {}
+    # The keys that an application may set for one packet.
+    adjustable: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, settings: V2XSettings) -> None:
         self.settings = settings
@@ -45,8 +46,8 @@ class Technology:
         """Returns the fewest milliseconds that a packet takes, or 1 if it models its delays."""
         return min(_IDEAL_DELAY, clock.step_ms)
 
-    def horizon(self) -> float:
-        """Returns the metres beyond which nothing arrives."""
+    def horizon(self, tx_power: float | None = None) -> float:
+        """Returns the metres beyond which nothing arrives, at this power or the scenario's."""
         return math.inf
 
     def usual_range(self) -> float:
@@ -98,14 +99,34 @@ class Standard(Technology):
     One that has no analytical model leaves `level` out of its keys, and has the default "packet".
     """
 
-    keys: ClassVar[tuple[str, ...]] = "tx_power", "level"
-    packet_keys: ClassVar[tuple[str, ...]] = "propagation", "shadowing", "congestion_control"
+    keys: ClassVar[tuple[str, ...]] = "tx_power", "level", "propagation"
+    packet_keys: ClassVar[tuple[str, ...]] = (
+        "shadowing",
+        "congestion_control",
+        "reactive",
+        "adaptive",
+    )
+    adjustable: ClassVar[tuple[str, ...]] = ("tx_power",)
+
+    def __init__(self, settings: V2XSettings) -> None:
+        super().__init__(settings)
+        self._models: dict[float, AnalyticalModel] = {}  # by mode
 
     def budget(self) -> Budget:
         raise NotImplementedError
 
-    def analytical_model(self) -> AnalyticalModel:
+    def mode(self, size: int, data_rate: float | None) -> float:
+        """Returns what sets the SINR that such a packet needs. Each mode has a model of its own."""
         raise NotImplementedError
+
+    def analytical_model(self, mode: float) -> AnalyticalModel:
+        raise NotImplementedError
+
+    def model_for(self, size: int = 1, data_rate: float | None = None) -> AnalyticalModel:
+        """Returns the analytical model of such a packet, which is made only once."""
+        if (mode := self.mode(size, data_rate)) not in self._models:
+            self._models[mode] = self.analytical_model(mode)
+        return self._models[mode]
 
     def access(self, beacon_interval: float) -> Access:
         """Makes the channel access. Import its class here, since that loads the compiler."""
@@ -114,20 +135,18 @@ class Standard(Technology):
     def stage(self, clock: Clock, parameters: dict[str, Any], seed: int) -> Stage | None:
         if self.settings.at_packet_level:
             return None
-        return Contention(self._model, parameters["beacon_interval"], seed)
+        interval, published = parameters["beacon_interval"], self.settings.as_published
+        return Contention(self.model_for, interval, published, seed)
 
-    def horizon(self) -> float:
+    def horizon(self, tx_power: float | None = None) -> float:
+        power = self.settings.tx_power if tx_power is None else tx_power
         if self.settings.at_packet_level:
-            return self.budget().horizon
-        return float(self._model.propagation.distances[-1])
+            return self.budget().horizon_at(power)
+        return self.model_for().propagation.reach(power - self.settings.tx_power)
 
     def usual_range(self) -> float:
         if self.settings.at_packet_level:
             budget = self.budget()
             return round(budget.distance_at(budget.threshold))
-        path = self._model.propagation
+        path = self.model_for().propagation
         return float(path.distances[np.argmax(path.clear < 0.5)])
-
-    @cached_property
-    def _model(self) -> AnalyticalModel:
-        return self.analytical_model()

@@ -14,8 +14,9 @@ from colossumo_ros.radio.models.propagation import ROAD, Propagation, spared
 from colossumo_ros.radio.packet.frames import Access
 from colossumo_ros.radio.technologies.base import Standard
 
-_PACKET_BYTES = 190  # in a subchannel, and the only size that the analytical model defines
+_PACKET_BYTES = 190  # in a subchannel, and the only size that the published model defines
 _THRESHOLD = -90.5  # dBm
+_METER = -94.0  # dBm, from which a subchannel counts towards the busy ratio
 _SUBFRAME = 0.001  # s
 _SINR = (-2, 0, 2, 4, 6, 8, 10, 12, 14, 16, 20)  # dB
 # By the number of subchannels.
@@ -39,46 +40,58 @@ class Cv2x(Standard):
     keys = *Standard.keys, "subchannels", "keep_probability"
     packet_keys = *Standard.packet_keys, "keep_probability"
 
-    def budget(self) -> Budget:
-        # The noise is over the resource blocks that a packet takes of a subchannel.
-        noise = -95 + 10 * math.log10(_RESOURCE_BLOCKS[self.settings.subchannels] / 50)
+    def budget(self, width: float = 1) -> Budget:
+        """Returns the budget of a packet that takes `width` subchannels."""
+        # The noise is over the resource blocks that a packet takes of each subchannel.
+        noise = -95 + 10 * math.log10(width * _RESOURCE_BLOCKS[self.settings.subchannels] / 50)
         winner = winner_b1(height=1.5, frequency=5.91)
         return Budget(self.settings, _THRESHOLD, noise, self._errors, winner)
 
     def airtime(self) -> Airtime:
         return Airtime(1000 / self.settings.subchannels)  # one subchannel, the least
 
-    def analytical_model(self) -> "GonzalezMartin":
-        return GonzalezMartin(self.budget(), self.settings.subchannels)
+    def mode(self, size: int, data_rate: float | None) -> float:
+        if self.settings.as_published:
+            return 1
+        return min(math.ceil(size / _PACKET_BYTES), self.settings.subchannels)
+
+    def analytical_model(self, mode: float) -> "GonzalezMartin":
+        settings = self.settings
+        return GonzalezMartin(self.budget(mode), settings.subchannels, settings.as_published)
 
     def access(self, beacon_interval: float) -> Access:
         from colossumo_ros.radio.packet.sidelink import Sidelink
 
         subchannels, keep = self.settings.subchannels, self.settings.keep_probability
-        return Sidelink(subchannels, _PACKET_BYTES, _THRESHOLD, beacon_interval, keep)
+        meter = _THRESHOLD if self.settings.as_published else _METER
+        return Sidelink(subchannels, _PACKET_BYTES, _THRESHOLD, meter, beacon_interval, keep)
 
     def warnings(self, parameters: dict[str, Any]) -> Iterator[str]:
         size = parameters["beacon_bytes"]
-        if not self.settings.at_packet_level and size != _PACKET_BYTES:
-            yield f"the cv2x model takes every packet for {_PACKET_BYTES} bytes, not {size}"
+        settings = self.settings
+        if settings.as_published and not settings.at_packet_level and size != _PACKET_BYTES:
+            yield f"with `winner`, cv2x takes every packet for {_PACKET_BYTES} bytes, not {size}"
 
     def _errors(self, sinr: Floats) -> Floats:
         return np.interp(sinr, _SINR, _BLOCK_ERRORS[self.settings.subchannels], right=1e-4)
 
 
 class GonzalezMartin:
-    def __init__(self, budget: Budget, subchannels: int) -> None:
-        self._subchannels = subchannels
+    def __init__(self, budget: Budget, subchannels: int, one_size: bool) -> None:
+        self._subchannels, self._one_size = subchannels, one_size
         self.most_load = 1.5 * subchannels
         self.propagation = path = Propagation(budget)
         self._sensed_lengths = path.sensed(ROAD, _RAISES[:, None]).sum(axis=1)
         overlap = path.own_length / path.sensed_length
         self._most_share = overlap / (2 - overlap) + _PAST_THE_TURN
 
-    def airtime(self, size: Floats) -> Floats:
-        return np.full_like(size, _SUBFRAME)
+    def airtime(self, size: int) -> float:
+        """Returns the seconds that such a packet takes, summed over its subchannels."""
+        needed = 1 if self._one_size else math.ceil(size / _PACKET_BYTES)
+        width = min(needed, self._subchannels)  # a later part is as wide as the first
+        return _SUBFRAME * width * math.ceil(needed / width)
 
-    def undisturbed(self, density: float, rate: float, airtime: float) -> Floats:
+    def undisturbed(self, density: float, rate: float, airtime: float, longer: float) -> Floats:
         rate = max(rate, 1.0)  # a reservation comes round at least once a second
         resources = self._subchannels / airtime / rate
         sensed = density * self._sensed_lengths
@@ -88,8 +101,11 @@ class GonzalezMartin:
         by_exclusion = self._spared(density, rate, resources, in_use, _MOST_BY_EXCLUSION)
         ranked = _excluded(2 * sensed, resources)
         by_ranking = self._spared(density, rate, resources, ranked, _MOST_BY_RANKING)
-        half_duplex = min(rate * airtime, 1)
-        return (1 - half_duplex) * (weight * by_exclusion + (1 - weight) * by_ranking)
+        width = min(max(airtime / _SUBFRAME, 1), self._subchannels)
+        half_duplex = min(rate * airtime / width, 1)
+        # A packet that is larger than the others covers several of their resources.
+        each = weight * by_exclusion + (1 - weight) * by_ranking
+        return np.asarray((1 - half_duplex) * each ** max(longer, 1))
 
     def _spared(
         self, density: float, rate: float, resources: float, counts: Floats, share: float

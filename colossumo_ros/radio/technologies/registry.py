@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import asdict, replace
 
 from colossumo_ros.core.radio_settings import V2XSettings
+from colossumo_ros.radio.models.budget import ANALYTICAL_LAWS
 from colossumo_ros.radio.technologies import cv2x, ieee80211p, trace
 from colossumo_ros.radio.technologies.base import Disc, Technology, UsersModel
 
@@ -45,6 +46,11 @@ def _unread(given: V2XSettings) -> Iterator[tuple[str, str]]:
         if readers and key not in kind.keys:
             yield key, f"unless v2x.model is {' or '.join(readers)}"
     level = given.level if "level" in kind.keys else kind.defaults.get("level")
+    if level == "packet":
+        return
+    packet_keys = {key for other in TECHNOLOGIES.values() for key in other.packet_keys}
+    if "propagation" in kind.keys and given.propagation not in ANALYTICAL_LAWS:
+        packet_keys.add("propagation")
     for key in _USUAL:
-        if level != "packet" and any(key in other.packet_keys for other in TECHNOLOGIES.values()):
+        if key in packet_keys:
             yield key, "on this run's radio; it needs `v2x.level: packet`"

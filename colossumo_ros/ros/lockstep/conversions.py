@@ -31,6 +31,17 @@ def _floats(values: Iterable[float]) -> "array[float]":
     return array("d", values)
 
 
+def _sparse(values: Sequence[float | None]) -> "array[float]":
+    """Makes a column with NaN for None, or an empty one if it would hold nothing else."""
+    if all(value is None for value in values):
+        return _floats(())
+    return _floats(math.nan if value is None else value for value in values)
+
+
+def _from_sparse(column: Sequence[float], count: int) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in column] or [None] * count
+
+
 @cache
 def code_digest(application: str) -> str:
     """The fingerprint of a user's application on this machine. A bundled one has none."""
@@ -82,6 +93,8 @@ def input_message(given: StepInput, names: Names, run: int) -> Any:
         sent=_transmissions([link.packet for link in given.packets]),
         walls=_floats(given.walls),
         busy_ratios=_floats(given.busy_ratios.values()),
+        rssi=_sparse([link.rssi for link in given.packets]),
+        sinr=_sparse([link.sinr for link in given.packets]),
     )
 
 
@@ -92,13 +105,20 @@ def input_from(message: Any) -> StepInput:
     ]
     rows = message.packets
     packets = _packets(rows, message.sent, rows.sent)
+    signals = (_from_sparse(column, len(packets)) for column in (message.rssi, message.sinr))
+    links = [
+        Link(packet, receiver, received, rssi=rssi, sinr=sinr)
+        for packet, receiver, received, rssi, sinr in _rows(
+            packets, rows.receiver, rows.received, *signals
+        )
+    ]
     return StepInput(
         message.step,
         message.time,
         arrivals,
         message.departures,
         _states_from(message.states, message.fleet.time),
-        list(map(Link, packets, rows.receiver, rows.received)),
+        links,
         Fleet(*[getattr(message.fleet, column) for column in Fleet.__struct_fields__]),
         message.last,
         _states_from(message.last_states, message.fleet.time),
@@ -171,6 +191,7 @@ def packets_from(message: Any, time: float) -> list[Packet]:
 def _transmissions(packets: Sequence[Packet], **first_columns: Any) -> Any:
     binary = any(packet.codec != "json" for packet in packets)
     ranked = any(packet.priority != "best_effort" for packet in packets)
+    one_shots = any(packet.one_shot for packet in packets)
     return msg.Transmissions(
         **first_columns,
         recipient=[packet.recipient for packet in packets],
@@ -179,6 +200,9 @@ def _transmissions(packets: Sequence[Packet], **first_columns: Any) -> Any:
         codec=[packet.codec for packet in packets if binary],
         binary=["" if p.codec == "json" else to_text(p) for p in packets if binary],
         priority=[packet.priority for packet in packets if ranked],
+        tx_power=_sparse([packet.tx_power for packet in packets]),
+        data_rate=_sparse([packet.data_rate for packet in packets]),
+        one_shot=[packet.one_shot for packet in packets if one_shots],
     )
 
 
@@ -188,15 +212,18 @@ def _packets(first: Any, rest: Any, times: Sequence[float]) -> list[Packet]:
     optional = rest.recipient, rest.codec, rest.binary, rest.priority
     texts = (column or [""] * count for column in optional)
     more = rest.size or [0] * count, rest.from_leader or [False] * count
-    rows, packets = _rows(first.sender, first.type, first.content, times, *texts, *more), []
-    for sender, kind, content, time, recipient, named, binary, rank, size, leads in rows:
+    radio = _from_sparse(rest.tx_power, count), _from_sparse(rest.data_rate, count)
+    controls = list(_rows(*radio, rest.one_shot or [False] * count))
+    rows = _rows(first.sender, first.type, first.content, times, *texts, *more, controls)
+    packets = []
+    for sender, kind, content, time, recipient, named, binary, rank, size, leads, control in rows:
         codec: Codec = named or "json"
         if codec not in _CODECS:
             raise ValueError(f"a codec is one of {', '.join(_CODECS)}, not {codec!r:.100}")
         payload = from_text(content if codec == "json" else binary, codec)
         size = size or len(payload) or 1
         told = sender, kind, payload, time, recipient, size, leads, codec
-        packets.append(Packet(*told, check_priority(rank) if rank else "best_effort"))
+        packets.append(Packet(*told, check_priority(rank) if rank else "best_effort", *control))
     return packets
 
 

@@ -5,7 +5,7 @@ Every check raises ValueError.
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -17,16 +17,19 @@ from colossumo_ros.core.packets import (
     MAX_CONTENT_BYTES,
     MOST_PACKETS_A_STEP,
     Packet,
+    check_radio_control,
     check_type,
 )
 from colossumo_ros.encoding.payloads import check_payload
 
 
-def check_output(output: StepOutput, kinds: Mapping[str, Kind]) -> None:
+def check_output(
+    output: StepOutput, kinds: Mapping[str, Kind], adjustable: Collection[str] = ()
+) -> None:
     """Whose vehicles it speaks for is left to the barrier."""
     for command in output.commands:
         check_kind(command, kinds.get(command.vehicle, "platoon"))
-    check_packets(output.packets)
+    check_packets(output.packets, adjustable)
     for listen in output.listens:
         if listen.type != ANY_TYPE:
             check_type(listen.type)
@@ -34,12 +37,13 @@ def check_output(output: StepOutput, kinds: Mapping[str, Kind]) -> None:
         _check_record(record)
 
 
-def check_packets(packets: Sequence[Packet]) -> None:
+def check_packets(packets: Sequence[Packet], adjustable: Collection[str]) -> None:
     for sender, count in Counter(packet.sender for packet in packets).most_common(1):
         if count > MOST_PACKETS_A_STEP:
             raise ValueError(f"{sender} may send {MOST_PACKETS_A_STEP} packets in one step")
     for packet in packets:
         check_type(packet.type)
+        check_radio_control(packet.tx_power, packet.data_rate, adjustable)
         what = f"the '{packet.type}' packet of {packet.sender}"
         if packet.codec == "json":
             _decoded(packet.payload, what)

@@ -206,12 +206,14 @@ class ExternalParticipant(RemoteParticipant):
     def __init__(self, member: Member, node: Any, names: Names) -> None:
         super().__init__(EXTERNAL, member, node, names, new_key(owns_hosts=False))
         self._kinds: dict[str, Kind] = {}
+        self._adjustable: tuple[str, ...] = ()
 
     def collect(self) -> StepOutput:
         output = super().collect()
-        self._kinds |= {arrival.vehicle: arrival.kind for arrival in self.given.arrivals}
+        for arrival in self.given.arrivals:
+            self._kinds[arrival.vehicle], self._adjustable = arrival.kind, arrival.setup.adjustable
         try:
-            check_output(output, self._kinds)
+            check_output(output, self._kinds, self._adjustable)
         except ValueError as error:
             raise RunError(f"{self.name} sent a bad answer {self.when}: {error}") from None
         for vehicle in self.given.departures:

@@ -64,5 +64,5 @@ class CongestionLimit:
     def shortest(self, busy_ratio: float, size: int) -> int:
         """Returns the fewest checks between CAMs of this size. Call it once at each check."""
         self._control.measure(busy_ratio)
-        seconds = self._control.pause(self._airtime.of(size)) / 1e6
+        seconds = self._control.interval(self._airtime.of(size)) / 1e6
         return min(max(math.ceil(seconds / CHECK - 1e-9), 1), _LONGEST)

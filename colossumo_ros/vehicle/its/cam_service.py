@@ -5,7 +5,7 @@ import math
 from colossumo_ros.core.its_station import ROADSIDE_UNIT
 from colossumo_ros.core.state import State
 from colossumo_ros.its import units
-from colossumo_ros.its.congestion import CONTROLS
+from colossumo_ros.its.congestion import control_of
 from colossumo_ros.its.records import CamRecord, Frame
 from colossumo_ros.vehicle.its.cam_rules import CHECK, CongestionLimit, Triggers
 from colossumo_ros.vehicle.its.transmitter import Transmitter
@@ -23,9 +23,9 @@ class CamService:
         self._width = units.WIDTH.count(width) if width else units.WIDTH.unavailable
         self._triggers = Triggers()
         self._limit = None
-        if control := CONTROLS.get(v2x.congestion_control):
+        if control := control_of(v2x):
             assert context.setup.airtime, "a technology with congestion control has an airtime"
-            self._limit = CongestionLimit(control(), context.setup.airtime)
+            self._limit = CongestionLimit(control, context.setup.airtime)
         self._start: float | None = None
         self._next_path = self._size = 0
         self._visited: list[tuple[int, int, int]] = []  # lat, lon and time, newest first

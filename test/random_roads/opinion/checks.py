@@ -97,6 +97,7 @@ CHECKS = {
     "delay_p50": Check("packets.csv", lambda run: radio.delay(run, 0.5), DIGITS),
     "delay_p99": Check("packets.csv", lambda run: radio.delay(run, 0.99), DIGITS),
     "busy_ratio": Check("load.csv", radio.busy_ratio, Tolerance("It has five decimals", 1e-5)),
+    "busy_ratio_swing": Check("load.csv", radio.swing, Tolerance("It has five decimals", 2e-5)),
     "access_delay_p99": Check("waits.csv", lambda run: radio.wait(run, "access_delay"), _RANK),
     "reception_gap_p99": Check("waits.csv", lambda run: radio.wait(run, "reception_gap"), _RANK),
     "metrics": Check("packets.csv", radio.metrics, DIGITS),

@@ -1,6 +1,7 @@
 """Packets, recounted from what the applications handed over and from packets.csv."""
 
 import math
+import statistics
 from collections import Counter, defaultdict
 from itertools import pairwise
 
@@ -124,6 +125,17 @@ def busy_ratio(run):
     radios = sum(int(row["radios"]) for row in rows)
     busy = sum(int(row["radios"]) * float(row["busy_ratio"]) for row in rows)
     return busy / radios if radios else None
+
+
+def swing(run):
+    if not at_packet_level(run):
+        return None
+    rows = [row for row in run.table("load") if run.step_of(row["time"]) > run.warm]
+    loads = [float(row["busy_ratio"]) for row in rows]
+    if len(loads) < 2:
+        return 0.0 if loads else None
+    low, *_, high = statistics.quantiles(loads, n=20, method="inclusive")
+    return high - low
 
 
 def wait(run, kind):
