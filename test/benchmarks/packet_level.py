@@ -121,7 +121,7 @@ def city(folder, network, polygons):
     )
     (folder / "city.yaml").write_text("sumo: {config: city.sumocfg, step: 0.1}\n")
     runs = []
-    for model, law in product(MODELS, ("winner", "urban")):
+    for model, law in product(MODELS, ("two_slope", "urban")):
         changes = {"buildings": polygons, "v2x.model": model, "v2x.propagation": law}
         runs.append((f"{model} {law}", 300, folder / "city.yaml", changes))
     print_speeds(runs)

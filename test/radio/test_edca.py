@@ -4,6 +4,8 @@ At 23 dBm a signal is -78.7 dBm at 200 m, and falls below the -85 dBm of sensing
 Even a strong frame is lost once or twice in a thousand.
 """
 
+from collections import Counter
+
 import pytest
 
 from colossumo_ros.radio.surroundings import Surroundings
@@ -47,15 +49,16 @@ def test_a_radio_defers_for_its_classs_aifs_and_back_off(priority, aifs, window)
 def test_a_back_off_is_frozen_while_another_sends_and_equal_ones_collide():
     bench = Bench({"a": 0, "b": 20, "c": -20})
     bench.run(Send("a"), Send("b", 1100), Send("c", 1200), steps=400)
-    together, idles = 0, set()
+    together, idles = 0, Counter()
     for a, *others in zip(*map(bench.of, "abc"), strict=True):
         first, second = sorted(others, key=lambda frame: frame.start)
         together += first.start == second.start
         if first.start != second.start:
             idle = first.start - a.end + second.start - first.end - 2 * BEST_EFFORT_AIFS
             # The second counts a slot at the end of the AIFS too, so it may have none left.
-            idles.add(idle)
-    assert idles == set(range(0, 15 * SLOT, SLOT))
+            idles[idle] += 1
+    usual = [idles.pop(idle) for idle in range(0, 15 * SLOT, SLOT)]
+    assert idles.total() < 0.01 * sum(usual)  # after a rare error, there is an EIFS
     assert together == pytest.approx(400 / 16, abs=12)
     assert bench.fates["b", "c"].count("half_duplex") == together
     assert bench.fates["b", "a"].count("interference") == together

@@ -135,3 +135,14 @@ def test_shadowing_is_correlated_along_the_way_and_the_same_both_ways(walled, de
     assert losses(path_loss, points, 7)[0] == pytest.approx(losses(path_loss, points)[6])
     other_seed = model(around, 2, propagation="urban", shadowing=3)
     assert abs(np.corrcoef(losses(other_seed, points), seen[0])[0, 1]) < 0.1
+
+
+@pytest.mark.parametrize(("stations", "mean"), [((), 9), (("0000",), 5)])
+def test_a_truck_is_taller_than_a_pedestrians_antenna_but_not_a_stations(stations, mean):
+    count = 600  # cars in one place, each with its own luck
+    names = [f"{n:04}" for n in range(count + 1)] + ["truck"]
+    xs, zeros = [0.0] + [100.0] * count + [50.0], [0.0] * (count + 1)
+    fleet = Fleet(0, names, xs, [*zeros, 0.0], [*zeros, 0.0], [], [*zeros, 12.0], [*zeros, 2.5])
+    around = Surroundings(bodies=lambda: (fleet, [0.0] + [1.5] * count + [4.0]), stations=stations)
+    added = losses(model(around, propagation="highway"), [(x, 0.0) for x in xs[:-1]]) - 87.817
+    assert np.median(added) == pytest.approx(mean, abs=0.7)

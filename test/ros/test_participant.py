@@ -163,6 +163,7 @@ def packet(content="1", kind="hello", size=1):
         ({"packets": [packet(f'"{"é" * 30_000}"')]}, "60002 bytes"),
         ({"packets": [packet(size=2**31)]}, "a size of more than"),
         ({"packets": [packet(kind="")]}, "a message type"),
+        ({"packets": [Packet("car", "x", b"1", 0, tx_power=9)]}, "cannot set a packet's tx_power"),
         ({"packets": [packet()] * 1001}, "1000 packets"),
         ({"listens": [Listen("car", "x" * 101)]}, "a message type"),
         ({"records": [Record("car", "score", "", math.nan)]}, "finite"),

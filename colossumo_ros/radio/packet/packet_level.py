@@ -12,6 +12,7 @@ from colossumo_ros.core.packets import Packet
 from colossumo_ros.radio.batch import Batch
 from colossumo_ros.radio.delivery_stats import EXACT_UP_TO, RADIUS, links_within_radius
 from colossumo_ros.radio.draws import mixed
+from colossumo_ros.radio.layout import Ints
 from colossumo_ros.radio.medium import Carrier, Medium, Results
 from colossumo_ros.radio.models.custom import Custom
 from colossumo_ros.radio.packet.meters import TICK
@@ -20,6 +21,7 @@ from colossumo_ros.radio.packet.shared_channel import SharedChannel
 from colossumo_ros.radio.packet.statistics import ChannelStatistics
 
 _TICK = TICK // 1000  # ms, after which some applications get new busy ratios
+_MOST_UNCOUNTED = 20  # advances whose results wait for the statistics
 Columns = dict[str, Any]  # arrays with one entry a link
 
 
@@ -85,6 +87,8 @@ class PacketLevel(Carrier):
             if isinstance(stage, Custom) and stage.attenuates:
                 channel.attenuation = stage.attenuation
         self._counted = _OpenLinks(channel)
+        self._delays: list[Ints] = []  # these two wait for `_count`
+        self._settled: list[Columns] = []
         self._packets: dict[int, Packet] = {}  # by their frames' places, which are used again
         self._measured_from = 0  # the serial number of the first frame after the warm-up
         self._largest = 0
@@ -153,16 +157,30 @@ class PacketLevel(Carrier):
             listeners.collect()
         self._awaited = self._listeners.first_due()
         frames = self._channel.frames
-        ended = frames["live"] & frames["done"] & (frames["serial"] >= self._measured_from)
-        if dropped := np.flatnonzero(ended & frames["dropped"]).tolist():
+        if not len(ended := np.flatnonzero(frames["live"] & frames["done"])):
+            return
+        ended = ended[frames["serial"][ended] >= self._measured_from]
+        is_dropped = frames["dropped"][ended]
+        if dropped := ended[is_dropped].tolist():
             self.medium.on_withheld([self._packets[frame] for frame in dropped])
-        if len(sent := frames[ended & ~frames["dropped"]]):
-            self._statistics.access_delays(sent["start"] - sent["born"])
+        sent = ended[~is_dropped]
+        self._delays.append(frames["start"][sent] - frames["born"][sent])
         if done := self._counted.take_done():
+            self._settled.append(done)
+        if len(self._delays) >= _MOST_UNCOUNTED:
+            self._count()
+
+    def _count(self) -> None:
+        """Hands many advances' results to the statistics at once, which saves calls."""
+        if delays := self._delays:
+            self._statistics.access_delays(np.concatenate(delays))
+        if settled := self._settled:
+            done = {name: np.concatenate([each[name] for each in settled]) for name in settled[0]}
             distance, fates, weight = done["distance"], done["fate"], done["weight"]
             aired = done["aired"]
             self.medium.stats.add(distance[aired], fates[aired] == 0, weight[aired])
             self._statistics.links(done["pair"], done["end"], distance, fates, weight)
+        self._delays, self._settled = [], []
 
     def _submit(self, moment: int, packets: list[Packet], heard: bool) -> None:
         layout = self.medium.layout(moment)
@@ -191,9 +209,11 @@ class PacketLevel(Carrier):
         self._submit_unheard()
         self._catch_up(self._latest)
         self._counted, self._measured_from = _OpenLinks(self._channel), self._channel.serial
+        self._delays, self._settled = [], []
         self._statistics.restart()
 
     def results(self) -> Results:
+        self._count()
         return self._statistics.figures(), self._statistics.tables()
 
     def warnings(self) -> Iterator[str]:
