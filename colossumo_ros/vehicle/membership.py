@@ -38,6 +38,7 @@ class Membership:
         self._period = 1 / frequency if frequency else 0.0
         self._timer: Timer | None = None
         self._updated = -math.inf
+        self._unintroduced: Role | None = None
         self._behind: dict[str, float] = {}  # how far each car was that asked to be listed
         self._untold: list[str] = []  # members that may not be listening to this leader yet
         self._commanded = -math.inf  # when the latest command was sent
@@ -79,7 +80,12 @@ class Membership:
         self._untold = []
         radio.handle("platoon_status", None, self._on_status)
         radio.handle("platoon_formation", None, self._on_formation)
-        if self._period or not members:
+        if self._period and not self._timer and context.setup.v2x.congestion_control != "none":
+            # A gate spaces a car's packets out. These go halfway between its beacons, and the
+            # introduction takes the first one's turn, so that no beacon has to wait for them.
+            self._unintroduced = role
+            self._timer = context.timers.add(self._period / 2, self._period, self._send_update)
+        elif self._period or not members:
             self._introduce(role)
         if self._period and not self._timer:
             self._timer = context.timers.add(0, self._period, self._send_update)
@@ -105,6 +111,10 @@ class Membership:
     def _send_update(self) -> None:
         held, radio = self.held, self._radio
         self._updated = self._context.input.time
+        if role := self._unintroduced:
+            self._unintroduced = None
+            self._introduce(role)
+            return
         if self.leads:
             speed = self._context.cruise_speed
             speed = self._vehicle.state.speed if speed is None else speed

@@ -7,10 +7,10 @@ from statistics import mean
 import pytest
 
 from radio.ring import delivery_ratios, ring_scenario
-from radio.stations import stations
+from radio.stations import delays, stations
 from support import colossumo, thorough, write
 
-PACKET = {"v2x.model": "80211p", "v2x.level": "packet"}
+EIGHT = {"platoons.p.size": 8, "v2x.model": "80211p", "v2x.level": "packet"}
 METER = """
     from colossumo_ros import Application
 
@@ -74,32 +74,38 @@ def test_a_run_from_when_winner_was_the_default_repeats(simulate, tmp_path, mode
     assert (again / "packets.csv").read_bytes() == (folder / "packets.csv").read_bytes()
 
 
-def test_the_swing_of_reactive_control_shows_in_the_summary(case):
-    results = case("reactive-oscillates", {"sumo.step": 0.1, "time": 10.1})
-    loads = sorted(float(row["busy_ratio"]) for row in results.rows("load")[30:])
-    assert len(loads) == 70
-    swing = 0.45 * loads[65] + 0.55 * loads[66] - 0.55 * loads[3] - 0.45 * loads[4]
+def test_reactive_control_settles_since_radios_do_not_measure_in_step(case):
+    summary = case("reactive-oscillates", {"sumo.step": 0.1}).summary
+    # The states on either side of 0.4 offer 0.42 and 0.21. In step, it swung from 0.12 to 0.66.
+    assert 0.35 < summary["busy_ratio"] < 0.42 and summary["busy_ratio_swing"] < 0.15
+
+
+def test_a_swing_of_the_load_shows_in_the_summary(case):
+    states = {"loads": [0.3], "intervals": [0.1, 1]}
+    results = case("reactive-oscillates", {"sumo.step": 0.1, "time": 6.1, "v2x.reactive": states})
+    loads = sorted(float(row["busy_ratio"]) for row in results.rows("load")[-31:])
+    swing = (loads[28] + loads[29] - loads[1] - loads[2]) / 2
     assert results.summary["busy_ratio_swing"] == pytest.approx(swing, abs=1e-4)
-    steady = case("reactive-oscillates", {"sumo.step": 0.1, "v2x.congestion_control": "none"})
-    assert steady.summary["busy_ratio_swing"] < 0.05 < 0.2 < swing
+    assert swing > 0.6
 
 
 def test_cacc_keeps_ten_beacons_a_second_under_reactive_control(simulate):
-    changes = PACKET | {"v2x.congestion_control": "reactive", "time": 4.3}
-    results = simulate("sine", changes)
+    results = simulate("freeway", EIGHT | {"v2x.congestion_control": "reactive", "time": 4.3})
     rows = [row for row in results.rows("packets", type="beacon") if 1 <= float(row["sent"]) < 4]
     aired = Counter((row["sender"], row["receiver"]) for row in rows if row["fate"] != "queue")
     assert len(aired) == 13 and set(aired.values()) == {30}
+    assert max(delays(results, type="beacon")) < 0.005
+    assert results.summary["packets_on_air"] > 0.99 * 8 * 20 * 4.2
     assert results.summary["fallbacks"] == 0
 
 
-@pytest.mark.parametrize(("seed", "time"), [(1, 10), thorough(2, 60), thorough(3, 60)])
+@pytest.mark.parametrize(("seed", "time"), [(1, 15), thorough(2, 60), thorough(3, 60)])
 def test_cacc_does_not_fall_back_on_an_empty_cv2x_channel(simulate, seed, time):
-    changes = PACKET | {"v2x.model": "cv2x", "seed": seed, "time": time}
-    assert simulate("sine", changes).summary["fallbacks"] == 0
+    changes = EIGHT | {"v2x.model": "cv2x", "seed": seed, "time": time}
+    assert simulate("freeway", changes).summary["fallbacks"] == 0
 
 
 @pytest.mark.thorough
 def test_on_reserved_resources_it_does(simulate):
-    changes = PACKET | {"v2x.model": "cv2x", "parameters.one_shot_beacons": False, "time": 30}
-    assert simulate("sine", changes).summary["fallbacks"] > 0
+    changes = EIGHT | {"v2x.model": "cv2x", "parameters.one_shot_beacons": False, "time": 15}
+    assert simulate("freeway", changes).summary["fallbacks"] > 0
