@@ -85,7 +85,7 @@ def speed(folder, *sizes):
 
 def circle(folder, seconds=60, *sizes):
     """The whole command is timed, with its start-up."""
-    for cars in map(int, sizes or (60, 120, 240)):
+    for cars in map(int, sizes or (60, 240)):
         scenario, spent = ring_scenario(folder, cars, cars / 2000), []
         for _ in range(ROUNDS):
             out, before = tempfile.mkdtemp(dir=folder), resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -64,7 +64,7 @@ def test_they_are_the_gains_that_decided_the_runs_packets(simulate, tmp_path):
     outcomes = []
     for row in results.rows("packets", receiver="post"):
         sender, receiver = map(told["nodes"].index, (row["sender"], "post"))
-        power = 17 + gains[sender, receiver, round(float(row["sent"]) * 10)] - 75
+        power = 17 + gains[sender, receiver, round(float(row["sent"]) * 1000) // 100] - 75
         outcomes.append((power >= -85, row["fate"] == "delivered"))
     assert outcomes.count((False, True)) == 0
     assert outcomes.count((False, False)) > 40

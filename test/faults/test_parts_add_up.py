@@ -19,10 +19,10 @@ def total(rows, column):
 def test_delivery_leaves_out_the_warm_up(case, changes):
     results = case("delivery-warm-up", changes)
     (row,) = results.rows("delivery")
-    # Two cars send 50 each after the warm-up. At packet level the last two are still on their way.
-    assert (row["attempted"], row["received"]) == (("100", "100") if changes else ("98", "98"))
+    # Two cars send 50 each after the warm-up.
+    assert (row["attempted"], row["received"]) == ("100", "100")
     if not changes:
-        assert results.rows("fates") == [{"distance": "25", "fate": "delivered", "links": "98"}]
+        assert results.rows("fates") == [{"distance": "25", "fate": "delivered", "links": "100"}]
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,9 @@ def test_a_senders_outage_is_no_loss_on_the_air(simulate, radio):
     outage = {"start": 2, "end": 6, "vehicles": ["p.0"]}
     results = simulate("freeway", LISTENERS | {"v2x": radio | {"outages": [outage]}})
     (beacons,) = results.rows("messages", type="beacon")
-    assert (beacons["sent"], beacons["on_air"]) == ("200", "160")
+    # At packet level a car's own phase may put its last beacon after the run's end.
+    assert int(beacons["sent"]) in ((198, 199, 200) if "level" in radio else (200,))
+    assert int(beacons["on_air"]) == int(beacons["sent"]) - 40
     assert float(beacons["delivery_ratio"]) == pytest.approx(0.6, abs=0.005)
     assert float(beacons["air_delivery_ratio"]) == 1
     # Of 9.9 s, 4.1 have an age that rises from the delay to 4.1 s more, and the rest to 0.1 more.

@@ -217,7 +217,10 @@ def test_bad_settings_are_refused_before_the_run(simulate, tmp_path, v2x, messag
         ({"v2x.trace": "logs"}, "v2x.trace has no effect"),
         ({"v2x.burst_length": 3}, "v2x.burst_length has no effect"),
         ({"v2x.platoon.leader_range": 20}, "leader_range has no effect"),
-        ({"v2x.model": "cv2x", "parameters.beacon_bytes": 500}, "190 bytes, not 500"),
+        (
+            {"v2x": {"model": "cv2x", "propagation": "winner"}, "parameters.beacon_bytes": 500},
+            "190 bytes, not 500",
+        ),
         ({"v2x.model": "80211p", "platoons.p.size": 40}, "raise v2x.tx_power"),
         ({"traffic.f": {}, "v2x.outages": [{"vehicles": ["f.99"]}]}, "no such vehicle"),
     ],

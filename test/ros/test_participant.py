@@ -4,6 +4,7 @@ import math
 import sys
 
 import pytest
+from colossumo_msgs.msg import Listen as ListenMessage
 from colossumo_msgs.msg import StepInput, StepOutput, Transmissions
 from diagnostic_msgs.msg import DiagnosticArray
 
@@ -94,7 +95,7 @@ def test_an_external_node_drives_one_car_of_a_platoon_and_cacc_the_others(
 def planner(probe, start, tmp_path):
     """Joins a run as its external node. `answer` gives the outputs for each step but the 0th."""
 
-    def planner(answer):
+    def planner(answer, *flags):
         outputs = probe.node.create_publisher(StepOutput, "lockstep/external/output", 10)
 
         def hear(given):
@@ -102,7 +103,9 @@ def planner(probe, start, tmp_path):
                 outputs.publish(output)
 
         probe.node.create_subscription(StepInput, "lockstep/external/input", hear, 10)
-        return start("run", "freeway", *EXTERNAL, "--no-report", "--out", tmp_path / "out"), outputs
+        return start(
+            "run", "freeway", *EXTERNAL, *flags, "--no-report", "--out", tmp_path / "out"
+        ), outputs
 
     return planner
 
@@ -198,3 +201,23 @@ def test_an_external_node_keeps_whole_steps_unless_it_asks_for_more(planner, pro
     between = [(1, 0.01, 0.01), (1, 0.014, 0.01), (1, 0.018, 0.01), (2, 0.022, 0.02)]
     whole = [(step, step / 100, step / 100) for step in range(1, 5)]
     assert inputs[:4] == (between if asks else whole)
+
+
+def test_an_external_node_sets_a_packets_power_and_reads_its_signal(planner, probe):
+    signals = []
+
+    def answer(given):
+        signals.extend(zip(given.rssi, given.sinr, strict=True))
+        output = StepOutput(step=given.step)
+        if given.step == 1:
+            output.listens = [ListenMessage(vehicle="p.1", type="x", from_anyone=True)]
+            columns = {"sender": ["p.0"] * 2, "type": ["x"] * 2, "content": ["0"] * 2}
+            output.packets = Transmissions(**columns, tx_power=[math.nan, 3.0])
+        return [output]
+
+    radio = "v2x={model: 80211p, level: packet, shadowing: 0}"
+    planner(answer, "--set", radio)
+    probe.until(lambda: len(signals) == 2)
+    usual = 23 - 47.82 - 20 * math.log10(9)  # The antennas are a car's length and 5 m apart.
+    assert [rssi for rssi, _ in signals] == pytest.approx([usual, usual - 20], abs=0.02)
+    assert [sinr for _, sinr in signals] == pytest.approx([usual + 95, usual + 75], abs=0.02)

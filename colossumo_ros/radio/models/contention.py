@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Hashable, Iterator, Set
 from functools import lru_cache
 from itertools import compress
 from operator import attrgetter
@@ -26,7 +26,7 @@ _LEAST = 1e-9
 _NOTABLE_OVERLOAD = 0.05
 
 
-class AnalyticalModel(Protocol):
+class AnalyticalModel(Hashable, Protocol):
     """What `Contention` needs of a technology's published equations."""
 
     propagation: Propagation

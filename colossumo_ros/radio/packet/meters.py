@@ -38,7 +38,7 @@ class Meters:
     def read(self, now: int, slots: Ints, busy_times: Floats) -> Ints:
         """Ends the windows of these slots, and returns those that have a new ratio."""
         since, before = self._meters["since"], self._meters["busy_time"]
-        whole = slots[now - since[slots] >= self._shortest]
+        whole: Ints = slots[now - since[slots] >= self._shortest]
         self.ratios[whole] = (busy_times[whole] - before[whole]) / (now - since[whole])
         since[slots], before[slots] = now, busy_times[slots]
         return whole
