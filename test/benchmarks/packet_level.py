@@ -85,7 +85,7 @@ def speed(folder, *sizes):
 
 def circle(folder, seconds=60, *sizes):
     """The whole command is timed, with its start-up."""
-    for cars in map(int, sizes or (60, 120, 240)):
+    for cars in map(int, sizes or (60, 240)):
         scenario, spent = ring_scenario(folder, cars, cars / 2000), []
         for _ in range(ROUNDS):
             out, before = tempfile.mkdtemp(dir=folder), resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -121,7 +121,7 @@ def city(folder, network, polygons):
     )
     (folder / "city.yaml").write_text("sumo: {config: city.sumocfg, step: 0.1}\n")
     runs = []
-    for model, law in product(MODELS, ("winner", "urban")):
+    for model, law in product(MODELS, ("two_slope", "urban")):
         changes = {"buildings": polygons, "v2x.model": model, "v2x.propagation": law}
         runs.append((f"{model} {law}", 300, folder / "city.yaml", changes))
     print_speeds(runs)
