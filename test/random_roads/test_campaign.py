@@ -10,7 +10,8 @@ from random_roads.checker import check
 from support import Results, thorough, write
 
 SEEDS = [1, 2, *map(thorough, range(3, 9))]
-ONCE_FAULTY = [186, 665, *map(thorough, (205, 461, 561, 728, 731, 961, 20059, 20145, 20179))]
+ONCE_FAULTY = [186, 665, *map(thorough, (205, 461, 561, 728, 731, 961))]
+ONCE_FAULTY += map(thorough, (20059, 20145, 20179, 30083, 30093))
 
 
 @pytest.mark.parametrize("seed", [*SEEDS, *ONCE_FAULTY])

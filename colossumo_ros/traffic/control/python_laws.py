@@ -1,7 +1,8 @@
 """Works out a bundled law's command in Python wherever SUMO's own copy would be wrong.
 
 SUMO gives its controllers the true gap whatever the radar's noise, and its consensus knows only a
-straight road that heads east. Nothing else about the car changes, and its application cannot tell.
+straight road that heads east. Its flatbed asks for a gap below zero from a much slower vehicle,
+so SUMO would insert one into the car. Nothing else changes, and an application cannot tell.
 """
 
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 
 from colossumo_ros.controllers.catalogue import LAWS
 from colossumo_ros.controllers.controller import Beacon, Controller, is_fed
-from colossumo_ros.controllers.laws import Acc, Ploeg, RadarLaw
+from colossumo_ros.controllers.laws import Acc, Flatbed, Ploeg, RadarLaw
 from colossumo_ros.core.commands import FEED_FIELDS
 from colossumo_ros.traffic.road_users.control import Control
 from colossumo_ros.traffic.road_users.snapshots import Snapshots
@@ -21,7 +22,10 @@ from colossumo_ros.traffic.road_users.vehicles import Vehicles
 class PythonLaws:
     """Runs in SUMO's place, so that it serves any application, and a testbed adds no delay."""
 
-    def __init__(self, vehicles: Vehicles, snapshots: Snapshots, step_length: float) -> None:
+    def __init__(
+        self, vehicles: Vehicles, snapshots: Snapshots, step_length: float, has_traffic: bool
+    ) -> None:
+        self._wrong_in_sumo = ("consensus", "flatbed") if has_traffic else ("consensus",)
         self._vehicles, self._snapshots, self._step_length = vehicles, snapshots, step_length
         self._running: dict[str, Controller] = vehicles.table()
 
@@ -32,7 +36,7 @@ class PythonLaws:
         wanted = {
             name: control
             for name, control in zip(roster.names, roster.controls, strict=True)
-            if (noisy or control.controller == "consensus")
+            if (noisy or control.controller in self._wrong_in_sumo)
             and control.controlled_type
             and control.controller in LAWS
         }
@@ -55,6 +59,8 @@ class PythonLaws:
             law = self._running[name] = cls()
             law.gains = {**cls.gains, **control.gains.get(control.controller, {})}
             law.step = self._step_length
+            if cls is Flatbed:  # SUMO's own `h` now only lessens the gap that others leave.
+                control.model.set_gains("flatbed", {"h": 0.0})
         return self._running[name]
 
     def _command(self, name: str, control: Control, law: Controller, survey: Survey) -> float:
