@@ -67,6 +67,8 @@ def print_summary(name: str, summary: Summary, folder: Path) -> None:
         ("kept off the air", figures["packets_sent"] - figures["packets_on_air"] or None, "{}"),
         ("delivered", figures["delivery_ratio"], "{:.1%}"),
         ("junction splits", figures["junction_splits"] or None, "{}"),
+        ("manoeuvres done", figures["maneuvers_completed"] or None, "{}"),
+        ("manoeuvres aborted", figures["maneuvers_aborted"] or None, "{}"),
         ("fallbacks", figures["fallbacks"] or None, "{}"),
         ("steps behind pace", summary.overruns or None, "{}"),
         *(_node_rows(summary.colosseum) if summary.colosseum else []),

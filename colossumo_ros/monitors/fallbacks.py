@@ -38,5 +38,5 @@ class Fallbacks(Monitor):
             yield Limit(
                 "fallback",
                 f"Followers were in fallback for {self._fallen_back / self._following:.0%} of "
-                "their time, so gaps and flows measure ACC too, and not only their controller.",
+                "their time, so gaps and flows measure the fallback too, not only the controller.",
             )

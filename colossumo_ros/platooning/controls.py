@@ -5,6 +5,8 @@ from colossumo_ros.core.spacing import DEFAULT_HEADWAY, IN_SUMO, STANDSTILL_GAP,
 from colossumo_ros.platooning.guard import SAFE_HEADWAY
 from colossumo_ros.platooning.settings import Settings
 
+_NOTABLE = 0.5  # m by which a spacing changes
+
 
 class Controls:
     """Holds `controller`, `headway` and `spacing`: the scenario's, until a subclass sets others."""
@@ -20,6 +22,7 @@ class Controls:
         # What the car was last told. A leader is left to its profile until it must be steered.
         self._mode = (self.controller, self._headway) if follows else None
         self._told_spacing = self.spacing
+        self.seeks_new_gap = False  # from when a subclass sets a spacing until the car has it
         # The fixed acceleration, if there is one, and the cruise speed.
         self._told_speed: tuple[float | None, float] | None = (None, cruise) if follows else None
         self.driven = not follows and settings.obeys_the_road  # by SUMO's driver
@@ -72,6 +75,8 @@ class Controls:
                 self.controller, self._mode = arguments[0], None
                 self.driven = self.controller == "driver"
             elif name == "set_spacing":
+                if arguments[0] and abs(arguments[0] - self.spacing) > _NOTABLE:
+                    self.seeks_new_gap = True
                 self.spacing = self._told_spacing = arguments[0] or self.spacing
                 if arguments[1]:
                     self._headway, self._headway_is_for, self._mode = arguments[1], "", None

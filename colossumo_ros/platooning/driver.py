@@ -92,6 +92,7 @@ class Driver:
         # A car that lags its leader stands in for it, or the next car would be pulled into it.
         lags = self._settings.weak_engine and self._is_left_behind()
         lags = lags or self.state != "controller" or self.closing_up.slack > 0
+        lags = lags or self._seeks_new_gap()
         lags = lags or self.controls.lags or self._follower.front_stands_in
         beacon["reference"] = self._vehicle.id if lags else self._follower.reference
 
@@ -198,6 +199,13 @@ class Driver:
         if self.state == "taking the lead":
             return not self._now.guard.too_close(self.controls.safe_headway)
         return self.state == "driver"
+
+    def _seeks_new_gap(self) -> bool:
+        controls = self.controls
+        if controls.seeks_new_gap and (radar := self._vehicle.radar):
+            error = radar.gap - controls.target_gap(self._vehicle.state.speed)
+            controls.seeks_new_gap = abs(error) > _LEFT_BEHIND
+        return controls.seeks_new_gap
 
     def _is_left_behind(self) -> bool:
         radar, speed = self._vehicle.radar, self._vehicle.state.speed

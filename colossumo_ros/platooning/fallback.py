@@ -30,6 +30,7 @@ class Fallback:
 
     def __init__(self, application: Application, follower: Follower) -> None:
         self.application, self._follower = application, follower
+        self._usual_limit = follower.limit
         self.reason: str | None = None  # the latest fault, for as long as the car is in fallback
         self.since = -math.inf  # when it last fell back
         self.relapses = 0  # in a row
@@ -40,7 +41,8 @@ class Fallback:
 
     @property
     def limit(self) -> float:
-        return self._follower.limit
+        """The age, in seconds, beyond which data from a car count as silence."""
+        return self._usual_limit
 
     def fault(self) -> str | None:
         """Returns what is wrong now, if anything. It becomes the `fallback` event's reason."""
@@ -65,6 +67,8 @@ class Fallback:
         """Falls back or recovers, and reports either to the run."""
         self.front_silence, self.leader_silence = front_silence, leader_silence
         self.unseen_for = unseen_for
+        # Beacons that are young enough for this fallback must not be dropped as stale.
+        self._follower.limit = max(self.limit, self._usual_limit)
         if fault := self.fault():
             now = self._last_fault = self.application.now
             if not self.reason:

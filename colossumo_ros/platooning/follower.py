@@ -24,8 +24,7 @@ class Follower:
         self, application: Application, settings: Settings, accept: Callable[[str, Beacon], bool]
     ) -> None:
         self._application, self._vehicle, self._accept = application, application.vehicle, accept
-        self.limit = settings.limit
-        self._oldest = self.limit if settings.fallback else math.inf
+        self.limit, self._drops_stale = settings.limit, settings.fallback
         self.feeds_mates = False  # whether a controller in Python gets every mate's beacons
         self._latest: dict[str, Beacon] = {}
         self._since: dict[str, float] = {}  # when the listening to each car began
@@ -64,7 +63,7 @@ class Follower:
         # A stamp that is still ahead of this car's clock must not shut out the next beacon.
         if sender not in self._since or (last and time <= last["time"] <= now):
             return False
-        if now - time > self._oldest or not self._accept(sender, raw):
+        if (self._drops_stale and now - time > self.limit) or not self._accept(sender, raw):
             return False
         self._latest[sender] = beacon
         if "arrives" in beacon or self._arriving or self.arrived:

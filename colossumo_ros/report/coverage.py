@@ -50,13 +50,13 @@ def spreads(digest: Digest) -> tuple[list[Spread], int]:
 
 
 def coverage(digest: Digest) -> Drawn:
-    """Draws the share of the radios in each warning's area that have it, against its age."""
+    """Draws the share of the radios in each warning's area that have had it, against its age."""
     first, count = spreads(digest)
     curves = [(spread.label, *coverage_of(digest, spread)) for spread in first]
     if not (curves := [curve for curve in curves if np.isfinite(curve[2]).any()]):
         return None
     top = 0.14 + 0.155 * len(curves)
-    labels = "Time since the warning was raised (s)", "Share of radios that have it"
+    labels = "Time since the warning was raised (s)", "Share of radios that have had it"
     figure, axes = small_plot(*labels, top=top, height=2.1 + top)
     lines = [
         axes.step(ages, shares, where="post", color=colour)[0]

@@ -12,6 +12,8 @@ from colossumo_ros.core.events import (
     FormationChange,
     Incident,
     JunctionSplit,
+    ManeuverAborted,
+    ManeuverCompleted,
     Report,
     vehicle_event,
 )
@@ -25,6 +27,14 @@ from colossumo_ros.results.tally import Tally
 
 FALLBACKS = Figure.counting("fallbacks", "Fallbacks")
 JUNCTION_SPLITS = Figure.counting("junction_splits", "Splits at junctions", hide_zero=True)
+COMPLETED = Figure.counting("maneuvers_completed", "Manoeuvres completed", hide_zero=True)
+ABORTED = Figure.counting("maneuvers_aborted", "Manoeuvres aborted", hide_zero=True)
+_COUNTED: dict[type[Event], Figure] = {
+    Fallback: FALLBACKS,
+    JunctionSplit: JUNCTION_SPLITS,
+    ManeuverCompleted: COMPLETED,
+    ManeuverAborted: ABORTED,
+}
 _MOST_WARNINGS = 50
 _FLUSH_INTERVAL = 1.0  # s of wall time
 _AFTER_A_COLLISION = ", and what follows a collision is not physical"
@@ -53,10 +63,8 @@ class Logbook:
                 text += _AFTER_A_COLLISION
                 self.collided.update((vehicle, event.other))
             self._warn_once(f"{text} (events.csv has any others)", event.NAME)
-        elif isinstance(event, Fallback):
-            self.tally.of(vehicle).add(FALLBACKS.name)
-        elif isinstance(event, JunctionSplit):
-            self.tally.of(vehicle).add(JUNCTION_SPLITS.name)
+        elif figure := _COUNTED.get(type(event)):
+            self.tally.of(vehicle).add(figure.name)
         elif isinstance(event, FormationChange):
             summary.formations[vehicle] = list(event.members)
 

@@ -107,6 +107,9 @@ class ControlledVehicle(Vehicle):
         """Fills in a controller's attributes before its __init__ runs, so that it may use them."""
         controller, context, platoon = cls.__new__(cls), self._context, self._platoon
         clock = context.setup.clock
+        for name in "spacing", "headway":
+            if hasattr(cls, name):  # It would be overwritten, and the gap errors would not know it.
+                raise TypeError(f"{cls.__name__} cannot have its own {name}; set the platoon's")
         controller.gains = checked_gains(cls, platoon["gains"])
         controller.spacing, controller.headway = platoon["spacing"], platoon["headway"] or 0.0
         controller.step = max(clock.steps(cls.decision_interval or 0), 1) * clock.step_length

@@ -71,6 +71,12 @@ def test_a_law_that_needs_no_leader_does_not_fall_back_out_of_the_leaders_range(
         assert run.summary["fallbacks"] == 0
 
 
+@pytest.mark.parametrize("name", ["spacing", "headway"])
+def test_a_class_cannot_have_a_target_that_the_platoons_would_overwrite(name):
+    with pytest.raises(cs.RunError, match=f"Own cannot have its own {name}"):
+        cs.run("freeway", set={"platoons.p.controller": type("Own", (Ploeg,), {name: 1})}, time=1)
+
+
 def test_beacons_are_refused_to_a_class_that_has_not_asked_for_them():
     class Forgetful(Path):
         def acceleration(self, *_):

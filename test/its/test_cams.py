@@ -190,3 +190,11 @@ def test_results_are_the_same_on_the_graph_and_with_a_capture(simulate, run, sce
         file = f"{table}.csv"
         assert (graph.folder / file).read_bytes() == (local.folder / file).read_bytes(), file
     assert (graph.folder / "packets.pcap").stat().st_size > 85 * local.summary["packets_sent"]
+
+
+@pytest.mark.parametrize("step", [0.1, 0.5, 1])
+def test_the_rate_of_cams_does_not_depend_on_sumos_step(simulate, step):
+    """At 25 m/s a car has moved over 4 m at every second check."""
+    changes = {"platoons.p.size": 1, "platoons.p.speed": 25, "platoons.p.application": "cam"}
+    changes |= {"sumo.step": step, "time": 12, "warm_up": 2}
+    assert simulate("freeway", changes).summary["packets_sent"] == pytest.approx(5 * 10, abs=1)

@@ -191,6 +191,26 @@ def test_a_piece_of_the_wrong_kind_is_named(run_class, members, complaint):
         run_class("freeway", type("Own", (Cacc,), members), {"time": 1})
 
 
+@pytest.mark.filterwarnings("ignore:.*was never fed any")
+@pytest.mark.parametrize(("delay", "fallbacks"), [(0.5, 0), (2.5, 3)])
+def test_a_fallbacks_own_limit_decides_which_beacons_are_too_old(run_class, delay, fallbacks):
+    patient = type("Own", (Cacc,), {"fallback": type("Patient", (Fallback,), {"limit": 2.0})})
+    results = run_class("freeway", patient, COARSE | {"time": 5, "v2x.time_delay": delay})
+    assert results.summary["fallbacks"] == fallbacks
+
+
+def test_the_cars_behind_follow_one_that_a_subclass_gives_a_wide_spacing(run_class):
+    class Wide(Cacc):
+        def on_start(self):
+            super().on_start()
+            if self.vehicle.id == "p.1":
+                self.after(2, lambda: self.vehicle.set_spacing(45))
+
+    results = run_class("freeway", Wide, COARSE | {"time": 50})
+    assert results.summary["min_gap"] > 4
+    assert results.column("p.1", "gap")[-1] == pytest.approx(45, abs=0.5)
+
+
 def test_every_mate_is_heard_only_while_the_controller_reads_them(run_class, monkeypatch):
     fed = []
     reads = property(lambda car: car.id == "p.1" and car.state.time < 1)

@@ -33,8 +33,8 @@ def test_on_a_good_link_it_completes_and_the_gaps_close(simulate, case):
     results = simulate(scenario, changes | COARSE)
     assert faults(results) == []
     assert platoons(results) == FORMATIONS[case]
-    assert len(results.events("maneuver_completed")) == 1
-    assert results.summary["fallbacks"] == 0
+    assert len(results.events("maneuver_completed")) == results.summary["maneuvers_completed"] == 1
+    assert results.summary["fallbacks"] == results.summary["maneuvers_aborted"] == 0
     assert results.summary["vehicles"] > len(results.summary["formations"]) + 5
     last = last_rows(results)
     for car, members in results.summary["formations"].items():

@@ -2,6 +2,8 @@
 
 import math
 
+from msgspec.structs import replace
+
 from colossumo_ros.core.its_station import ROADSIDE_UNIT
 from colossumo_ros.core.state import State
 from colossumo_ros.its import units
@@ -39,7 +41,7 @@ class CamService:
 
     def _check(self) -> None:
         context = self._context
-        state, now = context.snapshot.state, context.input.time
+        state, now = self._at_present(context.snapshot.state), context.input.time
         if self._start is None:
             self._start = now
         check = round((now - self._start) / CHECK)  # a testbed node's timers come a little late
@@ -48,10 +50,21 @@ class CamService:
         if self._triggers.fire(check, state, shortest):
             self._size = self._transmitter.send("cam", Frame(self._record(check, state, before)))
 
+    def _at_present(self, state: State) -> State:
+        """Moves a state on from a long step, which would otherwise allow only one CAM."""
+        if self._context.setup.clock.step_length <= CHECK:
+            return state
+        now = self._context.input.time
+        seconds = now - state.time
+        speed = max(state.speed + state.acceleration * seconds, 0.0)
+        way = (state.speed + speed) / 2 * seconds
+        x, y = state.x + way * math.cos(state.yaw), state.y + way * math.sin(state.yaw)
+        return replace(state, time=now, x=x, y=y, speed=speed)
+
     def _record(self, check: int, true: State, before: State) -> CamRecord:
         """Makes a CAM, with the scenario's noise. `before` is the true state at the last one."""
         transmitter = self._transmitter
-        state, station = transmitter.reported_state(), transmitter.station
+        state, station = self._at_present(transmitter.reported_state()), transmitter.station
         time, (lat, lon) = units.milliseconds(state.time), transmitter.position(state.x, state.y)
         if station.type == ROADSIDE_UNIT:
             return CamRecord(station.id, station.type, time % 2**32, lat, lon)

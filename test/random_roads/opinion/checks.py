@@ -90,6 +90,8 @@ CHECKS = {
     "formations": Check("events.csv", platoons.formations, EXACT),
     "fallbacks": Check("events.csv", _events("fallback"), EXACT),
     "junction_splits": Check("events.csv", _events("junction_split"), EXACT),
+    "maneuvers_completed": Check("events.csv", _events("maneuver_completed"), EXACT),
+    "maneuvers_aborted": Check("events.csv", _events("maneuver_aborted"), EXACT),
     "packets_sent": Check("the applications", lambda run: len(radio.sent(run)), EXACT),
     "packets_on_air": Check("the outages, and packets.csv", radio.packets_on_air, BRACKET),
     "delivery_ratio": Check("packets.csv", radio.delivery_ratio, DIGITS),
