@@ -55,11 +55,10 @@ class CamService:
         if self._context.setup.clock.step_length <= CHECK:
             return state
         now = self._context.input.time
-        seconds = now - state.time
-        speed = max(state.speed + state.acceleration * seconds, 0.0)
-        way = (state.speed + speed) / 2 * seconds
+        # Its speed is held, since a driver's dawdling would be taken for a lasting acceleration.
+        way = state.speed * (now - state.time)
         x, y = state.x + way * math.cos(state.yaw), state.y + way * math.sin(state.yaw)
-        return replace(state, time=now, x=x, y=y, speed=speed)
+        return replace(state, time=now, x=x, y=y)
 
     def _record(self, check: int, true: State, before: State) -> CamRecord:
         """Makes a CAM, with the scenario's noise. `before` is the true state at the last one."""
