@@ -41,6 +41,7 @@ class Membership:
         self._unintroduced: Role | None = None
         self._behind: dict[str, float] = {}  # how far each car was that asked to be listed
         self._untold: list[str] = []  # members that may not be listening to this leader yet
+        self._corrected: tuple[float, set[str]] = -math.inf, set()  # a time, and who was told then
         self._commanded = -math.inf  # when the latest command was sent
         own = context.parameters.get("platoon") if context.kind == "platoon" else None
         self.deceleration: float = (own or {}).get("deceleration", USUAL_BRAKES)
@@ -214,7 +215,15 @@ class Membership:
         elif (formation := after_hearing(car, held, heard, now)) is not held:
             self._hold(formation)
         elif car in heard.formation and sender != self.leader and is_newer(held, heard):
-            self._radio.send(sender, "platoon_formation", held)
+            self._correct(sender)
+
+    def _correct(self, car: str) -> None:
+        """Tells a car the formation, only once at a time, so that answers cannot multiply."""
+        if self._corrected[0] != self._context.input.time:
+            self._corrected = self._context.input.time, set()
+        if car not in self._corrected[1]:
+            self._corrected[1].add(car)
+            self._radio.send(car, "platoon_formation", self.held)
 
     def _on_status(self, packet: Packet) -> None:
         status, sender = content_of(packet, Status), packet.sender
@@ -226,7 +235,7 @@ class Membership:
             if status.version == self.held.version and sender in self._untold:
                 self._untold.remove(sender)
         elif self.held.version > status.version:  # it takes this car for its leader still
-            self._radio.send(sender, "platoon_formation", self.held)
+            self._correct(sender)
 
     def _on_join(self, packet: Packet) -> None:
         join, held, state = content_of(packet, Join), self.held, self._vehicle.state

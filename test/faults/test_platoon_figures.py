@@ -163,12 +163,15 @@ def test_what_is_no_steady_swing_has_no_gain():
 
 @pytest.mark.parametrize("changes", [thorough({}), thorough({"seed": 2}), {"v2x": {}}])
 def test_age_is_a_mean_over_time(case, changes):
-    """Beacons are 0.1 s apart and take 0.01 s, so steps end with ages from 0.02 to 0.11 s."""
+    """Beacons are 0.1 s apart and come within a step, so ages at steps are 0.02 to 0.11 s."""
     results = case("age-aliased", changes)
     assert results.summary["mean_age"] == pytest.approx(0.065, abs=0.001)
     assert results.rows("ages")[-1]["front_age"] == "0.0650"
     (beacons,) = results.rows("messages", type="beacon")
-    assert [float(beacons[key]) for key in ("mean_age", "peak_age", "gap_p50")] == [0.06, 0.11, 0.1]
+    # A message's age is counted at every moment, and on 802.11p a beacon takes 1 to 3 ms.
+    delay, error = (0.01, 0) if "v2x" in changes else (0.002, 0.001)
+    found = [float(beacons[key]) for key in ("mean_age", "peak_age", "gap_p50")]
+    assert found == pytest.approx([0.05 + delay, 0.1 + delay, 0.1], abs=error + 1e-9)
 
 
 def test_a_leader_that_cannot_follow_its_trace_is_told_of(case):

@@ -161,8 +161,8 @@ def test_the_packed_steps_are_between_one_users_processes():
         assert as_nobody(lambda: packed.connect(os.getpid(), "host_0")) is None
         host = packed.connect(os.getpid(), "host_0")
         bridge = packed.accept(listener, 10)
-        bridge.send(packed.Typed())
-        assert host.receive(10) == packed.Typed()
+        bridge.send(packed.Reset())
+        assert host.receive(10) == packed.Reset()
         assert other.recv(1) == b""
         host.close()
         bridge.close()

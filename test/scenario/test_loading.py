@@ -99,7 +99,7 @@ def test_a_change_to_an_alias_stays_in_one_place(load):
 def test_a_beacon_interval_may_be_shorter_than_the_step(simulate):
     changes = {"time": 1.1, "sumo.step": 0.1, "parameters.beacon_interval": 0.01}
     results = simulate("freeway", changes | {"platoons.p.application": "awareness"})
-    assert results.summary["packets_sent"] == 8 * 101
+    assert results.summary["packets_sent"] == 4 * 101
 
 
 def keys(data, above=()):

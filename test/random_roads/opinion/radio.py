@@ -20,7 +20,9 @@ def _ours(run, sender, kind):
 @once
 def all_links(run):
     """The rows of packets.csv after the warm-up, with our own word on which went on the air."""
-    steps = {text: run.step_of(text) for text in {row["sent"] for row in run.table("packets")}}
+    # A packet that is sent between two steps belongs to the later one.
+    times = {row["sent"] for row in run.table("packets")}
+    steps = {text: math.ceil((float(text) - run.begin) / run.step - 1e-6) for text in times}
     silent = {text for text in steps if _in_outage(run, float(text))}
     return [
         row | {"step": step, "on_air": row["fate"] != "queue" and row["sent"] not in silent}
@@ -37,7 +39,7 @@ def links(run):
 
 
 def sent(run):
-    since = run.begin + (run.warm + 0.5) * run.step
+    since = run.begin + run.warm * run.step + 1e-6
     return [p for p in run.handed_over if p.sent > since and _ours(run, p.sender, p.type)]
 
 
