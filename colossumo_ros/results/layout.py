@@ -1,6 +1,7 @@
 """The published form of a results folder: its tables' columns, and the order of its figures.
 
 Users' scripts may count on these orders. A new figure needs no entry, and goes after the others.
+Once it has one, folders that are older than it read it as not measured.
 """
 
 from colossumo_ros.core.state import Age, Trip
@@ -28,7 +29,7 @@ TOTALS = {
     "min_time_to_collision,max_gap_error,amplitude_ratio,string_gain,collisions,"
     "background_collisions,forced_stops,excess_brakings,teleports,red_crossings,route_departures,"
     "stalls,separations,packets_sent,packets_on_air,delivery_ratio,air_delivery_ratio,delay_p50,"
-    "delay_p99",
+    "delay_p99,maneuvers_completed,maneuvers_aborted",
     "messages": "type,sent,on_air,links,delivered,delivery_ratio,air_delivery_ratio,delay_p50,"
     "delay_p99,mean_age,peak_age,max_age,gap_p50,gap_p99",
     "load": "time,radios,busy_ratio,highest",
@@ -44,7 +45,7 @@ _SUMMARY = """
     excess_brakings route_departures stalls separations stops fuel co2 fuel_per_100km busy_ratio
     access_delay_p99 reception_gap_p99 min_post_encroachment_time pedestrians junction_splits
     unserved entry_delay mean_age string_gain string_gains packets_on_air air_delivery_ratio limits
-    busy_ratio_swing
+    busy_ratio_swing maneuvers_completed maneuvers_aborted
 """
 # Reports and comparison.csv begin with safety, and go on to traffic and the radio.
 _REPORT = """
