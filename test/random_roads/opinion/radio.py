@@ -20,14 +20,16 @@ def _ours(run, sender, kind):
 @once
 def all_links(run):
     """The rows of packets.csv after the warm-up, with our own word on which went on the air."""
-    # A packet that is sent between two steps belongs to the later one.
+    # Between two steps, the radios stand where they were at the earlier one.
     times = {row["sent"] for row in run.table("packets")}
-    steps = {text: math.ceil((float(text) - run.begin) / run.step - 1e-6) for text in times}
+    steps = {text: math.floor((float(text) - run.begin) / run.step + 1e-6) for text in times}
     silent = {text for text in steps if _in_outage(run, float(text))}
     return [
-        row | {"step": step, "on_air": row["fate"] != "queue" and row["sent"] not in silent}
+        row
+        | {"step": steps[row["sent"]]}
+        | {"on_air": row["fate"] != "queue" and row["sent"] not in silent}
         for row in run.table("packets")
-        if (step := steps[row["sent"]]) > run.warm
+        if float(row["sent"]) > run.begin + run.warm * run.step + 1e-6
     ]
 
 
