@@ -1,6 +1,7 @@
 """A temporary folder that goes even if this process is killed."""
 
 import os
+import secrets
 import shutil
 import subprocess
 import tempfile
@@ -25,15 +26,17 @@ class Scratch:
     """
 
     def __init__(self, beside: Path | None = None) -> None:
-        with uninterrupted:  # Nothing would remove the folder until the shell has started.
+        with uninterrupted:  # A Ctrl-C here would leave the shell with no owner.
             self._make(beside)
 
     def _make(self, beside: Path | None) -> None:
+        token = secrets.token_hex(6)
         if beside:
-            folder = tempfile.mkdtemp(DRAFT_SUFFIX, draft_prefix(beside), beside.parent)
+            folder = beside.parent / f"{draft_prefix(beside)}{token}{DRAFT_SUFFIX}"
         else:
-            folder = tempfile.mkdtemp(prefix="colossumo-")
-        self.path = Path(folder).absolute()
+            folder = Path(tempfile.gettempdir(), f"colossumo-{token}")
+        self.path = folder.absolute()
+        # The shell starts first, so that there is no moment at which a kill would leave the folder.
         sweeper = subprocess.Popen(
             [*_SWEEPER, self.path],
             stdin=subprocess.PIPE,
@@ -42,6 +45,12 @@ class Scratch:
             env={"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])},
             start_new_session=True,  # so that a signal to our whole group spares it
         )
+        try:
+            self.path.mkdir(0o700)
+        except OSError:
+            with sweeper:
+                sweeper.kill()
+            raise
         self.remove = weakref.finalize(self, _remove, self.path, sweeper, os.getpid())
 
     def __enter__(self) -> Path:
