@@ -19,6 +19,10 @@ class _Shield(threading.local):
         if self._held and not self._depth:
             self.interrupt()
 
+    def lower(self) -> None:
+        """Ends every block, in a fork that was made inside one and so would never leave it."""
+        self._depth, self._held = 0, False
+
     def interrupt(self, *_: object) -> None:
         self._held = self._depth > 0 and not self._held
         if not self._held:

@@ -10,6 +10,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from colossumo_ros.system.interrupts import uninterrupted
+
 _PR_SET_PDEATHSIG = 1
 _GRACE = 0.7  # s between asking and killing
 
@@ -22,7 +24,8 @@ def start_child(command: Sequence[str], **options: Any) -> Child:
         # The kernel then ends the child even if we are killed outright.
         options["preexec_fn"] = partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGTERM)
     options.setdefault("stdin", subprocess.DEVNULL)
-    return subprocess.Popen(command, start_new_session=True, **options)
+    with uninterrupted:  # Python drops a Ctrl-C that comes in the hooks of a fork
+        return subprocess.Popen(command, start_new_session=True, **options)
 
 
 def end_with_parent() -> None:

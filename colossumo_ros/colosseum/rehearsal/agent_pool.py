@@ -9,6 +9,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 
 from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.system.interrupts import uninterrupted
 from colossumo_ros.system.processes import end_with_parent
 
 # Loads the user's code, and returns a function that serves as a given node until interrupted.
@@ -27,7 +28,8 @@ class _Process:
         context = multiprocessing.get_context("fork")
         self.pipe, theirs = context.Pipe()
         self.process = context.Process(target=_work, args=(load, theirs))
-        self.process.start()
+        with uninterrupted:  # Python drops a Ctrl-C that comes in the hooks of a fork
+            self.process.start()
         theirs.close()
 
 
@@ -85,6 +87,7 @@ class AgentPool:
 def _work(load: LoadAgent, pipe: Connection) -> None:
     os.setsid()  # Ctrl-C reaches only the parent, which chooses the order of the ending
     end_with_parent()
+    uninterrupted.lower()
     os.dup2(2, 1)  # the parent's output may be a pipe that nobody reads, where a print would hang
     if random := sys.modules.get("numpy.random"):
         random.seed()  # or every agent would draw the same numbers
