@@ -1,7 +1,6 @@
 """A temporary folder that goes even if this process is killed."""
 
 import os
-import secrets
 import shutil
 import subprocess
 import tempfile
@@ -30,7 +29,7 @@ class Scratch:
             self._make(beside)
 
     def _make(self, beside: Path | None) -> None:
-        token = secrets.token_hex(6)
+        token = os.urandom(6).hex()
         if beside:
             folder = beside.parent / f"{draft_prefix(beside)}{token}{DRAFT_SUFFIX}"
         else:
