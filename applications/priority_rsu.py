@@ -29,5 +29,7 @@ class PriorityStation(Application):
             signal.request(phases[0] if phases else None)
         elif "y" not in signal.phases[signal.phase].state:
             _, end = signal.greens(link)[0]
+            if not signal.fixed_time:  # Traffic may keep it green anyway, so ask little at a time.
+                until = min(until, self.now + SPARE)
             if end < until:
                 signal.extend(until - end)

@@ -3,7 +3,7 @@
 SUMO's Plexe model reads NaN as 0 and crashes on some values, so nothing reaches it unchecked.
 """
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
@@ -53,10 +53,18 @@ _PLATOON_CARS: dict[str, Any] = {
     "feed_front": _Feed,
 }
 _Seconds = Annotated[float, Meta(gt=0, le=3600)]
+_Phase = Annotated[int, Meta(ge=0, le=9999)]
+
+
+class _PhaseChange(NamedTuple):
+    seconds: _Seconds
+    phase: _Phase | None = None  # the one that it is meant for
+
+
 _SIGNALS: dict[str, Any] = {
-    "extend_phase": tuple[_Seconds],
-    "shorten_phase": tuple[_Seconds],
-    "request_phase": tuple[Annotated[int, Meta(ge=0, le=9999)] | None],
+    "extend_phase": _PhaseChange,
+    "shorten_phase": _PhaseChange,
+    "request_phase": tuple[_Phase | None],
 }
 _PEDESTRIANS = ("set_cruise_speed", "release")
 # msgspec prepares its checks once for a Struct, but at every call for a bare tuple.

@@ -9,8 +9,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from colossumo_ros.core.errors import CommandError
+
 Color = Literal["green", "yellow", "red", "off"]
 SIGHT = 100.0  # m, from which a driver can tell a light's colour
+CYCLIC = ("static", "actuated", "delay_based")  # the programs that give forecasts and take commands
 _COLORS: dict[str, Color] = {"G": "green", "g": "green", "y": "yellow", "Y": "yellow"}
 _COLORS |= {"o": "off", "O": "off"}
 
@@ -18,6 +21,14 @@ _COLORS |= {"o": "off", "O": "off"}
 def color_of(letter: str) -> Color:
     """Reads SUMO's letter. Red with yellow counts as red, and so does a turn on red."""
     return _COLORS.get(letter, "red")
+
+
+def check_cyclic(signal: str, kind: str) -> None:
+    if kind not in CYCLIC:
+        raise CommandError(
+            f"only a static, actuated or delay_based program can be changed, and that of {signal} "
+            f"is {kind}"
+        )
 
 
 class Light(Struct, frozen=True, gc=False):
@@ -34,6 +45,27 @@ class Phase(Struct, frozen=True, gc=False):
     duration: float
     min_duration: float  # the shortest that a station can make it
     next: tuple[int, ...]  # the phases that may follow, of which a fixed program takes the first
+    stage: bool = False  # it gives some traffic its turn, and is no yellow or clearance
+    shortest: float = 0.0  # the bounds on its length, if no station interferes
+    longest: float | None = None
+
+    @property
+    def can_be_hurried(self) -> bool:
+        """Whether a request ends it at its `min_duration`. Any other is left to the program."""
+        return self.stage or len(self.next) > 1
+
+    def following(self, fixed_time: bool) -> int | None:
+        """Returns the phase that the program goes on to, or None if traffic chooses."""
+        return self.next[0] if fixed_time or len(self.next) == 1 else None
+
+
+class LightPhase(Struct, frozen=True, gc=False):
+    """A light, and when it ends. The first two times are promises, and the third is a guess."""
+
+    color: Color | None
+    earliest_end: float | None
+    latest_end: float | None
+    likely_end: float | None
 
 
 class Approach(Struct, frozen=True, gc=False):
@@ -58,6 +90,11 @@ class SignalState(Struct, frozen=True, gc=False):
     requested: int | None
     phases: tuple[Phase, ...]
     approaches: tuple[Approach, ...]
+    kind: str  # of its program
+    most_remaining: float | None  # None: there is no bound
+    following: int | None  # the next phase, if that is settled
+    until: float | None  # s for which the program is sure to stay
+    usual: tuple[float, ...]  # s that each phase lasted the last time
 
 
 def phases_until(phases: Sequence[Phase], start: int, goal: int) -> list[int] | None:

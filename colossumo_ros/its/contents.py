@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from colossumo_ros.core.its_station import STATION_TYPES
 from colossumo_ros.core.packets import Packet
-from colossumo_ros.core.signals import Color
+from colossumo_ros.core.signals import Color, LightPhase
 from colossumo_ros.its import units
 from colossumo_ros.its.earth import Earth, metres_per_degree
 from colossumo_ros.its.records import (
@@ -104,13 +104,6 @@ class Denm(Struct, frozen=True, gc=False):
     lat: float
     yaw: float | None
     speed: float | None
-
-
-class LightPhase(Struct, frozen=True, gc=False):
-    color: Color | None
-    earliest_end: float | None
-    latest_end: float | None
-    likely_end: float | None
 
 
 class SignalGroup(Struct, frozen=True, gc=False):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.signals import Phase, phases_until
+from colossumo_ros.core.signals import Phase, check_cyclic, phases_until
 from colossumo_ros.learning.observation import Vector, observe_signal, observe_vehicle
 from colossumo_ros.vehicle.application import Application
 
@@ -129,6 +129,7 @@ class SignalPolicy(Policy):
     observation = observe_signal
 
     def _policy_begin(self) -> None:
+        check_cyclic(self.signal.id, self.signal.kind)
         super()._policy_begin()
         self._policy_served: dict[int, float] = {}  # when each stage last had its turn
 
@@ -139,9 +140,8 @@ class SignalPolicy(Policy):
         return value
 
     def _policy_in_control(self) -> bool:
-        signal = self.signal
-        least = signal.phases[signal.phase].min_duration
-        return _is_stage(signal.phases, signal.phase) and least <= signal.elapsed < self._policy_end
+        phase = self.signal.phases[self.signal.phase]
+        return phase.stage and phase.min_duration <= self.signal.elapsed < self._policy_end
 
     @property
     def _policy_end(self) -> float:
@@ -149,7 +149,7 @@ class SignalPolicy(Policy):
 
     def _policy_apply(self, action: float) -> None:
         signal, served = self.signal, self._policy_served
-        if not _is_stage(signal.phases, signal.phase):
+        if not signal.phases[signal.phase].stage:
             return
         served[signal.phase] = self.now
         if signal.elapsed >= self._policy_end or (action and self._policy_in_control()):
@@ -160,21 +160,8 @@ class SignalPolicy(Policy):
             signal.extend(lacking)
 
 
-def _is_stage(phases: Sequence[Phase], number: int) -> bool:
-    """Says whether a phase gives someone their turn, and is no yellow or clearance."""
-    phase = phases[number]
-    if phase.min_duration < phase.duration:
-        return True
-    if not set(phase.state).isdisjoint("yYu"):
-        return False
-    # A stage that is already at its shortest differs from a clearance in turning a light green.
-    changes = [zip(each.state, phase.state, strict=True) for each in phases if number in each.next]
-    turns_green = [any(b in "Gg" and a not in (b, "G") for a, b in pairs) for pairs in changes]
-    return bool(turns_green) and all(turns_green)
-
-
 def _next_stages(phases: Sequence[Phase], start: int) -> list[int]:
     """Lists the stages that can follow this one, with only yellows and clearances between."""
-    stages = [number for number in range(len(phases)) if _is_stage(phases, number)]
+    stages = [number for number, phase in enumerate(phases) if phase.stage]
     ways = [phases_until(phases, start, stage) for stage in stages]
     return [way[-1] for way in ways if way and set(way[:-1]).isdisjoint(stages)]

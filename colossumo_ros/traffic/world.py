@@ -21,6 +21,7 @@ from colossumo_ros.traffic.demand.platoons import PlatoonInserter
 from colossumo_ros.traffic.network.lanes import Lanes
 from colossumo_ros.traffic.network.roads import Roads
 from colossumo_ros.traffic.network.signal_control import SignalControl, find_signal
+from colossumo_ros.traffic.network.signal_programs import Timetable
 from colossumo_ros.traffic.network.signals import Signals
 from colossumo_ros.traffic.road_users.pedestrians import Pedestrians
 from colossumo_ros.traffic.road_users.probe import Probe
@@ -100,11 +101,12 @@ class World:
         self.pedestrian_changes = _NO_CHANGE  # those who entered at this step, and those who left
         self.station_signals: dict[str, SignalControl] = {}
         self._signals: dict[str, SignalControl] = {}  # two stations may share one
+        self._timetable = Timetable(session)
         for name, station in sorted(stations.items()):
             if station.signal is not None:
                 with naming(f"roadside.{name}.signal"):
                     self._give_signal(name, str(station.signal))
-        self.signals = Signals(session, self._signals)
+        self.signals = Signals(session, self._signals, self._timetable)
         self._report = report
         self._simulation = session.sumo.simulation
         self.vehicles = vehicles = Vehicles(session)
@@ -134,6 +136,7 @@ class World:
         except self.session.errors as error:
             raise self._failure(error, step) from None
         self.time = time
+        self.signals.after_step(scripted=self.script is not None)
         platoons = inserter.after_step(step) if inserter.waiting else ()
         self.teleported = simulation.getStartingTeleportIDList()
         changes = _NO_CHANGE
@@ -219,7 +222,7 @@ class World:
     def _give_signal(self, station: str, wanted: str) -> None:
         signal = find_signal(self.session, wanted, self.stations[station])
         if signal not in self._signals:
-            self._signals[signal] = SignalControl(self.session, self.roads, signal)
+            self._signals[signal] = SignalControl(self.session, self.roads, self._timetable, signal)
         self.station_signals[station] = self._signals[signal]
 
     def _prepare(self, step: int) -> None:

@@ -56,7 +56,8 @@ lights = st.builds(Light, names, counts, numbers, st.sampled_from([None, "red", 
 phases = few(st.builds(Phase, names, numbers, numbers, few(counts).map(tuple))).map(tuple)
 ways = few(st.builds(Approach, counts, names, counts, names, *[numbers] * 3)).map(tuple)
 timing = names, counts, names, numbers, numbers, st.booleans(), st.none() | counts
-signals = st.builds(SignalState, *timing, phases, ways)
+outlook = st.none() | numbers, st.none() | counts, st.none() | numbers, few(numbers).map(tuple)
+signals = st.builds(SignalState, *timing, phases, ways, names, *outlook)
 rest = st.booleans(), routes, routes, st.none() | lights, st.none() | signals
 snapshots = st.dictionaries(names, st.builds(Snapshot, states, radars, roads, *rest), max_size=2)
 arrivals = st.builds(

@@ -5,14 +5,17 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from colossumo_ros.traffic.network.signal_control import SignalControl, road_links
+from colossumo_ros.traffic.network.signal_programs import Timetable
 from colossumo_ros.traffic.sumo.session import Session
 
 
 class Signals:
     """Places one light for each way out of a lane, side by side at its stop line."""
 
-    def __init__(self, session: Session, controlled: Mapping[str, SignalControl]) -> None:
-        self._controlled = controlled
+    def __init__(
+        self, session: Session, controlled: Mapping[str, SignalControl], timetable: Timetable
+    ) -> None:
+        self._controlled, self._timetable = controlled, timetable
         self._sumo = sumo = session.sumo
         lanes: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
         for signal in sumo.trafficlight.getIDList():
@@ -26,6 +29,10 @@ class Signals:
             for place in range(len(lights))
         ]
 
+    def after_step(self, scripted: bool) -> None:
+        for signal in self._controlled.values():
+            signal.after_step(scripted)
+
     def states(self) -> list[str]:
         """Returns SUMO's letter for each light, in the order of `positions`."""
         states = dict(zip(self.ids, self.signal_states(), strict=True))
@@ -37,14 +44,17 @@ class Signals:
 
     def timings(self, time: float) -> tuple[list[int], list[float]]:
         """Returns each signal's phase, and the seconds until it may end."""
-        lights, controlled = self._sumo.trafficlight, self._controlled
-        remaining = [
-            controlled[name].read().remaining
-            if name in controlled
-            else round(lights.getNextSwitch(name) - time, 3)
-            for name in self.ids
-        ]
-        return list(map(lights.getPhase, self.ids)), remaining
+        lights, phases, remaining = self._sumo.trafficlight, [], []
+        for name in self.ids:
+            if name in self._controlled:
+                signal = self._controlled[name].read()
+                phase, seconds = signal.phase, signal.remaining
+            else:
+                end = min(lights.getNextSwitch(name), self._timetable.next_switch(name, time))
+                phase, seconds = lights.getPhase(name), round(max(end - time, 0), 3)
+            phases.append(phase)
+            remaining.append(seconds)
+        return phases, remaining
 
     def geometry(self) -> list[dict[str, object]]:
         return [

@@ -162,6 +162,8 @@ class TrafficLight(Domain, Protocol):
     getSpentDuration: Get[float]
     setPhase: Set[int]
     setPhaseDuration: Set[float]
+    setProgram: Set[str]
+    setRedYellowGreenState: Set[str]
 
 
 class Simulation(Protocol):

@@ -1,15 +1,17 @@
 """Turns the scenario's `sumo` section into files that SUMO can load."""
 
+import contextlib
 import os
 import re
 import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
 from colossumo_ros.traffic.settings import SumoSettings
 from colossumo_ros.traffic.sumo.installation import existing
-from colossumo_ros.traffic.sumo.networks import fetch, loadable_network
+from colossumo_ros.traffic.sumo.networks import UNREADABLE, fetch, loadable_network, open_unpacked
 from colossumo_ros.traffic.sumo.options import is_input, is_output, read_config, read_flags
 
 _VIEW_IN_3D = "osg-view"
@@ -80,6 +82,23 @@ def file_names(value: str) -> list[str]:
     """Splits an option's value into names, and fills in ~ and ${VARIABLE} as SUMO does."""
     names = [os.path.expandvars(name.strip()) for name in value.split(",")]
     return [str(Path.home()) + name[1:] if name[:2] == "~/" else name for name in names if name]
+
+
+def elements_in(
+    files: Iterable[Path], within: tuple[Path, ...] = ()
+) -> Iterator[tuple[Path, ElementTree.Element]]:
+    """Yields each element as it closes, with its file. Included files are read in their place."""
+    for file in files:
+        if file.resolve() in within:
+            continue
+        # SUMO will say what is wrong with a file that cannot be read.
+        with contextlib.suppress(*UNREADABLE), open_unpacked(file) as stream:
+            for _, element in ElementTree.iterparse(stream):
+                if element.tag == "include":
+                    included = file.parent / element.get("href", "")
+                    yield from elements_in([included], (*within, file.resolve()))
+                yield file, element
+                element.clear()
 
 
 def plain_path(file: Path, scratch: Path) -> Path:

@@ -11,14 +11,12 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from xml.etree import ElementTree
 
 from msgspec import Struct
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.system.whole_files import drafting
-from colossumo_ros.traffic.sumo.inputs import SumoInputs, file_names
-from colossumo_ros.traffic.sumo.networks import UNREADABLE, open_unpacked
+from colossumo_ros.traffic.sumo.inputs import SumoInputs, elements_in, file_names
 from colossumo_ros.traffic.sumo.options import is_output
 from colossumo_ros.traffic.sumo.truncation import has_room, is_whole
 
@@ -178,18 +176,8 @@ def named_outputs(inputs: SumoInputs) -> Iterator[_Output]:
         else:
             folder, names = Path(inputs.config or "").parent, inputs.names_in_config(option)
         yield from (_Output(folder, name, option in _NUMBERED) for name in names)
-    waiting = inputs.files_of("additional-files")
-    waiting += map(Path, file_names(inputs.flags.get("additional-files", "")))
-    seen = set()
-    while waiting:
-        if (file := waiting.pop()).resolve() in seen:
-            continue
-        seen.add(file.resolve())
-        # SUMO will say what is wrong with a file that cannot be read.
-        with contextlib.suppress(*UNREADABLE), open_unpacked(file) as stream:
-            for _, element in ElementTree.iterparse(stream):
-                if element.tag == "include":
-                    waiting.append(file.parent / element.get("href", ""))
-                elif element.tag in _WRITERS and (name := element.get(_WRITERS[element.tag])):
-                    yield _Output(file.parent, os.path.expandvars(name))
-                element.clear()
+    files = inputs.files_of("additional-files")
+    files += map(Path, file_names(inputs.flags.get("additional-files", "")))
+    for file, element in elements_in({file.resolve(): file for file in files}.values()):
+        if element.tag in _WRITERS and (name := element.get(_WRITERS[element.tag])):
+            yield _Output(file.parent, os.path.expandvars(name))

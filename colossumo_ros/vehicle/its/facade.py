@@ -84,7 +84,7 @@ class Its(Sealed):
         self._signal = None
 
     def greens(self) -> list[tuple[float, float]]:
-        """Returns the start and end of each green of `self.vehicle.signal`, by its last SPATEM."""
+        """Returns the times for which its last SPATEM promises `self.vehicle.signal` green."""
         self._check_listening("spatem")
         light = self._context.snapshot.light
         held = light and self._timings.get(intersection_name(light.id))

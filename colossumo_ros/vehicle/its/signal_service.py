@@ -6,6 +6,9 @@ import zlib
 from collections.abc import Sequence
 from statistics import fmean
 
+from msgspec.structs import replace
+
+from colossumo_ros.core.forecast import PhaseEnd, lights_of, phase_ends, promised_greens
 from colossumo_ros.core.its_station import JunctionLane
 from colossumo_ros.its import units
 from colossumo_ros.its.contents import Timing
@@ -40,16 +43,11 @@ def intersection_name(signal: str) -> str:
 
 
 def greens_of(timing: Timing, link: int, now: float) -> list[tuple[float, float]]:
-    """Returns the start and end of each green of this link that is not yet over."""
-    found: list[tuple[float, float]] = []
-    start = timing.time
-    for phase in next((group.phases for group in timing.groups if group.id == link + 1), ()):
-        if (end := phase.likely_end or phase.earliest_end) is None:
-            break
-        if phase.color == "green":
-            found.append((found.pop()[0] if found and found[-1][1] == start else start, end))
-        start = end
-    return [green for green in found if green[1] > now]
+    """Returns the times for which this link is sure to be green, if they are not yet over."""
+    lights = next((group.phases for group in timing.groups if group.id == link + 1), ())
+    if timing.fixed_time:  # Another stack may give such a signal's ends only once.
+        lights = tuple(replace(x, latest_end=x.latest_end or x.earliest_end) for x in lights)
+    return [green for green in promised_greens(lights, timing.time) if green[1] > now]
 
 
 class SignalService:
@@ -88,30 +86,23 @@ class SignalService:
         self._transmitter.send("mapem", Frame(self._map, source))
 
     def _send_timing(self) -> None:
-        state, ends = self._context.snapshot.state, []
-        end = state.time
-        for letters, seconds in self._signal._forecast():
-            ends.append((letters, end := end + seconds))
-            if end >= state.time + _HORIZON:
-                break
-        groups = [(link + 1, self._events(link, ends)) for link in range(len(ends[0][0]))]
+        state = self._context.snapshot.state
+        ends = phase_ends(self._signal._now, state.time, _HORIZON)
+        groups = [(link + 1, self._events(link, ends)) for link in range(len(ends[0].state))]
         time = units.milliseconds(state.time) % _YEAR
         timing = TimingRecord(self._id, self._name, self._signal.fixed_time, time, tuple(groups))
         record = SpatemRecord(self._transmitter.station.id, (timing,))
         self._transmitter.send("spatem", Frame(record, self._transmitter.source(state)))
 
-    def _events(self, link: int, ends: list[tuple[str, float]]) -> tuple[EventRecord, ...]:
-        """Lists one link's lights to come. `ends` has each phase's letters and when it ends."""
-        horizon, events = self._context.snapshot.state.time + _HORIZON, []
-        for letter, phases in itertools.groupby(ends, lambda each: each[0][link]):
-            end, state = list(phases)[-1][1], _STATES.get(letter, 0)
-            mark = units.time_mark(min(end, horizon))
-            if self._signal.fixed_time:
-                events.append(EventRecord(state, mark, mark if end < horizon else None))
-            else:  # all that is certain is that nothing changes before the present phase may end
-                earliest = units.time_mark(min(ends[0][1], horizon))
-                events.append(EventRecord(state, earliest, None, mark))
-        return tuple(events[:_MOST_EVENTS])
+    def _events(self, link: int, ends: list[PhaseEnd]) -> tuple[EventRecord, ...]:
+        events = []
+        for letter, light in itertools.islice(lights_of(ends, link), _MOST_EVENTS):
+            likely = None if self._signal.fixed_time else light.likely_end
+            times = light.latest_end, likely
+            marks = [None if time is None else units.time_mark(time) for time in times]
+            earliest = units.time_mark(light.earliest_end or 0)
+            events.append(EventRecord(_STATES.get(letter, 0), earliest, *marks))
+        return tuple(events)
 
     def _geometry(self, lanes: Sequence[JunctionLane]) -> GeometryRecord:
         middle = (fmean(lane.points[0][axis] for lane in lanes) for axis in (0, 1))
