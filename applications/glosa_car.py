@@ -1,23 +1,28 @@
 """Slows down early, so as to reach the next light on green and not have to stop."""
 
 import contextlib
+import math
 
 import msgspec
 
 from colossumo_ros import Application, V2XMessage
 
 SLOWEST = 4.0  # m/s
-AFTER_START = 4.0  # s into the green, since a driver brakes for a red light that is near
-BEFORE_END = 1.0  # s
+BRAKING = 3.0  # m/s^2, at which a driver plans to stop for a red light
+YELLOW = 3.0  # s after a green in which a driver may still cross
 Greens = dict[str, list[tuple[float, float]]]  # for each link, when they start and end
 
 
 class GlosaCar(Application):
-    """Advises only a cruise speed. SUMO's driver still obeys the light."""
+    """Advises only a cruise speed. SUMO's driver still obeys the light.
+
+    A station tells only the greens that it can promise. Where traffic decides the timing there
+    are few, and a car that hung back would only call its green later.
+    """
 
     def on_start(self) -> None:
         self.greens: dict[str, Greens] = {}  # by signal
-        self.advised = False
+        self.advised, self.haste = False, 1.0  # the most that it has driven, over the limit
         self.etsi = self.parameters.get("etsi")
         self.v2x.listen("spatem" if self.etsi else "signal_timing")
         self.every(0.5, self.drive)
@@ -40,11 +45,15 @@ class GlosaCar(Application):
         light, limit = self.vehicle.signal, self.vehicle.road.speed_limit
         if light is None or not limit:
             return None
-        earliest = self.now + light.distance / limit
+        self.haste = max(self.haste, self.vehicle.state.speed / limit)
+        fastest = self.haste * limit
         told = self.greens.get(light.id, {}).get(str(light.link), ())
         for start, end in self.its.greens() if self.etsi else told:
-            if start < end and earliest < end - BEFORE_END:
-                if start <= self.now or earliest >= start + AFTER_START:
+            if start <= end and self.now + light.distance / fastest < end + YELLOW:
+                if start <= self.now:
                     return None
-                return max(light.distance / (start + AFTER_START - self.now), SLOWEST)
+                # At this speed, the light turns green just as the driver would brake for it.
+                lag = BRAKING * (start - self.now)
+                speed = math.sqrt(lag * lag + 2 * BRAKING * light.distance) - lag
+                return max(speed, SLOWEST) if speed < limit else None
         return None
