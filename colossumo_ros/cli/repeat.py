@@ -10,7 +10,7 @@ from colossumo_ros.code.file_watch import WRITTEN
 from colossumo_ros.code.plugins import bundled_folder
 from colossumo_ros.code.texts import with_texts_changed
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.results.migration import current_radio
+from colossumo_ros.results.migration import current_drivers, current_radio
 from colossumo_ros.results.reading import read_description, read_json
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.scenario.loading import build_scenario
@@ -43,7 +43,8 @@ class Repeat(Attachment):
         self._folder = file.resolve().parent
         self._inputs: dict[str, str] = record["inputs"]
         try:
-            data = with_texts_changed(current_radio(record["scenario"]), self._found)
+            recorded = current_drivers(current_radio(record["scenario"]))
+            data = with_texts_changed(recorded, self._found)
             self.scenario = build_scenario(data, self._folder, changes)
             now = input_hashes(self.scenario)
         except InputError as error:

@@ -37,12 +37,24 @@ class Limit(NamedTuple):
     warns: bool = False  # It is a warning too, if the run did not do what its scenario asks for.
 
 
-def limits_of(summary: Summary, tally: Tally, clock: Clock) -> Iterator[Limit]:
-    """Yields the limits that show in a finished run's totals."""
+def limits_of(
+    summary: Summary, tally: Tally, clock: Clock, configs_step: float | None
+) -> Iterator[Limit]:
+    """Yields the limits that show in a finished run's totals.
+
+    `configs_step` is the step of the config, if any of its own vehicles took part.
+    """
     totals, start = Totals(tally.totals.values()), max(tally.since, clock.begin)
     seconds = clock.begin + summary.simulated_time - start
     yield from _entry(tally, seconds)
     yield from _step(summary, clock.step_length)
+    if configs_step not in (None, clock.step_length):
+        yield Limit(
+            "step",
+            f"The config was made for steps of {configs_step:g} s, and these are "
+            f"{clock.step_length:g} s. Its drivers are as it says, but SUMO's drivers pass more "
+            "cars at shorter steps, so compare only with runs at this step.",
+        )
     finished, unfinished = totals.count("finished"), totals.count("unfinished")
     trips_end = tally.first_passing < math.inf  # A platoon on an endless road never arrives.
     if trips_end and unfinished > _CUT_SHORT * (finished + unfinished):

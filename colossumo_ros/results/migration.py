@@ -22,6 +22,10 @@ LATER_COLUMNS = {
     "groups": dict.fromkeys(COLUMNS["groups"][2:], ""),
     "messages": dict.fromkeys(COLUMNS["messages"][1:], ""),
 }
+_UNCALIBRATED = {
+    "krauss": {"headway": 1.0, "acceleration": 10.0, "deceleration": 4.5},
+    "idm": {"model": "idm", "headway": 1.5, "acceleration": 1.4, "deceleration": 2.0},
+}
 
 
 def current_run(run: Json) -> Json:
@@ -38,6 +42,14 @@ def current_radio(scenario: Json) -> Json:
         v2x.setdefault("propagation", "winner")
     elif v2x.get("propagation") == "winner":  # No other model reads it, so it would be warned of.
         del v2x["propagation"]
+    return scenario
+
+
+def current_drivers(scenario: Json) -> Json:
+    """Keeps the values that a recorded scenario's drivers had before their calibration."""
+    for flow in scenario.get("traffic", {}).values():
+        if isinstance(name := flow.get("driver", "krauss"), str):
+            flow["driver"] = _UNCALIBRATED.get(name, name)
     return scenario
 
 

@@ -183,7 +183,13 @@ def _change(data: dict[str, Any], key: str, value: Any) -> None:
         else:
             if isinstance(holder, dict) and holder.get(name) is None:
                 holder[name] = {}
+            elif path[0] == "traffic" and path[2:] == [name] == ["driver"]:
+                holder[name] = _as_section(holder[name])
             holder = holder[index]
+
+
+def _as_section(driver: Any) -> Any:
+    return {"model": driver} if isinstance(driver, str) else driver
 
 
 def _part_of(data: Any, path: list[str]) -> dict[str, Any]:

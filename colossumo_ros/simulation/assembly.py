@@ -61,8 +61,11 @@ def assemble(scenario: Scenario, options: Options, assign: Assign) -> Parts:
         uper.check_installed("--pcap")
         uper.load()
     fine_steps = bool(scenario.platoons or scenario.script or platooning_of(scenario))
+    drivers = [flow.driver_settings for flow in scenario.traffic.values()]
     with working_in(options.home):
-        session = Session(scenario.sumo, scenario.seed, fine_steps, options.gui, scenario.types)
+        session = Session(
+            scenario.sumo, scenario.seed, fine_steps, options.gui, scenario.types, drivers
+        )
     try:
         parts = _wire(session, scenario, options, assign)
         if options.recorded:

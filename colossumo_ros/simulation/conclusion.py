@@ -19,7 +19,8 @@ def conclude(parts: Parts, step: int) -> None:
     parts.monitors.fill()
     tally.fill(summary, seconds)
     if summary.status in VALID:
-        log.note_limits([*parts.monitors.limits(), *limits_of(summary, tally, clock)])
+        limits = limits_of(summary, tally, clock, parts.world.entries.configs_step)
+        log.note_limits([*parts.monitors.limits(), *limits])
     figures, tables = parts.medium.results()
     summary.figures |= figures
     for name, rows in tables.items():

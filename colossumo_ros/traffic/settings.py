@@ -13,6 +13,7 @@ from colossumo_ros.core.commands import Headway, Lane, Spacing, Speed
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.settings import NonNegative, Place, Positive, Section, Share
 from colossumo_ros.core.spacing import spacing_law
+from colossumo_ros.traffic.drivers import DriverSettings, Model
 from colossumo_ros.traffic.vehicle_types import CAR, SUMO_CAR, EngineLag
 
 MOST_PLATOON_CARS = 20_000
@@ -201,12 +202,18 @@ class FlowSettings(Section, frozen=True):
     share: Share | None = None
     application: str | None = None
     type: str | dict[str, NonNegative] = SUMO_CAR.name  # or several, each with its share
-    driver: Literal["krauss", "idm"] = "krauss"
+    driver: Model | DriverSettings = "krauss"
     platooning: Platooning | None = None  # None: the defaults for cacc, and none for others
 
     def __post_init__(self) -> None:
         if abs((total := sum(self.type_shares.values())) - 1) > 0.011:
             raise ValueError(f"the shares of the types must add up to 1, not {total:g}")
+        # A run records its driver as a section. A bare name marks a record of uncalibrated drivers.
+        msgspec.structs.force_setattr(self, "driver", self.driver_settings)
+
+    @property
+    def driver_settings(self) -> DriverSettings:
+        return DriverSettings(model=self.driver) if isinstance(self.driver, str) else self.driver
 
     @property
     def type_shares(self) -> dict[str, float]:

@@ -24,7 +24,9 @@ def test_a_steady_driver_reports_next_to_no_acceleration(simulate, tmp_path, dri
 
 
 def test_ordinary_stops_at_lights_are_not_hard_brakings(simulate):
-    results = simulate("city", {"time": 60, "sumo.step": 0.05})
+    results = simulate(
+        "city", {"time": 60, "sumo.step": 0.05, "traffic.local.driver.deceleration": 4.5}
+    )
     assert results.summary["stops"] > 0.2
     beyond_4 = {r["vehicle"] for r in results.rows("vehicles") if float(r["acceleration"]) < -4.01}
     hard = {r["vehicle"] for r in results.rows("vehicles") if float(r["acceleration"]) < -4.51}
@@ -54,7 +56,7 @@ def test_an_idm_driver_settles_at_the_models_gap(simulate, tmp_path):
     more = {"platoons": {"p": leader}, "vehicle_types": {"slow": {"max_speed": 15}}, "time": 90}
     results = flow_on(simulate, tmp_path, flow, 0.1, **more)
     assert results.column("f.0", "gap")[-1] == pytest.approx(
-        (2 + 1.5 * 10) / (1 - (10 / 15) ** 4) ** 0.5, abs=0.3
+        (2 + 1.0 * 10) / (1 - (10 / 15) ** 4) ** 0.5, abs=0.3
     )
 
 

@@ -15,7 +15,7 @@ from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.road_users.vehicles import Vehicles
 from colossumo_ros.traffic.settings import Platooning
 from colossumo_ros.traffic.sumo.session import Session
-from colossumo_ros.traffic.sumo.sumo_types import Role, parts_of, sumo_type
+from colossumo_ros.traffic.sumo.sumo_types import Role, driver_number, parts_of, sumo_type
 from colossumo_ros.traffic.vehicle_types import CAR
 
 _INTO_SAFE_GAPS = 512  # a bit of SUMO's lane-change modes
@@ -43,7 +43,7 @@ class Automation:
         limits: AccelerationLimits,
     ) -> None:
         self._vehicle, self._types = session.sumo.vehicle, session.sumo.vehicletype
-        self._step_length = session.clock.step_length
+        self._step_length, self._drivers = session.clock.step_length, session.drivers
         self._vehicles, self._driving, self._limits = vehicles, driving, limits
         self._settings: dict[str, Platoon] = vehicles.table()  # each as a platoon of one
         self._engaged: dict[str, _OwnDriver] = vehicles.table()
@@ -100,17 +100,25 @@ class Automation:
         if (own, role) in self._made:
             return self._made[own, role]
         types, kind = self._types, car.type
-        made = self._made[own, role] = f"{sumo_type(role, CAR)}.copy{len(self._made)}"
-        types.copy(sumo_type(role, kind if parts_of(own) else CAR), made)
-        types.setActionStepLength(made, self._step_length)
+        name = self._made[own, role] = f"{sumo_type(role, CAR)}.copy{len(self._made)}"
+        # Plexe's driver reads its values only as its type is made, so they are set in a draft.
+        draft = f"draft.{name}"
+        types.copy(sumo_type(role, kind if parts_of(own) else CAR), draft)
+        types.setActionStepLength(draft, self._step_length)
         if role == "driver":
-            types.setTau(made, max(types.getTau(own), 1))
-            types.setMaxSpeed(made, types.getMaxSpeed(own))
+            types.setTau(draft, max(types.getTau(own), 1))
+            types.setMaxSpeed(draft, types.getMaxSpeed(own))
+        if role == "driver" and parts_of(own):
+            habits = self._drivers[driver_number(own)].habits(kind)
+            types.setTau(draft, max(habits.plexe_headway, 1))
+            types.setMinGap(draft, habits.min_gap)
+            types.setAccel(draft, min(types.getAccel(draft), habits.acceleration))
         if not parts_of(own):
             for quantity in ("Length", "Width", "Height", "VehicleClass", "EmissionClass", "Mass"):
-                getattr(types, f"set{quantity}")(made, getattr(types, f"get{quantity}")(own))
-            types.setAccel(made, min(types.getAccel(made), kind.acceleration))
-            types.setDecel(made, min(types.getDecel(made), kind.deceleration))
-            types.setEmergencyDecel(made, car.braking_limit)
-            types.setApparentDecel(made, DRIVER_BRAKING)
-        return made
+                getattr(types, f"set{quantity}")(draft, getattr(types, f"get{quantity}")(own))
+            types.setAccel(draft, min(types.getAccel(draft), kind.acceleration))
+            types.setDecel(draft, min(types.getDecel(draft), kind.deceleration))
+            types.setEmergencyDecel(draft, car.braking_limit)
+            types.setApparentDecel(draft, DRIVER_BRAKING)
+        types.copy(draft, name)
+        return name

@@ -31,6 +31,8 @@ class Entries:
         self._absent = set(self._planned)
         self._config_flows: set[str] = set()
         self._pending: set[str] = set()
+        self._inputs = session.inputs
+        self.configs_step: float | None = None  # It is known once a config's vehicle has entered.
         self.drops = float(self._sumo.simulation.getOption("max-depart-delay")) >= 0
 
     def is_ours(self, name: str) -> bool:
@@ -57,6 +59,7 @@ class Entries:
         flow = self._flow_of(name)
         if flow and name in flow.due:
             return step * self._clock.step_length - flow.due.pop(name)
+        self.configs_step = self._inputs.configs_step
         return self._sumo.vehicle.getDepartDelay(name)
 
     def dropped(self) -> list[Origin]:

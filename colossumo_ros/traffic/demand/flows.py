@@ -9,7 +9,7 @@ from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.traffic.network.roads import Roads
 from colossumo_ros.traffic.settings import FlowSettings
 from colossumo_ros.traffic.sumo.session import Session
-from colossumo_ros.traffic.sumo.sumo_types import FLOW_ROLES, sumo_type
+from colossumo_ros.traffic.sumo.sumo_types import sumo_type
 
 _RANDOM_TRIPS = 60
 _MOST_WAITING = 500  # cars of one flow, since SUMO tries to insert each of them at every step
@@ -41,8 +41,8 @@ class Flow:
         self._routes = [f"colossumo.{name}/{number}" for number in range(len(routes))]
         for route, edges in zip(self._routes, routes, strict=True):
             self._sumo.route.add(route, edges)
-        role, shares = FLOW_ROLES[settings.driver], settings.type_shares
-        self._types = [sumo_type(role, session.types[kind]) for kind in shares]
+        driver, shares = session.drivers.index(settings.driver_settings), settings.type_shares
+        self._types = [sumo_type("traffic", session.types[kind], driver) for kind in shares]
         self._shares = list(shares.values())
         # Types have their own draws, so that a change of types leaves the arrival times alone.
         self._type_draws = random.Random(derive_seed(seed, f"types/{name}"))
@@ -64,7 +64,7 @@ class Flow:
             self._type_draws.choices(self._types, self._shares)[0],
             departLane="best" if lane is None else "free" if lane == "any" else str(lane),
             # IDM finds any gap safe at a crawl, so a busy entry would let cars in only at rest.
-            departSpeed="max" if self.settings.driver == "krauss" else "avg",
+            departSpeed="max" if self.settings.driver_settings.model == "krauss" else "avg",
         )
         self._count += 1
         self.next_time += headway(self.settings.per_hour, self._random)

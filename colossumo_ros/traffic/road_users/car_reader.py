@@ -18,7 +18,8 @@ class CarReader:
         self._session, self._vehicle = session, session.sumo.vehicle
         self._config_types: dict[str, VehicleType] = {}
         self._without_plexe: set[str] = set()  # SUMO types
-        # Dawdling is averaged over ten steps, but over no more than a second.
+        # A config's driver may dawdle afresh at every step, which ours do not. Its acceleration
+        # is averaged over ten steps, but over no more than a second.
         step = session.clock.step_length
         self._surveys_to_average = math.ceil(min(10, 1 / step) / survey_steps) if step < 1 else 0
 
@@ -26,7 +27,7 @@ class CarReader:
         vehicle, sumo_type = self._vehicle, self._vehicle.getTypeID(name)
         control.enter(self._has_plexe(control, sumo_type.partition("@")[0]))
         dawdling = 0.0
-        if self._surveys_to_average and not control.plexe:
+        if self._surveys_to_average and not (control.plexe or parts_of(sumo_type)):
             dawdling = max(vehicle.getImperfection(name), 0) * vehicle.getAccel(name)
         speeds: deque[tuple[float, float]] = deque(maxlen=self._surveys_to_average)
         kind, build = self._type_of(sumo_type), self._build(name, sumo_type)

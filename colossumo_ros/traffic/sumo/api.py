@@ -65,6 +65,7 @@ class Type(Domain, Protocol):
     setEmergencyDecel: Set[float]
     setImperfection: Set[float]
     setMaxSpeed: Set[float]
+    setMinGap: Set[float]
     setSpeedFactor: Set[float]
     setTau: Set[float]
 

@@ -1,8 +1,10 @@
 """Turns the scenario's `sumo` section into files that SUMO can load."""
 
+import contextlib
 import os
 import re
 import tempfile
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, unquote
 from xml.etree import ElementTree
@@ -59,6 +61,14 @@ class SumoInputs:
         if "additional-files" in self.flags:
             return [Path(name).absolute() for name in file_names(self.flags["additional-files"])]
         return self.files_of("additional-files")
+
+    @cached_property
+    def configs_step(self) -> float | None:
+        """The seconds in a step that the config asks for. SUMO's default is 1."""
+        parts = self.options.get("step-length", "1").split(":")  # It may be HH:MM:SS.
+        with contextlib.suppress(ValueError):
+            return float(parts[-1]) if self.config else None
+        return None
 
     @property
     def network_file(self) -> Path:

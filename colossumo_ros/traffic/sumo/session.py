@@ -5,7 +5,7 @@ import importlib
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.system.scratch import Scratch
+from colossumo_ros.traffic.drivers import DriverSettings
 from colossumo_ros.traffic.settings import SumoSettings
 from colossumo_ros.traffic.sumo.api import Sumo
 from colossumo_ros.traffic.sumo.inputs import SumoInputs, plain_path
@@ -46,8 +47,10 @@ class Session:
         fine_steps: bool,
         gui: bool,
         types: VehicleTypes = BUILT_IN,
+        drivers: Iterable[DriverSettings] = (),
     ) -> None:
         self.types = types
+        self.drivers = list(dict.fromkeys([DriverSettings(), *drivers]))  # each once
         self.inputs = SumoInputs(settings)
         # This is refused before SUMO starts. Once libsumo has loaded the mesoscopic model, it
         # closes cycle paths in every later run of the process.
@@ -108,7 +111,9 @@ class Session:
         inputs, scratch = self.inputs, self._scratch.path
         additional = [plain_path(file, scratch) for file in inputs.additional_files]
         types = scratch / "types.add.xml"
-        types.write_text(type_file(self.types, settings.option_names), encoding="utf-8")
+        types.write_text(
+            type_file(self.types, self.drivers, settings.option_names), encoding="utf-8"
+        )
         options: dict[str, object] = {
             "configuration-file": inputs.loadable_config(scratch),
             "net-file": inputs.network and plain_path(inputs.network, scratch),

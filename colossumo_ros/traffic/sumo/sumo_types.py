@@ -4,25 +4,25 @@ Each type sets every attribute that a config could otherwise set for it, since a
 and devices are meant for its own traffic.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Literal, get_args
 from xml.etree import ElementTree
 
 from colossumo_ros.core.state import DRIVER_BRAKING
+from colossumo_ros.traffic.drivers import LONGEST_CAR, DriverSettings
 from colossumo_ros.traffic.sumo import api
 from colossumo_ros.traffic.vehicle_types import CAR, VehicleType, VehicleTypes
 
 # A vehicle type has a SUMO type for each way in which it can be driven. In a platoon: `car` under a
-# controller, `gentle` under one behind a driver, and `driver`. In a flow: `traffic` (Krauss) and
-# `idm`, each with a `steered` twin for a car that has been given a command.
-Role = Literal["car", "gentle", "driver", "traffic", "steered", "idm", "steered_idm"]
+# controller, `gentle` under one behind a driver, and `driver`. In a flow: `traffic`, and its
+# `steered` twin for a car that has been given a command. A flow has those two for its own driver.
+Role = Literal["car", "gentle", "driver", "traffic", "steered"]
 Attributes = dict[str, object]
-FLOW_ROLES: dict[str, Role] = {"krauss": "traffic", "idm": "idm"}  # by the flow's `driver`
-_STEERED: dict[str, Role] = {"traffic": "steered", "idm": "steered_idm"}
 _PREFIX = "colossumo."
 _DRAFT = "draft."
 _PROFILE_SPEEDS = range(0, 72, 2)  # m/s
-_LONGEST_CAR = 7.0  # m
+# A driver holds each draw of its dawdling for this long, or short steps would average it away.
+_DAWDLING_STEP = 1.0  # s
 
 _PLATOON_CAR: Attributes = {
     "speedDev": 0,
@@ -36,9 +36,6 @@ _PLATOON_CAR: Attributes = {
     "jmAdvance": 0,  # Otherwise a driver creeps into a junction while another car is crossing it.
 }
 _GENTLE = 1.5  # m/s^2: cruise control's acceleration, and a platoon driver's
-# The intelligent driver model's usual values. A long vehicle keeps a longer headway.
-_IDM: Attributes = {"carFollowModel": "IDM", "minGap": 2, "decel": 2}
-_IDM_ACCELERATION, _IDM_HEADWAY, _IDM_LONG_HEADWAY = 1.4, 1.5, 2.0
 # SUMO's own defaults, by the option that would replace each.
 _TRAFFIC_DEFAULTS = {
     "default.carfollowmodel": ("carFollowModel", "Krauss"),
@@ -61,36 +58,49 @@ _DEVICES = (
 )
 
 
-def sumo_type(role: Role, kind: VehicleType) -> str:
-    return f"{_PREFIX}{role}" if kind.name == CAR.name else f"{_PREFIX}{role}.{kind.name}"
+def sumo_type(role: Role, kind: VehicleType, driver: int = 0) -> str:
+    """Names a SUMO type. `driver` is the number of a flow's driver among those of the run."""
+    name = f"{_PREFIX}{role}-{driver}" if driver else f"{_PREFIX}{role}"
+    return name if kind.name == CAR.name else f"{name}.{kind.name}"
+
+
+def driver_number(name: str) -> int:
+    """Reads the driver's number from the name of one of our SUMO types."""
+    return int(name.split(".")[1].partition("-")[2] or 0)
 
 
 def parts_of(name: str) -> tuple[str, str] | None:
     """Splits the name of one of our SUMO types into its role and its vehicle type."""
     role, _, kind = name.partition("@")[0].removeprefix(_PREFIX).partition(".")
+    role = role.partition("-")[0]
     return (role, kind or CAR.name) if name.startswith(_PREFIX) and role in get_args(Role) else None
 
 
 def steered_type(name: str) -> str | None:
     """Returns the twin type that SUMO never teleports, for a car that may be told to stop."""
     role, _ = parts_of(name) or ("", "")
-    if role not in _STEERED or "@" in name:
+    if role != "traffic" or "@" in name:
         return None
-    return name.replace(_PREFIX + role, _PREFIX + _STEERED[role], 1)
+    return name.replace(_PREFIX + role, _PREFIX + "steered", 1)
 
 
 def is_for_flows(role: str) -> bool:
-    return role in (*_STEERED, *_STEERED.values())
+    return role in ("traffic", "steered")
 
 
-def type_file(types: VehicleTypes, asked: Collection[str]) -> str:
+def type_file(
+    types: VehicleTypes, drivers: Sequence[DriverSettings], asked: Collection[str]
+) -> str:
     """Returns an additional file of types. Flows obey the options `asked` for in `sumo.options`."""
     unasked = [d for d in _DEVICES if not any(name.startswith(f"device.{d}.") for name in asked)]
     root = ElementTree.Element("additional")
     for kind in types.values():
-        for role, attributes in (_platoon_roles(kind) | _flow_roles(kind, asked)).items():
+        roles = [(0, *role) for role in _platoon_roles(kind).items()]
+        for number, driver in enumerate(drivers):
+            roles += [(number, *role) for role in _flow_roles(kind, driver, asked).items()]
+        for number, role, attributes in roles:
             texts = {key: str(value) for key, value in (_body(kind) | attributes).items()}
-            name = (_DRAFT if role == "driver" else "") + sumo_type(role, kind)
+            name = (_DRAFT if role == "driver" else "") + sumo_type(role, kind, number)
             element = ElementTree.SubElement(root, "vType", texts, id=name)
             for device in unasked if is_for_flows(role) else _DEVICES:
                 ElementTree.SubElement(element, "param", key=f"has.{device}.device", value="false")
@@ -114,7 +124,7 @@ def _body(kind: VehicleType) -> Attributes:
     body: Attributes = {"length": kind.length, "width": kind.width, "height": kind.height}
     if kind.vehicle_class == "bicycle":
         body |= {"vClass": "bicycle", "desiredMaxSpeed": kind.max_speed, "minGap": 0.5}
-    return body | ({"guiShape": "truck/semitrailer"} if kind.length > _LONGEST_CAR else {})
+    return body | ({"guiShape": "truck/semitrailer"} if kind.length > LONGEST_CAR else {})
 
 
 def _hardest_braking(kind: VehicleType) -> float:
@@ -139,6 +149,7 @@ def _platoon_roles(kind: VehicleType) -> dict[Role, Attributes]:
     controlled |= {"speedFactor": 2, "color": "0,110,220"}
     # A driver is gentle, so that the engine's lag leaves the cars behind it a margin.
     driven = plexe | {"minGap": 2.5, "accel": gentle, "decel": DRIVER_BRAKING, "speedFactor": 1}
+    driven["tau"] = DriverSettings().habits(kind).plexe_headway
     return {
         "car": controlled,
         # A car that follows a driver seldom brakes harder than the driver does, so the cars
@@ -148,16 +159,22 @@ def _platoon_roles(kind: VehicleType) -> dict[Role, Attributes]:
     }
 
 
-def _flow_roles(kind: VehicleType, asked: Collection[str]) -> dict[Role, Attributes]:
+def _flow_roles(
+    kind: VehicleType, driver: DriverSettings, asked: Collection[str]
+) -> dict[Role, Attributes]:
     usual: Attributes = dict(
         default for option, default in _TRAFFIC_DEFAULTS.items() if option not in asked
     )
     if "default.emergencydecel" not in asked or kind.deceleration != CAR.deceleration:
         usual["emergencyDecel"] = _hardest_braking(kind)
-    # A car usually brakes at SUMO's 4.5 m/s^2, and other types in proportion to their brakes.
-    usual |= {"accel": kind.acceleration, "decel": 4.5 * kind.deceleration / CAR.deceleration}
+    habits = driver.habits(kind)
+    usual |= {"tau": habits.headway, "minGap": habits.min_gap, "sigma": habits.imperfection}
+    usual |= {"accel": habits.acceleration, "decel": habits.deceleration}
     usual |= _drivers_limits(kind) | {"color": "200,200,200"}
-    headway = _IDM_LONG_HEADWAY if kind.length > _LONGEST_CAR else _IDM_HEADWAY
-    idm = usual | _IDM | {"accel": min(_IDM_ACCELERATION, kind.acceleration), "tau": headway}
-    stays: Attributes = {"timeToTeleport": -1}
-    return {"traffic": usual, "steered": usual | stays, "idm": idm, "steered_idm": idm | stays}
+    if driver.speed_spread is not None:
+        usual["speedDev"] = driver.speed_spread
+    if driver.model == "idm":
+        usual["carFollowModel"] = "IDM"
+    elif "default.action-step-length" not in asked:
+        usual["sigmaStep"] = _DAWDLING_STEP
+    return {"traffic": usual, "steered": usual | {"timeToTeleport": -1}}
