@@ -150,13 +150,17 @@ def near_pairs(bodies: Sequence[Sequence[float]], seconds: float) -> list[tuple[
     centre = x + 1j * y - heading * half_length
     radius = np.hypot(half_length, half_width) + _SWERVE + speed * seconds
     # Sorted along the longer side of the map, a body's neighbours follow it in the order.
-    along = centre.real if x.max() - x.min() > y.max() - y.min() else centre.imag
-    order, places = along.argsort(kind="stable"), np.arange(len(x))
-    ends = along[order].searchsorted((along + radius + radius.max())[order], "right")
+    along, other_way = centre.real, centre.imag
+    if x.max() - x.min() <= y.max() - y.min():
+        along, other_way = other_way, along
+    order, places, reach = along.argsort(kind="stable"), np.arange(len(x)), radius + radius.max()
+    ends = along[order].searchsorted((along + reach)[order], "right")
     counts = ends - places - 1
     first = places.repeat(counts)
     second = np.arange(len(first)) + (ends - counts.cumsum()).repeat(counts)
     one, other = order[first], order[second]
+    close = np.abs(other_way[one] - other_way[other]) <= reach[one]
+    one, other = one[close], other[close]
     # Each pair is tested along the first body's own two edges, which settles it for cars in lanes.
     unturn = heading[one].conj()
     offset, turn = (centre[other] - centre[one]) * unturn, heading[other] * unturn

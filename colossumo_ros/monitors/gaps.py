@@ -88,8 +88,10 @@ class Gaps(Monitor):
                 own.front = ""
                 continue
             gap += control.min_gap
-            if gap < own.smallest and (ahead := self._vehicles.ahead(name)):
-                own.smallest = min(own.smallest, ahead[1])
+            if gap < own.smallest:
+                # SUMO's gap is too short to a stranger that merges alongside.
+                stranger = other != control.front and self._vehicles.ahead(name)
+                own.smallest = min(own.smallest, stranger[1]) if stranger else gap
             if other != control.front or name in apart or not (law := control.law):
                 own.front = ""
                 continue

@@ -6,6 +6,7 @@ so SUMO would insert one into the car. Nothing else changes, and an application 
 """
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -18,6 +19,8 @@ from colossumo_ros.traffic.road_users.snapshots import Snapshots
 from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.road_users.vehicles import Vehicles
 
+_CONTROLLER = attrgetter("controller")
+
 
 class PythonLaws:
     """Runs in SUMO's place, so that it serves any application, and a testbed adds no delay."""
@@ -25,13 +28,16 @@ class PythonLaws:
     def __init__(
         self, vehicles: Vehicles, snapshots: Snapshots, step_length: float, has_traffic: bool
     ) -> None:
-        self._wrong_in_sumo = ("consensus", "flatbed") if has_traffic else ("consensus",)
+        self._wrong_in_sumo = {"consensus", "flatbed"} if has_traffic else {"consensus"}
         self._vehicles, self._snapshots, self._step_length = vehicles, snapshots, step_length
         self._running: dict[str, Controller] = vehicles.table()
 
     def steer(self, time: float) -> None:
         """Commands each car from its state at this time, as SUMO would within the next step."""
         roster, noisy = self._vehicles.roster, self._snapshots.radar_errors is not None
+        in_use = map(_CONTROLLER, roster.controls)
+        if not (noisy or self._running) and self._wrong_in_sumo.isdisjoint(in_use):
+            return
         # Only our own platoon cars have a controlled type, and gains that are known.
         wanted = {
             name: control

@@ -1,6 +1,5 @@
 """What is kept about one vehicle, to spare SUMO the question or because it cannot be asked."""
 
-from collections import deque
 from dataclasses import dataclass
 
 from colossumo_ros.traffic.road_users.control import Control
@@ -19,5 +18,4 @@ class Car:
     bends: bool  # it has carriages, or a trailer
     rounded: bool  # it has the shape of a car, whose corners are cut off
     dawdling: float  # m/s^2 that its own driver may lose by chance in any one step
-    recent_speeds: deque[tuple[float, float]]  # at the latest surveys, with their times
     has_radio: bool = False

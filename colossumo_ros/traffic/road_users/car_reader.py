@@ -1,8 +1,5 @@
 """Reads a vehicle's type, size and shape from SUMO, as it enters and when its type changes."""
 
-import math
-from collections import deque
-
 from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.traffic.road_users.config_types import config_type
 from colossumo_ros.traffic.road_users.control import Control
@@ -14,23 +11,19 @@ _SHAPES_THAT_BEND = ("rail", "bus/flexible", "truck/semitrailer", "truck/trailer
 
 
 class CarReader:
-    def __init__(self, session: Session, survey_steps: int) -> None:
+    def __init__(self, session: Session) -> None:
         self._session, self._vehicle = session, session.sumo.vehicle
         self._config_types: dict[str, VehicleType] = {}
         self._without_plexe: set[str] = set()  # SUMO types
-        # Dawdling is averaged over ten steps, but over no more than a second.
-        step = session.clock.step_length
-        self._surveys_to_average = math.ceil(min(10, 1 / step) / survey_steps) if step < 1 else 0
 
     def read(self, name: str, control: Control) -> Car:
         vehicle, sumo_type = self._vehicle, self._vehicle.getTypeID(name)
         control.enter(self._has_plexe(control, sumo_type.partition("@")[0]))
         dawdling = 0.0
-        if self._surveys_to_average and not control.plexe:
+        if not control.plexe:
             dawdling = max(vehicle.getImperfection(name), 0) * vehicle.getAccel(name)
-        speeds: deque[tuple[float, float]] = deque(maxlen=self._surveys_to_average)
         kind, build = self._type_of(sumo_type), self._build(name, sumo_type)
-        return Car(control, sumo_type, kind, *build, dawdling, speeds)
+        return Car(control, sumo_type, kind, *build, dawdling)
 
     def follow_type(self, name: str, car: Car, sumo_type: str) -> None:
         """Follows a change of type that a calibrator, a device or a script has made."""

@@ -16,6 +16,9 @@ class _Leg(NamedTuple):
     light: tuple[str, int, float] | None  # the signal, the link, and the odometer at its line
 
 
+_UNKNOWN = _Leg(("", -1, ""), (), None)
+
+
 class Navigation:
     def __init__(self, session: Session, legs: dict[str, _Leg]) -> None:
         self._vehicle, lights = session.sumo.vehicle, session.sumo.trafficlight
@@ -26,16 +29,17 @@ class Navigation:
     def read(self, name: str, state: State) -> tuple[tuple[str, ...], Light | None]:
         # SUMO gives every new route a new id, whoever chose it.
         key = state.edge, state.lane, self._vehicle.getRouteID(name)
-        leg = self._legs.get(name)
-        if leg is None or leg.key != key or (leg.light and leg.light[2] < state.distance - 1):
-            leg = self._legs[name] = _Leg(key, self._route(name), self._light(name, state))
-        if leg.light is None or leg.light[2] - state.distance > HORIZON:
-            return leg.route, None
-        signal, link, line = leg.light
+        known_for, route, light = self._legs.get(name, _UNKNOWN)
+        if known_for != key or (light and light[2] < state.distance - 1):
+            route, light = self._route(name), self._light(name, state)
+            self._legs[name] = _Leg(key, route, light)
+        if light is None or light[2] - state.distance > HORIZON:
+            return route, None
+        signal, link, line = light
         # Without rounding, its last digits would depend on when the leg was first read.
-        distance = round(max(line - state.distance, 0), 3)
+        distance = round((line - state.distance) * 1000) / 1000 if line > state.distance else 0.0
         color = color_of(self._letters(signal)[link]) if distance <= SIGHT else None
-        return leg.route, Light(signal, link, distance, color)
+        return route, Light(signal, link, distance, color)
 
     def _route(self, name: str) -> tuple[str, ...]:
         """Returns the edges yet to drive, or one lap of a loop that is laid out for the run."""

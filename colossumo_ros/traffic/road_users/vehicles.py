@@ -20,7 +20,7 @@ class Vehicles:
         self._vehicle = session.sumo.vehicle
         # Surveys have a rate of their own, so that no figure depends on `sample_rate`.
         self.survey_steps = max(round(_SURVEY_INTERVAL / session.clock.step_length), 1)
-        self._reader, self._surveyor = CarReader(session, self.survey_steps), Surveyor(session)
+        self._reader, self._surveyor = CarReader(session), Surveyor(session, self.survey_steps)
         self._type_files = TypeFiles(session.inputs)
         self._listed: tuple[Sequence[str], Sequence[str]] = ((), ())
         self._expected: dict[str, Control] = {}  # of vehicles that have yet to enter
@@ -82,9 +82,7 @@ class Vehicles:
                     self._reader.follow_type(name, car, kind)
             self.roster = roster = self._roster_of(roster.names)
         self._survey = self._latest = survey = self._surveyor.survey(time, roster)
-        for car, speed in zip(roster.cars, survey.speed, strict=True):
-            if car.dawdling:
-                car.recent_speeds.append((time, speed))
+        self._surveyor.remember(survey)
         if self._seen_in:
             for car in self._seen_in.keys() & roster.cars:
                 del self._seen_in[car]
@@ -117,8 +115,8 @@ class Vehicles:
 
     def ahead(self, name: str) -> tuple[str, float] | None:
         """Returns the vehicle ahead within the radar's range, and the gap to its bumper."""
-        found = self._surveyor.ahead(name, self.cars[name])
-        return found if found[0] else None
+        (other,), (gap,), _ = self._surveyor.radars(self._roster_of([name]), [0.0])
+        return (other, gap) if other else None
 
     def follow(self, name: str, members: tuple[str, ...], front: str) -> None:
         """Notes a car's platoon, and the car that it follows, which is empty if there is none."""

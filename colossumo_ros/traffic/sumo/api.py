@@ -191,15 +191,18 @@ class Sumo:
     """SUMO's domains, from libsumo or from a traci connection."""
 
     def __init__(self, library: Any) -> None:
-        self.vehicle: Vehicle = _vehicle_domain(library)
+        self.vehicle: Vehicle = _unwrapped(library, "vehicle", _FOR_EVERY_VEHICLE)
         self.vehicletype: VehicleType = library.vehicletype
         self.person: Person = library.person
-        self.lane: Lane = library.lane
+        self.lane: Lane = _unwrapped(library, "lane", ["getMaxSpeed"])
         self.edge: Edge = library.edge
         self.junction: Junction = library.junction
         self.trafficlight: TrafficLight = library.trafficlight
         self.simulation: Simulation = library.simulation
         self.route, self.polygon, self.gui = library.route, library.polygon, library.gui
+        if not hasattr(library, "_libsumo"):  # traci gives None where libsumo gives an empty name.
+            leader = library.vehicle.getLeader
+            self.vehicle.getLeader = lambda name, reach: leader(name, reach) or ("", -1.0)
 
 
 _FOR_EVERY_VEHICLE = (
@@ -209,13 +212,10 @@ _FOR_EVERY_VEHICLE = (
 )
 
 
-def _vehicle_domain(library: Any) -> Any:
-    """Skips libsumo's Python wrappers for the commonest calls, to which they add a quarter."""
-    vehicle = SimpleNamespace(
-        **{n: getattr(library.vehicle, n) for n in dir(library.vehicle) if n[0] != "_"}
-    )
+def _unwrapped(library: Any, name: str, calls: Sequence[str]) -> Any:
+    """Returns a domain without libsumo's Python wrappers for these calls, which add a quarter."""
+    wrapped = getattr(library, name)
+    domain = SimpleNamespace(**{n: getattr(wrapped, n) for n in dir(wrapped) if n[0] != "_"})
     if compiled := getattr(library, "_libsumo", None):
-        vars(vehicle).update({n: getattr(compiled, f"vehicle_{n}") for n in _FOR_EVERY_VEHICLE})
-    else:
-        vehicle.getLeader = lambda name, reach: library.vehicle.getLeader(name, reach) or ("", -1.0)
-    return vehicle
+        vars(domain).update({call: getattr(compiled, f"{name}_{call}") for call in calls})
+    return domain
