@@ -9,6 +9,7 @@ from colossumo_ros import Application, V2XMessage
 
 SLOWEST = 4.0  # m/s
 BRAKING = 3.0  # m/s^2, at which a driver plans to stop for a red light
+HASTE = 1.3  # times the limit, at which a driver may go
 YELLOW = 3.0  # s after a green in which a driver may still cross
 Greens = dict[str, list[tuple[float, float]]]  # for each link, when they start and end
 
@@ -22,7 +23,7 @@ class GlosaCar(Application):
 
     def on_start(self) -> None:
         self.greens: dict[str, Greens] = {}  # by signal
-        self.advised, self.haste = False, 1.0  # the most that it has driven, over the limit
+        self.advised = False
         self.etsi = self.parameters.get("etsi")
         self.v2x.listen("spatem" if self.etsi else "signal_timing")
         self.every(0.5, self.drive)
@@ -45,11 +46,11 @@ class GlosaCar(Application):
         light, limit = self.vehicle.signal, self.vehicle.road.speed_limit
         if light is None or not limit:
             return None
-        self.haste = max(self.haste, self.vehicle.state.speed / limit)
-        fastest = self.haste * limit
+        # To give up a green that the driver would have made costs a whole red.
+        earliest = self.now + light.distance / max(HASTE * limit, self.vehicle.state.speed)
         told = self.greens.get(light.id, {}).get(str(light.link), ())
         for start, end in self.its.greens() if self.etsi else told:
-            if start <= end and self.now + light.distance / fastest < end + YELLOW:
+            if start <= end and earliest < end + YELLOW:
                 if start <= self.now:
                     return None
                 # At this speed, the light turns green just as the driver would brake for it.

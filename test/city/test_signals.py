@@ -1,5 +1,6 @@
 """The bundled crossroads has a cycle of 25, 5, 3 and 2 s for each street, north to south first."""
 
+import re
 from itertools import pairwise
 
 import pytest
@@ -97,6 +98,88 @@ def test_an_actuated_signal_obeys_too(actuated):
     plan = {1: lambda s: s.extend(10), 2: lambda s: kinds.append(s.fixed_time)}
     run = with_station(plan | {28: lambda s: s.request(0)}, network=actuated)
     assert (kinds, durations(run)[:12]) == ([False], [17, 5, 3, 2, *[7, 5, 3, 2] * 2])
+
+
+def test_an_actuated_signal_gives_bounds_and_guesses_from_the_last_cycle(actuated):
+    told = []
+
+    def read(signal):
+        lights = signal.forecast(EASTBOUND)[:2]
+        told.append([(x.color, x.earliest_end, x.latest_end, x.likely_end) for x in lights])
+        told.append(signal.greens(EASTBOUND))
+
+    with_station({36: read, 46: read}, network=actuated, time=47)
+    # The second cycle begins at 34 s. A green has 7 to 40 s, and 5 s more for cars alone.
+    assert told[:2] == [[("red", 51, 84, 51), ("green", 63, 129, 63)], []]
+    assert told[2:] == [[("red", 51, 51, 51), ("green", 63, 96, 63)], [(51, 63)]]
+
+
+@pytest.mark.parametrize("yellows", [True, False])
+def test_traffic_still_prolongs_a_green_that_was_requested(actuated, yellows):
+    if not yellows:  # One green then follows the other directly.
+        text = re.sub(r'<phase duration="[532]" .*', "", actuated.read_text())
+        actuated.write_text(text)
+    goal, flow = 4 if yellows else 1, {"route": ["from_west", "to_east"], "per_hour": 3000}
+    station = {"position": {"x": 9, "y": 9}, "signal": "nearest"}
+    scenario = {"sumo": {"network": str(actuated), "step": 0.5}, "traffic": {"cars": flow}}
+    with cs.Simulation(scenario | {"roadside": {"rsu": station}}, time=100) as simulation:
+        signal = simulation.signal("rsu")
+        simulation.step(1)
+        signal.extend(100)
+        simulation.step(59)
+        signal.request(goal)
+        simulation.step(30)
+        assert signal.phase == goal and signal.elapsed >= 20
+
+
+@pytest.mark.filterwarnings("ignore:.*was rejected")
+def test_a_command_between_two_steps_never_changes_the_next_phase():
+    run = with_station({24.5: lambda s: s.extend(2), 27.5: lambda s: s.extend(9)}, step=1)
+    assert durations(run)[:3] == [27, 5, 3]
+    (details,) = run.events["details"]
+    assert "phase 0 of centre ended before the command could act" in details["reason"]
+
+
+def test_a_forecast_ends_where_a_timetable_changes_the_program(tmp_path):
+    waut = '<WAUT id="w" startProg="0" refTime="10"><wautSwitch time="0:0:40" to="off"/></WAUT>'
+    write(tmp_path / "waut.xml", f'<add>{waut}<wautJunction wautID="w" junctionID="centre"/></add>')
+    outer = write(tmp_path / "outer.xml", '<add><include href="waut.xml"/></add>')
+    with cs.Simulation("glosa", set={"sumo.options": ["-a", str(outer)], "traffic": {}}) as run:
+        signal = run.signal("station")
+        run.step(40)
+        assert (signal.greens(EASTBOUND), signal.remaining) == ([(40, 50)], 10)
+        assert signal.forecast(EASTBOUND)[-1].latest_end is None
+        run.step(15)
+        assert (signal.kind, signal.color(EASTBOUND), signal.elapsed) == ("off", "off", 5)
+        assert signal.greens(EASTBOUND) == []
+        with pytest.raises(ValueError, match="that of centre is off"):
+            signal.request(4)
+
+
+def test_a_station_follows_what_a_script_does_to_its_signal(simulate, tmp_path):
+    code = """
+        from colossumo_ros import Application
+
+        class Script:
+            def __init__(self, traci, *_):
+                self.lights = traci.trafficlight
+
+            def step(self, number):
+                if number == 15:
+                    (logic,) = self.lights.getAllProgramLogics("centre")
+                    logic.phases[1].duration = 9
+                    self.lights.setProgramLogic("centre", logic)
+                if number == 25:
+                    self.lights.setRedYellowGreenState("centre", "G" * 16)
+
+        class Station(Application):
+            def on_start(self):
+                self.every(1, lambda: self.record("told", greens=self.signal.greens(1, 60)), 1)
+    """
+    mine = write(tmp_path / "mine.py", code)
+    changes = {"script": f"{mine}:Script", "roadside.station.application": f"{mine}:Station"}
+    told = simulate("glosa", changes | {"traffic": {}, "time": 3.5}).events("told")
+    assert [event["greens"][0][1] for event in told] == [30, 34, told[2]["time"]]
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,12 @@ import subprocess
 import numpy as np
 import pytest
 
+from benchmarks import glosa_study
 from colossumo_ros.cli.main import main
 from colossumo_ros.report.digest import Digest
 from colossumo_ros.report.replay import replay
 from colossumo_ros.results.reading import RunResults
-from support import Results, colossumo, needs_ros, thorough
+from support import Results, colossumo, needs_ros, thorough, write
 
 OFF = {"v2x.message_loss_rate": 1}
 AMBULANCE = {"size": 1, "speed": 13, "position": 250, "route": ["from_west", "to_east"]}
@@ -26,10 +27,24 @@ def flags_for(changes):
 def test_advice_spares_cars_their_stops(simulate):
     on, off = (simulate("glosa", {"time": 150} | link).summary for link in ({}, OFF))
     assert on["stops"] < off["stops"] / 3
+    assert on["time_loss"] < off["time_loss"] + 0.5
 
 
-def test_an_ambulance_gets_green(simulate):
-    on, off = (simulate("priority", AMBULANCE_AT_RED | link) for link in ({}, OFF))
+@pytest.mark.thorough
+@pytest.mark.parametrize("kind", glosa_study.KINDS)
+@pytest.mark.parametrize(("per_hour", "driver", "seed"), [(150, "idm", 10), (600, "krauss", 11)])
+def test_advice_never_costs_much_time(tmp_path, kind, per_hour, driver, seed):
+    on, off, _ = glosa_study.compare(glosa_study.network(kind, tmp_path), per_hour, driver, seed)
+    assert on["time_loss"] < off["time_loss"] + 3
+
+
+@pytest.mark.parametrize("kind", ["static", thorough("actuated"), thorough("delay_based")])
+def test_an_ambulance_gets_green(simulate, tmp_path, kind):
+    text = glosa_study.CROSSROADS.read_text().replace('type="static"', f'type="{kind}"')
+    if kind != "static":
+        text = text.replace('duration="25"', 'duration="25" minDur="5" maxDur="50"')
+    changes = AMBULANCE_AT_RED | {"sumo.network": str(write(tmp_path / "own.net.xml", text))}
+    on, off = (simulate("priority", changes | link) for link in ({}, OFF))
     (quick,), (slow,) = (run.rows("trips", vehicle="a.0") for run in (on, off))
     assert (quick["stops"], slow["stops"]) == ("0", "1")
     assert float(quick["time_loss"]) < float(slow["time_loss"]) - 10

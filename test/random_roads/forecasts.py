@@ -44,15 +44,8 @@ def trial(scenario, folder, meddles=False):
                 told.append((signal.id, link, now, signal.forecast(link), signal.greens(link)))
 
         def meddle(self):
-            signal, random = self.signal, self.random
-            commands[signal.id].append(self.now)
-            match random.randrange(3):
-                case 0:
-                    signal.extend(random.choice([1, 4, 9.5]))
-                case 1:
-                    signal.shorten(random.choice([1, 4, 30]))
-                case 2:
-                    signal.request(random.randrange(len(signal.phases)))
+            commands[self.signal.id].append(self.now)
+            _command(self.signal, self.random)
 
     class Reader(cs.Application):
         def on_start(self):
@@ -77,9 +70,19 @@ def trial(scenario, folder, meddles=False):
         later = [time for time in commands[name] if time > now - step]
         valid = min([*later, shown[name][-1][0]])
         actual = _lights(shown[name], link, now)
-        if not _kept(lights, greens, actual, valid, step, counts):
+        if not is_kept(lights, greens, actual, valid, step, counts):
             faults.append((name, link, now, lights, greens, actual[:6]))
     return faults, counts
+
+
+def _command(signal, random):
+    match random.randrange(3):
+        case 0:
+            signal.extend(random.choice([1, 4, 9.5]))
+        case 1:
+            signal.shorten(random.choice([1, 4, 30]))
+        case 2:
+            signal.request(random.randrange(len(signal.phases)))
 
 
 def _shown(file):
@@ -102,7 +105,7 @@ def _lights(rows, link, now):
     return list(zip(colors, ends, strict=True))
 
 
-def _kept(lights, greens, actual, valid, step, counts):
+def is_kept(lights, greens, actual, valid, step, counts):
     slack = step + 1e-6
     for light, (color, end) in zip(lights, actual, strict=False):
         latest = NEVER if light.latest_end is None else light.latest_end

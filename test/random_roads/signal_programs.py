@@ -11,7 +11,7 @@ KINDS += ("timetable", "NEMA")
 
 
 def draw(seed, folder):
-    """Writes a scenario, whose signal `m` has the kind of program whose turn it is."""
+    """Returns a scenario, whose signal `m` has the kind of program whose turn it is."""
     random, kind = Random(seed), KINDS[seed % len(KINDS)]
     plan = junction(random)
     plan.nodes["m"][2]["type"] = "traffic_light"
@@ -29,7 +29,7 @@ def draw(seed, folder):
     options = ["-a", str(folder / "signal.xml"), "--begin", str(random.choice([0, 0, 3550]))]
     routes = random.sample(plan.routes, 4)
     x, y = plan.place_of("m")
-    scenario = {
+    return {
         "sumo": {"network": str(network), "step": random.choice([0.2, 0.5, 1]), "options": options},
         "time": 240,
         "seed": seed,
@@ -39,16 +39,15 @@ def draw(seed, folder):
         },
         "roadside": {"station": {"position": {"x": x, "y": y}, "signal": "m"}},
     }
-    return scenario
 
 
 def _is_green(state):
     return "y" not in state and "g" in state.lower()
 
 
-def _program(random, kind, name, states):
+def _phases(random, states):
     fraction = random.choice([0, 0, 0.3])  # which no step divides
-    phases, more = [], []
+    phases = []
     for state in states:
         phase = {"state": state, "duration": random.randint(2, 4) + fraction}
         if _is_green(state):
@@ -60,6 +59,11 @@ def _program(random, kind, name, states):
         elif random.random() < 0.1:
             phase |= {"minDur": 2, "maxDur": 6}
         phases.append(phase)
+    return phases
+
+
+def _program(random, kind, name, states):
+    phases, more = _phases(random, states), []
     greens = [n for n, state in enumerate(states) if _is_green(state)]
     if kind == "branching" or (kind in ("static", "delay_based") and random.random() < 0.4):
         for n in random.sample(range(len(states)), 2):
