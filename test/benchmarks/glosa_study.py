@@ -32,8 +32,14 @@ def network(kind, folder):
     return file
 
 
+def finished(run):
+    """Returns the time loss of each car that has driven its whole kilometre."""
+    rows = zip(*(run.trips[key] for key in ("vehicle", "time_loss", "distance")), strict=True)
+    return {car: lost for car, lost, distance in rows if distance > 980}
+
+
 def compare(net, per_hour, driver, seed, cars=20, step=0.25):
-    """Returns the summaries with and without advice, and each car's extra time loss."""
+    """Returns the summaries with and without advice, and each finished car's extra time loss."""
     flow = {"per_hour": per_hour, "driver": driver, "application": "glosa_car"}
     scenario = {
         "sumo": {"network": str(net), "step": step},
@@ -46,7 +52,7 @@ def compare(net, per_hour, driver, seed, cars=20, step=0.25):
         },
     }
     runs = [cs.run(scenario, set={"v2x.message_loss_rate": n}, seed=seed) for n in (0, 1)]
-    on, off = (dict(zip(r.trips["vehicle"], r.trips["time_loss"], strict=True)) for r in runs)
+    on, off = map(finished, runs)
     return *(run.summary for run in runs), [on[car] - off[car] for car in on.keys() & off.keys()]
 
 
@@ -57,7 +63,7 @@ if __name__ == "__main__":
     parser.add_argument("--kinds", nargs="+", default=KINDS)
     parser.add_argument("--demands", nargs="+", type=int, default=(60, 300, 700))
     given = parser.parse_args()
-    print("program, cars/h, driver: extra time loss (mean, worst run, worst car); stops on, off")
+    print("program, cars/h, driver: extra time loss (mean, worst run; mean and worst finished car); stops on, off")
     with tempfile.TemporaryDirectory() as folder:
         nets = {kind: network(kind, Path(folder)) for kind in given.kinds}
         for kind, demand, driver in itertools.product(nets, given.demands, ("krauss", "idm")):
@@ -67,5 +73,6 @@ if __name__ == "__main__":
             )
             extra = [a["time_loss"] - b["time_loss"] for a, b in zip(on, off, strict=True)]
             stops = (f"{fmean(each['stops'] for each in runs):.2f}" for runs in (on, off))
-            worst = f"{fmean(extra):+.2f} {max(extra):+.2f} {max(map(max, cars)):+.1f}"
+            each = [seconds for run in cars for seconds in run]
+            worst = f"{fmean(extra):+.2f} {max(extra):+.2f}; {fmean(each):+.2f} {max(each):+.1f}"
             print(f"{kind}, {demand}, {driver}: {worst};", *stops, flush=True)

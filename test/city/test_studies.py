@@ -25,9 +25,12 @@ def flags_for(changes):
 
 
 def test_advice_spares_cars_their_stops(simulate):
-    on, off = (simulate("glosa", {"time": 150} | link).summary for link in ({}, OFF))
-    assert on["stops"] < off["stops"] / 3
-    assert on["time_loss"] < off["time_loss"] + 0.5
+    on, off = (simulate("glosa", {"time": 150} | link) for link in ({}, OFF))
+    assert on.summary["stops"] < off.summary["stops"] / 3
+    # A car that is still short of the light has lost its time early, and will win it back.
+    past = [[r for r in run.rows("trips") if float(r["distance"]) > 600] for run in (on, off)]
+    advised, alone = (np.mean([float(row["time_loss"]) for row in rows]) for rows in past)
+    assert advised < alone + 0.5
 
 
 @pytest.mark.thorough

@@ -34,14 +34,11 @@ def test_an_actuated_signal_promises_only_what_comes_and_the_advice_does_no_harm
 def test_an_extension_adds_to_the_green_that_traffic_would_have_had(case, tmp_path, kind):
     program = (CASES / "extend-shortens/act.add.xml").read_text().replace("actuated", kind)
     changes = {"sumo.options": ["-a", str(write(tmp_path / "own.xml", program))], "time": 130}
-    with_it, without = (
-        spans(case("extend-shortens", changes | {"parameters.extend": on}), WEST)
-        for on in (True, False)
-    )
-    place = next(n for n, (start, length) in enumerate(without) if start + length > 50.5)
-    start, length = without[place]
-    assert length > 10
-    assert with_it[: place + 1] == [*without[:place], (start, pytest.approx(length + 1))]
+    without = spans(case("extend-shortens", changes | {"parameters.after": 999}), WEST)
+    start, length = max(without, key=lambda span: span[1])
+    assert length > 10  # Its minDur is 5 s.
+    with_it = spans(case("extend-shortens", changes | {"parameters.after": start}), WEST)
+    assert dict(with_it)[start] == pytest.approx(length + 1)
 
 
 def test_a_nema_signal_tells_its_lights_and_promises_nothing(case):
