@@ -17,8 +17,8 @@ Greens = dict[str, list[tuple[float, float]]]  # for each link, when they start 
 class GlosaCar(Application):
     """Advises only a cruise speed. SUMO's driver still obeys the light.
 
-    A station tells only the greens that it can promise. Where traffic decides the timing there
-    are few, and a car that hung back would only call its green later.
+    It gives no advice where traffic decides the timing. A car that hangs back there reaches the
+    detector late, and the green may end in the gap before it.
     """
 
     def on_start(self) -> None:
@@ -41,6 +41,12 @@ class GlosaCar(Application):
             self.vehicle.release()
         self.advised = bool(speed)
 
+    def greens_of(self, signal: str, link: int) -> list[tuple[float, float]]:
+        if not self.etsi:
+            return self.greens.get(signal, {}).get(str(link), [])
+        timing = self.its.timing()
+        return self.its.greens() if timing and timing.fixed_time else []
+
     def advice(self) -> float | None:
         """Returns the speed that meets the first green within reach, or None if the limit does."""
         light, limit = self.vehicle.signal, self.vehicle.road.speed_limit
@@ -48,8 +54,7 @@ class GlosaCar(Application):
             return None
         # To give up a green that the driver would have made costs a whole red.
         earliest = self.now + light.distance / max(HASTE * limit, self.vehicle.state.speed)
-        told = self.greens.get(light.id, {}).get(str(light.link), ())
-        for start, end in self.its.greens() if self.etsi else told:
+        for start, end in self.greens_of(light.id, light.link):
             if start <= end and earliest < end + YELLOW:
                 if start <= self.now:
                     return None

@@ -1,4 +1,4 @@
-"""A roadside station that tells cars when each light of its signal will be green."""
+"""A roadside station that tells cars when each light of a fixed-time signal will be green."""
 
 from colossumo_ros import Application
 
@@ -12,6 +12,7 @@ class GlosaStation(Application):
 
     def announce(self) -> None:
         signal = self.signal
-        greens = {str(way.link): signal.greens(way.link) for way in signal.approaches}
+        ways = signal.approaches if signal.fixed_time else ()
+        greens = {str(way.link): signal.greens(way.link) for way in ways}
         size = 48 + sum(2 + 8 * len(times) for times in greens.values())  # headers and an id first
         self.v2x.broadcast("signal_timing", {"signal": signal.id, "greens": greens}, size)

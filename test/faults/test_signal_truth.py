@@ -27,7 +27,7 @@ def test_an_actuated_signal_promises_only_what_comes_and_the_advice_does_no_harm
     for start, end in promised:
         if end < sum(came[-1]):
             assert any(began <= start + 0.1 and end <= began + length for began, length in came)
-    assert on.summary["time_loss"] < off.summary["time_loss"] + 1
+    assert on.summary["time_loss"] == off.summary["time_loss"]
 
 
 @pytest.mark.parametrize("kind", ["actuated", thorough("delay_based")])

@@ -83,12 +83,17 @@ class Its(Sealed):
             timer.cancel()
         self._signal = None
 
-    def greens(self) -> list[tuple[float, float]]:
-        """Returns the times for which its last SPATEM promises `self.vehicle.signal` green."""
+    def timing(self) -> Timing | None:
+        """Returns what the last SPATEM said of `self.vehicle.signal`."""
         self._check_listening("spatem")
         light = self._context.snapshot.light
         held = light and self._timings.get(intersection_name(light.id))
-        return greens_of(held[1], light.link, self._context.input.time) if light and held else []
+        return held[1] if held else None
+
+    def greens(self) -> list[tuple[float, float]]:
+        """Returns the times for which that SPATEM promises this vehicle green."""
+        timing, light = self.timing(), self._context.snapshot.light
+        return greens_of(timing, light.link, self._context.input.time) if timing and light else []
 
     @cached_property
     def _denms(self) -> DenmService:
