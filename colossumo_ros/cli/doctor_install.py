@@ -16,9 +16,9 @@ from pathlib import Path
 
 from colossumo_ros.code.plugins import bundled
 from colossumo_ros.colosseum.rehearsal.mosquitto import find_mosquitto
-from colossumo_ros.compat.plexe_api import installed_plexe, plexe_advice
 from colossumo_ros.core.version import VERSION
 from colossumo_ros.ros.availability import absent_middleware, missing_for_graph, unfit
+from colossumo_ros.scripting.plexe_api import installed_plexe, plexe_advice
 
 SUMO_VERSION = "1.28.0"  # the same as in requirements/run.in
 # Each of SUMO's packages, and the module that it installs.

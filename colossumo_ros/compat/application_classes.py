@@ -4,9 +4,9 @@ from abc import ABC
 from typing import Any
 
 from colossumo_ros.code.plugins import load_class
-from colossumo_ros.compat.plexe_api import PlexeImport, PlexeMissing
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import EXTERNAL
+from colossumo_ros.scripting.plexe_api import PlexeImport, PlexeMissing
 from colossumo_ros.vehicle import application
 
 

@@ -7,8 +7,8 @@ from colossumo_ros.traffic.world import Script, World
 
 
 def start_script(scenario: Scenario, world: World, report: Report, warn: Warn) -> Script:
-    from colossumo_ros.compat import script
-    from colossumo_ros.compat.scripted_cars import ScriptedCars
+    from colossumo_ros.scripting import script
+    from colossumo_ros.scripting.scripted_cars import ScriptedCars
 
     assert scenario.script
     application = scenario.equipped.application if scenario.equipped else ""

@@ -8,12 +8,12 @@ from typing import Annotated, Any, NoReturn
 
 from msgspec import Meta, Struct
 
-from colossumo_ros.compat.formation import Formation, read_as
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.settings import Positive, Share
 from colossumo_ros.scenario.loading import build_scenario
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
 from colossumo_ros.scenario.yaml_text import read_limited, unshared
+from colossumo_ros.scripting.formation import Formation, read_as
 
 _SUMO_OPTIONS = ["--lanechange.duration", 3]  # as ColosSUMO starts SUMO
 _DEFAULT_TIME = 60.0  # s, as ColosSUMO's --time

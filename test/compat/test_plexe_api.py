@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from colossumo_ros.compat.plexe_api import URL, installed_plexe
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.scripting.plexe_api import URL, installed_plexe
 from support import ROOT, write
 
 API = """

@@ -1,17 +1,16 @@
 """Makes a platoon of the cars that a script adds, and keeps track of what it tells their model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any
 
 from msgspec.structs import replace
 
-from colossumo_ros.compat.formation import Formation, read_as
 from colossumo_ros.core.commands import checked_command
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.events import ControllerSwitch, Report
 from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY
-from colossumo_ros.simulation.options import Warn
+from colossumo_ros.scripting.formation import Formation, read_as
 from colossumo_ros.traffic.demand.placement import Platoon
 from colossumo_ros.traffic.road_users.control import Control
 from colossumo_ros.traffic.settings import PlatoonSettings
@@ -39,7 +38,7 @@ class ScriptedCars:
         parameters: Mapping[str, Any],
         application: str,
         report: Report,
-        warn: Warn,
+        warn: Callable[[str, str], None],
     ) -> None:
         self._world = world
         self._cars, self._control = world.vehicles.cars, world.vehicles.control_of

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol, runtime_checkable
 
 from colossumo_ros.code.plugins import load_class, users_traceback
-from colossumo_ros.compat.lent_traci import LentTraci
-from colossumo_ros.compat.plexe_api import PlexeImport, PlexeMissing
-from colossumo_ros.compat.scripted_cars import ScriptedCars
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.packets import to_json
+from colossumo_ros.scripting.lent_traci import LentTraci
+from colossumo_ros.scripting.plexe_api import PlexeImport, PlexeMissing
+from colossumo_ros.scripting.scripted_cars import ScriptedCars
 from colossumo_ros.traffic.sumo.session import Session
 
 

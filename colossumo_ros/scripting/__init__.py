@@ -1,0 +1,1 @@
+"""Runs a scenario's `script`, a class with ColosSUMO's Scenario interface."""
