@@ -5,7 +5,6 @@ import subprocess
 
 import pytest
 
-from colossumo_ros.compat.script_hook import start_script
 from colossumo_ros.ros.domain import hold
 from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.options import Options
@@ -43,7 +42,7 @@ def simulate(folders):
     """Runs a scenario in this process, with no graph: simulate("sine", {"seed": 2})."""
 
     def simulate(scenario, changes=None, status="completed"):
-        options = Options(out=next(folders), on_warning=lambda _: None, start_script=start_script)
+        options = Options(out=next(folders), on_warning=lambda _: None)
         summary = run_locally(load_scenario(str(scenario), changes), options)
         assert summary.status == status, summary.error
         return Results(options.out)

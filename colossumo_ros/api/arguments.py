@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from colossumo_ros.code.plugins import name_for, reload_edited_code
-from colossumo_ros.compat.script_hook import start_script
 from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.scenario.loading import load_scenario, title_of
 from colossumo_ros.scenario.schema import Scenario
@@ -62,7 +61,6 @@ class Request:
             title_of(self.source),
             None if out is None else Path(out).expanduser(),
             on_warning=self.warn,
-            start_script=start_script,
             recorded=out is not None,
         )
 

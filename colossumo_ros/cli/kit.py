@@ -56,7 +56,6 @@ def main(arguments: argparse.Namespace) -> int:
     from colossumo_ros.colosseum.kit.batch import RADIO_MAP, TEST_SCENARIO, TEST_TRAFFIC
     from colossumo_ros.colosseum.kit.writing import KitSettings, KitWriter
     from colossumo_ros.colosseum.relay.nodes import load_all_nodes
-    from colossumo_ros.compat.script_hook import start_script
     from colossumo_ros.scenario.loading import load_scenario, title_of
 
     scenario = load_scenario(arguments.scenario, scenario_changes(arguments))
@@ -72,7 +71,7 @@ def main(arguments: argparse.Namespace) -> int:
         arguments.libraries,
         [f"{flag}={value}" for flag, value in updates.items() if value],
     )
-    writer = KitWriter(scenario, settings, start_script, warn)
+    writer = KitWriter(scenario, settings, warn)
     out = arguments.out or Path(f"kit-{settings.name}")
     job = writer.write(out, say)
     print(f"Kit {job.identity}: {out}")

@@ -104,7 +104,6 @@ def carry_out(
     from colossumo_ros.cli.drawer import Drawer
     from colossumo_ros.cli.messages import say, warn
     from colossumo_ros.cli.report import draw_afterwards
-    from colossumo_ros.compat.script_hook import start_script
     from colossumo_ros.ros.availability import missing_for_graph
     from colossumo_ros.simulation.options import Options
     from colossumo_ros.simulation.run import run_locally
@@ -118,9 +117,7 @@ def carry_out(
     usual_pace = 1.0 if arguments.gui or rviz or relay else 0.0
     pace = usual_pace if arguments.pace is None else arguments.pace
     name = name or Path(arguments.scenario).stem
-    options = Options(
-        name, arguments.out, pace, arguments.gui, warn, home, start_script, pcap=arguments.pcap
-    )
+    options = Options(name, arguments.out, pace, arguments.gui, warn, home, pcap=arguments.pcap)
     progress, drawer = Progress(), Drawer()
     attachments = [progress, *extras] if arguments.no_report else [progress, *extras, drawer]
 

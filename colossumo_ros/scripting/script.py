@@ -2,16 +2,18 @@
 
 import random
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 
 from colossumo_ros.code.plugins import load_class, users_traceback
 from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.events import Report
 from colossumo_ros.core.packets import to_json
+from colossumo_ros.scenario import schema
 from colossumo_ros.scripting.lent_traci import LentTraci
 from colossumo_ros.scripting.plexe_api import PlexeImport, PlexeMissing
 from colossumo_ros.scripting.scripted_cars import ScriptedCars
-from colossumo_ros.traffic.sumo.session import Session
+from colossumo_ros.traffic.world import World
 
 
 @runtime_checkable
@@ -29,14 +31,14 @@ class Script:
 
     def __init__(
         self,
-        name: str,
-        session: Session,
-        cars: ScriptedCars,
-        parameters: Mapping[str, Any],
-        seed: int,
+        settings: schema.Scenario,
+        world: World,
+        report: Report,
+        warn: Callable[[str, str], None],
     ) -> None:
-        self._session = session
-        self._cars = cars
+        application = settings.equipped.application if settings.equipped else ""
+        self._session = session = world.session
+        self._cars = cars = ScriptedCars(world, settings.parameters, application, report, warn)
         self.review, self.platoon_of = cars.review, cars.platoon_of
         self._traci = LentTraci(session, cars.note)
         self._plexe = PlexeImport()
@@ -44,9 +46,12 @@ class Script:
         self._scenario: Any = None
 
         def start(traci: Any) -> None:
-            cls: Any = load_class(name, Scenario)
-            _seed_global_generators(seed)
-            self._scenario = cls(traci, self._plexe.api(), session.gui, to_json(parameters))
+            assert settings.script
+            cls: Any = load_class(settings.script, Scenario)
+            _seed_global_generators(settings.seed)
+            self._scenario = cls(
+                traci, self._plexe.api(), session.gui, to_json(settings.parameters)
+            )
 
         self._run(start)
 

@@ -93,8 +93,9 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
         log.event,
     )
     if scenario.script:
-        assert options.start_script, "this scenario has a script, so its Options need start_script"
-        world.script = options.start_script(scenario, world, log.event, log.warn)
+        from colossumo_ros.scripting.script import Script  # Most runs do without traci.
+
+        world.script = Script(scenario, world, log.event, log.warn)
     if scenario.radar != RadarSettings():
         world.snapshots.radar_errors = partial(noisy_radar, scenario.radar, scenario.seed)
     technology = technology_of(scenario.v2x)

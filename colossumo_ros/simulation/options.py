@@ -5,12 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from colossumo_ros.core.events import Report
-from colossumo_ros.scenario.schema import Scenario
-from colossumo_ros.traffic.world import Script, World
-
 Warn = Callable[[str, str], None]  # takes the text, and a topic that is warned of only once
-StartScript = Callable[[Scenario, World, Report, Warn], Script]
 
 
 class Options(msgspec.Struct, frozen=True):
@@ -21,7 +16,6 @@ class Options(msgspec.Struct, frozen=True):
     on_warning: Callable[[str], None] = print
     # Where relative paths start. A user's code may change the working folder as it is imported.
     home: Path = msgspec.field(default_factory=Path.cwd)
-    start_script: StartScript | None = None  # needed by a scenario that has a `script`
     recorded: bool = True  # False: there is no folder, only the summary
     pcap: bool = False
     # Vehicles and stations that have a radio and run these applications, whatever their share.

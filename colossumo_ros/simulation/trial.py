@@ -16,7 +16,7 @@ from colossumo_ros.code.file_watch import WRITTEN, as_text, watch
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.scenario.provenance import opened_files
 from colossumo_ros.scenario.schema import Scenario
-from colossumo_ros.simulation.options import Options, StartScript
+from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, Run, run_locally
 from colossumo_ros.system.interrupts import uninterrupted
 from colossumo_ros.system.processes import end_with_parent
@@ -41,12 +41,10 @@ class _Deadline(Attachment):
         run.stopping = time.monotonic() > self._end
 
 
-def try_run(
-    scenario: Scenario, seconds: float, start_script: StartScript, path: Sequence[Path] = ()
-) -> Trial:
+def try_run(scenario: Scenario, seconds: float, path: Sequence[Path] = ()) -> Trial:
     """Runs in a process of its own, for `seconds` of wall time. `path` goes before Python's."""
     with Scratch() as scratch:
-        arguments = scenario, seconds, start_script, path, scratch
+        arguments = scenario, seconds, path, scratch
         process = multiprocessing.get_context("fork").Process(target=_run, args=arguments)
         with uninterrupted:  # Python drops a Ctrl-C that comes in the hooks of a fork
             process.start()
@@ -62,9 +60,7 @@ def try_run(
         return msgspec.json.decode((scratch / "trial.json").read_bytes(), type=Trial)
 
 
-def _run(
-    scenario: Scenario, seconds: float, start: StartScript, path: Sequence[Path], scratch: Path
-) -> None:
+def _run(scenario: Scenario, seconds: float, path: Sequence[Path], scratch: Path) -> None:
     end_with_parent()
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
@@ -72,7 +68,7 @@ def _run(
     sys.path[:0] = map(str, path)
     watch.before_writing = partial(_keep, scratch)
     trial = Trial()
-    options = Options(out=scratch / "run", on_warning=lambda _: None, start_script=start)
+    options = Options(out=scratch / "run", on_warning=lambda _: None)
     try:
         summary = run_locally(scenario, options, [_Deadline(seconds)])
         trial.error = summary.error or ""

@@ -18,7 +18,6 @@ from typing import Any
 import msgspec
 
 from colossumo_ros.code.texts import with_texts_changed
-from colossumo_ros.compat.script_hook import start_script
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.scenario.provenance import sources_of
@@ -89,7 +88,7 @@ def _seen_in_trials(jobs: Sequence[Job]) -> set[str]:
     """Finds the files that the user's code reads, by a short trial of each combination here."""
     scenarios = [job.scenario for job in {str(job.combination): job for job in jobs}.values()]
     seconds = _TRIAL_SECONDS / max(len(scenarios), 1)
-    trials = [try_run(each, seconds, start_script) for each in scenarios if sources_of(each)]
+    trials = [try_run(each, seconds) for each in scenarios if sources_of(each)]
     return {name for trial in trials for name in trial.read}
 
 

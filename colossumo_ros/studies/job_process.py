@@ -14,7 +14,6 @@ from pathlib import Path
 
 import msgspec
 
-from colossumo_ros.compat.script_hook import start_script
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.results.recorder import write_json
@@ -61,7 +60,7 @@ def run_job(job: Job, draft: Path, scratch: Path, set_up_only: bool = False) -> 
         os.dup2(output.fileno(), 2)
     faulthandler.enable(2)
     folder = draft / _RUN
-    options = Options(job.title, folder, on_warning=lambda _: None, start_script=start_script)
+    options = Options(job.title, folder, on_warning=lambda _: None)
     try:
         run_locally(job.scenario, options, [_SetUpOnly() if set_up_only else _Watchdog()])
     except InputError as error:

@@ -23,7 +23,6 @@ from colossumo_ros.results.recorder import write_json
 from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.scenario.provenance import versions
 from colossumo_ros.scenario.schema import Scenario
-from colossumo_ros.simulation.options import StartScript
 from colossumo_ros.simulation.trial import Trial, try_run
 from colossumo_ros.system.folders import working_in
 from colossumo_ros.system.hashing import sha256_of
@@ -50,15 +49,10 @@ class KitWriter:
     """Checks and writes a kit. Raises InputError for whatever it can tell would fail on a node."""
 
     def __init__(
-        self,
-        scenario: Scenario,
-        settings: KitSettings,
-        start_script: StartScript,
-        warn: Callable[[str], None],
+        self, scenario: Scenario, settings: KitSettings, warn: Callable[[str], None]
     ) -> None:
         self._scenario = scenario
         self._settings = settings
-        self._start_script = start_script
         self._warn = warn
         self._name = re.sub(r"[^A-Za-z0-9]+", "-", settings.name).strip("-")[:22] or "run"
         self.image = settings.image or f"colossumo-{self._name}"
@@ -104,7 +98,7 @@ class KitWriter:
 
     def _try_here(self, say: Callable[[str], None]) -> Trial:
         say("running the scenario once, to see which files your code opens")
-        trial = try_run(self._scenario, _TRIAL_SECONDS, self._start_script)
+        trial = try_run(self._scenario, _TRIAL_SECONDS)
         advice = "so list under `include` any file that the code opens later"
         if trial.error:  # the code may need a node's hardware
             self._warn(f"the trial run failed here, {advice}: {trial.error}")
@@ -124,7 +118,7 @@ class KitWriter:
             if not self._project.classes:
                 return
             path = [kit.folder / folder for folder in kit.job.python_path]
-            copy = try_run(scenario, _TRIAL_SECONDS, self._start_script, path)
+            copy = try_run(scenario, _TRIAL_SECONDS, path)
         if copy.error and not original.error:
             raise InputError(
                 f"the scenario runs here, but not from the kit, so {lacks}: {copy.error}"
