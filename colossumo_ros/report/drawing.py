@@ -4,9 +4,8 @@ import base64
 import contextlib
 import io
 import logging
-import multiprocessing
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from matplotlib.lines import Line2D
 from msgspec import Struct
 
 from colossumo_ros.results.reading import RunResults
-from colossumo_ros.system.processes import end_with_parent
+from colossumo_ros.system.processes import Fork, end_children
 from colossumo_ros.system.whole_files import write_whole
 
 # In inches: one column of a two-column paper, and both.
@@ -27,7 +26,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 AGES = {"leader": "Leader's data age (s)", "front": "Front car's data age (s)"}
 WARM_UP_CAPTION = " The dashed line ends the warm-up."
 _DPI = 200
-_LONGEST_SAVING, _LONGEST_ENDING = 1800.0, 0.5  # s
+_LONGEST_SAVING = 1800.0  # s
 _LONGEST_LABEL = 40
 _STYLE: dict[str, Any] = {
     # A Times, as in most papers. It comes with matplotlib, and is quick to embed.
@@ -125,10 +124,21 @@ def save_all(
             pdf = rendered(figure, format="pdf", metadata={"CreationDate": None})
             write_whole(place / f"{name}.pdf", pdf)
 
+    def save_pngs() -> list[Picture]:
+        return [_picture(figure, place, name, text) for name, (figure, text) in figures.items()]
+
     if not may_fork:
         save_pdfs()
-    with _meanwhile(save_pdfs) if may_fork else contextlib.nullcontext():
-        return [_picture(figure, place, name, text) for name, (figure, text) in figures.items()]
+        return save_pngs()
+    helper = Fork(save_pdfs)
+    try:
+        pictures = save_pngs()
+        helper.join(_LONGEST_SAVING)
+    finally:
+        end_children([helper])  # It takes this as an interrupt, and removes its unfinished file.
+    if helper.exitcode != 0:
+        raise OSError("the figures' PDF files could not be saved")
+    return pictures
 
 
 def warm_up() -> None:
@@ -152,22 +162,3 @@ def _picture(figure: Figure, place: Path, name: str, caption: str) -> Picture:
     write_whole(place / f"{name}.png", content)
     png = base64.b64encode(content).decode()
     return Picture(name, caption, figure.get_figwidth() > COLUMN, png)
-
-
-@contextlib.contextmanager
-def _meanwhile(work: Callable[[], None]) -> Iterator[None]:
-    def work_alongside() -> None:
-        end_with_parent()
-        work()
-
-    process = multiprocessing.get_context("fork").Process(target=work_alongside, daemon=True)
-    process.start()
-    try:
-        yield
-        process.join(_LONGEST_SAVING)
-    finally:
-        process.terminate()  # It takes this as an interrupt, and removes its unfinished file.
-        process.join(_LONGEST_ENDING)
-        process.kill()
-    if process.exitcode != 0:
-        raise OSError("the figures' PDF files could not be saved")

@@ -1,6 +1,5 @@
 """Runs a scenario aside, to learn which files its code opens, and then undoes what that wrote."""
 
-import multiprocessing
 import os
 import shutil
 import sys
@@ -19,7 +18,7 @@ from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, Run, run_locally
 from colossumo_ros.system.interrupts import uninterrupted
-from colossumo_ros.system.processes import end_with_parent
+from colossumo_ros.system.processes import Fork
 from colossumo_ros.system.scratch import Scratch
 
 _GRACE_SECONDS = 300  # for setting up, and for the last step
@@ -44,10 +43,7 @@ class _Deadline(Attachment):
 def try_run(scenario: Scenario, seconds: float, path: Sequence[Path] = ()) -> Trial:
     """Runs in a process of its own, for `seconds` of wall time. `path` goes before Python's."""
     with Scratch() as scratch:
-        arguments = scenario, seconds, path, scratch
-        process = multiprocessing.get_context("fork").Process(target=_run, args=arguments)
-        with uninterrupted:  # Python drops a Ctrl-C that comes in the hooks of a fork
-            process.start()
+        process = Fork(_run, scenario, seconds, path, scratch)
         try:
             process.join(seconds + _GRACE_SECONDS)
         finally:
@@ -61,7 +57,6 @@ def try_run(scenario: Scenario, seconds: float, path: Sequence[Path] = ()) -> Tr
 
 
 def _run(scenario: Scenario, seconds: float, path: Sequence[Path], scratch: Path) -> None:
-    end_with_parent()
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     sys.dont_write_bytecode = True

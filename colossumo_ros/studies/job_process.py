@@ -49,8 +49,6 @@ def run_job(job: Job, draft: Path, scratch: Path, set_up_only: bool = False) -> 
 
     Whoever started the process calls `finished_folder` afterwards, and removes both folders.
     """
-    end_with_parent()
-    os.setsid()  # Ctrl-C is for the sweep, which must not take an interrupted run for a failed one
     for number in (signal.SIGTERM, signal.SIGALRM):
         signal.signal(number, signal.SIG_DFL)
     signal.alarm(LONGEST_STEP)
@@ -108,5 +106,7 @@ def _fail(folder: Path, error: str) -> None:
 
 
 if __name__ == "__main__":  # on a Dask worker
+    end_with_parent()
+    os.setsid()  # Ctrl-C is for the worker, which must not take an interrupted run for a failed one
     _scratch = Path(sys.argv[1])
     run_job(msgspec.json.decode(sys.stdin.buffer.read(), type=Job), _scratch, _scratch)

@@ -1,7 +1,6 @@
 """Runs a sweep's jobs on this machine's cores."""
 
 import gc
-import multiprocessing
 import os
 import shutil
 import sys
@@ -10,7 +9,6 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from itertools import islice
 from multiprocessing.connection import wait
-from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +18,7 @@ from colossumo_ros.results.reading import read_json
 from colossumo_ros.studies.job_process import BAD_INPUT, finished_folder, run_job
 from colossumo_ros.studies.plan import DRAFT, Job, Plan, combination_error
 from colossumo_ros.system.interrupts import uninterrupted
+from colossumo_ros.system.processes import Fork
 from colossumo_ros.system.scratch import Scratch
 from colossumo_ros.traffic.sumo.session import load_libsumo
 
@@ -46,26 +45,23 @@ def run_here(jobs: Iterable[Job], runs: Path, cores: int, set_up_only: bool = Fa
     # A fork starts with our imports done, which would take longer than many a run does.
     load_libsumo()
     gc.freeze()
-    context = multiprocessing.get_context("fork")
     waiting = iter(jobs)
-    running: dict[BaseProcess, tuple[Job, Path]] = {}
+    running: dict[Fork, tuple[Job, Path]] = {}
     with Scratch() as scratches, Scratch(runs / DRAFT) as drafts:
         try:
             while True:
                 for job in islice(waiting, cores - len(running)):
                     scratch = Path(tempfile.mkdtemp(dir=scratches))
                     (drafts / job.name).mkdir()
-                    arguments = (job, drafts / job.name, scratch, set_up_only)
-                    process: BaseProcess = context.Process(target=run_job, args=arguments)
-                    with uninterrupted:  # Python drops a Ctrl-C that comes in the hooks of a fork
-                        process.start()
+                    with uninterrupted:  # A Ctrl-C here would leave a run with no owner.
+                        process = Fork(run_job, job, drafts / job.name, scratch, set_up_only)
                         running[process] = (job, scratch)
                 if not running:
                     return
                 ready = wait([process.sentinel for process in running], HEARTBEAT)
                 for process in [p for p in running if p.sentinel in ready or not p.is_alive()]:
                     process.join(10)
-                    with uninterrupted:  # and one that comes as it clears a process away
+                    with uninterrupted:  # Python drops one that comes as it clears a process away.
                         job, scratch = running.pop(process)
                         status = process.exitcode or 0
                         if not process.is_alive():

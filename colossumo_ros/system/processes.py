@@ -2,12 +2,14 @@
 
 import contextlib
 import ctypes
+import os
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from multiprocessing.context import ForkProcess
 from typing import Any
 
 from colossumo_ros.system.interrupts import uninterrupted
@@ -16,6 +18,31 @@ _PR_SET_PDEATHSIG = 1
 _GRACE = 0.7  # s between asking and killing
 
 Child = subprocess.Popen[bytes]
+
+
+class Fork(ForkProcess):
+    """Calls a function in a copy of this process. As with `start_child`, only we end it."""
+
+    def __init__(self, work: Callable[..., object], *arguments: object) -> None:
+        super().__init__(target=work, args=arguments)
+        try:
+            with uninterrupted:  # Python drops a Ctrl-C that comes in the hooks of a fork
+                self.start()
+        except KeyboardInterrupt:
+            if self.is_alive():
+                self.kill()  # The caller never gets it, and Python would wait for it at exit.
+            raise
+
+    def run(self) -> None:
+        os.setsid()
+        end_with_parent()
+        uninterrupted.lower()
+        super().run()
+
+    def poll(self) -> int | None:
+        return self.exitcode
+
+    wait = ForkProcess.join
 
 
 def start_child(command: Sequence[str], **options: Any) -> Child:
@@ -34,7 +61,7 @@ def end_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def end_children(children: Sequence[Child]) -> None:
+def end_children(children: Sequence[Child | Fork]) -> None:
     for child in children:
         child.terminate()
     deadline = time.monotonic() + _GRACE
@@ -58,7 +85,7 @@ def children() -> Iterator[list[Child]]:
         end_children(started)
 
 
-def how_it_ended(child: Child) -> str | None:
+def how_it_ended(child: Child | Fork) -> str | None:
     status = child.poll()
     if status is None:
         return None

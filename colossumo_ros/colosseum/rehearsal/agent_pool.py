@@ -4,13 +4,11 @@ import contextlib
 import multiprocessing
 import os
 import sys
-import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.system.interrupts import uninterrupted
-from colossumo_ros.system.processes import end_with_parent
+from colossumo_ros.system.processes import Fork, end_children
 
 # Loads the user's code, and returns a function that serves as a given node until interrupted.
 LoadAgent = Callable[[], Callable[[int], int]]
@@ -18,18 +16,14 @@ LoadAgent = Callable[[], Callable[[int], int]]
 MOST_AGENTS = 128  # each is a process
 _SPARES = 2  # loaded beforehand, for an application that is slow to import
 _LOAD_SECONDS = 120.0
-_GRACE = 0.7  # s between asking and killing
 
 
 class _Process:
     """A fork of this process, which has none of the user's code: each agent loads its own."""
 
     def __init__(self, load: LoadAgent) -> None:
-        context = multiprocessing.get_context("fork")
-        self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=_work, args=(load, theirs))
-        with uninterrupted:  # Python drops a Ctrl-C that comes in the hooks of a fork
-            self.process.start()
+        self.pipe, theirs = multiprocessing.Pipe()
+        self.process = Fork(_work, load, theirs)
         theirs.close()
 
 
@@ -85,9 +79,6 @@ class AgentPool:
 
 
 def _work(load: LoadAgent, pipe: Connection) -> None:
-    os.setsid()  # Ctrl-C reaches only the parent, which chooses the order of the ending
-    end_with_parent()
-    uninterrupted.lower()
     os.dup2(2, 1)  # the parent's output may be a pipe that nobody reads, where a print would hang
     if random := sys.modules.get("numpy.random"):
         random.seed()  # or every agent would draw the same numbers
@@ -102,13 +93,4 @@ def _work(load: LoadAgent, pipe: Connection) -> None:
 
 
 def _end(agents: list[_Process]) -> None:
-    deadline = time.monotonic() + _GRACE
-    for agent in agents:
-        agent.process.terminate()
-    try:
-        for agent in agents:
-            agent.process.join(max(deadline - time.monotonic(), 0))
-    finally:
-        for agent in agents:
-            agent.process.kill()
-            agent.process.join(5)
+    end_children([agent.process for agent in agents])

@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from colossumo_ros.system.interrupts import uninterrupted
 from colossumo_ros.system.processes import Child, end_children, end_with_parent
 
 _LOOPBACK = "127.0.0.1"
@@ -91,7 +92,8 @@ class SumoProcess:
             if sumos_end:
                 _answer_on_standard_input()
 
-        with errors.open("wb") as stream:
+        # Python drops a Ctrl-C that comes in the hooks of a fork.
+        with errors.open("wb") as stream, uninterrupted:
             self._process = subprocess.Popen(
                 [*self._command, f"--remote-port={port}"],
                 stdin=sumos_end.fileno() if sumos_end else subprocess.DEVNULL,
