@@ -4,47 +4,47 @@ from collections.abc import Callable, Sequence
 from operator import methodcaller
 from typing import Any
 
-from colossumo_ros.core.commands import FEED_FIELDS, Command, checked_command
+from colossumo_ros.core.commands import FEED_FIELDS, Command, Kind, checked_command
 from colossumo_ros.core.errors import CommandError
 from colossumo_ros.core.exchange import Arrival
-from colossumo_ros.core.signals import Light
-from colossumo_ros.core.state import Radar, Road, Snapshot, State
+from colossumo_ros.core.state import Snapshot
 from colossumo_ros.sensing.sensor import Detection
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.vehicle.context import Context
-from colossumo_ros.vehicle.signal import Signal
 from colossumo_ros.vehicle.vehicle import Vehicle
 
 
+class LiveContext(Context):
+    """Stands in for a host's context: it asks the simulation, and has commands act at once."""
+
+    def __init__(self, name: str, kind: Kind, engine: Engine, is_open: Callable[[], bool]) -> None:
+        super().__init__(Arrival(name, kind, "", "{}", engine.setup))
+        self._engine, self._is_open = engine, is_open
+
+    @property
+    def snapshot(self) -> Snapshot:  # type: ignore[override]
+        return self.engine().snapshot(self.id)
+
+    def command(self, command: Command) -> None:
+        self.engine().outside.command(command)
+
+    def engine(self) -> Engine:
+        """Returns the engine, or raises if the run has ended or the vehicle has left."""
+        if not self._is_open():  # by now, this process's SUMO may be another run's
+            raise CommandError(f"the run ended at {self._engine.time:g} s")
+        self._engine.check_known(self.id)
+        return self._engine
+
+
 class LiveVehicle(Vehicle):
-    """A vehicle whose reads ask the simulation, and whose commands are carried out at once."""
+    """A vehicle whose sensor is the simulation's, and whose commands go through its application."""
 
     def __init__(self, name: str, engine: Engine, is_open: Callable[[], bool]) -> None:
-        super().__init__(Context(Arrival(name, "platoon", "", "{}", engine.setup)))
-        self._engine, self._is_open = engine, is_open
+        super().__init__(context := LiveContext(name, "platoon", engine, is_open))
+        self._running = context.engine
         if not engine.step:
             raise CommandError("vehicles enter in the first step; call step() first")
         self._running()
-
-    @property
-    def state(self) -> State:
-        return self._running().snapshot(self.id).state
-
-    @property
-    def radar(self) -> Radar | None:
-        return self._running().snapshot(self.id).radar
-
-    @property
-    def road(self) -> Road:
-        return self._running().snapshot(self.id).road
-
-    @property
-    def route(self) -> tuple[str, ...]:
-        return self._running().snapshot(self.id).route
-
-    @property
-    def signal(self) -> Light | None:
-        return self._running().snapshot(self.id).light
 
     @property
     def detections(self) -> list[Detection]:
@@ -61,31 +61,3 @@ class LiveVehicle(Vehicle):
         elif name == "set_route":
             arguments = [arguments]
         engine.outside.act(self.id, methodcaller(name, *arguments))
-
-    def _running(self) -> Engine:
-        """Returns the engine, or raises if the run has ended or the vehicle has left."""
-        _check_open(self._engine, self._is_open)
-        self._engine.check_known(self.id)
-        return self._engine
-
-
-class LiveSignal(Signal):
-    """A station's signal whose reads ask the simulation, and whose commands act at once."""
-
-    def __init__(self, station: str, engine: Engine, is_open: Callable[[], bool]) -> None:
-        super().__init__(Context(Arrival(station, "roadside", "", "{}", engine.setup)))
-        self._station, self._engine, self._is_open = station, engine, is_open
-
-    @property
-    def _snapshot(self) -> Snapshot:
-        _check_open(self._engine, self._is_open)
-        return self._engine.snapshot(self._station)
-
-    def _send(self, command: Command) -> None:
-        _check_open(self._engine, self._is_open)
-        self._engine.outside.command(command)
-
-
-def _check_open(engine: Engine, is_open: Callable[[], bool]) -> None:
-    if not is_open():  # by now, this process's SUMO may be another run's
-        raise CommandError(f"the run ended at {engine.time:g} s")

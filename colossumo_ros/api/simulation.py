@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from colossumo_ros.api.arguments import Folder, Request, Source, check_has_signal
-from colossumo_ros.api.live_vehicle import LiveSignal, LiveVehicle
+from colossumo_ros.api.live_vehicle import LiveContext, LiveVehicle
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.simulation.run import local_engine
 from colossumo_ros.vehicle.signal import Signal
@@ -92,7 +92,7 @@ class Simulation:
     def signal(self, station: str) -> Signal:
         """Returns what this station's application has as `self.signal`."""
         check_has_signal(self._engine.scenario, station)
-        return LiveSignal(station, self._engine, lambda: self._release.alive)
+        return Signal(LiveContext(station, "roadside", self._engine, lambda: self._release.alive))
 
     def close(self) -> None:
         """Calls every `on_stop`, ends SUMO and finishes the results. A second call does nothing."""

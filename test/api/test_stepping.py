@@ -23,6 +23,7 @@ def test_stepping_and_reading_give_the_bytes_of_a_run(simulate, tmp_path, out):
             car = simulation.vehicle("p.1")
             assert car.state.time == simulation.time
             assert car.radar.gap > 0 and car.detections and car.road.speed_limit
+            assert (car.overridden, car.next_edges) == (False, ())
     assert [path.name for path in tmp_path.iterdir()] == ["kept"] * bool(out)
     whole = simulate("join", LOSSY | {"seed": 3, "time": 5})
     assert simulation.summary == whole.summary | {"real_time_factor": None}
