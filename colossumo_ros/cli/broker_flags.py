@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from colossumo_ros.cli.arguments import between
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, naming
 
 if TYPE_CHECKING:
     from colossumo_ros.colosseum.protocol.connection import Broker
@@ -93,10 +93,8 @@ def broker_from(arguments: argparse.Namespace) -> "Broker":
     if file := arguments.password_file:
         if not arguments.username:
             raise InputError("--password-file needs --username")
-        try:
+        with naming(f"cannot read the password in {file}", OSError, UnicodeError):
             password = file.read_text(encoding="utf-8-sig").rstrip("\n")
-        except (OSError, UnicodeError) as error:
-            raise InputError(f"cannot read the password in {file}: {error}") from None
     tls = arguments.tls or bool(arguments.ca_file)
     port = arguments.port or DEFAULT_PORT
     return Broker(arguments.broker, port, arguments.username, password, tls, arguments.ca_file)

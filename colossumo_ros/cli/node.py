@@ -13,7 +13,7 @@ from colossumo_ros.colosseum.protocol.addresses import (
     Address,
     parse_address,
 )
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, naming
 
 if TYPE_CHECKING:
     from colossumo_ros.colosseum.node.agent import AgentSettings
@@ -126,7 +126,5 @@ def _address(text: str) -> Address:
 def _parameters(text: str) -> Any:
     from colossumo_ros.colosseum.protocol.wire import Malformed, parse
 
-    try:
+    with naming("--params must be a JSON object", Malformed):
         return parse(text, dict[str, Any])
-    except Malformed as error:
-        raise InputError(f"--params must be a JSON object: {error}") from None

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NoReturn
 
 from msgspec import Meta, Struct
 
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, naming
 from colossumo_ros.core.settings import Positive, Share
 from colossumo_ros.scenario.loading import build_scenario
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
@@ -30,11 +30,9 @@ class _Radio(Struct, frozen=True):
 
 def read_parameters(file: Path) -> dict[str, Any]:
     data = read_limited(file)
-    try:
+    with naming(f"{file} cannot be read as JSON", ValueError, RecursionError):
         read = json.loads(data, object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
         parameters = unshared(read)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file} cannot be read as JSON: {error}") from None
     if not isinstance(parameters, dict):
         raise InputError(f"{file} must hold a JSON object, with keys and values")
     return parameters

@@ -18,11 +18,12 @@ class CommandError(ValueError):
 
 
 @contextmanager
-def naming(key: str) -> Iterator[None]:
-    """Begins the message of any InputError with the scenario's key that is at fault."""
+def naming(key: str, *failures: type[Exception]) -> Iterator[None]:
+    """Raises any InputError, or else these failures, as one whose message begins with `key`."""
+    caught = failures or (InputError,)
     try:
         yield
-    except InputError as error:
+    except caught as error:
         raise InputError(f"{key}: {error}") from None
 
 

@@ -14,7 +14,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import naming
 from colossumo_ros.ros.domain import hold
 from colossumo_ros.system.cache import cache_folder, can_write_in
 from colossumo_ros.system.interrupts import uninterrupted
@@ -94,15 +94,13 @@ def joined(arguments: Sequence[str] = (), domain: int | None = None) -> Iterator
     if not can_write_in(Path(get_logging_directory())):  # ROS would refuse to start
         os.environ["ROS_LOG_DIR"] = str(cache_folder() / "ros-log")
     context = rclpy.Context()
-    try:
+    with naming("cannot join the ROS graph", RuntimeError):
         rclpy.init(
             args=["colossumo", *arguments],
             context=context,
             domain_id=domain,
             signal_handler_options=SignalHandlerOptions.NO,
         )
-    except RuntimeError as error:
-        raise InputError(f"cannot join the ROS graph: {error}") from None
     try:
         with contextlib.closing(Member(context)) as member:
             yield member

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import structs
 
 from colossumo_ros.code.file_watch import WRITTEN, merge_inputs
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, naming
 from colossumo_ros.results.reading import read_description, read_json
 from colossumo_ros.results.recorder import new_folder, write_json
 from colossumo_ros.results.summary import VALID
@@ -38,10 +38,8 @@ _DRAFTS = [start + DRAFT_SUFFIX for start in ("*", f"runs/{DRAFT}.*", "figures/*
 
 def read_plan(folder: Path) -> Plan:
     file = folder / "sweep.json"
-    try:
+    with naming(f"{file} has been changed since it was written", msgspec.ValidationError):
         plan = msgspec.convert(read_description(file, _NEEDED), Plan)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{file} has been changed since it was written: {error}") from None
     return with_baseline(plan, plan.baseline)  # which checks it
 
 

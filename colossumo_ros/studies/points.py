@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct, structs
 
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import naming
 from colossumo_ros.results.summary import VALID
 from colossumo_ros.results.tables import Column, Table, numbers
 from colossumo_ros.studies.plan import Job, Plan, identity
@@ -60,10 +60,8 @@ def estimates_table(plan: Plan, points: Iterable[Point]) -> list[list[Any]]:
 
 
 def points_of(plan: Plan, table: Table) -> Iterator[Point]:
-    try:
+    with naming("sweep.csv has been changed since it was written", ValueError):
         columns = {name: numbers(table[name]) for name in table if is_quantity(name)}
-    except ValueError as error:
-        raise InputError(f"sweep.csv has been changed since it was written: {error}") from None
     columns = {PROBABILITY: np.sign(columns["collisions"]), **columns}
     # A seed with no valid run reads this last row.
     columns = {name: np.append(column, np.nan) for name, column in columns.items()}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, naming
 from colossumo_ros.results.summary import VALID
 from colossumo_ros.results.tables import Column, Table, numbers
 from colossumo_ros.studies.baseline import with_baseline
@@ -36,15 +36,13 @@ class SweepResults:
         self.means = _estimates(plan, points)
         self.differences = _estimates(plan, differences_of(plan, points))
         values = {job.name: job.combination.values for job in plan.jobs}
-        try:
+        with naming("sweep.csv has been changed since it was written", KeyError, ValueError):
             self.runs: Table = {
                 name: _varied(plan, name, [values[run][name] for run in table["run"]])
                 if name in plan.varied
                 else _parsed(name, cells)
                 for name, cells in table.items()
             }
-        except (KeyError, ValueError) as error:
-            raise InputError(f"sweep.csv has been changed since it was written: {error}") from None
 
     def __repr__(self) -> str:
         return f"<sweep in {self.folder}: {len(self.runs['run'])} runs>"

@@ -15,7 +15,7 @@ from colossumo_ros.code.sources import Sources
 from colossumo_ros.code.texts import files_named_in, texts_in, with_texts_changed
 from colossumo_ros.colosseum.kit import sumo_files
 from colossumo_ros.colosseum.kit.libraries import PYTHON
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, naming
 from colossumo_ros.scenario.loading import FILE_KEYS, values_at
 from colossumo_ros.scenario.provenance import included_files, sources_of
 from colossumo_ros.scenario.schema import Scenario
@@ -85,10 +85,8 @@ class Project:
     def check_code(self) -> None:
         """Raises InputError for code that is missing, or too new for a node's Python."""
         for file in [file for file in self._code() if file.suffix == ".py"]:
-            try:
+            with naming(f"{file} is not Python 3.10, which nodes have", SyntaxError, ValueError):
                 ast.parse(file.read_bytes(), str(file), feature_version=PYTHON)
-            except (SyntaxError, ValueError) as error:
-                raise InputError(f"{file} is not Python 3.10, which nodes have: {error}") from None
         for name, sources in self.classes.items():
             if not sources.code and not name.startswith("colossumo_ros."):
                 raise InputError(f"the code of {name} is not on this machine")

@@ -17,7 +17,7 @@ from colossumo_ros.colosseum.kit import batch, libraries
 from colossumo_ros.colosseum.kit.project import Project
 from colossumo_ros.colosseum.relay.nodes import Node
 from colossumo_ros.colosseum.relay.preflight import checked_pool, code_for_nodes
-from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.core.errors import InputError, RunError, naming
 from colossumo_ros.core.exchange import EXTERNAL
 from colossumo_ros.results.recorder import write_json
 from colossumo_ros.scenario.loading import load_scenario
@@ -110,11 +110,9 @@ class KitWriter:
         """Runs the kit's own copy, which shows a missing file even if compiled code opens it."""
         lacks = "the kit lacks a file; list it under `include`, or give --include"
         with working_in(kit.working_folder):
-            try:
+            with naming(lacks):
                 scenario = load_scenario(str(kit.folder / kit.job.scenario))
                 load_in_sumo(scenario)
-            except InputError as error:
-                raise InputError(f"{lacks}: {error}") from None
             if not self._project.classes:
                 return
             path = [kit.folder / folder for folder in kit.job.python_path]
@@ -222,8 +220,6 @@ class KitWriter:
 
 def _read_hook(file: Path) -> bytes:
     """Reads radio.sh, and gives it the line ends and the first line that Linux needs."""
-    try:
+    with naming(f"--radio: cannot read {file}", OSError, UnicodeError):
         text = file.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"--radio: cannot read {file}: {error}") from None
     return (text if text.startswith("#!") else f"#!/bin/sh\n{text}").encode()

@@ -18,7 +18,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from colossumo_ros.colosseum.protocol.limits import Drops
 from colossumo_ros.colosseum.protocol.wire import Malformed
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, naming
 from colossumo_ros.system.interrupts import uninterrupted
 
 DEFAULT_PORT = 12345
@@ -158,10 +158,8 @@ class Connection:
         if broker.username:
             client.username_pw_set(broker.username, broker.password)
         if broker.tls:
-            try:
+            with naming(f"cannot read certificates in {broker.ca_file}", OSError):
                 client.tls_set_context(ssl.create_default_context(cafile=broker.ca_file))
-            except OSError as error:
-                raise InputError(f"cannot read certificates in {broker.ca_file}: {error}") from None
         client.on_socket_open = _send_at_once
         client.on_connect = self._on_connect
         client.on_subscribe = self._on_subscribe

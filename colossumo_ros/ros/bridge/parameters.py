@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import naming
 
 NO_FLAGS = ("autostart", "timeout", "cmd_vel_timeout")
 _CHANGEABLE = ("pace", "timeout", "cmd_vel_timeout")
@@ -67,10 +67,8 @@ def parameters_from(values: Mapping[str, Any]) -> Parameters:
         for name, value in values.items()
         if value is not None and (value != "null" or name in _CHANGEABLE)
     }
-    try:
+    with naming("a parameter of the bridge is wrong", msgspec.ValidationError):
         return msgspec.convert(given, Parameters)
-    except msgspec.ValidationError as error:
-        raise InputError(f"a parameter of the bridge is wrong: {error}") from None
 
 
 def parameters_from_flags(flags: Mapping[str, Any]) -> Parameters:

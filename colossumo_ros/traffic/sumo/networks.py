@@ -10,7 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, naming
 from colossumo_ros.system.cache import cached
 from colossumo_ros.system.hashing import sha256_of
 from colossumo_ros.system.scratch import Scratch
@@ -84,11 +84,8 @@ def root_element(file: Path) -> str:
 
 
 def _convert(source: Path, root: str, scratch: Path) -> Path:
-    try:
-        with open_unpacked(source) as stream:
-            content = _nodes_first(stream.read()) if root == "osm" else stream.read()
-    except UNREADABLE as error:
-        raise InputError(f"cannot read {source}: {error}") from None
+    with naming(f"cannot read {source}", *UNREADABLE), open_unpacked(source) as stream:
+        content = _nodes_first(stream.read()) if root == "osm" else stream.read()
     (scratch / "map.xml").write_bytes(content)
     if root not in _IMPORTS:
         return scratch / "map.xml"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from xml.etree import ElementTree
 
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import naming
 
 TRUE = ("true", "t", "yes", "on", "1", "x")  # the ways in which SUMO lets it be spelt
 _SYNONYMS = {
@@ -44,12 +44,10 @@ def is_input(option: str) -> bool:
 
 
 def read_config(config: Path) -> dict[str, str]:
-    try:
+    with naming(
+        f"{config} is not a SUMO config, because its XML is broken", ElementTree.ParseError
+    ):
         elements = list(ElementTree.parse(config).iter())
-    except ElementTree.ParseError as error:
-        raise InputError(
-            f"{config} is not a SUMO config, because its XML is broken: {error}"
-        ) from None
     values = {
         _SYNONYMS.get(item.tag, item.tag): item.get("value", item.get("v")) for item in elements
     }
