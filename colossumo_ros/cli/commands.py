@@ -4,9 +4,12 @@ import argparse
 import importlib
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.version import VERSION
+from colossumo_ros.system.garbage import never_collected
+from colossumo_ros.system.interrupts import uninterrupted
 
 # Each word's module, and its line in the help.
 _COMMANDS = {
@@ -44,7 +47,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
     for word, (module_name, summary) in _COMMANDS.items():
         command = words.add_parser(word, help=summary, description=summary, allow_abbrev=False)
         if word in arguments[:1]:
-            module = importlib.import_module(f"colossumo_ros.cli.{module_name}")
+            module = _imported(module_name)
             module.add_arguments(command)
             command.set_defaults(main=module.main)
     parsed = parser.parse_args(arguments or ["--help"])
@@ -52,8 +55,13 @@ def _dispatch(arguments: Sequence[str]) -> int:
 
 
 def _as_colossumo_py(arguments: Sequence[str]) -> int:
-    from colossumo_ros.cli import colossumo_py
-
+    colossumo_py = _imported("colossumo_py")
     parser = argparse.ArgumentParser(prog="colossumo", description="ColosSUMO's command line.")
     colossumo_py.add_arguments(parser)
-    return colossumo_py.main(parser.parse_args(arguments))
+    return int(colossumo_py.main(parser.parse_args(arguments)))
+
+
+def _imported(command: str) -> ModuleType:
+    # Half imported, matplotlib aborts the process, and others turn a Ctrl-C into other errors.
+    with uninterrupted, never_collected():
+        return importlib.import_module(f"colossumo_ros.cli.{command}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from colossumo_ros.cli.messages import warn
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.system.interrupts import uninterrupted
+from colossumo_ros.report.comparison import MOST_RUNS, Comparison
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,9 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    with uninterrupted:  # matplotlib, half imported, aborts the process as it ends
-        from colossumo_ros.report.comparison import MOST_RUNS, Comparison
-
     if not 2 <= len(arguments.folders) <= MOST_RUNS:
         raise InputError(f"compare takes 2 to {MOST_RUNS} runs; for more, see `colossumo sweep`")
     comparison = Comparison(arguments.folders)

@@ -6,6 +6,10 @@ from pathlib import Path
 from colossumo_ros.cli.arguments import add_scenario_changes, between, scenario_changes
 from colossumo_ros.cli.broker_flags import add_update_flags
 from colossumo_ros.cli.messages import say, warn
+from colossumo_ros.colosseum.kit.batch import RADIO_MAP, TEST_SCENARIO, TEST_TRAFFIC
+from colossumo_ros.colosseum.kit.writing import KitSettings, KitWriter
+from colossumo_ros.colosseum.relay.nodes import load_all_nodes
+from colossumo_ros.scenario.loading import load_scenario, title_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,12 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rf-scenario",
         type=between(int, 1, 10**9),
+        default=TEST_SCENARIO,
         metavar="N",
         help="Colosseum's RF scenario, such as an export (52006: no path loss, at 5.9 GHz)",
     )
     parser.add_argument(
         "--traffic-scenario",
         type=between(int, 0, 10**9),
+        default=TEST_TRAFFIC,
         metavar="N",
         help="its traffic scenario, which a batch file must name (10090)",
     )
@@ -53,19 +59,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.colosseum.kit.batch import RADIO_MAP, TEST_SCENARIO, TEST_TRAFFIC
-    from colossumo_ros.colosseum.kit.writing import KitSettings, KitWriter
-    from colossumo_ros.colosseum.relay.nodes import load_all_nodes
-    from colossumo_ros.scenario.loading import load_scenario, title_of
-
     scenario = load_scenario(arguments.scenario, scenario_changes(arguments))
     updates = {"--dialect": arguments.dialect, "--position-rate": arguments.position_rate}
     settings = KitSettings(
         title_of(arguments.scenario),
         load_all_nodes(arguments.nodes),
         arguments.image,
-        arguments.rf_scenario or TEST_SCENARIO,
-        TEST_TRAFFIC if arguments.traffic_scenario is None else arguments.traffic_scenario,
+        arguments.rf_scenario,
+        arguments.traffic_scenario,
         arguments.radio,
         arguments.include,
         arguments.libraries,

@@ -3,21 +3,22 @@
 import argparse
 import os
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from colossumo_ros.cli.arguments import between
 from colossumo_ros.cli.broker_flags import add_broker_flags, add_code_flags, broker_from
+from colossumo_ros.colosseum.job.layout import KIT_VARIABLE, Kit
+from colossumo_ros.colosseum.node.agent import Agent, AgentSettings
+from colossumo_ros.colosseum.node.allowed_code import AllowedCode
+from colossumo_ros.colosseum.node.its_gateway import GatewaySettings
 from colossumo_ros.colosseum.protocol.addresses import (
     EVERY_INTERFACE,
     RADIO_PORT,
     Address,
     parse_address,
 )
+from colossumo_ros.colosseum.protocol.wire import Malformed, parse
 from colossumo_ros.core.errors import InputError, naming
-
-if TYPE_CHECKING:
-    from colossumo_ros.colosseum.node.agent import AgentSettings
-    from colossumo_ros.colosseum.node.allowed_code import AllowedCode
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -74,11 +75,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.colosseum.job.layout import KIT_VARIABLE, Kit
-    from colossumo_ros.colosseum.node.agent import AgentSettings
-    from colossumo_ros.colosseum.node.allowed_code import AllowedCode
-    from colossumo_ros.colosseum.node.its_gateway import GatewaySettings
-
     if arguments.its_send and not arguments.its_listen:
         raise InputError("--its-send needs --its-listen, the address to send from; port 0 is any")
     if arguments.colosseumid is None and not arguments.sumoid:
@@ -104,7 +100,6 @@ def main(arguments: argparse.Namespace) -> int:
 
 def serve(settings: "AgentSettings", allowed: "AllowedCode", quiet: bool) -> int:
     """Runs an agent, and returns the exit status."""
-    from colossumo_ros.colosseum.node.agent import Agent
 
     def warn(text: str) -> None:
         print(f"colossumo: node {settings.key}: {text}", file=sys.stderr, flush=True)
@@ -124,7 +119,5 @@ def _address(text: str) -> Address:
 
 
 def _parameters(text: str) -> Any:
-    from colossumo_ros.colosseum.protocol.wire import Malformed, parse
-
     with naming("--params must be a JSON object", Malformed):
         return parse(text, dict[str, Any])

@@ -5,7 +5,10 @@ import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.results.reading import RunResults, caveats
+from colossumo_ros.system.garbage import never_collected
 from colossumo_ros.system.interrupts import uninterrupted
 
 if TYPE_CHECKING:
@@ -26,9 +29,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.cli.messages import warn
-    from colossumo_ros.results.reading import RunResults, caveats
-
     folder = arguments.folder
     if arguments.follow and not arguments.video:
         raise InputError("--follow is for --video; the report's replay has its own list")
@@ -53,8 +53,6 @@ def main(arguments: argparse.Namespace) -> int:
 
 def draw_afterwards(folder: Path, drawer: "Drawer | None" = None) -> None:
     """Draws the report of finished work. Only Ctrl-C and the disk can make it fail the command."""
-    from colossumo_ros.cli.messages import say, warn
-
     again = f"`colossumo report {folder}` draws it"
     try:
         say("drawing the report")
@@ -76,14 +74,10 @@ def _is_sweep(folder: Path) -> bool:
 
 
 def _draw(folder: Path) -> Path:
-    gc.disable()  # it would spend a quarter of the time looking through objects that all live on
-    try:
+    with never_collected():  # The search would take a quarter of the time.
         with uninterrupted:  # matplotlib, half imported, aborts the process as it ends
             if _is_sweep(folder):
                 from colossumo_ros.studies.report import draw_sweep as draw
             else:
                 from colossumo_ros.report.run_report import draw_run as draw
         return draw(folder)
-    finally:
-        gc.freeze()
-        gc.enable()

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from colossumo_ros.cli.arguments import add_scenario_flags, between, scenario_changes
 from colossumo_ros.cli.broker_flags import (
     add_broker_flags,
@@ -15,13 +17,21 @@ from colossumo_ros.cli.broker_flags import (
     relay_settings,
     wants_broker,
 )
+from colossumo_ros.cli.console import EXIT_STATUS, Progress, print_summary
+from colossumo_ros.cli.drawer import Drawer
+from colossumo_ros.cli.messages import say, warn
+from colossumo_ros.cli.repeat import Repeat, is_record
+from colossumo_ros.cli.report import draw_afterwards
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.results.summary import Summary
+from colossumo_ros.ros.availability import missing_for_graph
+from colossumo_ros.scenario.loading import load_scenario
+from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.simulation.options import Options
+from colossumo_ros.simulation.run import Attachment, run_locally
 
 if TYPE_CHECKING:
     from colossumo_ros.colosseum.relay.relay import RelaySettings
-    from colossumo_ros.results.summary import Summary
-    from colossumo_ros.scenario.schema import Scenario
-    from colossumo_ros.simulation.run import Attachment
 
 # Local discovery reaches 32 processes, and far more can deadlock Fast DDS's shared memory.
 _MOST_OWN_HOSTS = 30
@@ -78,9 +88,6 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.cli.repeat import Repeat, is_record
-    from colossumo_ros.scenario.loading import load_scenario
-
     file, changes = Path(arguments.scenario), scenario_changes(arguments)
     repeat = Repeat(file, changes) if is_record(file) else None
     scenario = repeat.scenario if repeat else load_scenario(arguments.scenario, changes)
@@ -100,14 +107,6 @@ def carry_out(
     name: str = "",
 ) -> int:
     """Runs the scenario as the flags of `add_run_flags` say, and returns the exit status."""
-    from colossumo_ros.cli.console import EXIT_STATUS, Progress, print_summary
-    from colossumo_ros.cli.drawer import Drawer
-    from colossumo_ros.cli.messages import say, warn
-    from colossumo_ros.cli.report import draw_afterwards
-    from colossumo_ros.ros.availability import missing_for_graph
-    from colossumo_ros.simulation.options import Options
-    from colossumo_ros.simulation.run import run_locally
-
     relay, home = None, Path.cwd()
     if relayed:
         from colossumo_ros.colosseum.relay.relay import Relay
@@ -137,7 +136,6 @@ def carry_out(
     if missing or arguments.no_ros:
         with contextlib.closing(drawer):
             return end((relay.run if relay else run_locally)(scenario, options, attachments))
-    from msgspec.structs import replace
 
     from colossumo_ros.ros.bridge.parameters import parameters_from_flags
     from colossumo_ros.ros.graph import run_on_graph

@@ -6,15 +6,18 @@ import time
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from colossumo_ros.cli.arguments import add_scenario_flags, between, scenario_changes
 from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.cli.report import draw_afterwards
 from colossumo_ros.core.errors import RunError
-
-if TYPE_CHECKING:
-    from colossumo_ros.studies.sweep import Findings, Runner, Summaries
+from colossumo_ros.results.summary import VALID
+from colossumo_ros.results.text import counted
+from colossumo_ros.studies import cluster, local
+from colossumo_ros.studies.baseline import parse_baseline, with_baseline
+from colossumo_ros.studies.plan import make_plan, parse_varied
+from colossumo_ros.studies.sweep import Findings, Runner, Summaries, prepare_folder, run_sweep
+from colossumo_ros.studies.terminal import outline
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,11 +52,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.studies import cluster, local
-    from colossumo_ros.studies.baseline import parse_baseline, with_baseline
-    from colossumo_ros.studies.plan import make_plan, parse_varied
-    from colossumo_ros.studies.sweep import prepare_folder, run_sweep
-
     cores = arguments.jobs or local.usable_cores()
     runner: Runner = partial(local.run_here, cores=cores)
     if arguments.scheduler is not None:
@@ -86,8 +84,6 @@ class _Progress:
         self._start = self._next = time.monotonic()
 
     def show(self, summaries: "Summaries") -> None:
-        from colossumo_ros.results.text import counted
-
         now, done, terminal = time.monotonic(), len(summaries), sys.stderr.isatty()
         if self._earlier is None:
             self._earlier = done
@@ -107,9 +103,6 @@ class _Progress:
 
 
 def _conclude(folder: Path, findings: "Findings", report: bool) -> int:
-    from colossumo_ros.results.summary import VALID
-    from colossumo_ros.studies.terminal import outline
-
     print(*outline(findings), sep="\n")
     print(f"Results: {folder}", flush=True)
     if report:

@@ -11,11 +11,27 @@ import signal
 import subprocess
 from collections.abc import Callable, Sequence
 
-from colossumo_ros.cli.broker_flags import add_code_flags, add_port_flag, add_relay_flags
+import msgspec
+
+from colossumo_ros.cli.arguments import scenario_changes
+from colossumo_ros.cli.broker_flags import (
+    add_code_flags,
+    add_port_flag,
+    add_relay_flags,
+    relay_settings,
+)
 from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.cli.node import serve
 from colossumo_ros.cli.run import add_run_flags, carry_out
+from colossumo_ros.colosseum.node.agent import AgentSettings
+from colossumo_ros.colosseum.node.allowed_code import AllowedCode
+from colossumo_ros.colosseum.protocol.connection import DEFAULT_PORT, Broker
+from colossumo_ros.colosseum.rehearsal.agent_pool import AgentPool
+from colossumo_ros.colosseum.rehearsal.mosquitto import LOOPBACK, free_port, local_broker
+from colossumo_ros.colosseum.rehearsal.rehearsal import COMMAND, Rehearsal
+from colossumo_ros.colosseum.relay.preflight import checked_pool, code_for_nodes
 from colossumo_ros.core.errors import InputError, RunError
+from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.run import Attachment, Run
 from colossumo_ros.system.processes import Child, children, how_it_ended, start_child
 
@@ -48,13 +64,6 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _stand_in(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.colosseum.node.agent import AgentSettings
-    from colossumo_ros.colosseum.node.allowed_code import AllowedCode
-    from colossumo_ros.colosseum.protocol.connection import DEFAULT_PORT, Broker
-    from colossumo_ros.colosseum.rehearsal.agent_pool import AgentPool
-    from colossumo_ros.colosseum.rehearsal.mosquitto import LOOPBACK, local_broker
-    from colossumo_ros.colosseum.rehearsal.rehearsal import Rehearsal
-
     usual = argparse.ArgumentParser()
     add_arguments(usual)
     for name, value in vars(usual.parse_args([])).items():
@@ -78,15 +87,6 @@ def _stand_in(arguments: argparse.Namespace) -> int:
 
 
 def _rehearse(arguments: argparse.Namespace) -> int:
-    import msgspec
-
-    from colossumo_ros.cli.arguments import scenario_changes
-    from colossumo_ros.cli.broker_flags import relay_settings
-    from colossumo_ros.colosseum.protocol.connection import Broker
-    from colossumo_ros.colosseum.rehearsal.mosquitto import LOOPBACK, free_port
-    from colossumo_ros.colosseum.rehearsal.rehearsal import COMMAND
-    from colossumo_ros.colosseum.relay.preflight import checked_pool, code_for_nodes
-    from colossumo_ros.scenario.loading import load_scenario
 
     scenario = load_scenario(arguments.scenario, scenario_changes(arguments))
     settings = relay_settings(arguments, Broker(LOOPBACK, arguments.port or free_port()))
