@@ -20,13 +20,17 @@ def between(kind: Callable[[str], N], low: N, high: N) -> Callable[[str], N]:
     return number
 
 
+def add_repeatable(
+    parser: argparse.ArgumentParser, flag: str, metavar: str, text: str, **more: Any
+) -> None:
+    """Adds a flag whose values make a list."""
+    text += "; may be repeated"
+    parser.add_argument(flag, action="append", default=[], metavar=metavar, help=text, **more)
+
+
 def add_scenario_changes(parser: argparse.ArgumentParser, seed: bool = True) -> None:
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="change a scenario key, such as v2x.message_loss_rate=0.3; may be repeated",
+    add_repeatable(
+        parser, "--set", "KEY=VALUE", "change a scenario key, such as v2x.message_loss_rate=0.3"
     )
     parser.add_argument("--time", type=float, metavar="S", help="simulated seconds to run for")
     if seed:

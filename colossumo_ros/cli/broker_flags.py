@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from colossumo_ros.cli.arguments import between
+from colossumo_ros.cli.arguments import add_repeatable, between
 from colossumo_ros.core.errors import InputError, naming
 
 if TYPE_CHECKING:
@@ -67,12 +67,8 @@ def add_update_flags(parser: argparse.ArgumentParser, dialect: str | None = None
 
 def add_code_flags(parser: argparse.ArgumentParser, what: str = "let the node load") -> None:
     for kind in ("application", "controller"):
-        parser.add_argument(
-            f"--{kind}",
-            action="append",
-            default=[],
-            metavar="FILE.py:CLASS",
-            help=f"{what} this {kind}, beside the bundled ones; may be repeated",
+        add_repeatable(
+            parser, f"--{kind}", "FILE.py:CLASS", f"{what} this {kind}, beside the bundled ones"
         )
 
 

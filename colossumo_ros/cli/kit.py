@@ -3,7 +3,12 @@
 import argparse
 from pathlib import Path
 
-from colossumo_ros.cli.arguments import add_scenario_changes, between, scenario_changes
+from colossumo_ros.cli.arguments import (
+    add_repeatable,
+    add_scenario_changes,
+    between,
+    scenario_changes,
+)
 from colossumo_ros.cli.broker_flags import add_update_flags
 from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.colosseum.kit.batch import RADIO_MAP, TEST_SCENARIO, TEST_TRAFFIC
@@ -38,21 +43,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="its traffic scenario, which a batch file must name (10090)",
     )
-    parser.add_argument(
-        "--include",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="copy this file or folder too; may be repeated",
-    )
-    parser.add_argument(
+    add_repeatable(parser, "--include", "PATH", "copy this file or folder too", type=Path)
+    add_repeatable(
+        parser,
         "--with",
+        "PACKAGE",
+        "a library that the application imports, as pip names it",
         dest="libraries",
-        action="append",
-        default=[],
-        metavar="PACKAGE",
-        help="a library that the application imports, as pip names it; may be repeated",
     )
     add_scenario_changes(parser)
     add_update_flags(parser)

@@ -5,7 +5,7 @@ import os
 import sys
 from typing import Any
 
-from colossumo_ros.cli.arguments import between
+from colossumo_ros.cli.arguments import add_repeatable, between
 from colossumo_ros.cli.broker_flags import add_broker_flags, add_code_flags, broker_from
 from colossumo_ros.colosseum.job.layout import KIT_VARIABLE, Kit
 from colossumo_ros.colosseum.node.agent import Agent, AgentSettings
@@ -43,13 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ADDRESS[:PORT]",
         help=f"the radio's interface and UDP port ({EVERY_INTERFACE}:{RADIO_PORT})",
     )
-    parser.add_argument(
+    add_repeatable(
+        parser,
         "--addresses",
+        "ADDRESS[:PORT]",
+        "send every packet here, not to the nodes file's addresses",
         type=_address,
-        action="append",
-        default=[],
-        metavar="ADDRESS[:PORT]",
-        help="send every packet here, not to the nodes file's addresses; may be repeated",
     )
     parser.add_argument(
         "--its-listen",
@@ -57,13 +56,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ADDRESS:PORT",
         help="take ETSI's messages from another stack here",
     )
-    parser.add_argument(
+    add_repeatable(
+        parser,
         "--its-send",
+        "ADDRESS:PORT",
+        "send the vehicle's ETSI messages to another stack too",
         type=_address,
-        action="append",
-        default=[],
-        metavar="ADDRESS:PORT",
-        help="send the vehicle's ETSI messages to another stack too; may be repeated",
     )
     parser.add_argument(
         "--its-framing",

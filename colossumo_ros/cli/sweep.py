@@ -7,7 +7,12 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
-from colossumo_ros.cli.arguments import add_scenario_flags, between, scenario_changes
+from colossumo_ros.cli.arguments import (
+    add_repeatable,
+    add_scenario_flags,
+    between,
+    scenario_changes,
+)
 from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.cli.report import draw_afterwards
 from colossumo_ros.core.errors import RunError
@@ -22,13 +27,7 @@ from colossumo_ros.studies.terminal import outline
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scenario", help="a name from `colossumo list`, or a YAML file")
-    parser.add_argument(
-        "--vary",
-        action="append",
-        default=[],
-        metavar="KEY=V1,V2",
-        help="try each of these values of a scenario key; may be repeated",
-    )
+    add_repeatable(parser, "--vary", "KEY=V1,V2", "try each of these values of a scenario key")
     parser.add_argument(
         "--seeds",
         type=between(int, 1, 100_000),
@@ -36,12 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="run each combination with N seeds, from the scenario's own up (default: 1)",
     )
-    parser.add_argument(
+    add_repeatable(
+        parser,
         "--baseline",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="compare a varied key's other values with this one, seed by seed; may be repeated",
+        "KEY=VALUE",
+        "compare a varied key's other values with this one, seed by seed",
     )
     add_scenario_flags(parser, seed=False)
     where = parser.add_mutually_exclusive_group()
