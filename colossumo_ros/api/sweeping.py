@@ -11,8 +11,7 @@ from typing import Any
 from colossumo_ros.api.arguments import Folder, Request, Source
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.studies import local
-from colossumo_ros.studies.baseline import with_baseline
-from colossumo_ros.studies.plan import make_plan
+from colossumo_ros.studies.plan import make_plan, with_baseline
 from colossumo_ros.studies.reading import SweepResults
 from colossumo_ros.studies.sweep import prepare_folder, run_sweep
 from colossumo_ros.system.scratch import Scratch

@@ -35,7 +35,7 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.baseline:
         if arguments.video or not _is_sweep(folder):
             raise InputError("--baseline is for the report of a sweep's folder")
-        from colossumo_ros.studies.baseline import parse_baseline
+        from colossumo_ros.studies.plan import parse_baseline
         from colossumo_ros.studies.sweep import set_baseline
 
         set_baseline(folder, parse_baseline(arguments.baseline))

@@ -19,8 +19,7 @@ from colossumo_ros.core.errors import RunError
 from colossumo_ros.results.summary import VALID
 from colossumo_ros.results.text import counted
 from colossumo_ros.studies import cluster, local
-from colossumo_ros.studies.baseline import parse_baseline, with_baseline
-from colossumo_ros.studies.plan import make_plan, parse_varied
+from colossumo_ros.studies.plan import make_plan, parse_baseline, parse_varied, with_baseline
 from colossumo_ros.studies.sweep import Findings, Runner, Summaries, prepare_folder, run_sweep
 from colossumo_ros.studies.terminal import outline
 

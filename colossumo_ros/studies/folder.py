@@ -23,8 +23,7 @@ from colossumo_ros.scenario.provenance import (
     hashes_now,
     unmatched,
 )
-from colossumo_ros.studies.baseline import with_baseline
-from colossumo_ros.studies.plan import DRAFT, Job, Plan, identity
+from colossumo_ros.studies.plan import DRAFT, Job, Plan, identity, with_baseline
 from colossumo_ros.studies.table import PENDING, read_table, with_parts
 from colossumo_ros.system.scratch import DRAFT_SUFFIX
 

@@ -1,4 +1,7 @@
-"""What a sweep will run: every combination of the varied values, with every seed."""
+"""What a sweep will run: every combination of the varied values, with every seed.
+
+Its baseline is the values of some varied keys, against which the others are compared.
+"""
 
 import hashlib
 import itertools
@@ -8,12 +11,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.results.layout import FORMAT
-from colossumo_ros.scenario.loading import load_scenario, title_of
+from colossumo_ros.scenario.loading import load_scenario, parse_setting, title_of
 from colossumo_ros.scenario.provenance import input_hashes, versions
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.scenario.yaml_text import parse_yaml
@@ -167,3 +170,33 @@ def _check_told_apart(key: str, values: Sequence[Any]) -> None:
 def combination_error(values: Mapping[str, Any], problem: object) -> InputError:
     """Makes an error that says which combination has the problem."""
     return InputError(f"with {describe(values)}: {problem}" if values else str(problem))
+
+
+def parse_baseline(texts: Sequence[str]) -> dict[str, Any]:
+    baseline: dict[str, Any] = {}
+    for key, value in map(parse_setting, texts):
+        if key in baseline:
+            raise InputError(f"{key} is given two baselines, and can have only one")
+        baseline[key] = value
+    return baseline
+
+
+def with_baseline(plan: Plan, baseline: Mapping[str, Any]) -> Plan:
+    """Returns the plan with this baseline or, if it is empty, with the one that it had."""
+    for key in baseline.keys() - plan.varied.keys():
+        raise InputError(f"the baseline's {key} is not varied; {suggestion(key, plan.varied)}")
+    chosen = {key: _among(plan, key, baseline[key]) for key in plan.varied if key in baseline}
+    return structs.replace(plan, baseline=chosen or plan.baseline)
+
+
+def _among(plan: Plan, key: str, wanted: Any) -> Any:
+    """Finds the varied value that is meant. 0.0 may stand for 0, but false may not."""
+    values = plan.varied[key]
+    exact = [value for value in values if identity(value) == identity(wanted)]
+    equal = [value for value in values if are_numbers([value, wanted]) and value == wanted]
+    if not (exact or equal):
+        listed = ", ".join(map(identity, values))
+        raise InputError(
+            f"the baseline {key}={as_text(wanted)} is not among that key's values: {listed:.300}"
+        )
+    return (exact or equal)[0]

@@ -9,9 +9,8 @@ import numpy as np
 from colossumo_ros.core.errors import InputError, naming
 from colossumo_ros.results.summary import VALID
 from colossumo_ros.results.tables import Column, Table, numbers
-from colossumo_ros.studies.baseline import with_baseline
 from colossumo_ros.studies.folder import read_plan
-from colossumo_ros.studies.plan import Plan, any_equal, as_text
+from colossumo_ros.studies.plan import Plan, any_equal, as_text, with_baseline
 from colossumo_ros.studies.points import Point, differences_of, estimates_table, points_of
 from colossumo_ros.studies.quantities import is_of_a_part, is_quantity
 from colossumo_ros.studies.table import PENDING, read_table

@@ -10,7 +10,6 @@ from typing import Any
 from msgspec import Struct
 
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.studies.baseline import with_baseline
 from colossumo_ros.studies.folder import (
     check_resumable,
     clear_drafts,
@@ -23,7 +22,7 @@ from colossumo_ros.studies.folder import (
     write_plan,
 )
 from colossumo_ros.studies.local import Endings, check_combinations
-from colossumo_ros.studies.plan import Job, Plan
+from colossumo_ros.studies.plan import Job, Plan, with_baseline
 from colossumo_ros.studies.points import Point, write_estimates
 from colossumo_ros.studies.table import read_table, with_parts, write_table
 

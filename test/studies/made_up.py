@@ -2,9 +2,8 @@
 
 import csv
 
-from colossumo_ros.studies.baseline import with_baseline
 from colossumo_ros.studies.folder import make_folder
-from colossumo_ros.studies.plan import make_plan
+from colossumo_ros.studies.plan import make_plan, with_baseline
 from colossumo_ros.studies.points import write_estimates
 from colossumo_ros.studies.table import read_table, write_table
 

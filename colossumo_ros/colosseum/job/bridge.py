@@ -5,9 +5,8 @@ import socket
 import time
 from ipaddress import IPv4Interface
 
-from colossumo_ros.colosseum.job.layout import Kit
+from colossumo_ros.colosseum.job.layout import STOP, Kit
 from colossumo_ros.colosseum.job.processes import Processes, Stopped
-from colossumo_ros.colosseum.job.status import STOP
 from colossumo_ros.colosseum.job.wired import check_off_the_wire
 from colossumo_ros.colosseum.protocol import wire
 from colossumo_ros.colosseum.protocol.addresses import parse_address

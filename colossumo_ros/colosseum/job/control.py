@@ -8,8 +8,17 @@ import sys
 import time
 from typing import IO
 
-from colossumo_ros.colosseum.job.layout import LOGS, STATE, Kit
-from colossumo_ros.colosseum.job.status import ENDINGS, START, STOP, TOLD, read_status, write_status
+from colossumo_ros.colosseum.job.layout import (
+    ENDINGS,
+    LOGS,
+    START,
+    STATE,
+    STOP,
+    TOLD,
+    Kit,
+    read_status,
+    write_status,
+)
 from colossumo_ros.core.errors import InputError
 
 _TURN_SECONDS = 3.0

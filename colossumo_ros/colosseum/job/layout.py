@@ -1,5 +1,6 @@
 """Where things lie on a node, and what a kit tells it."""
 
+import json
 import os
 import shlex
 from pathlib import Path
@@ -8,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.system.whole_files import write_whole
 
 # Colosseum's own places.
 RADIO_API = Path("/root/radio_api")
@@ -20,6 +22,12 @@ STATE = Path("/run/colossumo")  # it is in no snapshot of the image
 SET_UP_SECONDS = 180  # for the radios to come up and SUMO to load
 WIND_DOWN_SECONDS = 15  # for the last packets, and for a run that is a little behind its pace
 KIT_VARIABLE = "COLOSSUMO_KIT"  # the folder of the kit that started this process
+
+# The control scripts and a node's supervisor tell each other these things through files.
+START, STOP = STATE / "start", STATE / "stop"  # each exists once its script has been called
+TOLD = STATE / "told"  # it exists once status.sh has given a stopped job's ending
+ENDINGS = ("FINISHED", "ERROR")
+_STATUS = STATE / "status.json"
 
 
 class Job(Struct, frozen=True):
@@ -83,3 +91,12 @@ class Kit:
         if settings.get("NODE_ID") not in [str(node) for node in self.job.nodes]:
             raise InputError(f"the NODE_ID in {RADIO_CONF} is not in the kit's nodes file")
         return settings
+
+
+def write_status(status: str, info: str) -> None:
+    write_whole(_STATUS, json.dumps({"STATUS": status, "INFO": info}))
+
+
+def read_status() -> dict[str, str] | None:
+    """Returns the status, or None before the first call of a control script."""
+    return json.loads(_STATUS.read_text()) if _STATUS.exists() else None

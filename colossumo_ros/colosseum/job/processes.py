@@ -6,8 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from colossumo_ros.colosseum.job.layout import Kit
-from colossumo_ros.colosseum.job.status import STOP
+from colossumo_ros.colosseum.job.layout import STOP, Kit
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.system.processes import Child, end_children, how_it_ended, start_child
 

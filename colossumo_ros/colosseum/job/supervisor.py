@@ -11,9 +11,8 @@ from ipaddress import IPv4Interface
 from pathlib import Path
 
 from colossumo_ros.colosseum.job.bridge import Bridge
-from colossumo_ros.colosseum.job.layout import SET_UP_SECONDS, STATE, Kit
+from colossumo_ros.colosseum.job.layout import SET_UP_SECONDS, START, STATE, Kit, write_status
 from colossumo_ros.colosseum.job.processes import Processes, Stopped
-from colossumo_ros.colosseum.job.status import START, write_status
 from colossumo_ros.colosseum.job.wired import (
     Announcer,
     Listener,
