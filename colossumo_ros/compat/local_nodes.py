@@ -19,7 +19,6 @@ from colossumo_ros.system.processes import Child, children, how_it_ended, start_
 
 Say = Callable[[str], None]
 
-_CONNECT_SECONDS = 3
 _START_SECONDS = 60
 _STOP_SECONDS = 5
 _SLOWEST = 0.95  # of real time
@@ -28,15 +27,11 @@ _SLOWEST = 0.95  # of real time
 @contextlib.contextmanager
 def given_or_own_broker(wanted: Broker, say: Say) -> Iterator[Broker]:
     """Yields the `wanted` broker if it listens, and otherwise starts one on this machine."""
-    with contextlib.ExitStack() as stack:
-        try:
-            socket.create_connection((wanted.host, wanted.port), _CONNECT_SECONDS).close()
-            broker = wanted
-        except OSError:
-            broker = stack.enter_context(
-                local_broker(0 if is_listening(wanted.port) else wanted.port)
-            )
-            say(f"no broker listens at {wanted}, so this run starts its own at {broker}")
+    if is_listening(wanted.port, wanted.host):
+        yield wanted
+        return
+    with local_broker(0 if is_listening(wanted.port) else wanted.port) as broker:
+        say(f"no broker listens at {wanted}, so this run starts its own at {broker}")
         yield broker
 
 

@@ -1,8 +1,8 @@
 """What only the first node does: it starts the broker, checks the nodes and runs SUMO."""
 
 import json
-import socket
 import time
+from functools import partial
 from ipaddress import IPv4Interface
 
 from colossumo_ros.colosseum.job.layout import STOP, Kit
@@ -10,8 +10,9 @@ from colossumo_ros.colosseum.job.processes import Processes, Stopped
 from colossumo_ros.colosseum.job.wired import check_off_the_wire
 from colossumo_ros.colosseum.protocol import wire
 from colossumo_ros.colosseum.protocol.addresses import parse_address
-from colossumo_ros.colosseum.protocol.connection import DEFAULT_PORT, Broker, Connection
+from colossumo_ros.colosseum.protocol.connection import Broker, Connection
 from colossumo_ros.colosseum.protocol.limits import Drops
+from colossumo_ros.colosseum.rehearsal.mosquitto import is_listening, write_config
 from colossumo_ros.colosseum.relay.checkup import Checkup
 from colossumo_ros.colosseum.relay.nodes import Node
 from colossumo_ros.core.errors import RunError
@@ -33,10 +34,10 @@ class Bridge:
     def start_broker(self) -> None:
         """Starts mosquitto on the wired network alone, which is private to the reservation."""
         config = self._processes.logs / "mosquitto.conf"
-        lines = ["user root", "set_tcp_nodelay true", "allow_anonymous true"]
-        config.write_text("\n".join([*lines, f"listener {DEFAULT_PORT} {self._broker.host}", ""]))
+        write_config(config, self._broker)
         self._processes.start("broker", self._kit.command("broker", "-c", config), needed=True)
-        if not self._processes.wait(self._broker_listens, _BROKER_SECONDS):
+        listens = partial(is_listening, self._broker.port, self._broker.host)
+        if not self._processes.wait(listens, _BROKER_SECONDS):
             raise self._processes.failure("broker")
 
     def await_nodes(self, deadline: float) -> None:
@@ -98,8 +99,3 @@ class Bridge:
             connection.publish(wire.SIGNALS, wire.encode(wire.Stop()))
             connection.poll_until(lambda: run.poll() is not None, 1)
         connection.close()
-
-    def _broker_listens(self) -> bool:
-        with socket.socket() as client:
-            client.settimeout(1)
-            return client.connect_ex((self._broker.host, self._broker.port)) == 0

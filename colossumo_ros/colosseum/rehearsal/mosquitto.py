@@ -16,7 +16,7 @@ from colossumo_ros.system.processes import Child, children, start_child
 from colossumo_ros.system.scratch import Scratch
 
 LOOPBACK = "127.0.0.1"
-_START_SECONDS = 20
+_CONNECT_SECONDS, _START_SECONDS = 3, 20
 _OPEN = "allow_anonymous true"
 _NO_CONFIG = (
     "colossumo: mosquitto may not read a configuration in the temporary folder, as under AppArmor; "
@@ -33,11 +33,20 @@ def free_port() -> int:
         return int(server.getsockname()[1])
 
 
-def is_listening(port: int) -> bool:
-    """Whether anything accepts connections on this port of the loopback address."""
-    with socket.socket() as client:
-        client.settimeout(1)
-        return client.connect_ex((LOOPBACK, port)) == 0
+def is_listening(port: int, host: str = LOOPBACK) -> bool:
+    """Whether anything accepts connections on this port."""
+    try:
+        with socket.create_connection((host, port), _CONNECT_SECONDS):
+            return True
+    except OSError:
+        return False
+
+
+def write_config(file: Path, broker: Broker, settings: str = _OPEN) -> None:
+    """Writes a configuration with which mosquitto listens at the broker's address alone."""
+    # As root it would change user, and the kernel would then no longer end it with us.
+    lines = ["user root", "set_tcp_nodelay true", f"listener {broker.port} {broker.host}"]
+    file.write_text("\n".join([*lines, settings, ""]))
 
 
 @contextlib.contextmanager
@@ -54,9 +63,7 @@ def local_broker(port: int = 0, settings: str = _OPEN) -> Iterator[Broker]:
     port = port or free_port()
     with Scratch() as folder, children() as started:
         config, log = Path(folder, "mosquitto.conf"), Path(folder, "log")
-        # As root it would change user, and the kernel would then no longer end it with us.
-        lines = ["user root", "set_tcp_nodelay true", f"listener {port} {LOOPBACK}", settings, ""]
-        config.write_text("\n".join(lines))
+        write_config(config, Broker(LOOPBACK, port), settings)
         failure = _start([program, "-c", str(config)], port, log, started)
         if "Unable to open config file" in failure and settings == _OPEN:
             # Ubuntu's AppArmor profile does this. With no file, mosquitto serves only the loopback.
