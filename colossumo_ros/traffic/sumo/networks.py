@@ -6,6 +6,7 @@ import gzip
 import io
 import subprocess
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -81,6 +82,14 @@ def root_element(file: Path) -> str:
         _, root = next(ElementTree.iterparse(stream, ["start"]))
         return str(root.tag).rpartition("}")[2]
     return ""
+
+
+def elements_of(file: Path) -> Iterator[ElementTree.Element]:
+    """Yields a file's elements, as far as it can be read. SUMO will say what is wrong with it."""
+    with contextlib.suppress(*UNREADABLE), open_unpacked(file) as stream:
+        for _, element in ElementTree.iterparse(stream):
+            yield element
+            element.clear()
 
 
 def _convert(source: Path, root: str, scratch: Path) -> Path:
