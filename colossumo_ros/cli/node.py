@@ -96,7 +96,7 @@ def main(arguments: argparse.Namespace) -> int:
     return serve(settings, allowed, arguments.quiet)
 
 
-def serve(settings: "AgentSettings", allowed: "AllowedCode", quiet: bool) -> int:
+def serve(settings: AgentSettings, allowed: AllowedCode, quiet: bool) -> int:
     """Runs an agent, and returns the exit status."""
 
     def warn(text: str) -> None:

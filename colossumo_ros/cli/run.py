@@ -101,9 +101,9 @@ def main(arguments: argparse.Namespace) -> int:
 
 def carry_out(
     arguments: argparse.Namespace,
-    scenario: "Scenario",
+    scenario: Scenario,
     relayed: "RelaySettings | None" = None,
-    extras: Sequence["Attachment"] = (),
+    extras: Sequence[Attachment] = (),
     name: str = "",
 ) -> int:
     """Runs the scenario as the flags of `add_run_flags` say, and returns the exit status."""
@@ -120,7 +120,7 @@ def carry_out(
     progress, drawer = Progress(), Drawer()
     attachments = [progress, *extras] if arguments.no_report else [progress, *extras, drawer]
 
-    def end(summary: "Summary", report: bool = True) -> int:
+    def end(summary: Summary, report: bool = True) -> int:
         os.chdir(home)  # an application may have left it
         print_summary(name, summary, progress.folder)
         if report and not arguments.no_report and summary.status != "interrupted":

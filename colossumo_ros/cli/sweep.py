@@ -80,7 +80,7 @@ class _Progress:
         self._earlier: int | None = None
         self._start = self._next = time.monotonic()
 
-    def show(self, summaries: "Summaries") -> None:
+    def show(self, summaries: Summaries) -> None:
         now, done, terminal = time.monotonic(), len(summaries), sys.stderr.isatty()
         if self._earlier is None:
             self._earlier = done
@@ -99,7 +99,7 @@ class _Progress:
         sys.stderr.flush()
 
 
-def _conclude(folder: Path, findings: "Findings", report: bool) -> int:
+def _conclude(folder: Path, findings: Findings, report: bool) -> int:
     print(*outline(findings), sep="\n")
     print(f"Results: {folder}", flush=True)
     if report:

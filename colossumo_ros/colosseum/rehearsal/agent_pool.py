@@ -18,20 +18,20 @@ _SPARES = 2  # loaded beforehand, for an application that is slow to import
 _LOAD_SECONDS = 120.0
 
 
-class _Process:
+class _Agent(Fork):
     """A fork of this process, which has none of the user's code: each agent loads its own."""
 
     def __init__(self, load: LoadAgent) -> None:
         self.pipe, theirs = multiprocessing.Pipe()
-        self.process = Fork(_work, load, theirs)
-        theirs.close()
+        with theirs:
+            super().__init__(_work, load, theirs)
 
 
 class AgentPool:
     def __init__(self, load: LoadAgent) -> None:
         self._load = load
-        self._spares: list[_Process] = []
-        self._agents: dict[int, _Process] = {}
+        self._spares: list[_Agent] = []
+        self._agents: dict[int, _Agent] = {}
 
     def __contains__(self, node: int) -> bool:
         return node in self._agents
@@ -49,13 +49,13 @@ class AgentPool:
 
     def renew_spares(self) -> None:
         """Replaces the spare agents for a new run, before which the user may have edited code."""
-        _end(self._spares)
-        self._spares = [_Process(self._load) for _ in range(_SPARES)]
+        end_children(self._spares)
+        self._spares = [_Agent(self._load) for _ in range(_SPARES)]
 
     def start(self, node: int) -> None:
         if len(self._agents) >= MOST_AGENTS:
             raise RunError(f"a rehearsal runs {MOST_AGENTS} agents at most; give fewer --nodes")
-        self._spares.append(_Process(self._load))
+        self._spares.append(_Agent(self._load))
         self._agents[node] = agent = self._spares.pop(0)
         with contextlib.suppress(OSError):  # `fate` reports an agent that has ended
             agent.pipe.send(node)
@@ -67,15 +67,15 @@ class AgentPool:
     def fate(self, node: int) -> str | None:
         """Says how a node's agent ended, or returns None if it is still running."""
         agent = self._agents[node]
-        if agent.process.exitcode is None:
+        if agent.exitcode is None:
             return None
         with contextlib.suppress(EOFError, OSError):
             if refusal := agent.pipe.recv():
                 return f"could not start: {refusal}"
-        return f"ended with status {agent.process.exitcode}"
+        return f"ended with status {agent.exitcode}"
 
     def close(self) -> None:
-        _end([*self._agents.values(), *self._spares])
+        end_children([*self._agents.values(), *self._spares])
 
 
 def _work(load: LoadAgent, pipe: Connection) -> None:
@@ -90,7 +90,3 @@ def _work(load: LoadAgent, pipe: Connection) -> None:
         pipe.send(str(error))
     except KeyboardInterrupt:
         pass
-
-
-def _end(agents: list[_Process]) -> None:
-    end_children([agent.process for agent in agents])
