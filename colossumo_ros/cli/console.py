@@ -3,12 +3,14 @@
 import sys
 import textwrap
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from colossumo_ros.cli.messages import say
-from colossumo_ros.monitors.catalogue import INCIDENTS
+from colossumo_ros.monitors.catalogue import FIGURES, INCIDENTS
 from colossumo_ros.results.summary import NodesSummary, Summary
+from colossumo_ros.results.text import shown
 from colossumo_ros.simulation.run import Attachment, Run
 
 EXIT_STATUS = {"completed": 0, "stopped": 0, "interrupted": 130}
@@ -70,6 +72,7 @@ def print_summary(name: str, summary: Summary, folder: Path) -> None:
         ("manoeuvres done", figures["maneuvers_completed"] or None, "{}"),
         ("manoeuvres aborted", figures["maneuvers_aborted"] or None, "{}"),
         ("fallbacks", figures["fallbacks"] or None, "{}"),
+        *_declared_rows(figures),
         ("steps behind pace", summary.overruns or None, "{}"),
         *(_node_rows(summary.colosseum) if summary.colosseum else []),
         *[(metric, value, "{:.6g}") for metric, value in summary.metrics.items()],
@@ -85,6 +88,13 @@ def print_summary(name: str, summary: Summary, folder: Path) -> None:
     print(f"Results: {folder}", flush=True)
     if summary.error:
         say(summary.error)
+
+
+def _declared_rows(figures: dict[str, Any]) -> Iterator[tuple[str, Any, str]]:
+    for name, figure in FIGURES.items():
+        value = figures[name]
+        if figure.in_terminal and value is not None and (value or not figure.hide_zero):
+            yield figure.title.lower(), f"{shown(value)} {figure.unit}".rstrip(), "{}"
 
 
 def _node_rows(nodes: NodesSummary) -> list[tuple[str, Any, str]]:

@@ -19,6 +19,7 @@ class Figure(NamedTuple):
     values: Literal["any", "not negative", "share"]
     in_groups: bool = True
     hide_zero: bool = False  # In a report, rows of zeros would hide those that say something.
+    in_terminal: bool = False  # The few lines that a run prints as it ends have it too.
 
     @classmethod
     def counting(cls, name: str, title: str, hide_zero: bool = False) -> "Figure":

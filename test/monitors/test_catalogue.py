@@ -17,7 +17,7 @@ MONITOR = """
     from colossumo_ros.monitors.monitor import Monitor
     from colossumo_ros.results.figure import Figure
 
-    TOP_SPEED = Figure("top_speed", "Top speed", "m/s", "most", "not negative")
+    TOP_SPEED = Figure("top_speed", "Top speed", "m/s", "most", "not negative", in_terminal=True)
     SURPLUS = Figure("surplus", "Speed over 25", "m/s", "mean", "any")
 
     class Speeding(Incident, frozen=True):
@@ -61,9 +61,12 @@ def test_a_new_figure_takes_one_file(tmp_path):
         MONITOR,
         ["sweep", "two.yaml", "--vary", "platoons.b.speed=20,30", "--jobs", "1", "--out", "out"],
         ["report", fast],
+        ["run", "two.yaml", "--set", "platoons.b.speed=30", "--no-ros", "--no-report"],
         ["compare", slow, fast, "--out", "both"],
     )
     assert done.returncode == 0, done.stderr
+    assert "  top speed           30 m/s\n" in done.stdout and "over 25" not in done.stdout
+    assert "  speeding tickets    2\n" in done.stdout
     run, sweep = Results(tmp_path / fast), Results(tmp_path / "out")
     new = {"speedings": 2, "surplus": pytest.approx((-15 + 5 + 5) / 3), "top_speed": 30}
     assert list(run.summary) == [*SUMMARY_ORDER, *new]
