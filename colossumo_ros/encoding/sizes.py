@@ -18,7 +18,8 @@ _FIXED = {float: 4, int: 4, bool: 1, type(None): 1, msgspec.UnsetType: 0}
 _BYTES = (bytes, bytearray, memoryview)
 # ETSI's collective perception message, in bytes: with no object, and for each object.
 _CPM, _CPM_OBJECT = 37, 28.15
-# Each text in the product's own messages is an id or a choice, however it is spelt.
+# Each text in the product's own messages is an id or a choice, however it is spelt. They are
+# listed here since a packet from outside is sized by its type alone. A test finds one left out.
 _OWN_TYPES = frozenset(
     {"intention", "coordinated_maneuver", "maneuver_request", "maneuver_reply"}
     | {"platoon_command", "platoon_status", "platoon_formation", "platoon_join"}

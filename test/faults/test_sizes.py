@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import json
+import re
 
 import numpy as np
 import pytest
@@ -61,6 +62,17 @@ def test_no_size_in_a_manoeuvre_follows_its_text(simulate, name):
     for kind, content, size in told:
         if kind != "beacon":
             assert payload_size(kind, content.replace('"p', '"platoon').encode(), "json") == size
+
+
+def test_no_message_that_the_product_sends_is_sized_by_its_text():
+    """It reads the source, since no one run sends every type."""
+    sending = re.compile(r'\.(?:broadcast|send)\w*\(\s*(?:[\w.\[\]-]+,\s*)?"(\w+)"')
+    package = ROOT / "colossumo_ros"
+    files = [*package.glob("platooning/*.py"), *package.glob("vehicle/*.py")]
+    types = {name for file in files for name in sending.findall(file.read_text(encoding="utf-8"))}
+    assert types > {"maneuver_reply", "platoon_roll_call", "platoon_status"}
+    for name in types - {"beacon", "position", "emergency", "detections"}:  # these have a size
+        assert message_size(name, "a long id") == 44 + 4, f"add {name} to encoding/sizes.py"
 
 
 def test_detections_are_as_large_as_a_cpm(case):
