@@ -1,5 +1,6 @@
 """The files that SUMO reads for a scenario, and the folders that it writes in."""
 
+import contextlib
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,7 +9,7 @@ from xml.etree import ElementTree
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.traffic.sumo.inputs import SumoInputs, file_names
-from colossumo_ros.traffic.sumo.networks import elements_of
+from colossumo_ros.traffic.sumo.networks import UNREADABLE, open_unpacked
 from colossumo_ros.traffic.sumo.options import is_input, split_flags
 from colossumo_ros.traffic.sumo.outputs import named_outputs
 
@@ -81,7 +82,13 @@ def portable_flags(items: list[object], moved: Callable[[Path], str]) -> list[st
 
 
 def _named_in(file: Path) -> list[Path]:
-    names = [name for each in elements_of(file) if (name := each.get(_READERS.get(each.tag, "")))]
+    names = []
+    # SUMO will say what is wrong with a file that cannot be read.
+    with contextlib.suppress(*UNREADABLE), open_unpacked(file) as stream:
+        for _, element in ElementTree.iterparse(stream):
+            if name := element.get(_READERS.get(element.tag, "")):
+                names.append(name)
+            element.clear()
     for name in filter(os.path.isabs, names):
         raise InputError(f"{file} names {name}, which no node has; make it relative")
     return [file.parent / name for name in names]

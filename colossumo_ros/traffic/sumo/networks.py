@@ -6,12 +6,11 @@ import gzip
 import io
 import subprocess
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from colossumo_ros.core.errors import InputError, naming
+from colossumo_ros.core.errors import InputError
 from colossumo_ros.system.cache import cached
 from colossumo_ros.system.hashing import sha256_of
 from colossumo_ros.system.scratch import Scratch
@@ -84,17 +83,12 @@ def root_element(file: Path) -> str:
     return ""
 
 
-def elements_of(file: Path) -> Iterator[ElementTree.Element]:
-    """Yields a file's elements, as far as it can be read. SUMO will say what is wrong with it."""
-    with contextlib.suppress(*UNREADABLE), open_unpacked(file) as stream:
-        for _, element in ElementTree.iterparse(stream):
-            yield element
-            element.clear()
-
-
 def _convert(source: Path, root: str, scratch: Path) -> Path:
-    with naming(f"cannot read {source}", *UNREADABLE), open_unpacked(source) as stream:
-        content = _nodes_first(stream.read()) if root == "osm" else stream.read()
+    try:
+        with open_unpacked(source) as stream:
+            content = _nodes_first(stream.read()) if root == "osm" else stream.read()
+    except UNREADABLE as error:
+        raise InputError(f"cannot read {source}: {error}") from None
     (scratch / "map.xml").write_bytes(content)
     if root not in _IMPORTS:
         return scratch / "map.xml"

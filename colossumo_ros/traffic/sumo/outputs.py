@@ -11,13 +11,14 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from xml.etree import ElementTree
 
 from msgspec import Struct
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.system.whole_files import drafting
 from colossumo_ros.traffic.sumo.inputs import SumoInputs, file_names
-from colossumo_ros.traffic.sumo.networks import elements_of
+from colossumo_ros.traffic.sumo.networks import UNREADABLE, open_unpacked
 from colossumo_ros.traffic.sumo.options import is_output
 from colossumo_ros.traffic.sumo.truncation import has_room, is_whole
 
@@ -184,8 +185,11 @@ def named_outputs(inputs: SumoInputs) -> Iterator[_Output]:
         if (file := waiting.pop()).resolve() in seen:
             continue
         seen.add(file.resolve())
-        for element in elements_of(file):
-            if element.tag == "include":
-                waiting.append(file.parent / element.get("href", ""))
-            elif element.tag in _WRITERS and (name := element.get(_WRITERS[element.tag])):
-                yield _Output(file.parent, os.path.expandvars(name))
+        # SUMO will say what is wrong with a file that cannot be read.
+        with contextlib.suppress(*UNREADABLE), open_unpacked(file) as stream:
+            for _, element in ElementTree.iterparse(stream):
+                if element.tag == "include":
+                    waiting.append(file.parent / element.get("href", ""))
+                elif element.tag in _WRITERS and (name := element.get(_WRITERS[element.tag])):
+                    yield _Output(file.parent, os.path.expandvars(name))
+                element.clear()
