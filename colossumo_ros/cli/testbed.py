@@ -87,7 +87,6 @@ def _stand_in(arguments: argparse.Namespace) -> int:
 
 
 def _rehearse(arguments: argparse.Namespace) -> int:
-
     scenario = load_scenario(arguments.scenario, scenario_changes(arguments))
     settings = relay_settings(arguments, Broker(LOOPBACK, arguments.port or free_port()))
     # The reservation's own nodes file serves, but nothing is sent to its addresses.
