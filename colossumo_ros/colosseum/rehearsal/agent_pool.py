@@ -4,13 +4,11 @@ import contextlib
 import multiprocessing
 import os
 import sys
-import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.system.interrupts import uninterrupted
-from colossumo_ros.system.processes import end_with_parent
+from colossumo_ros.system.processes import Fork, end_children
 
 # Loads the user's code, and returns a function that serves as a given node until interrupted.
 LoadAgent = Callable[[], Callable[[int], int]]
@@ -18,26 +16,22 @@ LoadAgent = Callable[[], Callable[[int], int]]
 MOST_AGENTS = 128  # each is a process
 _SPARES = 2  # loaded beforehand, for an application that is slow to import
 _LOAD_SECONDS = 120.0
-_GRACE = 0.7  # s between asking and killing
 
 
-class _Process:
+class _Agent(Fork):
     """A fork of this process, which has none of the user's code: each agent loads its own."""
 
     def __init__(self, load: LoadAgent) -> None:
-        context = multiprocessing.get_context("fork")
-        self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=_work, args=(load, theirs))
-        with uninterrupted:  # Python drops a Ctrl-C that comes in the hooks of a fork
-            self.process.start()
-        theirs.close()
+        self.pipe, theirs = multiprocessing.Pipe()
+        with theirs:
+            super().__init__(_work, load, theirs)
 
 
 class AgentPool:
     def __init__(self, load: LoadAgent) -> None:
         self._load = load
-        self._spares: list[_Process] = []
-        self._agents: dict[int, _Process] = {}
+        self._spares: list[_Agent] = []
+        self._agents: dict[int, _Agent] = {}
 
     def __contains__(self, node: int) -> bool:
         return node in self._agents
@@ -55,13 +49,13 @@ class AgentPool:
 
     def renew_spares(self) -> None:
         """Replaces the spare agents for a new run, before which the user may have edited code."""
-        _end(self._spares)
-        self._spares = [_Process(self._load) for _ in range(_SPARES)]
+        end_children(self._spares)
+        self._spares = [_Agent(self._load) for _ in range(_SPARES)]
 
     def start(self, node: int) -> None:
         if len(self._agents) >= MOST_AGENTS:
             raise RunError(f"a rehearsal runs {MOST_AGENTS} agents at most; give fewer --nodes")
-        self._spares.append(_Process(self._load))
+        self._spares.append(_Agent(self._load))
         self._agents[node] = agent = self._spares.pop(0)
         with contextlib.suppress(OSError):  # `fate` reports an agent that has ended
             agent.pipe.send(node)
@@ -73,21 +67,18 @@ class AgentPool:
     def fate(self, node: int) -> str | None:
         """Says how a node's agent ended, or returns None if it is still running."""
         agent = self._agents[node]
-        if agent.process.exitcode is None:
+        if agent.exitcode is None:
             return None
         with contextlib.suppress(EOFError, OSError):
             if refusal := agent.pipe.recv():
                 return f"could not start: {refusal}"
-        return f"ended with status {agent.process.exitcode}"
+        return f"ended with status {agent.exitcode}"
 
     def close(self) -> None:
-        _end([*self._agents.values(), *self._spares])
+        end_children([*self._agents.values(), *self._spares])
 
 
 def _work(load: LoadAgent, pipe: Connection) -> None:
-    os.setsid()  # Ctrl-C reaches only the parent, which chooses the order of the ending
-    end_with_parent()
-    uninterrupted.lower()
     os.dup2(2, 1)  # the parent's output may be a pipe that nobody reads, where a print would hang
     if random := sys.modules.get("numpy.random"):
         random.seed()  # or every agent would draw the same numbers
@@ -99,16 +90,3 @@ def _work(load: LoadAgent, pipe: Connection) -> None:
         pipe.send(str(error))
     except KeyboardInterrupt:
         pass
-
-
-def _end(agents: list[_Process]) -> None:
-    deadline = time.monotonic() + _GRACE
-    for agent in agents:
-        agent.process.terminate()
-    try:
-        for agent in agents:
-            agent.process.join(max(deadline - time.monotonic(), 0))
-    finally:
-        for agent in agents:
-            agent.process.kill()
-            agent.process.join(5)
