@@ -19,8 +19,8 @@
 # feed_leader        [speed, acceleration, controller_acceleration, x, y, time]
 # feed_front         the same, of the car in front
 # A station that has a signal, and no other:
-# extend_phase       [s]
-# shorten_phase      [s]
+# extend_phase       [s], or [s, phase number] to have it rejected if that phase has ended
+# shorten_phase      the same
 # request_phase      [phase number, or null to withdraw the request]
 # A pedestrian takes only set_cruise_speed and release.
 

@@ -30,7 +30,8 @@ int32[] light_link                 # which of that signal's lights is this vehic
 float64[] light_distance           # m from the front bumper to the stop line
 string[] light_color               # "green", "yellow", "red" or "off"; empty beyond 100 m
 # For a station that has a signal, a JSON object: id, phase, state, elapsed, remaining, fixed_time,
-# requested, phases and approaches. Empty for all others.
+# requested, phases, approaches, kind, most_remaining, following, until and usual, as in
+# core/signals.py. Empty for all others.
 string[] signal
 float64[] keep_clear               # as give_way: to a junction that a queue would leave it standing in
 float64[] stop_light               # as give_way: to a yellow or red light that it can still stop for

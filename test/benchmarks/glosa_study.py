@@ -63,7 +63,10 @@ if __name__ == "__main__":
     parser.add_argument("--kinds", nargs="+", default=KINDS)
     parser.add_argument("--demands", nargs="+", type=int, default=(60, 300, 700))
     given = parser.parse_args()
-    print("program, cars/h, driver: extra time loss (mean, worst run; mean and worst finished car); stops on, off")
+    print(
+        "program, cars/h, driver: extra time loss of the mean and the worst run; "
+        "of the mean and the worst finished car; stops with and without advice"
+    )
     with tempfile.TemporaryDirectory() as folder:
         nets = {kind: network(kind, Path(folder)) for kind in given.kinds}
         for kind, demand, driver in itertools.product(nets, given.demands, ("krauss", "idm")):

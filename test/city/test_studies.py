@@ -12,7 +12,7 @@ from colossumo_ros.cli.main import main
 from colossumo_ros.report.digest import Digest
 from colossumo_ros.report.replay import replay
 from colossumo_ros.results.reading import RunResults
-from support import Results, colossumo, needs_ros, thorough, write
+from support import ROOT, Results, colossumo, needs_ros, thorough, write
 
 OFF = {"v2x.message_loss_rate": 1}
 AMBULANCE = {"size": 1, "speed": 13, "position": 250, "route": ["from_west", "to_east"]}
@@ -34,8 +34,16 @@ def test_advice_spares_cars_their_stops(simulate):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("kind", glosa_study.KINDS)
-@pytest.mark.parametrize(("per_hour", "driver", "seed"), [(150, "idm", 10), (600, "krauss", 11)])
+@pytest.mark.parametrize(
+    ("kind", "per_hour", "driver", "seed"),
+    [
+        ("static", 150, "idm", 10),
+        ("static", 700, "krauss", 11),
+        ("actuated", 700, "krauss", 1),
+        ("actuated", 700, "krauss", 2),
+        ("NEMA", 400, "idm", 3),
+    ],
+)
 def test_advice_never_costs_much_time(tmp_path, kind, per_hour, driver, seed):
     on, off, _ = glosa_study.compare(glosa_study.network(kind, tmp_path), per_hour, driver, seed)
     assert on["time_loss"] < off["time_loss"] + 3
@@ -59,6 +67,36 @@ def test_a_warning_prevents_collisions(simulate):
     assert (on["collisions"], off["min_post_encroachment_time"]) == (0, 0)
     assert on["min_post_encroachment_time"] > 0.5
     assert off["collisions"] > 0
+
+
+@needs_ros
+@pytest.mark.thorough
+@pytest.mark.parametrize("network", ["spatem-actuated/a.net.xml", "nema-greens/net.net.xml"])
+def test_forecasts_are_the_same_on_the_graph_and_reach_a_node(simulate, run, tmp_path, network):
+    code = """
+        from colossumo_ros import Application
+
+        class Station(Application):
+            def on_start(self):
+                self.every(1.25, self.look)
+
+            def look(self):
+                signal = self.signal
+                self.record("told", kind=signal.kind, lights=signal.forecast(0))
+                if signal.phases[signal.phase].stage and signal.elapsed < 2:
+                    signal.extend(1)
+    """
+    scenario = ROOT / "test/faults/cases/nema-greens/s.yaml"
+    changes = {"sumo.network": str(ROOT / "test/faults/cases" / network), "time": 12}
+    changes["roadside.station.application"] = str(write(tmp_path / "mine.py", code))
+    local, graph = simulate(scenario, changes), run(scenario, *flags_for(changes))
+    for file in "signals.csv", "events.csv":
+        assert (graph.folder / file).read_bytes() == (local.folder / file).read_bytes()
+    flags = [*flags_for(changes), "--pace", 3, "--no-ros", "--no-report", "--out", tmp_path / "out"]
+    done = colossumo("testbed", scenario, *flags)
+    assert done.returncode == 0, done.stderr
+    first, on_node = local.events("told")[0], Results(tmp_path / "out").events("told")[0]
+    assert (on_node["kind"], on_node["lights"][0]["color"]) == (first["kind"], "green")
 
 
 @needs_ros

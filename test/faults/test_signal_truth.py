@@ -7,6 +7,7 @@ import pytest
 
 import colossumo_ros as cs
 from colossumo_ros.learning import SignalEnv
+from random_roads.networks import Plan
 from support import thorough, write
 
 CASES = Path(__file__).parent / "cases"
@@ -62,3 +63,15 @@ def test_a_policy_on_a_nema_signal_is_refused_with_the_reason():
     scenario = CASES / "nema-greens/s.yaml"
     with pytest.raises(cs.RunError, match="is NEMA"), SignalEnv(scenario, "station") as env:
         env.reset()
+
+
+def test_a_level_crossing_is_refused_with_the_reason(tmp_path):
+    plan = Plan(13.9)
+    plan.node("m", 0, 0, type="rail_crossing")
+    for name, x, y in ("w", -99, 0), ("e", 99, 0), ("s", 0, -99), ("n", 0, 99):
+        plan.node(name, x, y)
+    for edge, allowed in ("wm", "passenger"), ("me", "passenger"), ("sm", "rail"), ("mn", "rail"):
+        plan.edge(*edge, allow=allowed)
+    station = {"position": {"x": 99, "y": 99}, "signal": "m"}
+    with pytest.raises(cs.InputError, match="'m' is a railway's signal or crossing"):
+        cs.run({"sumo": {"network": str(plan.build(tmp_path))}, "roadside": {"rsu": station}})
