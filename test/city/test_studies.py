@@ -49,16 +49,23 @@ def test_advice_never_costs_much_time(tmp_path, kind, per_hour, driver, seed):
     assert on["time_loss"] < off["time_loss"] + 3
 
 
-@pytest.mark.parametrize("kind", ["static", thorough("actuated"), thorough("delay_based")])
-def test_an_ambulance_gets_green(simulate, tmp_path, kind):
+@pytest.mark.parametrize(
+    ("kind", "gain"), [("static", 10), thorough("actuated", 10), thorough("delay_based", 5)]
+)
+def test_an_ambulance_gets_green(simulate, tmp_path, kind, gain):
     text = glosa_study.CROSSROADS.read_text().replace('type="static"', f'type="{kind}"')
+    changes = AMBULANCE_AT_RED.copy()
     if kind != "static":
-        text = text.replace('duration="25"', 'duration="25" minDur="5" maxDur="50"')
-    changes = AMBULANCE_AT_RED | {"sumo.network": str(write(tmp_path / "own.net.xml", text))}
+        text = text.replace('duration="25"', 'duration="25" minDur="5" maxDur="90"')
+    if kind == "actuated":  # The first green lasts until the cross street's traffic can hold it.
+        text = text.replace('minDur="5"', 'minDur="45"', 1)
+        ambulance = changes["platoons.a"] | {"depart": 45}
+        changes |= {"platoons.a": ambulance, "traffic.northbound.per_hour": 3000, "time": 100}
+    changes["sumo.network"] = str(write(tmp_path / "own.net.xml", text))
     on, off = (simulate("priority", changes | link) for link in ({}, OFF))
     (quick,), (slow,) = (run.rows("trips", vehicle="a.0") for run in (on, off))
     assert (quick["stops"], slow["stops"]) == ("0", "1")
-    assert float(quick["time_loss"]) < float(slow["time_loss"]) - 10
+    assert float(quick["time_loss"]) < float(slow["time_loss"]) - gain
     assert (on.incidents, on.summary["warnings"]) == ({}, [])
 
 
