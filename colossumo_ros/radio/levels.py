@@ -26,16 +26,17 @@ def build_medium(
 ) -> Medium:
     """Takes the scenario's `parameters`. `locate` gives vehicles' positions at this step."""
     technology = technology_of(setup.v2x)
-    setup = replace(setup, v2x=technology.impairments())
+    settings = technology.impairments()
+    if settings.time_delay is None:
+        settings = replace(settings, time_delay=technology.usual_delay(setup.clock))
+    setup = replace(setup, v2x=settings)
 
     @lru_cache(maxsize=1000)
     def horizon(tx_power: float | None) -> float:
         return max(min(setup.v2x.leader_reach, technology.horizon(tx_power)), RADIUS)
 
     stages = partial(_stages, technology, setup, parameters)
-    new_medium = partial(
-        Medium, setup, locate, horizon, technology.least_delay(setup.clock), stages
-    )
+    new_medium = partial(Medium, setup, locate, horizon, stages)
     if not setup.v2x.at_packet_level:
         return new_medium(lambda medium: Staged(medium) if medium.stages else Perfect(medium))
     # Only a run at packet level loads the compiler.

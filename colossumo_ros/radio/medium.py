@@ -37,12 +37,11 @@ class Medium:
         setup: Setup,
         locate: Locate,
         horizon: Callable[[float | None], float],
-        least_delay: int,
         stages: Callable[[], Iterable[Stage]],
         carrier: Callable[["Medium"], "Carrier"],
     ) -> None:
-        self._made_from = setup, locate, horizon, least_delay, stages
-        self._locate, self._horizon, self._least_delay = locate, horizon, least_delay
+        self._made_from = setup, locate, horizon, stages
+        self._locate, self._horizon = locate, horizon
         self.clock, self.delay, self.stages = setup.clock, setup.v2x.delay, list(stages())
         self.radios: dict[str, int] = {}  # with their keys
         self.audience = Audience()
@@ -152,7 +151,7 @@ class Medium:
 
     def arrival(self, moment: int, delay: float) -> int:
         """Returns when a packet that is sent at this moment arrives, after so many seconds."""
-        return moment + max(milliseconds(delay), self._least_delay)
+        return moment + max(milliseconds(delay), 1)
 
     def arriving_at(self, moment: int) -> list[Link]:
         if moment not in self._in_flight:

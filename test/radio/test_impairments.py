@@ -90,7 +90,9 @@ def test_loss_has_its_rate_and_its_burst_length(simulate, three, length, expecte
     assert mean(both) == pytest.approx(0.2**2, abs=0.02)  # receivers lose independently
 
 
-@pytest.mark.parametrize(("delay", "expected"), [(0, 0.01), (0.07, 0.07), (0.0701, 0.071)])
+@pytest.mark.parametrize(
+    ("delay", "expected"), [(None, 0.01), (0, 0.001), (0.004, 0.004), (0.07, 0.07), (0.0701, 0.071)]
+)
 @pytest.mark.parametrize("reach", [None, 100])
 def test_delay_is_rounded_up_to_milliseconds(simulate, three, delay, expected, reach):
     results = simulate(
@@ -99,9 +101,14 @@ def test_delay_is_rounded_up_to_milliseconds(simulate, three, delay, expected, r
     assert set(delays(results)) == {expected}
 
 
+def test_a_short_time_to_send_comes_on_top_of_the_usual_delay(simulate, three):
+    results = simulate(three, {"v2x.bandwidth_limit": 190 * 8 / 0.004 / 1e6, "time": 1})
+    assert set(delays(results)) == {0.014}
+
+
 def test_bandwidth_limits_the_throughput_and_the_queue_is_bounded(simulate, three):
     packet_time = 190 * 8 / 7600  # twice the time between packets
-    results = simulate(three, {"v2x.bandwidth_limit": 0.0076, "time": 30})
+    results = simulate(three, {"v2x.bandwidth_limit": 0.0076, "v2x.time_delay": 0, "time": 30})
     waits = delays(results, sender="a", receiver="b")
     assert len(waits) == pytest.approx(30 / packet_time, abs=1)
     assert waits[:3] == [0.2, 0.3, 0.4]

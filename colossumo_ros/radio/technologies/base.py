@@ -16,7 +16,7 @@ from colossumo_ros.radio.models.contention import AnalyticalModel, Contention
 from colossumo_ros.radio.models.custom import Custom, load_model
 from colossumo_ros.radio.packet.frames import Access
 
-_IDEAL_DELAY = 10  # ms
+_IDEAL_DELAY = 0.01  # s
 
 
 class Technology:
@@ -42,9 +42,9 @@ class Technology:
         """Returns the settings whose impairments the medium adds to that stage."""
         return self.settings
 
-    def least_delay(self, clock: Clock) -> int:
-        """Returns the fewest milliseconds that a packet takes, or 1 if it models its delays."""
-        return min(_IDEAL_DELAY, clock.step_ms)
+    def usual_delay(self, clock: Clock) -> float:
+        """Returns the `time_delay` of a scenario that gives none, which is 0 if it models delays."""
+        return 0.0 if self.settings.at_packet_level else min(_IDEAL_DELAY, clock.step_length)
 
     def horizon(self, tx_power: float | None = None) -> float:
         """Returns the metres beyond which nothing arrives, at this power or the scenario's."""
@@ -86,8 +86,8 @@ class UsersModel(Technology):
     def stage(self, clock: Clock, parameters: dict[str, Any], seed: int) -> Stage:
         return Custom(load_model(self.settings.model), parameters, seed)
 
-    def least_delay(self, clock: Clock) -> int:
-        return 1
+    def usual_delay(self, clock: Clock) -> float:
+        return 0.0
 
     def check(self) -> None:
         load_model(self.settings.model)

@@ -49,8 +49,8 @@ _ADD_UP = {
 class Trace(Technology):
     keys = ("trace",)
 
-    def least_delay(self, clock: Clock) -> int:
-        return 1
+    def usual_delay(self, clock: Clock) -> float:
+        return 0.0
 
     def files(self) -> list[Path]:
         return trace_files(self.settings.trace) if self.settings.trace else []
