@@ -133,27 +133,31 @@ class _Ages:
 class Messages:
     """Counts the packets that are sent after `since`, by their type and their sender's groups."""
 
-    def __init__(self, member_of: Callable[[str], Member], since: float) -> None:
-        self._member_of, self._since = member_of, since
+    def __init__(self, member_of: Callable[[str], Member]) -> None:
+        self._member_of = member_of
+        self.restart(-math.inf)
+
+    def restart(self, since: float) -> None:
+        self.since = since
         self._deliveries: dict[tuple[Member, str], Deliveries] = {}
         self._ages: dict[str, _Ages] = {}
         self._next_sweep = since
 
     def sent(self, packets: Iterable[Packet]) -> None:
         for packet in packets:
-            if packet.sent > self._since:
+            if packet.sent > self.since:
                 self._totals(packet)[0].sent += 1
 
     def withheld(self, packets: Iterable[Packet]) -> None:
         """Notes that these packets, which were counted as sent, never went on the air."""
         for packet in packets:
-            if packet.sent > self._since:
+            if packet.sent > self.since:
                 self._totals(packet)[0].withheld += 1
 
     def links(self, links: Iterable[Link]) -> None:
         packet = None
         for link in links:
-            if link.packet.sent <= self._since or link.fate == LEFT:
+            if link.packet.sent <= self.since or link.fate == LEFT:
                 continue
             if link.packet is not packet:
                 packet = link.packet

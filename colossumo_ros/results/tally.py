@@ -32,13 +32,13 @@ class Tally:
         self.knows_unserved = False  # Only a run that ends in good order can ask SUMO for them.
         self.has_throughput = False  # If true, the throughput is 0 and not null when none pass.
         self.first_passing = math.inf
+        self.messages = Messages(self._member_of)
         self.restart(-math.inf)
 
     def restart(self, time: float) -> None:
-        """Forgets all that was measured up to `time`, except the incidents."""
+        """Forgets all that was measured up to `time`, except the incidents and the packets."""
         self.since = time
         self.totals: defaultdict[Member, Totals] = defaultdict(Totals)
-        self.messages = Messages(self._member_of, time)
         # Pedestrians' trips are kept by their group, apart from the totals that make the summary.
         self.walks: defaultdict[str, Totals] = defaultdict(Totals)
         # Each metric's sum and count. The sum is exact, so that huge values cannot overflow.

@@ -96,9 +96,10 @@ class Engine:
         """Runs the moments up to the next step's end, then SUMO's step, and then that moment."""
         step, log = self.step + 1, self.log
         end, self.links = step * self.clock.step_ms, []
-        while (moment := min(self._barrier.next_due(), self._medium.next_due())) < end:
-            self._moment, log.time = int(moment), self.clock.time_at(int(moment))
-            self._exchange([], [], self._settle())
+        if step == self._schedule.warm_step and (warm := self._schedule.warm_moment) < end:
+            self._run_moments_before(warm + 1)
+            self._forget_packets()
+        self._run_moments_before(end)
         self._medium.advance(end)
         self._moment = end
         log.time = time = self.clock.time(step)
@@ -128,8 +129,19 @@ class Engine:
             log.tally.leave(name, time)
         if step == self._schedule.warm_step:
             self._monitors.restart()
-            self._medium.restart()
             log.tally.restart(time)
+            if self._schedule.warm_moment == end:
+                self._forget_packets()
+
+    def _run_moments_before(self, end: int) -> None:
+        while (moment := min(self._barrier.next_due(), self._medium.next_due())) < end:
+            self._moment, self.log.time = int(moment), self.clock.time_at(int(moment))
+            self._exchange([], [], self._settle())
+
+    def _forget_packets(self) -> None:
+        """Leaves the warm-up's packets out of every figure."""
+        self._medium.restart()
+        self.log.tally.messages.restart(self.clock.time_at(self._schedule.warm_moment))
 
     def _settle(self) -> list[Link]:
         """Returns the packets that arrive at this moment."""

@@ -20,6 +20,7 @@ class Schedule:
             self.duration = _USUAL_DURATION
         self.last_step = clock.steps(self.duration) if self.duration else None
         self.warm_step = clock.steps(scenario.warm_up) if scenario.warm_up else 0
+        self.warm_moment = round(scenario.warm_up * 1000)  # Packets do not keep to whole steps.
         if self.last_step is not None and 0 < self.last_step <= self.warm_step:
             raise InputError(
                 f"a warm_up of {scenario.warm_up:g} s leaves nothing of a {self.duration:g} s run"

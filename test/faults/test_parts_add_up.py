@@ -6,6 +6,7 @@ import colossumo_ros as cs
 from colossumo_ros.report.corridor import busiest_corridor
 from colossumo_ros.report.digest import Digest
 from random_roads.networks import Plan
+from radio.stations import stations
 from support import thorough
 
 LISTENERS = {"platoons.p.size": 2, "sumo.step": 0.05, "time": 10}
@@ -116,3 +117,14 @@ def test_a_stepped_run_has_its_rows_on_disk(tmp_path):
         for seconds in 20, 0.1, 0.1:
             simulation.step(seconds)
         assert (tmp_path / "out/vehicles.csv").read_text().count("\n") - 1 == 808
+
+
+@pytest.mark.parametrize("v2x", [{}, {"model": "80211p"}, {"model": "80211p", "level": "packet"}])
+def test_a_warm_up_that_ends_within_a_step_counts_the_packets_after_it(simulate, tmp_path, v2x):
+    changes = {"sumo.step": 1, "warm_up": 1.35, "time": 4, "v2x": v2x}
+    results = simulate(stations(tmp_path, a=0, b=50), changes)
+    rows = [row for row in results.rows("packets") if float(row["sent"]) > 1.35]
+    # Each station sends at 10 Hz for 2.65 s, and the last packets are still on their way.
+    assert 52 <= len(rows) <= results.summary["packets_sent"] <= 54
+    assert int(results.rows("messages")[0]["links"]) == len(rows)
+    assert len(rows) <= int(results.rows("delivery")[0]["attempted"]) <= 54

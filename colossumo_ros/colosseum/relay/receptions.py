@@ -110,7 +110,7 @@ class Receptions:
             spans = [
                 (self.distances.between(k.packet.sender, k.receiver, k.packet.sent), k.received)
                 for k in accounted
-                if k.on_air and k.packet.sent > log.tally.since
+                if k.on_air and k.packet.sent > log.tally.messages.since
             ]
             self._simulation.count_delivery(
                 [(metres, received is not None) for metres, received in spans if metres is not None]

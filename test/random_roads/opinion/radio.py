@@ -29,7 +29,7 @@ def all_links(run):
         | {"step": steps[row["sent"]]}
         | {"on_air": row["fate"] != "queue" and row["sent"] not in silent}
         for row in run.table("packets")
-        if float(row["sent"]) > run.begin + run.warm * run.step + 1e-6
+        if float(row["sent"]) > run.begin + run.scenario["warm_up"] + 1e-6
     ]
 
 
@@ -41,7 +41,7 @@ def links(run):
 
 
 def sent(run):
-    since = run.begin + run.warm * run.step + 1e-6
+    since = run.begin + run.scenario["warm_up"] + 1e-6
     return [p for p in run.handed_over if p.sent > since and _ours(run, p.sender, p.type)]
 
 
