@@ -194,6 +194,13 @@ class WarningHeard(Event, frozen=True):
     NAME = "warning_heard"
     warning: str
     at: float
+    until: float | None = None  # when its copy of a DENM expires
+
+
+class WarningUpdated(WarningHeard, frozen=True):
+    """A vehicle has had a newer version of a DENM that it knew."""
+
+    NAME = "warning_updated"
 
 
 _FROM_VEHICLES: dict[str, type[Event]] = {
@@ -208,6 +215,7 @@ _FROM_VEHICLES: dict[str, type[Event]] = {
         ManeuverAborted,
         WarningSent,
         WarningHeard,
+        WarningUpdated,
     )
 }
 

@@ -30,6 +30,16 @@ TELL = f"""
                 self.told = True
                 self.v2x.broadcast_emergency({ODD!r})
 """
+RENEW = """
+    from colossumo_ros import Application
+
+    class Renew(Application):
+        def on_start(self):
+            self.its.listen("denm")
+            if self.vehicle.id == "s0":
+                event = self.its.send_denm("accident", validity=1, repetition=None)
+                self.every(0.5, event.update, offset=0.5)
+"""
 
 
 def shares_at(results, ages):
@@ -44,6 +54,17 @@ def test_a_denms_coverage_counts_the_radios_in_its_area(simulate, tmp_path):
     places = [(x, 0) for x in (0, 250, 280, 560, 2000, 6000)]
     results = simulate(scenario(tmp_path, places, 300, packet_log="none"))
     assert shares_at(results, [0.009, 0.01, 0.092, 0.093, 2]) == [0, 0.5, 0.5, 0.75, 0.75]
+
+
+def test_a_copy_that_has_expired_does_not_count(simulate, tmp_path):
+    # A version lasts for a second. s1 misses those of 1.1 to 2.6 s, and s2 all but the first.
+    outages = [{"start": 1, "end": 3, "vehicles": ["s1"]}, {"start": 0.5, "vehicles": ["s2"]}]
+    file = scenario(tmp_path, [(0, 0), (50, 0), (100, 0)], time=4, v2x={"outages": outages})
+    write(tmp_path / "warn.py", RENEW)
+    results = simulate(file)
+    assert shares_at(results, [0.01, 0.99, 1, 1.49, 1.5, 3, 3.01]) == [1, 1, 0.5, 0.5, 0, 0, 0.5]
+    (spread,), _ = spreads(Digest(load_run(results.folder)))
+    assert (spread.held["s1"], spread.held["s2"]) == ([[0.11, 1.6], [3.11, 4.6]], [[0.11, 1.1]])
 
 
 def test_an_emergency_that_is_passed_on_shows_in_the_figure_and_on_the_map(simulate, tmp_path):

@@ -37,7 +37,7 @@ function drawDisc(x, y, radius, paint) {
 }
 
 function drawWarning(cars, time) {
-  const { sender, start, end, areas, had } = chosenWarning();
+  const { sender, start, end, areas, had, held } = chosenWarning();
   if (time < start || time >= (end ?? Infinity)) {
     const text = time < start ? `The warning comes at ${start} s.` : `It ended at ${end} s.`;
     element("warned").textContent = text;
@@ -50,7 +50,8 @@ function drawWarning(cars, time) {
     pen.stroke();
   }
   const stations = data.stations.map(([, x, y], n) => ({ place: data.names.length + n, x, y }));
-  const warned = [...cars, ...stations].filter(({ place }) => had[place] <= time);
+  const holds = ({ place }) => held[place]?.some(([from, until]) => from <= time && time < until);
+  const warned = [...cars, ...stations].filter(holds);
   warned.sort((one, other) => had[other.place] - had[one.place]); // the earliest go on top
   for (const { place, x, y, yaw = 0, length = 0 } of warned) {
     const [, paint] = DELAYS.find(([limit]) => had[place] - start <= limit + 1e-6);

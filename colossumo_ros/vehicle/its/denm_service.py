@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from colossumo_ros.core.errors import suggestion
-from colossumo_ros.core.events import WarningHeard, WarningSent
+from colossumo_ros.core.events import WarningHeard, WarningSent, WarningUpdated
 from colossumo_ros.its import units
 from colossumo_ros.its.contents import CAUSES, Denm, place_of
 from colossumo_ros.its.records import LONGEST_VALIDITY, Area, DenmRecord, Frame
@@ -213,8 +213,9 @@ class DenmService:
         self._known[key] = heard
         if len(self._known) > self._room:
             self._forget()
-        if not denm.cancelled and (earlier is None or earlier.denm.cancelled):
-            self._context.note(WarningHeard(_name_of(record), now))
+        if not denm.cancelled:
+            event = WarningUpdated if earlier and not earlier.denm.cancelled else WarningHeard
+            self._context.note(event(_name_of(record), now, round(denm.expires, 3)))
         # The end of an event that it never heard of is no news, but is kept against late copies.
         return not denm.cancelled or (earlier is not None and not earlier.denm.cancelled)
 
