@@ -1,8 +1,8 @@
-# A vehicle or roadside station that enters the simulation, and the application that it runs.
+# A vehicle, roadside station or server that enters the simulation, and the application that it runs.
 
 string vehicle      # the SUMO id
 string name         # its token in topic and node names, as in vehicles/<name>/
-string kind         # "platoon", "vehicle", "pedestrian" or "roadside"
+string kind         # "platoon", "vehicle", "pedestrian", "roadside" or "server"
 string application
 string sha256       # the fingerprint of the application's files on the bridge's machine; empty if bundled
 string parameters   # a JSON object

@@ -12,3 +12,4 @@ string[] priority    # "voice", "video", "best_effort" or empty, or "background"
 float64[] tx_power   # dBm, from 0 to 33; NaN: the scenario's. Only if `adjustable` in the setup names it
 float64[] data_rate  # Mbit/s: 3, 4.5, 6, 9, 12, 18, 24 or 27; NaN: the scenario's. Likewise
 bool[] one_shot      # on C-V2X at packet level: it takes a fresh resource, and not a reserved one
+string[] via         # "direct" or empty; or "cellular", which a packet from or to a server must say

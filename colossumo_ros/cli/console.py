@@ -66,6 +66,8 @@ def print_summary(name: str, summary: Summary, folder: Path) -> None:
         ("packets sent", figures["packets_sent"], "{}"),
         ("kept off the air", figures["packets_sent"] - figures["packets_on_air"] or None, "{}"),
         ("delivered", figures["delivery_ratio"], "{:.1%}"),
+        ("cellular packets", figures["cellular_packets_sent"], "{}"),
+        ("cellular delivered", figures["cellular_delivery_ratio"], "{:.1%}"),
         ("junction splits", figures["junction_splits"] or None, "{}"),
         ("manoeuvres done", figures["maneuvers_completed"] or None, "{}"),
         ("manoeuvres aborted", figures["maneuvers_aborted"] or None, "{}"),

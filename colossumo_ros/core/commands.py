@@ -67,7 +67,7 @@ _CHECKS: dict[str, Any] = {
 COMMAND_NAMES = frozenset(_CHECKS)
 PLATOON_COMMANDS = frozenset(_PLATOON_CARS)
 
-Kind = Literal["platoon", "vehicle", "roadside", "pedestrian"]
+Kind = Literal["platoon", "vehicle", "roadside", "pedestrian", "server"]
 
 
 class Command(Struct, frozen=True, gc=False, array_like=True):
@@ -101,6 +101,8 @@ def parsed_command(vehicle: str, name: str, text: str) -> Command:
 def check_kind(command: Command, kind: Kind) -> None:
     """Raises CommandError if a vehicle of this kind cannot be given the command."""
     name = command.name
+    if kind == "server":
+        raise CommandError(f"{name}: {command.vehicle} is a server, which can only send packets")
     if kind == "roadside" and name not in _SIGNALS:
         raise CommandError(f"{name}: {command.vehicle} is a roadside station and cannot drive")
     if kind != "roadside" and name in _SIGNALS:

@@ -2,11 +2,12 @@
 
 from msgspec import Struct
 
+from colossumo_ros.core.cellular_settings import CellularSettings
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.commands import Command, Kind
 from colossumo_ros.core.georeference import Georeference
 from colossumo_ros.core.its_station import Station
-from colossumo_ros.core.packets import Link, Listen, Packet
+from colossumo_ros.core.packets import CELLULAR, DIRECT, Link, Listen, Packet
 from colossumo_ros.core.radio_settings import Airtime, V2XSettings
 from colossumo_ros.core.settings import RadarSettings, SensorSettings
 from colossumo_ros.core.state import Fleet, Snapshot
@@ -27,6 +28,21 @@ class Setup(Struct, frozen=True):
     station: Station = Station()
     airtime: Airtime | None = None  # on a radio that has congestion control
     adjustable: tuple[str, ...] = ()  # the keys of `v2x` that a packet may set for itself
+    cellular: CellularSettings | None = None
+    servers: tuple[str, ...] = ()
+
+    def check_link(self, packet: Packet) -> None:
+        """Raises ValueError unless the packet can take the link that it names."""
+        if packet.via == DIRECT:
+            for end in (packet.sender, packet.recipient):
+                if end in self.servers:
+                    raise ValueError(f"{end} is a server, so its only link is via 'cellular'")
+        elif packet.via != CELLULAR:
+            raise ValueError(f"via is 'direct' or 'cellular', not {packet.via!r:.100}")
+        elif not self.cellular:
+            raise ValueError("this scenario has no cellular link; add `cellular: {}` to it")
+        elif packet.tx_power is not None or packet.data_rate is not None:
+            raise ValueError("the cellular link takes no tx_power or data_rate")
 
 
 class Arrival(Struct, frozen=True):

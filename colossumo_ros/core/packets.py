@@ -19,6 +19,9 @@ DATA_RATES = 3, 4.5, 6, 9, 12, 18, 24, 27  # Mbit/s: those of 802.11p
 Codec = Literal["json", "bytes", "msgpack"]  # see encoding/payloads.py
 Priority = Literal["voice", "video", "best_effort", "background"]  # the access classes of 802.11
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
+Via = Literal["direct", "cellular"]  # the link that a packet takes
+DIRECT: Via = "direct"
+CELLULAR: Via = "cellular"
 Senders = Collection[str] | None  # None: anyone
 
 
@@ -35,6 +38,7 @@ class Packet(Struct, frozen=True, gc=False, array_like=True):
     tx_power: float | None = None  # dBm; None: the scenario's
     data_rate: float | None = None  # Mbit/s; None: the scenario's
     one_shot: bool = False  # on a radio that reserves resources, it neither uses nor makes one
+    via: Via = DIRECT
 
 
 class Link(Struct, frozen=True, gc=False, array_like=True):

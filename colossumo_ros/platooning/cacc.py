@@ -101,6 +101,11 @@ class Cacc(Application):
             beacon["arrives"] = self.now + left / self.vehicle.state.speed
         return beacon
 
+    def send_beacon(self, beacon: dict[str, Any]) -> None:
+        """Broadcasts a beacon on the direct link. A subclass may send it some other way."""
+        # On a reserved C-V2X resource, one clash would lose a whole second of beacons.
+        self.v2x.broadcast("beacon", beacon, one_shot=self.parameters.get("one_shot_beacons", True))
+
     def on_message(self, message: V2XMessage) -> None:
         # A beacon goes on as it came, because a controller gets a subclass's fields too.
         sender, beacon = message.sender_id, message.content
@@ -174,7 +179,5 @@ class Cacc(Application):
         self._send_beacon()
 
     def _send_beacon(self) -> None:
-        # On a reserved C-V2X resource, one clash would lose a whole second of beacons.
-        one_shot = self.parameters.get("one_shot_beacons", True)
-        self.v2x.broadcast("beacon", self.make_beacon(), one_shot=one_shot)
+        self.send_beacon(self.make_beacon())
         self._sequence += 1

@@ -1,4 +1,4 @@
-"""Puts together the medium that a run's `v2x` settings ask for."""
+"""Puts together the medium that a run's `v2x` and `cellular` settings ask for."""
 
 import math
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from colossumo_ros.core.exchange import Setup
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.radio.batch import Stage
 from colossumo_ros.radio.carriers import Perfect, Staged
+from colossumo_ros.radio.cellular.carrier import Cellular
 from colossumo_ros.radio.delivery_stats import RADIUS
 from colossumo_ros.radio.impairments.stages import Queues, RandomLoss, out_of_range, outages
 from colossumo_ros.radio.layout import Locate
@@ -36,7 +37,8 @@ def build_medium(
         return max(min(setup.v2x.leader_reach, technology.horizon(tx_power)), RADIUS)
 
     stages = partial(_stages, technology, setup, parameters)
-    new_medium = partial(Medium, setup, locate, horizon, stages)
+    cellular = partial(Cellular, setup.cellular, setup.seed) if setup.cellular else None
+    new_medium = partial(Medium, setup, locate, horizon, stages, cellular)
     if not setup.v2x.at_packet_level:
         return new_medium(lambda medium: Staged(medium) if medium.stages else Perfect(medium))
     # Only a run at packet level loads the compiler.

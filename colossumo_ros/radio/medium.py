@@ -11,7 +11,7 @@ import numpy as np
 from colossumo_ros.core.clock import milliseconds
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.exchange import Setup
-from colossumo_ros.core.packets import DELIVERED, LEFT, Link, Listen, Packet
+from colossumo_ros.core.packets import CELLULAR, DELIVERED, DIRECT, LEFT, Link, Listen, Packet
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.radio.audience import Audience
 from colossumo_ros.radio.batch import FATES, Batch, Stage
@@ -26,10 +26,10 @@ _MOST_LINKS = 3_000_000  # on their way at once, which is about half a gigabyte
 
 
 class Medium:
-    """Keeps the radios, who listens, and the links on their way. Its `carrier` decides the fates.
+    """Keeps the radios, who listens, and the links on their way. Its carriers decide the fates.
 
-    A listener to anyone gets no link from beyond the `horizon`: so many metres, by the packet's
-    `tx_power`.
+    On the direct link, a listener to anyone gets no link from beyond the `horizon`: so many metres,
+    by the packet's `tx_power`. A server is no radio, so that link's `carrier` never learns of it.
     """
 
     def __init__(
@@ -38,14 +38,17 @@ class Medium:
         locate: Locate,
         horizon: Callable[[float | None], float],
         stages: Callable[[], Iterable[Stage]],
+        cellular: Callable[["Medium"], "Carrier"] | None,
         carrier: Callable[["Medium"], "Carrier"],
     ) -> None:
-        self._made_from = setup, locate, horizon, stages
+        self._made_from = setup, locate, horizon, stages, cellular
         self._locate, self._horizon = locate, horizon
         self.clock, self.delay, self.stages = setup.clock, setup.v2x.delay, list(stages())
         self.radios: dict[str, int] = {}  # with their keys
+        self.servers = setup.servers
         self.audience = Audience()
-        self.hears = self.audience.hears
+        self.subscribers = Audience() if cellular else self.audience  # The servers are among these.
+        self.hears = self.subscribers.hears
         self.stats = DeliveryStats(derive_seed(setup.seed, "radio/census"))
         self.on_withheld: Callable[[list[Packet]], None] = lambda _: None  # they never go on air
         self._in_flight: dict[int, list[Link]] = {}  # by the moment of arrival
@@ -55,9 +58,13 @@ class Medium:
         self._roster: Roster | None = None
         self._latest_layout: tuple[int, Layout] | None = None  # with its step
         self._packet_keys = PacketKeys(setup.clock)
-        self._never_seen = {name for o in setup.v2x.outages for name in o.vehicles or ()}
+        outages = [*setup.v2x.outages, *(setup.cellular.outages if setup.cellular else ())]
+        self._never_seen = {name for outage in outages for name in outage.vehicles or ()}
+        self._cellular = cellular(self) if cellular else None
         self._carrier = carrier(self)
         self.advance, self.busy_ratio = self._carrier.advance, self._carrier.busy_ratio
+        if self.servers and (of_a_radio := self.busy_ratio):
+            self.busy_ratio = lambda name: 0.0 if name in self.servers else of_a_radio(name)
 
     def copy(self) -> "Medium":
         """Returns a medium with no radios yet, for listeners who must change nothing in this one.
@@ -70,6 +77,8 @@ class Medium:
         if len(self.radios) >= _MOST_RADIOS:
             raise RunError(f"over {_MOST_RADIOS} vehicles have a radio at once; lower their share")
         self._never_seen.discard(vehicle)
+        if vehicle in self.servers:
+            return
         self.radios[vehicle] = radio_key(vehicle)
         self._roster = self._latest_layout = None
         self._carrier.add(vehicle)
@@ -77,16 +86,24 @@ class Medium:
     def remove(self, vehicle: str) -> None:
         del self.radios[vehicle]
         self.audience.remove(vehicle)
+        self.subscribers.remove(vehicle)
         self._roster = self._latest_layout = None
         self._retuned = self._flying > 0
         self._carrier.remove(vehicle)
 
     def listen(self, listen: Listen) -> None:
-        self.audience.listen(listen)
+        if listen.vehicle not in self.servers:
+            self.audience.listen(listen)
+        if self._cellular:
+            self.subscribers.listen(listen)
         self._retuned = self._flying > 0
 
     def send(self, moment: int, packets: list[Packet]) -> None:
         """Takes the packets sent at `moment`, ordered by sender."""
+        if self._cellular and (cellular := [each for each in packets if each.via == CELLULAR]):
+            self._cellular.send(moment, cellular)
+            if not (packets := [each for each in packets if each.via == DIRECT]):
+                return
         if math.isinf(self._horizon(None)) and len(packets) * len(self.radios) > _MOST_LINKS:
             # This check comes first, since the links may be more than memory holds.
             broadcasts = [packet.type for packet in packets if not packet.recipient]
@@ -125,7 +142,7 @@ class Medium:
     def warnings(self) -> Iterator[str]:
         """Yields warnings about a run that has ended."""
         for name in sorted(self._never_seen):
-            yield f"v2x.outages names '{name}', but no such vehicle had a radio"
+            yield f"an outage names '{name}', but no such vehicle had a radio"
         yield from self._carrier.warnings()
 
     def _to_present_listeners(self, links: list[Link]) -> Iterator[Link]:
@@ -134,7 +151,7 @@ class Medium:
         As on a testbed node, a dropped link is neither delivered nor lost.
         """
         for link in links:
-            if link.receiver not in self.radios:
+            if link.receiver not in self.radios and link.receiver not in self.servers:
                 yield Link(link.packet, link.receiver, None, LEFT, link.on_air)
             elif self.hears(link.receiver, link.packet.sender, link.packet.type):
                 yield link

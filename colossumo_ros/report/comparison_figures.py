@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from colossumo_ros.core.packets import CELLULAR, DIRECT, Via
 from colossumo_ros.report.digest import Digest
 from colossumo_ros.report.drawing import (
     AGES,
@@ -70,17 +71,21 @@ def delivery(runs: Runs) -> Drawn:
     return _finished(figure, lines, runs, "Delivery by distance, in 25 m bins.")
 
 
-def delay(runs: Runs) -> Drawn:
-    (figure, axes), lines = _small_plot(runs, *DELAY_AXES), {}
-    end = max(1.2 * max(max(d.delays, default=0) for d in runs.values()), 1)
+def delay(runs: Runs, via: Via = DIRECT) -> Drawn:
+    (figure, axes), lines = _small_plot(runs, *DELAY_AXES[via]), {}
+    end = max(1.2 * max(max(d.delays[via], default=0) for d in runs.values()), 1)
     for index, (name, digest) in enumerate(runs.items()):
-        if digest.delays:
-            lines[name] = plot_delay(axes, digest, end, **_style(index))
+        if digest.delays[via]:
+            lines[name] = plot_delay(axes, digest.delays[via], end, **_style(index))
     axes.set_xlim(-0.01 * end, end)
-    return _finished(figure, lines, runs, "Cumulative delay of the packets that were listened for.")
+    return _finished(figure, lines, runs, f"Cumulative delay of the {via} packets that were listened for.")
 
 
-COMPARISON_FIGURES = (motion, delivery, delay, age)
+def cellular_delay(runs: Runs) -> Drawn:
+    return delay(runs, CELLULAR)
+
+
+COMPARISON_FIGURES = (motion, delivery, delay, cellular_delay, age)
 
 
 def _style(index: int) -> dict[str, Any]:

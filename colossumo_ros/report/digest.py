@@ -1,6 +1,6 @@
 """Takes what the report needs from a run's tables, in bounded memory."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
 
 import numpy as np
@@ -31,13 +31,15 @@ class Digest:
         self.samples = self._read_samples()
         self.names = list(self.numbers)
         self.featured = self._choose_featured()
-        self.fates: Counter[str] = Counter()
-        self.delays: Counter[float] = Counter()  # in ms
-        for whole in stream(results, "packets", ["sent", "received", "fate"]):
-            chunk = select(whole, whole["sent"] > results.measured_from)
-            self.fates.update(chunk["fate"])
-            delays = np.round((chunk["received"] - chunk["sent"]) * 1000, 1)
-            self.delays.update(delays[np.isfinite(delays)].tolist())
+        # These two are by the link that the packets took, and the delays are in ms.
+        self.fates: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.delays: defaultdict[str, Counter[float]] = defaultdict(Counter)
+        for whole in stream(results, "packets", ["sent", "received", "fate", "via"]):
+            for via in set(whole["via"]):
+                chunk = select(whole, (whole["sent"] > results.measured_from) & (whole["via"] == via))
+                self.fates[via].update(chunk["fate"])
+                delays = np.round((chunk["received"] - chunk["sent"]) * 1000, 1)
+                self.delays[via].update(delays[np.isfinite(delays)].tolist())
 
     @cached_property
     def ages(self) -> Table:

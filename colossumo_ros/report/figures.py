@@ -1,5 +1,6 @@
 """Draws a run's figures. Each function returns one with its caption, or None if it has no data."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
+from colossumo_ros.core.packets import CELLULAR, DIRECT, Via
 from colossumo_ros.report.coverage import coverage
 from colossumo_ros.report.digest import Digest
 from colossumo_ros.report.drawing import (
@@ -36,7 +38,10 @@ MARKS = {
     "maneuver_aborted": ("manoeuvre aborted", "s", "#CC79A7", 11),
 }
 DELIVERY_AXES = "Distance (m)", "Delivery ratio"
-DELAY_AXES = "Delay (ms)", "Share of delivered packets"
+DELAY_AXES = {
+    DIRECT: ("Delay (ms)", "Share of delivered packets"),
+    CELLULAR: ("Cellular delay (ms)", "Share of delivered packets"),
+}
 _BINS = 1200  # along a time axis: about one for each pixel
 _MOST_RULES = 8  # for one kind of event. More would hide the curves.
 
@@ -87,20 +92,24 @@ def counted_links(results: RunResults) -> str:
     return "all equipped pairs, listening or not"
 
 
-def delay(digest: Digest) -> Drawn:
-    if not digest.delays:
+def delay(digest: Digest, via: Via = DIRECT) -> Drawn:
+    if not (delays := digest.delays[via]):
         return None
-    end = max(max(digest.delays) * 1.2, 1)
-    figure, axes = small_plot(*DELAY_AXES)
-    plot_delay(axes, digest, end, color=COLOURS[0])
+    end = max(max(delays) * 1.2, 1)
+    figure, axes = small_plot(*DELAY_AXES[via])
+    plot_delay(axes, delays, end, color=COLOURS[0])
     axes.set_xlim(0, end)
-    fates = ", ".join(f"{fate} {count:,}" for fate, count in digest.fates.most_common())
-    return figure, f"Cumulative delay of the packets that were listened for. Their fates: {fates}."
+    fates = ", ".join(f"{fate} {count:,}" for fate, count in digest.fates[via].most_common())
+    return figure, f"Cumulative delay of the {via} packets that were listened for. Their fates: {fates}."
 
 
-def plot_delay(axes: Axes, digest: Digest, end: float, **style: Any) -> Line2D:
+def cellular_delay(digest: Digest) -> Drawn:
+    return delay(digest, CELLULAR)
+
+
+def plot_delay(axes: Axes, counts: Counter[float], end: float, **style: Any) -> Line2D:
     """Draws the cumulative distribution of the delays, up to `end` ms."""
-    delays, packets = np.array(sorted(digest.delays.items())).T
+    delays, packets = np.array(sorted(counts.items())).T
     shares = [0, *packets.cumsum() / packets.sum(), 1]
     return axes.step([0, *delays, end], shares, where="post", **style)[0]
 
@@ -112,6 +121,7 @@ RUN_FIGURES = (
     coverage,
     delivery,
     delay,
+    cellular_delay,
     *PACKET_LEVEL_FIGURES,
     age,
 )
@@ -157,13 +167,16 @@ def _over_time(digest: Digest, panels: dict[str, str], samples: Table) -> Figure
 def _mark_outages(digest: Digest, stack: list[Axes]) -> dict[str, Any]:
     run, legend = digest.results.run, {}
     begin, last = stack[0].get_xlim()  # An outage's times count from the run's beginning.
-    for outage in run["scenario"]["v2x"]["outages"]:
+    direct, cellular = run["scenario"]["v2x"], run["scenario"]["cellular"] or {"outages": []}
+    for number, outage in enumerate([*direct["outages"], *cellular["outages"]]):
         if outage["position"]:
             continue  # Each car meets an area at its own time, which the data's age shows.
         start = begin + outage["start"]
         end = last if outage["end"] is None else min(begin + outage["end"], last)
         label = "outage, some cars" if outage["vehicles"] else "outage"
         colour = COLOURS[4 if outage["vehicles"] else 1]
+        if number >= len(direct["outages"]):
+            label, colour = "cellular outage", COLOURS[0]
         for axes in stack if start < end else ():
             legend[label] = axes.axvspan(start, end, color=colour, alpha=0.14, lw=0)
     return legend

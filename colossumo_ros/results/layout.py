@@ -37,6 +37,7 @@ TOTALS = {
     "waits": "kind,seconds,count",
 }
 COLUMNS = {table: header.split(",") for table, header in (LOGS | TOTALS).items()}
+COLUMNS["packets"].append("via")  # The file has it only in a run with a cellular link.
 _SUMMARY = """
     status error repeatable simulated_time vehicles collisions teleports red_crossings min_gap
     max_gap_error min_time_to_collision amplitude_ratio hard_brakings travel_time time_loss
@@ -45,7 +46,8 @@ _SUMMARY = """
     excess_brakings route_departures stalls separations stops fuel co2 fuel_per_100km busy_ratio
     access_delay_p99 reception_gap_p99 min_post_encroachment_time pedestrians junction_splits
     unserved entry_delay mean_age string_gain string_gains packets_on_air air_delivery_ratio limits
-    busy_ratio_swing maneuvers_completed maneuvers_aborted
+    busy_ratio_swing maneuvers_completed maneuvers_aborted cellular_packets_sent
+    cellular_delivery_ratio cellular_delay_p50 cellular_delay_p99
 """
 # Reports and comparison.csv begin with safety, and go on to traffic and the radio.
 _REPORT = """
@@ -54,6 +56,7 @@ _REPORT = """
     entry_delay stops fuel_per_100km fuel co2 vehicles pedestrians teleports red_crossings
     background_collisions forced_stops excess_brakings route_departures stalls separations
     junction_splits packets_sent packets_on_air delivery_ratio air_delivery_ratio mean_age delay_p50
-    delay_p99 busy_ratio busy_ratio_swing access_delay_p99 reception_gap_p99 simulated_time
+    delay_p99 busy_ratio busy_ratio_swing access_delay_p99 reception_gap_p99 cellular_packets_sent
+    cellular_delivery_ratio cellular_delay_p50 cellular_delay_p99 simulated_time
 """
 SUMMARY_ORDER, REPORT_ORDER = _SUMMARY.split(), _REPORT.split()

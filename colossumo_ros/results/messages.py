@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from colossumo_ros.core.packets import LEFT, Link, Packet
+from colossumo_ros.core.packets import CELLULAR, DIRECT, LEFT, Link, Packet, Via
 from colossumo_ros.results.figure import Figure
 from colossumo_ros.results.layout import COLUMNS
 from colossumo_ros.results.totals import Member, percentile
@@ -18,6 +18,14 @@ DELIVERY = Figure("delivery_ratio", "Delivery ratio", "", "given", "share")
 AIR_DELIVERY = Figure("air_delivery_ratio", "Delivery ratio on the air", "", "given", "share")
 DELAY_P50 = Figure("delay_p50", "Median delay", "s", "given", "not negative")
 DELAY_P99 = Figure("delay_p99", "99th-percentile delay", "s", "given", "not negative")
+# Those are of the direct link alone, and these of the cellular one.
+_of_the_cellular_link = partial(Figure, total="given", values="not negative", in_groups=False)
+CELLULAR_SENT = _of_the_cellular_link("cellular_packets_sent", "Cellular packets sent", "")
+CELLULAR_DELIVERY = _of_the_cellular_link(
+    "cellular_delivery_ratio", "Cellular delivery ratio", "", values="share"
+)
+CELLULAR_P50 = _of_the_cellular_link("cellular_delay_p50", "Median cellular delay", "s")
+CELLULAR_P99 = _of_the_cellular_link("cellular_delay_p99", "99th-percentile cellular delay", "s")
 # The radio gives these four at packet level, for the channel as a whole.
 _of_the_channel = partial(Figure, total="given", values="not negative", in_groups=False)
 BUSY_RATIO = _of_the_channel("busy_ratio", "Channel busy ratio", "", values="share")
@@ -131,7 +139,7 @@ class _Ages:
 
 
 class Messages:
-    """Counts the packets that are sent after `since`, by their type and their sender's groups."""
+    """Counts the packets that are sent after `since`, by link, type and their sender's groups."""
 
     def __init__(self, member_of: Callable[[str], Member]) -> None:
         self._member_of = member_of
@@ -139,7 +147,7 @@ class Messages:
 
     def restart(self, since: float) -> None:
         self.since = since
-        self._deliveries: dict[tuple[Member, str], Deliveries] = {}
+        self._deliveries: dict[tuple[Member, str, Via], Deliveries] = {}
         self._ages: dict[str, _Ages] = {}
         self._next_sweep = since
 
@@ -178,10 +186,17 @@ class Messages:
 
     @property
     def senders(self) -> set[Member]:
-        return {member for member, _ in self._deliveries}
+        return {member for member, _, _ in self._deliveries}
 
-    def of(self, members: set[Member]) -> Deliveries:
-        return Deliveries(each for key, each in self._deliveries.items() if key[0] in members)
+    def of(self, members: set[Member], via: Via = DIRECT) -> Deliveries:
+        parts = self._deliveries.items()
+        return Deliveries(each for key, each in parts if key[0] in members and key[2] == via)
+
+    def cellular_figures(self) -> dict[str, Any]:
+        """Returns the figures that the summary has in a run with a cellular link."""
+        figures = self.of(self.senders, CELLULAR).figures()
+        wanted = CELLULAR_SENT, CELLULAR_DELIVERY, CELLULAR_P50, CELLULAR_P99
+        return {each.name: figures[each.name.removeprefix("cellular_")] for each in wanted}
 
     def rows(self) -> list[list[Any]]:
         """Returns the rows of messages.csv. Call it once, as the run ends."""
@@ -195,11 +210,11 @@ class Messages:
         return rows
 
     def _totals(self, packet: Packet) -> tuple[Deliveries, _Ages]:
-        name = packet.type
-        if name not in self._ages:
-            name = name if len(self._ages) < _MOST_TYPES else _OTHER_TYPES
+        prefix = "" if packet.via == DIRECT else f"{packet.via}:"
+        if (name := prefix + packet.type) not in self._ages:
+            name = name if len(self._ages) < _MOST_TYPES else prefix + _OTHER_TYPES
             self._ages.setdefault(name, _Ages())
-        key = self._member_of(packet.sender), name
+        key = self._member_of(packet.sender), name, packet.via
         if (deliveries := self._deliveries.get(key)) is None:
             deliveries = self._deliveries[key] = Deliveries()
         return deliveries, self._ages[name]

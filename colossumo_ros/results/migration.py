@@ -17,7 +17,7 @@ Json = dict[str, Any]
 # The columns that each table has gained, with the cell that stands in for them.
 LATER_COLUMNS = {
     "events": {"source": BUILTIN},
-    "packets": {"on_air": ""},
+    "packets": {"on_air": "", "via": "direct"},
     "trips": {"group": "", "entry_delay": ""},
     "groups": dict.fromkeys(COLUMNS["groups"][2:], ""),
     "messages": dict.fromkeys(COLUMNS["messages"][1:], ""),
@@ -26,6 +26,7 @@ LATER_COLUMNS = {
 
 def current_run(run: Json) -> Json:
     scenario = _with(run["scenario"], {"packet_log": "links", "follow": None, "warm_up": 0.0})
+    _with(scenario, {"cellular": None, "servers": {}})
     for outage in scenario["v2x"]["outages"]:
         _with(outage, {"vehicles": None, "position": None})
     return run

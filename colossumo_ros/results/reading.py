@@ -23,7 +23,7 @@ from colossumo_ros.results.tables import (
 from colossumo_ros.system.hashing import sha256_of
 
 _IDS = "vehicle pedestrian sender receiver signal group edge"
-_WORDS = "kind type controller state fate event source"
+_WORDS = "kind type controller state fate event source via"
 _COUNTS = "lane stops arrived radio radios on attempted links count size"
 # Any other column holds numbers.
 _KINDS: dict[str, Kind] = {

@@ -104,7 +104,7 @@ class Recorder:
     def __init__(self) -> None:
         self.folder: Path | None = None
         self._tables: dict[str, _Table] = {}
-        self._packet_log = "none"
+        self._packet_log, self._has_two_links = "none", False
         self._hash = hashlib.sha256(f"{LOGS['vehicles']}\n".encode())
 
     def open(
@@ -117,6 +117,8 @@ class Recorder:
         self._packet_log, headers = run["scenario"].packet_log, dict(LOGS)
         if self._packet_log == "content":
             headers["packets"] = headers["packets"].replace("on_air", "size,content,on_air")
+        if run["scenario"].cellular_link:
+            self._has_two_links, headers["packets"] = True, headers["packets"] + ",via"
         self._tables = {name: _Table(folder / f"{name}.csv", headers[name]) for name in headers}
 
     def samples(self, samples: Samples) -> None:
@@ -136,11 +138,12 @@ class Recorder:
     def links(self, links: Iterable[Link]) -> None:
         if self._packet_log == "none":
             return
-        whole = self._packet_log == "content"
+        whole, two_links = self._packet_log == "content", self._has_two_links
         rows = [
             f"{_time(packet.sent)},{name_field(packet.sender)},{name_field(link.receiver)},"
             f"{name_field(packet.type)},{_time(link.received)},{link.fate}"
-            f"{_content(packet) if whole else ''},{link.on_air:d}\n"
+            f"{_content(packet) if whole else ''},{link.on_air:d}"
+            f"{',' + packet.via if two_links else ''}\n"
             for link in links
             for packet in [link.packet]
         ]

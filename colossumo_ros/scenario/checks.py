@@ -113,9 +113,9 @@ def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
 def place_warnings(scenario: Scenario, roads: Roads) -> Iterator[str]:
     """Yields a warning for each station, and each outage's area, that is far off the map."""
     places = [(f"roadside.{name}", each.position, 0.0) for name, each in scenario.roadside.items()]
-    for index, outage in enumerate(scenario.v2x.outages):
+    for key, outage in scenario.outages.items():
         if outage.position and outage.radius:
-            places.append((f"v2x.outages[{index}]", outage.position, outage.radius))
+            places.append((key, outage.position, outage.radius))
     for key, place, radius in places:
         if (distance := roads.distance_outside(place) - radius) > _OFF_THE_MAP:
             yield (

@@ -16,7 +16,10 @@ from colossumo_ros.scenario.validation import validated
 from colossumo_ros.scenario.yaml_text import parse_yaml, read_limited
 
 # The keys that name a file, and those that may name a class in one.
-FILE_KEYS = ("sumo.config", "sumo.network", "platoons.*.leader.file", "v2x.trace", "buildings")
+FILE_KEYS = (
+    *("sumo.config", "sumo.network", "platoons.*.leader.file", "buildings"),
+    *("v2x.trace", "cellular.trace"),
+)
 CLASS_KEYS = (
     "platoons.*.application",
     "platoons.*.controller",
@@ -26,6 +29,7 @@ CLASS_KEYS = (
     "platoons.*.cars.*.controller",
     "traffic.*.application",
     "roadside.*.application",
+    "servers.*.application",
     "pedestrians.*.application",
     "equipped.application",
     "equipped.pedestrians.application",
@@ -34,8 +38,8 @@ CLASS_KEYS = (
     "script",
 )
 _CARS_PARAMETERS = "platoons.*.cars.*.parameters"
-_NAMED_SECTIONS = ("platoons", "traffic", "roadside", "pedestrians")
-_VEHICLE_KEYS = ("follow", "maneuvers.*.vehicle", "v2x.outages.*.vehicles.*")
+_NAMED_SECTIONS = ("platoons", "traffic", "roadside", "pedestrians", "servers")
+_VEHICLE_KEYS = ("follow", "maneuvers.*.vehicle", "*.outages.*.vehicles.*")
 # A folder or an extension. Without either, a word such as `fast` matches a file only by chance.
 _LIKE_A_FILE = re.compile(r"/|\w\.[A-Za-z]\w*\Z")
 

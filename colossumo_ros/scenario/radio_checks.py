@@ -1,49 +1,56 @@
-"""Checks the `v2x` settings against the scenario's vehicles and its road."""
+"""Checks both links' settings against the scenario's vehicles and its road."""
 
 import bisect
 import math
 from collections.abc import Iterator
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from colossumo_ros.code.plugins import source_file
+from colossumo_ros.core.cellular_settings import DELAY_KEYS, CellularSettings
 from colossumo_ros.core.errors import InputError, naming, suggestion
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.settings import Place
+from colossumo_ros.radio.cellular.legs import legs_of
 from colossumo_ros.radio.models.custom import load_channel
 from colossumo_ros.radio.technologies.registry import TECHNOLOGIES, idle_keys, technology_of
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.demand.placement import Platoon, car_names, offsets
 from colossumo_ros.traffic.network.roads import Roads
 
+Settings = TypeVar("Settings", V2XSettings, CellularSettings)
+
 
 def check_radio(scenario: Scenario) -> None:
     _check_models(scenario.v2x)
-    if scenario.sumo.config or scenario.script or not scenario.v2x.outages:
+    if scenario.cellular:
+        with naming("cellular.trace"):
+            legs_of(scenario.cellular, scenario.seed)
+    if scenario.sumo.config or scenario.script or not scenario.outages:
         return  # the ids of a config's vehicles, or a script's, are not known yet
     known = set(scenario.roadside)
     for name, platoon in scenario.platoons.items():
         known.update(*car_names(name, platoon).values())
     flows = {*scenario.traffic, *scenario.pedestrians}
-    for index, outage in enumerate(scenario.v2x.outages):
+    for key, outage in scenario.outages.items():
         for name in outage.vehicles or ():
+            if name in scenario.servers and key.startswith("cellular"):
+                continue
             if name not in known and name.rpartition(".")[0] not in flows:
                 hint = suggestion(name, known)
-                raise InputError(f"v2x.outages[{index}]: there is no vehicle '{name}'; {hint}")
+                raise InputError(f"{key}: there is no vehicle '{name}'; {hint}")
 
 
-def on_network(settings: V2XSettings, roads: Roads) -> V2XSettings:
-    """Returns the settings in force, as the vehicles are told them.
-
-    The outages' areas are in network metres, since a testbed node has no projection.
-    """
+def on_network(key: str, settings: Settings, roads: Roads) -> Settings:
+    """Puts the areas of a link's outages in network metres, since a node has no projection."""
     outages = list(settings.outages)
     for index, outage in enumerate(outages):
         if outage.position:
-            with naming(f"v2x.outages[{index}]"):
+            with naming(f"{key}.outages[{index}]"):
                 x, y = roads.point(outage.position)
             outages[index] = replace(outage, position=Place(x=x, y=y))
-    return replace(technology_of(settings).settings, outages=tuple(outages))
+    return replace(settings, outages=tuple(outages))
 
 
 def radio_warnings(scenario: Scenario, platoons: list[Platoon], walls: bool) -> Iterator[str]:
@@ -52,6 +59,8 @@ def radio_warnings(scenario: Scenario, platoons: list[Platoon], walls: bool) -> 
     if walls and "level" in technology.keys and not settings.at_packet_level:
         yield "buildings weaken the radio only with `v2x.level: packet`"
     yield from idle_keys(given)
+    if scenario.cellular and scenario.cellular.trace:
+        yield from (f"{key} has no effect on a trace" for key in scenario.cellular.changed(*DELAY_KEYS))
     for key in ("burst_length", "loss_until"):
         if getattr(given, key) and not settings.message_loss_rate:
             yield f"v2x.{key} has no effect without a v2x.message_loss_rate"

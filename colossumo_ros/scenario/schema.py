@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from colossumo_ros.core.cellular_settings import CellularSettings, ServerSettings
 from colossumo_ros.core.errors import suggestion
-from colossumo_ros.core.radio_settings import V2XSettings
+from colossumo_ros.core.radio_settings import Outage, V2XSettings
 from colossumo_ros.core.settings import (
     NonNegative,
     Positive,
@@ -71,15 +72,17 @@ class Scenario(Section, frozen=True):
     buildings: str | bool = True  # a file; or whether to take the map's own
     pedestrians: dict[str, PedestrianSettings] = {}
     include: list[str] = []  # files and folders that the code needs, beyond those seen to be opened
+    cellular: CellularSettings | None = None
+    servers: dict[Name, ServerSettings] = {}
 
     def __post_init__(self) -> None:
         if sum(p.size * p.copies for p in self.platoons.values()) > MOST_PLATOON_CARS:
             raise ValueError(f"a scenario may have {MOST_PLATOON_CARS} platoon cars at most")
         platoons = [copy for name, p in self.platoons.items() for copy in car_names(name, p)]
-        names = [*platoons, *self.traffic, *self.pedestrians, *self.roadside]
+        names = [*platoons, *self.traffic, *self.pedestrians, *self.roadside, *self.servers]
         for name, count in Counter(names).items():
             if count > 1:
-                raise ValueError(f"two platoons, copies, flows or stations are named '{name}'")
+                raise ValueError(f"two platoons, copies, flows, stations or servers are named '{name}'")
         self._check_station_names()
         self._check_types()
         for name in [*self.platoons, *self.traffic, *self.pedestrians, *self.vehicle_types]:
@@ -114,16 +117,32 @@ class Scenario(Section, frozen=True):
     def types(self) -> VehicleTypes:
         return resolved(self.vehicle_types)
 
+    @property
+    def cellular_link(self) -> CellularSettings | None:
+        """The settings in force. A scenario with servers has the link even if it does not say so."""
+        return self.cellular or (CellularSettings() if self.servers else None)
+
+    @property
+    def outages(self) -> dict[str, Outage]:
+        """Those of both links, by their keys."""
+        links = {"v2x": self.v2x.outages, "cellular": self.cellular.outages if self.cellular else ()}
+        return {
+            f"{key}.outages[{index}]": outage
+            for key in links
+            for index, outage in enumerate(links[key])
+        }
+
     def _check_station_names(self) -> None:
-        """Refuses a station with a car's name, since packets and results go by name alone."""
+        """Refuses a station or server with a car's name, since packets go by name alone."""
         sizes = {copy: p.size for name, p in self.platoons.items() for copy in car_names(name, p)}
-        for name in self.roadside:
+        for name in [*self.roadside, *self.servers]:
+            what = "server" if name in self.servers else "station"
             group, _, number = name.rpartition(".")
             if re.fullmatch("0|[1-9][0-9]*", number) and (
                 group in self.traffic | self.pedestrians or int(number) < sizes.get(group, 0)
             ):
                 raise ValueError(
-                    f"the station '{name}' has the name of a car of '{group}'; rename the station"
+                    f"the {what} '{name}' has the name of a car of '{group}'; rename the {what}"
                 )
 
     @property
@@ -148,6 +167,7 @@ class Scenario(Section, frozen=True):
     def applications(self) -> list[str]:
         """Every application that a vehicle or station may run."""
         users = [*self.platoon_cars, *self.roadside.values(), *filter(None, [self.equipped])]
+        users += self.servers.values()
         users += filter(None, [self.equipped and self.equipped.pedestrians])
         names = [user.application for user in users]  # type: ignore[attr-defined]
         names += [f.application or "awareness" for f in self.traffic.values() if f.equipped_share]

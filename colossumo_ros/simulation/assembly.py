@@ -98,7 +98,8 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
     if scenario.radar != RadarSettings():
         world.snapshots.radar_errors = partial(noisy_radar, scenario.radar, scenario.seed)
     technology = technology_of(scenario.v2x)
-    v2x, place = on_network(scenario.v2x, world.roads), georeference(session)
+    v2x, place = on_network("v2x", technology.settings, world.roads), georeference(session)
+    cellular = scenario.cellular_link
     setup = Setup(
         session.clock,
         scenario.seed,
@@ -108,7 +109,10 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
         place,
         airtime=technology.airtime(),
         adjustable=technology.adjustable,
+        cellular=on_network("cellular", cellular, world.roads) if cellular else None,
+        servers=tuple(scenario.servers),
     )
+    world.snapshots.servers = setup.servers
     buildings = Buildings(session, scenario.buildings)
 
     def bodies() -> tuple[Fleet, list[float]]:

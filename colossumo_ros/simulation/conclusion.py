@@ -22,6 +22,8 @@ def conclude(parts: Parts, step: int) -> None:
         log.note_limits([*parts.monitors.limits(), *limits_of(summary, tally, clock)])
     figures, tables = parts.medium.results()
     summary.figures |= figures
+    if parts.setup.cellular:
+        summary.figures |= tally.messages.cellular_figures()
     for name, rows in tables.items():
         log.recorder.totals(name, rows)
     log.recorder.totals("messages", tally.messages.rows())

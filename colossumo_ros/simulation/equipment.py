@@ -82,6 +82,10 @@ class Equipment:
         told["platoon"]["max_size"] = settings.max_size if able else 1
         return self._arrival(name, "platoon" if able else kind, application, told)
 
+    def server(self, name: str) -> Arrival:
+        application, parameters = self._scenario.servers[name].application, self._scenario.parameters
+        return Arrival(name, "server", application, to_json(parameters), self._setup)
+
     def _pedestrian(self, name: str) -> Arrival | None:
         scenario = self._scenario
         if flow := scenario.pedestrians.get(name.rpartition(".")[0]):

@@ -15,6 +15,8 @@ def turn_over(
     for name in [*entered, *set_out]:
         if name in cars and name in world.stations:
             raise InputError(f"roadside.{name} has the name of a vehicle; rename the station")
+        if name in parts.setup.servers:
+            raise InputError(f"servers.{name} has the name of a road user; rename the server")
         if name in walkers and (name in cars or name in world.stations):
             raise InputError(f"the pedestrian {name} has another's name; rename its flow")
     newcomers = sorted([*entered, *set_out, *(world.stations if step == 1 else ())])
@@ -35,4 +37,7 @@ def turn_over(
     for name in firsts:
         size = (car.length, car.width, car.height) if (car := cars.get(name)) else (0, 0, 0)
         recorder.equipment(name, name in arrivals, size)
+    for name in parts.setup.servers if step == 1 else ():  # They have no radio to be recorded.
+        arrivals[name] = parts.equipment.server(name)
+        parts.medium.add(name)
     return list(arrivals.values()), departures

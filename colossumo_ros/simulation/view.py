@@ -23,6 +23,7 @@ class View:
         self._session, vehicles = world.session, world.vehicles
         self.cars: Mapping[str, Car] = vehicles.cars
         self.stations: Mapping[str, tuple[float, float]] = world.stations
+        self.servers = medium.servers
         self.pedestrians: Mapping[str, Pedestrian] = world.pedestrians.present
         self.platoons: Sequence[Platoon] = world.platoons
         self.radios: Mapping[str, Participant] = barrier.owners  # each with what runs it

@@ -15,7 +15,8 @@ _MOST_TICKS = 9
 # The ratio of the largest value to the smallest, for a logarithmic axis.
 _WIDE_SPAN, _WIDE_BAND = 50, 8  # the second is for frequencies
 _UNITS = {
-    "s": "time step headway depart start warm_up engine_lag beacon_interval time_delay",
+    "s": "time step headway depart start warm_up engine_lag beacon_interval time_delay "
+    "delay jitter stall_duration",
     "m": "spacing communication_range leader_range loc_noise range gap_noise position_noise length",
     "m/s": "speed amplitude speed_noise",
     "m/s²": "deceleration",

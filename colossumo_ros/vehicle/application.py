@@ -17,7 +17,7 @@ from colossumo_ros.vehicle.vehicle import Vehicle
 
 
 class Application:
-    """What runs in one vehicle or roadside station.
+    """What runs in one vehicle, roadside station or server.
 
     Its callbacks run one at a time on simulated time, and must not block. To stay repeatable,
     use `self.now` and `self.random`, and share nothing between vehicles but packets.
@@ -56,6 +56,8 @@ class Application:
     @cached_property
     def its(self) -> Its:
         """ETSI's standard messages: CAM, DENM, SPATEM and MAPEM."""
+        if self._context.kind == "server":
+            raise AttributeError("ETSI's messages take the direct link, which a server lacks")
         return self.v2x._its
 
     def every(self, interval: float, callback: Callable[[], object], offset: float = 0) -> Timer:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from colossumo_ros.core.packets import Packet
+from colossumo_ros.core.packets import Packet, Via
 from colossumo_ros.core.state import State
 from colossumo_ros.encoding.payloads import encode_json
 from colossumo_ros.encoding.sizes import detections_size, message_size
@@ -16,7 +16,7 @@ from colossumo_ros.sensing.sensor import LANE_WIDTH, Detection, fuse
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.messages import Detections, Position, Vector
 from colossumo_ros.vehicle.neighbors import Neighbors
-from colossumo_ros.vehicle.radio import Radio
+from colossumo_ros.vehicle.radio import Controls, Radio
 
 _INTENTION_HORIZON = 3.0  # s
 _SIDESTEPS = {"lane_change_left": LANE_WIDTH, "lane_change_right": -LANE_WIDTH}
@@ -31,7 +31,7 @@ class Awareness:
         radio.on_listen = self._follow_listening
 
     def reported_state(self) -> State:
-        state = self._context.snapshot.state
+        state = self._context.state
         if not self._noisy:
             return state
         gauss, v2x = self._noise.gauss, self._context.setup.v2x
@@ -43,9 +43,10 @@ class Awareness:
             speed=gauss(state.speed, v2x.velocity_noise),
         )
 
-    def send_position(self) -> None:
+    def send_position(self, via: Via | None) -> None:
         payload = encode_json(Position.of(self.reported_state()))
-        self._radio.broadcast_json("position", payload, self._radio.beacon_bytes)
+        size, controls = self._radio.beacon_bytes, Controls(via=via)
+        self._radio.broadcast_json("position", payload, size, None, controls)
 
     def send_intention(
         self, intention: str, target: tuple[float, float] | None, confidence: float
@@ -61,12 +62,12 @@ class Awareness:
         content = {"intention": intention, "target_location": place, "confidence": confidence}
         self._radio.broadcast("intention", content)
 
-    def send_emergency(self, emergency: str, details: dict[str, Any]) -> None:
+    def send_emergency(self, emergency: str, details: dict[str, Any], via: Via | None) -> None:
         where = msgspec.structs.asdict(Position.of(self.reported_state()))
         content = {"emergency": emergency, **where, **details}
         # On the air, what is wrong would be a number, as a DENM's cause is.
         size = message_size("emergency", content | {"emergency": 0})
-        self._radio.broadcast("emergency", content, size)
+        self._radio.broadcast("emergency", content, size, None, Controls(via=via))
         self._radio.emergencies.sent(emergency)
 
     def send_detections(self, detections: Iterable[Detection]) -> None:

@@ -11,7 +11,7 @@ from colossumo_ros.core.events import Event
 from colossumo_ros.core.exchange import Arrival, Record, StepInput, StepOutput
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
-from colossumo_ros.core.state import Snapshot
+from colossumo_ros.core.state import Snapshot, State
 from colossumo_ros.sensing.walls import Walls
 from colossumo_ros.vehicle.timers import Timers
 
@@ -41,6 +41,12 @@ class Context:
 
     def enter(self, given: StepInput, output: StepOutput, snapshot: Snapshot) -> None:
         self.input, self.output, self.snapshot, self.requests = given, output, snapshot, 0
+
+    @property
+    def state(self) -> State:
+        if self.kind == "server":
+            raise RuntimeError(f"{self.id} is a server, so it has no place or state of its own")
+        return self.snapshot.state
 
     def random(self, stream: str) -> random.Random:
         return random.Random(derive_seed(self.setup.seed, f"{stream}/{self.id}"))

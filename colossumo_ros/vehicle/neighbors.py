@@ -38,7 +38,7 @@ class Neighbors:
 
     def table(self) -> dict[str, dict[str, Any]]:
         self._purge()
-        own = self._context.snapshot.state
+        own, has_place = self._context.snapshot.state, self._context.kind != "server"
         table: dict[str, dict[str, Any]] = {}
         packets = [packet for packet, _ in self._latest.values()]
         for packet in sorted(packets, key=lambda packet: (packet.sender, packet.sent, packet.type)):
@@ -46,8 +46,9 @@ class Neighbors:
             if said is None:
                 continue
             entry = table.setdefault(packet.sender, {"shared_detections": []})
+            distance = math.hypot(said.position.x - own.x, said.position.y - own.y)
             entry.update(
-                distance=math.hypot(said.position.x - own.x, said.position.y - own.y),
+                distance=distance if has_place else None,
                 position=msgspec.structs.asdict(said.position),
                 velocity=msgspec.structs.asdict(said.velocity),
                 heading=said.heading,

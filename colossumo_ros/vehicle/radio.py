@@ -8,6 +8,8 @@ import msgspec
 
 from colossumo_ros.core.packets import (
     ANY_TYPE,
+    CELLULAR,
+    DIRECT,
     MAX_CONTENT_BYTES,
     MOST_PACKETS_A_STEP,
     Codec,
@@ -15,6 +17,7 @@ from colossumo_ros.core.packets import (
     Listen,
     Packet,
     Priority,
+    Via,
     check_priority,
     check_radio_control,
     check_type,
@@ -45,6 +48,7 @@ class V2XMessage(msgspec.Struct, frozen=True):
     received_time: float | None = None
     rssi: float | None = None  # dBm; None where the channel has none
     sinr: float | None = None  # dB; likewise
+    via: Via = DIRECT  # the link that it came by
 
 
 class Controls(NamedTuple):
@@ -53,12 +57,13 @@ class Controls(NamedTuple):
     tx_power: float | None = None
     data_rate: float | None = None
     one_shot: bool = False
+    via: Via | None = None  # None: cellular from or to a server, and otherwise direct
 
     def checked(self, adjustable: tuple[str, ...]) -> "Controls":
         """Returns plain values, which every transport carries alike, or raises ValueError."""
         check_radio_control(self.tx_power, self.data_rate, adjustable)
         power, rate = (None if value is None else float(value) for value in self[:2])
-        return Controls(power, rate, bool(self.one_shot))
+        return Controls(power, rate, bool(self.one_shot), self.via)
 
 
 _AS_IN_THE_SCENARIO = Controls()
@@ -143,11 +148,16 @@ class Radio:
         self._send("", message_type, content, size, priority, controls)
 
     def broadcast_json(
-        self, message_type: str, payload: bytes, size: int, priority: Priority | None = None
+        self,
+        message_type: str,
+        payload: bytes,
+        size: int,
+        priority: Priority | None = None,
+        controls: Controls = _AS_IN_THE_SCENARIO,
     ) -> None:
         """Broadcasts a message that a service has already encoded and checked."""
         priority = priority or _USUAL_PRIORITIES.get(message_type, "best_effort")
-        self._transmit("", message_type, payload, "json", size, priority)
+        self._transmit("", message_type, payload, "json", size, priority, controls)
 
     def send(
         self,
@@ -184,9 +194,8 @@ class Radio:
                 self.emergencies.heard(content)
         elif (content := self.on_standard(packet, frame)) is None:
             return None
-        return V2XMessage(
-            packet.sender, packet.type, content, packet.sent, received, link.rssi, link.sinr
-        )
+        how = link.rssi, link.sinr, packet.via
+        return V2XMessage(packet.sender, packet.type, content, packet.sent, received, *how)
 
     def _listen(self, message_type: str, senders: Iterable[str] | None) -> None:
         if isinstance(senders, str):
@@ -248,6 +257,9 @@ class Radio:
         self._sent_this_step += 1
         if self._sent_this_step > MOST_PACKETS_A_STEP:
             raise RuntimeError(f"a vehicle may send {MOST_PACKETS_A_STEP} packets at once")
+        tx_power, data_rate, one_shot, asked = controls
+        servers = context.setup.servers
+        usual = CELLULAR if context.id in servers or recipient in servers else DIRECT
         packet = Packet(
             context.id,
             message_type,
@@ -258,8 +270,13 @@ class Radio:
             self.leads,
             codec,
             priority,
-            *controls,
+            tx_power,
+            data_rate,
+            one_shot,
+            usual if asked is None else cast(Via, plain_name(asked, "via")),
         )
+        if asked is not None or usual == CELLULAR:
+            context.setup.check_link(packet)
         context.output.packets.append(packet)
 
 

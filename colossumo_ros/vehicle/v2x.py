@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from colossumo_ros.core.events import vehicle_event
-from colossumo_ros.core.packets import Priority, to_json
+from colossumo_ros.core.packets import Priority, Via, to_json
 from colossumo_ros.core.state import State
 from colossumo_ros.sensing.sensor import Detection
 from colossumo_ros.vehicle.awareness import Awareness
@@ -29,7 +29,8 @@ class V2XManager(Sealed):
         self._context, self._vehicle = context, vehicle
         self._radio = Radio(context)
         self._awareness = Awareness(context, self._radio)
-        self._radio.on_standard = lambda packet, frame: self._its._hear(packet, frame)
+        if context.kind != "server":
+            self._radio.on_standard = lambda packet, frame: self._its._hear(packet, frame)
 
     # Sending and listening
 
@@ -55,15 +56,17 @@ class V2XManager(Sealed):
         tx_power: float | None = None,
         data_rate: float | None = None,
         one_shot: bool = False,
+        via: Via | None = None,
     ) -> None:
         """Sends bytes or JSON-like content to whoever can hear it, as `size` bytes on the air.
 
         `priority` is its access class, which counts at packet level. `tx_power`, in dBm, and
         `data_rate`, in Mbit/s, replace the scenario's for this packet. On C-V2X, a `one_shot`
-        packet takes a fresh resource, and not a reserved one.
+        packet takes a fresh resource, and not a reserved one. With `via="cellular"` it reaches
+        every radio and server that listens, at any distance. A server has no other link.
         """
         self._radio.broadcast(
-            message_type, content, size, priority, Controls(tx_power, data_rate, one_shot)
+            message_type, content, size, priority, Controls(tx_power, data_rate, one_shot, via)
         )
 
     def send(
@@ -77,9 +80,10 @@ class V2XManager(Sealed):
         tx_power: float | None = None,
         data_rate: float | None = None,
         one_shot: bool = False,
+        via: Via | None = None,
     ) -> None:
-        """Sends as `broadcast` does, to one vehicle or station. A lost one is not repeated."""
-        controls = Controls(tx_power, data_rate, one_shot)
+        """Sends as `broadcast` does, to one vehicle, station or server. A loss is not repeated."""
+        controls = Controls(tx_power, data_rate, one_shot, via)
         self._radio.send(recipient, message_type, content, size, priority, controls)
 
     @property
@@ -103,9 +107,9 @@ class V2XManager(Sealed):
         """Returns this car's state as it tells others, with the scenario's noise drawn afresh."""
         return self._awareness.reported_state()
 
-    def update_info(self) -> None:
+    def update_info(self, *, via: Via | None = None) -> None:
         """Broadcasts this car's position, velocity, heading and acceleration now."""
-        self._awareness.send_position()
+        self._awareness.send_position(via)
 
     def search(self) -> dict[str, dict[str, Any]]:
         """Returns the cars and stations that were heard lately, by id.
@@ -128,9 +132,9 @@ class V2XManager(Sealed):
         """Says where the car means to be: by default in 3 s, and a lane aside for a lane change."""
         self._awareness.send_intention(intention, target_location, confidence)
 
-    def broadcast_emergency(self, emergency: str, **details: Any) -> None:
+    def broadcast_emergency(self, emergency: str, *, via: Via | None = None, **details: Any) -> None:
         """Says what is wrong, with this car's state and any details."""
-        self._awareness.send_emergency(emergency, details)
+        self._awareness.send_emergency(emergency, details, via)
 
     # Cooperative perception
 

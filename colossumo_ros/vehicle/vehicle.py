@@ -34,7 +34,7 @@ class Vehicle(Sealed):
 
     @property
     def state(self) -> State:
-        return self._context.snapshot.state
+        return self._context.state
 
     @property
     def radar(self) -> Radar | None:

@@ -92,7 +92,7 @@ def test_trips_and_groups_add_up_to_the_summary(simulate, warm_up):
 def test_the_plot_of_delay_leaves_out_the_warm_up():
     changes = LISTENERS | {"warm_up": 5, "v2x.message_loss_rate": 1, "v2x.loss_until": 4}
     results = cs.run("freeway", set=changes, out="out")
-    assert Digest(results).fates == {"delivered": results.messages["links"].sum()}
+    assert Digest(results).fates["direct"] == {"delivered": results.messages["links"].sum()}
 
 
 def test_the_space_time_figure_has_the_platoons_carriageway(tmp_path):

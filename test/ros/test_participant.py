@@ -14,6 +14,8 @@ from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Record
 from colossumo_ros.core.packets import Listen, Packet
 from colossumo_ros.ros.lockstep.conversions import output_from, output_message
+from colossumo_ros.core.clock import Clock
+from colossumo_ros.core.exchange import Setup
 from colossumo_ros.ros.lockstep.inspection import check_output
 from support import ROOT, Results, thorough, write
 
@@ -184,7 +186,7 @@ def test_what_our_applications_could_not_send_is_refused(fields, reason):
         output = exchange.StepOutput(1, **fields)
         if output.commands:  # their values are checked as the message is read
             output = output_from(output_message(output, 1, 0.0), 0.0, 10)
-        check_output(output, {"car": "vehicle"})
+        check_output(output, {"car": "vehicle"}, Setup(Clock(10)))
 
 
 @pytest.mark.parametrize("asks", [False, True])

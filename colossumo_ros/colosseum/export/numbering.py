@@ -77,8 +77,9 @@ def as_in_a_plain_kit(results: RunResults, scenario: Scenario) -> Numbering:
 
 
 def _kept(scenario: Scenario) -> int:
-    """Counts the platoon cars, for which nodes are kept even if they never enter."""
-    return sum(platoon.size * platoon.copies for platoon in scenario.platoons.values())
+    """Counts the platoon cars and servers, for which nodes are kept though no radio may come."""
+    cars = sum(platoon.size * platoon.copies for platoon in scenario.platoons.values())
+    return cars + len(scenario.servers)
 
 
 def _radios(results: RunResults) -> set[str]:

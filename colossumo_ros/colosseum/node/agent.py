@@ -126,7 +126,7 @@ class Agent:
         addresses = self._settings.addresses
         try:
             for sent in session.to_send:
-                for datagram, to in udp_codec.datagrams(sent, session.peers, addresses):
+                for datagram, to in udp_codec.datagrams(sent, session.peers_for(sent), addresses):
                     self._radio.send(datagram, to)
         except InputError as error:  # pycrate is missing
             session.error = str(error)

@@ -21,7 +21,7 @@ from colossumo_ros.colosseum.protocol.wire import Malformed
 from colossumo_ros.core.clock import milliseconds
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.exchange import NEVER, Arrival, Record, StepInput, StepOutput
-from colossumo_ros.core.packets import Link, Packet
+from colossumo_ros.core.packets import CELLULAR, DIRECT, Link, Packet
 from colossumo_ros.encoding.payloads import to_text
 from colossumo_ros.radio.impairments.real import NodeImpairments
 from colossumo_ros.vehicle.host import Host
@@ -64,7 +64,10 @@ class VehicleSession:
         self._host = host
         self._wall = wall
         self._clock = arrival.setup.clock
-        self._impairments = NodeImpairments(arrival.setup, arrival.vehicle)
+        self._servers = arrival.setup.servers
+        self._impairments = {
+            via: NodeImpairments(arrival.setup, arrival.vehicle, via) for via in (DIRECT, CELLULAR)
+        }
         self._last_listed: dict[str, float] = {}  # when each vehicle was last among the peers
         self._push: Push | None = None
         self._pushed_at = 0.0
@@ -94,6 +97,10 @@ class VehicleSession:
         recent = {name: at for name, at in self._last_listed.items() if now - at < _MOST_AHEAD}
         self.peers, self._last_listed = peers, recent | {peer.vehicle: now for peer in peers}
 
+    def peers_for(self, sent: Transmission) -> list[Peer]:
+        """Returns the peers that have the link which this packet takes."""
+        return [p for p in self.peers if sent.via == CELLULAR or p.vehicle not in self._servers]
+
     def hear(self, sent: Transmission, clock: float) -> None:
         """Takes a packet from the radio, which `advance` hands to the application.
 
@@ -109,7 +116,7 @@ class VehicleSession:
             self._early.append((sent, clock))
             return
         packet = sent.packet
-        if not is_listened_for(packet, self.vehicle, self.listens):
+        if not is_listened_for(packet, self.vehicle, self.listens, self.vehicle in self._servers):
             if packet.sent >= self.time:
                 self._early.append((sent, clock))
             return
@@ -120,7 +127,7 @@ class VehicleSession:
             raise Malformed(
                 f"it was sent at {packet.sent:g} s, and it is {time:g} s", "out of range"
             )
-        link = self._impairments.receive(packet, time, state.x, state.y)
+        link = self._impairments[packet.via].receive(packet, time, state.x, state.y)
         delay = 0.0 if link.received is None else link.received - time
         self.to_report.append(("heard", Reception(sent, clock, delay, link.fate)))
         if link.received is not None:
@@ -192,9 +199,9 @@ class VehicleSession:
         for packet in output.packets:
             fields = packet.sender, packet.type, to_text(packet), packet.sent, self._wall()
             sent = Transmission(
-                *fields, next(self._serials), packet.recipient, packet.codec, packet.size
+                *fields, next(self._serials), packet.recipient, packet.codec, packet.size, packet.via
             )
-            on_air = self._impairments.may_send(packet, state.x, state.y)
+            on_air = self._impairments[packet.via].may_send(packet, state.x, state.y)
             if on_air:
                 self.to_send.append(sent)
             self.to_report.append(("sent" if on_air else "silenced", sent))

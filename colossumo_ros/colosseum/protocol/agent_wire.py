@@ -23,7 +23,7 @@ from colossumo_ros.colosseum.protocol.wire import (
 )
 from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Record, Setup
-from colossumo_ros.core.packets import DELIVERED, MAX_CONTENT_BYTES, Codec, Packet, listens_for
+from colossumo_ros.core.packets import DELIVERED, DIRECT, Via, MAX_CONTENT_BYTES, Codec, Packet, listens_for
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.encoding.payloads import check_payload, from_text
 from colossumo_ros.encoding.sizes import payload_size
@@ -133,6 +133,7 @@ class Transmission(Struct, frozen=True, omit_defaults=True):
     recipient: Name = ""
     codec: Codec = "json"
     size: Size = 0
+    via: Via = DIRECT
 
     def __post_init__(self) -> None:
         if self.codec != "json":
@@ -147,7 +148,7 @@ class Transmission(Struct, frozen=True, omit_defaults=True):
         payload = from_text(self.content, self.codec)
         fields = self.sender, self.type, payload, self.sent, self.recipient
         size = self.size or payload_size(self.type, payload, self.codec)
-        return Packet(*fields, size, codec=self.codec)
+        return Packet(*fields, size, codec=self.codec, via=self.via)
 
 
 class Reception(Struct, frozen=True, omit_defaults=True):
@@ -204,6 +205,8 @@ class Presence(Content, frozen=True):
     asking: bool  # whether it has only just connected
 
 
-def is_listened_for(packet: Packet, vehicle: str, listens: Listens) -> bool:
+def is_listened_for(packet: Packet, vehicle: str, listens: Listens, is_server: bool) -> bool:
+    if is_server and packet.via == DIRECT:
+        return False
     addressed = packet.sender != vehicle and packet.recipient in ("", vehicle)
     return addressed and listens_for(listens, packet.type, packet.sender)

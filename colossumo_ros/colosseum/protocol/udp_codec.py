@@ -10,7 +10,7 @@ from colossumo_ros.colosseum.protocol import its_codec, wire
 from colossumo_ros.colosseum.protocol.addresses import Address, parse_address
 from colossumo_ros.colosseum.protocol.agent_wire import Count, Peer, Size, Transmission
 from colossumo_ros.core.commands import FEED_FIELDS
-from colossumo_ros.core.packets import Codec
+from colossumo_ros.core.packets import DIRECT, Codec, Via
 from colossumo_ros.encoding.payloads import as_strict_json, decode_json, encode_json, from_text
 
 BEACON = "beacon"
@@ -27,7 +27,7 @@ class UdpBeacon(wire.Beacon, frozen=True):
     rest: str = "{}"  # the content's other keys, as JSON
 
 
-class UdpPacket(wire.Content, frozen=True):
+class UdpPacket(wire.Content, frozen=True, omit_defaults=True):
     """A Transmission whose content is not quoted, so that the largest still fits a datagram."""
 
     TYPE = "packet"
@@ -39,9 +39,10 @@ class UdpPacket(wire.Content, frozen=True):
     serial: int
     recipient: str
     size: int = 0
+    via: Via = DIRECT
 
 
-class UdpHeader(wire.Content, frozen=True):
+class UdpHeader(wire.Content, frozen=True, omit_defaults=True):
     """A Transmission that is not JSON. A NUL follows it, and then the payload as it is."""
 
     TYPE = "binary"
@@ -53,6 +54,7 @@ class UdpHeader(wire.Content, frozen=True):
     recipient: str
     codec: Codec
     size: int
+    via: Via = DIRECT
 
 
 class UdpProbe(wire.Content, frozen=True):
@@ -74,7 +76,8 @@ def datagrams(
     peers = [p for p in peers if p.vehicle != sent.sender and sent.recipient in ("", p.vehicle)]
     beacon = _as_beacon(sent, max((peer.vehicle for peer in peers), key=len, default=""))
     readers = [peer for peer in peers if beacon or peer.ours]
-    whole = b"" if beacon else its_codec.as_datagram(sent) or _as_packet(sent)
+    standard = its_codec.as_datagram(sent) if sent.via == DIRECT else None
+    whole = b"" if beacon else standard or _as_packet(sent)
 
     def copy_for(recipient: str) -> bytes:
         if whole:
@@ -156,7 +159,7 @@ def _from_packet(packet: UdpPacket) -> dict[str, Any]:
 
 def _as_beacon(sent: Transmission, longest_recipient: str) -> Any:
     """Returns the packet as a UdpBeacon, or None if ColosSUMO's form cannot hold it."""
-    if (sent.type, sent.codec) != (BEACON, "json"):
+    if (sent.type, sent.codec, sent.via) != (BEACON, "json", DIRECT):
         return None
     rest = decode_json(sent.content.encode())
     if not isinstance(rest, dict):

@@ -1,7 +1,7 @@
 """Works out each packet's fate from what its sender and its receivers report."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from colossumo_ros.colosseum.protocol.agent_wire import Listens, Transmission, is_listened_for
 from colossumo_ros.core.packets import Link, Packet
@@ -19,7 +19,8 @@ class PacketFates:
     Times are on the simulation's clock.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, servers: Collection[str] = ()) -> None:
+        self._servers = servers
         self._open: dict[_Key, tuple[Packet, set[str]]] = {}  # each with those that heard it
         self._causes: dict[_Key, str] = {}
         self._unconfirmed: set[_Key] = set()  # heard, but not yet reported by the sender
@@ -76,5 +77,5 @@ class PacketFates:
             listens for since, listens in history if 0 < since - packet.sent < _ON_THE_AIR
         ]
         return bool(at_sending) and all(
-            is_listened_for(packet, vehicle, listens) for listens in at_sending + soon_after
+            is_listened_for(packet, vehicle, listens, vehicle in self._servers) for listens in at_sending + soon_after
         )

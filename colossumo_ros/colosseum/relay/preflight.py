@@ -13,9 +13,9 @@ from colossumo_ros.scenario.schema import Scenario
 
 
 def checked_pool(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
-    """Returns the nodes, with one kept for each platoon car and station. Raises InputError."""
+    """Returns the nodes, keeping one for each platoon car, station and server, or raises."""
     if not test:
-        check_for_real_radios(scenario.v2x)
+        check_for_real_radios(scenario.v2x, scenario.cellular)
         for name in scenario.applications:
             _check_name(name)
         for names in code_for_nodes(scenario):
@@ -29,6 +29,7 @@ def pool_for(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
     # An external application is run by another ROS node, so it takes no testbed node.
     essential = [name for name, car in cars.items() if test or car.application != EXTERNAL]
     essential += [n for n, s in scenario.roadside.items() if test or s.application != EXTERNAL]
+    essential += [n for n, s in scenario.servers.items() if test or s.application != EXTERNAL]
     pool = Pool(nodes, essential)
     if not (scenario.traffic or scenario.pedestrians or scenario.equipped or scenario.script):
         for vehicle in sorted(pool.kept.keys() - set(essential)):

@@ -10,7 +10,7 @@ from colossumo_ros.colosseum.protocol.udp_codec import BEACON, beacon_content
 from colossumo_ros.colosseum.relay.distances import Distances
 from colossumo_ros.colosseum.relay.nodes import Pool
 from colossumo_ros.colosseum.relay.packet_fates import LOST_AFTER, PacketFates
-from colossumo_ros.core.packets import DELIVERED, Link, Packet, to_json
+from colossumo_ros.core.packets import DELIVERED, DIRECT, Link, Packet, to_json
 from colossumo_ros.simulation.engine import Engine
 
 MOST_REPORTED = 20_000  # a second, on colosseum/update
@@ -34,7 +34,7 @@ class Receptions:
         self._pool = pool
         self._offset_of = offset_of
         self._show = show
-        self._fates = PacketFates()
+        self._fates = PacketFates(simulation.setup.servers)
         self._limit = RateLimit(MOST_REPORTED, "receptions")
         self._next_settling = 0.0
         self.distances = Distances(2 * LOST_AFTER * max(simulation.options.pace, 1))
@@ -110,7 +110,7 @@ class Receptions:
             spans = [
                 (self.distances.between(k.packet.sender, k.receiver, k.packet.sent), k.received)
                 for k in accounted
-                if k.on_air and k.packet.sent > log.tally.messages.since
+                if k.on_air and k.packet.via == DIRECT and k.packet.sent > log.tally.messages.since
             ]
             self._simulation.count_delivery(
                 [(metres, received is not None) for metres, received in spans if metres is not None]

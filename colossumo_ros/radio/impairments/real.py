@@ -4,9 +4,10 @@ from collections import OrderedDict
 
 import msgspec
 
+from colossumo_ros.core.cellular_settings import DELAY_KEYS, CellularSettings
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Setup
-from colossumo_ros.core.packets import Link, Packet
+from colossumo_ros.core.packets import DIRECT, Link, Packet, Via
 from colossumo_ros.core.radio_settings import Outage, V2XSettings
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.radio.impairments.loss import Loss
@@ -17,7 +18,7 @@ _ON_REAL_RADIOS |= {"loc_noise", "yaw_noise", "speed_noise", "platoon", "signatu
 _MOST_STREAMS = 100_000  # whose packets are counted; the one that is longest silent gives way
 
 
-def check_for_real_radios(settings: V2XSettings) -> None:
+def check_for_real_radios(settings: V2XSettings, cellular: CellularSettings | None = None) -> None:
     """Raises InputError for the settings that only a simulated radio can honour."""
     given, usual = msgspec.structs.asdict(settings), msgspec.structs.asdict(V2XSettings())
     changed = [key for key in given if given[key] != usual[key]]
@@ -29,17 +30,28 @@ def check_for_real_radios(settings: V2XSettings) -> None:
             f"on testbed nodes the radio is real, so leave out {', '.join(refused)}; "
             "loss, bursts, delay, noise and outages can still be added to it"
         )
+    if cellular and (refused := cellular.changed(*DELAY_KEYS, "trace")):
+        raise InputError(
+            f"on testbed nodes the network is real, so leave out {', '.join(refused)}; "
+            "loss and outages can still be added to it"
+        )
 
 
 class NodeImpairments:
-    """Adds loss, bursts, delay and outages for one vehicle. `x` and `y` are where it is now."""
+    """Adds loss, bursts, delay and outages to a vehicle's link. `x` and `y` are where it is now."""
 
-    def __init__(self, setup: Setup, vehicle: str) -> None:
+    def __init__(self, setup: Setup, vehicle: str, via: Via = DIRECT) -> None:
         self._vehicle = vehicle
         self._begin = setup.clock.begin
-        self._settings = setup.v2x
-        self._loss = Loss(setup.v2x)
-        self._seed = derive_seed(setup.seed, f"radio/{vehicle}")
+        self._settings, stream = setup.v2x, "radio"
+        if via != DIRECT:
+            cellular, stream = setup.cellular or CellularSettings(), via
+            outages = cellular.outages
+            if vehicle in setup.servers:  # No area holds a server.
+                outages = tuple(outage for outage in outages if not outage.position)
+            self._settings = V2XSettings(message_loss_rate=cellular.loss, outages=outages)
+        self._loss = Loss(self._settings)
+        self._seed = derive_seed(setup.seed, f"{stream}/{vehicle}")
         self._counts: OrderedDict[tuple[str, str, str], int] = OrderedDict()
 
     def may_send(self, packet: Packet, x: float, y: float) -> bool:

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.packets import ANY_TYPE
+from colossumo_ros.core.packets import ANY_TYPE, CELLULAR
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.radio.batch import LONGEST_DELAY
 
@@ -92,8 +92,8 @@ def _read_packets(lines: TextIO, file: Path) -> Iterator[tuple[Stream, float, fl
     if not set(_COLUMNS) <= set(rows.fieldnames or ()):
         raise InputError(f"{file} must begin with comma-separated columns {', '.join(_COLUMNS)}")
     for row in rows:
-        # A receiver that had left the road says nothing about the radio.
-        if row["fate"] == "left" or not any(row.values()):
+        # Neither a receiver that had left the road, nor the other link, tells of this radio.
+        if row["fate"] == "left" or row.get("via") == CELLULAR or not any(row.values()):
             continue
         try:
             sent = _finite(row["sent"])

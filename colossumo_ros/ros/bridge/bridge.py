@@ -80,7 +80,7 @@ class Bridge(Attachment):
         if run.paused:
             view = simulation.view
             first = [car for p in view.platoons if not p.settings.depart for car in p.cars]
-            self._vehicles.advertise_ahead([*first, *view.stations])
+            self._vehicles.advertise_ahead([*first, *view.stations, *view.servers])
         for participant in self._participants:
             participant.shake_hands()
         self._next_survey = 0.0
@@ -148,7 +148,7 @@ class Bridge(Attachment):
 
     def _survey(self) -> None:
         view = self._simulation.view
-        present = {*view.cars, *view.stations, *view.pedestrians}
+        present = {*view.cars, *view.stations, *view.pedestrians, *view.servers}
         if not self._simulation.step:
             present.update(car for platoon in view.platoons for car in platoon.cars)
         self._vehicles.survey(present)

@@ -55,7 +55,7 @@ class Postbox:
             raise ValueError(f"a vehicle may send {MOST_PACKETS_A_STEP} packets in one step")
         message.sender = message.sender or [vehicle] * len(message.type)
         packets = packets_from(message, 0.0)
-        check_packets(packets, self._simulation.setup.adjustable)
+        check_packets(packets, self._simulation.setup)
         return packets
 
     def _drop(self, vehicle: str, why: str) -> None:

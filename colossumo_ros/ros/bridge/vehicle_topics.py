@@ -75,7 +75,7 @@ class VehicleTopics:
         for arrival in self._simulation.arrivals[: self._places_left]:
             self._places_left -= 1
             self.advertise(arrival.vehicle)
-            for topic in _RECORDED:
+            for topic in () if arrival.kind == "server" else _RECORDED:
                 self._publishers[topic][arrival.vehicle].bag = self._bag
         self.look()
 
@@ -154,6 +154,8 @@ class VehicleTopics:
     def _open(self, vehicle: str, topic: str) -> None:
         view = self._simulation.view
         if topic in _ONLY_FOR_CARS and (vehicle in view.stations or vehicle in view.pedestrians):
+            return
+        if vehicle in view.servers and topic not in (_RX, _TX):
             return
         name = f"vehicles/{self._names[vehicle]}/{topic}"
         if topic in _SUBSCRIBED and vehicle not in self._subscriptions[topic]:

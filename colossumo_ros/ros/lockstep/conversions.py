@@ -12,7 +12,7 @@ from colossumo_msgs import msg
 from colossumo_ros.code.fingerprints import fingerprint, manifest
 from colossumo_ros.core.commands import parsed_command
 from colossumo_ros.core.exchange import Arrival, Record, Setup, StepInput, StepOutput
-from colossumo_ros.core.packets import Codec, Link, Listen, Packet, check_priority, to_json
+from colossumo_ros.core.packets import DIRECT, Codec, Link, Listen, Packet, check_priority, to_json
 from colossumo_ros.core.signals import Light, SignalState
 from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
 from colossumo_ros.encoding.payloads import from_text, shown_as_json, to_text
@@ -193,6 +193,7 @@ def _transmissions(packets: Sequence[Packet], **first_columns: Any) -> Any:
     binary = any(packet.codec != "json" for packet in packets)
     ranked = any(packet.priority != "best_effort" for packet in packets)
     one_shots = any(packet.one_shot for packet in packets)
+    cellular = any(packet.via != DIRECT for packet in packets)
     return msg.Transmissions(
         **first_columns,
         recipient=[packet.recipient for packet in packets],
@@ -204,6 +205,7 @@ def _transmissions(packets: Sequence[Packet], **first_columns: Any) -> Any:
         tx_power=_sparse([packet.tx_power for packet in packets]),
         data_rate=_sparse([packet.data_rate for packet in packets]),
         one_shot=[packet.one_shot for packet in packets if one_shots],
+        via=[packet.via for packet in packets if cellular],
     )
 
 
@@ -214,7 +216,8 @@ def _packets(first: Any, rest: Any, times: Sequence[float]) -> list[Packet]:
     texts = (column or [""] * count for column in optional)
     more = rest.size or [0] * count, rest.from_leader or [False] * count
     radio = _from_sparse(rest.tx_power, count), _from_sparse(rest.data_rate, count)
-    controls = list(_rows(*radio, rest.one_shot or [False] * count))
+    vias = [via or DIRECT for via in rest.via] or [DIRECT] * count
+    controls = list(_rows(*radio, rest.one_shot or [False] * count, vias))
     rows = _rows(first.sender, first.type, first.content, times, *texts, *more, controls)
     packets = []
     for sender, kind, content, time, recipient, named, binary, rank, size, leads, control in rows:

@@ -5,13 +5,13 @@ Every check raises ValueError.
 
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
 
 from colossumo_ros.core.commands import Kind, check_kind
-from colossumo_ros.core.exchange import Record, StepOutput
+from colossumo_ros.core.exchange import Record, Setup, StepOutput
 from colossumo_ros.core.packets import (
     ANY_TYPE,
     MAX_CONTENT_BYTES,
@@ -23,13 +23,11 @@ from colossumo_ros.core.packets import (
 from colossumo_ros.encoding.payloads import check_payload
 
 
-def check_output(
-    output: StepOutput, kinds: Mapping[str, Kind], adjustable: Collection[str] = ()
-) -> None:
+def check_output(output: StepOutput, kinds: Mapping[str, Kind], setup: Setup) -> None:
     """Whose vehicles it speaks for is left to the barrier."""
     for command in output.commands:
         check_kind(command, kinds.get(command.vehicle, "platoon"))
-    check_packets(output.packets, adjustable)
+    check_packets(output.packets, setup)
     for listen in output.listens:
         if listen.type != ANY_TYPE:
             check_type(listen.type)
@@ -37,13 +35,14 @@ def check_output(
         _check_record(record)
 
 
-def check_packets(packets: Sequence[Packet], adjustable: Collection[str]) -> None:
+def check_packets(packets: Sequence[Packet], setup: Setup) -> None:
     for sender, count in Counter(packet.sender for packet in packets).most_common(1):
         if count > MOST_PACKETS_A_STEP:
             raise ValueError(f"{sender} may send {MOST_PACKETS_A_STEP} packets in one step")
     for packet in packets:
         check_type(packet.type)
-        check_radio_control(packet.tx_power, packet.data_rate, adjustable)
+        check_radio_control(packet.tx_power, packet.data_rate, setup.adjustable)
+        setup.check_link(packet)
         what = f"the '{packet.type}' packet of {packet.sender}"
         if packet.codec == "json":
             _decoded(packet.payload, what)

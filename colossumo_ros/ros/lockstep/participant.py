@@ -12,8 +12,9 @@ from rclpy.duration import Duration
 
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.commands import Kind
+from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.exchange import EXTERNAL, StepInput, StepOutput
+from colossumo_ros.core.exchange import Setup, EXTERNAL, StepInput, StepOutput
 from colossumo_ros.core.state import Fleet
 from colossumo_ros.ros.lockstep import packed
 from colossumo_ros.ros.lockstep.conversions import code_digest, input_message, output_from
@@ -206,14 +207,14 @@ class ExternalParticipant(RemoteParticipant):
     def __init__(self, member: Member, node: Any, names: Names) -> None:
         super().__init__(EXTERNAL, member, node, names, new_key(owns_hosts=False))
         self._kinds: dict[str, Kind] = {}
-        self._adjustable: tuple[str, ...] = ()
+        self._setup = Setup(Clock(step_ms=1))  # until a vehicle arrives
 
     def collect(self) -> StepOutput:
         output = super().collect()
         for arrival in self.given.arrivals:
-            self._kinds[arrival.vehicle], self._adjustable = arrival.kind, arrival.setup.adjustable
+            self._kinds[arrival.vehicle], self._setup = arrival.kind, arrival.setup
         try:
-            check_output(output, self._kinds, self._adjustable)
+            check_output(output, self._kinds, self._setup)
         except ValueError as error:
             raise RunError(f"{self.name} sent a bad answer {self.when}: {error}") from None
         for vehicle in self.given.departures:

@@ -8,7 +8,7 @@ from typing import Any
 from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker
 
-from colossumo_ros.core.packets import Link
+from colossumo_ros.core.packets import DIRECT, Link
 from colossumo_ros.core.state import Fleet
 from colossumo_ros.ros.viz import palette
 from colossumo_ros.ros.viz.camera import Camera, Pose
@@ -51,7 +51,8 @@ class TrafficMarkers:
     def note(self, links: Iterable[Link]) -> None:
         time = self._simulation.time
         for link in links:
-            self._links[link.packet.sender, link.receiver] = time, link.received is not None
+            if link.packet.via == DIRECT:
+                self._links[link.packet.sender, link.receiver] = time, link.received is not None
 
     def draw(self, fleet: Fleet, focus: Pose, title: str) -> list[Any]:
         """Draws the fleet, with details, labels and links around `focus`."""

@@ -38,6 +38,7 @@ class Snapshots:
         self._navigation = Navigation(session, vehicles.table())
         self._fleet = Fleet(-1.0)
         self.radar_errors: RadarErrors | None = None
+        self.servers: Sequence[str] = ()  # They have no place, so their states give only the time.
 
     def of(self, names: Iterable[str], time: float) -> dict[str, Snapshot]:
         """Returns all that each of these knows. One that has just left is as it last was."""
@@ -102,6 +103,8 @@ class Snapshots:
         if name in self._stations:
             signal = self._signals[name].read() if name in self._signals else None
             return Snapshot(State(time, *self._stations[name]), signal=signal)
+        if name in self.servers:
+            return Snapshot(State(time, 0.0, 0.0))
         if name in walkers.present:
             return Snapshot(walkers.state(name, time))
         if name in walkers.departed:

@@ -1,0 +1,1 @@
+"""The cellular link: a model of delay, and not of a cell's load."""
