@@ -15,8 +15,8 @@ class CellularSettings(Section, frozen=True):
 
     delay: Annotated[float, Meta(ge=0.001, le=10)] = 0.0088  # s that a leg takes on average
     jitter: Annotated[float, Meta(ge=0, le=10)] = 0.0022  # s: the standard deviation of that
-    stall_rate: NonNegative = 0.008  # stalls a second, at each radio
-    stall_duration: Annotated[float, Meta(ge=0.001, le=30)] = 0.26  # s
+    stall_rate: NonNegative = 0.009  # stalls a second, at each radio
+    stall_duration: Annotated[float, Meta(ge=0.001, le=30)] = 0.25  # s
     trace: str | None = None
     loss: Share = 0.0
     outages: tuple[Outage, ...] = ()

@@ -34,11 +34,10 @@ def check_radio(scenario: Scenario) -> None:
         known.update(*car_names(name, platoon).values())
     flows = {*scenario.traffic, *scenario.pedestrians}
     for key, outage in scenario.outages.items():
+        allowed = known.union(scenario.servers) if key.startswith("cellular") else known
         for name in outage.vehicles or ():
-            if name in scenario.servers and key.startswith("cellular"):
-                continue
-            if name not in known and name.rpartition(".")[0] not in flows:
-                hint = suggestion(name, known)
+            if name not in allowed and name.rpartition(".")[0] not in flows:
+                hint = suggestion(name, allowed)
                 raise InputError(f"{key}: there is no vehicle '{name}'; {hint}")
 
 

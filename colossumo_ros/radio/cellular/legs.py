@@ -5,7 +5,6 @@ what else is sent, and packets that set out together arrive together, in order.
 """
 
 import math
-import re
 from bisect import bisect_left
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -19,6 +18,7 @@ from colossumo_ros.core.settings import derive_seed
 Direction = Literal["up", "down"]
 
 _SENT, _DELAY = "pub_time(ms)", "delay(ms)"  # the columns of CICV5G's files that are read
+_USUAL_INTERVAL = 50  # ms between rows, where a spreadsheet has rounded their times away
 _PAUSE = 10  # usual intervals between two rows, beyond which the recording had been stopped
 _LONGEST_ROUND_TRIP = 120_000  # ms, which bounds the packets in flight
 
@@ -59,9 +59,9 @@ class RecordedLegs:
     def __init__(self, file: Path, seed: int) -> None:
         times, trips = zip(*_read_round_trips(file), strict=True)
         gaps = [later - earlier for earlier, later in pairwise(times)]
-        usual = median_high([gap for gap in gaps if gap > 0] or [1])
+        usual = max(median_high(gaps or [0]), 0) or _USUAL_INTERVAL
         # A file may hold several drives, with hours between them.
-        gaps = [gap if 0 <= gap <= _PAUSE * usual else usual for gap in gaps]
+        gaps = [gap if 0 < gap <= _PAUSE * usual else usual for gap in gaps]
         *self._starts, self._period = accumulate([0, *gaps, usual])
         rows = list(zip(self._starts, trips, strict=True))
         # For each direction: when each recorded leg began, and how long it took.
@@ -94,7 +94,12 @@ def _read_round_trips(file: Path) -> list[tuple[int, int]]:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
     except UnicodeError:
         raise InputError(f"{file} is not UTF-8 text; save a spreadsheet as CSV") from None
-    lines = [re.split(r" *[,;\t] *| +", line.replace('"', "").strip()) for line in text.splitlines()]
+    # Beside another separator, a comma is a spreadsheet's decimal point.
+    separator = next((mark for mark in ";\t," if mark in text), None)
+    lines = [
+        [cell.strip(' "').replace(",", ".") for cell in line.split(separator)]
+        for line in text.splitlines()
+    ]
     header = next(filter(any, lines), [])
     if _SENT not in header or _DELAY not in header:
         raise InputError(f"{file} must begin with a line that names {_SENT} and {_DELAY}")
