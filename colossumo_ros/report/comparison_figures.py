@@ -78,7 +78,9 @@ def delay(runs: Runs, via: Via = DIRECT) -> Drawn:
         if digest.delays[via]:
             lines[name] = plot_delay(axes, digest.delays[via], end, **_style(index))
     axes.set_xlim(-0.01 * end, end)
-    return _finished(figure, lines, runs, f"Cumulative delay of the {via} packets that were listened for.")
+    return _finished(
+        figure, lines, runs, f"Cumulative delay of the {via} packets that were listened for."
+    )
 
 
 def cellular_delay(runs: Runs) -> Drawn:

@@ -36,7 +36,9 @@ class Digest:
         self.delays: defaultdict[str, Counter[float]] = defaultdict(Counter)
         for whole in stream(results, "packets", ["sent", "received", "fate", "via"]):
             for via in set(whole["via"]):
-                chunk = select(whole, (whole["sent"] > results.measured_from) & (whole["via"] == via))
+                chunk = select(
+                    whole, (whole["sent"] > results.measured_from) & (whole["via"] == via)
+                )
                 self.fates[via].update(chunk["fate"])
                 delays = np.round((chunk["received"] - chunk["sent"]) * 1000, 1)
                 self.delays[via].update(delays[np.isfinite(delays)].tolist())

@@ -100,7 +100,10 @@ def delay(digest: Digest, via: Via = DIRECT) -> Drawn:
     plot_delay(axes, delays, end, color=COLOURS[0])
     axes.set_xlim(0, end)
     fates = ", ".join(f"{fate} {count:,}" for fate, count in digest.fates[via].most_common())
-    return figure, f"Cumulative delay of the {via} packets that were listened for. Their fates: {fates}."
+    return (
+        figure,
+        f"Cumulative delay of the {via} packets that were listened for. Their fates: {fates}.",
+    )
 
 
 def cellular_delay(digest: Digest) -> Drawn:

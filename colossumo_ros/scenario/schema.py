@@ -82,7 +82,9 @@ class Scenario(Section, frozen=True):
         names = [*platoons, *self.traffic, *self.pedestrians, *self.roadside, *self.servers]
         for name, count in Counter(names).items():
             if count > 1:
-                raise ValueError(f"two platoons, copies, flows, stations or servers are named '{name}'")
+                raise ValueError(
+                    f"two platoons, copies, flows, stations or servers are named '{name}'"
+                )
         self._check_station_names()
         self._check_types()
         for name in [*self.platoons, *self.traffic, *self.pedestrians, *self.vehicle_types]:
@@ -119,13 +121,16 @@ class Scenario(Section, frozen=True):
 
     @property
     def cellular_link(self) -> CellularSettings | None:
-        """The settings in force. A scenario with servers has the link even if it does not say so."""
+        """The settings in force. A scenario with servers has the link without asking for it."""
         return self.cellular or (CellularSettings() if self.servers else None)
 
     @property
     def outages(self) -> dict[str, Outage]:
         """Those of both links, by their keys."""
-        links = {"v2x": self.v2x.outages, "cellular": self.cellular.outages if self.cellular else ()}
+        links = {
+            "v2x": self.v2x.outages,
+            "cellular": self.cellular.outages if self.cellular else (),
+        }
         return {
             f"{key}.outages[{index}]": outage
             for key in links

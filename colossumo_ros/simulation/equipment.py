@@ -83,7 +83,10 @@ class Equipment:
         return self._arrival(name, "platoon" if able else kind, application, told)
 
     def server(self, name: str) -> Arrival:
-        application, parameters = self._scenario.servers[name].application, self._scenario.parameters
+        application, parameters = (
+            self._scenario.servers[name].application,
+            self._scenario.parameters,
+        )
         return Arrival(name, "server", application, to_json(parameters), self._setup)
 
     def _pedestrian(self, name: str) -> Arrival | None:

@@ -5,8 +5,8 @@ import pytest
 import colossumo_ros as cs
 from colossumo_ros.report.corridor import busiest_corridor
 from colossumo_ros.report.digest import Digest
-from random_roads.networks import Plan
 from radio.stations import stations
+from random_roads.networks import Plan
 from support import thorough
 
 LISTENERS = {"platoons.p.size": 2, "sumo.step": 0.05, "time": 10}

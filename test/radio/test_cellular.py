@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from colossumo_ros import load_run
+from colossumo_ros.colosseum.export.numbering import as_in_a_plain_kit
 from colossumo_ros.colosseum.relay.nodes import numbered_nodes
 from colossumo_ros.colosseum.relay.preflight import checked_pool
 from colossumo_ros.core.cellular_settings import CellularSettings
@@ -43,7 +44,9 @@ def scenario(say, **keys):
     whole = {
         "sumo": {"network": str(FREEWAY), "step": 0.1},
         "time": 1.1,
-        "roadside": {n: {"position": {"x": x, "y": 0}, "application": "talk.py"} for n, x in places.items()},
+        "roadside": {
+            n: {"position": {"x": x, "y": 0}, "application": "talk.py"} for n, x in places.items()
+        },
         "servers": {"edge": {"application": "talk.py"}},
         "cellular": STEADY,
         "parameters": {"say": say},
@@ -53,9 +56,14 @@ def scenario(say, **keys):
 
 def test_a_broadcast_takes_one_leg_to_a_server_and_two_to_any_radio(simulate):
     say = {"a": "v2x.broadcast('up', 0, via='cellular')", "edge": "v2x.broadcast('down', 0)"}
-    results = simulate(scenario(say | {"b": "v2x.broadcast('near', 0)"}, v2x={"communication_range": 100}))
+    results = simulate(
+        scenario(say | {"b": "v2x.broadcast('near', 0)"}, v2x={"communication_range": 100})
+    )
     rows = results.rows("packets", fate="delivered")
-    took = {(r["type"], r["receiver"], r["via"], round(float(r["received"]) - float(r["sent"]), 3)) for r in rows}
+    took = {
+        (r["type"], r["receiver"], r["via"], round(float(r["received"]) - float(r["sent"]), 3))
+        for r in rows
+    }
     assert took == {
         ("up", "edge", "cellular", 0.02),
         *[("up", name, "cellular", 0.04) for name in ("b", "far")],
@@ -78,7 +86,9 @@ def test_it_changes_nothing_on_the_direct_link(simulate, v2x):
     alone = simulate(scenario(say, v2x=v2x, cellular=None, servers={}))
     say |= {"a": "v2x.broadcast('x', 0, 9000, via='cellular'), v2x.broadcast('x', 0)"}
     both = simulate(scenario(say | {"edge": "v2x.broadcast('x', 0)"}, v2x=v2x))
-    assert [row | {"via": "direct"} for row in alone.rows("packets")] == both.rows("packets", via="direct")
+    assert [row | {"via": "direct"} for row in alone.rows("packets")] == both.rows(
+        "packets", via="direct"
+    )
     assert set(load_run(alone.folder).packets["via"]) == {"direct"}
     for file in set(alone.folder.glob("*.csv")):
         if file.stem not in ("packets", "messages", "events"):
@@ -269,7 +279,12 @@ def test_on_nodes_a_server_is_one_and_each_link_has_its_own_outages():
     done = colossumo("testbed", "edge_platoon", *flags, "--no-ros", "--no-report", "--out", "out")
     assert done.returncode == 0, done.stderr
     results = Results(Path("out"))
-    assert {event["vehicle"] for event in results.events("node_started")} == {"edge", "p.0", "p.1", "p.2"}
+    assert {event["vehicle"] for event in results.events("node_started")} == {
+        "edge",
+        "p.0",
+        "p.1",
+        "p.2",
+    }
     for row in results.rows("packets"):
         is_out = float(row["sent"]) >= {"direct": 1, "cellular": 3.5}[row["via"]]
         assert row["fate"] == ("outage" if is_out else "delivered")
@@ -283,3 +298,9 @@ def test_nodes_refuse_a_modelled_delay():
     scenario = load_scenario("edge_platoon", {"cellular.delay": 0.05})
     with pytest.raises(InputError, match=r"network is real, so leave out cellular\.delay"):
         checked_pool(scenario, numbered_nodes(8), test=False)
+
+
+def test_an_export_leaves_a_node_for_the_server(simulate):
+    results = load_run(simulate("edge_platoon", SHORT | {"time": 0.2}).folder)
+    numbering = as_in_a_plain_kit(results, load_scenario("edge_platoon", SHORT))
+    assert numbering.vehicles() == [["p.0"], ["p.1"], ["p.2"], []]

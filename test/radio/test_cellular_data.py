@@ -53,7 +53,9 @@ def test_the_defaults_are_the_fit_to_the_first_urban_runs():
 
 def missed(road):
     reason = "the runs differ from each other by more than 25%"
-    return pytest.param(road, marks=[pytest.mark.thorough, pytest.mark.xfail(reason=reason, strict=True)])
+    return pytest.param(
+        road, marks=[pytest.mark.thorough, pytest.mark.xfail(reason=reason, strict=True)]
+    )
 
 
 @pytest.mark.parametrize(
@@ -75,7 +77,9 @@ def test_a_fit_predicts_the_other_runs(road):
     assert model == pytest.approx(measured, rel=0.25)
 
 
-@pytest.mark.parametrize("pattern", ["arterial_n78_v50_run01.txt", "south_*01.txt", thorough("*.txt")])
+@pytest.mark.parametrize(
+    "pattern", ["arterial_n78_v50_run01.txt", "south_*01.txt", thorough("*.txt")]
+)
 def test_its_files_play_as_they_are(pattern):
     files = sorted(third_party("CICV5G").rglob(pattern))
     assert files

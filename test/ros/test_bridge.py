@@ -189,6 +189,21 @@ def test_a_node_sends_and_listens_as_a_vehicle(probe, paused):
     assert "is not JSON" in summary["warnings"][0]
 
 
+@pytest.mark.thorough
+def test_a_node_sends_to_a_server_and_listens_as_one(probe, paused):
+    results = paused({"time": 600, "servers": {"edge": {"application": "edge_server"}}})
+    inbox = probe.collect(Packets, "vehicles/edge/v2x/rx")
+    outbox = probe.node.create_publisher(Transmissions, "vehicles/p_2/v2x/tx", 100)
+    probe.step_until(outbox.get_subscription_count)
+    hello = {"type": ["hello"], "content": ["1"], "recipient": ["edge"]}
+    outbox.publish(Transmissions(**hello))
+    probe.step_until(lambda: outbox.publish(Transmissions(**hello, via=["cellular"])) or inbox)
+    assert {kind for message in inbox for kind in message.type} == {"hello"}  # and no beacon
+    assert "/vehicles/edge/odom" not in probe.topics()
+    probe.trigger("stop")
+    assert "edge is a server" in ended(results)["warnings"][0]
+
+
 def test_diagnostics_show_the_brokers_state(probe, node):
     reports = probe.collect(DiagnosticArray, "/diagnostics")
     with local_broker() as broker:

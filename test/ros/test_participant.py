@@ -9,13 +9,12 @@ from colossumo_msgs.msg import StepInput, StepOutput, Transmissions
 from diagnostic_msgs.msg import DiagnosticArray
 
 from colossumo_ros.core import exchange
+from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.errors import InputError
-from colossumo_ros.core.exchange import Record
+from colossumo_ros.core.exchange import Record, Setup
 from colossumo_ros.core.packets import Listen, Packet
 from colossumo_ros.ros.lockstep.conversions import output_from, output_message
-from colossumo_ros.core.clock import Clock
-from colossumo_ros.core.exchange import Setup
 from colossumo_ros.ros.lockstep.inspection import check_output
 from support import ROOT, Results, thorough, write
 

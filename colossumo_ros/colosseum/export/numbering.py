@@ -68,6 +68,8 @@ def as_in_a_plain_kit(results: RunResults, scenario: Scenario) -> Numbering:
     plenty = [Node(id=number) for number in range(len(_radios(results)) + _kept(scenario))]
     turns = as_in_a_kit(results, scenario, plenty).turns
     rows = max((turn.row + 1 for turn in turns), default=0)
+    if scenario.servers:  # They take nodes too, which have no path to any other.
+        rows = max(rows, _kept(scenario) + len(scenario.roadside))
     if rows > MOST_NODES:
         raise InputError(
             f"the run had {rows} radios at once, and Colosseum's scenarios have been tried with "

@@ -199,7 +199,12 @@ class VehicleSession:
         for packet in output.packets:
             fields = packet.sender, packet.type, to_text(packet), packet.sent, self._wall()
             sent = Transmission(
-                *fields, next(self._serials), packet.recipient, packet.codec, packet.size, packet.via
+                *fields,
+                next(self._serials),
+                packet.recipient,
+                packet.codec,
+                packet.size,
+                packet.via,
             )
             on_air = self._impairments[packet.via].may_send(packet, state.x, state.y)
             if on_air:

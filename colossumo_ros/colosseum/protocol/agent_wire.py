@@ -23,7 +23,15 @@ from colossumo_ros.colosseum.protocol.wire import (
 )
 from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Record, Setup
-from colossumo_ros.core.packets import DELIVERED, DIRECT, Via, MAX_CONTENT_BYTES, Codec, Packet, listens_for
+from colossumo_ros.core.packets import (
+    DELIVERED,
+    DIRECT,
+    MAX_CONTENT_BYTES,
+    Codec,
+    Packet,
+    Via,
+    listens_for,
+)
 from colossumo_ros.core.state import Fleet, Snapshot
 from colossumo_ros.encoding.payloads import check_payload, from_text
 from colossumo_ros.encoding.sizes import payload_size

@@ -94,7 +94,7 @@ class Pool:
         if len(unpinned) > len(self._free):
             others = len(self.kept.keys() - set(essential))
             raise InputError(
-                f"the platoons, stations and servers need {len(essential)} nodes, and --nodes gives "
+                f"platoons, stations and servers need {len(essential)} nodes, and --nodes gives "
                 f"{len(nodes)}"
                 + (f", of which {others} are pinned to other vehicles" if others else "")
             )

@@ -77,5 +77,6 @@ class PacketFates:
             listens for since, listens in history if 0 < since - packet.sent < _ON_THE_AIR
         ]
         return bool(at_sending) and all(
-            is_listened_for(packet, vehicle, listens, vehicle in self._servers) for listens in at_sending + soon_after
+            is_listened_for(packet, vehicle, listens, vehicle in self._servers)
+            for listens in at_sending + soon_after
         )

@@ -65,9 +65,11 @@ class RecordedLegs:
         *self._starts, self._period = accumulate([0, *gaps, usual])
         rows = list(zip(self._starts, trips, strict=True))
         # For each direction: when each recorded leg began, and how long it took.
-        self._legs = {
+        self._legs: dict[Direction, list[tuple[int, int]]] = {
             "up": [(sent, trip // 2) for sent, trip in rows],
-            "down": sorted(((at + trip // 2) % self._period, trip - trip // 2) for at, trip in rows),
+            "down": sorted(
+                ((at + trip // 2) % self._period, trip - trip // 2) for at, trip in rows
+            ),
         }
         self._seed = seed
 

@@ -43,7 +43,7 @@ class Technology:
         return self.settings
 
     def usual_delay(self, clock: Clock) -> float:
-        """Returns the `time_delay` of a scenario that gives none, which is 0 if it models delays."""
+        """Returns the `time_delay` of a scenario that gives none, or 0 if it models delays."""
         return 0.0 if self.settings.at_packet_level else min(_IDEAL_DELAY, clock.step_length)
 
     def horizon(self, tx_power: float | None = None) -> float:

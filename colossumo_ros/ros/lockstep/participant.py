@@ -12,9 +12,8 @@ from rclpy.duration import Duration
 
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.commands import Kind
-from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.errors import RunError
-from colossumo_ros.core.exchange import Setup, EXTERNAL, StepInput, StepOutput
+from colossumo_ros.core.exchange import EXTERNAL, Setup, StepInput, StepOutput
 from colossumo_ros.core.state import Fleet
 from colossumo_ros.ros.lockstep import packed
 from colossumo_ros.ros.lockstep.conversions import code_digest, input_message, output_from
