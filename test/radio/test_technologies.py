@@ -23,6 +23,9 @@ class Light(Technology):
     def stage(self, clock, parameters, seed):
         return lambda batch: batch.add_delays(np.full(len(batch), 4 - self.settings.data_rate))
 
+    def usual_delay(self, clock):
+        return 0
+
     def check(self):
         if self.settings.data_rate > 4:
             raise InputError("light carries 4 Mbit/s at most")

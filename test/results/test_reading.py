@@ -23,7 +23,7 @@ def test_tables_are_the_files(simulate):
     assert run.summary == results.summary
     for name in ("vehicles", "packets", "events", "delivery"):
         rows, table = results.rows(name), getattr(run, name)
-        assert list(table) == list(rows[0])
+        assert [column for column in table if column != "via"] == list(rows[0])
         assert {len(column) for column in table.values()} == {len(rows)}
     own = run.vehicles["vehicle"] == "p.3"
     assert run.vehicles["speed"][own].tolist() == results.column("p.3", "speed")
