@@ -132,10 +132,9 @@ class V2XManager(Sealed):
         """Says where the car means to be: by default in 3 s, and a lane aside for a lane change."""
         self._awareness.send_intention(intention, target_location, confidence)
 
-    def broadcast_emergency(
-        self, emergency: str, *, via: Via | None = None, **details: Any
-    ) -> None:
-        """Says what is wrong, with this car's state and any details."""
+    def broadcast_emergency(self, emergency: str, **details: Any) -> None:
+        """Says what is wrong, with this car's state and any details. `via` chooses the link."""
+        via = details.pop("via", None)
         self._awareness.send_emergency(emergency, details, via)
 
     # Cooperative perception

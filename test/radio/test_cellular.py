@@ -123,7 +123,9 @@ def test_an_outage_takes_only_its_own_link(simulate, where, cut_off):
         lost = out and cut_off & {row["sender"], row["receiver"]}
         assert row["fate"] == ("outage" if lost else "delivered")
         assert row["on_air"] == ("0" if out and row["sender"] in cut_off else "1")
-    assert results.summary["warnings"] == []
+    arrived = [row["fate"] == "delivered" for row in results.rows("packets", via="cellular")]
+    assert results.summary["cellular_delivery_ratio"] == pytest.approx(np.mean(arrived))
+    assert (results.summary["delivery_ratio"], results.summary["warnings"]) == (1, [])
 
 
 def test_loss_strikes_each_receiver_alone(simulate):
@@ -214,6 +216,12 @@ def test_a_bad_trace_is_refused_with_its_cause(simulate, text, message):
 def test_what_a_link_or_a_server_cannot_do_is_refused(simulate, who, line, message):
     results = simulate(scenario({who: line}, v2x={"model": "80211p"}), status="failed")
     assert message in results.summary["error"]
+
+
+def test_an_emergency_can_take_it(simulate):
+    results = simulate(scenario({"a": "v2x.broadcast_emergency('crash', via='cellular')"}))
+    heard = {event["vehicle"]: event["at"] for event in results.events("warning_heard")}
+    assert heard == {"edge": 0.12, "b": 0.14, "far": 0.14}
 
 
 def test_the_link_must_be_asked_for_unless_there_is_a_server(simulate):

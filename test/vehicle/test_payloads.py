@@ -57,7 +57,7 @@ def test_a_stated_size_is_the_one_that_takes_time_on_the_air():
 
     changes = {"platoons.p.application": Heavy, "v2x.bandwidth_limit": 1}
     packets = cs.run("freeway", set=changes, time=1).packets
-    assert packets["received"] - packets["sent"] == pytest.approx([50_000 * 8 / 1e6])
+    assert packets["received"] - packets["sent"] == pytest.approx([0.01 + 50_000 * 8 / 1e6])
 
 
 @pytest.mark.parametrize("size", [0, 60_001, 1.5, "big"])

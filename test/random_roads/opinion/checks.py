@@ -112,6 +112,13 @@ NO_FIGURES = {
     "real_time_factor": "It is a matter of wall time",
     "overruns": "It is a matter of wall time",
     "colosseum": "It counts dealings with a broker, and the testbed's tests count those",
+    **dict.fromkeys(
+        [
+            f"cellular_{name}"
+            for name in ("packets_sent", "delivery_ratio", "delay_p50", "delay_p99")
+        ],
+        "No random study has a cellular link, and that link's own tests work these out by hand",
+    ),
     "limits": "These are sentences about the figures",
     "warnings": "These are sentences",
 }
