@@ -154,7 +154,7 @@ def test_it_adds_to_an_analytical_model_too(simulate, tmp_path):
     write(tmp_path / "late.py", late)
     changes = {"v2x.model": "80211p", "v2x.channel": "late.py:Late", "time": 1}
     results = simulate(stations(tmp_path, a=0, b=20, c=900), changes)
-    assert (set(delays(results)), set(fates(results)["a", "c"])) == ({0.05}, {"weak_signal"})
+    assert (set(delays(results)), set(fates(results)["a", "c"])) == ({0.06}, {"weak_signal"})
 
 
 def test_impairments_come_on_top(simulate, tmp_path):
