@@ -8,13 +8,11 @@ import cmath
 
 from colossumo_ros.core.state import State
 from colossumo_ros.traffic.road_users.car import Car
-from colossumo_ros.traffic.road_users.pedestrians import Pedestrians
+from colossumo_ros.traffic.road_users.pedestrians import OWN_SPEED, STANDING, Pedestrians
 from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.sumo.session import Session
 
 _CLEARANCE = 1.0  # m beside the car, and behind it
-_HELD = 0.01  # m/s. At 0, SUMO may throw a pedestrian to the far end of a road.
-_OWN_SPEED = -1
 
 
 class Kerbs:
@@ -34,7 +32,7 @@ class Kerbs:
         }
         for name in sorted((held ^ self._held) & self._walkers.keys()):
             if not (walker := self._walkers[name]).steered:
-                self._person.setSpeed(walker.sumo_id, _HELD if name in held else _OWN_SPEED)
+                self._person.setSpeed(walker.sumo_id, STANDING if name in held else OWN_SPEED)
         self._held = held
 
 

@@ -13,6 +13,8 @@ from colossumo_ros.traffic.sumo.session import Session
 # no vehicle's id can have.
 _CONFIGS_OWN = "person "
 _WALKING = 2  # one of SUMO's kinds of stage
+STANDING = 1e-6  # m/s. At 0, SUMO finds no way across a junction, and throws a walker beyond it.
+OWN_SPEED = -1
 
 
 @dataclass(slots=True, eq=False)
@@ -119,7 +121,7 @@ class Pedestrians:
 
     def apply(self, command: Command) -> None:
         check_kind(command, "pedestrian")
-        (speed,) = command.arguments or (-1,)  # -1 gives the person their own speed back.
+        speed = max(command.arguments[0], STANDING) if command.arguments else OWN_SPEED
         walker = self.present[command.vehicle]
         walker.steered = True
         self._person.setSpeed(walker.sumo_id, speed)
