@@ -8,7 +8,6 @@ from colossumo_ros.core.state import Snapshot
 from colossumo_ros.traffic.road_users.control import Control
 
 _SPEED_COMMANDS = ("set_cruise_speed", "set_acceleration")
-_PATH_CRUISES_FROM = 20.0  # m of gap; SUMO's PATH heeds the cruise speed only beyond it
 # The controllers that read each setting.
 _READERS = {
     "set_spacing": ("path", "flatbed"),
@@ -51,10 +50,9 @@ def _of_cruise_speed(speed: float, control: Control, now: Snapshot) -> Effect:
         if limit and speed > (most := limit * control.speed_factor):
             return Effect(True, f"its driver keeps to {most:.1f} m/s under this speed limit")
         return Effect(True)
-    far = not radar or radar.gap >= _PATH_CRUISES_FROM
-    if controller == "acc" or (controller == "path" and far):
+    if controller == "acc":
         behind = "it is only an upper limit, behind the vehicle ahead"
-        return Effect(True, behind) if radar or controller == "path" else Effect(True)
+        return Effect(True, behind) if radar else Effect(True)
     follows = f"its controller, {controller}, follows the car in front and not a cruise speed"
     if control.fixed_acceleration is not None:
         return Effect(True, f"it ends the fixed acceleration, but {follows}")
