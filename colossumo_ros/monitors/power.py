@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.results.limits import Limit
 from colossumo_ros.traffic.road_users.survey import Survey
+from colossumo_ros.traffic.vehicle_types import GRAVITY
 
 _FLAT_OUT = 0.9  # of an engine's most acceleration, which its lag lets a car only approach
 _LASTING = 2.0  # s
@@ -25,9 +26,10 @@ class Power(Monitor):
         for name, car, speed, acceleration in zip(
             survey.roster.names, survey.roster.cars, survey.speed, survey.acceleration, strict=True
         ):
-            controlled = acceleration > 0 and car.control.controller != "driver"
-            if controlled and acceleration > _FLAT_OUT * car.type.most_acceleration(speed):
-                self._flat_out[name] += 1
+            if car.control.controller != "driver" and acceleration > -GRAVITY * car.slope:
+                climbing, most = GRAVITY * car.slope, car.type.most_acceleration(speed, car.slope)
+                if acceleration + climbing > _FLAT_OUT * (most + climbing):
+                    self._flat_out[name] += 1
 
     def on_leave(self, name: str) -> None:
         if self._flat_out and self._flat_out.most_common(1)[0][0] != name:

@@ -17,6 +17,7 @@ from colossumo_ros.results.totals import Member, Totals
 from colossumo_ros.traffic.demand.entries import Origin
 from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.traffic.road_users.survey import Floats, Survey, rows_of
+from colossumo_ros.traffic.vehicle_types import GRAVITY
 
 VEHICLES = Figure.counting("vehicles", "Vehicles")
 ENTRY_DELAY = Figure("entry_delay", "Entry delay", "s", "mean", "not negative")
@@ -161,7 +162,10 @@ class Trips(Monitor):
         engines = self._engines
         # With the speed at the end, a long step would buy more energy than the car gains.
         speed = (kept.speed + now.speed) / 2
-        flow = engines.litres_a_second(speed, now.acceleration, engines.drag_shares(survey))
+        effort = now.acceleration
+        if self._vehicles.hilly:  # Climbing takes the same force as gaining speed.
+            effort = effort + [GRAVITY * car.slope for car in survey.roster.cars]
+        flow = engines.litres_a_second(speed, effort, engines.drag_shares(survey))
         litres = np.where(kept.engine_off | (now.lane < 0), 0, seconds * flow)
         kept.litres += litres
         kept.co2 += litres * engines.co2_a_litre

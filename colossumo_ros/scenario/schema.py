@@ -105,7 +105,7 @@ class Scenario(Section, frozen=True):
             if key.startswith("platoons") and known[kind].vehicle_class == "bicycle":
                 raise ValueError(f"{key}: a platoon cannot have a bicycle")
         for name, flow in self.traffic.items():
-            if len({known[kind].vehicle_class for kind in flow.type_shares}) > 1:
+            if len({known[kind].vehicle_class == "bicycle" for kind in flow.type_shares}) > 1:
                 raise ValueError(f"traffic.{name}: cyclists take other lanes, so give them a flow")
         if odd := [name for name in self.vehicle_types if "@" in name]:
             raise ValueError(f"SUMO does not allow an @ in the name of the type '{odd[0]}'")

@@ -11,7 +11,6 @@ from colossumo_ros.core.settings import Section
 
 GRAVITY, AIR_DENSITY = 9.81, 1.2  # m/s^2, kg/m^3
 _AT_THE_WHEELS = 0.9  # of the engine's power
-_LEAST_ACCELERATION = 0.01  # m/s^2, so that a vehicle at its limit is not braked
 Fuel = Literal["petrol", "diesel", "none"]
 EngineLag = Annotated[float, Meta(ge=0, le=5)]
 
@@ -36,16 +35,17 @@ class VehicleType(Struct, frozen=True):
     idle_fuel: float  # l/h
     vehicle_class: str = "passenger"  # SUMO's, which decides the lanes that it may use
 
-    def resistance(self, speed: float, drag_share: float = 1.0) -> float:
-        """Returns the road load in N, with this share of the drag that it has alone."""
-        drag = AIR_DENSITY * self.drag_area * drag_share * speed * speed / 2
-        return drag + self.rolling_resistance * self.mass * GRAVITY
+    def resistance(self, speed: float, slope: float = 0.0) -> float:
+        """Returns a lone vehicle's road load in N. A slope is the rise for each metre driven."""
+        drag = AIR_DENSITY * self.drag_area * speed * speed / 2
+        return drag + (self.rolling_resistance + slope) * self.mass * GRAVITY
 
-    def most_acceleration(self, speed: float) -> float:
+    def most_acceleration(self, speed: float, slope: float) -> float:
+        """Returns the acceleration at full power, which is negative on too steep a climb."""
         if self.power is None:
             return self.acceleration
-        force = _AT_THE_WHEELS * 1000 * self.power / max(speed, 0.1) - self.resistance(speed)
-        return min(max(force / self.mass, _LEAST_ACCELERATION), self.acceleration)
+        pull = _AT_THE_WHEELS * 1000 * self.power / max(speed, 0.1)
+        return min((pull - self.resistance(speed, slope)) / self.mass, self.acceleration)
 
 
 CAR = VehicleType(
@@ -81,6 +81,7 @@ TRUCK = VehicleType(
     fuel="diesel",
     efficiency=0.4,
     idle_fuel=2.5,
+    vehicle_class="truck",
 )
 SUMO_CAR = replace(CAR, name="sumo_car", length=5.0, acceleration=2.6)  # a flow's default
 BICYCLE = replace(

@@ -8,6 +8,7 @@ from colossumo_ros.core.errors import CommandError, InputError, RunError, naming
 from colossumo_ros.core.events import ControllerSwitch, Report
 from colossumo_ros.traffic.control.acceleration_limits import AccelerationLimits
 from colossumo_ros.traffic.control.automation import Automation
+from colossumo_ros.traffic.control.driver_limits import DriverLimits
 from colossumo_ros.traffic.control.driving import Driving
 from colossumo_ros.traffic.control.kerbs import Kerbs
 from colossumo_ros.traffic.control.lane_changes import LaneChanges
@@ -117,6 +118,7 @@ class World:
         self._kerbs = Kerbs(session, self.pedestrians)
         self._limits = AccelerationLimits(vehicles, road_ahead)
         self._driving = Driving(session, vehicles, road_ahead, self.roads, self._lane_changes)
+        self._driver_limits = DriverLimits(session, vehicles, self._driving)
         self.override_speed = self._driving.override_speed
         self.automation = Automation(session, vehicles, self._driving, self._limits)
         has_traffic = bool(flows or session.inputs.config)
@@ -149,6 +151,8 @@ class World:
             or simulation.getEndingTeleportNumber()
         ):
             changes = self.vehicles.refresh(time)
+        if self._driver_limits.stepping:
+            self._driver_limits.after_step()
         if self._lane_changes.pending:
             self._lane_changes.finish()
         for platoon in platoons:
@@ -228,6 +232,8 @@ class World:
         if step > self.profiles.next_step:
             self.profiles.play(step - 1)
         self._driving.before_step()
+        # Holding a vehicle would cancel a speed that a script has set.
+        self._driver_limits.before_step(may_hold=not self.script)
         self._laws.steer(self.clock.time(step - 1))
         if self._inserter.waiting:
             self._inserter.before_step(step)

@@ -1,7 +1,9 @@
-"""Caps what a controller may command: by the engine's power, and before the end of its lane.
+"""Caps what a controller may command: by its engine and brakes on the slope, and at a lane's end.
 
-At a lane's end SUMO would stop the car dead.
+There SUMO would stop the car dead.
 """
+
+import math
 
 from colossumo_ros.core.state import State
 from colossumo_ros.traffic.road_users.car import Car
@@ -20,9 +22,10 @@ class AccelerationLimits:
     def __init__(self, vehicles: Vehicles, road_ahead: RoadAhead) -> None:
         self._vehicles, self._road_ahead = vehicles, road_ahead
         self._limits: dict[str, float | None] = vehicles.table()  # of each car that it looks after
+        self._stopping: dict[str, bool] = vehicles.table()  # whether it brakes for its lane's end
 
     def watch(self, name: str) -> None:
-        self._limits[name] = None
+        self._limits[name], self._stopping[name] = None, False
         self._update(name, self._vehicles.last_seen(name).state)
 
     def unwatch(self, name: str) -> None:
@@ -38,9 +41,14 @@ class AccelerationLimits:
         car, limit = self._vehicles.cars[name], None
         if state.lane >= 0 and car.control.controller != "driver":
             limit = self._for_lane_end(name, car, state)
+        self._stopping[name] = limit is not None
         # Unbounded, Ploeg's command would wind up while a newcomer gathers speed.
         if limit is None and (car.type.power or car.control.can_platoon):
-            limit = round(car.type.most_acceleration(state.speed), 3)
+            limit = round(car.type.most_acceleration(state.speed, car.slope), 3)
+        if self._vehicles.hilly:
+            # A commanded limit falls as the brakes do, so that it keeps its margin to weaker ones.
+            brakes = min(car.control.most_braking or math.inf, car.type.deceleration)
+            car.control.model.limit_braking(car.on_its_slope(brakes))
         if limit != self._limits[name]:
             self._limits[name] = limit
             car.control.model.limit_acceleration(limit)
@@ -49,12 +57,11 @@ class AccelerationLimits:
         end = self._road_ahead.lane_end(name, state)
         if end is None:
             return None
-        braking = min(_BRAKING, _SHARE_OF_BRAKES * car.type.deceleration)
+        braking = min(_BRAKING, _SHARE_OF_BRAKES * car.on_its_slope(car.type.deceleration))
         # The lag costs only as much as the brakes have yet to build up.
         unbraked = min(max(1 + state.acceleration / braking, 0), 1.5)
         room = end - _MARGIN - (car.control.engine_lag * unbraked + _REACTION) * state.speed
         needed = state.speed**2 / (2 * max(room, 0.01))
-        has_begun = (self._limits[name] or 0) < 0
-        if needed <= braking and room >= _MARGIN and not has_begun:
+        if needed <= braking and room >= _MARGIN and not self._stopping[name]:
             return None
         return -max(needed, 1)

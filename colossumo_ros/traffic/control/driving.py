@@ -37,7 +37,7 @@ class Driving:
         lane_changes: LaneChanges,
     ) -> None:
         self._vehicle = session.sumo.vehicle
-        self._edge = session.sumo.edge
+        self._edge, self._barred = session.sumo.edge, session.sumo.lane.getDisallowed
         self._refusal = session.refusal
         self._cars = vehicles.cars
         self._road_ahead = road_ahead
@@ -74,6 +74,11 @@ class Driving:
             self._overridden[name] = speed
             return
         del self._overridden[name]
+        self.resume(name)
+
+    def resume(self, name: str) -> None:
+        """Has the car drive as it was last commanded."""
+        control = self._cars[name].control
         if control.controller != "driver":
             control.model.fix_acceleration(control.fixed_acceleration)
         elif control.fixed_acceleration is not None:
@@ -153,8 +158,11 @@ class Driving:
 
     def change_lane(self, name: str, _: Control, arguments: tuple[int]) -> None:
         edge = self._vehicle.getRoadID(name)
-        if edge and not edge.startswith(":") and arguments[0] >= self._edge.getLaneNumber(edge):
-            raise CommandError(f"change_lane: edge {edge} has no lane {arguments[0]}")
+        if edge and not edge.startswith(":"):
+            if arguments[0] >= self._edge.getLaneNumber(edge):
+                raise CommandError(f"change_lane: edge {edge} has no lane {arguments[0]}")
+            if self._vehicle.getVehicleClass(name) in self._barred(f"{edge}_{arguments[0]}"):
+                raise CommandError(f"change_lane: {name} may not use lane {arguments[0]} of {edge}")
         self._vehicle.changeLane(name, arguments[0], _FOREVER)
 
     def try_lane_change(self, name: str, _: Control, arguments: tuple[int, list[str]]) -> None:
@@ -199,7 +207,7 @@ class Driving:
         control.set_spacing(*arguments)
 
     def set_braking_limit(self, _: str, control: Control, arguments: tuple[float | None]) -> None:
-        control.model.limit_braking(arguments[0])
+        control.limit_braking(arguments[0])
 
     def feed_leader(self, _: str, control: Control, data: tuple[float, ...]) -> None:
         control.feed_leader(data)

@@ -29,10 +29,11 @@ class LaneChanges:
     def request(self, name: str, index: int, mates: Collection[str]) -> None:
         vehicle = self._vehicle
         edge, own = vehicle.getRoadID(name), vehicle.getLaneIndex(name)
-        if name in self.pending or own < 0 or index not in self._lanes.beside(edge, own):
+        lanes = self._lanes.for_class(self._cars[name].type.vehicle_class)
+        if name in self.pending or own < 0 or index not in lanes.beside(edge, own):
             return
         lane = f"{edge}_{index}"
-        if self._leads_on(name, lane) and all(
+        if self._leads_on(name, lane, lanes) and all(
             gap >= room_to_brake(rear, front, other in mates)
             for other, gap, rear, front in self._neighbours(name, lane, index < own)
         ):
@@ -62,8 +63,8 @@ class LaneChanges:
                 vehicle.changeLane(name, max(vehicle.getLaneIndex(name), 0), 0)
                 vehicle.setLaneChangeMode(name, mode)
 
-    def _leads_on(self, name: str, lane: str) -> bool:
-        vehicle, lanes = self._vehicle, self._lanes
+    def _leads_on(self, name: str, lane: str, lanes: Lanes) -> bool:
+        vehicle = self._vehicle
         position, speed = vehicle.getLanePosition(name), vehicle.getSpeed(name)
         if position + 2 * speed * self._step_length > lanes.length(lane):
             return False  # On the next edge that number may be another lane.

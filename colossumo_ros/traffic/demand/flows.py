@@ -31,7 +31,7 @@ class Flow:
         self.settings = settings
         self._sumo = session.sumo
         self._random = random.Random(derive_seed(seed, f"traffic/{name}"))
-        roads = roads.for_class(session.types[next(iter(settings.type_shares))].vehicle_class)
+        roads = roads.for_types(session.types[kind] for kind in settings.type_shares)
         routes = [roads.way(settings.route).edges] if settings.route else self._trips(roads)
         if isinstance(settings.lane, int):
             for edge, *_ in routes:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.settings import Place, derive_seed
 from colossumo_ros.traffic.demand.flows import headway
-from colossumo_ros.traffic.network.roads import Roads
+from colossumo_ros.traffic.network.roads import Roads, leg
 from colossumo_ros.traffic.settings import PedestrianSettings, Route
 from colossumo_ros.traffic.sumo.session import Session
 
@@ -55,7 +55,8 @@ class PedestrianFlow:
             (e, length(e) / 2 if at is None else min(at, 0.999 * length(e))) for e, at in found
         ]
         if not (walk := self._through(stops)):
-            raise InputError(f"no way on foot leads from {' to '.join(map(str, route[:8]))}")
+            start = next(n for n in range(len(stops)) if not self._through(stops[n : n + 2]))
+            raise InputError(f"no way on foot leads {leg(route, start)}")
         return walk
 
     def _random_walks(self) -> list[_Walk]:

@@ -81,6 +81,9 @@ def place(
     """Finds a platoon's route, and lines each copy up on the first edge that may hold it."""
     if settings.loop and not settings.route:
         raise InputError("a loop needs a route")
+    types = [known_types[settings.of_car(car).type] for car in range(settings.size)]
+    roads = roads.for_types(types)
+    lanes = lanes.for_class(roads.vehicle_class)
     way = roads.way(settings.route, settings.loop) if settings.route else roads.long_way()
     edges = way.edges
     trace = _trace(settings.leader, duration)
@@ -98,7 +101,6 @@ def place(
     )
 
     free_to_move = settings.position is None and (way.start is not None or not settings.route)
-    types = [known_types[settings.of_car(car).type] for car in range(settings.size)]
     errors = []
     for skipped in range(len(way.edges) if free_to_move else 1):
         position = way.start if settings.position is None and not skipped else settings.position
@@ -162,7 +164,7 @@ def _line_up(
     edge, road = edges[0], roads.length(edges[0])
     lanes = roads.car_lanes[edge]
     if settings.lane is not None and settings.lane not in lanes:
-        raise InputError(f"edge {edge} has no lane {settings.lane} for cars, only {lanes}")
+        raise InputError(f"edge {edge} has no lane {settings.lane} for {roads.user}, only {lanes}")
     first_lane = lanes.index(settings.lane) if settings.lane is not None else 0
     limit = roads.speed_limit(edge, lanes[first_lane])
     if profile == "driver":

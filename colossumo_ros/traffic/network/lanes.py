@@ -1,6 +1,6 @@
 """Finds how the network's lanes join. SUMO is asked for each fact once, when it is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -32,7 +32,13 @@ def is_crossing(edge: str) -> bool:
 
 
 class Lanes:
-    def __init__(self, session: Session) -> None:
+    """The lanes as cars may use them or, from `for_class`, as another class of vehicle may."""
+
+    def __init__(self, session: Session, vehicle_class: str = "passenger") -> None:
+        self._class = vehicle_class
+        self.for_class: Callable[[str], Lanes] = cache(
+            lambda other: self if other == vehicle_class else Lanes(session, other)
+        )
         self._sumo = sumo = session.sumo
         self.length = cache(sumo.lane.getLength)
         self.line = cache(lambda lane: centre_line(sumo.lane.getShape(lane), self.length(lane)))
@@ -188,4 +194,4 @@ class Lanes:
         return all(self._sumo.lane.getAllowed(n) == ("pedestrian",) for n in self._all_of(edge))
 
     def _is_for_cars(self, lane: str) -> bool:
-        return "passenger" not in self._sumo.lane.getDisallowed(lane)
+        return self._class not in self._sumo.lane.getDisallowed(lane)

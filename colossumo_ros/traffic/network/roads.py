@@ -1,7 +1,7 @@
 """Reads the shape of the road network, and finds ways from one place on it to another."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -16,13 +16,16 @@ from colossumo_ros.traffic.network.lanes import edge_of, index_of
 from colossumo_ros.traffic.network.projection import projection_around
 from colossumo_ros.traffic.settings import Route
 from colossumo_ros.traffic.sumo.session import Session
+from colossumo_ros.traffic.sumo.sumo_types import sumo_type
+from colossumo_ros.traffic.vehicle_types import TRUCK, VehicleType
 
 _FARTHEST_PLACE = 200.0  # m from a road
 # A place on a street may mean either direction, so roads this much farther than the nearest count.
 _ALSO_NEAR = 8.0
-# For each vehicle class: its name in messages, and the built-in type that SUMO routes it as.
+# For each vehicle class: its name in messages, and a type that SUMO routes it as.
 _USERS = {
     "passenger": ("a car", ""),
+    "truck": ("a truck", sumo_type("car", TRUCK)),
     "bicycle": ("a cyclist", "DEFAULT_BIKETYPE"),
     "pedestrian": ("a pedestrian", "DEFAULT_PEDTYPE"),
 }
@@ -34,11 +37,17 @@ class Way(Struct, frozen=True):
     start: float | None = None  # m along the first edge, where the route began with a place
 
 
+def leg(route: Route, start: int) -> str:
+    """Names the leg that begins at this stop. That of the last stop leads back to the first."""
+    end = (start + 1) % len(route)
+    return f"from {route[start]} to {route[end]}, the route's stops {start + 1} and {end + 1}"
+
+
 class Roads:
-    """The roads as cars may use them or, from `for_class`, as cyclists or pedestrians may."""
+    """The roads as cars may use them or, from `for_class`, as trucks, cyclists or walkers may."""
 
     def __init__(self, session: Session, vehicle_class: str = "passenger") -> None:
-        self._session, self._class = session, vehicle_class
+        self._session, self.vehicle_class = session, vehicle_class
         self.user, self._router = _USERS[vehicle_class]
         self._others = {vehicle_class: self}
         self._sumo = session.sumo
@@ -47,6 +56,11 @@ class Roads:
         if vehicle_class not in self._others:
             self._others[vehicle_class] = Roads(self._session, vehicle_class)
         return self._others[vehicle_class]
+
+    def for_types(self, kinds: Iterable[VehicleType]) -> "Roads":
+        """Returns the roads for vehicles that share a route. Cars go where their trucks may."""
+        classes = {kind.vehicle_class for kind in kinds}
+        return self.for_class("truck" if "truck" in classes else classes.pop())
 
     @cached_property
     def _shapes(self) -> dict[str, tuple[tuple[float, float], ...]]:
@@ -57,7 +71,7 @@ class Roads:
         """For each edge that cars may use, those lanes' numbers. Junctions are left out."""
         edges: dict[str, list[int]] = {}
         for lane in self._sumo.lane.getIDList():
-            if not lane.startswith(":") and self._class not in self._sumo.lane.getDisallowed(lane):
+            if lane[0] != ":" and self.vehicle_class not in self._sumo.lane.getDisallowed(lane):
                 edges.setdefault(edge_of(lane), []).append(index_of(lane))
         if not edges:
             raise InputError(
@@ -127,11 +141,12 @@ class Roads:
         Where a place may mean several edges, those that give the shortest whole are taken.
         """
         stops = [self._candidates(stop) for stop in route]
-        ways = []
+        ways, reached = [], 0
         for first, position in stops[0].items():
             best = {first: (self.length(first), [first])}
-            for stop in stops[1:]:
-                best = self._extend(best, stop)
+            for number, stop in enumerate(stops[1:], 1):
+                if best := self._extend(best, stop):
+                    reached = max(reached, number)
             if loop:
                 best = self._extend(best, [first])
             ways += [(length, edges, position) for length, edges in best.values()]
@@ -143,8 +158,9 @@ class Roads:
                 for length, lap in self._laps(edge)
             ]
         if not ways:
-            through = " to ".join(map(str, route[:8]))
-            raise InputError(f"no {'loop' if loop else 'way'} for {self.user} leads from {through}")
+            raise InputError(
+                f"no {'loop' if loop else 'way'} for {self.user} leads {leg(route, reached)}"
+            )
         _, edges, position = min(ways, key=lambda way: way[:2])
         return Way(edges, position)
 
@@ -173,10 +189,10 @@ class Roads:
         extended = {}
         for end in ends:
             options = [
-                (length + leg_length - self.length(last), edges + leg[1:])
+                (length + metres - self.length(last), edges + onward[1:])
                 for last, (length, edges) in ways.items()
-                for leg, leg_length in [self.between(last, end)]
-                if leg
+                for onward, metres in [self.between(last, end)]
+                if onward
             ]
             if options:
                 extended[end] = min(options)

@@ -4,7 +4,9 @@ from collections import deque
 from dataclasses import dataclass
 
 from colossumo_ros.traffic.road_users.control import Control
-from colossumo_ros.traffic.vehicle_types import VehicleType
+from colossumo_ros.traffic.vehicle_types import GRAVITY, VehicleType
+
+_LEAST_BRAKING = 1.0  # m/s^2, so that a step in a map's heights sets no vehicle rolling
 
 
 @dataclass(slots=True, eq=False)
@@ -21,3 +23,8 @@ class Car:
     dawdling: float  # m/s^2 that its own driver may lose by chance in any one step
     recent_speeds: deque[tuple[float, float]]  # at the latest surveys, with their times
     has_radio: bool = False
+    slope: float = 0.0  # the rise for each metre driven, at its latest survey
+
+    def on_its_slope(self, braking: float) -> float:
+        """Returns what a descent leaves of the deceleration that brakes give on the level."""
+        return min(max(braking + GRAVITY * self.slope, _LEAST_BRAKING), braking)

@@ -13,6 +13,7 @@ _MOTORCYCLE = replace(CAR, width=0.9, drag_area=0.55, efficiency=0.2, idle_fuel=
 _MOPED = replace(CAR, width=0.8, height=1.7, drag_area=0.6, efficiency=0.15, idle_fuel=0.2)
 _RIDDEN, _RIDER = {"motorcycle": _MOTORCYCLE, "moped": _MOPED}, 75.0  # kg
 _BURNERS = frozenset({*_CARS, *_TRUCKS, *_RIDDEN, "custom1", "custom2", "ignoring"})
+_LANES_OF = {"bicycle": "bicycle", "truck": "truck", "trailer": "truck"}  # The rest take a car's.
 # Parts of an emission class's name.
 _ELECTRIC = ("energy", "mmpevem", "zero", "_bev", "electric", "fuelcell", "fcev")
 _DIESEL = ("_d_", "diesel")
@@ -36,7 +37,7 @@ def config_type(sumo_types: api.VehicleType, name: str) -> VehicleType:
         max_speed=sumo_types.getMaxSpeed(name),
         drag_area=base.drag_area * width * height / (base.width * base.height),
         fuel=_fuel(vehicle_class, emissions.lower(), base.fuel),
-        vehicle_class="bicycle" if vehicle_class == "bicycle" else base.vehicle_class,
+        vehicle_class=_LANES_OF.get(vehicle_class, CAR.vehicle_class),
     )
 
 

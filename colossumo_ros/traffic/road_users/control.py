@@ -31,6 +31,7 @@ class Control:
         self.cruise_speed: float | None = None
         self.fixed_acceleration: float | None = None
         self.wanted_speed: float | None = None  # from outside, in place of all that it is commanded
+        self.most_braking: float | None = None  # that its controller may command, on the level
         self.route: tuple[str, ...] = ()  # the edges that a platoon car was given
         # Its platoon by its own view, the car that it follows, and when its data were measured.
         self.members: tuple[str, ...] = ()
@@ -60,6 +61,14 @@ class Control:
         if self.fixed_acceleration is not None:
             return self.fixed_acceleration <= 0
         return self.cruise_speed is not None and self.cruise_speed < _AT_REST
+
+    def commanded_speed(self, speed: float, step: float) -> float | None:
+        """Returns the speed that its driver is told to seek in the next step, if any."""
+        if self.wanted_speed is not None:
+            return self.wanted_speed
+        if self.fixed_acceleration is not None:
+            return speed + self.fixed_acceleration * step
+        return self.cruise_speed
 
     def enter(self, plexe: bool) -> None:
         """Reads what SUMO has made of a vehicle that has just entered."""
@@ -93,7 +102,7 @@ class Control:
         self._set_type(self.driver_type)
 
     def disengage(self, own_type: str) -> None:
-        self.plexe, self.controlled_type = False, ""
+        self.plexe, self.controlled_type, self.most_braking = False, "", None
         self.leader_fed = self.front_fed = None
         self.leader_data = self.front_data = ()
         self._set_type(own_type)
@@ -167,6 +176,10 @@ class Control:
         if own_spacing is not None:
             # A controller in Python that keeps a constant spacing has no use for a headway.
             self.laws["custom"] = own_spacing, headway if own_headway and headway else own_headway
+
+    def limit_braking(self, most: float | None) -> None:
+        self.most_braking = most
+        self.model.limit_braking(most)
 
     def feed_leader(self, data: Sequence[float]) -> None:
         self.model.feed_leader(data)

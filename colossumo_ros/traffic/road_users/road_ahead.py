@@ -46,7 +46,7 @@ class RoadAhead:
         self._queues = Queues(session, lanes, vehicles.cars)
         self._sumo = session.sumo
         self._vehicle = session.sumo.vehicle
-        self._lanes = lanes
+        self._lanes, self._cars = lanes, vehicles.cars
         self._views: dict[str, _View] = vehicles.table()
         self._plain_road = lru_cache(_MOST_PLAIN_ROADS)(self._make_plain_road)
         self._foe_lanes = cache(self._find_foe_lanes)
@@ -56,9 +56,9 @@ class RoadAhead:
     def note_new_route(self, name: str) -> None:
         self._views.pop(name, None)
 
-    def beside(self, lane: str) -> Road:
+    def beside(self, lane: str, vehicle_class: str) -> Road:
         """Returns the part of a `Road` that does not depend on the route."""
-        return self._plain_road(lane, self._sumo.lane.getMaxSpeed(lane))
+        return self._plain_road(lane, vehicle_class, self._sumo.lane.getMaxSpeed(lane))
 
     def read(self, name: str, state: State, driven: bool) -> Road:
         """Returns the car's `Road`. `driven` says whether SUMO's driver has the car."""
@@ -90,9 +90,9 @@ class RoadAhead:
     def lane_end(self, name: str, state: State) -> float | None:
         return _within_horizon(self._view(name, state).lane_end, state.lane_position)
 
-    def _make_plain_road(self, lane: str, limit: float) -> Road:
+    def _make_plain_road(self, lane: str, vehicle_class: str, limit: float) -> Road:
         edge, _, index = lane.rpartition("_")
-        return Road(limit, *self._lanes.beside(edge, int(index)))
+        return Road(limit, *self._lanes.for_class(vehicle_class).beside(edge, int(index)))
 
     def _limit(self, state: State) -> float:
         """Reads the limit afresh, since a variable speed sign may change it at any step."""
@@ -102,7 +102,7 @@ class RoadAhead:
         view = self._views.get(name)
         if view and view.edge == state.edge and view.lane == state.lane:
             return view
-        vehicle, lanes = self._vehicle, self._lanes
+        vehicle, lanes = self._vehicle, self._lanes.for_class(self._cars[name].type.vehicle_class)
         route, index = vehicle.getRoute(name), vehicle.getRouteIndex(name)
         lane, before = f"{state.edge}_{state.lane}", 0.0
         if state.edge.startswith(":"):

@@ -88,7 +88,7 @@ class Snapshots:
             elif control.plexe or control.can_platoon:
                 road = road_ahead.read(name, state, driven)
             else:
-                road = road_ahead.beside(lane_ids[row])
+                road = road_ahead.beside(lane_ids[row], survey.roster.cars[row].type.vehicle_class)
             edges = (
                 road_ahead.next_edges(name, state) if control.can_platoon and lane_ids[row] else ()
             )

@@ -1,5 +1,6 @@
 """Keeps track of which vehicles are on the road, and surveys them."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from colossumo_ros.traffic.road_users.car_reader import CarReader
 from colossumo_ros.traffic.road_users.control import Control
 from colossumo_ros.traffic.road_users.survey import Roster, Survey
 from colossumo_ros.traffic.road_users.surveyor import Surveyor
+from colossumo_ros.traffic.sumo.networks import has_heights
 from colossumo_ros.traffic.sumo.plexe import Plexe, TypeFiles
 from colossumo_ros.traffic.sumo.session import Session
 
@@ -22,6 +24,7 @@ class Vehicles:
         self.survey_steps = max(round(_SURVEY_INTERVAL / session.clock.step_length), 1)
         self._reader, self._surveyor = CarReader(session, self.survey_steps), Surveyor(session)
         self._type_files = TypeFiles(session.inputs)
+        self.hilly = has_heights(session.inputs.network_file)
         self._listed: tuple[Sequence[str], Sequence[str]] = ((), ())
         self._expected: dict[str, Control] = {}  # of vehicles that have yet to enter
         self._tables: list[dict[str, Any]] = []
@@ -85,6 +88,9 @@ class Vehicles:
         for car, speed in zip(roster.cars, survey.speed, strict=True):
             if car.dawdling:
                 car.recent_speeds.append((time, speed))
+        if self.hilly:
+            for name, car in zip(roster.names, roster.cars, strict=True):
+                car.slope = math.sin(math.radians(self._vehicle.getSlope(name)))
         if self._seen_in:
             for car in self._seen_in.keys() & roster.cars:
                 del self._seen_in[car]

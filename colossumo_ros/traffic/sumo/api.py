@@ -109,7 +109,9 @@ class Vehicle(RoadUser, Protocol):
     getRoute: Get[Ids]
     getRouteID: Get[str]
     getRouteIndex: Get[int]
+    getSlope: Get[float]  # in degrees, from its rear to its front
     getSpeedMode: Get[int]
+    getSpeedWithoutTraCI: Get[float]  # what its own driver chose
     getStopState: Get[int]
     getStops: Callable[[str, int], Sequence[Stop]]
     getTeleportingIDList: Callable[[], Ids]
@@ -119,6 +121,7 @@ class Vehicle(RoadUser, Protocol):
     setAcceleration: Callable[[str, float, float], None]
     setLaneChangeMode: Set[int]
     setParameter: Callable[[str, str, str], None]
+    setPreviousSpeed: Callable[[str, float, float], None]  # and the acceleration
     setRoute: Set[Sequence[str]]
     setSpeedMode: Set[int]
     setType: Set[str]

@@ -62,6 +62,8 @@ class SumoInputs:
 
     @property
     def network_file(self) -> Path:
+        if "net-file" in self.flags:
+            return Path(file_names(self.flags["net-file"])[0]).absolute()
         return self.network or self.files_of("net-file")[0]
 
     @property

@@ -4,6 +4,7 @@ import bz2
 import contextlib
 import gzip
 import io
+import re
 import subprocess
 import zlib
 from pathlib import Path
@@ -20,11 +21,13 @@ from colossumo_ros.traffic.sumo.installation import (
     sumo_errors,
     sumo_home,
 )
+from colossumo_ros.traffic.sumo.osm import prepared
 
 _CONVERT_SECONDS = 1800
 # For a file's root element, the flag with which netconvert reads it.
 _IMPORTS = {"osm": "--osm-files", "OpenDRIVE": "--opendrive-files"}
-_OSM_ORDER = {"node": 1, "way": 2, "relation": 3}
+_CONVERSION = 2  # Raise it when the conversion changes, so that the cache serves no older network.
+_POINT_WITH_Z = re.compile(rb"""shape=.[^"']*,[^"', ]*,""")
 UNREADABLE = (OSError, EOFError, ValueError, zlib.error, ElementTree.ParseError, expat.ExpatError)
 
 
@@ -67,7 +70,8 @@ def loadable_network(source: Path) -> Path:
         return source
     from importlib.metadata import version
 
-    network = cached(f"{sha256_of(source)[:32]}-sumo{version('eclipse-sumo')}.net.xml")
+    made_by = f"sumo{version('eclipse-sumo')}-{_CONVERSION}"
+    network = cached(f"{sha256_of(source)[:32]}-{made_by}.net.xml")
     if not network.exists():
         # Built aside and then renamed, so that a second run never reads half a network.
         with Scratch(network) as scratch:
@@ -83,16 +87,24 @@ def root_element(file: Path) -> str:
     return ""
 
 
+def has_heights(network: Path) -> bool:
+    """Says whether any point of a network has a z, which SUMO cannot be asked."""
+    with contextlib.suppress(*UNREADABLE), open_unpacked(network) as stream:
+        return any(map(_POINT_WITH_Z.search, stream))
+    return False
+
+
 def _convert(source: Path, root: str, scratch: Path) -> Path:
     try:
         with open_unpacked(source) as stream:
-            content = _nodes_first(stream.read()) if root == "osm" else stream.read()
+            content = stream.read()
+        content, flags = prepared(content) if root == "osm" else (content, [])
     except UNREADABLE as error:
         raise InputError(f"cannot read {source}: {error}") from None
     (scratch / "map.xml").write_bytes(content)
     if root not in _IMPORTS:
         return scratch / "map.xml"
-    flags = [_IMPORTS[root], "map.xml", "--no-warnings", "-o", "net.xml"]
+    flags += [_IMPORTS[root], "map.xml", "--no-warnings", "-o", "net.xml"]
     try:
         done = subprocess.run(
             [str(sumo_home() / "bin/netconvert"), *flags],
@@ -106,24 +118,6 @@ def _convert(source: Path, root: str, scratch: Path) -> Path:
     except subprocess.TimeoutExpired:
         raise InputError(f"{source} took too long to convert; cut out a smaller area") from None
     if done.returncode:
-        raise InputError(f"netconvert cannot read {source}: {sumo_errors(done.stderr)}")
+        why = sumo_errors(done.stderr) or f"it ended with status {done.returncode}"
+        raise InputError(f"netconvert cannot read {source}: {why}")
     return scratch / "net.xml"
-
-
-def _nodes_first(osm: bytes) -> bytes:
-    """Sorts a map into nodes, ways and relations. netconvert misses what is in another order."""
-    parser = expat.ParserCreate()
-    cuts = [(0, 0)]  # each piece's place in the order, and its first byte
-
-    def start(tag: str, _: object) -> None:
-        if tag in _OSM_ORDER and _OSM_ORDER[tag] != cuts[-1][0]:
-            cuts.append((_OSM_ORDER[tag], parser.CurrentByteIndex))
-
-    def end(tag: str) -> None:
-        if tag == "osm":
-            cuts.append((len(_OSM_ORDER) + 1, parser.CurrentByteIndex))
-
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.ParseFile(io.BytesIO(osm))
-    ends = [first for _, first in cuts[1:]] + [len(osm)]
-    return b"".join(osm[first:last] for (_, first), last in sorted(zip(cuts, ends, strict=True)))

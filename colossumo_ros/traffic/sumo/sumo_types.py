@@ -21,7 +21,6 @@ FLOW_ROLES: dict[str, Role] = {"krauss": "traffic", "idm": "idm"}  # by the flow
 _STEERED: dict[str, Role] = {"traffic": "steered", "idm": "steered_idm"}
 _PREFIX = "colossumo."
 _DRAFT = "draft."
-_PROFILE_SPEEDS = range(0, 72, 2)  # m/s
 _LONGEST_CAR = 7.0  # m
 
 _PLATOON_CAR: Attributes = {
@@ -112,6 +111,8 @@ def finish_types(sumo_types: api.VehicleType, types: VehicleTypes) -> None:
 
 def _body(kind: VehicleType) -> Attributes:
     body: Attributes = {"length": kind.length, "width": kind.width, "height": kind.height}
+    if kind.vehicle_class == "truck":
+        body |= {"vClass": "truck", "mass": kind.mass}
     if kind.vehicle_class == "bicycle":
         body |= {"vClass": "bicycle", "desiredMaxSpeed": kind.max_speed, "minGap": 0.5}
     return body | ({"guiShape": "truck/semitrailer"} if kind.length > _LONGEST_CAR else {})
@@ -124,11 +125,11 @@ def _hardest_braking(kind: VehicleType) -> float:
 
 def _drivers_limits(kind: VehicleType) -> Attributes:
     limits: Attributes = {"maxSpeed": kind.max_speed} if kind.max_speed else {}
-    if kind.power:
-        limits["speedTable"] = " ".join(map(str, _PROFILE_SPEEDS))
-        limits["maxAccelProfile"] = " ".join(
-            f"{kind.most_acceleration(v):.4f}" for v in _PROFILE_SPEEDS
-        )
+    if kind.vehicle_class == "truck":
+        # SUMO's dawdling is a share of the acceleration from rest, which would have a truck brake.
+        # Its driver only eases off, so here it is a share of what coasting loses.
+        coasting = kind.resistance(kind.max_speed or 0) / kind.mass
+        limits["sigma"] = 0.5 * min(coasting / kind.acceleration, 1)
     return limits
 
 

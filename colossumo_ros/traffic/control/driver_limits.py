@@ -1,0 +1,66 @@
+"""Holds SUMO's drivers to what the engine and the brakes give on the slope, which SUMO ignores."""
+
+import math
+
+from colossumo_ros.traffic.control.driving import Driving
+from colossumo_ros.traffic.road_users.car import Car
+from colossumo_ros.traffic.road_users.vehicles import Vehicles
+from colossumo_ros.traffic.sumo.session import Session
+from colossumo_ros.traffic.sumo.sumo_types import parts_of
+
+_ROUNDING = 1e-6  # m/s
+
+
+class DriverLimits:
+    """Corrects a speed after each step, so that it serves any driver under any command.
+
+    By then the vehicle has moved too far. So one that is expected to ask for more than its engine
+    has is also held to that for the step. A config's own vehicles drive as it says.
+    """
+
+    def __init__(self, session: Session, vehicles: Vehicles, driving: Driving) -> None:
+        self._vehicle, self._step_length = session.sumo.vehicle, session.clock.step_length
+        self._vehicles, self._driving = vehicles, driving
+        self._roster = vehicles.roster
+        self._watched: list[tuple[str, Car]] = []
+        self._sought: dict[str, float] = vehicles.table()  # m/s that each driver last tried to gain
+        # Each vehicle in this step: its speed before, the most after, and whether it is held.
+        self.stepping: list[tuple[str, Car, float, float, bool]] = []
+
+    def before_step(self, may_hold: bool) -> None:
+        if (roster := self._vehicles.roster) is not self._roster:
+            self._roster, hilly = roster, self._vehicles.hilly
+            self._watched = [
+                (name, car)
+                for name, car in zip(roster.names, roster.cars, strict=True)
+                if car.type.power or (hilly and parts_of(car.sumo_type))
+            ]
+        for name, car in self._watched:
+            if car.control.controller != "driver" or not (car.type.power or car.slope < 0):
+                continue
+            speed, most, step = self._vehicle.getSpeed(name), math.inf, self._step_length
+            if car.type.power:
+                most = max(speed + car.type.most_acceleration(speed, car.slope) * step, 0)
+            if (wanted := car.control.commanded_speed(speed, step)) is None:
+                wanted = speed + self._sought.get(name, 0.0)
+            if held := may_hold and wanted > most:
+                self._vehicle.setSpeed(name, most)
+            self.stepping.append((name, car, speed, most, held))
+
+    def after_step(self) -> None:
+        vehicle, step, rows = self._vehicle, self._step_length, self._vehicles.roster.rows
+        for name, car, before, most, held in self.stepping:
+            if held and name in self._vehicles.cars:
+                self._driving.resume(name)
+            if name not in rows:
+                continue
+            speed = in_sumo = vehicle.getSpeed(name)
+            if car.control.commanded_speed(before, step) is None:
+                own = vehicle.getSpeedWithoutTraCI(name)
+                self._sought[name], speed = own - before, own if held else speed
+            # A greater loss than this is a stop that SUMO has forced, and is reported as one.
+            if before - speed <= car.braking_limit * step + _ROUNDING:
+                speed = max(speed, before - car.on_its_slope(car.braking_limit) * step)
+            if (speed := min(speed, most)) != in_sumo:
+                vehicle.setPreviousSpeed(name, speed, (speed - before) / step)
+        self.stepping.clear()
