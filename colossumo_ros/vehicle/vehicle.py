@@ -145,7 +145,10 @@ class Vehicle(Sealed):
         self._command("set_spacing", (spacing, headway))
 
     def set_braking_limit(self, deceleration: float | None) -> None:
-        """Platoon cars: the hardest that a controller or `set_acceleration` may brake, in m/s^2."""
+        """Platoon cars: the hardest that a controller or `set_acceleration` may brake, in m/s^2.
+
+        A descent takes as much off this limit as it does off the brakes.
+        """
         self._command("set_braking_limit", (deceleration,))
 
     def feed_leader(self, data: Mapping[str, Any]) -> None:

@@ -84,6 +84,14 @@ def test_a_command_is_said_to_act_only_if_the_car_then_drives_otherwise(
     assert effect.acts == (math.dist(*places) > 0.3), effect.text
 
 
+def test_path_ignores_a_cruise_speed_at_a_wide_gap_too():
+    with engine("freeway", {"platoons.p.spacing": 40}) as made:
+        assert not made.outside.effect_of("p.1", "set_cruise_speed", "[20]").acts
+        made.outside.call("p.1", "set_cruise_speed", "[20]")
+        made.advance_by(40)
+        assert speed(made, "p.1") == pytest.approx(speed(made, "p.0"), abs=0.01)
+
+
 @pytest.mark.thorough
 def test_the_route_line_is_where_the_car_then_drives():
     with engine("city", {"traffic": {}, "platoons.p.size": 1}) as made:

@@ -16,6 +16,8 @@ _BRAKING = 4.5  # m/s^2
 _SHARE_OF_BRAKES = 0.7  # of weaker ones
 _MARGIN = 1.0  # m
 _REACTION = 0.1  # s, as it looks only at each survey
+_CATCHING_UP = 3.0  # m/s over its leader, which a follower may always reach
+_SETTLING = 1.0  # s
 
 
 class AccelerationLimits:
@@ -44,7 +46,12 @@ class AccelerationLimits:
         self._stopping[name] = limit is not None
         # Unbounded, Ploeg's command would wind up while a newcomer gathers speed.
         if limit is None and (car.type.power or car.control.can_platoon):
-            limit = round(car.type.most_acceleration(state.speed, car.slope), 3)
+            limit = car.type.most_acceleration(state.speed, car.slope)
+            if car.type.max_speed and car.control.front and (fed := car.control.leader_data):
+                # A truck that a climb has left behind would otherwise race down the other side.
+                top = max(car.type.max_speed, fed[0] + _CATCHING_UP)
+                limit = min(limit, max(top - state.speed, 0) / _SETTLING)
+            limit = round(limit, 3)
         if self._vehicles.hilly:
             # A commanded limit falls as the brakes do, so that it keeps its margin to weaker ones.
             brakes = min(car.control.most_braking or math.inf, car.type.deceleration)

@@ -9,6 +9,7 @@ from colossumo_ros.traffic.sumo.session import Session
 from colossumo_ros.traffic.sumo.sumo_types import parts_of
 
 _ROUNDING = 1e-6  # m/s
+_YIELDING = 1.0  # m/s^2. A driver who wants this much less is not dawdling, but making way.
 
 
 class DriverLimits:
@@ -23,7 +24,7 @@ class DriverLimits:
         self._vehicles, self._driving = vehicles, driving
         self._roster = vehicles.roster
         self._watched: list[tuple[str, Car]] = []
-        self._sought: dict[str, float] = vehicles.table()  # m/s that each driver last tried to gain
+        self._flat_out: dict[str, bool] = vehicles.table()  # in the last step
         # Each vehicle in this step: its speed before, the most after, and whether it is held.
         self.stepping: list[tuple[str, Car, float, float, bool]] = []
 
@@ -41,9 +42,10 @@ class DriverLimits:
             speed, most, step = self._vehicle.getSpeed(name), math.inf, self._step_length
             if car.type.power:
                 most = max(speed + car.type.most_acceleration(speed, car.slope) * step, 0)
-            if (wanted := car.control.commanded_speed(speed, step)) is None:
-                wanted = speed + self._sought.get(name, 0.0)
-            if held := may_hold and wanted > most:
+            wanted = car.control.commanded_speed(speed, step)
+            if wanted is None and self._flat_out.get(name):
+                wanted = self._vehicle.getAllowedSpeed(name)
+            if held := may_hold and wanted is not None and wanted > most:
                 self._vehicle.setSpeed(name, most)
             self.stepping.append((name, car, speed, most, held))
 
@@ -55,9 +57,8 @@ class DriverLimits:
             if name not in rows:
                 continue
             speed = in_sumo = vehicle.getSpeed(name)
-            if car.control.commanded_speed(before, step) is None:
-                own = vehicle.getSpeedWithoutTraCI(name)
-                self._sought[name], speed = own - before, own if held else speed
+            yields = held and vehicle.getSpeedWithoutTraCI(name) < most - _YIELDING * step
+            self._flat_out[name] = speed > most - _ROUNDING and not yields
             # A greater loss than this is a stop that SUMO has forced, and is reported as one.
             if before - speed <= car.braking_limit * step + _ROUNDING:
                 speed = max(speed, before - car.on_its_slope(car.braking_limit) * step)

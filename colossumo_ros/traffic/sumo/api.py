@@ -95,6 +95,7 @@ class Vehicle(RoadUser, Protocol):
     changeLane: Callable[[str, int, float], None]
     changeSublane: Set[float]
     getAcceleration: Get[float]
+    getAllowedSpeed: Get[float]  # what its driver makes of the limit
     getDepartDelay: Get[float]
     getDistance: Get[float]
     getDrivingDistance: Callable[[str, str, float], float]
