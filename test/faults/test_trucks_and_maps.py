@@ -21,7 +21,8 @@ TOWN = Path(__file__).parent / "cases/osm-no-pavements/town.osm"
 def street(folder, tags, more="", way='<tag k="oneway" v="yes"/>'):
     """Writes a map of one street that runs east, with a node for each of `tags` every 746 m."""
     nodes = [
-        f'<node id="{n}" lat="48" lon="{11 + n / 100}">{own}</node>' for n, own in enumerate(tags, 1)
+        f'<node id="{n}" lat="48" lon="{11 + n / 100}">{own}</node>'
+        for n, own in enumerate(tags, 1)
     ]
     refs = "".join(f'<nd ref="{n + 1}"/>' for n in range(len(tags)))
     way = f'<way id="10">{refs}<tag k="highway" v="secondary"/>{way}</way>'
@@ -75,7 +76,9 @@ def test_the_cache_serves_no_network_from_before_pavements(tmp_path):
 
 def test_a_map_brings_its_heights_if_its_roads_have_them_all(simulate, tmp_path):
     street(tmp_path, ele(500, "520 m", 540.0))
-    scenario = "{sumo: {network: map.osm, step: 0.1}, time: 60, platoons: {p: {size: 1, speed: 20}}}"
+    scenario = (
+        "{sumo: {network: map.osm, step: 0.1}, time: 60, platoons: {p: {size: 1, speed: 20}}}"
+    )
     newtons = 0.39 * 20**2 + 1500 * 9.81 * (0.01 + 20 / 746)
     litres = newtons * 100_000 / (0.3 * 32e6) + 0.8 * 100 / 72
     results = simulate(write(tmp_path / "s.yaml", scenario))
@@ -90,7 +93,10 @@ def test_a_truck_takes_the_way_round_a_road_that_bans_it(simulate, tmp_path):
     nodes = "".join(f'<node id="{n}" x="{x}" y="{y}"/>' for n, (x, y) in places.items())
     edges = "".join(f'<edge id="{a}{b}" from="{a}" to="{b}"/>' for a, b in ("ab", "cd", "be", "ec"))
     write(tmp_path / "n.xml", f"<nodes>{nodes}</nodes>")
-    write(tmp_path / "e.xml", f'<edges>{edges}<edge id="bc" from="b" to="c" disallow="truck"/></edges>')
+    write(
+        tmp_path / "e.xml",
+        f'<edges>{edges}<edge id="bc" from="b" to="c" disallow="truck"/></edges>',
+    )
     command = [sumo_home() / "bin/netconvert", "-n", "n.xml", "-e", "e.xml", "-o", "net.xml"]
     subprocess.run(command, check=True, capture_output=True, timeout=60)
     scenario = """
