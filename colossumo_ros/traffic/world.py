@@ -151,8 +151,7 @@ class World:
             or simulation.getEndingTeleportNumber()
         ):
             changes = self.vehicles.refresh(time)
-        if self._driver_limits.stepping:
-            self._driver_limits.after_step()
+        self._driver_limits.after_step()
         if self._lane_changes.pending:
             self._lane_changes.finish()
         for platoon in platoons:

@@ -26,7 +26,7 @@ class DriverLimits:
         self._watched: list[tuple[str, Car]] = []
         self._flat_out: dict[str, bool] = vehicles.table()  # in the last step
         # Each vehicle in this step: its speed before, the most after, and whether it is held.
-        self.stepping: list[tuple[str, Car, float, float, bool]] = []
+        self._stepping: list[tuple[str, Car, float, float, bool]] = []
 
     def before_step(self, may_hold: bool) -> None:
         if (roster := self._vehicles.roster) is not self._roster:
@@ -47,11 +47,11 @@ class DriverLimits:
                 wanted = self._vehicle.getAllowedSpeed(name)
             if held := may_hold and wanted is not None and wanted > most:
                 self._vehicle.setSpeed(name, most)
-            self.stepping.append((name, car, speed, most, held))
+            self._stepping.append((name, car, speed, most, held))
 
     def after_step(self) -> None:
         vehicle, step, rows = self._vehicle, self._step_length, self._vehicles.roster.rows
-        for name, car, before, most, held in self.stepping:
+        for name, car, before, most, held in self._stepping:
             if held and name in self._vehicles.cars:
                 self._driving.resume(name)
             if name not in rows:
@@ -64,4 +64,4 @@ class DriverLimits:
                 speed = max(speed, before - car.on_its_slope(car.braking_limit) * step)
             if (speed := min(speed, most)) != in_sumo:
                 vehicle.setPreviousSpeed(name, speed, (speed - before) / step)
-        self.stepping.clear()
+        self._stepping.clear()
