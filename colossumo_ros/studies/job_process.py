@@ -14,7 +14,6 @@ from pathlib import Path
 
 import msgspec
 
-from colossumo_ros.compat.script_hook import start_script
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.results.reading import read_json
 from colossumo_ros.results.recorder import write_json
@@ -50,8 +49,6 @@ def run_job(job: Job, draft: Path, scratch: Path, set_up_only: bool = False) -> 
 
     Whoever started the process calls `finished_folder` afterwards, and removes both folders.
     """
-    end_with_parent()
-    os.setsid()  # Ctrl-C is for the sweep, which must not take an interrupted run for a failed one
     for number in (signal.SIGTERM, signal.SIGALRM):
         signal.signal(number, signal.SIG_DFL)
     signal.alarm(LONGEST_STEP)
@@ -61,7 +58,7 @@ def run_job(job: Job, draft: Path, scratch: Path, set_up_only: bool = False) -> 
         os.dup2(output.fileno(), 2)
     faulthandler.enable(2)
     folder = draft / _RUN
-    options = Options(job.title, folder, on_warning=lambda _: None, start_script=start_script)
+    options = Options(job.title, folder, on_warning=lambda _: None)
     try:
         run_locally(job.scenario, options, [_SetUpOnly() if set_up_only else _Watchdog()])
     except InputError as error:
@@ -109,5 +106,7 @@ def _fail(folder: Path, error: str) -> None:
 
 
 if __name__ == "__main__":  # on a Dask worker
+    end_with_parent()
+    os.setsid()  # Ctrl-C is for the worker, which must not take an interrupted run for a failed one
     _scratch = Path(sys.argv[1])
     run_job(msgspec.json.decode(sys.stdin.buffer.read(), type=Job), _scratch, _scratch)
