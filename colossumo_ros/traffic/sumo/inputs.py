@@ -1,8 +1,10 @@
 """Turns the scenario's `sumo` section into files that SUMO can load."""
 
+import contextlib
 import os
 import re
 import tempfile
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, unquote
 from xml.etree import ElementTree
@@ -60,8 +62,18 @@ class SumoInputs:
             return [Path(name).absolute() for name in file_names(self.flags["additional-files"])]
         return self.files_of("additional-files")
 
+    @cached_property
+    def configs_step(self) -> float | None:
+        """The seconds in a step that the config asks for. SUMO's default is 1."""
+        parts = self.options.get("step-length", "1").split(":")  # It may be HH:MM:SS.
+        with contextlib.suppress(ValueError):
+            return float(parts[-1]) if self.config else None
+        return None
+
     @property
     def network_file(self) -> Path:
+        if "net-file" in self.flags:
+            return Path(file_names(self.flags["net-file"])[0]).absolute()
         return self.network or self.files_of("net-file")[0]
 
     @property
