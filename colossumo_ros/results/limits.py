@@ -108,15 +108,9 @@ def _cause_of_waiting(flow: Totals) -> str | None:
 
 
 def _step(summary: Summary, step: float) -> Iterator[Limit]:
-    if step <= FINE_STEP:
-        return
-    if summary.figures["mean_age"] is not None:
+    if step > FINE_STEP and summary.figures["mean_age"] is not None:
         yield Limit(
             "step",
             f"Controllers get their data a step of {step:g} s late, so gaps, gains and ages also "
             "measure the step; set sumo.step to 0.01 for those.",
-        )
-    elif summary.figures["delay_p50"] == step:
-        yield Limit(
-            "step", f"No packet takes less than a step, so the delay of {step:g} s is that."
         )

@@ -45,8 +45,7 @@ class Awareness:
 
     def send_position(self, via: Via | None) -> None:
         payload = encode_json(Position.of(self.reported_state()))
-        size, controls = self._radio.beacon_bytes, Controls(via=via)
-        self._radio.broadcast_json("position", payload, size, None, controls)
+        self._radio.broadcast_json("position", payload, self._radio.beacon_bytes, via=via)
 
     def send_intention(
         self, intention: str, target: tuple[float, float] | None, confidence: float

@@ -61,6 +61,8 @@ class Controls(NamedTuple):
 
     def checked(self, adjustable: tuple[str, ...]) -> "Controls":
         """Returns plain values, which every transport carries alike, or raises ValueError."""
+        if self.tx_power is None and self.data_rate is None and isinstance(self.one_shot, bool):
+            return self
         check_radio_control(self.tx_power, self.data_rate, adjustable)
         power, rate = (None if value is None else float(value) for value in self[:2])
         return Controls(power, rate, bool(self.one_shot), self.via)
@@ -153,10 +155,11 @@ class Radio:
         payload: bytes,
         size: int,
         priority: Priority | None = None,
-        controls: Controls = _AS_IN_THE_SCENARIO,
+        via: Via | None = None,
     ) -> None:
         """Broadcasts a message that a service has already encoded and checked."""
         priority = priority or _USUAL_PRIORITIES.get(message_type, "best_effort")
+        controls = _AS_IN_THE_SCENARIO if via is None else Controls(via=via)
         self._transmit("", message_type, payload, "json", size, priority, controls)
 
     def send(
