@@ -20,7 +20,6 @@ Role = Literal["car", "gentle", "driver", "traffic", "steered"]
 Attributes = dict[str, object]
 _PREFIX = "colossumo."
 _DRAFT = "draft."
-_PROFILE_SPEEDS = range(0, 72, 2)  # m/s
 # A driver holds each draw of its dawdling for this long, or short steps would average it away.
 _DAWDLING_STEP = 1.0  # s
 
@@ -122,6 +121,8 @@ def finish_types(sumo_types: api.VehicleType, types: VehicleTypes) -> None:
 
 def _body(kind: VehicleType) -> Attributes:
     body: Attributes = {"length": kind.length, "width": kind.width, "height": kind.height}
+    if kind.vehicle_class == "truck":
+        body |= {"vClass": "truck", "mass": kind.mass}
     if kind.vehicle_class == "bicycle":
         body |= {"vClass": "bicycle", "desiredMaxSpeed": kind.max_speed, "minGap": 0.5}
     return body | ({"guiShape": "truck/semitrailer"} if kind.length > LONGEST_CAR else {})
@@ -133,13 +134,7 @@ def _hardest_braking(kind: VehicleType) -> float:
 
 
 def _drivers_limits(kind: VehicleType) -> Attributes:
-    limits: Attributes = {"maxSpeed": kind.max_speed} if kind.max_speed else {}
-    if kind.power:
-        limits["speedTable"] = " ".join(map(str, _PROFILE_SPEEDS))
-        limits["maxAccelProfile"] = " ".join(
-            f"{kind.most_acceleration(v):.4f}" for v in _PROFILE_SPEEDS
-        )
-    return limits
+    return {"maxSpeed": kind.max_speed} if kind.max_speed else {}
 
 
 def _platoon_roles(kind: VehicleType) -> dict[Role, Attributes]:
