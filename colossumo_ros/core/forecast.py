@@ -1,6 +1,6 @@
 """Says when a signal's lights can change, from what its station knows. All times are absolute.
 
-A bound holds to within one step, unless a later command changes the signal.
+A bound holds to about one step, unless a later command changes the signal.
 """
 
 import math

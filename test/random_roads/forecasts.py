@@ -26,7 +26,7 @@ COLORS = {"g": "green", "y": "yellow", "o": "off"}
 NEVER = float("inf")
 
 
-def trial(scenario, folder, meddles=False):
+def trial(scenario, folder, meddles=False, steps_of_slack=1):
     """Returns the broken promises, and how many bounds of each sort were checked."""
     told, commands, names = [], defaultdict(list), {}
 
@@ -70,7 +70,7 @@ def trial(scenario, folder, meddles=False):
         later = [time for time in commands[name] if time > now - step]
         valid = min([*later, shown[name][-1][0]])
         actual = _lights(shown[name], link, now)
-        if not is_kept(lights, greens, actual, valid, step, counts):
+        if not is_kept(lights, greens, actual, valid, steps_of_slack * step, counts):
             faults.append((name, link, now, lights, greens, actual[:6]))
     return faults, counts
 
@@ -105,8 +105,8 @@ def _lights(rows, link, now):
     return list(zip(colors, ends, strict=True))
 
 
-def is_kept(lights, greens, actual, valid, step, counts):
-    slack = step + 1e-6
+def is_kept(lights, greens, actual, valid, slack, counts):
+    slack += 1e-6
     for light, (color, end) in zip(lights, actual, strict=False):
         latest = NEVER if light.latest_end is None else light.latest_end
         too_soon = end < min(light.earliest_end - slack, valid)
@@ -130,7 +130,10 @@ def is_kept(lights, greens, actual, valid, step, counts):
 
 def drawn_trial(seed, folder):
     """Every other round of the kinds has a station that gives commands."""
-    return trial(draw(seed, folder), folder, meddles=seed // len(KINDS) % 2 == 1)
+    scenario = draw(seed, folder)
+    # A GSP switch to the program that is running makes SUMO round its times to the step again.
+    steps_of_slack = 2 if 'procedure="GSP"' in (folder / "signal.xml").read_text() else 1
+    return trial(scenario, folder, seed // len(KINDS) % 2 == 1, steps_of_slack)
 
 
 def config_trial(config, seconds, folder):
