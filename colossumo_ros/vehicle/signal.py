@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from colossumo_ros.core.commands import Command, checked_command
+from colossumo_ros.core.commands import checked_command
 from colossumo_ros.core.forecast import lights_of, phase_ends, promised_greens
 from colossumo_ros.core.signals import (
     CYCLIC,
@@ -13,7 +13,6 @@ from colossumo_ros.core.signals import (
     SignalState,
     color_of,
 )
-from colossumo_ros.core.state import Snapshot
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.sealed import Sealed
 
@@ -69,12 +68,12 @@ class Signal(Sealed):
         """Lists this link's lights to come, the present one first, as a SPATEM does."""
         if not 0 < horizon <= _LONGEST_HORIZON:
             raise ValueError(f"a horizon is over 0 and up to {_LONGEST_HORIZON:g} s, not {horizon}")
-        ends = phase_ends(self._now, self._snapshot.state.time, horizon)
+        ends = phase_ends(self._now, self._context.snapshot.state.time, horizon)
         return [light for _, light in lights_of(ends, self._checked(link))]
 
     def greens(self, link: int, horizon: float = 120.0) -> list[tuple[float, float]]:
         """Lists the times for which this link is sure to be green, up to `horizon` seconds on."""
-        return promised_greens(self.forecast(link, horizon), self._snapshot.state.time)
+        return promised_greens(self.forecast(link, horizon), self._context.snapshot.state.time)
 
     def extend(self, seconds: float) -> None:
         """Makes the present phase last so much longer, if it has a green and no yellow."""
@@ -91,12 +90,8 @@ class Signal(Sealed):
         self._command("request_phase", phase)
 
     @property
-    def _snapshot(self) -> Snapshot:
-        return self._context.snapshot
-
-    @property
     def _now(self) -> SignalState:
-        signal = self._snapshot.signal
+        signal = self._context.snapshot.signal
         assert signal
         return signal
 
@@ -106,7 +101,4 @@ class Signal(Sealed):
         return int(link)
 
     def _command(self, name: str, *arguments: Any) -> None:
-        self._send(checked_command(self._context.id, name, arguments))
-
-    def _send(self, command: Command) -> None:
-        self._context.command(command)
+        self._context.command(checked_command(self._context.id, name, arguments))
