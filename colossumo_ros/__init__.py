@@ -21,13 +21,17 @@ if TYPE_CHECKING:
     from colossumo_ros.results.notebook import load_run
     from colossumo_ros.sensing.sensor import Detection
     from colossumo_ros.vehicle.application import Application
+    from colossumo_ros.vehicle.attacks import Attack
+    from colossumo_ros.vehicle.claims import Claim
     from colossumo_ros.vehicle.host import load_application
     from colossumo_ros.vehicle.v2x import V2XMessage
     from colossumo_ros.vehicle.vehicle import Vehicle
 
 __all__ = [
     "Application",
+    "Attack",
     "Channel",
+    "Claim",
     "Controller",
     "Detection",
     "InputError",
@@ -50,7 +54,9 @@ __version__ = VERSION
 # Each name is imported on first use. Every command imports this file before it can handle Ctrl-C.
 _MODULES = {
     "Application": "vehicle.application",
+    "Attack": "vehicle.attacks",
     "Channel": "radio.channel",
+    "Claim": "vehicle.claims",
     "Controller": "controllers.controller",
     "Detection": "sensing.sensor",
     "InputError": "core.errors",

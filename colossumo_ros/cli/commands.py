@@ -17,7 +17,10 @@ _COMMANDS = {
     "sweep": ("sweep", "run a scenario with many settings and seeds, and plot the results"),
     "report": ("report", "draw a run's or a sweep's report"),
     "compare": ("compare", "put runs side by side in one report"),
-    "export": ("export", "write a run's path gains as a Colosseum RF scenario"),
+    "export": (
+        "export",
+        "write a run's path gains as a Colosseum RF scenario, or a VeReMi data set",
+    ),
     "list": ("listing", "show the bundled scenarios and applications"),
     "doctor": ("doctor", "find what is missing or wrong, and say how to mend it"),
 }

@@ -1,4 +1,4 @@
-"""colossumo export: writes a run's path gains as an RF scenario for Colosseum."""
+"""colossumo export: writes a run's path gains as an RF scenario for Colosseum, or a data set."""
 
 import argparse
 import math
@@ -13,13 +13,15 @@ from colossumo_ros.system.interrupts import uninterrupted
 
 if TYPE_CHECKING:
     from colossumo_ros.colosseum.relay.nodes import Node
+    from colossumo_ros.results.reading import RunResults
     from colossumo_ros.scenario.schema import Scenario
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="a run's results")
-    add("--out", type=Path, metavar="DIR", help="where to write the two files (default: DIR)")
+    add("--out", type=Path, metavar="DIR", help="where to write (default: DIR, or DIR/veremi)")
+    add("--format", choices=["rf", "veremi"], default="rf", help="veremi: labelled messages")
     rows = parser.add_mutually_exclusive_group().add_argument
     rows("--nodes", metavar="FILE", help="the kit's nodes file; each of its nodes gets a row")
     rows("--vehicles", nargs="+", default=[], metavar="ID", help="or a row for each of these")
@@ -43,6 +45,8 @@ def main(arguments: argparse.Namespace) -> int:
     results = RunResults(arguments.folder)
     if results.status == "running":
         raise InputError(f"the run in {results.folder} has not finished")
+    if arguments.format == "veremi":
+        return _as_veremi(results, arguments)
     with uninterrupted:  # Numba, half imported, turns an interrupt into other errors
         from colossumo_ros.colosseum.export import numbering
         from colossumo_ros.colosseum.export.rf_scenario import BASE_LOSS, WEAKEST, export
@@ -75,6 +79,20 @@ def main(arguments: argparse.Namespace) -> int:
     )
     print(f"RF scenario: {out / 'rf_scenario.mat'}")
     print(f"Its nodes and clipped links: {out / 'rf_scenario.json'}")
+    return 0
+
+
+def _as_veremi(results: "RunResults", arguments: argparse.Namespace) -> int:
+    from colossumo_ros.results.reading import caveats
+    from colossumo_ros.studies.veremi import export_veremi
+
+    if arguments.nodes or arguments.vehicles or arguments.offset or arguments.interval != 0.1:
+        raise InputError("--format veremi takes no flag but --out")
+    out = arguments.out or results.folder / "veremi"
+    messages, lies = export_veremi(results, out)
+    for text in caveats(results):
+        warn(text)
+    print(f"{messages:,} received messages, {lies:,} of them false: {out}")
     return 0
 
 

@@ -36,6 +36,10 @@ class Clock(Struct, frozen=True):
         """Returns the first moment, from this one on, at which a step ends."""
         return -(-moment // self.step_ms) * self.step_ms
 
+    def step_before(self, time: float) -> float:
+        """Returns the time of the latest step, whose states a vehicle has at this time."""
+        return self.time(self.moment(time) // self.step_ms)
+
     def steps(self, duration: float) -> int:
         """Returns the fewest steps that last `duration` seconds."""
         # Without the margin, 0.07 s would be 7.000000000000001 steps of 0.01 s, and so 8.

@@ -177,6 +177,13 @@ class ManeuverAborted(Event, frozen=True):
     reason: str
 
 
+class Attacker(Event, frozen=True):
+    """A vehicle has entered that carries out this one of the scenario's attacks."""
+
+    NAME = "attacker"
+    attack: str
+
+
 class WarningSent(Event, frozen=True):
     """A vehicle has raised an emergency, or raised, updated or cancelled a DENM's event."""
 

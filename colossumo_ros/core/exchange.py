@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from colossumo_ros.core.beliefs import AttackSettings
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.commands import Command, Kind
 from colossumo_ros.core.georeference import Georeference
@@ -16,7 +17,7 @@ EXTERNAL = "external"  # as an application, and as the participant that runs it:
 
 
 class Setup(Struct, frozen=True):
-    """What a vehicle is told about its run. All but `station` is the same for every vehicle."""
+    """What a vehicle is told about its run. Only `station` and `attack` are its own."""
 
     clock: Clock
     seed: int = 1
@@ -27,6 +28,7 @@ class Setup(Struct, frozen=True):
     station: Station = Station()
     airtime: Airtime | None = None  # on a radio that has congestion control
     adjustable: tuple[str, ...] = ()  # the keys of `v2x` that a packet may set for itself
+    attack: AttackSettings | None = None
 
 
 class Arrival(Struct, frozen=True):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from colossumo_ros.core.events import Event, Incident
+from colossumo_ros.core.exchange import Arrival
 from colossumo_ros.results.figure import Figure
 from colossumo_ros.results.limits import Limit
 from colossumo_ros.results.logbook import Logbook
@@ -44,6 +45,9 @@ class Monitor:
 
     def on_enter(self, name: str, step: int, time: float) -> None:
         """Runs when a vehicle has entered the road."""
+
+    def on_radio(self, arrival: Arrival) -> None:
+        """Runs when a road user or a station has been given its application."""
 
     def on_step(self, time: float) -> None:
         """Runs after every step, and before any `on_survey`."""

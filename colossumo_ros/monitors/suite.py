@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from colossumo_ros.core.events import Event
+from colossumo_ros.core.exchange import Arrival
 from colossumo_ros.core.state import Samples
 from colossumo_ros.monitors.catalogue import MONITORS
 from colossumo_ros.monitors.gaps import Gaps
@@ -37,6 +38,10 @@ class Monitors:
         if (survey := self._world.survey) is not None:
             for monitor in self._all:
                 monitor.on_survey(time, survey)
+
+    def note_radio(self, arrival: Arrival) -> None:
+        for monitor in self._all:
+            monitor.on_radio(arrival)
 
     def hear(self, vehicle: str, event: Event) -> None:
         for monitor in self._all:

@@ -87,6 +87,25 @@ def counted_links(results: RunResults) -> str:
     return "all equipped pairs, listening or not"
 
 
+def awareness(digest: Digest) -> Drawn:
+    table = digest.results.awareness
+    if not len(table["distance"]):
+        return None
+    figure, axes = small_plot("Distance (m)", "Awareness ratio", top=0.28)
+    for name, label, colour in (("known", "all sources", 0), ("seen", "own sensor", 1)):
+        share = table[name] / table["present"]
+        axes.plot(
+            table["distance"], share, "o-", color=COLOURS[colour], markersize=2.5, label=label
+        )
+    axes.set(xlim=(0, None), ylim=(-0.03, 1.03))
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.98), ncols=2)
+    limits = digest.results.run["scenario"]["awareness"]
+    return figure, (
+        f"The share of road users whose place a sharing car knew to {limits['max_error']:g} m, "
+        f"from data at most {limits['max_age']:g} s old."
+    )
+
+
 def delay(digest: Digest) -> Drawn:
     if not digest.delays:
         return None
@@ -112,6 +131,7 @@ RUN_FIGURES = (
     coverage,
     delivery,
     delay,
+    awareness,
     *PACKET_LEVEL_FIGURES,
     age,
 )

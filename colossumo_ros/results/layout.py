@@ -21,6 +21,7 @@ LOGS = {
     "pedestrians": "time,pedestrian,x,y,speed,yaw,edge",
     "ages": ",".join(Age.__struct_fields__),
 }
+RARE_LOGS = {"lies": "sent,sender,type,attack", "flags": "sent,sender,receiver,type,time"}
 # These are written as the run ends, and the last three only at packet level.
 TOTALS = {
     "delivery": "distance,attempted,received",
@@ -32,11 +33,13 @@ TOTALS = {
     "delay_p99,maneuvers_completed,maneuvers_aborted",
     "messages": "type,sent,on_air,links,delivered,delivery_ratio,air_delivery_ratio,delay_p50,"
     "delay_p99,mean_age,peak_age,max_age,gap_p50,gap_p99",
+    "detection": "attack,kind,application,received,flagged,false_alarms,precision,recall",
+    "awareness": "distance,present,known,seen",
     "load": "time,radios,busy_ratio,highest",
     "fates": "distance,fate,links",
     "waits": "kind,seconds,count",
 }
-COLUMNS = {table: header.split(",") for table, header in (LOGS | TOTALS).items()}
+COLUMNS = {table: header.split(",") for table, header in (LOGS | RARE_LOGS | TOTALS).items()}
 _SUMMARY = """
     status error repeatable simulated_time vehicles collisions teleports red_crossings min_gap
     max_gap_error min_time_to_collision amplitude_ratio hard_brakings travel_time time_loss
@@ -46,6 +49,7 @@ _SUMMARY = """
     access_delay_p99 reception_gap_p99 min_post_encroachment_time pedestrians junction_splits
     unserved entry_delay mean_age string_gain string_gains packets_on_air air_delivery_ratio limits
     busy_ratio_swing maneuvers_completed maneuvers_aborted
+    awareness_ratio detection_precision detection_recall
 """
 # Reports and comparison.csv begin with safety, and go on to traffic and the radio.
 _REPORT = """

@@ -2,6 +2,9 @@
 
 import time as wall
 from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+import msgspec
 
 from colossumo_ros.code.file_watch import FILES_READ, files_in, merge_inputs
 from colossumo_ros.core.errors import RunError
@@ -50,6 +53,8 @@ class Logbook:
         self.inputs: dict[str, str] = {}  # the files that applications read in other processes
         self._on_warning = on_warning
         self.on_vehicle_event: Report = lambda *_: None  # It hears only built-in events.
+        self.on_links: Callable[[list[Link]], None] = lambda _: None
+        self._readers: dict[str, tuple[type, Callable[[str, Any], None]]] = {}
         self._next_flush = 0.0
         self._warned: set[str] = set()
 
@@ -78,11 +83,21 @@ class Logbook:
         if len(self._warned) < _MOST_WARNINGS:
             self._warn_once(text, topic or text)
 
+    def confided(self, kind: type, reader: Callable[[str, Any], None]) -> None:
+        """Has the reader called with the vehicle and the content of each record of this kind."""
+        self._readers[kind.__name__.lower()] = kind, reader
+
     def records(self, records: list[Record]) -> None:
         """Takes applications' events and metrics."""
         for record in records:
             if record.builtin and record.name == FILES_READ:
                 merge_inputs(self.inputs, files_in(record))
+            elif record.builtin and record.name in self._readers:
+                kind, reader = self._readers[record.name]
+                try:
+                    reader(record.vehicle, msgspec.json.decode(record.details, type=kind))
+                except msgspec.DecodeError as error:
+                    raise RunError(f"{record.vehicle} sent a bad record: {error}") from None
             elif record.builtin:
                 try:
                     event = vehicle_event(record.name, record.details)
@@ -100,6 +115,7 @@ class Logbook:
     def links(self, links: list[Link], counted: bool = True) -> None:
         """Writes links to packets.csv. Those that are not `counted` are in no figure."""
         self.recorder.links(links)
+        self.on_links(links)
         if counted:
             self.tally.messages.links(links)
 

@@ -22,9 +22,10 @@ from colossumo_ros.results.tables import (
 )
 from colossumo_ros.system.hashing import sha256_of
 
-_IDS = "vehicle pedestrian sender receiver signal group edge"
+_IDS = "vehicle pedestrian sender receiver signal group edge attack application"
 _WORDS = "kind type controller state fate event source"
 _COUNTS = "lane stops arrived radio radios on attempted links count size"
+_COUNTS += " flagged false_alarms present known seen"
 # Any other column holds numbers.
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(_IDS.split() + _WORDS.split(), texts),
@@ -69,6 +70,8 @@ class RunResults:
     events, signals, equipment = _table("events"), _table("signals"), _table("equipment")
     packets, delivery = _table("packets"), _table("delivery")
     load, fates, waits = _table("load"), _table("fates"), _table("waits")
+    lies, flags, detection = _table("lies"), _table("flags"), _table("detection")
+    awareness = _table("awareness")
     groups, messages = _table("groups"), _table("messages")
 
     def __init__(self, folder: Path) -> None:
@@ -133,7 +136,7 @@ def stream(results: RunResults, table: str, columns: Sequence[str] = ()) -> Iter
 
 
 def _kind(table: str, column: str) -> Kind:
-    if (table, column) == ("delivery", "received"):  # In packets.csv it is a time.
+    if table in ("delivery", "detection") and column == "received":  # In packets.csv it is a time.
         return counts
     kind = _KINDS.get(column, numbers)
     return numbers if kind is counts and table in _OF_FIGURES else kind

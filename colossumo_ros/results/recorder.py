@@ -18,7 +18,7 @@ from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.packets import Link, Packet
 from colossumo_ros.core.state import Age, Samples, State, Trip
 from colossumo_ros.encoding.payloads import shown_as_json
-from colossumo_ros.results.layout import BUILTIN, FORMAT, LOGS, TOTALS
+from colossumo_ros.results.layout import BUILTIN, FORMAT, LOGS, RARE_LOGS, TOTALS
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.text import csv_line, field, name_field
 from colossumo_ros.system.whole_files import append_whole, write_whole
@@ -153,6 +153,12 @@ class Recorder:
                 self.folder / f"{name}.csv", ",".join(header) or TOTALS[name]
             )
             self._add(name, map(csv_line, rows))
+
+    def row(self, name: str, row: Sequence[Any]) -> None:
+        """Adds to one of the logs that a folder has only if they have a row."""
+        if self.folder and name not in self._tables:
+            self._tables[name] = _Table(self.folder / f"{name}.csv", RARE_LOGS[name])
+        self._add(name, [csv_line(row)])
 
     def age(self, age: Age) -> None:
         ages = age.leader_age, age.front_age, age.leader_peak, age.front_peak

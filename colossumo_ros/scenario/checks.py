@@ -14,7 +14,7 @@ from colossumo_ros.scenario.radio_checks import check_radio
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
 from colossumo_ros.traffic.network.roads import Roads
 from colossumo_ros.traffic.settings import PlatoonSettings, SumoSettings
-from colossumo_ros.vehicle.host import load_application
+from colossumo_ros.vehicle.host import load_application, load_attack
 
 _USUAL_SAMPLE_RATE = Scenario(SumoSettings(network="any")).sample_rate
 _OFF_THE_MAP = 1000.0  # m, which is about as far as a radio carries
@@ -28,6 +28,8 @@ def check_applications(scenario: Scenario, on_graph: bool = False) -> None:
             load_application(name)
         elif not on_graph:
             raise InputError(f"`application: {name}` is a ROS node, so it needs the ROS graph")
+    for attack in scenario.attacks.values():
+        load_attack(attack)
     for platoon in _controlled(scenario):
         if platoon.controller_in_sumo == "custom":
             checked_gains(load_controller(platoon.controller), platoon.gains)

@@ -29,13 +29,19 @@ CLASS_KEYS = (
     "pedestrians.*.application",
     "equipped.application",
     "equipped.pedestrians.application",
+    "attacks.*.kind",
     "v2x.model",
     "v2x.channel",
     "script",
 )
 _CARS_PARAMETERS = "platoons.*.cars.*.parameters"
-_NAMED_SECTIONS = ("platoons", "traffic", "roadside", "pedestrians")
-_VEHICLE_KEYS = ("follow", "maneuvers.*.vehicle", "v2x.outages.*.vehicles.*")
+_NAMED_SECTIONS = ("platoons", "traffic", "roadside", "pedestrians", "attacks")
+_VEHICLE_KEYS = (
+    "follow",
+    "maneuvers.*.vehicle",
+    "v2x.outages.*.vehicles.*",
+    "attacks.*.vehicles.*",
+)
 # A folder or an extension. Without either, a word such as `fast` matches a file only by chance.
 _LIKE_A_FILE = re.compile(r"/|\w\.[A-Za-z]\w*\Z")
 

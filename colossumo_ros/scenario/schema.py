@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from colossumo_ros.core.beliefs import AttackSettings, AwarenessSettings
 from colossumo_ros.core.errors import suggestion
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.settings import (
@@ -16,6 +17,7 @@ from colossumo_ros.core.settings import (
     Section,
     SensorSettings,
 )
+from colossumo_ros.scenario.attacks import check_attacks
 from colossumo_ros.scenario.maneuvers import ManeuverSettings, check_maneuvers
 from colossumo_ros.traffic.demand.placement import car_names
 from colossumo_ros.traffic.settings import (
@@ -71,6 +73,8 @@ class Scenario(Section, frozen=True):
     buildings: str | bool = True  # a file; or whether to take the map's own
     pedestrians: dict[str, PedestrianSettings] = {}
     include: list[str] = []  # files and folders that the code needs, beyond those seen to be opened
+    attacks: dict[str, AttackSettings] = {}
+    awareness: AwarenessSettings = AwarenessSettings()
 
     def __post_init__(self) -> None:
         if sum(p.size * p.copies for p in self.platoons.values()) > MOST_PLATOON_CARS:
@@ -82,6 +86,7 @@ class Scenario(Section, frozen=True):
                 raise ValueError(f"two platoons, copies, flows or stations are named '{name}'")
         self._check_station_names()
         self._check_types()
+        check_attacks(self.attacks)
         for name in [*self.platoons, *self.traffic, *self.pedestrians, *self.vehicle_types]:
             try:
                 msgspec.convert(name, Name)
@@ -146,7 +151,7 @@ class Scenario(Section, frozen=True):
 
     @property
     def applications(self) -> list[str]:
-        """Every application that a vehicle or station may run."""
+        """Every application that a vehicle or station may run. A user's attack is one too."""
         users = [*self.platoon_cars, *self.roadside.values(), *filter(None, [self.equipped])]
         users += filter(None, [self.equipped and self.equipped.pedestrians])
         names = [user.application for user in users]  # type: ignore[attr-defined]
@@ -154,4 +159,5 @@ class Scenario(Section, frozen=True):
         names += [
             f.application or "awareness" for f in self.pedestrians.values() if f.equipped_share
         ]
+        names += [attack.kind for attack in self.attacks.values() if not attack.is_bundled]
         return sorted(set(names))

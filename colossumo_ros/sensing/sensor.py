@@ -42,12 +42,21 @@ class Detection(Struct, frozen=True, gc=False):
         """The sensor tells by the size, so a moped may pass for a cyclist."""
         return kind_by_size(self.length, self.width)
 
+    @property
+    def measured(self) -> float:
+        """When a sensor saw it. For a fused object, that may be earlier than `time`."""
+        return self.time
+
     def seen_from(self, state: State) -> tuple[float, float]:
         """How far its front bumper is ahead of that car's, and how far to the left."""
         # Along the mean of the two headings, so that a bend does not look like another lane.
         yaw = state.yaw + math.remainder(self.yaw - state.yaw, math.tau) / 2
         dx, dy, cos, sin = self.x - state.x, self.y - state.y, math.cos(yaw), math.sin(yaw)
         return dx * cos + dy * sin, dy * cos - dx * sin
+
+
+class _Predicted(Detection, frozen=True):
+    measured: float
 
 
 def detect(
@@ -106,17 +115,23 @@ def _with_errors(
 
 def fuse(detections: Iterable[Detection], time: float) -> list[Detection]:
     """Each vehicle once: its newest detection, moved on to `time` at its speed."""
-    newest: dict[str, Detection] = {}
+    return [moved_on(car, time) for car in newest(detections)]
+
+
+def newest(detections: Iterable[Detection]) -> Iterable[Detection]:
+    """Returns each road user's latest measurement, or the first of several that are as recent."""
+    found: dict[str, Detection] = {}
     for car in detections:
-        if car.id not in newest or car.time > newest[car.id].time:
-            newest[car.id] = car
-    return [_moved_on(car, time) for car in newest.values()]
+        if car.id not in found or car.measured > found[car.id].measured:
+            found[car.id] = car
+    return found.values()
 
 
-def _moved_on(car: Detection, time: float) -> Detection:
+def moved_on(car: Detection, time: float) -> Detection:
     way = car.speed * (time - car.time)
     x, y = car.x + way * math.cos(car.yaw), car.y + way * math.sin(car.yaw)
-    return replace(car, time=time, x=x, y=y)
+    fields = car.id, time, x, y, car.yaw, car.speed, car.length, car.width
+    return Detection(*fields) if time == car.measured else _Predicted(*fields, car.measured)
 
 
 def _outline(car: Detection, x: float, y: float, yaw: float) -> tuple[float, list[_Arc]]:

@@ -139,6 +139,8 @@ def _start_recording(parts: Parts, scenario: Scenario, options: Options) -> None
     parts.inputs = InputWatch(scenario)
     road = describe_road(parts.world, parts.buildings)
     run = describe_run(options.name, scenario, parts.world)
+    if scenario.packet_log == "content":  # A logged CAM gives its place only in degrees.
+        run["georeference"] = parts.setup.georeference
     parts.log.recorder.open(folder, run, road, parts.log.summary)
 
 

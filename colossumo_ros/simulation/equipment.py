@@ -9,6 +9,7 @@ from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Arrival, Setup
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
+from colossumo_ros.scenario.attacks import attack_of
 from colossumo_ros.scenario.platooning import CONFIGS_OWN, platooning_of
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.options import Warn
@@ -107,7 +108,9 @@ class Equipment:
 
     def _arrival(self, name: str, kind: Kind, application: str, own: dict[str, Any]) -> Arrival:
         parameters = to_json(self._scenario.parameters | own)
-        setup = msgspec.structs.replace(self._setup, station=self._stations.enter(name))
+        attack = attack_of(self._scenario.attacks, self._scenario.seed, name, name in self._cars)
+        station = self._stations.enter(name)
+        setup = msgspec.structs.replace(self._setup, station=station, attack=attack)
         return Arrival(name, kind, self._applications.get(name, application), parameters, setup)
 
 

@@ -24,6 +24,7 @@ def turn_over(
         parts.medium.remove(name)
     for name in arrivals:
         parts.medium.add(name)
+        parts.monitors.note_radio(arrivals[name])
         if user := cars.get(name) or walkers.get(name):
             user.has_radio = True
     recorder.radios(time, departures, on=False)

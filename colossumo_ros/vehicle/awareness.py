@@ -12,7 +12,8 @@ from colossumo_ros.core.packets import Packet
 from colossumo_ros.core.state import State
 from colossumo_ros.encoding.payloads import encode_json
 from colossumo_ros.encoding.sizes import detections_size, message_size
-from colossumo_ros.sensing.sensor import LANE_WIDTH, Detection, fuse
+from colossumo_ros.its.records import frame_of
+from colossumo_ros.sensing.sensor import LANE_WIDTH, Detection, fuse, moved_on
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.messages import Detections, Position, Vector
 from colossumo_ros.vehicle.neighbors import Neighbors
@@ -27,7 +28,7 @@ class Awareness:
         self._context, self._radio = context, radio
         v2x = context.setup.v2x
         self._noisy = bool(v2x.loc_noise or v2x.yaw_noise or v2x.velocity_noise)
-        self._hearing = False
+        self._hearing = self._hears_everyone = False
         radio.on_listen = self._follow_listening
 
     def reported_state(self) -> State:
@@ -69,19 +70,37 @@ class Awareness:
         self._radio.broadcast("emergency", content, size)
         self._radio.emergencies.sent(emergency)
 
-    def send_detections(self, detections: Iterable[Detection]) -> None:
+    def send_detections(
+        self, detections: Iterable[Detection], partial: bool = False, extra_bytes: int = 0
+    ) -> int:
+        """Broadcasts them, and returns the message's size on the air."""
         shared = list(detections)
         if not all(isinstance(detection, Detection) for detection in shared):
             raise TypeError("detections are Detection objects, as in self.vehicle.detections")
         where = msgspec.structs.astuple(Position.of(self.reported_state()))
-        content = Detections(*where, shared)  # type: ignore[call-arg]
-        self._radio.broadcast("detections", content, detections_size(len(shared)))
+        # A fused object goes as it was measured, or it would pass for news.
+        shared = [car if type(car) is Detection else moved_on(car, car.measured) for car in shared]
+        content = Detections(*where, shared, partial)  # type: ignore[call-arg]
+        size = detections_size(len(shared)) + extra_bytes
+        self._radio.broadcast("detections", content, size)
+        return size
 
     def hear_cam(self, packet: Packet) -> None:
-        self._neighbors.hear(packet)
+        if frame_of(packet):
+            self._neighbors.hear(packet)
+
+    def hear_everyone(self) -> None:
+        """Fills the table of neighbours from now on, whatever the application listens for."""
+        self._hears_everyone = True
+        self._radio.handle("cam", None, self.hear_cam)
+        self._follow_listening()
+
+    def told_of(self) -> list[Detection]:
+        return self._neighbors.road_users()
 
     def neighbors(self) -> dict[str, dict[str, Any]]:
-        if all(self._radio.senders(kind) == () for kind in ("position", "detections", "cam")):
+        deaf = all(self._radio.senders(kind) == () for kind in ("position", "detections", "cam"))
+        if deaf and not self._hears_everyone:
             raise RuntimeError(
                 "neighbours are known from their `position` messages, and this application does "
                 'not listen for them; call self.v2x.listen("position") in on_start'
@@ -110,6 +129,8 @@ class Awareness:
         # Detections come with positions, or `shared_detections` would be empty for no clear cause.
         radio = self._radio
         positions, detections = radio.senders("position"), radio.senders("detections")
+        if self._hears_everyone:
+            positions = None
         self._hearing = self._hearing or positions != () or detections != ()
         if self._hearing:
             either = None if positions is None or detections is None else positions + detections

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from colossumo_ros.core.beliefs import Belief, Flag, Lie
 from colossumo_ros.core.commands import Command
 from colossumo_ros.core.events import Event
 from colossumo_ros.core.exchange import Arrival, Record, StepInput, StepOutput
@@ -53,6 +54,11 @@ class Context:
 
     def report(self, event: Event) -> None:
         self.request(self.output.records, Record(self.id, event.NAME, to_json(event), builtin=True))
+
+    def confide(self, what: Belief | Flag | Lie) -> None:
+        """Tells the run something that is for its monitors, and is no event."""
+        name = type(what).__name__.lower()
+        self.request(self.output.records, Record(self.id, name, to_json(what), builtin=True))
 
     def note(self, event: Event) -> None:
         """Reports an event unless there is a flood of them, which must not end the run."""

@@ -9,14 +9,17 @@ from functools import cache
 from colossumo_ros.code.plugins import load_class, users_traceback
 from colossumo_ros.controllers.catalogue import load_controller
 from colossumo_ros.controllers.controller import Controller
+from colossumo_ros.core.beliefs import AttackSettings
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
 from colossumo_ros.core.spacing import IN_SUMO
 from colossumo_ros.sensing.walls import NO_WALLS, Walls
 from colossumo_ros.vehicle.application import Application
+from colossumo_ros.vehicle.attacks import KINDS, Attack
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.controlled import ControlledVehicle
+from colossumo_ros.vehicle.liar import Liar
 from colossumo_ros.vehicle.v2x import V2XManager
 from colossumo_ros.vehicle.vehicle import Vehicle
 
@@ -26,6 +29,15 @@ _FEWEST_TO_COLLECT = 50  # applications that have stopped
 def load_application(name: str) -> type[Application]:
     """A bundled application or a user's, by the name that a scenario would give, to subclass."""
     return load_class(name, Application)
+
+
+def load_attack(
+    attack: AttackSettings, load: Callable[[str], type[Application]] = load_application
+) -> type[Attack]:
+    cls = KINDS[attack.kind] if attack.is_bundled else load(attack.kind)
+    if not issubclass(cls, Attack):
+        raise InputError(f"the attack {attack.kind} is not a subclass of Attack")
+    return cls
 
 
 class Host:
@@ -39,6 +51,7 @@ class Host:
         self._load = cache(load)
         self._load_controller = cache(load_controller)
         self._applications: dict[str, Application] = {}
+        self._liars: dict[str, Liar] = {}
         self._walls = NO_WALLS
         self._stopped = 0  # since the last collection
 
@@ -100,6 +113,8 @@ class Host:
             application.v2x._radio.hear_everything()
         cls.__init__(application)
         application.on_start()
+        if attack := arrival.setup.attack:
+            self._liars[context.id] = Liar(load_attack(attack, self._load), attack, application)
 
     def _vehicle(self, context: Context) -> Vehicle:
         platoon = context.parameters.get("platoon") if context.kind == "platoon" else None
@@ -115,10 +130,15 @@ class Host:
         context.enter(given, output, given.states[vehicle])
         if given.busy_ratios:
             context.busy_ratio = given.busy_ratios[vehicle]
+        if liar := self._liars.get(vehicle):
+            liar.overhear(inbox)
         for link in inbox:
             if message := application.v2x._radio.receive(link):
                 application.on_message(message)
-        output.wakes[vehicle] = context.timers.run(context.setup.clock.moment(given.time))
+        moment = context.setup.clock.moment(given.time)
+        output.wakes[vehicle] = context.timers.run(moment)
+        if liar:  # Its attack may set timers of its own as it lies.
+            output.wakes[vehicle] = moment + 1 if liar.intercept() else context.timers.run(moment)
 
     def _stop(self, vehicle: str, given: StepInput, output: StepOutput) -> None:
         application = self._applications.pop(vehicle)
@@ -127,6 +147,8 @@ class Host:
         only_records = StepOutput(given.step, records=output.records)
         application._context.enter(given, only_records, given.last_states[vehicle])
         application.on_stop()
+        if liar := self._liars.pop(vehicle, None):
+            liar.attack.on_stop()
         # Python may close a file in a reference cycle without writing what it has buffered.
         for value in vars(application).values():
             if isinstance(value, io.IOBase) and not value.closed:

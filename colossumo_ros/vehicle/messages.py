@@ -48,10 +48,11 @@ class Position(Struct, frozen=True, gc=False):
         return cls(Vector(state.x, state.y), velocity, state.yaw, state.acceleration)
 
 
-class Detections(Position, frozen=True):
+class Detections(Position, frozen=True, omit_defaults=True):
     """`detections`"""
 
     detections: list[Detection]
+    partial: bool = False  # As in a CPM, it has only the objects that were due.
 
 
 class Join(Struct, frozen=True):

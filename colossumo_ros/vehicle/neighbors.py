@@ -1,32 +1,36 @@
 """The neighbour table: what other cars last said of themselves, and of what they see."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import msgspec
 
+from colossumo_ros.core.beliefs import LONGEST_MEMORY
 from colossumo_ros.core.packets import Packet
 from colossumo_ros.core.state import State
 from colossumo_ros.its.contents import Cam, standard_content
 from colossumo_ros.its.earth import earth_of
-from colossumo_ros.sensing.sensor import Detection
+from colossumo_ros.sensing.sensor import Detection, newest
+from colossumo_ros.vehicle.claims import claim_of, opened
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.messages import LARGEST, Detections, Position
 from colossumo_ros.vehicle.radio import CLOCK_ERROR, content_of
 
 _SHORTEST_MEMORY = 1.0  # s
 _MEMORY_INTERVALS = 3.5
-_CAM_MEMORY = _MEMORY_INTERVALS * 1.0  # s, since a car at rest sends one a second
 
 
 class Neighbors:
-    """Packets are kept as they came, and decoded only if the table is read."""
+    """Positions and CAMs are kept as they came, and decoded only if the table is read."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
         interval = context.parameters.get("beacon_interval", 0)
         self._memory = max(_SHORTEST_MEMORY, _MEMORY_INTERVALS * interval)
         self._latest: dict[tuple[str, str], tuple[Packet, float]] = {}  # with when it was heard
+        # The objects of each sender that shares only those that are due.
+        self._objects: dict[str, list[Detection]] = {}
         self._next_purge = 0.0
 
     def hear(self, packet: Packet) -> None:
@@ -35,6 +39,9 @@ class Neighbors:
             self._purge()
         if key not in self._latest or packet.sent >= self._latest[key][0].sent:
             self._latest[key] = (packet, now)
+        if packet.type == "detections" and (said := _detections_in(packet)) and said.partial:
+            objects = [*said.detections, *self._objects.get(packet.sender, ())]
+            self._objects[packet.sender] = list(newest(objects))
 
     def table(self) -> dict[str, dict[str, Any]]:
         self._purge()
@@ -55,14 +62,26 @@ class Neighbors:
                 last_update=packet.sent,
             )
             if isinstance(said, Detections):
-                entry["shared_detections"] = [
-                    car for car in said.detections if _is_possible(car, packet.sent)
-                ]
+                objects = self._objects.get(packet.sender, ()) if said.partial else said.detections
+                entry["shared_detections"] = list(objects)
         return table
+
+    def road_users(self) -> list[Detection]:
+        """Returns the neighbours themselves, which have no size here, and all that they shared."""
+        found = [car for entry in self.table().values() for car in entry["shared_detections"]]
+        for packet, _ in self._latest.values():
+            message = opened(packet, self._context.setup.georeference)
+            if packet.type == "detections":  # It begins with its sender's position.
+                message = msgspec.structs.replace(message, message_type="position")
+            if said := claim_of(message, self._context.setup.clock):
+                motion = said.x, said.y, said.yaw or 0.0, said.speed
+                found.append(Detection(packet.sender, said.time, *motion, 0.0, 0.0))
+        return found
 
     def _said(self, packet: Packet) -> Position | None:
         if packet.type != "cam":
-            return content_of(packet, Detections if packet.type == "detections" else Position)
+            shares = packet.type == "detections"
+            return _detections_in(packet) if shares else content_of(packet, Position)
         cam = standard_content(packet, earth_of(self._context.setup.georeference))
         assert isinstance(cam, Cam)
         motion = cam.yaw or 0.0, cam.speed or 0.0, cam.acceleration or 0.0
@@ -72,10 +91,26 @@ class Neighbors:
         now = self._context.input.time
         self._next_purge = now + self._memory
         self._latest = {
-            key: entry
-            for key, entry in self._latest.items()
-            if now - entry[1] <= (_CAM_MEMORY if key[1] == "cam" else self._memory)
+            key: entry for key, entry in self._latest.items() if now - entry[1] <= self._kept(*key)
         }
+        self._objects = {
+            sender: [car for car in objects if now - car.time <= LONGEST_MEMORY]
+            for sender, objects in self._objects.items()
+            if (sender, "detections") in self._latest
+        }
+
+    def _kept(self, sender: str, message_type: str) -> float:
+        """Returns for how long a packet counts. CAMs and CPMs may come only once a second."""
+        seldom = message_type == "cam" or (message_type == "detections" and sender in self._objects)
+        return LONGEST_MEMORY if seldom else self._memory
+
+
+@lru_cache(maxsize=4096)  # A packet has many receivers.
+def _detections_in(packet: Packet) -> Detections | None:
+    if not (said := content_of(packet, Detections)):
+        return None
+    possible = [car for car in said.detections if _is_possible(car, packet.sent)]
+    return msgspec.structs.replace(said, detections=possible)
 
 
 def _is_possible(car: Detection, sent: float) -> bool:

@@ -6,11 +6,13 @@ from typing import Any
 
 import msgspec
 
+from colossumo_ros.core.beliefs import LATEST_FLAG, Flag
 from colossumo_ros.core.events import vehicle_event
 from colossumo_ros.core.packets import Priority, to_json
 from colossumo_ros.core.state import State
 from colossumo_ros.sensing.sensor import Detection
 from colossumo_ros.vehicle.awareness import Awareness
+from colossumo_ros.vehicle.claims import Accuracy, Claim, claim_of
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.formation import new_platoon_id
 from colossumo_ros.vehicle.its.facade import Its
@@ -19,6 +21,7 @@ from colossumo_ros.vehicle.messages import Role, Side
 from colossumo_ros.vehicle.radio import Controls, Radio
 from colossumo_ros.vehicle.radio import V2XMessage as V2XMessage
 from colossumo_ros.vehicle.sealed import Sealed
+from colossumo_ros.vehicle.sharing import Sharing
 from colossumo_ros.vehicle.vehicle import Vehicle
 
 
@@ -29,6 +32,7 @@ class V2XManager(Sealed):
         self._context, self._vehicle = context, vehicle
         self._radio = Radio(context)
         self._awareness = Awareness(context, self._radio)
+        self._sharing: Sharing | None = None
         self._radio.on_standard = lambda packet, frame: self._its._hear(packet, frame)
 
     # Sending and listening
@@ -132,7 +136,31 @@ class V2XManager(Sealed):
         """Says what is wrong, with this car's state and any details."""
         self._awareness.send_emergency(emergency, details)
 
+    # Misbehaviour
+
+    def claim(self, message: V2XMessage) -> Claim | None:
+        """Returns what a beacon, a position or a CAM says of its sender, and None for any other."""
+        return claim_of(message, self._context.setup.clock)
+
+    @property
+    def accuracy(self) -> Accuracy:
+        """The noise in an honest claim, and the step between two states."""
+        setup = self._context.setup
+        return Accuracy(setup.v2x.loc_noise, setup.v2x.velocity_noise, setup.clock.step_length)
+
+    def flag(self, message: V2XMessage) -> None:
+        """Says that a received message is false. The run scores that, and nothing else changes."""
+        if not isinstance(message, V2XMessage):
+            raise TypeError(f"flag takes a message that on_message got, not {message!r:.100}")
+        if self._context.input.time - (message.received_time or message.timestamp) > LATEST_FLAG:
+            raise ValueError(f"a message can be flagged for {LATEST_FLAG:g} s after it arrives")
+        self._context.confide(Flag(message.sender_id, message.message_type, message.timestamp))
+
     # Cooperative perception
+
+    def start_sharing(self) -> None:
+        """Shares the sensor's objects by the rules of ETSI's CPM, and hears what others share."""
+        self._sharing = self._sharing or Sharing(self._context, self._vehicle, self._awareness)
 
     def broadcast_detections(self, detections: Iterable[Detection] | None = None) -> None:
         """Shares these detections, or else all that this car's sensor sees now."""

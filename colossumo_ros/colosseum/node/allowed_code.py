@@ -22,6 +22,7 @@ from colossumo_ros.colosseum.protocol.code_names import (
     ANOTHER_VERSION,
     MEND,
     MEND_DATA,
+    applications_of,
     check_distinct,
     classes_of,
     wire_name,
@@ -37,7 +38,7 @@ from colossumo_ros.vehicle.host import Host
 
 T = TypeVar("T")
 # Bundled applications that send ETSI's messages only if their parameter `etsi` is set.
-_ETSI_ON_REQUEST = ("hazard", "glosa_car", "glosa_rsu")
+_ETSI_ON_REQUEST = ("hazard", "glosa_car", "glosa_rsu", "plausibility", "wary_cacc")
 
 
 class Loaded(Generic[T]):
@@ -176,7 +177,8 @@ class AllowedCode:
         """
         versions = {}
         self._in_use, self._told, self._news = {}, set(), -1
-        kinds: list[AllowedClasses[Any]] = [self._applications, self._controllers]
+        kinds: list[AllowedClasses[Any]] = [self._applications for _ in applications_of(arrival)]
+        kinds.append(self._controllers)
         for allowed, name in zip(kinds, map(wire_name, classes_of(arrival)), strict=False):
             own = self._in_use[name] = allowed.find(name)
             files = own.manifest()

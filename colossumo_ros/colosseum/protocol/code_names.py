@@ -32,10 +32,17 @@ def check_distinct(names: Sequence[str]) -> None:
             raise InputError(f"a node knows no folders, so rename one of {other} and {name}")
 
 
+def applications_of(arrival: Arrival) -> list[str]:
+    """Returns a vehicle's application and, if it is a user's own, its attack."""
+    attack = arrival.setup.attack
+    own = [attack.kind] if attack and not attack.is_bundled else []
+    return [arrival.application, *own]
+
+
 def classes_of(arrival: Arrival) -> list[str]:
-    """Returns a vehicle's application and, if it has one in Python, its controller."""
+    """Returns a vehicle's applications and, if it has one in Python, its controller."""
     platoon = msgspec.json.decode(arrival.parameters).get("platoon")
     if arrival.kind != "platoon" or not isinstance(platoon, dict):
-        return [arrival.application]
+        return applications_of(arrival)
     controller = str(platoon.get("controller"))
-    return [arrival.application] if controller in IN_SUMO else [arrival.application, controller]
+    return applications_of(arrival) + ([] if controller in IN_SUMO else [controller])

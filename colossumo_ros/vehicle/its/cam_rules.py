@@ -5,6 +5,7 @@ import math
 from colossumo_ros.core.radio_settings import Airtime
 from colossumo_ros.core.state import State
 from colossumo_ros.its.congestion import Control
+from colossumo_ros.sensing.sensor import Detection
 
 CHECK = 0.1  # s
 _LONGEST = 10  # checks
@@ -13,8 +14,8 @@ _MARGIN = 1e-9  # so that a change of exactly the threshold never counts as more
 _MOVE, _TURN, _SPEED_CHANGE = 4 + _MARGIN, math.radians(4) + _MARGIN, 0.5 + _MARGIN
 
 
-def _has_changed(last: State, now: State) -> bool:
-    """Says whether a vehicle has moved, turned or changed speed enough since its `last` CAM."""
+def has_changed(last: State | Detection, now: State | Detection) -> bool:
+    """Says whether a vehicle has moved, turned or changed speed enough since it was `last` sent."""
     return (
         math.hypot(now.x - last.x, now.y - last.y) > _MOVE
         or abs(now.speed - last.speed) > _SPEED_CHANGE
@@ -40,7 +41,7 @@ class Triggers:
         if last is not None:
             if elapsed < shortest:
                 return False
-            if _has_changed(last, state):
+            if has_changed(last, state):
                 self._interval, self._repeats = min(elapsed, _LONGEST), 0
             elif elapsed >= self._interval:
                 self._repeats += 1
