@@ -20,7 +20,7 @@ class CarReader:
         vehicle, sumo_type = self._vehicle, self._vehicle.getTypeID(name)
         control.enter(self._has_plexe(control, sumo_type.partition("@")[0]))
         dawdling = 0.0
-        if not control.plexe:
+        if not (control.plexe or parts_of(sumo_type)):
             dawdling = max(vehicle.getImperfection(name), 0) * vehicle.getAccel(name)
         kind, build = self._type_of(sumo_type), self._build(name, sumo_type)
         return Car(control, sumo_type, kind, *build, dawdling)
