@@ -23,12 +23,11 @@ class Perception(Application):
             self.vehicle.set_safety_checks(False)
         if "platoon" in self.parameters:
             self.vehicle.set_acceleration(0)  # or its radar, which sees much farther, would brake
-        self.v2x.listen("position")
+        self.v2x.start_sharing()
         self.every(0.1, self.look)
 
     def look(self) -> None:
         seen = self.vehicle.detections
-        self.v2x.broadcast_detections(seen)
         state = self.vehicle.state
         obstacles = [
             (ahead - car.length, car.id)

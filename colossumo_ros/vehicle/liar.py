@@ -46,7 +46,7 @@ class Liar:
 
     def intercept(self) -> bool:
         """Changes what the car has just put out. Returns whether any packet is still waiting."""
-        context, output, now = self._context, self._context.output, self._context.input.time
+        context, output = self._context, self._context.output
         retuned = output.listens and output.listens[-1].vehicle == context.id
         if self._overhears and (retuned or not self._tuned):
             self._tuned = True
@@ -57,17 +57,23 @@ class Liar:
         for packet in reversed(own):
             if packet.type in CLAIM_TYPES and (self._lasts() or self._waiting[packet.type]):
                 self._waiting[packet.type] += islice(self._in_place_of(packet), _MOST_WAITING + 1)
+                self._release(packet.type)
             else:
                 output.packets.append(packet)
-        for name, waiting in self._waiting.items():
-            if len(waiting) > _MOST_WAITING:
-                raise RuntimeError("an attack can send one message of a type each millisecond")
-            if waiting and self._last_sent.get(name) != now:
-                (packet, false), self._last_sent[name] = waiting.popleft(), now
-                output.packets.append(msgspec.structs.replace(packet, sent=now))
-                if false:
-                    context.confide(Lie(name, now))
+        for name in CLAIM_TYPES:
+            self._release(name)
         return any(self._waiting.values())
+
+    def _release(self, message_type: str) -> None:
+        """Sends the first waiting packet of a type, unless one has gone in this millisecond."""
+        context, waiting, now = self._context, self._waiting[message_type], self._context.input.time
+        if len(waiting) > _MOST_WAITING:
+            raise RuntimeError("an attack can send one message of a type each millisecond")
+        if waiting and self._last_sent.get(message_type) != now:
+            (packet, false), self._last_sent[message_type] = waiting.popleft(), now
+            context.output.packets.append(msgspec.structs.replace(packet, sent=now))
+            if false:
+                context.confide(Lie(message_type, now))
 
     def _in_place_of(self, packet: Packet) -> Iterator[tuple[Packet, bool]]:
         """Yields each packet with whether it is false, which a repeat of the true one is too."""
