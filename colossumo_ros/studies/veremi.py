@@ -26,6 +26,8 @@ from colossumo_ros.system.whole_files import drafting
 from colossumo_ros.vehicle.claims import Claim, claim_of, opened
 
 _SPACING = 0.5  # m between the points that stand for a lane
+# The noise fields are read as confidence bounds. So many standard deviations hold 95% of errors.
+_IN_A_PLANE, _ON_A_LINE = 2.45, 1.96
 _MOTION = ("time", "x", "y", "speed", "acceleration", "yaw")
 
 
@@ -121,16 +123,16 @@ class _Receptions:
         return Claim(time, x, y, speed, acceleration, acceleration, yaw)
 
     def _state(self, claim: Claim) -> dict[str, Any]:
-        v2x = self._v2x
+        v2x, radius = self._v2x, _IN_A_PLANE * self._v2x.loc_noise
         return {
             "pos": f"{claim.x:.3f},{claim.y:.3f},0.0",
-            "pos_noise": f"{v2x.loc_noise},{v2x.loc_noise},0.0",
+            "pos_noise": f"{radius:.3f},{radius:.3f},0.0",
             "spd": claim.speed,
-            "spd_noise": v2x.velocity_noise,
+            "spd_noise": _ON_A_LINE * v2x.velocity_noise,
             "acl": claim.acceleration,
             "acl_noise": 0.0,
             "hed": (90 - math.degrees(claim.yaw or 0.0)) % 360,
-            "hed_noise": math.degrees(v2x.yaw_noise),
+            "hed_noise": _ON_A_LINE * math.degrees(v2x.yaw_noise),
             "driversProfile": "NORMAL",
         }
 
