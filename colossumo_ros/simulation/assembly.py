@@ -96,12 +96,14 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
         log.event,
     )
     if scenario.script:
-        assert options.start_script, "this scenario has a script, so its Options need start_script"
-        world.script = options.start_script(scenario, world, log.event, log.warn)
+        from colossumo_ros.scripting.script import Script  # Most runs do without traci.
+
+        world.script = Script(scenario, world, log.event, log.warn)
     if scenario.radar != RadarSettings():
         world.snapshots.radar_errors = partial(noisy_radar, scenario.radar, scenario.seed)
     technology = technology_of(scenario.v2x)
-    v2x, place = on_network(scenario.v2x, world.roads), georeference(session)
+    v2x, place = on_network("v2x", technology.settings, world.roads), georeference(session)
+    cellular = scenario.cellular_link
     setup = Setup(
         session.clock,
         scenario.seed,
@@ -111,7 +113,10 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
         place,
         airtime=technology.airtime(),
         adjustable=technology.adjustable,
+        cellular=on_network("cellular", cellular, world.roads) if cellular else None,
+        servers=tuple(scenario.servers),
     )
+    world.snapshots.servers = setup.servers
     buildings = Buildings(session, scenario.buildings)
 
     def bodies() -> tuple[Fleet, list[float]]:

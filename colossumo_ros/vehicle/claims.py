@@ -71,7 +71,7 @@ def opened(packet: Packet, place: Georeference) -> V2XMessage:
     """Returns a packet as a receiver's application would get it."""
     standard = frame_of(packet) and standard_content(packet, earth_of(place))
     content = standard or decode_payload(packet.payload, packet.codec)
-    return V2XMessage(packet.sender, packet.type, content, packet.sent)
+    return V2XMessage(packet.sender, packet.type, content, packet.sent, via=packet.via)
 
 
 def rewritten(packet: Packet, claim: Claim, place: Georeference) -> Packet:

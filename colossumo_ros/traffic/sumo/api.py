@@ -95,6 +95,7 @@ class Vehicle(RoadUser, Protocol):
     changeLane: Callable[[str, int, float], None]
     changeSublane: Set[float]
     getAcceleration: Get[float]
+    getAllowedSpeed: Get[float]  # what its driver makes of the limit
     getDepartDelay: Get[float]
     getDistance: Get[float]
     getDrivingDistance: Callable[[str, str, float], float]
@@ -110,7 +111,9 @@ class Vehicle(RoadUser, Protocol):
     getRoute: Get[Ids]
     getRouteID: Get[str]
     getRouteIndex: Get[int]
+    getSlope: Get[float]  # in degrees, from its rear to its front
     getSpeedMode: Get[int]
+    getSpeedWithoutTraCI: Get[float]  # what its own driver chose
     getStopState: Get[int]
     getStops: Callable[[str, int], Sequence[Stop]]
     getTeleportingIDList: Callable[[], Ids]
@@ -120,6 +123,7 @@ class Vehicle(RoadUser, Protocol):
     setAcceleration: Callable[[str, float, float], None]
     setLaneChangeMode: Set[int]
     setParameter: Callable[[str, str, str], None]
+    setPreviousSpeed: Callable[[str, float, float], None]  # and the acceleration
     setRoute: Set[Sequence[str]]
     setSpeedMode: Set[int]
     setType: Set[str]
