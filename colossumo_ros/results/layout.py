@@ -51,7 +51,6 @@ _SUMMARY = """
     unserved entry_delay mean_age string_gain string_gains packets_on_air air_delivery_ratio limits
     busy_ratio_swing maneuvers_completed maneuvers_aborted cellular_packets_sent
     cellular_delivery_ratio cellular_delay_p50 cellular_delay_p99
-    busy_ratio_swing maneuvers_completed maneuvers_aborted
     awareness_ratio detection_precision detection_recall
 """
 # Reports and comparison.csv begin with safety, and go on to traffic and the radio.

@@ -144,7 +144,7 @@ def _tracks(results: RunResults) -> dict[str, Any]:
     rows: defaultdict[str, list[Any]] = defaultdict(list)
     for table, ids in ((vehicles, "vehicle"), (people, "pedestrian")):
         samples = np.column_stack([table[name] for name in _MOTION])
-        for name, sample in zip(table[ids], samples, strict=True):
+        for name, sample in zip(table[ids].tolist(), samples, strict=True):
             rows[name].append(sample)
     rows |= {name: [(0, x, y, 0, 0, 0)] for name, (x, y) in results.run["roadside"].items()}
     return {name: np.array(samples, float).T.copy() for name, samples in rows.items()}
