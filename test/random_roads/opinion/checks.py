@@ -119,6 +119,10 @@ NO_FIGURES = {
         ],
         "No random study has a cellular link, and that link's own tests work these out by hand",
     ),
+    **dict.fromkeys(
+        ["awareness_ratio", "detection_precision", "detection_recall"],
+        "No random study shares or flags, and those features' own tests work these out by hand",
+    ),
     "limits": "These are sentences about the figures",
     "warnings": "These are sentences",
 }
