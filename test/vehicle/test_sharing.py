@@ -5,7 +5,10 @@ from itertools import pairwise
 
 import pytest
 
-from colossumo_ros import Detection
+from colossumo_ros import Detection, load_run
+from colossumo_ros.its import sizes
+from colossumo_ros.report.digest import Digest
+from colossumo_ros.report.figures import awareness
 from colossumo_ros.sensing.sensor import fuse
 from support import write
 
@@ -121,3 +124,19 @@ def test_a_place_that_is_too_far_off_is_not_known(share):
     changes = {"sensor.position_noise": 2, "awareness.range": 50, "time": 150}
     results = share(["p.1"], packet_log="none", **changes)
     assert results.summary["awareness_ratio"] == pytest.approx(0.393, abs=0.06)
+
+
+def test_congestion_control_and_signatures(share):
+    slow = {"loads": [0.5], "intervals": [0.5, 0.5], "short_airtime": 0}
+    radio = {"model": "80211p", "level": "packet", "signature_overhead": True}
+    radio |= {"congestion_control": "reactive", "reactive": slow}
+    messages = shared(share(["p.1", "p.2"], v2x=radio), "p.1", "p.2")
+    assert intervals(messages[1:], "p.0") == {0.5}
+    assert [size - 137 for _, size, _ in messages[-4:]].count(sizes.WITH_CERTIFICATE) == 2
+    assert {size - 137 for _, size, _ in messages} == {sizes.WITH_CERTIFICATE, sizes.WITH_DIGEST}
+
+
+def test_the_report_plots_awareness_against_distance(share):
+    figure, _ = awareness(Digest(load_run(share(["p.0", "p.1"], warm_up=0.7).folder)))
+    known, seen = (line.get_xydata().tolist() for line in figure.axes[0].lines)
+    assert (known, seen) == ([[45, 1], [85, 0.5], [125, 0]], [[45, 1], [85, 0], [125, 0]])
