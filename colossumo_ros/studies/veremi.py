@@ -21,7 +21,7 @@ from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.encoding.payloads import encode_json
 from colossumo_ros.results.reading import RunResults, stream
-from colossumo_ros.results.tables import joined, select
+from colossumo_ros.results.tables import Table, joined, select
 from colossumo_ros.system.whole_files import drafting
 from colossumo_ros.vehicle.claims import Claim, claim_of, opened
 
@@ -139,12 +139,14 @@ class _Receptions:
 
 def _tracks(results: RunResults) -> dict[str, Any]:
     """Returns each road user's samples, with a row for each of `_MOTION`."""
-    people = results.pedestrians | {"acceleration": np.zeros(len(results.pedestrians["time"]))}
+    people: Table = results.pedestrians | {
+        "acceleration": np.zeros(len(results.pedestrians["time"]))
+    }
     vehicles = joined(stream(results, "vehicles", ["vehicle", *_MOTION]))
     rows: defaultdict[str, list[Any]] = defaultdict(list)
     for table, ids in ((vehicles, "vehicle"), (people, "pedestrian")):
         samples = np.column_stack([table[name] for name in _MOTION])
-        for name, sample in zip(table[ids].tolist(), samples, strict=True):
+        for name, sample in zip(table[ids], samples, strict=True):
             rows[name].append(sample)
     rows |= {name: [(0, x, y, 0, 0, 0)] for name, (x, y) in results.run["roadside"].items()}
     return {name: np.array(samples, float).T.copy() for name, samples in rows.items()}
