@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from colossumo_ros.core.beliefs import AttackSettings
 from colossumo_ros.core.cellular_settings import CellularSettings
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.commands import Command, Kind
@@ -17,7 +18,7 @@ EXTERNAL = "external"  # as an application, and as the participant that runs it:
 
 
 class Setup(Struct, frozen=True):
-    """What a vehicle is told about its run. All but `station` is the same for every vehicle."""
+    """What a vehicle is told about its run. Only `station` and `attack` are its own."""
 
     clock: Clock
     seed: int = 1
@@ -30,6 +31,7 @@ class Setup(Struct, frozen=True):
     adjustable: tuple[str, ...] = ()  # the keys of `v2x` that a packet may set for itself
     cellular: CellularSettings | None = None
     servers: tuple[str, ...] = ()
+    attack: AttackSettings | None = None
 
     def check_link(self, packet: Packet) -> None:
         """Raises ValueError unless the packet can take the link that it names."""
