@@ -84,7 +84,7 @@ class Detection(Monitor):
     def _settle(self, sent_before: float) -> None:
         while self._open and next(iter(self._open))[0] < sent_before:
             (sent, _, _), message = self._open.popitem(last=False)
-            if sent <= self._tally.since:
+            if sent <= self._tally.messages.since:
                 continue
             for receiver in message.flaggers.union(message.receivers if message.attack else ()):
                 if receiver not in self._attackers:
