@@ -16,6 +16,7 @@ from colossumo_ros.platooning.maneuver import Maneuver
 from colossumo_ros.platooning.maneuvers import Maneuvers
 from colossumo_ros.platooning.pairing import Pairing
 from colossumo_ros.platooning.roll_call import RollCall
+from colossumo_ros.platooning.seeking import Seeking
 from colossumo_ros.platooning.settings import Settings
 
 _TICK = 0.1  # s
@@ -42,11 +43,13 @@ class Cacc(Application):
         self._maneuvers = Maneuvers(self, settings, self._driver, type(self).maneuvers)
         self._roll_call = RollCall(self, settings, self._follower, self._driver)
         self._brakes = BrakingAgreement(self, settings, self._follower)
-        self._pairing = self._junctions = None
+        self._pairing = self._seeking = self._junctions = None
         if settings.max_size > 1:
             if not v2x.update_frequency:
                 raise ValueError("platoons form only if v2x.platoon.update_frequency is above 0")
             self._pairing = Pairing(self, settings, self._follower, self._driver)
+            if settings.seek:
+                self._seeking = Seeking(self, settings, self._follower, self._driver, self._pairing)
         elif v2x.update_frequency and settings.obeys_the_road and not settings.max_size:
             self._junctions = Junctions(self, self._driver) if settings.can_regroup else None
         self._coordination = self._listen_for_coordination()
@@ -114,6 +117,8 @@ class Cacc(Application):
                 self._pairing.hear_beacon(sender, beacon)
         elif self._follower.hear(sender, beacon, message.timestamp):
             self._driver.note_beacon(beacon)
+        elif self._seeking and self._follower.hears_all and self.accept_beacon(sender, beacon):
+            self._seeking.hear_beacon(sender, beacon)
 
     def on_stop(self) -> None:
         self._maneuvers.stop()
@@ -158,6 +163,8 @@ class Cacc(Application):
         self.after(max(time - self.now, 0), lambda: self.start_maneuver(**given))
 
     def _supervise(self) -> None:
+        if self._seeking:
+            self._seeking.tick(self._maneuvers.busy)
         if self._coordination:
             self._arbiter.tick()
             self._maneuvers.tick()

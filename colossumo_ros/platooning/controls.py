@@ -54,6 +54,12 @@ class Controls:
         return self.controller in DEFAULT_HEADWAY or overridden or self.on_radar_alone
 
     @property
+    def commanded(self) -> bool:
+        """Whether a subclass or someone outside has set the car's lane, speed or driver."""
+        told = any(each is not None for each in (self.lane, self.cruise_speed, self._acceleration))
+        return told or self._vehicle.overridden or self.controller == "driver"
+
+    @property
     def safe_headway(self) -> float:
         return max(SAFE_HEADWAY, self.headway or 0)
 

@@ -27,6 +27,7 @@ from colossumo_ros.platooning.situation import PASSED, Situation
 MISSING = 5.0  # s for which a car is neither heard nor seen before it counts as gone
 _DRIVE_OFF = 3.0  # m/s faster in an inner lane, or slower in an outer one
 _OVER_THE_LIMIT = 3.0  # m/s, to catch up with a leader that keeps to it
+_UNDERSHOOT = 0.5  # m/s, since cruise control only ever approaches its speed
 _OPEN_ENOUGH = 0.75  # of ACC's gap, which it only ever approaches
 _WIDE = 1.0  # m beyond the target gap
 _LEFT_BEHIND, _CAUGHT_UP = 0.5, 0.2  # m beyond the target gap
@@ -61,6 +62,7 @@ class Driver:
         self._has_range = math.isfinite(self._v2x.reach)
         self.state = "controller" if follows else "unsteered"
         self.reached = False  # the goal
+        self.handover_speed = math.inf  # m/s, to which the car slows before its driver takes over
 
     def pursue(self, goal: Goal | None) -> None:
         if goal != self._now.goal:
@@ -74,6 +76,11 @@ class Driver:
             self._speed = max(self._speed + _DRIVE_OFF * self._lanes.exit, self._speed / 2)
             if self.state == "unsteered":
                 self.state = "taking the lead"
+
+    def fastest(self) -> float:
+        """Returns the most that ACC may drive on this road. A seeker also heeds its top speed."""
+        own = self._nominal_speed if self._settings.seek else math.inf
+        return min(self._vehicle.road.speed_limit or math.inf, own) + _OVER_THE_LIMIT
 
     def missing_car(self) -> str | None:
         """Returns the car in front, if it has long been neither heard nor seen."""
@@ -124,7 +131,7 @@ class Driver:
         elif not now.joins:
             self._mind_the_front_car()
         now.is_left_alone = now.leads and self.state == "unsteered"
-        now.hands_over = now.needs_driver and now.driver_can_take_over()
+        now.hands_over = now.needs_driver and now.driver_can_take_over(self.handover_speed)
         now.in_fallback = self._fallback.reason is not None
         for name, applies, drive in self._STATES:
             if applies(now):
@@ -222,7 +229,7 @@ class Driver:
         self.controls.hand_to_driver()
 
     def _keep_speed(self) -> None:
-        self._use_acc(self._now.state.speed)
+        self._use_acc(min(self._now.state.speed, self.handover_speed - _UNDERSHOOT))
 
     def _take_the_lead(self) -> None:
         self._use_acc(self._speed if self.controls.cruise_speed is None else math.inf)
@@ -289,7 +296,7 @@ class Driver:
     _STATES: tuple[tuple[str, Callable[[Situation], object], Callable[["Driver"], None]], ...] = (
         ("unsteered", attrgetter("is_left_alone"), _note_speed),
         ("driver", attrgetter("hands_over"), _hand_over),
-        ("too close for the driver", attrgetter("needs_driver"), _keep_speed),
+        ("not fit for the driver", attrgetter("needs_driver"), _keep_speed),
         ("taking the lead", attrgetter("leads"), _take_the_lead),
         ("joining", attrgetter("joins"), _get_behind),
         ("letting pass", attrgetter("front_is_behind"), _let_pass),
@@ -316,8 +323,8 @@ class Driver:
         self, cruise: float, headway: float | None = None, braking: float | None = None
     ) -> None:
         headway = headway or self.controls.safe_headway
-        if self._settings.obeys_the_road and (limit := self._vehicle.road.speed_limit):
-            cruise = min(cruise, limit + _OVER_THE_LIMIT)
+        if self._settings.obeys_the_road:
+            cruise = min(cruise, self.fastest())
         if self._for_a_rear:
             braking = min(braking or 0, -self._for_a_rear)
         self.controls.use("acc", headway, cruise, self._now.guard.acceleration(headway, braking))

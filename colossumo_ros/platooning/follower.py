@@ -26,6 +26,7 @@ class Follower:
         self._application, self._vehicle, self._accept = application, application.vehicle, accept
         self.limit, self._drops_stale = settings.limit, settings.fallback
         self.feeds_mates = False  # whether a controller in Python gets every mate's beacons
+        self.hears_all = False
         self._latest: dict[str, Beacon] = {}
         self._since: dict[str, float] = {}  # when the listening to each car began
         self._named: str | None = None  # the reference that the front car last gave
@@ -55,6 +56,11 @@ class Follower:
         if car != self.watched:
             self.watched = car
             self._listen()
+
+    def hear_all(self, wanted: bool) -> None:
+        """Listens to every car's beacons, or again to only those that matter."""
+        self.hears_all = wanted
+        self._application.v2x.listen_by_default("beacon", None if wanted else self._since)
 
     def hear(self, sender: str, raw: Beacon, sent: float) -> bool:
         """Takes a beacon unless it is stale. Returns whether it was news from the car in front."""
@@ -151,7 +157,7 @@ class Follower:
         if cars != self._since.keys():
             self._since = {car: self._since.get(car, self._application.now) for car in cars}
             self._latest = {car: self._latest[car] for car in cars if car in self._latest}
-            self._application.v2x.listen_by_default("beacon", cars)
+            self.hear_all(self.hears_all)
 
 
 def _made_possible(beacon: Beacon, sent: float) -> Beacon:

@@ -52,7 +52,7 @@ class Pairing:
         self._vehicle, self._v2x = application.vehicle, application.v2x
         self._max_size, self._top_speed = settings.max_size, settings.speed or 0.0
         self._sensor_range = self._vehicle.sensor_settings.range
-        self._next_look = 0.0
+        self._seeks, self._next_look = settings.seek, 0.0
         self._front, self._since = "", 0.0
         self._heard: dict[str, float] = {}  # when a leader last had word of each follower
 
@@ -71,7 +71,8 @@ class Pairing:
             if now >= self._next_look:
                 self._next_look = now + REQUEST_INTERVAL
                 self._drop_the_silent()
-                follower.watch("" if follower.ahead else self._car_ahead())
+                joins = follower.ahead and not self._seeks  # by a manoeuvre
+                follower.watch("" if joins else self._car_ahead())
             return
         self._heard = {}
         if follower.front != self._front:
@@ -89,7 +90,7 @@ class Pairing:
         leader = beacon.get("leader")
         fits = len(formation) <= beacon.get("room", 0) and leader not in formation
         speeds = beacon["speed"], self._vehicle.state.speed
-        if leader and fits and abs(speeds[0] - speeds[1]) < _SIMILAR and self._goes_my_way(beacon):
+        if leader and fits and abs(speeds[0] - speeds[1]) < _SIMILAR and self.goes_my_way(beacon):
             request = {"behind": sender, "cars": formation, "max_size": self._max_size}
             self._v2x.send(leader, "platoon_request", request)
 
@@ -119,7 +120,7 @@ class Pairing:
     def _way(self) -> list[str]:
         return [self._vehicle.state.edge, *self._vehicle.next_edges]
 
-    def _goes_my_way(self, beacon: Beacon) -> bool:
+    def goes_my_way(self, beacon: Beacon) -> bool:
         limit = self._vehicle.road.speed_limit or math.inf
         tops = min(beacon.get("top_speed", limit), limit), min(self._top_speed, limit)
         return abs(tops[0] - tops[1]) < _SIMILAR and _same_way(self._way(), beacon.get("way", []))
@@ -137,7 +138,7 @@ class Pairing:
             return not settling
         far = radar and radar.gap > _BEYOND_SIGHT * self._sensor_range
         stops = must_stop(vehicle, False) or lane_ends_soon(vehicle, 1.2)
-        return bool(far or stops or not self._goes_my_way(beacon) or self._risks_a_cut_in())
+        return bool(far or stops or not self.goes_my_way(beacon) or self._risks_a_cut_in())
 
     def _risks_a_cut_in(self) -> bool:
         """Says whether a much slower car could move into the gap ahead.

@@ -107,13 +107,13 @@ def invites_a_cut_in(vehicle: Vehicle, target_gap: float) -> bool:
     return passes_slow_cars(vehicle, radar.gap)
 
 
-def passes_slow_cars(vehicle: Vehicle, reach: float = math.inf) -> bool:
-    """Says whether a much slower car is in this lane or the next, within `reach` metres ahead."""
+def passes_slow_cars(vehicle: Vehicle, reach: float = math.inf, by: float = _MUCH_SLOWER) -> bool:
+    """Says whether a car slower `by` m/s is in this lane or the next, within `reach` metres ahead."""
     state, road = vehicle.state, vehicle.road
     if road.left_lane is None and road.right_lane is None:
         return False
     return any(
-        state.speed - car.speed > _MUCH_SLOWER and 0 < ahead < reach and abs(left) < _BESIDE
+        state.speed - car.speed > by and 0 < ahead < reach and abs(left) < _BESIDE
         for car in vehicle.detections
         for ahead, left in [car.seen_from(state)]
         if math.cos(car.yaw - state.yaw) > 0.7 and car.kind != "pedestrian"

@@ -25,6 +25,7 @@ class Settings(msgspec.Struct, frozen=True):
     deceleration: float = 8.0
     weak_engine: bool = False
     max_size: int = 0  # 0, unless the car forms platoons as it drives
+    seek: bool = False
 
     @classmethod
     def of(cls, parameters: Mapping[str, Any]) -> "Settings":

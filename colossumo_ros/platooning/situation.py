@@ -1,5 +1,6 @@
 """Sums up what a car knows each time that it steers, in the terms of the driver's table."""
 
+import math
 from typing import Any
 
 from colossumo_ros import Application
@@ -70,8 +71,10 @@ class Situation:
 
         self.needs_driver = self._follower_needs_driver()
 
-    def driver_can_take_over(self) -> bool:
-        return self._controls.driven or road_rules.driver_can_take_over(self._vehicle)
+    def driver_can_take_over(self, top_speed: float = math.inf) -> bool:
+        if self._controls.driven:
+            return True
+        return self.state.speed <= top_speed and road_rules.driver_can_take_over(self._vehicle)
 
     def is_excused(self) -> bool:
         """Says whether there is a known cause for the radar not to show the front car."""

@@ -80,6 +80,7 @@ class Equipment:
             )
         told = _told(alone, 0)
         told["platoon"]["max_size"] = settings.max_size if able else 1
+        told["platoon"]["seek"] = settings.seek
         return self._arrival(name, "platoon" if able else kind, application, told)
 
     def _pedestrian(self, name: str) -> Arrival | None:

@@ -177,6 +177,7 @@ class Platooning(Section, frozen=True):
     spacing: Spacing = 5.0
     headway: Headway | None = None
     max_size: Annotated[int, Meta(ge=1, le=100)] = 8
+    seek: bool = False  # whether a lone car changes lane and speed to find a platoon
 
     def __post_init__(self) -> None:
         if self.controller == "consensus":
