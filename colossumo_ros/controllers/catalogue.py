@@ -36,7 +36,8 @@ def gains_behind_a_driver(cls: type[Controller]) -> dict[str, float]:
     """Returns a law's stiffer gains, but none for which a subclass has a default of its own."""
     law = law_of(cls) or ""
     stiff = _BEHIND_A_DRIVER.get(law, {})
-    return {name: stiff[name] for name in stiff if cls.gains.get(name) == LAWS[law].gains[name]}
+    # An inherited gain is the law's very object. One that a subclass wrote is not, even if equal.
+    return {name: stiff[name] for name in stiff if cls.gains.get(name) is LAWS[law].gains[name]}
 
 
 def checked_gains(cls: type[Controller], gains: Mapping[str, float]) -> dict[str, float]:

@@ -58,6 +58,22 @@ def test_what_a_subclass_adds_to_ploegs_command_counts_once():
     assert summary["min_gap"] == pytest.approx(2 + 0.5 * 27.78 - 0.1 / Ploeg.gains["kp"], abs=0.05)
 
 
+def test_behind_a_driver_a_gain_that_is_set_to_its_usual_value_stays(tmp_path):
+    class Usual(Path):
+        gains = {**Path.gains, "xi": 1.0}
+
+    class Heir(Usual):
+        gains = Usual.gains | {"c1": 0.4}
+
+    cars = {"2": {"controller": Heir}, "3": {"controller": "ploeg", "gains": {"kp": 0.2}}}
+    changes = {"platoons.p.controller": Usual, "platoons.p.leader.profile": "driver"}
+    changes |= {"platoons.p.cars": cars}
+    gains = cs.run("freeway", set=changes, time=0.1, out=tmp_path / "out").run["gains"]
+    assert gains["p.1"] == {"xi": 1, "omega_n": 1, "c1": 0.5}
+    assert gains["p.2"] == {"xi": 1, "omega_n": 1, "c1": 0.4}
+    assert gains["p.3"] == {"kp": 0.2, "kd": 2}
+
+
 def test_behind_a_driver_a_subclass_gets_the_stiff_gains_that_it_has_not_changed(tmp_path):
     class Damped(Path):
         gains = Path.gains | {"xi": 1.5}
