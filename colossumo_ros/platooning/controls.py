@@ -67,11 +67,6 @@ class Controls:
         standstill, headway = spacing_law(self.controller, self.spacing, self.headway)
         return standstill + headway * speed
 
-    def respected_gap(self, speed: float) -> float:
-        """Returns the gap that SUMO's drivers reckon with when they cut in ahead of this car."""
-        # For flatbed they take off metres for each m/s by which it is faster, until none are left.
-        return STANDSTILL_GAP if self.controller == "flatbed" else self.target_gap(speed)
-
     def adopt(self) -> None:
         """Takes on what anyone else has told the car since the last call."""
         for name, arguments in self._vehicle.take_commands().items():

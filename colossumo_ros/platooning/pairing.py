@@ -147,7 +147,7 @@ class Pairing:
         whereas they leave a driver room to brake.
         """
         radar, speed = self._vehicle.radar, self._vehicle.state.speed
-        target_gap = self._driver.controls.respected_gap(speed) + self._driver.closing_up.slack
+        target_gap = self._driver.controls.target_gap(speed) + self._driver.closing_up.slack
         if not radar or radar.gap < _RESPECTED * target_gap + _SHORT_CAR:
             return False
         return passes_slow_cars(self._vehicle, radar.gap + _LOOK_PAST_FRONT * speed)

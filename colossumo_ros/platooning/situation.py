@@ -94,7 +94,7 @@ class Situation:
             return True
         wide = max(STANDSTILL_GAP + controls.safe_headway * self.state.speed, controls.spacing)
         return radar.gap <= wide + _CLOSE and not road_rules.invites_a_cut_in(
-            self._vehicle, controls.respected_gap(self.state.speed)
+            self._vehicle, controls.target_gap(self.state.speed)
         )
 
     def _must_stop(self) -> bool:

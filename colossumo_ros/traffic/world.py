@@ -119,7 +119,8 @@ class World:
         self._driving = Driving(session, vehicles, road_ahead, self.roads, self._lane_changes)
         self.override_speed = self._driving.override_speed
         self.automation = Automation(session, vehicles, self._driving, self._limits)
-        has_traffic = bool(flows or session.inputs.config)
+        driven = any(platoon.profile == "driver" for platoon in self.platoons)
+        has_traffic = bool(flows or session.inputs.config or driven or self.platoons[1:])
         self._laws = PythonLaws(vehicles, self.snapshots, self.clock.step_length, has_traffic)
         self._inserter = PlatoonInserter(session, vehicles, self.platoons)
         self.profiles = Profiles(session, vehicles)

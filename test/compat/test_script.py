@@ -73,6 +73,46 @@ def test_gaps_are_true_and_errors_are_against_the_scripts_target(simulate, stage
     assert (summary["fallbacks"], summary["warnings"]) == (0, [])
 
 
+FLATBED = {"ccac": 6, "ccfd": 7}
+
+
+@pytest.mark.parametrize("at", [{}, {"0": "tell('p.1', ccaf='1:p.0:p.0', ccfh=3)"}])
+def test_sumo_inserts_no_vehicle_into_a_flatbed_car(simulate, staged, at):
+    # A standing car is to enter with its rear 0.4 m ahead of the follower, which does 20 m/s.
+    at = at | {
+        "50": "traci.vehicle.add('slow', 'east', departLane=0, departSpeed=0, "
+        "departPos=traci.vehicle.getLanePosition('p.1') + 5.4)"
+    }
+    formation = {"ncars": 2, "platoon_formation": ["p.0", "p.1"], "gap": 12}
+    results = simulate(staged(at=at, keys=FLATBED | {"ccfd": 12}, **formation, **STEADY))
+    assert results.summary["collisions"] == 0
+    assert results.column("slow", "x")[-1] < results.column("p.1", "x")[-1] - 4
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [
+        "tell('p.1', ccaf='1:p.0:p.0')",
+        "tell('p.1', cclsa='19:1:0:0:0:0', ccpsa='21:0:0:0:0:0', ccfh=2)",
+        "tell('p.1', ccup=1, cclsa='19:1:0:0:0:0', ccpsa='21:-1:0:0:0:0', ccfkp=6)",
+    ],
+)
+def test_a_scripts_flatbed_drives_as_sumos_own_would(simulate, staged, feed):
+    def speeds(line):
+        at = {"0": line, "20": "tell('p.0', ccds=17)"}
+        kind = {"type": "tuned", "keys": FLATBED, "ncars": 2, "platoon_formation": None}
+        return simulate(staged(cacc=False, at=at, **kind, **STEADY)).column("p.1", "speed")
+
+    # What a script sets through libsumo is unknown to the run, so SUMO's law stays in charge.
+    unseen = """def tell(car, **keys):
+        import libsumo
+        for key, value in keys.items():
+            libsumo.vehicle.setParameter(car, f"carFollowModel.{key}", str(value))\n"""
+    own = speeds(unseen + feed)
+    assert max(own) - min(own) > 0.2
+    assert speeds(feed) == pytest.approx(own, abs=0.005)
+
+
 def test_a_scripts_later_changes_are_followed(simulate, staged):
     at = {"50": "tell('p.1', ccsp=11)", "100": "tell('p.2', ccac=0)"}
     results = simulate(staged(at=at | {"150": "traci.vehicle.remove('stranger')"}, **STEADY))

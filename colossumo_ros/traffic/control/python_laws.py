@@ -18,6 +18,8 @@ from colossumo_ros.traffic.road_users.snapshots import Snapshots
 from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.road_users.vehicles import Vehicles
 
+_WRONG_IN_SUMO = ("consensus", "flatbed")
+
 
 class PythonLaws:
     """Runs in SUMO's place, so that it serves any application, and a testbed adds no delay."""
@@ -25,20 +27,18 @@ class PythonLaws:
     def __init__(
         self, vehicles: Vehicles, snapshots: Snapshots, step_length: float, has_traffic: bool
     ) -> None:
-        self._wrong_in_sumo = ("consensus", "flatbed") if has_traffic else ("consensus",)
+        self._has_traffic = has_traffic
         self._vehicles, self._snapshots, self._step_length = vehicles, snapshots, step_length
         self._running: dict[str, Controller] = vehicles.table()
 
     def steer(self, time: float) -> None:
         """Commands each car from its state at this time, as SUMO would within the next step."""
         roster, noisy = self._vehicles.roster, self._snapshots.radar_errors is not None
-        # Only our own platoon cars have a controlled type, and gains that are known.
         wanted = {
             name: control
             for name, control in zip(roster.names, roster.controls, strict=True)
-            if (noisy or control.controller in self._wrong_in_sumo)
-            and control.controlled_type
-            and control.controller in LAWS
+            if control.controller in (LAWS if noisy else _WRONG_IN_SUMO)
+            and self._runs_here(control, noisy)
         }
         for name in self._running.keys() - wanted.keys():
             del self._running[name]
@@ -53,23 +53,32 @@ class PythonLaws:
                     law.spacing, law.headway = control.law
                     control.model.fix_acceleration(self._command(name, control, law, survey))
 
+    def _runs_here(self, control: Control, noisy: bool) -> bool:
+        if control.controlled_type:  # Only our own platoon cars have one.
+            return noisy or self._has_traffic or control.controller == "consensus"
+        # A script may also feed its cars through libsumo, and then only SUMO has the data.
+        model = control.model
+        return control.controller == "flatbed" and bool(model.auto_feed() or model.fed_speeds(0))
+
     def _law_of(self, name: str, control: Control) -> Controller:
         cls = LAWS[control.controller]
         if type(self._running.get(name)) is not cls:
             law = self._running[name] = cls()
             law.gains = {**cls.gains, **control.gains.get(control.controller, {})}
             law.step = self._step_length
-            if cls is Flatbed:  # SUMO's own `h` now only lessens the gap that others leave.
-                control.model.set_gains("flatbed", {"h": 0.0})
+        if cls is Flatbed:  # A script may change a gain at any step.
+            self._running[name].gains = {**cls.gains, **control.model.take_over_flatbed()}
         return self._running[name]
 
     def _command(self, name: str, control: Control, law: Controller, survey: Survey) -> float:
         leader, front = _beacon(control.leader_data), _beacon(control.front_data)
+        if not control.controlled_type:
+            leader, front = self._speeds_fed_to(control, survey.time)
         if not is_fed(law, leader, front):
             return 0.0
         row, errors = survey.roster.rows[name], self._snapshots.radar_errors
         state, radar = survey.states[row], survey.radars[row]
-        if radar and errors:
+        if radar and errors and control.controlled_type:
             radar = errors(name, survey.time, radar)
         if isinstance(law, Acc):
             law.cruise_speed = control.model.cruise_speed()
@@ -83,6 +92,15 @@ class PythonLaws:
             law.ahead = members[: members.index(name)] if members else ()
             law.beacons = {mate: {"length": cars[mate].length} for mate in cars.keys() & law.ahead}
         return law.acceleration(state, radar, leader or {}, front or {})
+
+    def _speeds_fed_to(self, control: Control, time: float) -> tuple[Beacon | None, Beacon | None]:
+        """Returns all that flatbed reads of the leader and the front car, whoever has fed it."""
+        if cars := [car for car in control.model.auto_feed() if car in self._vehicles.cars]:
+            survey = self._vehicles.read(time, cars)
+            speeds = [survey.states[survey.roster.rows[car]].speed for car in cars]
+        else:
+            speeds = control.model.fed_speeds(time + self._step_length)
+        return ({"speed": speeds[0]}, {"speed": speeds[1]}) if len(speeds) == 2 else (None, None)
 
 
 def _beacon(values: Sequence[float]) -> Beacon | None:

@@ -27,6 +27,7 @@ _GAIN_KEYS = {
 # SUMO can be asked for two targets. For the others: the vehicle type's attribute, and its default.
 _READABLE = ("acc", "path")
 _UNREADABLE = {"ploeg": ("ploegH", 0.5), "flatbed": ("flatbedD", 5.0)}
+_FLATBED_ATTRIBUTES = {"ka": "flatbedKa", "kv": "flatbedKv", "kp": "flatbedKp", "h": "flatbedH"}
 _NO_LIMIT = 1e6
 
 
@@ -53,6 +54,7 @@ class Plexe:
         self._car, self._types = car, types
         self._tell, self._ask = vehicle.setParameter, vehicle.getParameter
         self._told: dict[str, str] = {}
+        self._kind = ""  # its type, if that is not one of ours
 
     def note(self, key: str, value: str) -> None:
         """Remembers a key that a script has set itself."""
@@ -69,6 +71,7 @@ class Plexe:
         """Returns each controller's spacing or headway, in a car of this type that just entered."""
         if parts_of(kind):
             return {}  # Its platoon's settings have them.
+        self._kind = kind
         found = {name: self._get(TARGET_KEYS[name]) for name in _READABLE}
         for name, (attribute, default) in _UNREADABLE.items():
             usual = self._types.attribute(kind, attribute) or str(default)
@@ -85,6 +88,33 @@ class Plexe:
     def set_gains(self, controller: str, gains: Mapping[str, float]) -> None:
         for name, value in gains.items() if controller in _GAIN_KEYS else ():
             self._set_number(_GAIN_KEYS[controller][name], value)
+
+    def take_over_flatbed(self) -> dict[str, float]:
+        """Returns the gains that its type or its keys give flatbed, for the law to run elsewhere.
+
+        SUMO's own `h` then only lessens the gap that others leave the car, so it becomes 0.
+        """
+        self._tell(self._car, "carFollowModel.ccfh", "0")
+        given = {
+            name: self._told.get(key)
+            or (self._kind and self._types.attribute(self._kind, _FLATBED_ATTRIBUTES[name]))
+            for name, key in _GAIN_KEYS["flatbed"].items()
+        }
+        return {name: number_of(text) for name, text in given.items() if text}
+
+    def auto_feed(self) -> list[str]:
+        """Returns the leader and the front car, if a script has SUMO feed their true data."""
+        on, *cars = self._told.get("ccaf", "0").split(":")
+        return cars if on == "1" else []
+
+    def fed_speeds(self, time: float) -> list[float]:
+        """Returns the speeds that it has been fed, the leader's first, as SUMO would use them."""
+        speeds = []
+        for feed in filter(None, map(self._told.get, ("cclsa", "ccpsa"))):
+            speed, acceleration, _, _, measured, *_ = map(number_of, f"{feed}::::".split(":"))
+            predicts = self._told.get("ccup") == "1"
+            speeds.append(speed + acceleration * (time - measured) if predicts else speed)
+        return speeds
 
     def set_engine_lag(self, lag: float) -> None:
         self._set_number("cctau", lag)
