@@ -1,11 +1,12 @@
 """Gives the car its commands, each only when it changes, and keeps what a subclass has set."""
 
-from colossumo_ros import Vehicle
-from colossumo_ros.core.spacing import DEFAULT_HEADWAY, IN_SUMO, STANDSTILL_GAP, spacing_law
+from colossumo_ros import Controller, Vehicle
+from colossumo_ros.controllers.catalogue import LAWS
+from colossumo_ros.core.spacing import DEFAULT_HEADWAY, STANDSTILL_GAP, spacing_law
 from colossumo_ros.platooning.guard import SAFE_HEADWAY
 from colossumo_ros.platooning.settings import Settings
 
-_NOTABLE = 0.5  # m by which a spacing changes
+OFF_TARGET = 0.5  # m, from which a gap counts as differing from its target
 
 
 class Controls:
@@ -34,24 +35,15 @@ class Controls:
         return self._headway if own else DEFAULT_HEADWAY.get(self.controller)
 
     @property
-    def on_radar_alone(self) -> bool:
-        if self.controller in IN_SUMO:
-            return self.controller == "acc"
-        own = getattr(self._vehicle, "controller", None)
-        return own is not None and not own.needs_beacons
-
-    @property
-    def needs_leader(self) -> bool:
-        if self.controller in IN_SUMO:
-            return self.controller != "ploeg"
-        own = getattr(self._vehicle, "controller", None)
-        return own is None or own.needs_leader
+    def law(self) -> Controller | type[Controller]:
+        """The bundled law's class, or the car's controller in Python. Either says what it needs."""
+        return LAWS.get(self.controller) or getattr(self._vehicle, "controller", Controller)
 
     @property
     def lags(self) -> bool:
         """Whether the car keeps a headway, or has its speed set by a subclass or from outside."""
         overridden = self._acceleration is not None or self._vehicle.overridden
-        return self.controller in DEFAULT_HEADWAY or overridden or self.on_radar_alone
+        return self.controller in DEFAULT_HEADWAY or overridden or not self.law.needs_beacons
 
     @property
     def commanded(self) -> bool:
@@ -76,7 +68,7 @@ class Controls:
                 self.controller, self._mode = arguments[0], None
                 self.driven = self.controller == "driver"
             elif name == "set_spacing":
-                if arguments[0] and abs(arguments[0] - self.spacing) > _NOTABLE:
+                if arguments[0] and abs(arguments[0] - self.spacing) > OFF_TARGET:
                     self.seeks_new_gap = True
                 self.spacing = self._told_spacing = arguments[0] or self.spacing
                 if arguments[1]:

@@ -13,7 +13,7 @@ from colossumo_ros import Application
 from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY
 from colossumo_ros.platooning.approach import NEAR, opening_headway, place_behind, speed_and_braking
 from colossumo_ros.platooning.closing_up import ClosingUp
-from colossumo_ros.platooning.controls import Controls
+from colossumo_ros.platooning.controls import OFF_TARGET, Controls
 from colossumo_ros.platooning.fallback import Fallback
 from colossumo_ros.platooning.follower import Follower
 from colossumo_ros.platooning.forms import Beacon
@@ -30,7 +30,7 @@ _OVER_THE_LIMIT = 3.0  # m/s, to catch up with a leader that keeps to it
 _UNDERSHOOT = 0.5  # m/s, since cruise control only ever approaches its speed
 _OPEN_ENOUGH = 0.75  # of ACC's gap, which it only ever approaches
 _WIDE = 1.0  # m beyond the target gap
-_LEFT_BEHIND, _CAUGHT_UP = 0.5, 0.2  # m beyond the target gap
+_CAUGHT_UP = 0.2  # m beyond the target gap
 
 
 class Driver:
@@ -172,10 +172,10 @@ class Driver:
         now, follower, controls = self._now, self._follower, self.controls
         if (speed := self._v2x.target_speed) is not None:
             self._speed = speed
-        if self._settings.fallback and not controls.on_radar_alone:
+        if self._settings.fallback and controls.law.needs_beacons:
             silence = follower.silence(follower.front)
             follower.front_stands_in = self._has_range and self._is_kept_out_of_range()
-            needs_leader = controls.needs_leader and not follower.front_stands_in
+            needs_leader = controls.law.needs_leader and not follower.front_stands_in
             unseen = self.sight.lost_for
             self._fallback.update(
                 silence,
@@ -211,13 +211,13 @@ class Driver:
         controls = self.controls
         if controls.seeks_new_gap and (radar := self._vehicle.radar):
             error = radar.gap - controls.target_gap(self._vehicle.state.speed)
-            controls.seeks_new_gap = abs(error) > _LEFT_BEHIND
+            controls.seeks_new_gap = abs(error) > OFF_TARGET
         return controls.seeks_new_gap
 
     def _is_left_behind(self) -> bool:
         radar, speed = self._vehicle.radar, self._vehicle.state.speed
         surplus = radar.gap - self.controls.target_gap(speed) if radar else math.inf
-        self._left_behind = surplus > (_CAUGHT_UP if self._left_behind else _LEFT_BEHIND)
+        self._left_behind = surplus > (_CAUGHT_UP if self._left_behind else OFF_TARGET)
         return self._left_behind
 
     # What the car does in each state. `self.state` is still the one that it was in before.

@@ -89,7 +89,7 @@ class Situation:
         ):
             return False  # it steers by the distance to the leader, from a place that is fixed
         if self._self_formed:
-            return not self.guard.emergency() or controls.on_radar_alone
+            return not (self.guard.emergency() and controls.law.needs_beacons)
         if not (self._obeys_the_road and radar):
             return True
         wide = max(STANDSTILL_GAP + controls.safe_headway * self.state.speed, controls.spacing)
