@@ -18,6 +18,7 @@ from random_roads import networks
 from support import Results
 
 LIMIT, MARK = 33.33, 3000  # m/s and m
+SAMPLE_RATE, _SETTLING = 2, 8  # Hz and s
 CASES = [
     *(f"{road},0,{seek}" for road in ("2,600", "2,1200", "3,1000") for seek in (0, 1)),
     *(f"2,1200,{loss},{seek}" for loss in (0.1, 0.3) for seek in (0, 1)),
@@ -31,7 +32,7 @@ def motorway(folder, lanes, per_lane, seek):
     return {
         "sumo": {"network": str(plan.build(folder)), "step": 0.1},
         "time": 200,
-        "sample_rate": 2,
+        "sample_rate": SAMPLE_RATE,
         "packet_log": "none",
         "traffic": {"cars": cars | {"platooning": {"seek": seek}}},
     }
@@ -48,6 +49,7 @@ def count(results, mark=MARK):
     for row in results.rows("vehicles"):
         moments[row["time"]].append(row)
     found, follows, last, passed = Counter(), {}, {}, set()
+    on_acc = Counter()  # samples in a row
     for rows in moments.values():
         rows.sort(key=lambda row: -float(row["x"]))
         ahead = {}  # by lane
@@ -63,7 +65,9 @@ def count(results, mark=MARK):
             car, before = row["vehicle"], last.get(row["vehicle"], row)
             found["firm brakings"] += float(row["acceleration"]) < -3 <= float(before["acceleration"])
             found["lane changes"] += row["lane"] != before["lane"]
-            if row["controller"] == "acc" and float(row["acceleration"]) > 0:
+            on_acc[car] = on_acc[car] + 1 if row["controller"] == "acc" else 0
+            # A car that comes to ACC from a faster driver needs some seconds to slow down.
+            if on_acc[car] > _SETTLING * SAMPLE_RATE:
                 found["fastest on ACC"] = max(found["fastest on ACC"], float(row["speed"]))
             if float(row["x"]) >= mark and car not in passed:
                 passed.add(car)
