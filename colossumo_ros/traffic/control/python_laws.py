@@ -6,6 +6,7 @@ so SUMO would insert one into the car. Nothing else changes, and an application 
 """
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -18,7 +19,8 @@ from colossumo_ros.traffic.road_users.snapshots import Snapshots
 from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.road_users.vehicles import Vehicles
 
-_WRONG_IN_SUMO = ("consensus", "flatbed")
+_WRONG_IN_SUMO = {"consensus", "flatbed"}
+_CONTROLLER = attrgetter("controller")
 
 
 class PythonLaws:
@@ -34,6 +36,9 @@ class PythonLaws:
     def steer(self, time: float) -> None:
         """Commands each car from its state at this time, as SUMO would within the next step."""
         roster, noisy = self._vehicles.roster, self._snapshots.radar_errors is not None
+        in_use = map(_CONTROLLER, roster.controls)
+        if not (noisy or self._running) and _WRONG_IN_SUMO.isdisjoint(in_use):
+            return
         wanted = {
             name: control
             for name, control in zip(roster.names, roster.controls, strict=True)
