@@ -11,7 +11,7 @@ _ALIGNED, _MATCHED = 3.0, 1.5  # m and m/s of error, within which a car may move
 _SPARE_ROOM = 20.0  # m, for the joining car's length, and since ACC only approaches its gap
 CATCH_UP, HANG_BACK = 5.0, 4.0  # m/s faster and slower than the other car, at most
 _PULL = 0.25  # m/s for each metre out of place
-_CRUISE_BRAKING = 1.5  # m/s^2: the most that cruise control does
+CRUISE_BRAKING = 1.5  # m/s^2: the most that cruise control does
 
 
 def opening_headway(speed: float, least: float) -> float:
@@ -36,9 +36,9 @@ def speed_and_braking(beacon: Beacon, surplus: float, speed: float) -> tuple[flo
     """
     cruise = max(beacon["speed"] + min(max(_PULL * surplus, -HANG_BACK), CATCH_UP), 0)
     its_braking = min(beacon["controller_acceleration"], beacon["acceleration"], 0)
-    correction = min(max(cruise - speed, -_CRUISE_BRAKING), CATCH_UP)
+    correction = min(max(cruise - speed, -CRUISE_BRAKING), CATCH_UP)
     braking = max(its_braking + correction, -HARDEST)
-    return cruise, braking if braking < -_CRUISE_BRAKING - 0.1 else None
+    return cruise, braking if braking < -CRUISE_BRAKING - 0.1 else None
 
 
 def _joining_gap(speed: float) -> float:

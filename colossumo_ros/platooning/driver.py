@@ -244,7 +244,8 @@ class Driver:
         self._follow_by_beacon(now.beacon, wanted)
         same_lane = not lanes and now.beacon.get("edge") == now.state.edge
         if in_place or abs(lanes) > 1:
-            self._lanes.step(lanes, goal.car)
+            # A seeker has agreed nothing with that car, so it leaves it a stranger's gap.
+            self._lanes.step(lanes, *() if self._settings.seek else (goal.car,))
         elif same_lane and not seen and (goal.into_gap or gap < 0):
             self._lanes.make_way()  # the platoon's own cars are in the way
 

@@ -7,7 +7,7 @@ import math
 from collections import deque
 
 from colossumo_ros import Application
-from colossumo_ros.platooning.approach import CATCH_UP, HANG_BACK
+from colossumo_ros.platooning.approach import CATCH_UP, CRUISE_BRAKING, HANG_BACK
 from colossumo_ros.platooning.driver import Driver
 from colossumo_ros.platooning.follower import Follower
 from colossumo_ros.platooning.forms import Beacon
@@ -129,10 +129,9 @@ class Seeking:
         if speed < _FLOWING * usual or spare_speed <= 0:
             return math.inf
         gap = self._follower.gap_to(beacon, state)
-        lanes = beacon.get("lane", state.lane) - state.lane
-        # It lets only a platoon pass, in a faster lane. A lone car may be coming for this one, and
-        # a driver does not overtake on the wrong side.
-        if gap < 0 and (lanes <= 0 or beacon.get("leader") == car or self._vehicle.next_edges):
+        # A car that waited for a platoon to pass would be a slow car to it, and break it up.
+        if gap < max(state.speed - speed, 0) ** 2 / (2 * CRUISE_BRAKING):
             return math.inf
+        lanes = beacon.get("lane", state.lane) - state.lane
         surplus = gap - safe_gap(speed)
         return max(surplus / spare_speed, -surplus / HANG_BACK) + _LANE_CHANGE * abs(lanes)

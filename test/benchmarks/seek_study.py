@@ -19,10 +19,8 @@ from support import Results
 
 LIMIT, MARK = 33.33, 3000  # m/s and m
 SAMPLE_RATE, _SETTLING = 2, 8  # Hz and s
-CASES = [
-    *(f"{road},0,{seek}" for road in ("2,600", "2,1200", "3,1000") for seek in (0, 1)),
-    *(f"2,1200,{loss},{seek}" for loss in (0.1, 0.3) for seek in (0, 1)),
-]
+ROADS = "2,600,0", "3,400,0", "2,1200,0", "3,800,0.1", "2,1200,0.3"
+CASES = [f"{road},{seek}" for road in ROADS for seek in (0, 1)]
 
 
 def motorway(folder, lanes, per_lane, seek):
@@ -31,7 +29,7 @@ def motorway(folder, lanes, per_lane, seek):
     cars = {"per_hour": lanes * per_lane, "lane": "any", "share": 0.7, "application": "cacc"}
     return {
         "sumo": {"network": str(plan.build(folder)), "step": 0.1},
-        "time": 200,
+        "time": 180,
         "sample_rate": SAMPLE_RATE,
         "packet_log": "none",
         "traffic": {"cars": cars | {"platooning": {"seek": seek}}},

@@ -53,11 +53,10 @@ def test_without_the_key_it_stays_alone(simulate, tmp_path):
     }
 
 
-def test_a_car_lets_a_platoon_pass_and_joins_its_back(simulate, tmp_path):
-    cars = [("a", 1, 90, 0.9), ("b", 1, 45, 0.9), ("z", 0, 280, 0.9)]
-    results = drive(simulate, tmp_path, cars)
+def test_a_car_drops_back_behind_a_platoon_beside_it(simulate, tmp_path):
+    results = drive(simulate, tmp_path, [("a", 1, 90, 0.9), ("b", 1, 45, 0.9), ("z", 0, 205, 0.9)])
     assert (platoons(results), results.incidents) == (["abz"], {})
-    assert min(results.column("z", "speed")) == pytest.approx(0.9 * LIMIT - 4, abs=0.5)
+    assert 0.9 * LIMIT - 4.5 < min(results.column("z", "speed")) < 0.9 * LIMIT - 1
 
 
 def test_after_a_silence_it_slows_gently_to_its_drivers_speed(simulate, tmp_path):
