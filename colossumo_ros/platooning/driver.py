@@ -63,6 +63,7 @@ class Driver:
         self.state = "controller" if follows else "unsteered"
         self.reached = False  # the goal
         self.handover_speed = math.inf  # m/s, to which the car slows before its driver takes over
+        self.wide_headway = 0.0  # s that ACC keeps at least, while the car seeks a platoon
 
     def pursue(self, goal: Goal | None) -> None:
         if goal != self._now.goal:
@@ -229,7 +230,7 @@ class Driver:
         self.controls.hand_to_driver()
 
     def _keep_speed(self) -> None:
-        self._use_acc(min(self._now.state.speed, self.handover_speed - _UNDERSHOOT))
+        self._use_acc(min(self._now.state.speed, max(self.handover_speed - _UNDERSHOOT, 0)))
 
     def _take_the_lead(self) -> None:
         self._use_acc(self._speed if self.controls.cruise_speed is None else math.inf)
@@ -323,7 +324,7 @@ class Driver:
     def _use_acc(
         self, cruise: float, headway: float | None = None, braking: float | None = None
     ) -> None:
-        headway = headway or self.controls.safe_headway
+        headway = headway or max(self.controls.safe_headway, self.wide_headway)
         if self._settings.obeys_the_road:
             cruise = min(cruise, self.fastest())
         if self._for_a_rear:

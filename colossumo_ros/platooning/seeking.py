@@ -24,7 +24,9 @@ _LANE_CHANGE = 5.0  # s that the plan allows for each
 _FLOWING = 0.75  # of the speed limit. In slower traffic, lane changes would only feed a jam.
 _LEAST_LIMIT = 16.0  # m/s, so that nobody seeks in a town
 _EARLY = 1.5  # times the usual margin before a lane's end
-_FAR_SLOWER = 12.0  # m/s. SUMO's drivers leave ACC only its usual gap, however fast it comes.
+_FAR_SLOWER = 12.0  # m/s, of a car beside which ACC is not safe
+_TO_CATCH_UP, _WIDEST = 50.0, 3.5  # m beyond its target gap that ACC needs, and s of headway
+_DRIVERS_HEADWAY = 0.8  # s, below which a driver may brake hard
 _REMEMBERED = 8  # cars that it could not join in time, and does not choose again
 
 
@@ -51,8 +53,9 @@ class Seeking:
     def tick(self, busy: bool) -> None:
         """Takes the next step. `busy` says that the car has a manoeuvre of its own."""
         now, follower = self._application.now, self._follower
-        allowed = self._road_allows_acc()
-        self._limit_the_handover(allowed)
+        allowed, driver = self._road_allows_acc(), self._driver
+        driver.handover_speed = self._handover_speed() if allowed else math.inf
+        driver.wide_headway = self._wide_headway() if self._chosen else 0.0
         if busy or not (allowed and self._is_free()):
             self._choose(0, "")
         elif follower.hears_all:
@@ -97,15 +100,21 @@ class Seeking:
         looks = self._follower.hears_all or not (driven or self._v2x.platoon_role == "follower")
         return not (looks and passes_slow_cars(vehicle, by=_FAR_SLOWER))
 
-    def _limit_the_handover(self, allowed: bool) -> None:
-        """Has ACC slow the car to its driver's own speed, which that driver would do abruptly."""
-        state, limit = self._vehicle.state, self._vehicle.road.speed_limit
-        if not (allowed and limit):
-            self._driver.handover_speed = math.inf
-            return
+    def _handover_speed(self) -> float:
+        """Returns the speed at which its driver would not brake hard, given this road and gap."""
+        state, radar = self._vehicle.state, self._vehicle.radar
+        limit = self._vehicle.road.speed_limit or math.inf
         if self._driver.controls.driven and state.acceleration >= 0:
             self._pace = max(self._pace, state.speed / limit)
-        self._driver.handover_speed = self._pace * limit
+        return min(self._pace * limit, radar.gap / _DRIVERS_HEADWAY if radar else math.inf)
+
+    def _wide_headway(self) -> float:
+        """Returns a headway that claims the open road ahead, and yet lets ACC catch up.
+
+        SUMO's drivers cut in at a share of ACC's target gap, however much slower they are.
+        """
+        radar, speed = self._vehicle.radar, max(self._vehicle.state.speed, 1)
+        return min(round((radar.gap - _TO_CATCH_UP) / speed, 1), _WIDEST) if radar else _WIDEST
 
     def _is_free(self) -> bool:
         """Says whether the car is alone, left to itself, and in a lane that suits its route."""
