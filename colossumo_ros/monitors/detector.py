@@ -47,6 +47,8 @@ class Detector(Monitor):
             self._on_edge[name] = passed = position >= self._position
             first_tail = position - survey.distance[row] - roster.cars[row].length
             entered_beyond = first_tail > max(self._position, _AT_THE_START)
+            # A platoon that enters whole may reach beyond the detector at once.
+            entered_beyond = entered_beyond and not self._world.entries.used_the_entry(name)
             if not before.pop(name, entered_beyond) and passed:
                 self._tally.passes(name, time)
         for name, passed in before.items():

@@ -81,8 +81,9 @@ class Trips(Monitor):
         member = Member(*entries.origin(name), car.type.name, car.has_radio)
         self._tally.enter(name, member)
         self._tally.has_throughput |= member.kind == "flow"
-        state, wait = self._vehicles.last_seen(name).state, round(entries.enter(name, step), 3)
-        self._going[name] = _Going(car, member, time, time, wait, waited=wait > _HELD_UP)
+        state, wait = self._vehicles.last_seen(name).state, entries.enter(name, step)
+        delay, wait = (None, 0.0) if wait is None else (round(wait, 3), round(wait, 3))
+        self._going[name] = _Going(car, member, time, time, delay, waited=wait > _HELD_UP)
         self._any_waited |= wait > _HELD_UP
         self._ledger.add(
             name,
@@ -189,7 +190,8 @@ class Trips(Monitor):
         self._log.recorder.trip(trip)
         totals = self._tally.of(name)
         totals.add(VEHICLES.name)
-        add_trip(totals, trip, self._tally.since)
+        # A trip that began before the measuring, or in mid-route, has no travel time.
+        add_trip(totals, trip, np.inf if going.entry_delay is None else self._tally.since)
         # The totals that are no figures tell results/limits.py what held the traffic up.
         if going.entry_delay is not None:
             totals.add(ENTRY_DELAY.name, going.entry_delay)

@@ -22,7 +22,7 @@ def platooning_of(scenario: Scenario) -> dict[str, Platooning]:
     return {
         name: settings or Platooning()
         for name, (application, settings) in sources.items()
-        if settings or _is_cacc(application)
+        if settings or is_cacc(application)
     }
 
 
@@ -34,7 +34,7 @@ def check_step(platooning: Mapping[str, Platooning], clock: Clock) -> None:
         )
 
 
-def _is_cacc(application: str | None) -> bool:
+def is_cacc(application: str | None) -> bool:
     with contextlib.suppress(InputError):  # on a testbed, only the nodes may be able to load it
         if application not in (None, EXTERNAL):
             return hasattr(load_application(str(application)), "start_maneuver")

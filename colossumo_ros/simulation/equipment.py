@@ -1,6 +1,7 @@
 """Decides which vehicles have a radio, and what their applications are told."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -9,9 +10,10 @@ from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Arrival, Setup
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
-from colossumo_ros.scenario.platooning import CONFIGS_OWN, platooning_of
+from colossumo_ros.scenario.platooning import CONFIGS_OWN, is_cacc, platooning_of
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.options import Warn
+from colossumo_ros.traffic.demand.entering_platoons import EnteringPlatoons
 from colossumo_ros.traffic.demand.placement import Platoon
 from colossumo_ros.traffic.road_users.its_stations import ItsStations
 from colossumo_ros.traffic.vehicle_types import CAR
@@ -39,6 +41,11 @@ class Equipment:
         self._script = world.script
         self._setup = setup
         self._platoons = {car: platoon for platoon in world.platoons for car in platoon.cars}
+        self._flows, self._set_formation = world.flows, world.set_formation
+        for name, flow in world.flows.items():
+            if is_cacc(flow.settings.application):
+                may_join = partial(self._may_enter_in_a_platoon, flow.settings.equipped_share)
+                flow.platoons = EnteringPlatoons(world.session, self._platooning[name], may_join)
 
     def arrival(self, name: str) -> Arrival | None:
         """Returns what a vehicle or station that has just entered runs, if anything."""
@@ -78,9 +85,22 @@ class Equipment:
                 "car, van, bus or truck, or has Plexe's car-following model in its own type",
                 "cannot platoon",
             )
-        told = _told(alone, 0)
+        told = _told(self._with_its_mates(alone, source), 0)
         told["platoon"]["max_size"] = settings.max_size if able else 1
         return self._arrival(name, "platoon" if able else kind, application, told)
+
+    def _may_enter_in_a_platoon(self, share: float, name: str) -> bool:
+        return name not in self._applications and self._is_among(share, name)
+
+    def _with_its_mates(self, alone: Platoon, source: str) -> Platoon:
+        """Returns the platoon in which a car has just entered, and sets the car up for it."""
+        name, flow = alone.name, self._flows.get(source)
+        if not (flow and flow.platoons and (cars := flow.platoons.entered.get(name))):
+            return alone
+        self._set_formation(name, tuple(cars))
+        if name != cars[0]:
+            self._automation.start_following(name)
+        return msgspec.structs.replace(alone, name=cars[0], cars=cars)
 
     def _pedestrian(self, name: str) -> Arrival | None:
         scenario = self._scenario

@@ -22,17 +22,14 @@ class _Usual(NamedTuple):
     headway: float
     min_gap: float
     acceleration: float
-    imperfection: float
-    # Plexe's driver is a Krauss that never dawdles. It needs this much more headway, in seconds,
-    # to pass as few cars as the model does.
+    # Plexe's driver is a Krauss. It needs this much more headway, in seconds, to pass as few cars
+    # as the model does.
     plexe_margin: float
 
 
 _USUAL = {
-    "krauss": _Usual(
-        headway=1.4, min_gap=2.5, acceleration=1.5, imperfection=0.1, plexe_margin=0.1
-    ),
-    "idm": _Usual(headway=1.0, min_gap=2.0, acceleration=2.3, imperfection=0.0, plexe_margin=0.5),
+    "krauss": _Usual(headway=1.5, min_gap=2.5, acceleration=1.5, plexe_margin=0.0),
+    "idm": _Usual(headway=1.0, min_gap=2.0, acceleration=2.3, plexe_margin=0.5),
 }
 
 
@@ -43,7 +40,6 @@ class Habits(NamedTuple):
     min_gap: float
     acceleration: float
     deceleration: float
-    imperfection: float
     plexe_headway: float  # while it leads a platoon
 
 
@@ -55,7 +51,7 @@ class DriverSettings(Section, frozen=True, omit_defaults=True):
     min_gap: Annotated[float, Meta(ge=0.1, le=20)] | None = None
     acceleration: Annotated[float, Meta(ge=0.1, le=10)] | None = None
     deceleration: Annotated[float, Meta(ge=0.5, le=12)] | None = None
-    imperfection: Share | None = None
+    imperfection: Share = 0.0
     speed_spread: Annotated[float, Meta(ge=0, le=0.5)] | None = None
 
     def __post_init__(self) -> None:
@@ -72,6 +68,5 @@ class DriverSettings(Section, frozen=True, omit_defaults=True):
             self.min_gap or (_BICYCLES_GAP if kind.vehicle_class == "bicycle" else usual.min_gap),
             min(self.acceleration or usual.acceleration, kind.acceleration),
             min(self.deceleration or DRIVER_BRAKING, kind.deceleration),
-            usual.imperfection if self.imperfection is None else self.imperfection,
             headway + usual.plexe_margin,
         )

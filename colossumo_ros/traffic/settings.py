@@ -203,6 +203,7 @@ class FlowSettings(Section, frozen=True):
     application: str | None = None
     type: str | dict[str, NonNegative] = SUMO_CAR.name  # or several, each with its share
     driver: Model | DriverSettings = "krauss"
+    fill: bool = False  # its route is already flowing at the start
     platooning: Platooning | None = None  # None: the defaults for cacc, and none for others
 
     def __post_init__(self) -> None:

@@ -123,7 +123,7 @@ class World:
         self._laws = PythonLaws(vehicles, self.snapshots, self.clock.step_length, has_traffic)
         self._inserter = PlatoonInserter(session, vehicles, self.platoons)
         self.profiles = Profiles(session, vehicles)
-        self.entries = Entries(session, self.flows, self.platoons)
+        self.entries = Entries(session, self.flows, self.platoons, seed)
 
     def advance(self, step: int) -> tuple[list[str], list[str]]:
         """Runs one step, and returns the vehicles that entered and those that left."""
@@ -135,6 +135,8 @@ class World:
             raise self._failure(error, step) from None
         self.time = time
         platoons = inserter.after_step(step) if inserter.waiting else ()
+        if self.flows:
+            self.entries.after_step(step)
         self.teleported = simulation.getStartingTeleportIDList()
         changes = _NO_CHANGE
         if self.script:
@@ -231,8 +233,8 @@ class World:
         self._laws.steer(self.clock.time(step - 1))
         if self._inserter.waiting:
             self._inserter.before_step(step)
-        for flow in self.flows.values():
-            flow.add_cars(step * self.clock.step_length)
+        if self.flows:
+            self.entries.before_step(step)
         for crowd in self._crowds:
             while crowd.next_time <= step * self.clock.step_length:
                 crowd.add_pedestrian()

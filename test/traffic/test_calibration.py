@@ -65,14 +65,14 @@ def behind_a_slow_car(simulate, tmp_path, traffic, platoons=None):
 def test_each_flow_has_its_own_driver(simulate, tmp_path):
     drivers = {"near": {"headway": 0.8, "min_gap": 1}, "far": {"headway": 2, "min_gap": 4}}
     flow = {"route": ["road"], "per_hour": 500}
-    traffic = {name: flow | {"driver": own | {"imperfection": 0}} for name, own in drivers.items()}
+    traffic = {name: flow | {"driver": own} for name, own in drivers.items()}
     results = behind_a_slow_car(simulate, tmp_path, traffic)
     assert results.column("near.0", "gap")[-1] == pytest.approx(1 + 0.8 * 10, abs=0.3)
     assert results.column("far.0", "gap")[-1] == pytest.approx(4 + 2 * 10, abs=0.3)
 
 
 @pytest.mark.parametrize(
-    ("driver", "gap"), [("krauss", 2.5 + 15), ("idm", 2 + 15), ({"headway": 2.4}, 2.5 + 25)]
+    ("driver", "gap"), [("krauss", 2.5 + 15), ("idm", 2 + 15), ({"headway": 2.5}, 2.5 + 25)]
 )
 def test_a_car_that_leads_keeps_its_drivers_calibration(simulate, tmp_path, driver, gap):
     flow = {"route": ["road"], "per_hour": 1200, "application": "cacc", "driver": driver}
@@ -88,7 +88,7 @@ def test_a_platoons_driver_is_calibrated_alike(simulate, tmp_path):
 
 
 def test_drivers_with_no_spread_all_keep_the_limit(simulate, tmp_path):
-    flow = {"route": ["road"], "per_hour": 900, "driver": {"speed_spread": 0, "imperfection": 0}}
+    flow = {"route": ["road"], "per_hour": 900, "driver": {"speed_spread": 0}}
     rows = simulate(scenario_file(tmp_path, ROAD, {"f": flow}, time=30)).rows("vehicles")
     fastest = {}
     for row in rows:

@@ -19,6 +19,7 @@ from colossumo_ros.traffic.sumo.sumo_types import Role, driver_number, parts_of,
 from colossumo_ros.traffic.vehicle_types import CAR
 
 _INTO_SAFE_GAPS = 512  # a bit of SUMO's lane-change modes
+_LITTLE_TOO_FAST = 1.0  # m/s
 _ROOM_ENOUGH = 0.85  # of its own driver's headway; with less, that driver would brake hard
 
 
@@ -79,6 +80,15 @@ class Automation:
         tune(control, alone, 0, leads=False)
         self._limits.watch(name)
 
+    def start_following(self, name: str) -> None:
+        """Hands a car that has entered in a platoon to its controller, as cacc expects."""
+        self.engage(name)
+        control, settings = self._vehicles.cars[name].control, self._settings[name].settings
+        self._driving.set_controller(name, control, (settings.controller_in_sumo,))
+        self._driving.set_safety_checks(name, control, (False,))
+        if control.controller == "custom":
+            control.model.fix_acceleration(0.0)  # until its first command, which may come late
+
     def hand_back(self, survey: Survey, changing_lane: Container[str]) -> None:
         """Gives each lone vehicle with room ahead its own driver. Call it after each survey."""
         for name, own in list(self._engaged.items()):
@@ -89,7 +99,10 @@ class Automation:
             state, radar = survey.states[row], survey.radars[row]
             room = STANDSTILL_GAP + _ROOM_ENOUGH * own.headway * state.speed
             # In a junction, another driver may not keep what this one has begun.
-            if (not radar or radar.gap >= room) and not state.edge.startswith(":"):
+            if (radar and radar.gap < room) or state.edge.startswith(":"):
+                continue
+            # A driver that dawdles would shed all its excess speed within a second.
+            if state.speed <= self._vehicle.getAllowedSpeed(name) + _LITTLE_TOO_FAST:
                 control.disengage(self._engaged.pop(name).type)
                 self._vehicle.setLaneChangeMode(name, own.lane_change_mode)
                 self._vehicle.setSpeedMode(name, own.speed_mode)

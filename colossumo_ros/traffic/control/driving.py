@@ -5,7 +5,7 @@ from typing import Any
 
 from colossumo_ros.core.commands import FEEDS, Command, check_kind
 from colossumo_ros.core.errors import CommandError
-from colossumo_ros.core.state import State
+from colossumo_ros.core.state import DRIVER_BRAKING, State
 from colossumo_ros.traffic.control.lane_changes import LaneChanges
 from colossumo_ros.traffic.network.roads import Roads
 from colossumo_ros.traffic.road_users.control import Control
@@ -221,6 +221,11 @@ class Driving:
         vehicle, driven = self._vehicle, control.controller == "driver"
         if control.controlled_type:
             vehicle.setType(name, control.driver_type if driven else control.controlled_type)
+            if control.can_platoon and not driven:
+                # Others enter and merge behind a car only if they could stop when it used all of
+                # `decel`, which leaves 100 m free on a motorway. They follow it by its apparent
+                # braking, so they may do those by that too. Its engine keeps the full brakes.
+                vehicle.setDecel(name, DRIVER_BRAKING)
             # A new top speed makes SUMO forget the model's keys too, so it comes before `restore`.
             self._keep_top_speed(name, control)
             control.model.restore()

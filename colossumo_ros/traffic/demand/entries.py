@@ -1,10 +1,11 @@
-"""Tracks where each vehicle comes from, how long it waited to enter, and which never did."""
+"""Lets flows in, and tracks each vehicle's origin, its wait to enter, and which never did."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from colossumo_ros.traffic.demand.filling import fill
 from colossumo_ros.traffic.demand.flows import Flow
 from colossumo_ros.traffic.demand.placement import Platoon
 from colossumo_ros.traffic.sumo.session import Session
@@ -23,7 +24,7 @@ _CONFIG = Origin("flow", "config")
 
 class Entries:
     def __init__(
-        self, session: Session, flows: Mapping[str, Flow], platoons: Sequence[Platoon]
+        self, session: Session, flows: Mapping[str, Flow], platoons: Sequence[Platoon], seed: int
     ) -> None:
         self._sumo, self._clock, self._flows = session.sumo, session.clock, flows
         self._platoons = platoons  # A script may append its own platoons during the run.
@@ -31,13 +32,18 @@ class Entries:
         self._absent = set(self._planned)
         self._config_flows: set[str] = set()
         self._pending: set[str] = set()
-        self._inputs = session.inputs
+        self._session, self._seed = session, seed
+        self._filled: set[str] = set()  # the cars that were on their routes from the start
         self.configs_step: float | None = None  # It is known once a config's vehicle has entered.
         self.drops = float(self._sumo.simulation.getOption("max-depart-delay")) >= 0
 
     def is_ours(self, name: str) -> bool:
         """Says whether the scenario added this vehicle, and not a config or a script."""
         return name in self._planned or self._flow_of(name) is not None
+
+    def used_the_entry(self, name: str) -> bool:
+        """Says whether this is a flow's car that came in at the start of its route."""
+        return self._flow_of(name) is not None and name not in self._filled
 
     def origin(self, name: str) -> Origin:
         platoon = self._planned.get(name)
@@ -50,8 +56,11 @@ class Entries:
             self._config_flows.add(flow)
         return Origin("flow", flow) if self.is_ours(name) or flow in self._config_flows else _CONFIG
 
-    def enter(self, name: str, step: int) -> float:
-        """Notes that a vehicle has entered at this step, and returns the seconds that it waited."""
+    def enter(self, name: str, step: int) -> float | None:
+        """Notes that a vehicle has entered at this step, and returns the seconds that it waited.
+
+        A car that fills a route at the start has used no entry, and gets None.
+        """
         self._pending.discard(name)
         if platoon := self._planned.get(name):
             self._absent.discard(name)
@@ -59,8 +68,29 @@ class Entries:
         flow = self._flow_of(name)
         if flow and name in flow.due:
             return step * self._clock.step_length - flow.due.pop(name)
-        self.configs_step = self._inputs.configs_step
+        if name in self._filled:
+            return None
+        self.configs_step = self._session.inputs.configs_step
         return self._sumo.vehicle.getDepartDelay(name)
+
+    def before_step(self, step: int) -> None:
+        """Hands SUMO the flows' cars that are due."""
+        if step == 1:
+            filled = [flow for flow in self._flows.values() if flow.settings.fill]
+            self._filled = set(fill(self._session, filled, self._seed))
+        for flow in self._flows.values():
+            flow.add_cars(step * self._clock.step_length)
+
+    def after_step(self, step: int) -> None:
+        """Puts followers behind the leaders that have entered."""
+        for flow in self._flows.values():
+            if flow.platoons:
+                flow.platoons.after_step(self._sumo.simulation.getDepartedIDList())
+        if step == 1:
+            # A car that found no room at once would later appear in the middle of the traffic.
+            for name in sorted(self._waiting_in_sumo() & self._filled):
+                self._sumo.vehicle.remove(name)
+                self._flows[self.origin(name).name].drop(name)
 
     def dropped(self) -> list[Origin]:
         """Returns the origin of each vehicle that SUMO gave up on in this step.
@@ -69,9 +99,9 @@ class Entries:
         """
         before, self._pending = self._pending, self._waiting_in_sumo()
         gone = sorted(before - self._pending)
-        for name in gone:
+        for name in list(gone):
             if flow := self._flow_of(name):
-                flow.due.pop(name, None)
+                gone += flow.drop(name)
         return list(map(self.origin, gone))
 
     def waiting(self, step: int) -> Counter[Origin]:

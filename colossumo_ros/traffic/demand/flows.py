@@ -6,12 +6,14 @@ import random
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.settings import derive_seed
+from colossumo_ros.traffic.demand.entering_platoons import EnteringPlatoons, NewCar
 from colossumo_ros.traffic.network.roads import Roads
 from colossumo_ros.traffic.settings import FlowSettings
 from colossumo_ros.traffic.sumo.session import Session
 from colossumo_ros.traffic.sumo.sumo_types import sumo_type
 
 _RANDOM_TRIPS = 60
+_BUSY = 2.0  # s at the speed limit, within which a car makes an entry busy
 _MOST_WAITING = 500  # cars of one flow, since SUMO tries to insert each of them at every step
 
 
@@ -32,50 +34,99 @@ class Flow:
         self._sumo = session.sumo
         self._random = random.Random(derive_seed(seed, f"traffic/{name}"))
         roads = roads.for_class(session.types[next(iter(settings.type_shares))].vehicle_class)
+        self.roads = roads
         routes = [roads.way(settings.route).edges] if settings.route else self._trips(roads)
         if isinstance(settings.lane, int):
             for edge, *_ in routes:
                 if settings.lane not in roads.car_lanes[edge]:
                     raise InputError(f"edge {edge} has no lane {settings.lane} for {roads.user}")
         self.edges = {edge for route in routes for edge in route}
-        self._routes = [f"colossumo.{name}/{number}" for number in range(len(routes))]
-        for route, edges in zip(self._routes, routes, strict=True):
+        self.routes = {f"colossumo.{name}/{number}": edges for number, edges in enumerate(routes)}
+        self._route_names = list(self.routes)
+        for route, edges in self.routes.items():
             self._sumo.route.add(route, edges)
-        driver, shares = session.drivers.index(settings.driver_settings), settings.type_shares
-        self._types = [sumo_type("traffic", session.types[kind], driver) for kind in shares]
-        self._shares = list(shares.values())
+        self._driver = session.drivers.index(settings.driver_settings)
+        self._types = [session.types[kind] for kind in settings.type_shares]
+        self._shares = list(settings.type_shares.values())
         # Types have their own draws, so that a change of types leaves the arrival times alone.
         self._type_draws = random.Random(derive_seed(seed, f"types/{name}"))
         self._count = 0
         self.next_time = headway(settings.per_hour, self._random)  # s since the run began
         self.due: dict[str, float] = {}  # the time at which each car that still waits was due
+        self.platoons: EnteringPlatoons | None = None  # only if its cars run cacc
 
     def add_cars(self, time: float) -> None:
         """Hands SUMO the cars that are due by this time."""
+        lane = self.settings.lane
         while self.next_time <= time and len(self.due) < _MOST_WAITING:
-            self._add_car()
+            route = self._random.choice(self._route_names)
+            car = self.next_car(route, self._type_draws)
+            self.due[car.name] = self.next_time
+            self.next_time += headway(self.settings.per_hour, self._random)
+            if self.platoons and self.add_as_follower(car, *self._entry(route)):
+                continue
+            self.add(
+                car,
+                departLane="best" if lane is None else "free" if lane == "any" else str(lane),
+                departSpeed=self._entry_speed(self.routes[route][0]),
+            )
 
-    def _add_car(self) -> None:
-        lane, name = self.settings.lane, f"{self.name}.{self._count}"
-        self.due[name] = self.next_time
-        self._sumo.vehicle.add(
-            name,
-            self._random.choice(self._routes),
-            self._type_draws.choices(self._types, self._shares)[0],
-            departLane="best" if lane is None else "free" if lane == "any" else str(lane),
-            # IDM finds any gap safe at a crawl, so a busy entry would let cars in only at rest.
-            departSpeed="max" if self.settings.driver_settings.model == "krauss" else "avg",
-        )
+    def next_car(self, route: str, draws: random.Random) -> NewCar:
+        """Draws the type of the next car. Its name stays free until the car is added."""
+        kind = draws.choices(self._types, self._shares)[0]
+        name = f"{self.name}.{self._count}"
+        return NewCar(name, route, sumo_type("traffic", kind, self._driver), kind)
+
+    def add(self, car: NewCar, **departure: str) -> None:
+        self._sumo.vehicle.add(car.name, car.route, car.sumo_type, **departure)
         self._count += 1
-        self.next_time += headway(self.settings.per_hour, self._random)
+        if self.platoons:
+            self.platoons.lead(car)
+
+    def add_as_follower(self, car: NewCar, limit: float, room: float) -> float | None:
+        """Adds a car to the last one's platoon, if it can, and returns the length of that."""
+        length = self.platoons.join(car, limit, room) if self.platoons else None
+        if length:
+            self._count += 1
+        return length
+
+    def drop(self, name: str) -> list[str]:
+        """Forgets a car that will never enter, and returns the followers that go with it."""
+        followers = [car.name for car in self.platoons.release(name)[1:]] if self.platoons else []
+        for car in (name, *followers):
+            self.due.pop(car, None)
+        return followers
 
     def backlog(self, time: float) -> int:
         """Counts the cars that are due by this time, but have not been handed to SUMO yet."""
         draws, due, count = copy.copy(self._random), self.next_time, 0
         while due <= time:
-            draws.choice(self._routes)  # `_add_car` draws a route between two headways too.
+            draws.choice(self._route_names)  # `add_cars` draws a route between two headways too.
             due, count = due + headway(self.settings.per_hour, draws), count + 1
-        return count
+        return count + (self.platoons.followers if self.platoons else 0)
+
+    def _entry_speed(self, edge: str) -> str:
+        """Chooses SUMO's rule for the speed at which a car enters.
+
+        With `max`, it enters as soon as any speed is safe, so each car at a busy entry would be
+        slower than the last, and the entry would be a jam. IDM finds any gap safe at a crawl.
+        """
+        lane = self.settings.lane
+        lanes = [lane] if isinstance(lane, int) else self.roads.car_lanes[edge]
+        if len(self.due) > 1 or all(self._is_busy(f"{edge}_{index}") for index in lanes):
+            return "last"  # It waits until it can keep up with the car ahead.
+        return "max" if self.settings.driver_settings.model == "krauss" else "avg"
+
+    def _is_busy(self, lane: str) -> bool:
+        cars = self._sumo.lane.getLastStepVehicleIDs(lane)  # The rearmost comes first.
+        near = _BUSY * self._sumo.lane.getMaxSpeed(lane)
+        return bool(cars) and self._sumo.vehicle.getLanePosition(cars[0]) < near
+
+    def _entry(self, route: str) -> tuple[float, float]:
+        """Returns the highest speed limit on a route's first edge, and the room for a platoon."""
+        roads, edge = self.roads, self.routes[route][0]
+        limit = max(roads.speed_limit(edge, lane) for lane in roads.car_lanes[edge])
+        return limit, roads.length(edge) - 1
 
     def _trips(self, roads: Roads) -> list[list[str]]:
         edges = [edge for edge in roads.car_lanes if roads.length(edge) > 10]

@@ -168,13 +168,13 @@ def _flow_roles(
     if "default.emergencydecel" not in asked or kind.deceleration != CAR.deceleration:
         usual["emergencyDecel"] = _hardest_braking(kind)
     habits = driver.habits(kind)
-    usual |= {"tau": habits.headway, "minGap": habits.min_gap, "sigma": habits.imperfection}
+    usual |= {"tau": habits.headway, "minGap": habits.min_gap, "sigma": driver.imperfection}
     usual |= {"accel": habits.acceleration, "decel": habits.deceleration}
     usual |= _drivers_limits(kind) | {"color": "200,200,200"}
     if driver.speed_spread is not None:
         usual["speedDev"] = driver.speed_spread
     if driver.model == "idm":
         usual["carFollowModel"] = "IDM"
-    elif "default.action-step-length" not in asked:
+    elif driver.imperfection and "default.action-step-length" not in asked:
         usual["sigmaStep"] = _DAWDLING_STEP
     return {"traffic": usual, "steered": usual | {"timeToTeleport": -1}}
