@@ -20,7 +20,7 @@ class CarReader:
         vehicle, sumo_type = self._vehicle, self._vehicle.getTypeID(name)
         control.enter(self._has_plexe(control, sumo_type.partition("@")[0]))
         dawdling = 0.0
-        # A config's driver may dawdle afresh at every step, which ours do not.
+        # Our own drivers hold each draw of their dawdling, so it needs no smoothing.
         if not (control.plexe or parts_of(sumo_type)):
             dawdling = max(vehicle.getImperfection(name), 0) * vehicle.getAccel(name)
         kind, build = self._type_of(sumo_type), self._build(name, sumo_type)
