@@ -2,7 +2,7 @@
 
 from colossumo_ros import Controller, Vehicle
 from colossumo_ros.controllers.catalogue import LAWS
-from colossumo_ros.core.spacing import DEFAULT_HEADWAY, STANDSTILL_GAP, spacing_law
+from colossumo_ros.core.spacing import DEFAULT_HEADWAY, spacing_law
 from colossumo_ros.platooning.guard import SAFE_HEADWAY
 from colossumo_ros.platooning.settings import Settings
 

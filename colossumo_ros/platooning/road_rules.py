@@ -108,7 +108,7 @@ def invites_a_cut_in(vehicle: Vehicle, target_gap: float) -> bool:
 
 
 def passes_slow_cars(vehicle: Vehicle, reach: float = math.inf, by: float = _MUCH_SLOWER) -> bool:
-    """Says whether a car slower `by` m/s is in this lane or the next, within `reach` metres ahead."""
+    """Says whether a car slower `by` m/s is in this lane or the next, within `reach` m ahead."""
     state, road = vehicle.state, vehicle.road
     if road.left_lane is None and road.right_lane is None:
         return False

@@ -18,7 +18,7 @@ from colossumo_ros.platooning.road_rules import lane_ends_soon, must_stop, passe
 from colossumo_ros.platooning.settings import Settings
 
 _PAUSE = 3.0  # s between two rounds of listening
-_SILENCE = 1.5  # s, after which the chosen car is given up
+_SILENCE = 1.0  # s beyond the fallback's limit, after which the chosen car is given up
 _FURTHEST, _SPARE_TIME = 45.0, 15.0  # s that the way may take by plan, and beyond the plan
 _LANE_CHANGE = 5.0  # s that the plan allows for each
 _FLOWING = 0.75  # of the speed limit. In slower traffic, lane changes would only feed a jam.
@@ -53,7 +53,8 @@ class Seeking:
     def tick(self, busy: bool) -> None:
         """Takes the next step. `busy` says that the car has a manoeuvre of its own."""
         now, follower = self._application.now, self._follower
-        allowed, driver = self._road_allows_acc(), self._driver
+        driver = self._driver
+        allowed = not driver.controls.commanded and self._road_allows_acc()
         driver.handover_speed = self._handover_speed() if allowed else math.inf
         driver.wide_headway = self._wide_headway() if self._chosen else 0.0
         if busy or not (allowed and self._is_free()):
@@ -117,14 +118,14 @@ class Seeking:
         return min(round((radar.gap - _TO_CATCH_UP) / speed, 1), _WIDEST) if radar else _WIDEST
 
     def _is_free(self) -> bool:
-        """Says whether the car is alone, left to itself, and in a lane that suits its route."""
-        alone = len(self._v2x.formation) == 1
-        return alone and not self._driver.controls.commanded and self._vehicle.road.lane_end is None
+        """Says whether the car is alone, and in a lane that suits its route."""
+        return len(self._v2x.formation) == 1 and self._vehicle.road.lane_end is None
 
     def _is_still_in_reach(self) -> bool:
-        if self._follower.silence(self._chosen) > _SILENCE:
+        follower = self._follower
+        if follower.silence(self._chosen) > follower.limit + _SILENCE:
             return False
-        beacon = self._follower.front_beacon(_SILENCE)
+        beacon = follower.front_beacon(math.inf)
         return beacon is None or math.isfinite(self._time_to_reach(self._chosen, beacon))
 
     def _time_to_reach(self, car: str, beacon: Beacon) -> float:

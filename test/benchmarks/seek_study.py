@@ -61,7 +61,9 @@ def count(results, mark=MARK):
         follows = {row["vehicle"]: follows.get(row["vehicle"]) for row in rows}
         for row in rows:
             car, before = row["vehicle"], last.get(row["vehicle"], row)
-            found["firm brakings"] += float(row["acceleration"]) < -3 <= float(before["acceleration"])
+            found["firm brakings"] += (
+                float(row["acceleration"]) < -3 <= float(before["acceleration"])
+            )
             found["lane changes"] += row["lane"] != before["lane"]
             on_acc[car] = on_acc[car] + 1 if row["controller"] == "acc" else 0
             # A car that comes to ACC from a faster driver needs some seconds to slow down.
