@@ -1,4 +1,4 @@
-# More cars than one lane of a motorway can pass. Those with a radio form platoons, so more get through.
+# More cars than a lane drop can pass. Those with a radio form platoons, and so more get through.
 # For the capacity: colossumo sweep motorway --vary traffic.cars.share=0,0.5,1 --seeds 5
 sumo:
   network: motorway.net.xml

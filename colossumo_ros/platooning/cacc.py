@@ -149,6 +149,8 @@ class Cacc(Application):
         }
         if self._pairing or self._junctions:
             handlers["platoon_request"] = self._arbiter.hear_list_request
+        if self._pairing:
+            handlers["platoon_open"] = self._pairing.hear_open_request
         for message_type in handlers:
             self.v2x.listen_by_default(message_type)
         return handlers

@@ -82,6 +82,12 @@ class ListRequest(Struct):
     max_size: int = 0  # only from cars that form platoons as they drive
 
 
+class OpenRequest(Struct):
+    """A `platoon_open`, from a car whose lane ends, to the one that is to let it in."""
+
+    vehicle: str
+
+
 class Missing(Struct):
     """A follower's `platoon_missing`, or a leader's `platoon_roll_call`."""
 

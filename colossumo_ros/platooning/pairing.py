@@ -8,11 +8,12 @@ claim on a formation, which is asked for again and again, so a lost packet only 
 import math
 from typing import Any
 
-from colossumo_ros import Application
+from colossumo_ros import Application, V2XMessage
 from colossumo_ros.platooning.arbiter import REQUEST_INTERVAL, hears
 from colossumo_ros.platooning.driver import Driver
 from colossumo_ros.platooning.follower import Follower
-from colossumo_ros.platooning.forms import Beacon
+from colossumo_ros.platooning.forms import Beacon, OpenRequest, read
+from colossumo_ros.platooning.merging import Merging
 from colossumo_ros.platooning.road_rules import (
     car_on_radar,
     lane_ends_soon,
@@ -53,6 +54,7 @@ class Pairing:
         self._max_size, self._top_speed = settings.max_size, settings.speed or 0.0
         self._sensor_range = self._vehicle.sensor_settings.range
         self._next_look = 0.0
+        self._merging = Merging(application)
         self._front, self._since = "", 0.0
         self._heard: dict[str, float] = {}  # when a leader last had word of each follower
 
@@ -71,16 +73,23 @@ class Pairing:
             if now >= self._next_look:
                 self._next_look = now + REQUEST_INTERVAL
                 self._drop_the_silent()
+                self._merging.ask_for_room()
                 follower.watch("" if follower.ahead else self._car_ahead())
             return
         self._heard = {}
         if follower.front != self._front:
             self._front, self._since = follower.front, now
         if not self._v2x.next_maneuver and self._must_part():
-            formation = self._v2x.formation
-            self._v2x.set_formation(formation[formation.index(self._vehicle.id) :])
-            self._next_look = now + _SETTLING
-            self._driver.steer()
+            self._part()
+
+    def hear_open_request(self, message: V2XMessage) -> None:
+        """Leaves the car to its driver, who makes room, for as long as another asks for that."""
+        request = read(message, OpenRequest)
+        if not request or request.vehicle != self._vehicle.id or self._v2x.next_maneuver:
+            return
+        self._next_look = self._application.now + _SETTLING
+        if self._v2x.platoon_role == "follower":
+            self._part()
 
     def hear_beacon(self, sender: str, beacon: Beacon) -> None:
         """Asks to join the watched car's platoon, if its beacon fits. Each look asks once."""
@@ -92,6 +101,12 @@ class Pairing:
         if leader and fits and abs(speeds[0] - speeds[1]) < _SIMILAR and self._goes_my_way(beacon):
             request = {"behind": sender, "cars": formation, "max_size": self._max_size}
             self._v2x.send(leader, "platoon_request", request)
+
+    def _part(self) -> None:
+        formation = self._v2x.formation
+        self._v2x.set_formation(formation[formation.index(self._vehicle.id) :])
+        self._next_look = self._application.now + _SETTLING
+        self._driver.steer()
 
     def _drop_the_silent(self) -> None:
         """Cuts the formation at the first silent follower, which has parted and cannot say so."""

@@ -46,7 +46,7 @@ def test_no_bundled_application_is_upset_by_a_stranger(simulate, tmp_path, scena
 
         TYPES = '''beacon maneuver_request maneuver_reply platoon_missing platoon_command
             platoon_status coordinated_maneuver emergency merge_slot merge_request position
-            detections'''.split()
+            platoon_open detections'''.split()
         CONTENTS = [{}, {"hello": 1}, {"kind": "join", "id": 3}, {"time": "soon", "position": 4}]
 
         class Stranger(Application):
