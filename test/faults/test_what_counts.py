@@ -140,13 +140,13 @@ def test_a_hard_braking_and_a_stall_count_at_any_share(simulate, tmp_path, share
     assert [(e["vehicle"], e["duration"]) for e in results.events("stall")] == [("first", 300)]
 
 
-@pytest.mark.parametrize("share", [0, thorough(1)])
-def test_the_entry_is_named_as_the_limit(case, share):
-    changes = {"traffic.cars.share": share, "warm_up": 0}
+@pytest.mark.parametrize(("share", "demand"), [(0, 4500), thorough(1, 6300)])
+def test_the_entry_is_named_as_the_limit(case, share, demand):
+    changes = {"traffic.cars.share": share, "traffic.cars.per_hour": demand, "warm_up": 0}
     results = case("entry-limits-throughput", changes)
     summary, trips = results.summary, results.rows("trips")
     assert summary["unserved"] > 25
-    assert summary["vehicles"] + summary["unserved"] == pytest.approx(4500 * 80 / 3600, abs=20)
+    assert summary["vehicles"] + summary["unserved"] == pytest.approx(demand * 80 / 3600, abs=20)
     waits = [float(trip["entry_delay"]) for trip in trips]
     assert summary["entry_delay"] == pytest.approx(sum(waits) / len(waits), abs=1e-3)
     assert sum("throughput measures the entry" in text for text in results.verdict) == 1

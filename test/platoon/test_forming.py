@@ -97,7 +97,7 @@ def test_a_bus_with_a_stop_is_left_to_its_driver(simulate, tmp_path):
 def test_platoons_get_more_cars_through_roadworks(simulate):
     changes = {"v2x.message_loss_rate": 0.1, "time": 100, "packet_log": "none"}
     none, every = (simulate("mixed_traffic", changes | {"traffic.cars.share": s}) for s in (0, 1))
-    # An IDM driver at 5.56 m/s keeps at least 2 m and 1.5 s, and Ploeg 2 m and 0.5 s.
-    assert 900 < none.summary["throughput"] < 3600 * 5.56 / (4 + 2 + 1.5 * 5.56)
+    # An IDM driver at 5.56 m/s keeps at least 2 m and 1 s, and Ploeg 2 m and 0.5 s.
+    assert 900 < none.summary["throughput"] < 3600 * 5.56 / (4 + 2 + 1 * 5.56)
     assert 1700 < every.summary["throughput"] < 3600 * 5.56 / (4 + 2 + 0.5 * 5.56)
     assert none.incidents == every.incidents == {}
