@@ -6,26 +6,27 @@ import time
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from colossumo_ros.cli.arguments import add_scenario_flags, between, scenario_changes
+from colossumo_ros.cli.arguments import (
+    add_repeatable,
+    add_scenario_flags,
+    between,
+    scenario_changes,
+)
 from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.cli.report import draw_afterwards
 from colossumo_ros.core.errors import RunError
-
-if TYPE_CHECKING:
-    from colossumo_ros.studies.sweep import Findings, Runner, Summaries
+from colossumo_ros.results.summary import VALID
+from colossumo_ros.results.text import counted
+from colossumo_ros.studies import cluster, local
+from colossumo_ros.studies.plan import make_plan, parse_baseline, parse_varied, with_baseline
+from colossumo_ros.studies.sweep import Findings, Runner, Summaries, prepare_folder, run_sweep
+from colossumo_ros.studies.terminal import outline
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scenario", help="a name from `colossumo list`, or a YAML file")
-    parser.add_argument(
-        "--vary",
-        action="append",
-        default=[],
-        metavar="KEY=V1,V2",
-        help="try each of these values of a scenario key; may be repeated",
-    )
+    add_repeatable(parser, "--vary", "KEY=V1,V2", "try each of these values of a scenario key")
     parser.add_argument(
         "--seeds",
         type=between(int, 1, 100_000),
@@ -33,12 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="run each combination with N seeds, from the scenario's own up (default: 1)",
     )
-    parser.add_argument(
+    add_repeatable(
+        parser,
         "--baseline",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="compare a varied key's other values with this one, seed by seed; may be repeated",
+        "KEY=VALUE",
+        "compare a varied key's other values with this one, seed by seed",
     )
     add_scenario_flags(parser, seed=False)
     where = parser.add_mutually_exclusive_group()
@@ -49,11 +49,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.studies import cluster, local
-    from colossumo_ros.studies.baseline import parse_baseline, with_baseline
-    from colossumo_ros.studies.plan import make_plan, parse_varied
-    from colossumo_ros.studies.sweep import prepare_folder, run_sweep
-
     cores = arguments.jobs or local.usable_cores()
     runner: Runner = partial(local.run_here, cores=cores)
     if arguments.scheduler is not None:
@@ -85,9 +80,7 @@ class _Progress:
         self._earlier: int | None = None
         self._start = self._next = time.monotonic()
 
-    def show(self, summaries: "Summaries") -> None:
-        from colossumo_ros.results.text import counted
-
+    def show(self, summaries: Summaries) -> None:
         now, done, terminal = time.monotonic(), len(summaries), sys.stderr.isatty()
         if self._earlier is None:
             self._earlier = done
@@ -106,10 +99,7 @@ class _Progress:
         sys.stderr.flush()
 
 
-def _conclude(folder: Path, findings: "Findings", report: bool) -> int:
-    from colossumo_ros.results.summary import VALID
-    from colossumo_ros.studies.terminal import outline
-
+def _conclude(folder: Path, findings: Findings, report: bool) -> int:
     print(*outline(findings), sep="\n")
     print(f"Results: {folder}", flush=True)
     if report:

@@ -23,6 +23,8 @@ def conclude(parts: Parts, step: int) -> None:
         log.note_limits([*parts.monitors.limits(), *limits])
     figures, tables = parts.medium.results()
     summary.figures |= figures
+    if parts.setup.cellular:
+        summary.figures |= tally.messages.cellular_figures()
     for name, rows in tables.items():
         log.recorder.totals(name, rows)
     log.recorder.totals("messages", tally.messages.rows())

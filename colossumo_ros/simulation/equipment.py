@@ -102,6 +102,13 @@ class Equipment:
             self._automation.start_following(name)
         return msgspec.structs.replace(alone, name=cars[0], cars=cars)
 
+    def server(self, name: str) -> Arrival:
+        application, parameters = (
+            self._scenario.servers[name].application,
+            self._scenario.parameters,
+        )
+        return Arrival(name, "server", application, to_json(parameters), self._setup)
+
     def _pedestrian(self, name: str) -> Arrival | None:
         scenario = self._scenario
         if flow := scenario.pedestrians.get(name.rpartition(".")[0]):
