@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from colossumo_ros.cli.arguments import between
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.cli.arguments import add_repeatable, between
+from colossumo_ros.core.errors import InputError, naming
 
 if TYPE_CHECKING:
     from colossumo_ros.colosseum.protocol.connection import Broker
@@ -67,12 +67,8 @@ def add_update_flags(parser: argparse.ArgumentParser, dialect: str | None = None
 
 def add_code_flags(parser: argparse.ArgumentParser, what: str = "let the node load") -> None:
     for kind in ("application", "controller"):
-        parser.add_argument(
-            f"--{kind}",
-            action="append",
-            default=[],
-            metavar="FILE.py:CLASS",
-            help=f"{what} this {kind}, beside the bundled ones; may be repeated",
+        add_repeatable(
+            parser, f"--{kind}", "FILE.py:CLASS", f"{what} this {kind}, beside the bundled ones"
         )
 
 
@@ -93,10 +89,8 @@ def broker_from(arguments: argparse.Namespace) -> "Broker":
     if file := arguments.password_file:
         if not arguments.username:
             raise InputError("--password-file needs --username")
-        try:
+        with naming(f"cannot read the password in {file}", OSError, UnicodeError):
             password = file.read_text(encoding="utf-8-sig").rstrip("\n")
-        except (OSError, UnicodeError) as error:
-            raise InputError(f"cannot read the password in {file}: {error}") from None
     tls = arguments.tls or bool(arguments.ca_file)
     port = arguments.port or DEFAULT_PORT
     return Broker(arguments.broker, port, arguments.username, password, tls, arguments.ca_file)

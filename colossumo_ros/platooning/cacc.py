@@ -104,6 +104,11 @@ class Cacc(Application):
             beacon["arrives"] = self.now + left / self.vehicle.state.speed
         return beacon
 
+    def send_beacon(self, beacon: dict[str, Any]) -> None:
+        """Broadcasts a beacon on the direct link. A subclass may send it some other way."""
+        # On a reserved C-V2X resource, one clash would lose a whole second of beacons.
+        self.v2x.broadcast("beacon", beacon, one_shot=self.parameters.get("one_shot_beacons", True))
+
     def on_message(self, message: V2XMessage) -> None:
         # A beacon goes on as it came, because a controller gets a subclass's fields too.
         sender, beacon = message.sender_id, message.content
@@ -154,6 +159,8 @@ class Cacc(Application):
         }
         if self._pairing or self._junctions:
             handlers["platoon_request"] = self._arbiter.hear_list_request
+        if self._pairing:
+            handlers["platoon_open"] = self._pairing.hear_open_request
         for message_type in handlers:
             self.v2x.listen_by_default(message_type)
         return handlers
@@ -181,7 +188,5 @@ class Cacc(Application):
         self._send_beacon()
 
     def _send_beacon(self) -> None:
-        # On a reserved C-V2X resource, one clash would lose a whole second of beacons.
-        one_shot = self.parameters.get("one_shot_beacons", True)
-        self.v2x.broadcast("beacon", self.make_beacon(), one_shot=one_shot)
+        self.send_beacon(self.make_beacon())
         self._sequence += 1
