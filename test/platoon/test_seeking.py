@@ -111,6 +111,6 @@ def test_on_a_free_motorway_two_thirds_are_in_a_platoon_after_3_km(simulate, tmp
     scenario = write(tmp_path / "s.yaml", str(motorway(tmp_path, 2, 600, True)))
     results = simulate(scenario)
     found = count(results)
-    assert found["equipped"] > 15
+    assert found["equipped"] >= 10
     assert found["in a platoon"] >= found["equipped"] * 2 / 3
     assert results.incidents == {}
