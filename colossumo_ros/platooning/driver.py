@@ -13,7 +13,7 @@ from colossumo_ros import Application
 from colossumo_ros.core.spacing import CRUISE_MARGIN, DEFAULT_HEADWAY
 from colossumo_ros.platooning.approach import NEAR, opening_headway, place_behind, speed_and_braking
 from colossumo_ros.platooning.closing_up import ClosingUp
-from colossumo_ros.platooning.controls import Controls
+from colossumo_ros.platooning.controls import OFF_TARGET, Controls
 from colossumo_ros.platooning.fallback import Fallback
 from colossumo_ros.platooning.follower import Follower
 from colossumo_ros.platooning.forms import Beacon
@@ -27,9 +27,10 @@ from colossumo_ros.platooning.situation import PASSED, Situation
 MISSING = 5.0  # s for which a car is neither heard nor seen before it counts as gone
 _DRIVE_OFF = 3.0  # m/s faster in an inner lane, or slower in an outer one
 _OVER_THE_LIMIT = 3.0  # m/s, to catch up with a leader that keeps to it
+_UNDERSHOOT = 0.5  # m/s, since cruise control only ever approaches its speed
 _OPEN_ENOUGH = 0.75  # of ACC's gap, which it only ever approaches
 _WIDE = 1.0  # m beyond the target gap
-_LEFT_BEHIND, _CAUGHT_UP = 0.5, 0.2  # m beyond the target gap
+_CAUGHT_UP = 0.2  # m beyond the target gap
 
 
 class Driver:
@@ -61,6 +62,8 @@ class Driver:
         self._has_range = math.isfinite(self._v2x.reach)
         self.state = "controller" if follows else "unsteered"
         self.reached = False  # the goal
+        self.handover_speed = math.inf  # m/s, to which the car slows before its driver takes over
+        self.wide_headway = 0.0  # s that ACC keeps at least, while the car seeks a platoon
 
     def pursue(self, goal: Goal | None) -> None:
         if goal != self._now.goal:
@@ -74,6 +77,11 @@ class Driver:
             self._speed = max(self._speed + _DRIVE_OFF * self._lanes.exit, self._speed / 2)
             if self.state == "unsteered":
                 self.state = "taking the lead"
+
+    def fastest(self) -> float:
+        """Returns the most that ACC may drive on this road. A seeker also heeds its top speed."""
+        own = self._nominal_speed if self._settings.seek else math.inf
+        return min(self._vehicle.road.speed_limit or math.inf, own) + _OVER_THE_LIMIT
 
     def missing_car(self) -> str | None:
         """Returns the car in front, if it has long been neither heard nor seen."""
@@ -124,7 +132,7 @@ class Driver:
         elif not now.joins:
             self._mind_the_front_car()
         now.is_left_alone = now.leads and self.state == "unsteered"
-        now.hands_over = now.needs_driver and now.driver_can_take_over()
+        now.hands_over = now.needs_driver and now.driver_can_take_over(self.handover_speed)
         now.in_fallback = self._fallback.reason is not None
         for name, applies, drive in self._STATES:
             if applies(now):
@@ -165,10 +173,10 @@ class Driver:
         now, follower, controls = self._now, self._follower, self.controls
         if (speed := self._v2x.target_speed) is not None:
             self._speed = speed
-        if self._settings.fallback and not controls.on_radar_alone:
+        if self._settings.fallback and controls.law.needs_beacons:
             silence = follower.silence(follower.front)
             follower.front_stands_in = self._has_range and self._is_kept_out_of_range()
-            needs_leader = controls.needs_leader and not follower.front_stands_in
+            needs_leader = controls.law.needs_leader and not follower.front_stands_in
             unseen = self.sight.lost_for
             self._fallback.update(
                 silence,
@@ -204,13 +212,13 @@ class Driver:
         controls = self.controls
         if controls.seeks_new_gap and (radar := self._vehicle.radar):
             error = radar.gap - controls.target_gap(self._vehicle.state.speed)
-            controls.seeks_new_gap = abs(error) > _LEFT_BEHIND
+            controls.seeks_new_gap = abs(error) > OFF_TARGET
         return controls.seeks_new_gap
 
     def _is_left_behind(self) -> bool:
         radar, speed = self._vehicle.radar, self._vehicle.state.speed
         surplus = radar.gap - self.controls.target_gap(speed) if radar else math.inf
-        self._left_behind = surplus > (_CAUGHT_UP if self._left_behind else _LEFT_BEHIND)
+        self._left_behind = surplus > (_CAUGHT_UP if self._left_behind else OFF_TARGET)
         return self._left_behind
 
     # What the car does in each state. `self.state` is still the one that it was in before.
@@ -222,7 +230,7 @@ class Driver:
         self.controls.hand_to_driver()
 
     def _keep_speed(self) -> None:
-        self._use_acc(self._now.state.speed)
+        self._use_acc(min(self._now.state.speed, max(self.handover_speed - _UNDERSHOOT, 0)))
 
     def _take_the_lead(self) -> None:
         self._use_acc(self._speed if self.controls.cruise_speed is None else math.inf)
@@ -237,7 +245,8 @@ class Driver:
         self._follow_by_beacon(now.beacon, wanted)
         same_lane = not lanes and now.beacon.get("edge") == now.state.edge
         if in_place or abs(lanes) > 1:
-            self._lanes.step(lanes, goal.car)
+            # A seeker has agreed nothing with that car, so it leaves it a stranger's gap.
+            self._lanes.step(lanes, *() if self._settings.seek else (goal.car,))
         elif same_lane and not seen and (goal.into_gap or gap < 0):
             self._lanes.make_way()  # the platoon's own cars are in the way
 
@@ -289,7 +298,7 @@ class Driver:
     _STATES: tuple[tuple[str, Callable[[Situation], object], Callable[["Driver"], None]], ...] = (
         ("unsteered", attrgetter("is_left_alone"), _note_speed),
         ("driver", attrgetter("hands_over"), _hand_over),
-        ("too close for the driver", attrgetter("needs_driver"), _keep_speed),
+        ("not fit for the driver", attrgetter("needs_driver"), _keep_speed),
         ("taking the lead", attrgetter("leads"), _take_the_lead),
         ("joining", attrgetter("joins"), _get_behind),
         ("letting pass", attrgetter("front_is_behind"), _let_pass),
@@ -315,9 +324,9 @@ class Driver:
     def _use_acc(
         self, cruise: float, headway: float | None = None, braking: float | None = None
     ) -> None:
-        headway = headway or self.controls.safe_headway
-        if self._settings.obeys_the_road and (limit := self._vehicle.road.speed_limit):
-            cruise = min(cruise, limit + _OVER_THE_LIMIT)
+        headway = headway or max(self.controls.safe_headway, self.wide_headway)
+        if self._settings.obeys_the_road:
+            cruise = min(cruise, self.fastest())
         if self._for_a_rear:
             braking = min(braking or 0, -self._for_a_rear)
         self.controls.use("acc", headway, cruise, self._now.guard.acceleration(headway, braking))

@@ -8,11 +8,12 @@ claim on a formation, which is asked for again and again, so a lost packet only 
 import math
 from typing import Any
 
-from colossumo_ros import Application
+from colossumo_ros import Application, V2XMessage
 from colossumo_ros.platooning.arbiter import REQUEST_INTERVAL, hears
 from colossumo_ros.platooning.driver import Driver
 from colossumo_ros.platooning.follower import Follower
-from colossumo_ros.platooning.forms import Beacon
+from colossumo_ros.platooning.forms import Beacon, OpenRequest, read
+from colossumo_ros.platooning.merging import Merging
 from colossumo_ros.platooning.road_rules import (
     car_on_radar,
     lane_ends_soon,
@@ -52,7 +53,8 @@ class Pairing:
         self._vehicle, self._v2x = application.vehicle, application.v2x
         self._max_size, self._top_speed = settings.max_size, settings.speed or 0.0
         self._sensor_range = self._vehicle.sensor_settings.range
-        self._next_look = 0.0
+        self._seeks, self._next_look = settings.seek, 0.0
+        self._merging = Merging(application)
         self._front, self._since = "", 0.0
         self._heard: dict[str, float] = {}  # when a leader last had word of each follower
 
@@ -71,16 +73,24 @@ class Pairing:
             if now >= self._next_look:
                 self._next_look = now + REQUEST_INTERVAL
                 self._drop_the_silent()
-                follower.watch("" if follower.ahead else self._car_ahead())
+                self._merging.ask_for_room()
+                joins = follower.ahead and not self._seeks  # by a manoeuvre
+                follower.watch("" if joins else self._car_ahead())
             return
         self._heard = {}
         if follower.front != self._front:
             self._front, self._since = follower.front, now
         if not self._v2x.next_maneuver and self._must_part():
-            formation = self._v2x.formation
-            self._v2x.set_formation(formation[formation.index(self._vehicle.id) :])
-            self._next_look = now + _SETTLING
-            self._driver.steer()
+            self._part()
+
+    def hear_open_request(self, message: V2XMessage) -> None:
+        """Leaves the car to its driver, who makes room, for as long as another asks for that."""
+        request = read(message, OpenRequest)
+        if not request or request.vehicle != self._vehicle.id or self._v2x.next_maneuver:
+            return
+        self._next_look = self._application.now + _SETTLING
+        if self._v2x.platoon_role == "follower":
+            self._part()
 
     def hear_beacon(self, sender: str, beacon: Beacon) -> None:
         """Asks to join the watched car's platoon, if its beacon fits. Each look asks once."""
@@ -89,9 +99,15 @@ class Pairing:
         leader = beacon.get("leader")
         fits = len(formation) <= beacon.get("room", 0) and leader not in formation
         speeds = beacon["speed"], self._vehicle.state.speed
-        if leader and fits and abs(speeds[0] - speeds[1]) < _SIMILAR and self._goes_my_way(beacon):
+        if leader and fits and abs(speeds[0] - speeds[1]) < _SIMILAR and self.goes_my_way(beacon):
             request = {"behind": sender, "cars": formation, "max_size": self._max_size}
             self._v2x.send(leader, "platoon_request", request)
+
+    def _part(self) -> None:
+        formation = self._v2x.formation
+        self._v2x.set_formation(formation[formation.index(self._vehicle.id) :])
+        self._next_look = self._application.now + _SETTLING
+        self._driver.steer()
 
     def _drop_the_silent(self) -> None:
         """Cuts the formation at the first silent follower, which has parted and cannot say so."""
@@ -119,7 +135,7 @@ class Pairing:
     def _way(self) -> list[str]:
         return [self._vehicle.state.edge, *self._vehicle.next_edges]
 
-    def _goes_my_way(self, beacon: Beacon) -> bool:
+    def goes_my_way(self, beacon: Beacon) -> bool:
         limit = self._vehicle.road.speed_limit or math.inf
         tops = min(beacon.get("top_speed", limit), limit), min(self._top_speed, limit)
         return abs(tops[0] - tops[1]) < _SIMILAR and _same_way(self._way(), beacon.get("way", []))
@@ -137,7 +153,7 @@ class Pairing:
             return not settling
         far = radar and radar.gap > _BEYOND_SIGHT * self._sensor_range
         stops = must_stop(vehicle, False) or lane_ends_soon(vehicle, 1.2)
-        return bool(far or stops or not self._goes_my_way(beacon) or self._risks_a_cut_in())
+        return bool(far or stops or not self.goes_my_way(beacon) or self._risks_a_cut_in())
 
     def _risks_a_cut_in(self) -> bool:
         """Says whether a much slower car could move into the gap ahead.
@@ -146,7 +162,7 @@ class Pairing:
         whereas they leave a driver room to brake.
         """
         radar, speed = self._vehicle.radar, self._vehicle.state.speed
-        target_gap = self._driver.controls.respected_gap(speed) + self._driver.closing_up.slack
+        target_gap = self._driver.controls.target_gap(speed) + self._driver.closing_up.slack
         if not radar or radar.gap < _RESPECTED * target_gap + _SHORT_CAR:
             return False
         return passes_slow_cars(self._vehicle, radar.gap + _LOOK_PAST_FRONT * speed)

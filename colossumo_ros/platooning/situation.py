@@ -1,5 +1,6 @@
 """Sums up what a car knows each time that it steers, in the terms of the driver's table."""
 
+import math
 from typing import Any
 
 from colossumo_ros import Application
@@ -70,8 +71,10 @@ class Situation:
 
         self.needs_driver = self._follower_needs_driver()
 
-    def driver_can_take_over(self) -> bool:
-        return self._controls.driven or road_rules.driver_can_take_over(self._vehicle)
+    def driver_can_take_over(self, top_speed: float = math.inf) -> bool:
+        if self._controls.driven:
+            return True
+        return self.state.speed <= top_speed and road_rules.driver_can_take_over(self._vehicle)
 
     def is_excused(self) -> bool:
         """Says whether there is a known cause for the radar not to show the front car."""
@@ -86,12 +89,12 @@ class Situation:
         ):
             return False  # it steers by the distance to the leader, from a place that is fixed
         if self._self_formed:
-            return not self.guard.emergency() or controls.on_radar_alone
+            return not (self.guard.emergency() and controls.law.needs_beacons)
         if not (self._obeys_the_road and radar):
             return True
         wide = max(STANDSTILL_GAP + controls.safe_headway * self.state.speed, controls.spacing)
         return radar.gap <= wide + _CLOSE and not road_rules.invites_a_cut_in(
-            self._vehicle, controls.respected_gap(self.state.speed)
+            self._vehicle, controls.target_gap(self.state.speed)
         )
 
     def _must_stop(self) -> bool:

@@ -178,6 +178,7 @@ class Platooning(Section, frozen=True):
     spacing: Spacing = 5.0
     headway: Headway | None = None
     max_size: Annotated[int, Meta(ge=1, le=100)] = 8
+    seek: bool = False  # whether a lone car changes lane and speed to find a platoon
 
     def __post_init__(self) -> None:
         if self.controller == "consensus":
@@ -203,6 +204,7 @@ class FlowSettings(Section, frozen=True):
     application: str | None = None
     type: str | dict[str, NonNegative] = SUMO_CAR.name  # or several, each with its share
     driver: Model | DriverSettings = "krauss"
+    fill: bool = False  # its route is already flowing at the start
     platooning: Platooning | None = None  # None: the defaults for cacc, and none for others
 
     def __post_init__(self) -> None:

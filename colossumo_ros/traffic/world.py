@@ -123,11 +123,12 @@ class World:
         self._driver_limits = DriverLimits(session, vehicles, self._driving)
         self.override_speed = self._driving.override_speed
         self.automation = Automation(session, vehicles, self._driving, self._limits)
-        has_traffic = bool(flows or session.inputs.config)
+        driven = any(platoon.profile == "driver" for platoon in self.platoons)
+        has_traffic = bool(flows or session.inputs.config or driven or self.platoons[1:])
         self._laws = PythonLaws(vehicles, self.snapshots, self.clock.step_length, has_traffic)
         self._inserter = PlatoonInserter(session, vehicles, self.platoons)
         self.profiles = Profiles(session, vehicles)
-        self.entries = Entries(session, self.flows, self.platoons)
+        self.entries = Entries(session, self.flows, self.platoons, seed)
 
     def advance(self, step: int) -> tuple[list[str], list[str]]:
         """Runs one step, and returns the vehicles that entered and those that left."""
@@ -140,6 +141,8 @@ class World:
         self.time = time
         self.signals.after_step(scripted=self.script is not None)
         platoons = inserter.after_step(step) if inserter.waiting else ()
+        if self.flows:
+            self.entries.after_step(step)
         self.teleported = simulation.getStartingTeleportIDList()
         changes = _NO_CHANGE
         if self.script:
@@ -239,8 +242,8 @@ class World:
         self._laws.steer(self.clock.time(step - 1))
         if self._inserter.waiting:
             self._inserter.before_step(step)
-        for flow in self.flows.values():
-            flow.add_cars(step * self.clock.step_length)
+        if self.flows:
+            self.entries.before_step(step)
         for crowd in self._crowds:
             while crowd.next_time <= step * self.clock.step_length:
                 crowd.add_pedestrian()
