@@ -104,6 +104,8 @@ def _left_out(scenario: "Scenario", interval: float) -> Iterator[str]:
         yield "the run was not at packet level, so these gains are not what decided its packets"
     if v2x.channel:
         yield "what v2x.channel added is not in these gains"
+    if scenario.jammers:
+        yield "the run's jammers are not in these gains"
     if interval * rate < 1 - 1e-6:
         yield f"the run's sample_rate was {rate:g}, so the gains change only that often a second"
     elif rate != 10 and v2x.at_packet_level:

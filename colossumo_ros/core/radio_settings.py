@@ -1,4 +1,4 @@
-"""Defines the scenario's `v2x` section.
+"""Defines the scenario's `v2x` section, and its `jammers`.
 
 A key that is left out is None if its default depends on the technology or on another key. Use the
 properties on the settings in a run's `Setup`, where the technology's defaults have been filled in.
@@ -54,6 +54,19 @@ class Outage(Section, frozen=True):
 
     def covers(self, vehicle: str, x: float, y: float) -> bool:
         return self.names(vehicle) and bool(self.reaches(x, y))
+
+
+class Jammer(Section, frozen=True):
+    """From `start` until `end`, it sends noise that is spread evenly over the channel."""
+
+    position: Place
+    tx_power: Annotated[float, Meta(ge=-50, le=60)] = 23.0  # dBm
+    start: NonNegative = 0.0
+    end: Positive | None = None
+
+    def __post_init__(self) -> None:
+        if self.end is not None and self.end <= self.start:
+            raise ValueError("a jammer must end after its start")
 
 
 class PlatoonRadio(Section, frozen=True):
@@ -125,10 +138,17 @@ class V2XSettings(Section, frozen=True):
     congestion_control: Literal["none", "reactive", "adaptive"] = "none"
     reactive: ReactiveSettings = ReactiveSettings()
     adaptive: AdaptiveSettings = AdaptiveSettings()
-    keep_probability: Annotated[float, Meta(ge=0, le=0.8)] = 0.0  # of a C-V2X reservation
+    keep_probability: Annotated[float, Meta(ge=0, le=0.8)] = 0.0  # of a sidelink's reservation
     cca_threshold: Annotated[float, Meta(ge=-95, le=0)] = -65.0  # dBm of any energy, on 802.11p
     channel: str | None = None  # a user's Channel, added to the model
     signature_overhead: bool = False  # whether ETSI's messages are as large as signed ones
+    # NR's defaults give it LTE's 10 MHz, and its 400 resources of 190 bytes in 100 ms.
+    bandwidth: Literal[10, 20, 40] = 10  # MHz
+    subcarrier_spacing: Literal[15, 30, 60] = 30  # kHz
+    mcs: Annotated[int, Meta(ge=0, le=28)] = 13
+    transmissions: Literal[1, 2, 3] = 1  # of each packet
+    sinr_threshold: Annotated[float, Meta(ge=-10, le=40)] | None = None  # dB; None: a curve
+    reevaluation: bool = True
 
     def __post_init__(self) -> None:
         loss = self.message_loss_rate

@@ -15,6 +15,7 @@ Fate = Literal[
     "queue",
     "range",
     "weak_signal",
+    "jamming",
     "half_duplex",
     "interference",
     "channel",

@@ -39,13 +39,15 @@ def build_medium(
     if not setup.v2x.at_packet_level:
         return new_medium(lambda medium: Staged(medium) if medium.stages else Perfect(medium))
     # Only a run at packet level loads the compiler.
+    from colossumo_ros.radio.packet.jamming import Jamming
     from colossumo_ros.radio.packet.packet_level import PacketLevel
     from colossumo_ros.radio.packet.shared_channel import SharedChannel
 
     assert isinstance(technology, Standard)
     access = technology.access(parameters["beacon_interval"])
     channel = SharedChannel(setup, technology.budget(), access, surroundings)
-    return new_medium(lambda medium: PacketLevel(medium, channel))
+    jamming = Jamming(technology.budget(), surroundings, setup.seed) if surroundings.jammers else None
+    return new_medium(lambda medium: PacketLevel(medium, channel, jamming))
 
 
 def _stages(technology: Technology, setup: Setup, parameters: dict[str, Any]) -> Iterator[Stage]:

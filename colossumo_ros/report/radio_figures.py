@@ -17,6 +17,7 @@ from colossumo_ros.results.tables import select
 _MOST_POINTS = 600
 _CAUSES = {
     "interference": COLOURS[1],
+    "jamming": "#1c1c1c",
     "half_duplex": COLOURS[4],
     "weak_signal": "#bbbbbb",
     "queue": COLOURS[3],

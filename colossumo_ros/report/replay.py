@@ -63,11 +63,22 @@ def replay(digest: Digest) -> dict[str, Any] | None:
         "buildings": _buildings(road["buildings"], low, high),
         "signals": _signals(digest, road["lights"], times, low, high),
         "stations": [[name, *_decimetres(point - low)] for name, point in stations.items()],
+        "jammers": _jammers(digest.results.run, low),
         "crashed": {place: crashed[car] for place, car in enumerate(names) if car in crashed},
         "featured": featured,
         "warnings": for_replay(digest, [*names, *stations], low),
         "follow": _follow(digest, [*names, *stations], featured),
     }
+
+
+def _jammers(run: dict[str, Any], low: Column) -> list[list[Any]]:
+    """Returns each jammer's name, its place, and the times at which it starts and ends, or None."""
+    found = []
+    for name, point in run["jammers"].items():
+        jammer, begin = run["scenario"]["jammers"][name], run["begin"]
+        end = begin + jammer["end"] if jammer["end"] else None
+        found.append([name, *_decimetres(point - low), begin + jammer["start"], end])
+    return found
 
 
 def _follow(digest: Digest, names: list[str], featured: list[int]) -> int | None:

@@ -28,7 +28,7 @@ def current_run(run: Json) -> Json:
     scenario = _with(run["scenario"], {"packet_log": "links", "follow": None, "warm_up": 0.0})
     for outage in scenario["v2x"]["outages"]:
         _with(outage, {"vehicles": None, "position": None})
-    return run
+    return _with(run, {"jammers": {}})
 
 
 def current_radio(scenario: Json) -> Json:

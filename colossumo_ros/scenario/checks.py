@@ -111,8 +111,9 @@ def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
 
 
 def place_warnings(scenario: Scenario, roads: Roads) -> Iterator[str]:
-    """Yields a warning for each station, and each outage's area, that is far off the map."""
+    """Yields a warning for each station, jammer and outage's area that is far off the map."""
     places = [(f"roadside.{name}", each.position, 0.0) for name, each in scenario.roadside.items()]
+    places += [(f"jammers.{name}", each.position, 0.0) for name, each in scenario.jammers.items()]
     for index, outage in enumerate(scenario.v2x.outages):
         if outage.position and outage.radius:
             places.append((f"v2x.outages[{index}]", outage.position, outage.radius))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from colossumo_ros.code.plugins import source_file
 from colossumo_ros.core.errors import InputError, naming, suggestion
-from colossumo_ros.core.radio_settings import V2XSettings
+from colossumo_ros.core.radio_settings import Jammer, V2XSettings
 from colossumo_ros.core.settings import Place
 from colossumo_ros.radio.models.custom import load_channel
 from colossumo_ros.radio.technologies.registry import TECHNOLOGIES, idle_keys, technology_of
@@ -19,6 +19,11 @@ from colossumo_ros.traffic.network.roads import Roads
 
 def check_radio(scenario: Scenario) -> None:
     _check_models(scenario.v2x)
+    if scenario.jammers and not technology_of(scenario.v2x).settings.at_packet_level:
+        raise InputError(
+            "jammers act through the SINR, which only the simulated radio at packet level has; "
+            "set v2x.model to nr, or to 80211p or cv2x with `v2x.level: packet`"
+        )
     if scenario.sumo.config or scenario.script or not scenario.v2x.outages:
         return  # the ids of a config's vehicles, or a script's, are not known yet
     known = set(scenario.roadside)
@@ -46,6 +51,16 @@ def on_network(settings: V2XSettings, roads: Roads) -> V2XSettings:
     return replace(technology_of(settings).settings, outages=tuple(outages))
 
 
+def jammers_on_network(scenario: Scenario, roads: Roads) -> dict[str, Jammer]:
+    """Returns the jammers with their positions in network metres."""
+    placed = {}
+    for name, jammer in scenario.jammers.items():
+        with naming(f"jammers.{name}"):
+            x, y = roads.point(jammer.position)
+        placed[name] = replace(jammer, position=Place(x=x, y=y))
+    return placed
+
+
 def radio_warnings(scenario: Scenario, platoons: list[Platoon], walls: bool) -> Iterator[str]:
     given, technology = scenario.v2x, technology_of(scenario.v2x)
     settings = technology.settings
@@ -63,6 +78,9 @@ def radio_warnings(scenario: Scenario, platoons: list[Platoon], walls: bool) -> 
             yield f"v2x.{key} has no effect unless v2x.congestion_control is {key}"
     if (given.platoon.leader_range or math.inf) < settings.reach:
         yield "v2x.platoon.leader_range has no effect: it can only extend v2x.communication_range"
+    for name, jammer in scenario.jammers.items():
+        if scenario.time and jammer.start >= scenario.time:
+            yield f"jammers.{name} was to start after the run's end"
     yield from technology.warnings(scenario.parameters)
     reach = min(settings.leader_reach, technology.usual_range())
     limit = "platoon.leader_range" if reach == settings.leader_reach else "tx_power"

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from colossumo_ros.core.errors import suggestion
-from colossumo_ros.core.radio_settings import V2XSettings
+from colossumo_ros.core.radio_settings import Jammer, V2XSettings
 from colossumo_ros.core.settings import (
     NonNegative,
     Positive,
@@ -71,6 +71,7 @@ class Scenario(Section, frozen=True):
     buildings: str | bool = True  # a file; or whether to take the map's own
     pedestrians: dict[str, PedestrianSettings] = {}
     include: list[str] = []  # files and folders that the code needs, beyond those seen to be opened
+    jammers: dict[str, Jammer] = {}
 
     def __post_init__(self) -> None:
         if sum(p.size * p.copies for p in self.platoons.values()) > MOST_PLATOON_CARS:

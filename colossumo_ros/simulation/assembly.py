@@ -21,7 +21,7 @@ from colossumo_ros.results.totals import Member
 from colossumo_ros.scenario.checks import place_warnings, scenario_warnings
 from colossumo_ros.scenario.platooning import check_step, platooning_of
 from colossumo_ros.scenario.provenance import InputWatch
-from colossumo_ros.scenario.radio_checks import on_network, radio_warnings
+from colossumo_ros.scenario.radio_checks import jammers_on_network, on_network, radio_warnings
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.sensing.sensor import noisy_radar
 from colossumo_ros.simulation.barrier import Assign, Barrier
@@ -115,7 +115,8 @@ def _wire(session: Session, scenario: Scenario, options: Options, assign: Assign
         fleet, cars = world.snapshots.fleet(world.time), world.vehicles.cars
         return fleet, [cars[name].height if name in cars else 0.0 for name in fleet.id]
 
-    around = Surroundings(buildings.walls, bodies, world.stations)
+    jammers = jammers_on_network(scenario, world.roads)
+    around = Surroundings(buildings.walls, bodies, world.stations, jammers)
     medium = build_medium(setup, scenario.parameters, world.snapshots.positions, around)
     medium.on_withheld = lambda packets: log.tally.messages.withheld(packets)
     for name in world.stations:

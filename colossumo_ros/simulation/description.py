@@ -24,6 +24,7 @@ def describe_run(name: str, scenario: Scenario, world: World) -> dict[str, Any]:
         "step": world.session.clock.step_length,
         "platoons": {platoon.name: platoon.cars for platoon in world.platoons},
         "roadside": world.stations,
+        "jammers": {name: world.roads.point(j.position) for name, j in scenario.jammers.items()},
         "versions": versions(),
         "inputs": input_hashes(scenario, world.session.inputs),
     }

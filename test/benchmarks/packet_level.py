@@ -1,6 +1,7 @@
 """The packet-level radio, as a whole run.
 
 packet_level.py curves FILE   its errors against pdr-reference.csv
+packet_level.py nr FOLDER     those of `nr` against the folder's nr-v2x-prr.csv
 packet_level.py speed         rings of 0.1 cars/m, on each technology
 packet_level.py circle        the 2 km circle that was also run in ns-3
 packet_level.py city NET POLY 300 cars on a network with buildings
@@ -24,11 +25,12 @@ from channels import simulate
 from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, run_locally
+from radio.nr_curves import nr_curves, nr_errors
 from radio.ring import CIRCLE, errors_at_packet_level, reference_curves, ring_scenario
 from support import Results, colossumo
 
 ROUNDS = 3
-MODELS = "80211p", "cv2x"
+MODELS = "80211p", "cv2x", "nr"
 
 
 class Stopwatch(Attachment):
@@ -70,6 +72,13 @@ def curves(folder, file, prefix=""):
         print(f"{label}: {len(own)} curves, mean {mean(own):.2f}, worst {max(own):.2f} points")
     if loads:
         print(f"busy ratios: {min(loads):.3f} to {max(loads):.3f} times the published ones")
+
+
+def nr(_, data):
+    for name, (v2x, rows) in nr_curves(Path(data)).items():
+        errors = nr_errors(v2x, rows, seconds=10)
+        each = " ".join(f"{error:+.1f}" for error in errors)
+        print(f"{name}: mean {mean(map(abs, errors)):.2f} points ({each})", flush=True)
 
 
 def speed(folder, *sizes):
@@ -128,7 +137,7 @@ def city(folder, network, polygons):
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (curves, speed, circle, city)}
+    parts = {each.__name__: each for each in (curves, nr, speed, circle, city)}
     if not sys.argv[1:] or sys.argv[1] not in parts:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:

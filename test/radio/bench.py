@@ -30,10 +30,11 @@ class Frame(NamedTuple):
     end: int
     subchannel: int
     dropped: bool
+    slots: list  # of time, for each copy on a sidelink
 
 
 class Bench:
-    """Steps are 0.1 s. `places` are x in metres. By default there is no shadowing."""
+    """Steps are 0.1 s. `places` are x, or x + yj, in metres. By default there is no shadowing."""
 
     def __init__(self, places, listeners=None, around=None, seed=1, interval=0.1, **v2x):
         v2x = {"model": "80211p", "level": "packet", "shadowing": 0} | v2x
@@ -44,7 +45,7 @@ class Bench:
         self.medium = build_medium(
             setup,
             {"beacon_interval": interval},
-            lambda names: [(self.places[name], 0.0) for name in names],
+            lambda names: [(self.places[name].real, self.places[name].imag) for name in names],
             around or Surroundings(),
         )
         self.channel, self._senders = self.medium._carrier._channel, {}
@@ -53,6 +54,8 @@ class Bench:
             self.medium.add(name)
         for name in places if listeners is None else listeners:
             self.medium.listen(Listen(name, ANY_TYPE, None))
+        if around and around.jammers:
+            self.medium.settle(0)
 
     def run(self, *sends, steps=1):
         """Sends the same in each step."""
@@ -74,8 +77,9 @@ class Bench:
             frames = self.channel.frames
             done = np.flatnonzero(frames["live"] & frames["done"])
             for place in done[np.argsort(frames["serial"][done])]:
-                row = frames[list(Frame._fields[1:])][place].tolist()
-                self.frames.append(Frame(self._senders[place].sender, *row))
+                row = frames[list(Frame._fields[1:-1])][place].tolist()
+                slots = frames["slots"][place, : frames["copies"][place]].tolist()
+                self.frames.append(Frame(self._senders[place].sender, *row, slots))
             for link in self.medium.settle(self.step * 100):
                 self.links.append(link)
                 self.fates[link.packet.sender, link.receiver].append(link.fate)

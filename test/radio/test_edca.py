@@ -152,7 +152,7 @@ def test_a_queue_holds_64_packets_for_a_second():
     assert "sent in parts" in next(slow.medium.warnings())
 
 
-@pytest.mark.parametrize("model", ["80211p", "cv2x"])
+@pytest.mark.parametrize("model", ["80211p", "cv2x", "nr"])
 @pytest.mark.parametrize("control", ["none", "reactive"])
 def test_radios_come_and_go_with_packets_waiting_and_leave_nothing_behind(model, control):
     bench = Bench({"a": 0}, model=model, congestion_control=control)

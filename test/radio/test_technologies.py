@@ -8,7 +8,7 @@ import pytest
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.radio_settings import Airtime
 from colossumo_ros.radio.models.budget import Budget, winner_b1
-from colossumo_ros.radio.packet.sidelink import Sidelink
+from colossumo_ros.radio.packet.sidelink import Pool, Sidelink
 from colossumo_ros.radio.technologies.base import Standard, Technology
 from colossumo_ros.radio.technologies.registry import TECHNOLOGIES
 from radio.stations import delays, fates, stations
@@ -43,7 +43,10 @@ class Slots(Standard):
         return Airtime(1000)
 
     def access(self, beacon_interval):
-        return Sidelink(1, 400, -70, -70, beacon_interval, 0)
+        levels = {"noise": -100, "threshold": -70, "reserved_from": -70, "meter": -70}
+        return Sidelink(
+            Pool(subchannels=1, channel_width=1, holds=[400], period=100, keep=0, **levels)
+        )
 
 
 @pytest.fixture(autouse=True)
@@ -60,7 +63,7 @@ def test_it_runs_with_its_own_keys_and_defaults(simulate, tmp_path, reach, far):
     assert (set(links["a", "b"]), set(links["a", "c"])) == ({"delivered"}, {far})
     assert set(delays(results)) == {0.25}
     assert results.summary["warnings"] == [
-        "v2x.tx_power has no effect unless v2x.model is 80211p or cv2x or slots"
+        "v2x.tx_power has no effect unless v2x.model is 80211p or cv2x or nr or slots"
     ]
 
 

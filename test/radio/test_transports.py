@@ -30,6 +30,7 @@ MINE = """
         ("80211p", 3),
         ("80211p packet", 2),
         thorough("cv2x packet", 3),
+        thorough("nr packet", 2),
         ("mine.py:Mine", 2),
         thorough("cv2x", 2),
         thorough("trace", 2),
@@ -41,8 +42,14 @@ def test_a_graph_gives_the_bytes_of_a_function_call(simulate, run, tmp_path, mod
     v2x = {"model": model} | IMPAIRED
     if level:
         v2x |= {"level": level, "propagation": "urban", "congestion_control": "adaptive"}
-    local = simulate("sine", {"v2x": v2x, "time": 2})
-    graph = run("sine", "--time", 2, "--hosts", hosts, "--set", f"v2x={json.dumps(v2x)}")
+    changes = {"v2x": v2x, "time": 2}
+    if model == "nr":
+        v2x["transmissions"] = 2
+        changes["jammers"] = {"j": {"position": {"x": 100, "y": 20}, "start": 0.503, "end": 0.9}}
+    local = simulate("sine", changes)
+    flags = [f"--set={key}={json.dumps(value)}" for key, value in changes.items()]
+    graph = run("sine", "--hosts", hosts, *flags)
+    assert bool(local.rows("packets", fate="jamming")) == ("jammers" in changes)
     assert len(local.rows("packets", fate="delivered")) > 100
     for table in TABLES + ("load", "fates", "waits") * bool(level):
         file = f"{table}.csv"

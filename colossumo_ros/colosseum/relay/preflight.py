@@ -15,6 +15,11 @@ from colossumo_ros.scenario.schema import Scenario
 def checked_pool(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
     """Returns the nodes, with one kept for each platoon car and station. Raises InputError."""
     if not test:
+        if scenario.jammers:
+            raise InputError(
+                "on testbed nodes the radio is real, and jammers exist only in the simulated one; "
+                "leave them out, or silence an area with v2x.outages"
+            )
         check_for_real_radios(scenario.v2x)
         for name in scenario.applications:
             _check_name(name)

@@ -22,7 +22,6 @@ _LOG_F = math.log10(5.9)  # GHz
 _3GPP = {"highway": Line(32.4 + 20 * _LOG_F, 20.0), "urban": Line(38.77 + 18.2 * _LOG_F, 16.7)}
 BEHIND_BUILDINGS = Line(36.85 + 18.9 * _LOG_F, 30.0)
 ANALYTICAL_LAWS = "two_slope", "winner"  # the others need the packet level
-_FARTHEST = 3000.0  # m
 _DRAWS = 1 << 16
 _SHADOWING = 3.0  # dB
 
@@ -51,6 +50,8 @@ class Budget:
     `errors` gives the share of frames that are lost at each SINR in dB. `winner` is that law with
     the technology's own antennas. The loss in the open is the greatest that any of `lines` gives.
     """
+
+    farthest = 3000.0  # m, beyond which no signal is followed
 
     def __init__(
         self,
@@ -90,7 +91,7 @@ class Budget:
 
     def horizon_at(self, tx_power: float) -> float:
         """Returns the `horizon` of a packet that is sent with this power."""
-        return min(self.distance_at(self._faintest + (self.power - tx_power)), _FARTHEST)
+        return min(self.distance_at(self._faintest + (self.power - tx_power)), self.farthest)
 
     def equivalent(self, distance: Floats, gain: float | Floats) -> Floats:
         """Returns where the usual signal is as strong as one `gain` dB louder is at `distance`."""

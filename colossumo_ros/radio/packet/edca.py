@@ -23,7 +23,8 @@ _END, _READY, _ACCESS = range(3)  # events, in their order at one instant
 
 _RADIO = np.dtype(
     [
-        ("energy", "f8"),  # mW, of all the frames on the air
+        ("energy", "f8"),  # mW, of all the frames on the air and the jammers
+        ("jamming", "f8"),  # the jammers' part of that
         ("too_much", "f8"),  # the energy from which the channel is busy, whatever the signal is
         ("overlapping", "i8"),  # how many frames are on the air
         ("locked", "i8"),  # the frame that it is receiving, or -1
@@ -58,6 +59,7 @@ class Edca:
 
     largest = _LARGEST
     jitter = 2500  # without it, two radios could collide for ever
+    copies, channel_width = 1, 1.0
 
     def __init__(
         self, framing: int, threshold: float, any_energy: float, meter: float | None
@@ -80,8 +82,11 @@ class Edca:
     def switch_off(self, slot: int) -> None:
         self._radios["on"][slot] = False
 
-    def widths(self, sizes: Ints) -> Ints:
-        return np.ones_like(sizes)
+    def bands(self, sizes: Ints) -> Floats:
+        return np.ones(len(sizes))
+
+    def jam(self, powers: Floats, now: int) -> None:
+        _jam(self._radios, powers, now, self._rules[2])
 
     def airtimes(self, sizes: Ints, rates: Floats) -> Floats:
         airtime = _airtime.py_func  # type: ignore[attr-defined]
@@ -145,6 +150,23 @@ def _advance(
                 _measure(radios[slot], time, meter)
                 _spread(radios, frames, links, radios[slot].sending, time, threshold, meter)
                 changed[0], count = slot, 1
+
+
+@compiled
+def _jam(radios: Any, powers: Any, now: int, meter: float) -> None:
+    """Changes the jammers' power at each radio, which senses it as it does any other energy."""
+    for slot in range(len(powers)):
+        radio, power = radios[slot], powers[slot]
+        radio.energy = radio.energy - radio.jamming + power if radio.overlapping else power
+        radio.jamming = power
+        if radio.locked >= 0:
+            radio.worst = max(radio.worst, radio.energy - radio.signal)
+        if radio.busy:
+            _turn_idle(radio, now)
+        elif radio.energy >= radio.too_much:
+            _turn_busy(radio, now, now)
+            radio.access = _NEVER
+        _measure(radio, now, meter)
 
 
 @helper
@@ -301,7 +323,7 @@ def _end(
         link = links[place]
         radio = radios[link.receiver]
         radio.overlapping -= 1
-        radio.energy = radio.energy - link.power if radio.overlapping else 0.0
+        radio.energy = radio.energy - link.power if radio.overlapping else radio.jamming
         if radio.locked == index:
             radio.locked = -1
             link.interference = max(link.interference, radio.worst)

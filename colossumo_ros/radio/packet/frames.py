@@ -14,6 +14,7 @@ Records = NDArray[Any]
 
 LIFETIME = 1_000_000  # µs that a packet may wait in a queue
 QUEUE_LENGTH = 64  # packets
+MOST_COPIES = 3  # of a packet on a sidelink, since a control message can announce no more
 
 # A packet. One that is too large for a frame is sent in parts, and arrives only if all do.
 FRAME = np.dtype(
@@ -31,9 +32,19 @@ FRAME = np.dtype(
         ("end", "i8"),  # of its latest part
         ("due", "i8"),  # it cannot be done before this
         ("next", "i8"),  # the frame behind it in a list, or -1
-        ("subchannel", "i8"),  # on C-V2X, the first that it takes
-        ("width", "i8"),  # and how many
-        ("reserves", "?"),  # and whether it announces the same for a period later
+        ("band", "f8"),  # the subchannels that its signal fills, which multiply its noise
+        # From here to `one_shot` is for a sidelink, and about the frame's latest part.
+        ("width", "i8"),  # the whole subchannels that it takes
+        ("subchannel", "i8"),  # the first of them
+        ("deadline", "i8"),  # the last slot of time that it may choose
+        ("slots", "i8", MOST_COPIES),  # of time, for each copy
+        ("ends", "i8", MOST_COPIES),  # of those that have been sent
+        ("subchannels", "i1", MOST_COPIES),  # the first that each takes
+        ("copies", "i1"),
+        ("copy", "i1"),  # the next to be sent, from 0
+        ("reservation", "i1"),  # its place among its radio's, or -1
+        ("unannounced", "?"),  # its resources are new, and have yet to be re-evaluated
+        ("reserves", "?"),  # it announces the same resources for a period later
         ("one_shot", "?"),  # it neither uses a reservation nor makes one
         ("live", "?"),  # false where the place is free
         ("taken", "?"),  # by the channel access
@@ -45,11 +56,13 @@ FRAME = np.dtype(
 # A frame at one radio.
 LINK = np.dtype(
     [
-        ("receiver", "i4"),
+        ("receiver", "u2"),
+        ("deaf", "?"),  # the receiver was sending
+        ("decoded", "u1"),  # the copy, from 1, that decoded it ahead of the frame's last; or 0
         ("power", "f4"),  # mW
         ("tolerance", "f4"),  # the most interference that it survives; below 0 if it is too weak
         ("interference", "f4"),  # the most that it met; infinite if the receiver was on another
-        ("deaf", "?"),  # the receiver was sending
+        ("gathered", "f4"),  # the sum of its copies' SINRs so far, over its power
     ],
     align=True,
 )
@@ -60,6 +73,8 @@ class Access(Protocol):
 
     largest: int  # bytes in a frame
     jitter: int  # µs either way by which the handing over of a radio's packets varies
+    copies: int  # of each packet, whose SINRs are added
+    channel_width: float  # in the unit of `bands`
 
     def switch_on(self, slot: int, key: int, now: int) -> None:
         """Adds a radio. Its slot is either the next one, or one that no frame refers to."""
@@ -67,8 +82,11 @@ class Access(Protocol):
     def switch_off(self, slot: int) -> None:
         """Removes a radio. Its waiting frames will be dropped."""
 
-    def widths(self, sizes: Ints) -> Ints:
-        """Returns the subchannels that a packet of each size takes, which multiply its noise."""
+    def bands(self, sizes: Ints) -> Floats:
+        """Returns the subchannels that a packet of each size fills, which need not be whole."""
+
+    def jam(self, powers: Floats, now: int) -> None:
+        """Sets the mW that jammers put in a subchannel at each slot's radio, from now on."""
 
     def airtimes(self, sizes: Ints, rates: Floats) -> Floats:
         """Returns the µs for which a packet of each size and rate would fill the whole channel."""

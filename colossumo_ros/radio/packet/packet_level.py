@@ -12,9 +12,10 @@ from colossumo_ros.core.packets import Packet
 from colossumo_ros.radio.batch import Batch
 from colossumo_ros.radio.delivery_stats import EXACT_UP_TO, RADIUS, links_within_radius
 from colossumo_ros.radio.draws import mixed
-from colossumo_ros.radio.layout import Ints
+from colossumo_ros.radio.layout import Ints, Roster
 from colossumo_ros.radio.medium import Carrier, Medium, Results
 from colossumo_ros.radio.models.custom import Custom
+from colossumo_ros.radio.packet.jamming import Jamming
 from colossumo_ros.radio.packet.meters import TICK
 from colossumo_ros.radio.packet.path_loss import ODOMETER_INTERVAL
 from colossumo_ros.radio.packet.shared_channel import SharedChannel
@@ -77,9 +78,14 @@ class PacketLevel(Carrier):
     submitted many moments at a time.
     """
 
-    def __init__(self, medium: Medium, channel: SharedChannel) -> None:
+    def __init__(self, medium: Medium, channel: SharedChannel, jamming: Jamming | None) -> None:
         super().__init__(medium)
         self._channel, self.busy_ratio = channel, channel.busy_ratio
+        self._jamming = jamming
+        self._next_switch = math.inf  # the moment at which a jammer starts or ends
+        if jamming:
+            self._next_switch = jamming.next_switch(0)
+            channel.jam(Roster({}), np.zeros(0))  # so that no step waits for the compiler
         self._listeners = Listeners(medium, channel)
         self._statistics = ChannelStatistics(medium.clock)
         channel.on_load = self._statistics.load
@@ -112,7 +118,7 @@ class PacketLevel(Carrier):
 
     def next_due(self) -> float:
         tick = (self._reached // _TICK + 1) * _TICK
-        return min(tick, max(self._awaited, self._latest + 1))
+        return min(tick, self._next_switch, max(self._awaited, self._latest + 1))
 
     def advance(self, moment: int) -> None:
         self._submit_unheard()  # Their senders are about to move.
@@ -126,6 +132,11 @@ class PacketLevel(Carrier):
         ends_a_step = moment % length == 0
         if ends_a_step and moment // ODOMETER_INTERVAL > (moment - length) // ODOMETER_INTERVAL:
             self._channel.path_loss.read_odometers(self.medium.layout(moment))
+        jamming = self._jamming
+        if jamming and (moment >= self._next_switch or (ends_a_step and jamming.on_at(moment))):
+            self._catch_up(moment)
+            layout, self._next_switch = self.medium.layout(moment), jamming.next_switch(moment)
+            self._channel.jam(layout.roster, jamming.powers(layout, moment))
 
     def send(self, moment: int, packets: list[Packet]) -> None:
         medium = self.medium
@@ -226,7 +237,7 @@ class PacketLevel(Carrier):
 
 
 class _OpenLinks:
-    """Links whose frames are not done yet, each with its `frame`, its `place` and a `fate`."""
+    """Links that are not settled yet, each with its `frame`, its `place` and a `fate`."""
 
     def __init__(self, channel: SharedChannel) -> None:
         self._channel = channel
@@ -244,16 +255,16 @@ class _OpenLinks:
             links[name] = np.concatenate([links[name], column]) if name in links else column
 
     def take_done(self) -> Columns:
-        """Removes the links whose frames are done, and returns them with their fates and `end`."""
-        links, frames = self._links, self._channel.frames
-        if not links or not (is_done := frames["done"][links["frame"]]).any():
+        """Removes the links that are settled, and returns them with their fates and `end`."""
+        links, channel = self._links, self._channel
+        if not links or not (is_done := channel.settled(links["frame"], links["place"])).any():
             return {}
         these, others = np.flatnonzero(is_done), np.flatnonzero(~is_done)
         done = {name: column[these] for name, column in links.items()}
         self._links = {name: column[others] for name, column in links.items()}
-        ours, added = self._channel.fates(done["frame"], done["place"]), done["fate"]
+        ours, added = channel.fates(done["frame"], done["place"]), done["fate"]
         # FATES is in the order in which the causes apply.
         done["fate"] = np.where((ours == 0) | ((added > 0) & (added < ours)), added, ours)
-        done["end"] = frames["end"][done["frame"]]
-        done["aired"] = ~frames["dropped"][done["frame"]]
+        done["end"] = channel.ends(done["frame"], done["place"])
+        done["aired"] = ~channel.frames["dropped"][done["frame"]]
         return done

@@ -12,7 +12,7 @@ from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.its.congestion import control_of
 from colossumo_ros.radio.batch import FATES, Batch
 from colossumo_ros.radio.draws import uniform
-from colossumo_ros.radio.layout import Floats, Ints, Layout, Roster
+from colossumo_ros.radio.layout import Flags, Floats, Ints, Layout, Roster
 from colossumo_ros.radio.models.budget import Budget
 from colossumo_ros.radio.packet.frames import FRAME, LINK, Access, Records, with_room
 from colossumo_ros.radio.packet.gate import Gate, Waiting, stream_of
@@ -23,8 +23,8 @@ from colossumo_ros.radio.surroundings import Surroundings
 
 _HAND_OVER = 1000  # µs after a packet is sent, within which it is handed to the radio
 _LEVELS = {name: level for level, name in enumerate(PRIORITIES)}
-_QUEUE, _WEAK, _DEAF, _JAMMED = map(
-    FATES.index, ("queue", "weak_signal", "half_duplex", "interference")
+_QUEUE, _WEAK, _JAMMED, _DEAF, _COLLIDED = map(
+    FATES.index, ("queue", "weak_signal", "jamming", "half_duplex", "interference")
 )
 
 
@@ -41,6 +41,8 @@ class SharedChannel:
         self.path_loss = PathLoss(budget, around, setup.seed)
         least = float(np.float32(10 ** (budget.threshold / 10)))
         self._levels = least, budget.needed_sinr().astype(np.float32)
+        self._noise = 10 ** (budget.noise / 10) / access.copies  # a subchannel's, after all copies
+        self._jamming = np.zeros(0)  # likewise, by slot; empty while no jammer is on
         self._settings = setup.v2x
         self._gates: dict[int, Gate] = {}  # by slot, if there is congestion control
         self.attenuation: Callable[[Batch], Floats] | None = None  # a user's, in dB
@@ -98,13 +100,14 @@ class SharedChannel:
         new["born"] = sent * 1000 + self._offsets(batch, sent) + np.rint(batch.held * 1e6)
         new["due"] = sent * 1000
         new["ready"] = -1 if self._gates else new["born"]
-        new["width"], new["start"], new["end"] = self.access.widths(sizes), -1, sent * 1000
+        new["band"] = bands = self.access.bands(sizes)
+        new["width"], new["start"], new["end"] = np.ceil(bands), -1, sent * 1000
         new["dropped"] = new["taken"] = ~batch.aired
         found = self._attenuated(
             batch, aired, self.path_loss.of(layout, batch.sources[aired], powers)
         )
         first = self._room_for(len(found[1]))
-        noise = new["width"][aired] * 10 ** (self._budget.noise / 10)
+        noise = bands[aired] * self._noise
         # Errors follow the energy of a bit, so twice the data rate needs twice the SINR.
         keys, factors = batch.keys[aired] ^ np.uint64(self._seed), new["rate"][aired] / usual_rate
         each = keys, 10 ** (powers / 10), noise, factors
@@ -135,6 +138,13 @@ class SharedChannel:
             if end % TICK == 0:
                 self._measure()
 
+    def jam(self, roster: Roster, powers: Floats) -> None:
+        """Takes the jammers' mW at each radio from now on, which are spread over the channel."""
+        each = np.zeros(self._slot_count)
+        each[self.slots(roster)] = powers / self.access.channel_width
+        self.access.jam(each, self.now)
+        self._jamming = each / self.access.copies if powers.any() else np.zeros(0)
+
     def slots(self, roster: Roster) -> Ints:
         """Returns the slot of each radio of the roster."""
         if not self._roster_slots or self._roster_slots[0] is not roster:
@@ -148,12 +158,29 @@ class SharedChannel:
         find_links(self.frames, self._links, (frames, slots), scratch, places)
         return places
 
+    def settled(self, frames: Ints, places: Ints) -> Flags:
+        """Says of each link whether its frame is done, or it needs no further copy."""
+        done: Flags = self.frames["done"][frames]
+        return done if self.access.copies == 1 else done | (self._decoded(frames, places) > 0)
+
+    def ends(self, frames: Ints, places: Ints) -> Ints:
+        """Returns when these links were settled."""
+        ends: Ints = self.frames["end"][frames]
+        if self.access.copies == 1:
+            return ends
+        copy = self._decoded(frames, places)
+        return np.where(copy, self.frames["ends"][frames, copy - 1], ends)
+
     def fates(self, frames: Ints, places: Ints) -> Ints:
-        """Returns the fates, as indices of FATES, of links whose frames are done."""
+        """Returns the fates, as indices of FATES, of links that are settled."""
         links = self._links_at(frames, places)
         # Each cause overrides those before it.
-        fates = np.where(links["interference"] > links["tolerance"], _JAMMED, 0)
-        fates[links["deaf"]] = _DEAF
+        lost = links["interference"] > links["tolerance"]
+        fates = np.where(lost, _COLLIDED, 0)
+        fates[lost & links["deaf"]] = _DEAF
+        if len(self._jamming):
+            jamming = self._jamming[links["receiver"]] * self.frames["band"][frames]
+            fates[lost & (jamming > links["tolerance"])] = _JAMMED
         fates[(places < 0) | (links["tolerance"] < 0)] = _WEAK
         fates[self.frames["dropped"][frames]] = _QUEUE
         return fates
@@ -161,12 +188,15 @@ class SharedChannel:
     def signals(self, frames: Ints, places: Ints) -> tuple[Floats, Floats]:
         """Returns the dBm of these links, and their worst SINR in dB, if they arrived."""
         links = self._links_at(frames, places)
-        noise = self.frames["width"][frames] * 10 ** (self._budget.noise / 10)
+        noise = self.frames["band"][frames] * self._noise
         rssi = 10 * np.log10(np.maximum(links["power"], 1e-30, dtype=float))
         return rssi.round(2), (rssi - 10 * np.log10(noise + links["interference"])).round(2)
 
     def _links_at(self, frames: Ints, places: Ints) -> Records:
         return self._links.take(np.where(places < 0, 0, self.frames["first"][frames] + places))
+
+    def _decoded(self, frames: Ints, places: Ints) -> Ints:
+        return np.where(places < 0, 0, self._links_at(frames, places)["decoded"].astype(int))
 
     def _phase(self, key: int) -> int:
         return key % (WINDOW // TICK) * TICK

@@ -189,7 +189,7 @@ def fill_links(links: Any, found: Any, packets: Any, radios: Any, levels: Any) -
             link = links[place]
             link.receiver = slots[rows[place]]
             link.power = power * np.exp(np.float32(losses[place] * (-math.log(10) / 10)))
-            link.tolerance, link.interference, link.deaf = -1.0, 0.0, False
+            link.tolerance, link.interference, link.deaf, link.decoded = -1.0, 0.0, False, 0
             if link.power >= threshold:
                 draw = _mix(key + radio_keys[rows[place]]) >> np.uint64(48)
                 link.tolerance = link.power / (needed[draw] * factor) - noises[packet]

@@ -16,8 +16,10 @@ from colossumo_ros.radio.technologies.base import Standard
 
 _PACKET_BYTES = 190  # in a subchannel, and the only size that the published model defines
 _THRESHOLD = -90.5  # dBm
-_METER = -94.0  # dBm, from which a subchannel counts towards the busy ratio
+METER = -94.0  # dBm, from which a subchannel counts towards the busy ratio
 _SUBFRAME = 0.001  # s
+_PERIODS = 100, 50, 20  # ms
+_BLOCKS = 50  # in the channel
 _SINR = (-2, 0, 2, 4, 6, 8, 10, 12, 14, 16, 20)  # dB
 # By the number of subchannels.
 _BLOCK_ERRORS = {
@@ -43,7 +45,7 @@ class Cv2x(Standard):
     def budget(self, width: float = 1) -> Budget:
         """Returns the budget of a packet that takes `width` subchannels."""
         # The noise is over the resource blocks that a packet takes of each subchannel.
-        noise = -95 + 10 * math.log10(width * _RESOURCE_BLOCKS[self.settings.subchannels] / 50)
+        noise = -95 + 10 * math.log10(width * _RESOURCE_BLOCKS[self.settings.subchannels] / _BLOCKS)
         winner = winner_b1(height=1.5, frequency=5.91)
         return Budget(self.settings, _THRESHOLD, noise, self._errors, winner)
 
@@ -60,11 +62,21 @@ class Cv2x(Standard):
         return GonzalezMartin(self.budget(mode), settings.subchannels, settings.as_published)
 
     def access(self, beacon_interval: float) -> Access:
-        from colossumo_ros.radio.packet.sidelink import Sidelink
+        from colossumo_ros.radio.packet.sidelink import Pool, Sidelink
 
-        subchannels, keep = self.settings.subchannels, self.settings.keep_probability
-        meter = _THRESHOLD if self.settings.as_published else _METER
-        return Sidelink(subchannels, _PACKET_BYTES, _THRESHOLD, meter, beacon_interval, keep)
+        count = self.settings.subchannels
+        pool = Pool(
+            subchannels=count,
+            channel_width=_BLOCKS / _RESOURCE_BLOCKS[count],
+            holds=[width * _PACKET_BYTES for width in range(1, count + 1)],
+            period=next((each for each in _PERIODS if each <= beacon_interval * 1000 + 1e-6), 20),
+            keep=self.settings.keep_probability,
+            noise=self.budget().noise,
+            threshold=_THRESHOLD,
+            reserved_from=_THRESHOLD,
+            meter=_THRESHOLD if self.settings.as_published else METER,
+        )
+        return Sidelink(pool)
 
     def warnings(self, parameters: dict[str, Any]) -> Iterator[str]:
         size = parameters["beacon_bytes"]
@@ -73,7 +85,12 @@ class Cv2x(Standard):
             yield f"with `winner`, cv2x takes every packet for {_PACKET_BYTES} bytes, not {size}"
 
     def _errors(self, sinr: Floats) -> Floats:
-        return np.interp(sinr, _SINR, _BLOCK_ERRORS[self.settings.subchannels], right=1e-4)
+        return block_errors(sinr, self.settings.subchannels)
+
+
+def block_errors(sinr: Floats, subchannels: int) -> Floats:
+    """Returns the share of the packets that are lost at each SINR in dB."""
+    return np.interp(sinr, _SINR, _BLOCK_ERRORS[subchannels], right=1e-4)
 
 
 class GonzalezMartin:

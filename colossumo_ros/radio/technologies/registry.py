@@ -6,7 +6,7 @@ from msgspec.structs import asdict, replace
 
 from colossumo_ros.core.radio_settings import V2XSettings
 from colossumo_ros.radio.models.budget import ANALYTICAL_LAWS
-from colossumo_ros.radio.technologies import cv2x, ieee80211p, trace
+from colossumo_ros.radio.technologies import cv2x, ieee80211p, nr, trace
 from colossumo_ros.radio.technologies.base import Disc, Technology, UsersModel
 
 TECHNOLOGIES: dict[str, type[Technology]] = {
@@ -14,6 +14,7 @@ TECHNOLOGIES: dict[str, type[Technology]] = {
     "range": Disc,
     "80211p": ieee80211p.Ieee80211p,
     "cv2x": cv2x.Cv2x,
+    "nr": nr.Nr,
     "trace": trace.Trace,
 }
 _USUAL = asdict(V2XSettings())

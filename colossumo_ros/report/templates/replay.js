@@ -143,6 +143,14 @@ function draw() {
     pen.fillText("▲", x, y + 4);
     pen.fillText(name, x, y + 18);
   }
+  for (const [name, east, north, start, end] of data.jammers) {
+    const [x, y] = toScreen(east, north);
+    const on = start <= time && time < (end ?? Infinity);
+    pen.fillStyle = on ? data.paints.crashed : "#777777";
+    pen.fillText("◆", x, y + 4);
+    pen.fillText(`${name} (${on ? "jamming" : "off"})`, x, y + 18);
+  }
+  pen.fillStyle = "#1c1c1c";
   drawScale();
   element("clock").textContent = `${time} s`;
   const walkers = cars.filter(onFoot).length;

@@ -1,0 +1,58 @@
+"""WiLabV2Xsim's motorway, on which its curves of delivery against distance on NR were made."""
+
+import csv
+import random
+from collections import Counter, defaultdict
+
+from radio.bench import Bench, Send
+
+_LENGTH, _CARS, _WARM_UP = 2000, 200, 20  # m, cars and steps
+
+
+def nr_curves(folder):
+    """Each curve's `v2x` settings and its rows, by its name."""
+    given, rows = defaultdict(dict), defaultdict(list)
+    for row in csv.DictReader((folder / "nr-v2x-settings.csv").read_text().splitlines()):
+        given[row["curve"]][row["setting"]] = row["value"]
+    for row in csv.DictReader((folder / "nr-v2x-prr.csv").read_text().splitlines()):
+        rows[row["curve"]].append(row)
+    return {name: (_settings(given[name]), rows[name]) for name in rows}
+
+
+def _settings(given):
+    return {
+        "model": "nr",
+        "propagation": "winner",
+        "shadowing": 3,
+        "reevaluation": False,
+        "bandwidth": int(given["bandwidth_mhz"]),
+        "subcarrier_spacing": int(given["scs_khz"]),
+        "mcs": int(given["mcs"]),
+        "transmissions": int(given["transmissions"]),
+        "sinr_threshold": float(given["sinr_threshold_db"]),
+    }
+
+
+def nr_errors(v2x, rows, seconds):
+    """Returns our delivery ratio less the curve's, in percentage points, for each of its rows."""
+    luck = random.Random(1)
+    lanes = {f"v{car:03}": luck.randrange(6) for car in range(_CARS)}
+    places = {name: complex(luck.uniform(0, _LENGTH), 4 * lane) for name, lane in lanes.items()}
+    speeds = {n: luck.gauss(70, 7) / 3.6 * (1 if lane < 3 else -1) for n, lane in lanes.items()}
+    sends = [Send(name, luck.randrange(100_000), 350) for name in places]
+    bench, history, links, received = Bench(places, **v2x), [], Counter(), Counter()
+    for _ in range(_WARM_UP + round(10 * seconds)):
+        history.append(bench.places)
+        for link in bench.run(*sends).links:
+            step = round(link.packet.sent * 10)
+            sender, receiver = history[step][link.packet.sender], history[step][link.receiver]
+            if step >= _WARM_UP and 500 <= receiver.real <= 1500:
+                links[start := abs(sender - receiver) // 25 * 25] += 1
+                received[start] += link.fate == "delivered"
+        bench.links.clear()
+        bench.places = {
+            name: complex((place.real + speeds[name] / 10) % _LENGTH, place.imag)
+            for name, place in bench.places.items()
+        }
+    ours = [received[int(row["from_m"])] / links[int(row["from_m"])] for row in rows]
+    return [100 * (ratio - float(row["prr"])) for ratio, row in zip(ours, rows, strict=True)]
