@@ -76,7 +76,7 @@ def curves(folder, file, prefix=""):
 
 def nr(_, data):
     for name, (v2x, rows) in nr_curves(Path(data)).items():
-        errors = nr_errors(v2x, rows, seconds=10)
+        errors = nr_errors(v2x, rows, placements=5, seconds=2)
         each = " ".join(f"{error:+.1f}" for error in errors)
         print(f"{name}: mean {mean(map(abs, errors)):.2f} points ({each})", flush=True)
 

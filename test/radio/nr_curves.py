@@ -33,26 +33,38 @@ def _settings(given):
     }
 
 
-def nr_errors(v2x, rows, seconds):
-    """Returns our delivery ratio less the curve's, in percentage points, for each of its rows."""
-    luck = random.Random(1)
+def nr_errors(v2x, rows, placements, seconds):
+    """Returns our delivery ratio less the curve's, in percentage points, for each of its rows.
+
+    One random placement can have a tenth more or fewer cars near the receivers, so it pools some.
+    """
+    links, received = Counter(), Counter()
+    for seed in range(1, placements + 1):
+        for distance, fate in _links(v2x, seed, seconds):
+            links[distance // 25 * 25] += 1
+            if fate == "delivered":
+                received[distance // 25 * 25] += 1
+    ours = [received[int(row["from_m"])] / links[int(row["from_m"])] for row in rows]
+    return [100 * (ratio - float(row["prr"])) for ratio, row in zip(ours, rows, strict=True)]
+
+
+def _links(v2x, seed, seconds):
+    """Yields the length and the fate of each link to the middle half of the road."""
+    luck = random.Random(seed)
     lanes = {f"v{car:03}": luck.randrange(6) for car in range(_CARS)}
     places = {name: complex(luck.uniform(0, _LENGTH), 4 * lane) for name, lane in lanes.items()}
     speeds = {n: luck.gauss(70, 7) / 3.6 * (1 if lane < 3 else -1) for n, lane in lanes.items()}
     sends = [Send(name, luck.randrange(100_000), 350) for name in places]
-    bench, history, links, received = Bench(places, **v2x), [], Counter(), Counter()
+    bench, history = Bench(places, seed=seed, **v2x), []
     for _ in range(_WARM_UP + round(10 * seconds)):
         history.append(bench.places)
         for link in bench.run(*sends).links:
             step = round(link.packet.sent * 10)
             sender, receiver = history[step][link.packet.sender], history[step][link.receiver]
             if step >= _WARM_UP and 500 <= receiver.real <= 1500:
-                links[start := abs(sender - receiver) // 25 * 25] += 1
-                received[start] += link.fate == "delivered"
+                yield abs(sender - receiver), link.fate
         bench.links.clear()
         bench.places = {
             name: complex((place.real + speeds[name] / 10) % _LENGTH, place.imag)
             for name, place in bench.places.items()
         }
-    ours = [received[int(row["from_m"])] / links[int(row["from_m"])] for row in rows]
-    return [100 * (ratio - float(row["prr"])) for ratio, row in zip(ours, rows, strict=True)]

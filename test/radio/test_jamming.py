@@ -75,9 +75,9 @@ def test_a_jammer_that_starts_during_a_frame_spoils_it():
 
 
 def test_it_is_weakened_by_walls_reaches_beyond_3_km_and_follows_a_radio_that_moves():
-    house = [[(4000, -9), (4010, -9), (4010, 9), (4000, 9)]]  # 2 x 9 dB, and 10 x 0.4
+    house = [[[(4000, -9), (4005, -9), (4005, 9), (4000, 9)]]]  # 2 x 9 dB, and 5 x 0.4
     bench = Bench({"a": -100, "b": 0}, around=jammed(4100, tx_power=60, walls=house))
-    for x, loss in ((0, 154.15 + 22), (8200, 154.15)):
+    for x, loss in ((0, 154.15 + 20), (8200, 154.15)):
         bench.places = {"a": x - 100, "b": x}
         bench.medium._latest_layout = None
         bench.run().run(Send("a"))
@@ -86,7 +86,8 @@ def test_it_is_weakened_by_walls_reaches_beyond_3_km_and_follows_a_radio_that_mo
 
 
 def test_a_run_loses_packets_only_near_a_jammer_and_while_it_is_on(simulate, tmp_path):
-    jammer = {"position": {"x": 105, "y": 0}, "tx_power": -10, "start": 0.5, "end": 1.0}
+    jammer = {"position": {"x": 105, "y": 0}, "tx_power": 0, "start": 0.5, "end": 1.0}
+    # In a packet's blocks, that is 1 dB above a's signal at b, and 28 dB below b's at a.
     changes = {"v2x": {"model": "nr", "sinr_threshold": 5, "shadowing": 0}, "time": 1.5}
     scenario = stations(tmp_path, a=0, b=100)
     results = simulate(scenario, changes | {"jammers": {"b": jammer}})

@@ -48,7 +48,7 @@ def test_sizes_are_the_peers():
 def test_the_peers_curves_are_met(name):
     if not (curve := nr_curves(third_party("nr-v2x-prr.csv").parent).get(name)):
         pytest.skip(f"nr-v2x-prr.csv has no curve {name}")
-    assert mean(map(abs, nr_errors(*curve, seconds=3))) < 3
+    assert mean(map(abs, nr_errors(*curve, placements=2, seconds=1.5))) < 3
 
 
 # 10 blocks at 30 kHz carry 1.914 (1260 - 360 - 43) = 1,640 bits, which the table makes 209 bytes.
@@ -168,9 +168,8 @@ def test_a_near_sender_leaks_into_the_next_subchannel():
     # From the lower 10 of 24 blocks into the next 10: a skirt that falls from -21.06 dB by 0.5 dB
     # a block, and -25 dB in the 6 blocks of its mirror image and in the 2 of the carrier.
     share = (sum(milliwatts(-21.06 - block / 2) for block in range(10)) + 8 * milliwatts(-25)) / 10
-    sinr = -78.68 - 10 * math.log10(milliwatts(-99.44) + share * milliwatts(23 - 73.84))
-    assert sinr == pytest.approx(-6.38, abs=0.01)
     assert SCHEMES[13].leakage(24)[1, 0].tolist() == pytest.approx([1, share], rel=0.001)
+    # That is 21.3 dB below near's -50.8 dBm, and so 6.6 dB above far's -78.7 dBm.
     pairs = zip(bench.of("far"), bench.of("near"), bench.fates["far", "b"], strict=True)
     beside = [f for a, b, f in pairs if a.start == b.start and a.subchannel > b.subchannel]
     assert set(beside) == {"interference"}

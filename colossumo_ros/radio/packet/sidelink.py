@@ -84,7 +84,7 @@ class Sidelink:
         self._sensed: Records = np.zeros((1 if pool.mode_2 else SENSED, 0, count), np.float32)
         self._reserved: Records = np.zeros((ahead, 0, count), np.float32)
         # Rings by radio and then by time: the slots that it sends in, and the ms of its packets.
-        self._own: Records = np.zeros((0, remembered + ahead), np.int64)
+        self._own: Records = np.zeros((0, 1 << (remembered + ahead).bit_length()), np.int64)
         self._handed: Records = np.zeros((0, pool.period + 1), np.int64)
         self._calendar = np.full(ahead, -1)  # the first frame of each slot's list
         self._scratch = np.empty((2, window * count))

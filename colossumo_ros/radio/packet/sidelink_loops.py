@@ -83,9 +83,12 @@ def _send(
         _add(radios, air, frame.sender, _UNHEARD, everywhere, low, high, meter)
         if rules.leaks:
             low, high = 0, len(shares)
-        for place in range(frame.first, frame.last):
-            link = links[place]
-            _add(radios, air, link.receiver, link.power / width, shares, low, high, meter)
+        if high - low == 1:  # The compiler makes a quicker loop of this, the usual case.
+            for link in links[frame.first : frame.last]:
+                _add(radios, air, link.receiver, float(link.power), shares, low, low + 1, meter)
+        else:
+            for link in links[frame.first : frame.last]:
+                _add(radios, air, link.receiver, link.power / width, shares, low, high, meter)
 
 
 @helper
@@ -107,8 +110,7 @@ def _receive(
     """Notes at each receiver what a frame met, and the reservations that it announces."""
     low, width, band, threshold = frame.subchannel, frame.width, frame.band, rules.threshold
     noise, next_period = band * rules.noise, reserved[(now + rules.period) % len(reserved)]
-    for place in range(frame.first, frame.last):
-        link = links[place]
+    for link in links[frame.first : frame.last]:
         if link.power < threshold:
             continue
         row, radio = link.receiver, radios[link.receiver]
@@ -160,6 +162,12 @@ def _is_periodic(handed: Any, born: int) -> bool:
 
 
 @helper
+def _place(own: Any, slot: int) -> Any:
+    """Returns a slot's place in a ring whose length is a power of two, with no slow division."""
+    return np.uint64(slot & (len(own) - 1))
+
+
+@helper
 def _uniform(radio: Any) -> Any:
     # Knuth's linear congruential generator, whose high bits are the good ones.
     radio.random = radio.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
@@ -194,7 +202,7 @@ def _schedule(radio: Any, frame: Any, index: int, now: int, memory: Any, rules: 
             radio.left[place] = _lifetime(radio, rules)
         frame.reserves = radio.left[place] > 0
     for copy in range(frame.copies):
-        own[frame.slots[copy] % len(own)] = frame.slots[copy]
+        own[_place(own, frame.slots[copy])] = frame.slots[copy]
     _book(frame, index, memory[3], rules)
 
 
@@ -225,7 +233,7 @@ def _reevaluate(radios: Any, frames: Any, now: int, memory: Any, rules: Any) -> 
             _book(frame, index, calendar, rules)
             continue
         for copy in range(frame.copies):
-            own[frame.slots[copy] % len(own)] = -1
+            own[_place(own, frame.slots[copy])] = -1
         if frame.reservation >= 0:
             radio.left[frame.reservation] = 0
         _schedule(radio, frame, index, now, memory, rules)
@@ -254,7 +262,7 @@ def _reservation(radio: Any, frame: Any, now: int, own: Any, rules: Any) -> tupl
         elif radio.width[place] == frame.width and when < soonest:
             for copy in range(radio.copies[place]):
                 slot = when + radio.later[place, copy]
-                if own[slot % len(own)] == slot:
+                if own[_place(own, slot)] == slot:
                     break
             else:
                 best, soonest = place, when
@@ -314,10 +322,10 @@ def _survey(frame: Any, now: int, when: int, first: int, memory: Any, rules: Any
     """
     sensed, reserved, all_own, _, scratch = memory
     row, own, claims = frame.sender, all_own[frame.sender], reserved[when % len(reserved)]
-    least = np.inf if own[when % len(own)] == when else 0.0
+    least = np.inf if own[_place(own, when)] == when else 0.0
     earlier = range(when - rules.period, max(now - rules.remembered, -1), -rules.period)
     for before in earlier:
-        if own[before % len(own)] == before:
+        if own[_place(own, before)] == before:
             least = max(least, _UNHEARD)
     for start in range(sensed.shape[2] - frame.width + 1):
         claimed, total = least, 0.0
@@ -325,7 +333,7 @@ def _survey(frame: Any, now: int, when: int, first: int, memory: Any, rules: Any
             claimed = max(claimed, claims[row, subchannel])
             if not rules.mode_2:
                 for before in earlier:
-                    total += sensed[before % SENSED, row, subchannel]
+                    total += sensed[np.uint64(before) % np.uint64(SENSED), row, subchannel]
         scratch[0, first + start], scratch[1, first + start] = claimed, total / max(len(earlier), 1)
     return bool(least < np.inf)
 
