@@ -87,6 +87,8 @@ def radio_warnings(scenario: Scenario, platoons: list[Platoon], walls: bool) -> 
     for platoon in platoons:
         if platoon.name not in scenario.platoons or not platoon.types:
             continue  # its copies are alike, and a script places its own cars
+        if all(car.application == "awareness" for car in platoon.settings.kinds_of_car):
+            continue  # none of its cars listens
         behind = offsets(platoon.settings, platoon.types, platoon.settings.speed or platoon.speed)
         length = behind[-1]
         if length > reach:
