@@ -4,11 +4,14 @@ import math
 
 import pytest
 
+from colossumo_ros import load_run
 from colossumo_ros.colosseum.relay.preflight import checked_pool
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.radio_settings import Jammer
 from colossumo_ros.core.settings import Place
 from colossumo_ros.radio.surroundings import Surroundings
+from colossumo_ros.report.digest import Digest
+from colossumo_ros.report.replay import replay
 from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.sensing.walls import Walls
 from radio.bench import Bench, Send
@@ -75,11 +78,10 @@ def test_a_jammer_that_starts_during_a_frame_spoils_it():
 
 
 def test_it_is_weakened_by_walls_reaches_beyond_3_km_and_follows_a_radio_that_moves():
-    house = [[[(4000, -9), (4005, -9), (4005, 9), (4000, 9)]]]  # 2 x 9 dB, and 5 x 0.4
-    bench = Bench({"a": -100, "b": 0}, around=jammed(4100, tx_power=60, walls=house))
-    for x, loss in ((0, 154.15 + 20), (8200, 154.15)):
+    house = [[[(3000, -9), (3005, -9), (3005, 9), (3000, 9)]]]  # 2 x 9 dB, and 5 x 0.4
+    bench = Bench({"a": -100, "b": 0}, around=jammed(3050, tx_power=60, walls=house))
+    for x, loss in ((0, 149.01 + 20), (6100, 149.01)):
         bench.places = {"a": x - 100, "b": x}
-        bench.medium._latest_layout = None
         bench.run().run(Send("a"))
         sinr = -66.64 - 10 * math.log10(10**-9.5 + 10 ** ((60 - loss) / 10))
         assert bench.links[-1].sinr == pytest.approx(sinr, abs=0.02)
@@ -96,6 +98,15 @@ def test_a_run_loses_packets_only_near_a_jammer_and_while_it_is_on(simulate, tmp
     assert set(fates(results)["b", "a"]) == {"delivered"}
     assert [row["links"] for row in results.rows("fates", fate="jamming")] == ["5"]
     assert results.summary["warnings"] == []
+
+
+def test_the_reports_map_has_each_jammers_place_and_times(simulate):
+    jammers = {"j": {"position": {"x": 100, "y": 12}, "start": 0.2}}
+    results = simulate("freeway", {"jammers": jammers, "v2x.model": "nr", "time": 0.5})
+    ((name, x, y, start, end),) = replay(Digest(load_run(results.folder)))["jammers"]
+    assert (name, y, start, end) == ("j", 200, 0.2, None)  # The cars are at y = -8 m.
+    west = min(float(row["x"]) for row in results.rows("vehicles"))
+    assert x == pytest.approx(10 * (100 - west), abs=1)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from colossumo_ros.radio.surroundings import Surroundings
 from radio.bench import Bench, Send
 from radio.nr_curves import nr_curves, nr_errors
 from radio.stations import delays, stations
-from support import third_party
+from support import third_party, thorough
 
 ONE_SHOT = {"one_shot": True}
 ONE_SUBCHANNEL = {"model": "nr", "subcarrier_spacing": 60}  # whose slots last 250 µs
@@ -189,3 +189,28 @@ def test_a_listener_gets_each_packet_when_it_ends_though_resources_change(simula
     assert results.summary["warnings"] == []
     assert 0.001 <= min(delays(results)) <= max(delays(results)) <= 0.011 + 31 * 0.00025
     assert len(delays(results)) > 0.9 * len(results.rows("packets"))
+
+
+@pytest.mark.parametrize(("power", "fate"), [(None, "delivered"), (19, "weak_signal")])
+def test_a_packet_may_set_its_power(power, fate):
+    bench = Bench({"a": 0, "b": 300}, model="nr", sinr_threshold=10)  # which leaves 3.7 dB
+    assert bench.run(Send("a", controls={"tx_power": power})).run().fates["a", "b"] == [fate]
+
+
+def test_congestion_control_counts_each_copys_airtime():
+    # Two copies in one of two subchannels take 500 µs of the channel, which is 0.5% of 100 ms.
+    adaptive = {"min_duty": 0.005, "max_duty": 0.005}
+    settings = {"transmissions": 2, "congestion_control": "adaptive", "adaptive": adaptive}
+    bench = Bench({"a": 0}, model="nr", **settings)
+    bench.run(*[Send("a", at) for at in range(0, 100_000, 20_000)], steps=50)
+    assert sum(not frame.dropped for frame in bench.frames) == pytest.approx(50, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "kind", "time"),
+    [("freeway", "beacon", 3), thorough("cam_platoon", "cam", 5), thorough("hazard", "denm", 60)],
+)
+def test_bundled_applications_get_their_messages(simulate, scenario, kind, time):
+    results = simulate(scenario, {"v2x": {"model": "nr"}, "time": time})
+    assert len(results.rows("packets", type=kind, fate="delivered")) > 20
+    assert (results.summary["fallbacks"], results.summary["warnings"]) == (0, [])
