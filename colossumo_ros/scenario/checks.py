@@ -114,9 +114,9 @@ def place_warnings(scenario: Scenario, roads: Roads) -> Iterator[str]:
     """Yields a warning for each station, jammer and outage's area that is far off the map."""
     places = [(f"roadside.{name}", each.position, 0.0) for name, each in scenario.roadside.items()]
     places += [(f"jammers.{name}", each.position, 0.0) for name, each in scenario.jammers.items()]
-    for index, outage in enumerate(scenario.v2x.outages):
+    for key, outage in scenario.outages.items():
         if outage.position and outage.radius:
-            places.append((f"v2x.outages[{index}]", outage.position, outage.radius))
+            places.append((key, outage.position, outage.radius))
     for key, place, radius in places:
         if (distance := roads.distance_outside(place) - radius) > _OFF_THE_MAP:
             yield (

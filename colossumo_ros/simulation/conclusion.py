@@ -19,9 +19,12 @@ def conclude(parts: Parts, step: int) -> None:
     parts.monitors.fill()
     tally.fill(summary, seconds)
     if summary.status in VALID:
-        log.note_limits([*parts.monitors.limits(), *limits_of(summary, tally, clock)])
+        limits = limits_of(summary, tally, clock, parts.world.entries.configs_step)
+        log.note_limits([*parts.monitors.limits(), *limits])
     figures, tables = parts.medium.results()
     summary.figures |= figures
+    if parts.setup.cellular:
+        summary.figures |= tally.messages.cellular_figures()
     for name, rows in tables.items():
         log.recorder.totals(name, rows)
     log.recorder.totals("messages", tally.messages.rows())

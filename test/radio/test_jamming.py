@@ -94,7 +94,7 @@ def test_a_run_loses_packets_only_near_a_jammer_and_while_it_is_on(simulate, tmp
     scenario = stations(tmp_path, a=0, b=100)
     results = simulate(scenario, changes | {"jammers": {"b": jammer}})
     lost = [float(row["sent"]) for row in results.rows("packets", fate="jamming")]
-    assert len(lost) == 5 and 0.4 <= min(lost) and max(lost) < 1
+    assert len(lost) == 5 and min(lost) >= 0.4 and max(lost) < 1
     assert set(fates(results)["b", "a"]) == {"delivered"}
     assert [row["links"] for row in results.rows("fates", fate="jamming")] == ["5"]
     assert results.summary["warnings"] == []

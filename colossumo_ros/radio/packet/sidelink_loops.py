@@ -30,7 +30,9 @@ def advance(
         air.ravel()[:] = 0
         reserved[ring].ravel()[:] = 0
         for row in range(len(radios) if rules.jammed else 0):
-            _add(radios, air, row, radios[row].jamming, leakage[-1, 0], 0, air.shape[1], rules.meter)
+            _add(
+                radios, air, row, radios[row].jamming, leakage[-1, 0], 0, air.shape[1], rules.meter
+            )
         first, calendar[ring] = calendar[ring], -1
         _send(radios, frames, links, first, now, air, leakage, rules)
         index = first
