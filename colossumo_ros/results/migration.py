@@ -41,8 +41,8 @@ def current_radio(scenario: Json) -> Json:
     v2x = scenario.get("v2x", {})
     if v2x.get("model") in ("80211p", "cv2x"):
         v2x.setdefault("propagation", "winner")
-    elif v2x.get("propagation") == "winner":  # No other model reads it, so it would be warned of.
-        del v2x["propagation"]
+    elif v2x.get("model") != "nr" and v2x.get("propagation") == "winner":
+        del v2x["propagation"]  # No other model reads it, so it would be warned of.
     return scenario
 
 

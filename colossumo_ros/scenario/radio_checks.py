@@ -14,6 +14,7 @@ from colossumo_ros.core.radio_settings import Jammer, V2XSettings
 from colossumo_ros.core.settings import Place
 from colossumo_ros.radio.cellular.legs import legs_of
 from colossumo_ros.radio.models.custom import load_channel
+from colossumo_ros.radio.technologies.base import Technology
 from colossumo_ros.radio.technologies.registry import TECHNOLOGIES, idle_keys, technology_of
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.traffic.demand.placement import Platoon, car_names, offsets
@@ -92,6 +93,13 @@ def radio_warnings(scenario: Scenario, platoons: list[Platoon], walls: bool) -> 
         if scenario.time and jammer.start >= scenario.time:
             yield f"jammers.{name} was to start after the run's end"
     yield from technology.warnings(scenario.parameters)
+    yield from _range_warnings(scenario, platoons, technology)
+
+
+def _range_warnings(
+    scenario: Scenario, platoons: list[Platoon], technology: Technology
+) -> Iterator[str]:
+    settings = technology.settings
     reach = min(settings.leader_reach, technology.usual_range())
     limit = "platoon.leader_range" if reach == settings.leader_reach else "tx_power"
     for platoon in platoons:

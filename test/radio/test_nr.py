@@ -11,6 +11,7 @@ from colossumo_ros.core.radio_settings import Jammer
 from colossumo_ros.core.settings import Place
 from colossumo_ros.radio.models.numerology import SCHEMES, SPACINGS
 from colossumo_ros.radio.surroundings import Surroundings
+from colossumo_ros.results.migration import current_radio
 from radio.bench import Bench, Send
 from radio.nr_curves import nr_curves, nr_errors
 from radio.stations import delays, stations
@@ -189,6 +190,11 @@ def test_a_listener_gets_each_packet_when_it_ends_though_resources_change(simula
     assert results.summary["warnings"] == []
     assert 0.001 <= min(delays(results)) <= max(delays(results)) <= 0.011 + 31 * 0.00025
     assert len(delays(results)) > 0.9 * len(results.rows("packets"))
+
+
+def test_a_recorded_run_is_repeated_with_its_own_law():
+    recorded = {"v2x": {"model": "nr", "propagation": "winner"}}
+    assert current_radio(recorded)["v2x"]["propagation"] == "winner"
 
 
 @pytest.mark.parametrize(("power", "fate"), [(None, "delivered"), (19, "weak_signal")])

@@ -47,7 +47,8 @@ class Jamming:
         powers = np.array([self._jammers[name].tx_power for name in on], float)
         ends, rows, losses = self._path_loss.of(layout, layout.roster.rows(on), powers)
         received = 10 ** ((np.repeat(powers, np.diff(ends, prepend=0)) - losses) / 10)
-        return np.bincount(rows, received, len(layout.x))[layout.roster.rows(radios.roster.names)]
+        totals = np.bincount(rows, received, len(layout.x)).astype(float)
+        return totals[layout.roster.rows(radios.roster.names)]
 
     def _with_jammers(self, radios: Layout) -> Layout:
         names = radios.roster.names
