@@ -217,6 +217,7 @@ def test_congestion_control_counts_each_copys_airtime():
     [("freeway", "beacon", 3), thorough("cam_platoon", "cam", 5), thorough("hazard", "denm", 60)],
 )
 def test_bundled_applications_get_their_messages(simulate, scenario, kind, time):
-    results = simulate(scenario, {"v2x": {"model": "nr"}, "time": time})
+    changes = {"v2x": {"model": "nr"}, "parameters.etsi": kind == "denm", "time": time}
+    results = simulate(scenario, changes)
     assert len(results.rows("packets", type=kind, fate="delivered")) > 20
     assert (results.summary["fallbacks"], results.summary["warnings"]) == (0, [])
