@@ -1,19 +1,25 @@
 """Slows down early, so as to reach the next light on green and not have to stop."""
 
 import contextlib
+import math
 
 import msgspec
 
 from colossumo_ros import Application, V2XMessage
 
 SLOWEST = 4.0  # m/s
-AFTER_START = 4.0  # s into the green, since a driver brakes for a red light that is near
-BEFORE_END = 1.0  # s
+BRAKING = 3.0  # m/s^2, at which a driver plans to stop for a red light
+HASTE = 1.3  # times the limit, at which a driver may go
+YELLOW = 3.0  # s after a green in which a driver may still cross
 Greens = dict[str, list[tuple[float, float]]]  # for each link, when they start and end
 
 
 class GlosaCar(Application):
-    """Advises only a cruise speed. SUMO's driver still obeys the light."""
+    """Advises only a cruise speed. SUMO's driver still obeys the light.
+
+    It gives no advice where traffic decides the timing. A car that hangs back there reaches the
+    detector late, and the green may end in the gap before it.
+    """
 
     def on_start(self) -> None:
         self.greens: dict[str, Greens] = {}  # by signal
@@ -35,16 +41,25 @@ class GlosaCar(Application):
             self.vehicle.release()
         self.advised = bool(speed)
 
+    def greens_of(self, signal: str, link: int) -> list[tuple[float, float]]:
+        if not self.etsi:
+            return self.greens.get(signal, {}).get(str(link), [])
+        timing = self.its.timing()
+        return self.its.greens() if timing and timing.fixed_time else []
+
     def advice(self) -> float | None:
         """Returns the speed that meets the first green within reach, or None if the limit does."""
         light, limit = self.vehicle.signal, self.vehicle.road.speed_limit
         if light is None or not limit:
             return None
-        earliest = self.now + light.distance / limit
-        told = self.greens.get(light.id, {}).get(str(light.link), ())
-        for start, end in self.its.greens() if self.etsi else told:
-            if start < end and earliest < end - BEFORE_END:
-                if start <= self.now or earliest >= start + AFTER_START:
+        # To give up a green that the driver would have made costs a whole red.
+        earliest = self.now + light.distance / max(HASTE * limit, self.vehicle.state.speed)
+        for start, end in self.greens_of(light.id, light.link):
+            if start <= end and earliest < end + YELLOW:
+                if start <= self.now:
                     return None
-                return max(light.distance / (start + AFTER_START - self.now), SLOWEST)
+                # At this speed, the light turns green just as the driver would brake for it.
+                lag = BRAKING * (start - self.now)
+                speed = math.sqrt(lag * lag + 2 * BRAKING * light.distance) - lag
+                return max(speed, SLOWEST) if speed < limit else None
         return None
