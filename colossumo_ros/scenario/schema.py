@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from colossumo_ros.core.beliefs import AttackSettings, AwarenessSettings
 from colossumo_ros.core.cellular_settings import CellularSettings, ServerSettings
 from colossumo_ros.core.errors import suggestion
 from colossumo_ros.core.radio_settings import Jammer, Outage, V2XSettings
@@ -17,6 +18,7 @@ from colossumo_ros.core.settings import (
     Section,
     SensorSettings,
 )
+from colossumo_ros.scenario.attacks import check_attacks
 from colossumo_ros.scenario.maneuvers import ManeuverSettings, check_maneuvers
 from colossumo_ros.traffic.demand.placement import car_names
 from colossumo_ros.traffic.settings import (
@@ -75,6 +77,8 @@ class Scenario(Section, frozen=True):
     jammers: dict[str, Jammer] = {}
     cellular: CellularSettings | None = None
     servers: dict[Name, ServerSettings] = {}
+    attacks: dict[str, AttackSettings] = {}
+    awareness: AwarenessSettings = AwarenessSettings()
 
     def __post_init__(self) -> None:
         if sum(p.size * p.copies for p in self.platoons.values()) > MOST_PLATOON_CARS:
@@ -88,6 +92,7 @@ class Scenario(Section, frozen=True):
                 )
         self._check_station_names()
         self._check_types()
+        check_attacks(self.attacks)
         for name in [*self.platoons, *self.traffic, *self.pedestrians, *self.vehicle_types]:
             try:
                 msgspec.convert(name, Name)
@@ -171,7 +176,7 @@ class Scenario(Section, frozen=True):
 
     @property
     def applications(self) -> list[str]:
-        """Every application that a vehicle or station may run."""
+        """Every application that a vehicle or station may run. A user's attack is one too."""
         users = [*self.platoon_cars, *self.roadside.values(), *filter(None, [self.equipped])]
         users += self.servers.values()
         users += filter(None, [self.equipped and self.equipped.pedestrians])
@@ -180,4 +185,5 @@ class Scenario(Section, frozen=True):
         names += [
             f.application or "awareness" for f in self.pedestrians.values() if f.equipped_share
         ]
+        names += [attack.kind for attack in self.attacks.values() if not attack.is_bundled]
         return sorted(set(names))
