@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from colossumo_ros.core.beliefs import AttackSettings, AwarenessSettings
 from colossumo_ros.core.cellular_settings import CellularSettings, ServerSettings
 from colossumo_ros.core.errors import suggestion
-from colossumo_ros.core.radio_settings import Outage, V2XSettings
+from colossumo_ros.core.radio_settings import Jammer, Outage, V2XSettings
 from colossumo_ros.core.settings import (
     NonNegative,
     Positive,
@@ -74,6 +74,7 @@ class Scenario(Section, frozen=True):
     buildings: str | bool = True  # a file; or whether to take the map's own
     pedestrians: dict[str, PedestrianSettings] = {}
     include: list[str] = []  # files and folders that the code needs, beyond those seen to be opened
+    jammers: dict[str, Jammer] = {}
     cellular: CellularSettings | None = None
     servers: dict[Name, ServerSettings] = {}
     attacks: dict[str, AttackSettings] = {}
