@@ -7,6 +7,9 @@ from collections import Counter, defaultdict
 from radio.bench import Bench, Send
 
 _LENGTH, _CARS, _WARM_UP = 2000, 200, 20  # m, cars and steps
+# Curve C is B with two transmissions. We measured these ratios, for each 25 m, with the peer's
+# Octave branch (d10ebc0) over 8 s. Their standard errors are under 0.007.
+_WITH_A_REPEAT = 0.9998, 0.9991, 0.9925, 0.9743, 0.9214, 0.7735, 0.5030, 0.2354
 
 
 def nr_curves(folder):
@@ -16,6 +19,8 @@ def nr_curves(folder):
         given[row["curve"]][row["setting"]] = row["value"]
     for row in csv.DictReader((folder / "nr-v2x-prr.csv").read_text().splitlines()):
         rows[row["curve"]].append(row)
+    given["C"] = given["B"] | {"transmissions": 2}
+    rows["C"] = [{"from_m": 25 * n, "prr": ratio} for n, ratio in enumerate(_WITH_A_REPEAT)]
     return {name: (_settings(given[name]), rows[name]) for name in rows}
 
 

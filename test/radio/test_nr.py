@@ -47,8 +47,7 @@ def test_sizes_are_the_peers():
 @pytest.mark.thorough
 @pytest.mark.parametrize("name", "ABC")
 def test_the_peers_curves_are_met(name):
-    if not (curve := nr_curves(third_party("nr-v2x-prr.csv").parent).get(name)):
-        pytest.skip(f"nr-v2x-prr.csv has no curve {name}")
+    curve = nr_curves(third_party("nr-v2x-prr.csv").parent)[name]
     assert mean(map(abs, nr_errors(*curve, placements=2, seconds=1.5))) < 3
 
 
