@@ -1,6 +1,6 @@
-"""The first release's recording, read with today's message types and not with its own.
+"""Earlier releases' recordings, read with today's message types and not with their own.
 
-That release made it with `run --record`. In it, a leader brakes while the channel loses packets.
+Each release made its own with `run --record`. In each, a leader brakes while the channel loses packets.
 """
 
 import importlib
@@ -16,7 +16,7 @@ from support import Results, needs_ros
 
 pytestmark = needs_ros
 
-RESULTS = Results(Path(__file__).parent / "1/recording")
+RECORDINGS = sorted(Path(__file__).parent.glob("*/recording"))
 TOKENS = {"p.0": "p_0", "p.1": "p_1"}
 
 
@@ -33,21 +33,22 @@ def read(folder):
     return dict(topics)
 
 
+@pytest.fixture(scope="module", params=RECORDINGS, ids=lambda path: path.parent.name)
+def results(request):
+    return Results(request.param)
+
+
 @pytest.fixture(scope="module")
-def topics():
-    return read(RESULTS.folder)
-
-
-def column(vehicle, name):
-    return pytest.approx(RESULTS.column(vehicle, name), abs=1e-3)
+def topics(results):
+    return read(results.folder)
 
 
 def seconds(stamp):
     return stamp.sec + stamp.nanosec / 1e9
 
 
-def test_every_message_is_read(topics):
-    metadata = yaml.safe_load((RESULTS.folder / "bag/metadata.yaml").read_text())
+def test_every_message_is_read(results, topics):
+    metadata = yaml.safe_load((results.folder / "bag/metadata.yaml").read_text())
     listed = metadata["rosbag2_bagfile_information"]["topics_with_message_count"]
     counts = {row["topic_metadata"]["name"]: row["message_count"] for row in listed}
     assert {name: len(messages) for name, messages in topics.items()} == counts
@@ -56,7 +57,10 @@ def test_every_message_is_read(topics):
 
 
 @pytest.mark.parametrize("vehicle", TOKENS)
-def test_the_fleet_and_the_odometry_agree_with_vehicles_csv(topics, vehicle):
+def test_the_fleet_and_the_odometry_agree_with_vehicles_csv(results, topics, vehicle):
+    def column(vehicle, name):
+        return pytest.approx(results.column(vehicle, name), abs=1e-3)
+
     fleets, odometry = topics["/fleet"], topics[f"/vehicles/{TOKENS[vehicle]}/odom"]
     place = fleets[0].id.index(vehicle)
     assert {(f.name[place], f.length[place]) for f in fleets} == {(TOKENS[vehicle], 4)}
@@ -68,11 +72,11 @@ def test_the_fleet_and_the_odometry_agree_with_vehicles_csv(topics, vehicle):
     assert [odom.twist.twist.linear.x for odom in odometry] == column(vehicle, "speed")
 
 
-def test_the_packets_agree_with_packets_csv(topics):
+def test_the_packets_agree_with_packets_csv(results, topics):
     def cell(value):
         return value if isinstance(value, str) else "" if math.isnan(value) else f"{value:g}"
 
-    rows = RESULTS.rows("packets")
+    rows = results.rows("packets")
     assert {row["fate"] for row in rows} == {"delivered", "loss"}
     recorded = [
         [cell(getattr(message, name)[index]) for name in rows[0]]

@@ -42,14 +42,14 @@ def test_no_name_has_gone_or_moved(path):
             assert all(parameter.endswith("?") for parameter in added), name
 
 
-@each("scenarios/*.yaml", ids=lambda path: path.stem)
+@each("scenarios/*.yaml", ids=lambda path: f"{path.parents[1].name}/{path.stem}")
 def test_a_scenario_file_runs(simulate, tmp_path, path):
-    for road in ROOT.glob("scenarios/*.net.xml"):
+    for road in ROOT.glob("scenarios/*.xml"):
         shutil.copy(road, tmp_path)
     copy = shutil.copy(path, tmp_path)
     if load_scenario(copy).sumo.sha256:
         pytest.skip("it loads, but its map would be downloaded")
-    summary = simulate(copy, {"time": 2}).summary
+    summary = simulate(copy, {"time": 2, "warm_up": 0}).summary
     assert summary["simulated_time"] == 2
 
 
@@ -58,8 +58,14 @@ def test_a_run_repeats_and_keeps_every_column_and_key(run, path):
     old, new = Results(path), run(path / "run.json", "--no-ros")
     assert "the trajectories are the same" in new.stderr
     for table in path.glob("*.csv"):
-        rows = zip(old.rows(table.stem), new.rows(table.stem), strict=True)
-        assert all(then.items() <= now.items() for then, now in rows), table.name
+        for then, now in zip(old.rows(table.stem), new.rows(table.stem), strict=True):
+            if (
+                "time_loss" in then
+            ):  # The second release also counted the step before a car entered.
+                assert float(now["time_loss"]) == pytest.approx(
+                    float(then.pop("time_loss")), abs=0.01
+                )
+            assert then.items() <= now.items(), table.name
     assert old.summary.keys() <= new.summary.keys()
     assert old.run.keys() <= new.run.keys()
 
@@ -79,6 +85,7 @@ def test_a_sweep_opens_and_is_drawn(tmp_path, path):
     assert (folder / "figures/delivery_ratio.png").exists()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("page", EXAMPLES)
 def test_the_manuals_examples_work(page):
     today = "".join(file.read_text(encoding="utf-8") for file in manual.PAGES)
