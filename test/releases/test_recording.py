@@ -1,6 +1,6 @@
 """Earlier releases' recordings, read with today's message types and not with their own.
 
-Each release made its own with `run --record`. In each, a leader brakes while the channel loses packets.
+Each release made its own with `run --record`: a leader brakes while the channel loses packets.
 """
 
 import importlib
