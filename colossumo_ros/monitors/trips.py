@@ -55,10 +55,11 @@ class Trips(Monitor):
         self._engines = Engines(self._vehicles.roster)
         self._ledger = Ledger(
             **_MEASURED,
-            # These five are as of the vehicle's latest survey.
+            # These six are as of the vehicle's latest survey.
             time=0.0,
             odometer=0.0,
             speed=0.0,
+            steady_speed=0.0,
             lost_by_sumo=0.0,
             moving=False,
             at_a_stop=False,
@@ -91,6 +92,7 @@ class Trips(Monitor):
             time=time,
             odometer=state.distance,
             speed=state.speed,
+            steady_speed=state.speed,
             moving=state.speed > _MOVING,
             watched_from=time + _GATHERING_SPEED if wait > _HELD_UP else np.inf,
         )
@@ -163,13 +165,30 @@ class Trips(Monitor):
         engines = self._engines
         # With the speed at the end, a long step would buy more energy than the car gains.
         speed = (kept.speed + now.speed) / 2
-        effort = now.acceleration
+        effort = (
+            self._without_dawdling(survey, kept, seconds) if engines.dawdles else now.acceleration
+        )
         if self._vehicles.hilly:  # Climbing takes the same force as gaining speed.
             effort = effort + [GRAVITY * car.slope for car in survey.roster.cars]
         flow = engines.litres_a_second(speed, effort, engines.drag_shares(survey))
         litres = np.where(kept.engine_off | (now.lane < 0), 0, seconds * flow)
         kept.litres += litres
         kept.co2 += litres * engines.co2_a_litre
+
+    def _without_dawdling(self, survey: Survey, kept: SimpleNamespace, seconds: Floats) -> Floats:
+        """Returns the change of a speed that follows the true one only beyond dawdling's reach.
+
+        Otherwise a driver would pay for its jitter at every step, and any command would save fuel.
+        """
+        now, most = survey.numbers, survey.roster.column("drivers_dawdling")
+        play = most * self._step_length / 2
+        before = kept.steady_speed.copy()
+        kept.steady_speed[:] = np.minimum(np.maximum(before, now.speed - play), now.speed + play)
+        change = (kept.steady_speed - before) / np.maximum(seconds, self._step_length)
+        # This keeps out the jump after a teleport, and leaves those that never dawdle as they are.
+        return np.asarray(
+            np.minimum(np.maximum(change, now.acceleration - most), now.acceleration + most)
+        )
 
     def _end(self, name: str, arrived: bool) -> None:
         going, kept = self._going.pop(name), SimpleNamespace(**self._ledger.pop(name))

@@ -61,7 +61,7 @@ def limits_of(
         yield Limit(
             "length",
             f"The run's end cut {unfinished:,} of {counted(finished + unfinished, 'trip')} short. "
-            "Travel time leaves those out, and time loss has only their first part.",
+            "Travel time leaves those out, and time loss and fuel have only their first part.",
         )
     empty = min(tally.first_passing - start, seconds)
     if tally.has_throughput and empty > _FILLING * seconds:

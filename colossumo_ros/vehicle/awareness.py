@@ -63,7 +63,8 @@ class Awareness:
         self._radio.broadcast("intention", content)
 
     def send_emergency(self, emergency: str, details: dict[str, Any], via: Via | None) -> None:
-        where = msgspec.structs.asdict(Position.of(self.reported_state()))
+        has_place = self._context.kind != "server"
+        where = msgspec.structs.asdict(Position.of(self.reported_state())) if has_place else {}
         content = {"emergency": emergency, **where, **details}
         # On the air, what is wrong would be a number, as a DENM's cause is.
         size = message_size("emergency", content | {"emergency": 0})

@@ -75,6 +75,21 @@ def test_a_long_step_buys_no_more_kinetic_energy_than_a_short_one(simulate, tmp_
     assert simulate(scenario).summary["fuel"] == pytest.approx(litres, rel=0.005)
 
 
+@pytest.mark.parametrize("step", [1, 0.5, 0.1])
+def test_a_configs_driver_pays_nothing_for_dawdling(simulate, tmp_path, step):
+    """Otherwise, at SUMO's usual step, any command of a speed would seem to save a third."""
+    kind = '<vType id="t" maxSpeed="13.9" speedDev="0" mass="1500" width="1.8" height="1.5" sigma="%s"/>'
+    car = '<vehicle id="v" type="t" depart="0" departSpeed="max"><route edges="freeway"/></vehicle>'
+    inputs = f'<net-file value="{FREEWAY}"/><route-files value="r.rou.xml"/>'
+    write(tmp_path / "c.sumocfg", f"<configuration>{inputs}</configuration>")
+    scenario = write(tmp_path / "s.yaml", f"sumo: {{config: c.sumocfg, step: {step}}}\ntime: 200")
+    fuel = []
+    for sigma in (0, 0.5):
+        write(tmp_path / "r.rou.xml", f"<routes>{kind % sigma}{car}</routes>")
+        fuel.append(simulate(scenario, {"equipped.share": 0}).summary["fuel_per_100km"])
+    assert fuel[1] == pytest.approx(fuel[0], rel=0.02)
+
+
 def test_a_stop_counts_once_and_an_electric_car_burns_nothing(simulate, tmp_path):
     platoon = {"speed": 10, "leader": {"profile": "brake", "start": 2, "deceleration": 2}}
     results = alone(simulate, tmp_path, platoon, vehicle_types={"car": {"fuel": "none"}})

@@ -224,6 +224,12 @@ def test_an_emergency_can_take_it(simulate):
     assert heard == {"edge": 0.12, "b": 0.14, "far": 0.14}
 
 
+def test_a_server_can_raise_an_emergency(simulate):
+    results = simulate(scenario({"edge": "v2x.broadcast_emergency('flood', where='bridge')"}))
+    heard = {event["vehicle"]: event["at"] for event in results.events("warning_heard")}
+    assert heard == {"a": 0.12, "b": 0.12, "far": 0.12}
+
+
 def test_the_link_must_be_asked_for_unless_there_is_a_server(simulate):
     say = {"a": "v2x.update_info(via='cellular')", "edge": "self.record('near', **v2x.search())"}
     known = simulate(scenario(say, cellular=None)).events("near")[-1]["a"]

@@ -1,5 +1,7 @@
 """Answers `api_call`s: ColosSUMO's five codes, and whatever `self.vehicle` offers by its name."""
 
+from collections import deque
+
 from colossumo_ros.colosseum.protocol import wire
 from colossumo_ros.colosseum.protocol.limits import RateLimit
 from colossumo_ros.colosseum.relay.nodes import Pool
@@ -31,6 +33,7 @@ class Calls:
         self._pool = pool
         self._limit = RateLimit(MOST_CALLS, "calls")
         self._logged: dict[str, dict[str, Event]] = {}
+        self._gone: deque[str] = deque(maxlen=1000)  # the latest to give up their nodes
 
     def answer(self, vehicle: str, call: wire.Call) -> wire.Return:
         self.answered += 1
@@ -38,8 +41,9 @@ class Calls:
         try:
             return wire.Return(vehicle, code, call.transaction_id, self._serve(vehicle, code, call))
         except (CommandError, wire.Malformed) as error:
-            self.failed += 1
             # Calls that are on their way as a vehicle leaves are nobody's fault.
+            if vehicle in self._pool.allocations or vehicle not in self._gone:
+                self.failed += 1
             if vehicle in self._pool.allocations:
                 self._log(vehicle, CommandRejected(str(error)))
                 text = f"a call of {vehicle} failed at {self._simulation.time:g} s: {error}"
@@ -49,6 +53,7 @@ class Calls:
 
     def forget(self, vehicle: str) -> None:
         self._logged.pop(vehicle, None)
+        self._gone.append(vehicle)
 
     def _serve(self, vehicle: str, code: str, call: wire.Call) -> str:
         if vehicle not in self._pool.allocations:

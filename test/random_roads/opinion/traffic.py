@@ -177,6 +177,18 @@ def _is_engine_off(stop):
     return stop["parking"] == "1" or stop["planned"] > 300
 
 
+def _accelerations(run, track, rows):
+    """By the manual, a config's driver pays only for changes of speed beyond its dawdling."""
+    if track.ours:
+        return run.column(track, "acceleration")[rows][1:]
+    # SUMO's drivers lose up to half of their class's acceleration in a step.
+    usual = {"passenger": 2.6, "truck": 1.3, "trailer": 1.1, "bus": 1.2}[track.kind["vClass"]]
+    play, steady = usual / 2 * run.step / 2, list(track.speed[rows][:1])
+    for speed in track.speed[rows][1:]:
+        steady.append(np.clip(steady[-1], speed - play, speed + play))
+    return np.diff(steady) / (run.survey * run.step)
+
+
 @once
 def litres(run, track):
     """The least and the most that the manual's engine burns: in a slipstream, and in free air."""
@@ -187,8 +199,7 @@ def litres(run, track):
     rows = np.flatnonzero(run.is_survey(track.steps))
     seconds = run.survey * run.step
     speed = (track.speed[rows][1:] + track.speed[rows][:-1]) / 2
-    # The manual takes a driver's dawdling out of its acceleration, so that is from vehicles.csv.
-    force = kind["mass"] * (run.column(track, "acceleration")[rows][1:] + rolling * _GRAVITY)
+    force = kind["mass"] * (_accelerations(run, track, rows) + rolling * _GRAVITY)
     counted = (track.steps[rows][1:] > run.warm) & ~run.at_stop(track, _is_engine_off)[rows][1:]
     shelter = np.where(_has_neighbour(run, track)[rows][1:], _MOST_SHELTER, 0)
 
