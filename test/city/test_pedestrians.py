@@ -81,7 +81,7 @@ def test_a_building_hides_a_cyclist():
     run = cs.run("blind_corner", set=changes)
     first = run.events["time"][run.events["event"] == "cyclist"][0]
     rows = (run.vehicles["vehicle"] == "cyclists.0") & (run.vehicles["time"] == first)
-    assert -6 < run.vehicles["y"][rows][0] < -5
+    assert -6.1 < run.vehicles["y"][rows][0] < -5  # Its front corner shows before its middle.
     assert run.summary["fuel"] is None
 
 

@@ -63,7 +63,8 @@ def test_a_follower_whose_way_is_blocked_brakes_and_merges(case, tmp_path):
 
 @pytest.mark.parametrize("seed", [1, thorough(2)])
 def test_the_default_leader_gives_way(case, seed):
-    results = case("give-way", {"seed": seed, "time": 120})
+    # From rest, a driver needs a gap of over 12 s in traffic at 100 km/h.
+    results = case("give-way", {"seed": seed, "time": 120, "traffic.t.per_hour": 600})
     assert results.incidents.keys() <= {"separation"}
     at_the_line = results.rows("vehicles", vehicle="p.0", edge="ramp")[-1]
     assert float(at_the_line["speed"]) < 15

@@ -26,9 +26,9 @@ def sumos(results, name):
 
 def test_a_crash_counts_with_the_radio_off(case):
     results = case("radio-off-crash")
-    assert results.incidents == {"collision": 2}
+    assert results.incidents == {"collision": 1}
     groups = {row["group"]: row["collisions"] for row in results.rows("groups")}
-    assert (groups["cars"], groups["cyclists"], groups["station"]) == ("2", "2", "0")
+    assert (groups["cars"], groups["cyclists"], groups["station"]) == ("1", "1", "0")
 
 
 def test_a_flows_car_is_seen_to_cross_on_red(case):

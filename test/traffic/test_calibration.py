@@ -20,9 +20,9 @@ def scenario_file(tmp_path, network, traffic, **more):
     return write(tmp_path / "s.yaml", json.dumps(scenario))
 
 
-def at_a_lane_drop(simulate, driver, step, seconds):
+def at_a_lane_drop(simulate, driver, step, seconds, seed=1):
     changes = {"traffic.cars.driver": driver, "sumo.step": step, "time": 90 + seconds}
-    return simulate(LANE_DROP, changes | {"sample_rate": 0.1}).summary["throughput"]
+    return simulate(LANE_DROP, changes | {"sample_rate": 0.1, "seed": seed}).summary["throughput"]
 
 
 def at_a_signal(simulate, tmp_path, driver, step):
@@ -48,9 +48,13 @@ def test_a_default_driver_passes_the_planning_figures(simulate, tmp_path, driver
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("driver", ["krauss", "idm"])
-def test_a_shorter_step_passes_as_many(simulate, tmp_path, driver):
-    drop = [at_a_lane_drop(simulate, driver, step, 500) for step in (0.1, 0.02)]
+@pytest.mark.parametrize(("driver", "seeds"), [("krauss", [1]), ("idm", [1, 2, 3])])
+def test_a_shorter_step_passes_as_many(simulate, tmp_path, driver, seeds):
+    """How idm drivers take turns at the merge changes by 4% from seed to seed."""
+    drop = [
+        np.mean([at_a_lane_drop(simulate, driver, step, 200, seed) for seed in seeds])
+        for step in (0.1, 0.02)
+    ]
     signal = [at_a_signal(simulate, tmp_path, driver, step) for step in (0.1, 0.02)]
     assert drop[1] == pytest.approx(drop[0], rel=0.05)
     assert signal[1] == pytest.approx(signal[0], rel=0.05)

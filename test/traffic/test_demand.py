@@ -39,7 +39,8 @@ def test_one_lane_of_platoons_passes_the_sum_by_hand(simulate, platooning, size,
 
 def test_a_busy_entry_keeps_its_speed(simulate):
     results = one_lane(simulate, share=0, per_hour=12_000)
-    assert results.summary["throughput"] == pytest.approx(by_hand(1, 0), rel=0.05)
+    # A driver's 1.72 s from front to front comes to 18 whole steps.
+    assert results.summary["throughput"] == pytest.approx(3600 / 1.8, rel=0.03)
     assert min(float(row["speed"]) for row in results.rows("vehicles")) > 0.8 * LIMIT
 
 
