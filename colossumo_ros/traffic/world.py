@@ -137,8 +137,7 @@ class World:
             raise self._failure(error, step) from None
         self.time = time
         platoons = inserter.after_step(step) if inserter.waiting else ()
-        if self.flows:
-            self.entries.after_step(step)
+        self.entries.after_step(step)
         self.teleported = simulation.getStartingTeleportIDList()
         changes = _NO_CHANGE
         if self.script:

@@ -52,7 +52,9 @@ def test_only_equipped_neighbours_of_one_type_enter_together(simulate):
     assert [trip["vehicle"] for trip in trips] == [f"cars.{n}" for n in range(len(trips))]
     together = [(a, b) for a, b in pairwise(trips) if a["depart"] == b["depart"]]
     assert together
-    assert all({a["vehicle"], b["vehicle"]} <= radios and a["type"] == b["type"] for a, b in together)
+    assert all(
+        {a["vehicle"], b["vehicle"]} <= radios and a["type"] == b["type"] for a, b in together
+    )
     assert results.incidents == {}
 
 
