@@ -1,4 +1,4 @@
-"""colossumo export: writes a run's path gains as an RF scenario for Colosseum."""
+"""colossumo export: writes a run's path gains as an RF scenario for Colosseum, or a data set."""
 
 import argparse
 import math
@@ -13,13 +13,15 @@ from colossumo_ros.system.interrupts import uninterrupted
 
 if TYPE_CHECKING:
     from colossumo_ros.colosseum.relay.nodes import Node
+    from colossumo_ros.results.reading import RunResults
     from colossumo_ros.scenario.schema import Scenario
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="a run's results")
-    add("--out", type=Path, metavar="DIR", help="where to write the two files (default: DIR)")
+    add("--out", type=Path, metavar="DIR", help="where to write (default: DIR, or DIR/veremi)")
+    add("--format", choices=["rf", "veremi"], default="rf", help="veremi: labelled messages")
     rows = parser.add_mutually_exclusive_group().add_argument
     rows("--nodes", metavar="FILE", help="the kit's nodes file; each of its nodes gets a row")
     rows("--vehicles", nargs="+", default=[], metavar="ID", help="or a row for each of these")
@@ -43,6 +45,8 @@ def main(arguments: argparse.Namespace) -> int:
     results = RunResults(arguments.folder)
     if results.status == "running":
         raise InputError(f"the run in {results.folder} has not finished")
+    if arguments.format == "veremi":
+        return _as_veremi(results, arguments)
     with uninterrupted:  # Numba, half imported, turns an interrupt into other errors
         from colossumo_ros.colosseum.export import numbering
         from colossumo_ros.colosseum.export.rf_scenario import BASE_LOSS, WEAKEST, export
@@ -78,6 +82,20 @@ def main(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _as_veremi(results: "RunResults", arguments: argparse.Namespace) -> int:
+    from colossumo_ros.results.reading import caveats
+    from colossumo_ros.studies.veremi import export_veremi
+
+    if arguments.nodes or arguments.vehicles or arguments.offset or arguments.interval != 0.1:
+        raise InputError("--format veremi takes no flag but --out")
+    out = arguments.out or results.folder / "veremi"
+    messages, lies = export_veremi(results, out)
+    for text in caveats(results):
+        warn(text)
+    print(f"{messages:,} received messages, {lies:,} of them false: {out}")
+    return 0
+
+
 def _doubts(vehicles: list[list[str]], nodes: Sequence["Node"], chosen: bool) -> Iterator[str]:
     """Yields a warning for each way in which a kit's nodes may not get these rows' channels."""
     if not nodes:
@@ -104,6 +122,8 @@ def _left_out(scenario: "Scenario", interval: float) -> Iterator[str]:
         yield "the run was not at packet level, so these gains are not what decided its packets"
     if v2x.channel:
         yield "what v2x.channel added is not in these gains"
+    if scenario.jammers:
+        yield "the run's jammers are not in these gains"
     if interval * rate < 1 - 1e-6:
         yield f"the run's sample_rate was {rate:g}, so the gains change only that often a second"
     elif rate != 10 and v2x.at_packet_level:

@@ -21,6 +21,7 @@ LOGS = {
     "pedestrians": "time,pedestrian,x,y,speed,yaw,edge",
     "ages": ",".join(Age.__struct_fields__),
 }
+RARE_LOGS = {"lies": "sent,sender,type,attack", "flags": "sent,sender,receiver,type,time"}
 # These are written as the run ends, and the last three only at packet level.
 TOTALS = {
     "delivery": "distance,attempted,received",
@@ -32,11 +33,13 @@ TOTALS = {
     "delay_p99,maneuvers_completed,maneuvers_aborted",
     "messages": "type,sent,on_air,links,delivered,delivery_ratio,air_delivery_ratio,delay_p50,"
     "delay_p99,mean_age,peak_age,max_age,gap_p50,gap_p99",
+    "detection": "attack,kind,application,received,flagged,false_alarms,precision,recall",
+    "awareness": "distance,present,known,seen",
     "load": "time,radios,busy_ratio,highest",
     "fates": "distance,fate,links",
     "waits": "kind,seconds,count",
 }
-COLUMNS = {table: header.split(",") for table, header in (LOGS | TOTALS).items()}
+COLUMNS = {table: header.split(",") for table, header in (LOGS | RARE_LOGS | TOTALS).items()}
 COLUMNS["packets"].append("via")  # The file has it only in a run with a cellular link.
 _SUMMARY = """
     status error repeatable simulated_time vehicles collisions teleports red_crossings min_gap
@@ -48,6 +51,7 @@ _SUMMARY = """
     unserved entry_delay mean_age string_gain string_gains packets_on_air air_delivery_ratio limits
     busy_ratio_swing maneuvers_completed maneuvers_aborted cellular_packets_sent
     cellular_delivery_ratio cellular_delay_p50 cellular_delay_p99
+    awareness_ratio detection_precision detection_recall
 """
 # Reports and comparison.csv begin with safety, and go on to traffic and the radio.
 _REPORT = """

@@ -14,7 +14,7 @@ from colossumo_ros.scenario.radio_checks import check_radio
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
 from colossumo_ros.traffic.network.roads import Roads
 from colossumo_ros.traffic.settings import PlatoonSettings, SumoSettings
-from colossumo_ros.vehicle.host import load_application
+from colossumo_ros.vehicle.host import load_application, load_attack
 
 _USUAL_SAMPLE_RATE = Scenario(SumoSettings(network="any")).sample_rate
 _OFF_THE_MAP = 1000.0  # m, which is about as far as a radio carries
@@ -28,6 +28,8 @@ def check_applications(scenario: Scenario, on_graph: bool = False) -> None:
             load_application(name)
         elif not on_graph:
             raise InputError(f"`application: {name}` is a ROS node, so it needs the ROS graph")
+    for attack in scenario.attacks.values():
+        load_attack(attack)
     for platoon in _controlled(scenario):
         if platoon.controller_in_sumo == "custom":
             checked_gains(load_controller(platoon.controller), platoon.gains)
@@ -111,8 +113,9 @@ def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
 
 
 def place_warnings(scenario: Scenario, roads: Roads) -> Iterator[str]:
-    """Yields a warning for each station, and each outage's area, that is far off the map."""
+    """Yields a warning for each station, jammer and outage's area that is far off the map."""
     places = [(f"roadside.{name}", each.position, 0.0) for name, each in scenario.roadside.items()]
+    places += [(f"jammers.{name}", each.position, 0.0) for name, each in scenario.jammers.items()]
     for key, outage in scenario.outages.items():
         if outage.position and outage.radius:
             places.append((key, outage.position, outage.radius))

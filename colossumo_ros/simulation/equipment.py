@@ -10,6 +10,7 @@ from colossumo_ros.core.commands import Kind
 from colossumo_ros.core.exchange import Arrival, Setup
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.core.settings import derive_seed
+from colossumo_ros.scenario.attacks import attack_of
 from colossumo_ros.scenario.platooning import CONFIGS_OWN, is_cacc, platooning_of
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.options import Warn
@@ -87,6 +88,7 @@ class Equipment:
             )
         told = _told(self._with_its_mates(alone, source), 0)
         told["platoon"]["max_size"] = settings.max_size if able else 1
+        told["platoon"]["seek"] = settings.seek
         return self._arrival(name, "platoon" if able else kind, application, told)
 
     def _may_enter_in_a_platoon(self, share: float, name: str) -> bool:
@@ -134,7 +136,9 @@ class Equipment:
 
     def _arrival(self, name: str, kind: Kind, application: str, own: dict[str, Any]) -> Arrival:
         parameters = to_json(self._scenario.parameters | own)
-        setup = msgspec.structs.replace(self._setup, station=self._stations.enter(name))
+        attack = attack_of(self._scenario.attacks, self._scenario.seed, name, name in self._cars)
+        station = self._stations.enter(name)
+        setup = msgspec.structs.replace(self._setup, station=station, attack=attack)
         return Arrival(name, kind, self._applications.get(name, application), parameters, setup)
 
 

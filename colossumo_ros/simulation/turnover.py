@@ -40,4 +40,6 @@ def turn_over(
     for name in parts.setup.servers if step == 1 else ():  # They have no radio to be recorded.
         arrivals[name] = parts.equipment.server(name)
         parts.medium.add(name)
+    for arrival in arrivals.values():
+        parts.monitors.note_radio(arrival)
     return list(arrivals.values()), departures
