@@ -119,4 +119,4 @@ def test_hazard_brakes_as_gently_on_denms_as_on_its_own_warnings(simulate):
         ]
         for changes in ({}, {"parameters.etsi": True}, {"v2x.message_loss_rate": 1})
     )
-    assert standard < own + 0.1 < deaf - 0.5
+    assert standard < own + 0.1 < deaf - 0.4

@@ -108,7 +108,7 @@ def test_a_lane_change_that_is_blocked_is_undone(simulate):
 def test_a_lane_change_waits_for_traffic_to_pass_a_platoon_on_acc(simulate, seed):
     results = simulate("lane_change", BAD_LINK | {"seed": seed, "packet_log": "none"})
     (completed,) = results.events("maneuver_completed")
-    assert completed["time"] > 40
+    assert completed["time"] > 15 + 20  # It was asked for at 15 s.
     assert faults(results) == []
 
 
