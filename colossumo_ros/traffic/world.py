@@ -141,8 +141,7 @@ class World:
         self.time = time
         self.signals.after_step(scripted=self.script is not None)
         platoons = inserter.after_step(step) if inserter.waiting else ()
-        if self.flows:
-            self.entries.after_step(step)
+        self.entries.after_step(step)
         self.teleported = simulation.getStartingTeleportIDList()
         changes = _NO_CHANGE
         if self.script:
