@@ -44,7 +44,9 @@ class Awareness(Monitor):
         measured, x, y, yaw, speed = belief.known[name]
         way = speed * (time - measured)
         error = math.dist(true, (x + way * math.cos(yaw), y + way * math.sin(yaw)))
-        recent = belief.time - measured <= self._settings.max_age + 1e-9
+        recent = (
+            self._world.clock.step_before(belief.time) - measured <= self._settings.max_age + 1e-9
+        )
         return recent and error <= self._settings.max_error
 
     def fill(self) -> None:

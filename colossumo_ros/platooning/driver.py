@@ -275,6 +275,8 @@ class Driver:
 
     def _fall_back(self) -> None:
         controller, headway, spacing = self._fallback.law()
+        if spacing and controller in DEFAULT_HEADWAY:
+            raise ValueError(f"{controller} keeps a headway, so its Law takes no spacing")
         if controller == "acc":
             self._use_acc(self._top_speed(), headway)
         elif controller == "driver" and self._now.driver_can_take_over():

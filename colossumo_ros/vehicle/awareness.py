@@ -12,7 +12,7 @@ from colossumo_ros.core.packets import Packet, Via
 from colossumo_ros.core.state import State
 from colossumo_ros.encoding.payloads import encode_json
 from colossumo_ros.encoding.sizes import detections_size, message_size
-from colossumo_ros.its.records import frame_of
+from colossumo_ros.its.records import CamRecord, frame_of
 from colossumo_ros.sensing.sensor import LANE_WIDTH, Detection, fuse, moved_on
 from colossumo_ros.vehicle.context import Context
 from colossumo_ros.vehicle.messages import Detections, Position, Vector
@@ -78,17 +78,22 @@ class Awareness:
         shared = list(detections)
         if not all(isinstance(detection, Detection) for detection in shared):
             raise TypeError("detections are Detection objects, as in self.vehicle.detections")
-        where = msgspec.structs.astuple(Position.of(self.reported_state()))
+        reported, true = self.reported_state(), self._context.state
+        where = msgspec.structs.astuple(Position.of(reported))
         # A fused object goes as it was measured, or it would pass for news.
         shared = [car if type(car) is Detection else moved_on(car, car.measured) for car in shared]
+        if partial and self._noisy:  # A CPM gives its objects' places from its sender's own.
+            dx, dy = reported.x - true.x, reported.y - true.y
+            shared = [msgspec.structs.replace(car, x=car.x + dx, y=car.y + dy) for car in shared]
         content = Detections(*where, shared, partial)  # type: ignore[call-arg]
         size = detections_size(len(shared)) + extra_bytes
         self._radio.broadcast("detections", content, size)
         return size
 
     def hear_cam(self, packet: Packet) -> None:
-        if frame_of(packet):
-            self._neighbors.hear(packet)
+        if frame := frame_of(packet):
+            assert isinstance(frame.message, CamRecord)
+            self._neighbors.hear(packet, frame.message.station)
 
     def hear_everyone(self) -> None:
         """Fills the table of neighbours from now on, whatever the application listens for."""

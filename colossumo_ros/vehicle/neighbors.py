@@ -1,6 +1,7 @@
 """The neighbour table: what other cars last said of themselves, and of what they see."""
 
 import math
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -28,13 +29,14 @@ class Neighbors:
         self._context = context
         interval = context.parameters.get("beacon_interval", 0)
         self._memory = max(_SHORTEST_MEMORY, _MEMORY_INTERVALS * interval)
-        self._latest: dict[tuple[str, str], tuple[Packet, float]] = {}  # with when it was heard
+        # Each packet with when it was heard, by its sender, its type and a CAM's station.
+        self._latest: dict[tuple[str, str, int], tuple[Packet, float]] = {}
         # The objects of each sender that shares only those that are due.
         self._objects: dict[str, list[Detection]] = {}
         self._next_purge = 0.0
 
-    def hear(self, packet: Packet) -> None:
-        now, key = self._context.input.time, (packet.sender, packet.type)
+    def hear(self, packet: Packet, station: int = 0) -> None:
+        now, key = self._context.input.time, (packet.sender, packet.type, station)
         if now >= self._next_purge:
             self._purge()
         if key not in self._latest or packet.sent >= self._latest[key][0].sent:
@@ -47,12 +49,11 @@ class Neighbors:
         self._purge()
         own, has_place = self._context.snapshot.state, self._context.kind != "server"
         table: dict[str, dict[str, Any]] = {}
-        packets = [packet for packet, _ in self._latest.values()]
-        for packet in sorted(packets, key=lambda packet: (packet.sender, packet.sent, packet.type)):
+        for name, packet in sorted(self._named(), key=lambda n: (n[0], n[1].sent, n[1].type)):
             said = self._said(packet)
             if said is None:
                 continue
-            entry = table.setdefault(packet.sender, {"shared_detections": []})
+            entry = table.setdefault(name, {"shared_detections": []})
             distance = math.hypot(said.position.x - own.x, said.position.y - own.y)
             entry.update(
                 distance=distance if has_place else None,
@@ -70,14 +71,21 @@ class Neighbors:
     def road_users(self) -> list[Detection]:
         """Returns the neighbours themselves, which have no size here, and all that they shared."""
         found = [car for entry in self.table().values() for car in entry["shared_detections"]]
-        for packet, _ in self._latest.values():
+        for name, packet in self._named():
             message = opened(packet, self._context.setup.georeference)
             if packet.type == "detections":  # It begins with its sender's position.
                 message = msgspec.structs.replace(message, message_type="position")
             if said := claim_of(message, self._context.setup.clock):
                 motion = said.x, said.y, said.yaw or 0.0, said.speed
-                found.append(Detection(packet.sender, said.time, *motion, 0.0, 0.0))
+                found.append(Detection(name, said.time, *motion, 0.0, 0.0))
         return found
+
+    def _named(self) -> Iterator[tuple[str, Packet]]:
+        """Yields each packet with its neighbour. A sender's further stations are other cars."""
+        firsts: dict[tuple[str, str], int] = {}
+        for (sender, message_type, station), (packet, _) in sorted(self._latest.items()):
+            is_first = firsts.setdefault((sender, message_type), station) == station
+            yield sender if is_first else f"{sender}/{station}", packet
 
     def _said(self, packet: Packet) -> Position | None:
         if packet.type != "cam":
@@ -92,12 +100,14 @@ class Neighbors:
         now = self._context.input.time
         self._next_purge = now + self._memory
         self._latest = {
-            key: entry for key, entry in self._latest.items() if now - entry[1] <= self._kept(*key)
+            key: (packet, heard)
+            for key, (packet, heard) in self._latest.items()
+            if now - heard <= self._kept(packet.sender, packet.type)
         }
         self._objects = {
             sender: [car for car in objects if now - car.time <= LONGEST_MEMORY]
             for sender, objects in self._objects.items()
-            if (sender, "detections") in self._latest
+            if (sender, "detections", 0) in self._latest
         }
 
     def _kept(self, sender: str, message_type: str) -> float:

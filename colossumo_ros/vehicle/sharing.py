@@ -1,6 +1,8 @@
 """Shares what the sensor sees, as ETSI's collective perception message does (TS 103 324)."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 from colossumo_ros.core.beliefs import Belief
 from colossumo_ros.its import sizes
@@ -32,7 +34,11 @@ class Sharing:
         clock = context.setup.clock
         awareness.hear_everyone()
         context.timers.add(0, CHECK, self._check)
-        context.timers.in_step(clock.steps(_BELIEF_INTERVAL) * clock.step_length, self._tell_run)
+        # In a long step, it reports once the others have had time to tell of that step's states.
+        report: Callable[[], object] = self._tell_run
+        if (wait := clock.step_length - CHECK) > 0:
+            report = partial(context.timers.add, wait, 0, self._tell_run, exact=True)
+        context.timers.in_step(clock.steps(_BELIEF_INTERVAL) * clock.step_length, report)
 
     def _seen(self) -> list[Detection]:
         if self._sight[0] != (time := self._context.snapshot.state.time):

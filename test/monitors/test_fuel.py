@@ -78,7 +78,7 @@ def test_a_long_step_buys_no_more_kinetic_energy_than_a_short_one(simulate, tmp_
 @pytest.mark.parametrize("step", [1, 0.5, 0.1])
 def test_a_configs_driver_pays_nothing_for_dawdling(simulate, tmp_path, step):
     """Otherwise, at SUMO's usual step, any command of a speed would seem to save a third."""
-    kind = '<vType id="t" maxSpeed="13.9" speedDev="0" mass="1500" width="1.8" height="1.5" sigma="%s"/>'
+    kind = '<vType id="t" maxSpeed="13.9" speedDev="0" sigma="%s"/>'
     car = '<vehicle id="v" type="t" depart="0" departSpeed="max"><route edges="freeway"/></vehicle>'
     inputs = f'<net-file value="{FREEWAY}"/><route-files value="r.rou.xml"/>'
     write(tmp_path / "c.sumocfg", f"<configuration>{inputs}</configuration>")

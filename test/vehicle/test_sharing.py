@@ -126,6 +126,44 @@ def test_a_place_that_is_too_far_off_is_not_known(share):
     assert results.summary["awareness_ratio"] == pytest.approx(0.393, abs=0.06)
 
 
+def test_a_sharers_own_error_moves_what_it_shares(share):
+    results = share(["p.0", "p.1"], warm_up=0.7, **{"v2x.loc_noise": 500})
+    assert results.summary["awareness_ratio"] == 0.5  # as with no radio
+
+
+@pytest.mark.parametrize("step", [0.1, 0.5, 1, 2])
+def test_the_step_does_not_lower_awareness(simulate, step):
+    """Every car shares, on a channel that loses nothing, so all but a newcomer are known."""
+    cars = {"per_hour": 900, "application": "sharing"}
+    changes = {"traffic.cars": cars, "pedestrians": {}, "v2x": {}, "sumo.step": step}
+    results = simulate("sharing", changes | {"time": 50, "warm_up": 20, "packet_log": "none"})
+    assert results.summary["awareness_ratio"] > 0.97
+
+
+def test_a_ghost_is_one_more_neighbour(share, tmp_path):
+    looker = """
+        from colossumo_ros import Application
+
+        class App(Application):
+            def on_start(self):
+                self.vehicle.set_acceleration(0)
+                self.its.start_cams()
+                self.its.listen("cam")
+
+            def on_stop(self):
+                cars = self.v2x.search()
+                self.record("heard", **{name: cars[name]["position"]["x"] for name in cars})
+    """
+    changes = {"platoons.p.application": str(write(tmp_path / "look.py", looker))}
+    changes |= {
+        "platoons.p.size": 2,
+        "attacks.g": {"kind": "ghosts", "size": 1, "vehicles": ["p.0"]},
+    }
+    (heard,) = share([], speed=0, **changes).events("heard", vehicle="p.1")
+    places = [x for name, x in heard.items() if name.startswith("p.0")]
+    assert places == pytest.approx([500, 506], abs=0.02)
+
+
 def test_congestion_control_and_signatures(share):
     slow = {"loads": [0.5], "intervals": [0.5, 0.5], "short_airtime": 0}
     radio = {"model": "80211p", "level": "packet", "signature_overhead": True}

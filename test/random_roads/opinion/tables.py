@@ -203,5 +203,9 @@ def _ages(summary, run):
 def _samples(summary, run):
     """Some opinions rest on vehicles.csv, so it must be what SUMO itself wrote."""
     for name, track in run.vehicles.items():
-        for column, values in ("x", track.front.real), ("speed", track.speed):
-            yield column, name, 1 + abs(run.column(track, column) - values).max(), 1, DIGITS
+        yield "x", name, 1 + abs(run.column(track, "x") - track.front.real).max(), 1, DIGITS
+        excess = track.speed - run.column(track, "speed")
+        if track.ours and track.type in ("truck", "van"):
+            # What a driver asks beyond its engine's power is taken back after SUMO has written.
+            excess -= np.clip(excess, 0, 2.6 * run.step)
+        yield "speed", name, 1 + abs(excess).max(), 1, DIGITS

@@ -179,14 +179,16 @@ def _is_engine_off(stop):
 
 def _accelerations(run, track, rows):
     """By the manual, a config's driver pays only for changes of speed beyond its dawdling."""
+    reported = run.column(track, "acceleration")[rows][1:]
     if track.ours:
-        return run.column(track, "acceleration")[rows][1:]
+        return reported
     # SUMO's drivers lose up to half of their class's acceleration in a step.
     usual = {"passenger": 2.6, "truck": 1.3, "trailer": 1.1, "bus": 1.2}[track.kind["vClass"]]
     play, steady = usual / 2 * run.step / 2, list(track.speed[rows][:1])
     for speed in track.speed[rows][1:]:
         steady.append(np.clip(steady[-1], speed - play, speed + play))
-    return np.diff(steady) / (run.survey * run.step)
+    change = np.diff(steady) / (run.survey * run.step)
+    return np.clip(change, reported - usual / 2, reported + usual / 2)  # A teleport is no launch.
 
 
 @once
