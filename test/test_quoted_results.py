@@ -38,7 +38,7 @@ def test_what_the_colosseum_preset_delivers(simulate):
     summary = simulate("freeway", {"v2x.model": "trace", "platoons.p.size": 8}).summary
     delays = " | ".join(f"{1000 * summary[key]:.0f} ms" for key in ("delay_p50", "delay_p99"))
     row = f"| The preset, 8 cars for 60 s | {delays} | {summary['delivery_ratio']:.2%} |"
-    assert row in page("channels")
+    assert row in page("validation")
 
 
 @pytest.mark.parametrize("model", ["80211p", "cv2x"])

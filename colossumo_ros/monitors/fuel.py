@@ -1,6 +1,6 @@
 """Works out fuel from the road load, with a drag that depends on the gaps ahead and behind.
 
-docs/vehicles.md says what the constants were fitted to.
+docs/validation.md says what the constants were fitted to.
 """
 
 import numpy as np
