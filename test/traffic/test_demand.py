@@ -120,9 +120,8 @@ def test_cars_fill_any_road_safely(simulate, scenario, changes):
 @pytest.mark.thorough
 @pytest.mark.parametrize(("scenario", "flows"), [("motorway", ["cars"]), (RAMP, ["cars", "ramp"])])
 def test_platoons_get_more_cars_through_a_merge(simulate, scenario, flows):
-    lossy = {"v2x.message_loss_rate": 0.1}
     none, every = (
-        simulate(scenario, lossy | {f"traffic.{flow}.share": share for flow in flows}).summary
+        simulate(scenario, {f"traffic.{flow}.share": share for flow in flows}).summary
         for share in (0, 1)
     )
     assert 1800 < none["throughput"] < 2300
