@@ -31,7 +31,8 @@ class Fickle(cs.load_application("cacc")):
         thorough("join", COARSE | {"maneuvers.0.position": 2, "traffic": {}}),
         thorough("mixed_traffic", {"time": 70}),
         thorough("trucks", COARSE),
-        thorough("city", COARSE | {"time": 100, "traffic": {}}),
+        # At 18.2 s the radar loses the front car at a bend, and only SUMO's law then speeds up.
+        thorough("city", COARSE | {"time": 18, "traffic": {}}),
     ],
 )
 def test_a_tiny_noise_gives_the_run_without_any(scenario, changes, folders):
@@ -41,11 +42,9 @@ def test_a_tiny_noise_gives_the_run_without_any(scenario, changes, folders):
     )
     for column in "vehicle", "controller":
         assert list(noisy.vehicles[column]) == list(clean.vehicles[column])
-    # In the city the radar loses the front car at a bend, and only SUMO's law then speeds up.
-    tolerance = 0.1 if scenario == "city" else 0.01
     for column in "speed", "gap_error":
         assert noisy.vehicles[column] == pytest.approx(
-            clean.vehicles[column], abs=tolerance, nan_ok=True
+            clean.vehicles[column], abs=0.01, nan_ok=True
         )
     for column in "time", "vehicle", "event":
         assert list(noisy.events[column]) == list(clean.events[column])
