@@ -23,7 +23,7 @@ _CPM, _CPM_OBJECT = 37, 28.15
 _OWN_TYPES = frozenset(
     {"intention", "coordinated_maneuver", "maneuver_request", "maneuver_reply"}
     | {"platoon_command", "platoon_status", "platoon_formation", "platoon_join"}
-    | {"platoon_request", "platoon_missing", "platoon_roll_call"}
+    | {"platoon_request", "platoon_missing", "platoon_roll_call", "platoon_open"}
 )
 
 

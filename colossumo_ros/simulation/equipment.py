@@ -92,7 +92,8 @@ class Equipment:
         return self._arrival(name, "platoon" if able else kind, application, told)
 
     def _may_enter_in_a_platoon(self, share: float, name: str) -> bool:
-        return name not in self._applications and self._is_among(share, name)
+        runs_cacc = name not in self._applications or is_cacc(self._applications[name])
+        return runs_cacc and self._is_among(share, name)
 
     def _with_its_mates(self, alone: Platoon, source: str) -> Platoon:
         """Returns the platoon in which a car has just entered, and sets the car up for it."""

@@ -121,7 +121,8 @@ def test_etsis_services_and_the_neighbour_table_recover(simulate, monkeypatch, t
     changes |= {"roadside.station.application": application, "time": 9, "follow": None}
 
     def known():
-        return [e for e in simulate("glosa", changes).events("known") if e["time"] > 7]
+        # A CAM of a made-up station is a neighbour for 3.5 s, as any other is.
+        return [e for e in simulate("glosa", changes).events("known") if e["time"] > 8.1]
 
     honest = known()
     counts = meddle(monkeypatch, wild_copies(seed, 0, 4.5, copies=4))

@@ -78,8 +78,7 @@ def test_a_car_leaves_for_its_exit_and_the_rest_close_up(simulate, tmp_path, lan
     results = column_of(simulate, tmp_path, [on, on, off, on], plan.build(tmp_path), time=100)
     assert results.incidents == {}
     assert results.rows("vehicles", vehicle="c")[-1]["edge"] == "bx"
-    # With two lanes, d is by then in the other one.
-    assert platoons(results) == (["abd"] if lanes == 1 else ["ab", "d"])
+    assert platoons(results) == ["abd"]
     with_c = [e["time"] for e in results.events("formation") if {"c"} < set(e["members"])]
     on_ab = [float(row["time"]) for row in results.rows("vehicles", vehicle="c", edge="ab")]
     assert max(with_c) < max(on_ab) - 5

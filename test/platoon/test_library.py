@@ -18,6 +18,7 @@ from support import ROOT, Results, colossumo, thorough, write
 COARSE = {"sumo.step": 0.05}
 # All that the library imports beyond the public names: constants, types and pure functions.
 PLAIN_VALUES = {
+    "LAWS",
     *("CLOCK_ERROR", "CRUISE_MARGIN", "DEFAULT_HEADWAY", "DRIVER_BRAKING", "HARDEST_FOR_RED"),
     *("IN_SUMO", "LANE_WIDTH", "STANDSTILL_GAP", "Id", "Number", "is_listable", "spacing_law"),
 }
