@@ -14,6 +14,7 @@ from colossumo_ros.traffic.control.kerbs import Kerbs
 from colossumo_ros.traffic.control.lane_changes import LaneChanges
 from colossumo_ros.traffic.control.profiles import Profiles
 from colossumo_ros.traffic.control.python_laws import PythonLaws
+from colossumo_ros.traffic.control.yellow_lights import YellowLights
 from colossumo_ros.traffic.demand.entries import Entries
 from colossumo_ros.traffic.demand.flows import Flow
 from colossumo_ros.traffic.demand.pedestrian_flows import PedestrianFlow
@@ -121,6 +122,7 @@ class World:
         self._limits = AccelerationLimits(vehicles, road_ahead)
         self._driving = Driving(session, vehicles, road_ahead, self.roads, self._lane_changes)
         self._driver_limits = DriverLimits(session, vehicles, self._driving)
+        self._yellow_lights = YellowLights(session, vehicles, self.signals)
         self.override_speed = self._driving.override_speed
         self.automation = Automation(session, vehicles, self._driving, self._limits)
         driven = any(platoon.profile == "driver" for platoon in self.platoons)
@@ -157,6 +159,7 @@ class World:
         ):
             changes = self.vehicles.refresh(time)
         self._driver_limits.after_step()
+        self._yellow_lights.after_step()
         if self._lane_changes.pending:
             self._lane_changes.finish()
         for platoon in platoons:
@@ -168,13 +171,8 @@ class World:
         if surveys or self.pedestrians.present or self.pedestrians.arrived:
             self.pedestrian_changes = self.pedestrians.refresh(time, surveys)
         if surveys:
-            self.survey = survey = self.vehicles.survey(time)
-            self._limits.update(survey)
-            self.automation.hand_back(survey, self._lane_changes.pending)
-            if self._lane_changes.gradual:
-                self._driving.keep_lanes_in_junctions(survey)
-            if self.pedestrians.present:
-                self._kerbs.update(survey)
+            self.survey = self.vehicles.survey(time)
+            self._act_on(self.survey)
         return changes
 
     def apply(self, command: Command) -> None:
@@ -238,6 +236,7 @@ class World:
         self._driving.before_step()
         # Holding a vehicle would cancel a speed that a script has set.
         self._driver_limits.before_step(may_hold=not self.script)
+        self._yellow_lights.before_step()
         self._laws.steer(self.clock.time(step - 1))
         if self._inserter.waiting:
             self._inserter.before_step(step)
@@ -246,6 +245,16 @@ class World:
         for crowd in self._crowds:
             while crowd.next_time <= step * self.clock.step_length:
                 crowd.add_pedestrian()
+
+    def _act_on(self, survey: Survey) -> None:
+        self._limits.update(survey)
+        self.automation.hand_back(survey, self._lane_changes.pending)
+        if self._lane_changes.gradual:
+            self._driving.keep_lanes_in_junctions(survey)
+        if self.pedestrians.present:
+            self._kerbs.update(survey)
+        if self.flows and not self.script:  # It would cancel a speed that a script has set.
+            self._yellow_lights.update(survey)
 
     def _welcome(self, platoon: Platoon) -> None:
         self.profiles.start(platoon)

@@ -21,7 +21,7 @@ _CATCH_UP = 0.5  # s, in which an overridden car makes up for being off its spee
 _OVERRIDE_LIMITS = (-6.0, 2.5)  # m/s^2; the cars behind it can brake harder
 _END_BRAKING = frozenset({"set_cruise_speed", "set_acceleration", "release", "set_controller"})
 # SUMO's speed modes, and the bits of its lane-change modes.
-_ALL_CHECKS, _ANY_BRAKING, _NO_CHECKS = 31, 27, 0
+ALL_CHECKS, ANY_BRAKING, _NO_CHECKS = 31, 27, 0
 _FOR_THE_ROUTE, _INTO_SAFE_GAPS, _GAP_BITS = 1, 512, 768
 
 
@@ -56,7 +56,7 @@ class Driving:
         check_kind(command, "platoon" if control.plexe else "vehicle")
         if command.name in _END_BRAKING:
             self._braking.pop(name, None)
-            self._swap_checks(name, control, _ANY_BRAKING, _ALL_CHECKS)
+            self._swap_checks(name, control, ANY_BRAKING, ALL_CHECKS)
         try:
             getattr(self, command.name)(name, control, command.arguments)
         except self._refusal as error:
@@ -148,7 +148,7 @@ class Driving:
         # Given a long time SUMO stretches the braking over it, and after a short one drives on.
         hardest = self._cars[name].braking_limit if control.driver_type else math.inf
         self._braking[name] = min(-acceleration, hardest) * self._step_length, 0.0
-        self._swap_checks(name, control, _ALL_CHECKS, _ANY_BRAKING)
+        self._swap_checks(name, control, ALL_CHECKS, ANY_BRAKING)
 
     def release(self, name: str, control: Control, _: Any) -> None:
         control.release()
@@ -187,7 +187,7 @@ class Driving:
 
     def set_safety_checks(self, name: str, control: Control, arguments: tuple[bool]) -> None:
         (enabled,) = arguments
-        self._vehicle.setSpeedMode(name, _ALL_CHECKS if enabled else _NO_CHECKS)
+        self._vehicle.setSpeedMode(name, ALL_CHECKS if enabled else _NO_CHECKS)
         self._set_lane_bits(name, _GAP_BITS, _INTO_SAFE_GAPS if enabled else 0)
 
     def set_controller(self, name: str, control: Control, arguments: tuple[str]) -> None:
