@@ -39,10 +39,9 @@ def test_it_learns_and_then_drives_on_testbed_nodes(run):
 @pytest.mark.timeout(900)
 def test_a_signal_learns_to_beat_the_best_fixed_program():
     train("train_green.py")
-    seeds = UNSEEN_SEEDS[:12]
-    learned = runs({"roadside.rsu.application": "green.py"}, seeds)
-    # These greens are the best that signal_study.py finds. The network's own lose 4 s more.
-    change, margin = difference(learned, runs(fixed(north=13, east=5), seeds))
+    learned = runs({"roadside.rsu.application": "green.py"}, UNSEEN_SEEDS)
+    # These greens are the best that signal_study.py finds. The network's own lose 3 s more.
+    change, margin = difference(learned, runs(fixed(north=13, east=9), UNSEEN_SEEDS))
     assert change + margin < 0
     for run in learned:
         assert (run.summary["collisions"], run.summary["warnings"]) == (0, [])
