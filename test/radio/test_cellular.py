@@ -162,6 +162,9 @@ def test_a_stall_holds_a_radios_packets_both_ways_and_keeps_their_order():
         lambda text: "\ufeff" + text.replace(" ", ",").replace("\n", "\r\n") + ",,,\r\n",
         lambda text: text.replace(" ", "\t") + "\n" + text.replace(" ", "\t"),  # two drives
         lambda text: text.replace(" ", ";").replace(";0;", ";0,5;"),  # decimal commas
+        lambda text: text.upper().replace(" ", "   ").replace("\n", " \n "),  # aligned by hand
+        lambda text: text.replace("1.5", "1.5 7 8"),  # more columns than names, as in CICV5G
+        lambda text: text.replace(" 0 ", ' "a,b" ').replace(" ", ","),
     ],
 )
 def test_an_echo_takes_a_traces_round_trips_in_turn(simulate, saved):
@@ -192,6 +195,10 @@ def test_a_trace_whose_times_were_rounded_away_plays_every_row():
         (HEADER.encode() + b"1 2 3\n4 5\n", "line 3"),
         (HEADER.encode() + b"1 2 nan\n", "line 2"),
         (HEADER.encode() + b"1 2 -3\n", "from 0 to"),
+        (b'pub_time(ms),delay(ms)\n0,"1,210"\n', "may be thousands"),
+        (b"pub_time(ms),delay(ms)\n0,1,210\n", "has 3 cells"),
+        (HEADER.encode() + b"1720000000.05 0 20\n1720000000.1 0 20\n", "pub_time.* in seconds"),
+        (HEADER.encode() + b"0 0 0.02\n50 0 0.03\n", "delay.* in seconds"),
     ],
 )
 def test_a_bad_trace_is_refused_with_its_cause(simulate, text, message):

@@ -4,6 +4,7 @@ A leg's delay depends only on the radio, the direction and the moment. So it doe
 what else is sent, and packets that set out together arrive together, in order.
 """
 
+import csv
 import math
 from bisect import bisect_left
 from itertools import accumulate, pairwise
@@ -11,8 +12,9 @@ from pathlib import Path
 from statistics import NormalDist, median_high
 from typing import Literal
 
+from colossumo_ros.core.cells import number_in
 from colossumo_ros.core.cellular_settings import CellularSettings
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, naming
 from colossumo_ros.core.settings import derive_seed
 
 Direction = Literal["up", "down"]
@@ -97,25 +99,31 @@ def _read_round_trips(file: Path) -> list[tuple[int, int]]:
     except UnicodeError:
         raise InputError(f"{file} is not UTF-8 text; save a spreadsheet as CSV") from None
     # Beside another separator, a comma is a spreadsheet's decimal point.
-    separator = next((mark for mark in ";\t," if mark in text), None)
-    lines = [
-        [cell.strip(' "').replace(",", ".") for cell in line.split(separator)]
-        for line in text.splitlines()
-    ]
+    separator = next((mark for mark in ";\t," if mark in text), " ")
+    plain = (line.strip(" ").lower() for line in text.splitlines())
+    table = csv.reader(plain, delimiter=separator, skipinitialspace=True)
+    with naming(str(file), csv.Error):
+        lines = [[cell.strip() for cell in cells] for cells in table]
     header = next(filter(any, lines), [])
     if _SENT not in header or _DELAY not in header:
         raise InputError(f"{file} must begin with a line that names {_SENT} and {_DELAY}")
+    columns = header.index(_SENT), header.index(_DELAY)
     rows = []
     for number, cells in enumerate(lines, 1):
         if cells == header or not any(cells):
             continue
-        try:
-            sent, trip = (round(float(cells[header.index(name)])) for name in (_SENT, _DELAY))
-        except (ValueError, IndexError, OverflowError):
-            raise InputError(f"{file}, line {number}: {_SENT} or {_DELAY} is no number") from None
+        where = f"{file}, line {number}"
+        # CICV5G's own files have unnamed columns, but a comma too many may have split a number.
+        if len(cells) <= max(columns) or (separator == "," and any(cells[len(header) :])):
+            raise InputError(f"{where} has {len(cells)} cells, and the header has {len(header)}")
+        sent, trip = (number_in(cells[column], where) for column in columns)
         if not 0 <= trip <= _LONGEST_ROUND_TRIP:
-            raise InputError(f"{file}, line {number}: a round trip is from 0 to 120,000 ms")
+            raise InputError(f"{where}: a round trip is from 0 to 120,000 ms")
         rows.append((sent, trip))
     if not rows:
         raise InputError(f"{file} records no round trips")
-    return rows
+    if any(0 < later - earlier < 1 for (earlier, _), (later, _) in pairwise(rows)):
+        raise InputError(f"{file} has rows under 1 ms apart; is {_SENT} in seconds?")
+    if median_high(trip for _, trip in rows) < 1:
+        raise InputError(f"{file} has round trips mostly under 1 ms; is {_DELAY} in seconds?")
+    return [(round(sent), round(trip)) for sent, trip in rows]

@@ -2,12 +2,12 @@
 
 import bisect
 import csv
-import math
 import re
 from pathlib import Path
 
 from msgspec import Struct
 
+from colossumo_ros.core.cells import number_in
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.traffic.demand.trace_units import speed_size, unit_size
 from colossumo_ros.traffic.sumo.installation import existing
@@ -78,7 +78,7 @@ def _parse(lines: list[str], file: Path, named: Named, speed_unit: str | None) -
             blanks += 1
             continue
         time, speed = (
-            _number(row[c], where) * size for c, size in zip(columns, sizes, strict=True)
+            number_in(row[c], where) * size for c, size in zip(columns, sizes, strict=True)
         )
         if trace.times and time <= trace.times[-1]:
             raise InputError(f"{where}: the time {time:g} does not come after {trace.times[-1]:g}")
@@ -125,15 +125,3 @@ def _matches(cells: list[str], quantity: str, named: str | None) -> list[int]:
     if named is None:
         names, named = [re.split(r"[^a-z]", name)[0] for name in names], quantity
     return [column for column, name in enumerate(names) if name == named.strip().lower()]
-
-
-def _number(cell: str, where: str) -> float:
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell.strip()):
-        raise InputError(f"{where}: {cell} may be thousands or a decimal; use a decimal point")
-    try:
-        value = float(cell.replace(",", "."))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise InputError(f"{where}: '{cell[:40]}' is not a number")
-    return value
