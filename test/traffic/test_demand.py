@@ -97,6 +97,18 @@ def test_a_filled_route_flows_from_the_start(simulate):
     assert sum(float(row["speed"]) for row in runs[0]) / len(runs[0]) > 0.9 * LIMIT
 
 
+@pytest.mark.parametrize(
+    ("scenario", "per_hour"), [("motorway", {"cars": 1400}), (RAMP, {"cars": 1000, "ramp": 300})]
+)
+def test_light_traffic_that_fills_a_merge_does_not_queue(simulate, scenario, per_hour):
+    changes = {"time": 15, "warm_up": 0}
+    for flow, cars in per_hour.items():
+        changes |= {f"traffic.{flow}.per_hour": cars, f"traffic.{flow}.share": 0}
+    for seed in range(1, 7):
+        rows = simulate(scenario, changes | {"seed": seed}).rows("vehicles")
+        assert min(float(row["speed"]) for row in rows if row["vehicle"].startswith("cars")) > 10
+
+
 def test_a_trip_that_began_in_mid_route_has_no_travel_time(simulate):
     results = one_lane(simulate, {"warm_up": 0}, share=0, fill=True, per_hour=900)
     assert results.summary["travel_time"] == pytest.approx(1300 / LIMIT, rel=0.03)

@@ -111,6 +111,12 @@ class Roads:
     def speed_limit(self, edge: str, lane: int) -> float:
         return self._sumo.lane.getMaxSpeed(f"{edge}_{lane}")
 
+    def next_lanes(self, edge: str, lane: int, onto: str) -> set[int]:
+        """Returns the lanes of another edge that this lane leads to."""
+        links = self._sumo.lane.getLinks(f"{edge}_{lane}")
+        lanes = {index_of(link[0]) for link in links if edge_of(link[0]) == onto}
+        return lanes.intersection(self.car_lanes[onto])
+
     def distance_outside(self, place: Place) -> float:
         """Returns the metres from a place to the rectangle round the network, or 0 inside it."""
         (x, y), ((x0, y0), (x1, y1)) = self.point(place), self._sumo.simulation.getNetBoundary()
