@@ -42,11 +42,15 @@ class _Follower:
         if front != self.front:
             self._shift(error if abs(error) > _AT_THE_TARGET else 0.0, time)
         else:
-            change = law[0] - self.law[0] + (law[1] - self.law[1]) * speed
+            change = self.widening(law, speed)
             if abs(change) > _NUDGE or time > self.changed + _SOON:
                 self._shift(self.offset - change, time)
             self.changed = time
         self.front, self.law = front, law
+
+    def widening(self, law: Law, speed: float) -> float:
+        """Returns the metres by which this law's target is wider than the one that counts."""
+        return law[0] - self.law[0] + (law[1] - self.law[1]) * speed
 
     def _shift(self, offset: float, time: float) -> None:
         self.offset, self.progress = offset, (time, abs(offset))
@@ -98,7 +102,13 @@ class Gaps(Monitor):
             standstill, headway = law
             error = gap - standstill - headway * speed_of(name) if headway else gap - standstill
             if other != own.front or law != own.law:
-                own.aim(other, law, error, speed_of(name), time)
+                # In a platoon that formed on the road, a car that cannot keep up widens its
+                # target. That must not hide how far it has fallen behind.
+                lags = control.can_platoon and other == own.front and error > _NUDGE
+                if lags and (conceded := own.widening(law, speed_of(name))) > 0:
+                    error += conceded
+                else:
+                    own.aim(other, law, error, speed_of(name), time)
             errors[name] = error = own.error(error, time) if own.offset else error
             if error > own.worst or -error > own.worst:
                 own.worst = abs(error)

@@ -100,3 +100,27 @@ def test_platoons_get_more_cars_through_roadworks(simulate):
     assert 900 < none.summary["throughput"] < 3600 * 5.56 / (4 + 2 + 1 * 5.56)
     assert 1700 < every.summary["throughput"] < 3600 * 5.56 / (4 + 2 + 0.5 * 5.56)
     assert none.incidents == every.incidents == {}
+
+
+def test_a_follower_that_cannot_keep_up_has_all_of_its_gap_error(simulate, tmp_path):
+    kinds = '<vType id="quick" accel="2.5" {0}/><vType id="weak" accel="0.4" {0}/>'
+    cars = (
+        '<vehicle id="a" type="quick" depart="0" departPos="40" departSpeed="max">{0}</vehicle>'
+        '<vehicle id="b" type="weak" depart="0" departPos="20" departSpeed="max">{0}</vehicle>'
+    )
+    routes = kinds.format('maxSpeed="18" speedDev="0" sigma="0"') + cars.format(STRAIGHT)
+    write(tmp_path / "r.xml", f"<routes>{routes}</routes>")
+    steps = '<step time="0" speed="8"/><step time="25" speed="18"/>'
+    sign = f'<variableSpeedSign id="limit" lanes="road_0">{steps}</variableSpeedSign>'
+    write(tmp_path / "a.xml", f"<additional>{sign}</additional>")
+    files = f'<net-file value="{ROAD}"/><route-files value="r.xml"/><step-length value="0.1"/>'
+    files += '<additional-files value="a.xml"/>'
+    write(tmp_path / "c.sumocfg", f"<configuration>{files}</configuration>")
+    file = write(tmp_path / "s.yaml", "sumo: {config: c.sumocfg}\nequipped: {application: cacc}")
+    results = simulate(file, {"time": 60})
+    rows = results.rows("vehicles", vehicle="b", controller="ploeg")
+    behind = max(
+        float(row["gap"]) - 2 - 0.5 * float(row["speed"]) for row in rows if float(row["time"]) > 25
+    )
+    assert behind > 20
+    assert results.summary["max_gap_error"] == pytest.approx(behind, abs=0.5)
