@@ -200,13 +200,15 @@ def test_a_kit_for_an_export_has_its_rows_and_its_times(python310, simulate, tmp
 
 
 @pytest.mark.thorough
-def test_stop_ends_a_job_in_good_order(nodes):
+def test_stop_ends_a_job_in_good_order_and_a_stranger_cannot(nodes):
     with edited(nodes[0], "runtime/my-run.yaml", '"time": 3.0', '"time": 500'):
         for node in nodes:
             node.script("start")
         log = nodes[0].logs / "run.log"
         nodes[0].await_status("ACTIVE")
         wait_until(lambda: log.exists() and "started" in log.read_text(), 100)
+        stranger = nodes[1].call(f"{KIT}/colossumo", "doctor", "--broker", "172.30.77.150")
+        assert "check the user name and password" in stranger.stdout + stranger.stderr
         assert {node.script("stop")["STATUS"] for node in nodes} <= {"STOPPING", "FINISHED"}
         for node in nodes:
             node.await_status("FINISHED")

@@ -5,14 +5,14 @@ import time
 from functools import partial
 from ipaddress import IPv4Interface
 
-from colossumo_ros.colosseum.job.layout import STOP, Kit
+from colossumo_ros.colosseum.job.layout import PASSWORD_FILE, STATE, STOP, USERNAME, Kit
 from colossumo_ros.colosseum.job.processes import Processes, Stopped
 from colossumo_ros.colosseum.job.wired import check_off_the_wire
 from colossumo_ros.colosseum.protocol import wire
 from colossumo_ros.colosseum.protocol.addresses import parse_address
 from colossumo_ros.colosseum.protocol.connection import Broker, Connection
 from colossumo_ros.colosseum.protocol.limits import Drops
-from colossumo_ros.colosseum.rehearsal.mosquitto import is_listening, write_config
+from colossumo_ros.colosseum.rehearsal.mosquitto import is_listening, write_config, write_login
 from colossumo_ros.colosseum.relay.checkup import Checkup
 from colossumo_ros.colosseum.relay.nodes import Node
 from colossumo_ros.core.errors import RunError
@@ -28,13 +28,14 @@ class Bridge:
         self._kit = kit
         self._processes = processes
         self._wired = wired
-        self._broker = Broker(str(wired.ip))
+        password = (kit.folder / PASSWORD_FILE).read_text()
+        self._broker = Broker(str(wired.ip), username=USERNAME, password=password)
         self._notes: list[str] = []
 
     def start_broker(self) -> None:
         """Starts mosquitto on the wired network alone, which is private to the reservation."""
         config = self._processes.logs / "mosquitto.conf"
-        write_config(config, self._broker)
+        write_config(config, self._broker, write_login(STATE / "login", self._broker))
         self._processes.start("broker", self._kit.command("broker", "-c", config), needed=True)
         listens = partial(is_listening, self._broker.port, self._broker.host)
         if not self._processes.wait(listens, _BROKER_SECONDS):
@@ -68,7 +69,7 @@ class Bridge:
         `begin` is the wall clock's time at which the RF scenario's drive begins, if it has one.
         """
         kit, processes, results = self._kit, self._processes, self._processes.logs / "results"
-        flags = ["--broker", self._broker.host, "--nodes", kit.folder / "runtime/nodes.json"]
+        flags = [*kit.broker_flags(self._broker.host), "--nodes", kit.folder / "runtime/nodes.json"]
         flags += ["--start-when-ready", "--no-ros", "--no-report", "--out", results]
         if begin:
             flags += ["--start-at", str(begin)]

@@ -22,6 +22,8 @@ STATE = Path("/run/colossumo")  # it is in no snapshot of the image
 SET_UP_SECONDS = 180  # for the radios to come up and SUMO to load
 WIND_DOWN_SECONDS = 15  # for the last packets, and for a run that is a little behind its pace
 KIT_VARIABLE = "COLOSSUMO_KIT"  # the folder of the kit that started this process
+# Each kit has a password of its own, so that only its nodes can steer the run.
+USERNAME, PASSWORD_FILE = "kit", "runtime/password"
 
 # The control scripts and a node's supervisor tell each other these things through files.
 START, STOP = STATE / "start", STATE / "stop"  # each exists once its script has been called
@@ -65,6 +67,11 @@ class Kit:
     def command(self, program: str, *arguments: object) -> list[str]:
         """Returns the command for one of launch.sh's programs: python, sumo or broker."""
         return ["sh", str(self.folder / "runtime/launch.sh"), program, *map(str, arguments)]
+
+    def broker_flags(self, host: str) -> list[str]:
+        """Returns the flags with which a program reaches the bridge's broker."""
+        password = str(self.folder / PASSWORD_FILE)
+        return ["--broker", host, "--username", USERNAME, "--password-file", password]
 
     def radio_conf(self) -> dict[str, str]:
         """Reads this node's settings. Raises InputError if they are not for this kit."""

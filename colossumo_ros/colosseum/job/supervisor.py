@@ -120,7 +120,7 @@ class Supervisor:
             return
         flags = [f"--application={name}" for name in job.applications]
         flags += [f"--controller={name}" for name in job.controllers]
-        flags += ["--broker", broker, "--listen", self._radio_address(wired)]
+        flags += [*self._kit.broker_flags(broker), "--listen", self._radio_address(wired)]
         words = ["colossumo_ros", "node", "--colosseumid", self._node, *flags]
         self._processes.start("agent", self._kit.command("python", *words), needed=True)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import secrets
 import shutil
 from collections.abc import Callable, Sequence
 from importlib.machinery import PathFinder
@@ -11,7 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from colossumo_ros.colosseum.job.layout import SET_UP_SECONDS, Job, Kit
+from colossumo_ros.colosseum.job.layout import PASSWORD_FILE, SET_UP_SECONDS, Job, Kit
 from colossumo_ros.colosseum.job.trial import load_in_sumo
 from colossumo_ros.colosseum.kit import batch, libraries
 from colossumo_ros.colosseum.kit.project import Project
@@ -136,6 +137,8 @@ class KitWriter:
         # Each agent tells the run its own address, which radio.sh may have changed.
         listed = [replace(node, address=None) for node in self._agents]
         write_json(kit / "runtime/nodes.json", listed)
+        (kit / PASSWORD_FILE).touch(0o600)
+        (kit / PASSWORD_FILE).write_text(secrets.token_hex(16))
         home = project.place(Path.cwd())
         applications, controllers = (
             [project.class_name(name, home) for name in names]

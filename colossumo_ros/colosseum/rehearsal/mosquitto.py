@@ -1,6 +1,8 @@
 """Starts a private mosquitto that only this machine can reach."""
 
+import base64
 import contextlib
+import hashlib
 import os
 import shutil
 import socket
@@ -47,6 +49,16 @@ def write_config(file: Path, broker: Broker, settings: str = _OPEN) -> None:
     # As root it would change user, and the kernel would then no longer end it with us.
     lines = ["user root", "set_tcp_nodelay true", f"listener {broker.port} {broker.host}"]
     file.write_text("\n".join([*lines, settings, ""]))
+
+
+def write_login(file: Path, broker: Broker) -> str:
+    """Writes mosquitto's password file, and returns the settings that admit only this login."""
+    salt = os.urandom(12)
+    digest = hashlib.sha512(str(broker.password).encode() + salt).digest()
+    coded = "$".join(base64.b64encode(part).decode() for part in (salt, digest))
+    file.touch(0o600)
+    file.write_text(f"{broker.username}:$6${coded}\n")
+    return f"allow_anonymous false\npassword_file {file}"
 
 
 @contextlib.contextmanager
