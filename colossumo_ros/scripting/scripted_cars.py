@@ -59,7 +59,6 @@ class ScriptedCars:
         self._fronts = {car: front for p in world.platoons for front, car in pairwise(p.cars)}
         self._changed: set[str] = set()  # the cars whose controller the script has just set
         self._controllers: dict[str, str] = {}
-        self._fed_by_script: set[str] = set()
         self._absent = set(members)
         self._unfed: dict[str, Control] = {}  # the cars whose controllers need data
         self._speeds = [formation.max_speed, formation.min_speed]
@@ -69,7 +68,7 @@ class ScriptedCars:
         """Notes a key of Plexe's model that the script has set, for `review` to act on."""
         self._control(car).note_key(key, value)
         if key in _FEEDS or (key == "ccaf" and value.startswith("1")):
-            self._fed_by_script.add(car)
+            self._control(car).fed_by_script = True
             how = "turns on auto-feed for" if key == "ccaf" else "itself feeds the controller of"
             self._bypasses.setdefault(how, car)
         elif key in ("ccac", "ccds", *TARGET_KEYS.values()):
@@ -80,7 +79,6 @@ class ScriptedCars:
         for car in left:
             self._check_was_fed(car)
             self._controllers.pop(car, None)
-            self._fed_by_script.discard(car)
         for how in list(self._bypasses):
             car = self._bypasses.pop(how)
             self._warn(f"the script {how} {car}, so the radio has no effect on its driving", how)
@@ -159,7 +157,7 @@ class ScriptedCars:
             )
         if car in self._fronts:
             self._cruise(car, min(self._usual_speed(car) + CRUISE_MARGIN, 150))
-        if not member and controller in _NEED_DATA and car not in self._fed_by_script:
+        if not member and controller in _NEED_DATA and not self._control(car).fed_by_script:
             raise InputError(
                 f"{car} enters with the controller '{controller}' but is not in "
                 "platoon_formation, so no beacon would reach it"
@@ -195,6 +193,6 @@ class ScriptedCars:
 
     def _check_was_fed(self, car: str) -> None:
         control = self._unfed.pop(car, None)
-        if control and control.front_fed is None and car not in self._fed_by_script:
+        if control and control.front_fed is None and not control.fed_by_script:
             text = f"{car} had a cooperative controller, but never any data about the car in front"
             self._warn(text, "unfed")

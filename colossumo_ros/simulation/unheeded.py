@@ -70,7 +70,8 @@ class UnfedFollowers:
         for name in [name for name in self._unfed if name in cars]:
             control = cars[name].control
             needs_leader = control.controller in _USE_BOTH
-            if control.front_fed is not None and not (needs_leader and control.leader_fed is None):
+            lacks = control.front_fed is None or (needs_leader and control.leader_fed is None)
+            if control.fed_by_script or not lacks:
                 del self._unfed[name]
             elif not self._needs_data(name, control):
                 self._since.pop(name, None)

@@ -157,6 +157,15 @@ def test_doubtful_scripts_are_warned_of(simulate, staged, changes, warning):
     assert warning in simulate(staged(time=0.3, **changes)).summary["warnings"][0]
 
 
+def test_cars_on_auto_feed_are_not_said_to_be_unfed(simulate, staged):
+    feed = {"0": "tell('p.1', ccaf='1:p.0:p.0'); tell('p.2', ccaf='1:p.0:p.1')"}
+    results = simulate(
+        staged(time=2, at=feed), {"v2x.message_loss_rate": 1, "parameters.fallback": False}
+    )
+    (warning,) = results.summary["warnings"]
+    assert "auto-feed" in warning
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

@@ -38,6 +38,7 @@ class Control:
         self.front = ""
         self.leader_fed: float | None = None
         self.front_fed: float | None = None
+        self.fed_by_script = False
         self.leader_data: Sequence[float] = ()
         self.front_data: Sequence[float] = ()
         self.gains: dict[str, Mapping[str, float]] = {}  # the scenario's, by controller
