@@ -1,4 +1,4 @@
-# From 5 s on, p.2 claims to be faster than it is, and p.3 closes up on it.
+# From 5 s on, p.2 claims to be faster than it is, and p.3 stops believing it and drops back.
 # With --set platoons.p.application=cacc, which has no detector, p.3 runs into it.
 sumo:
   network: freeway.net.xml

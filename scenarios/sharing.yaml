@@ -6,6 +6,7 @@ sumo:
 buildings: crossroads.poly.xml
 time: 120
 warm_up: 50
+follow: to_east
 traffic:
   cars: {per_hour: 1500, share: 0.5, application: sharing}
 pedestrians:

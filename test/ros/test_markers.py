@@ -84,6 +84,16 @@ def scene(request, tmp_path):
     return scene
 
 
+def test_a_jammer_shows_while_it_is_on(scene):
+    jammer = {"position": {"x": 60, "y": 8}, "start": 0.1, "end": 0.2}
+    freeway = scene("freeway", {"v2x.model": "nr", "jammers.j": jammer})
+    assert "jammers" not in freeway.after(5)
+    layers = freeway.after(10)
+    (ball,) = layers["jammers"]
+    assert (ball.pose.position.x, ball.pose.position.y) == (60, 8)
+    assert "jammers" not in freeway.after(10)
+
+
 def test_the_freeway_shows_platoons_stations_and_links_and_forgets_departed_cars(scene):
     changes = {
         "platoons.zé": {"size": 2, "speed": 20, "position": 49_975, "controller": "ploeg"},

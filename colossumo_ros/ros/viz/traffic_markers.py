@@ -13,9 +13,10 @@ from colossumo_ros.core.state import Fleet
 from colossumo_ros.ros.viz import palette
 from colossumo_ros.ros.viz.camera import Camera, Pose
 from colossumo_ros.ros.viz.car_markers import Body, CarMarkers
+from colossumo_ros.ros.viz.jammer_markers import JammerMarkers
 from colossumo_ros.ros.viz.labels import Label, Labels
 from colossumo_ros.ros.viz.legend import Legend
-from colossumo_ros.ros.viz.markers import Xyz, marker, put, with_points
+from colossumo_ros.ros.viz.markers import WHITE, Xyz, marker, put, with_points
 from colossumo_ros.ros.viz.people_markers import HEIGHT, PeopleMarkers
 from colossumo_ros.sensing.sensor import kind_by_size
 from colossumo_ros.simulation.engine import Engine
@@ -42,7 +43,7 @@ class TrafficMarkers:
             self._paint_of(platoon.cars[0])
         self._links: dict[tuple[str, str], tuple[float, bool]] = {}  # when, and whether delivered
         self._cars, self._labels, self._legend = CarMarkers(), Labels(), Legend(tf)
-        self._people = PeopleMarkers()
+        self._people, self._jammers = PeopleMarkers(), JammerMarkers(simulation)
         self._stations = [_station(n, *point) for n, point in enumerate(view.stations.values())]
         lines = Marker.LINE_LIST
         self._delivered = marker("delivered", 0, lines, (0.06, 0.0, 0.0), palette.DELIVERED)
@@ -63,7 +64,8 @@ class TrafficMarkers:
             _NEAREST, range(len(rows)), key=lambda number: abs(bodies[number].front - centre)
         )
         tops = {name: (x, y, _MAST_HEIGHT) for name, (x, y) in stations.items()}
-        labels = [Label([name], top, 0.3) for name, top in tops.items()]
+        jammers, labels = self._jammers.draw(fleet.time)
+        labels += [Label([name], top, 0.3) for name, top in tops.items()]
         any_radio = any(self._has_radio(names[number]) for number in near)
         others = []  # with no label, but not to be covered by one
         for number in near:
@@ -88,6 +90,7 @@ class TrafficMarkers:
             *self._labels.draw(labels + others, Camera(focus), self._legend.box),
             *legend,
             *self._stations,
+            *jammers,
             self._delivered,
             self._lost,
         ]
@@ -145,6 +148,7 @@ class TrafficMarkers:
             ("rear lights: braking", palette.BRAKE_LIGHT),
             ("arc: packet delivered", palette.DELIVERED),
             ("arc: packet lost", palette.LOST),
+            *([("cellular: not drawn", WHITE)] if self._view.servers else []),
         ]
 
     def _draw_links(self, aerials: dict[str, Xyz]) -> None:
