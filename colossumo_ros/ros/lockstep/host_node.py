@@ -184,6 +184,9 @@ def main() -> int:
         return 2
     except KeyboardInterrupt:
         return 0
+    finally:
+        # The run also asks its hosts to end, which would give a traceback while Python shuts down.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 
 if __name__ == "__main__":
