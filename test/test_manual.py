@@ -24,6 +24,7 @@ def prose(page):
 
 
 @each_page
+@pytest.mark.thorough
 def test_its_commands_and_examples_work(page, pytestconfig):
     in_full = pytestconfig.getoption("thorough") and page.stem in FIRST_STEPS
     follow(page.read_text(encoding="utf-8"), in_full)

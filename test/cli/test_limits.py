@@ -67,6 +67,7 @@ def test_a_fleet_in_which_everyone_hears_everything_is_stopped_in_time(run, tmp_
     assert "set v2x.communication_range" in results.summary["error"]
 
 
+@pytest.mark.thorough
 def test_a_full_disk_fails_the_run_and_leaves_whole_rows(tmp_path):
     (tmp_path / "disk").mkdir()
     alone = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c"]

@@ -109,6 +109,7 @@ def test_with_no_nodes_file_the_rows_are_those_of_a_plain_one(simulate, tmp_path
     assert "give that file as --nodes" in capsys.readouterr().err
 
 
+@pytest.mark.thorough
 def test_a_folder_from_before_radios_csv_is_numbered_by_its_trips(simulate):
     flow = {"route": ["from_west", "to_east"], "per_hour": 900, "application": "awareness"}
     scenario = {"sumo": {"network": "bundled://crossroads.net.xml"}, "traffic": {"cars": flow}}

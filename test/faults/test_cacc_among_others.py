@@ -91,6 +91,7 @@ def test_a_subclass_of_cacc_forms_platoons_in_a_flow_too(simulate, tmp_path):
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
 @pytest.mark.parametrize("when", ["os.chdir('/')", "pass"])
+@pytest.mark.thorough
 def test_an_application_may_change_the_working_folder(tmp_path, transport, when):
     write(
         tmp_path / "wanderer.py",

@@ -113,6 +113,7 @@ def from_the_checkout(tmp_path_factory):
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
+@pytest.mark.thorough
 def test_an_install_is_whole_and_gives_the_checkouts_bytes(
     way, source, wheel, from_the_checkout, tmp_path
 ):

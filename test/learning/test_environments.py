@@ -125,6 +125,7 @@ def test_only_a_follower_can_learn(vehicle):
 
 
 @pytest.mark.parametrize("resets", [50, thorough(300)])
+@pytest.mark.thorough
 def test_resets_leak_neither_memory_nor_files(tmp_path, monkeypatch, resets):
     def use(count):
         for _ in range(count):

@@ -77,6 +77,7 @@ def test_a_leader_refuses_a_join(simulate, size, platoon):
     assert aborts == ([("the leader refused", at)] if size == 4 else [])
 
 
+@pytest.mark.thorough
 def test_a_leader_refuses_a_join_on_testbed_nodes(tmp_path):
     (file,) = from_the_manual("picky.py").values()
     flags = ["--set", f"platoons.p.application={file}", "--set", "maneuvers.0.time=0.5"]

@@ -47,6 +47,7 @@ def test_on_a_good_link_it_completes_and_the_gaps_close(simulate, case):
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.thorough
 def test_on_a_bad_link(simulate, case):
     scenario, changes = CASES[case]
     for seed in 1, 2:

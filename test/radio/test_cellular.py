@@ -294,6 +294,7 @@ def test_a_graph_gives_the_bytes_of_a_function_call(simulate, run, v2x):
         assert (graph.folder / file.name).read_bytes() == file.read_bytes(), file.name
 
 
+@pytest.mark.thorough
 def test_on_nodes_a_server_is_one_and_each_link_has_its_own_outages():
     outages = "v2x.outages=[{start: 1}]", "cellular.outages=[{start: 3.5, vehicles: [edge]}]"
     flags = [f"--set={each}" for each in ("platoons.p.size=3", "time=5", *outages)]

@@ -137,6 +137,7 @@ def test_what_a_radio_cannot_do_is_refused(simulate, scenario, model, controls, 
 
 
 @needs_ros
+@pytest.mark.thorough
 def test_a_graph_gives_the_same_signals(simulate, run, scenario):
     file = scenario(b=150, c=250)
     changes = {

@@ -78,6 +78,7 @@ def test_impairments_add_to_any_model(simulate, three, model):
 
 
 @pytest.mark.parametrize(("length", "expected"), [(None, 1 / 0.8), (1, 1), (5, 5)])
+@pytest.mark.thorough
 def test_loss_has_its_rate_and_its_burst_length(simulate, three, length, expected):
     changes = {"v2x.message_loss_rate": 0.2, "v2x.burst_length": length, "time": 800}
     results = simulate(three, LONG | changes)

@@ -36,6 +36,7 @@ MINE = """
         thorough("trace", 2),
     ],
 )
+@pytest.mark.thorough
 def test_a_graph_gives_the_bytes_of_a_function_call(simulate, run, tmp_path, model, hosts):
     write(tmp_path / "mine.py", MINE)
     model, _, level = model.partition(" ")

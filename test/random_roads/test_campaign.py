@@ -15,6 +15,7 @@ ONCE_FAULTY += map(thorough, (20059, 20145, 20179, 30083, 30093))
 
 
 @pytest.mark.parametrize("seed", [*SEEDS, *ONCE_FAULTY])
+@pytest.mark.thorough
 def test_default_platoons_are_safe_on_a_perfect_link(seed, tmp_path):
     assert trial(seed, tmp_path, mixed=seed not in (186, 205, 461, 728, 731))[0] == []
 

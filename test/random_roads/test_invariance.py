@@ -75,6 +75,7 @@ def drive(simulate, folder, kind, left_hand=False, turn=0.0):
         thorough(networks.roundabout, True, 2),
     ],
 )
+@pytest.mark.thorough
 def test_a_map_may_be_mirrored_or_turned(simulate, tmp_path, kind, left_hand, turn):
     plain = drive(simulate, tmp_path / "plain", kind)
     other = drive(simulate, tmp_path / "other", kind, left_hand, turn)

@@ -43,6 +43,7 @@ def test_runs_take_domains_of_their_own():
         assert one.namespace == other.namespace == ""
 
 
+@pytest.mark.thorough
 def test_two_runs_in_one_domain_keep_apart(probe, start, simulate, tmp_path):
     clocks = probe.collect(Clock, "/clock")
     start("run", "sine", *LOSSY_FLAGS, "--pace", 0.01, "--out", tmp_path / "first")

@@ -43,6 +43,7 @@ CURIOUS = """
 
 
 @pytest.mark.parametrize("hosts", [1, 2])
+@pytest.mark.thorough
 def test_late_and_long_steps_give_the_same_results(run, simulate, tmp_path, hosts):
     application = write(tmp_path / "curious.py", CURIOUS)
     changes = {"platoons.p.application": f"{application}:Curious", "platoons.p.size": 3, "time": 2}

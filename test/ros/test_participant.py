@@ -189,6 +189,7 @@ def test_what_our_applications_could_not_send_is_refused(fields, reason):
 
 
 @pytest.mark.parametrize("asks", [False, True])
+@pytest.mark.thorough
 def test_an_external_node_keeps_whole_steps_unless_it_asks_for_more(planner, probe, asks):
     inputs = []
 
@@ -204,6 +205,7 @@ def test_an_external_node_keeps_whole_steps_unless_it_asks_for_more(planner, pro
     assert inputs[:4] == (between if asks else whole)
 
 
+@pytest.mark.thorough
 def test_an_external_node_sets_a_packets_power_and_reads_its_signal(planner, probe):
     signals = []
 

@@ -84,6 +84,7 @@ def test_a_host_and_a_node_that_were_started_by_hand_outlast_a_reset(probe, paus
     assert example.wait(60) == 0
 
 
+@pytest.mark.thorough
 def test_a_window_can_always_get_the_picture_back(probe, start):
     """rviz2's Reset forgets every marker, and does not subscribe again."""
     latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

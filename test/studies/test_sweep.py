@@ -90,6 +90,7 @@ def home(tmp_path):
     return tmp_path
 
 
+@pytest.mark.thorough
 def test_a_row_is_what_a_single_run_gives(reference, simulate):
     (row,) = rows(reference / "out", run="seed2_0.9_none")
     changes = {"seed": 2, "v2x.message_loss_rate": 0.9}
