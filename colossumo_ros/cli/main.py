@@ -35,10 +35,10 @@ def start(module: str, *arguments: object, needs_graph: bool = False) -> int:
         return int(program.main(*arguments))
     except KeyboardInterrupt:
         pass
-    except (ImportError, RuntimeError) as error:
-        # Compiled libraries, and classes being defined, turn an interrupt into one of these.
+    except Exception as error:
+        # Compiled libraries, and classes being defined, turn an interrupt into another error.
         if not uninterrupted.has_interrupted:
-            if isinstance(error, RuntimeError):
+            if not isinstance(error, ImportError):
                 raise
             print(f"colossumo: {error}; for the mend, run: colossumo doctor", file=sys.stderr)
             return 1

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -169,3 +170,19 @@ def test_a_folders_name_stays_a_name(short_run, tmp_path, name):
     assert main(["report", "--video", "--", name]) == 0
     assert (folder / "replay.mp4").stat().st_size > 1000
     assert_whole(folder)
+
+
+def test_an_interrupt_that_a_library_turns_into_another_error_is_still_one(tmp_path):
+    """Matplotlib's compiled renderer does so, with a ValueError."""
+    (tmp_path / "turns.py").write_text(
+        "import signal\n"
+        "def main():\n"
+        "    try:\n"
+        "        signal.raise_signal(signal.SIGINT)\n"
+        "    except KeyboardInterrupt:\n"
+        "        raise ValueError from None\n"
+    )
+    code = "from colossumo_ros.cli.main import start; raise SystemExit(start('turns'))"
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (130, "colossumo: interrupted\n")
