@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from colossumo_ros.core.settings import derive_seed
 from colossumo_ros.traffic.demand.flows import Flow, headway
+from colossumo_ros.traffic.network.roads import Roads
 from colossumo_ros.traffic.sumo.session import Session
 
 _MARGIN = 0.5  # m beyond the least gap that SUMO accepts
@@ -48,8 +49,7 @@ def _lanes_in_use(flow: Flow, edges: list[str]) -> Iterator[set[int]]:
     roads, entry = flow.roads, flow.settings.lane
     lanes: set[int] = set()
     for before, edge, after in zip([None, *edges], edges, [*edges[1:], None], strict=False):
-        every = set(roads.car_lanes[edge])
-        onward = {lane for lane in every if not after or roads.next_lanes(edge, lane, after)}
+        every, onward = set(roads.car_lanes[edge]), set(_onward(roads, edge, after))
         if before:
             choices = [roads.next_lanes(before, lane, edge) for lane in lanes]
             lanes = onward.union(*(choice for choice in choices if not choice & onward))
@@ -58,11 +58,16 @@ def _lanes_in_use(flow: Flow, edges: list[str]) -> Iterator[set[int]]:
         yield lanes
 
 
+def _onward(roads: Roads, edge: str, after: str | None) -> list[int]:
+    """Returns the lanes that lead to the next edge, or all of them at a route's end."""
+    lanes = roads.car_lanes[edge]
+    return [lane for lane in lanes if not after or roads.next_lanes(edge, lane, after)]
+
+
 def _streams(whole: _Stream, edges: list[str], lanes: set[int]) -> Iterator[tuple[int, _Stream]]:
     """Yields lanes of the first edge, and their cars. Those of a lane that ends move over."""
     roads, edge = whole.flow.roads, edges[0]
-    every = roads.car_lanes[edge]
-    onward = [lane for lane in every if not edges[1:] or roads.next_lanes(edge, lane, edges[1])]
+    onward = _onward(roads, edge, edges[1] if edges[1:] else None)
     for lane in sorted(lanes):
         if lane in onward:
             yield lane, whole
