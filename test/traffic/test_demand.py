@@ -131,19 +131,19 @@ def test_cars_fill_any_road_safely(simulate, scenario, changes):
 
 @pytest.mark.thorough
 @pytest.mark.parametrize(
-    ("scenario", "flows", "length", "gain"),
+    ("scenario", "flows", "length"),
     [
-        ("motorway", ["cars"], {}, 1.2),
+        ("motorway", ["cars"], {}),
         # A ramp passes many more until its queue has formed, so a short run would flatter it.
-        (RAMP, ["cars", "ramp"], {"time": 300, "warm_up": 150}, 1),
+        (RAMP, ["cars", "ramp"], {"time": 300, "warm_up": 150}),
     ],
 )
-def test_platoons_get_more_cars_through_a_merge(simulate, scenario, flows, length, gain):
+def test_platoons_get_more_cars_through_a_merge(simulate, scenario, flows, length):
     none, every = (
         simulate(scenario, length | {f"traffic.{flow}.share": share for flow in flows}).summary
         for share in (0, 1)
     )
     assert 1800 < none["throughput"] < 2400  # A ramp passes about 2,300, and a lane drop less.
     # One seed's gain varies by a tenth. benchmarks/capacity_study.py gives the mean.
-    assert every["throughput"] > gain * none["throughput"]
+    assert every["throughput"] > 1.25 * none["throughput"]
     assert every["collisions"] == 0
