@@ -45,7 +45,7 @@ class Encroachment(Monitor):
         # A long step is cut into parts, or a turning body would be swept over ground it never took.
         self._parts = math.ceil(self._interval / _STRAIGHT - 1e-6)
         self._span = self._interval / self._parts
-        # If surveys are far apart, these keep the last one, and the spines of bending vehicles.
+        # The last survey, and the spines that bending vehicles had in it.
         self._before: Survey | None = None
         self._spines_before: dict[str, list[complex] | None] = {}
         self.restart()
@@ -80,10 +80,12 @@ class Encroachment(Monitor):
                     self._compare(time - ago, body, track)
                     if origin != _ON_FOOT and (junction, other) in standing:
                         self._compare(time - ago, body, standing[junction, other])
-        if self._interval > _STRAIGHT / 2:
-            bending = [name for name in survey.roster.names if self._cars[name].bends]
-            self._before = survey
-            self._spines_before = {name: self._probe.spine(name) for name in bending}
+        self._before = survey
+        self._spines_before = {
+            name: self._probe.spine(name)
+            for name, car in zip(survey.roster.names, survey.roster.cars, strict=True)
+            if car.bends
+        }
 
     def fill(self) -> None:
         if self._smallest <= _LONGEST:
@@ -126,32 +128,37 @@ class Encroachment(Monitor):
         old = body_of(self._before, row) if self._before and row is not None else None
         farthest = (body.speed + _JUMP) * self._interval
         if old is None or math.hypot(body.x - old.x, body.y - old.y) > farthest:
-            yield from ((0.0, piece) for piece in _on_their_way(body, spine))
+            yield from ((0.0, piece) for piece in _pieces(body, spine, _kinks(body, spine)))
             return
         bent = spine or old_spine
         points = len(bent) if bent else 2
         now = spine or _straight(body, points)
         then = old_spine or _straight(old, points)
+        kinks = _kinks(body, spine) | _kinks(old, old_spine)
         for part in range(self._parts):
             # The straight way goes through its pose in the middle of the part.
             share = (part + 0.5) / self._parts
             between = [a + (b - a) * share for a, b in zip(now, then, strict=True)]
-            for piece in _on_their_way(body, between):
+            for piece in _pieces(body, between, kinks):
                 yield part * self._span, piece.earlier(-self._span / 2)
 
 
-def _on_their_way(body: Body, spine: list[complex] | None) -> list[Body]:
-    """Returns a body's pieces, but none that reaches to another lane and points off the path."""
-    pieces = pieces_of(body, spine)
+def _pieces(body: Body, spine: list[complex] | None, left_out: set[int]) -> list[Body]:
+    return [piece for place, piece in enumerate(pieces_of(body, spine)) if place not in left_out]
+
+
+def _kinks(body: Body, spine: list[complex] | None) -> set[int]:
+    """Returns the places of the pieces that reach to another lane, and point off the path."""
     if spine is None:
-        return pieces
-    longest, kept = _STRETCHED * body.length / len(pieces), []
+        return set()
+    pieces = pieces_of(body, spine)
+    longest, kinks = _STRETCHED * body.length / len(pieces), set()
     for place, (piece, (front, back)) in enumerate(zip(pieces, pairwise(spine), strict=True)):
         beside = [*pieces[max(place - 1, 0) : place], *pieces[place + 1 : place + 2]]
         kinked = all(abs(math.sin(piece.yaw - other.yaw)) > _KINK for other in beside)
-        if not (beside and kinked and abs(front - back) > longest):
-            kept.append(piece)
-    return kept
+        if beside and kinked and abs(front - back) > longest:
+            kinks.add(place)
+    return kinks
 
 
 def _straight(body: Body, points: int) -> list[complex]:

@@ -4,8 +4,8 @@
 
 Each run adds a line to FILE, and those that are there already are not run again. Several copies
 with different seeds can share the file. The roads are `drop` and `ramp`, at three processor
-minutes a seed. `long_drop` and `long_ramp` count only once a queue has formed, and take five times
-as long.
+minutes a seed. `long_drop` and `long_ramp` count only once a queue has formed, have no loss, and
+take twice as long.
 """
 
 import json
@@ -60,7 +60,8 @@ if __name__ == "__main__":
     roads = sys.argv[4:] or ["drop", "ramp"]
     for seed, road, loss, share in product(seeds, roads, LOSSES, SHARES):
         key = road, loss, share, seed
-        if key not in read(file) and (share or not loss):  # Loss does nothing without radios.
+        wanted = not loss or (share and not road.startswith("long"))
+        if wanted and key not in read(file):
             line = json.dumps([key, run(*key)])
             with file.open("a") as stream:
                 print(line, file=stream)

@@ -7,24 +7,20 @@ import pytest
 from colossumo_ros.studies.table import SUMMARY_KEYS
 from random_roads.opinion.checks import CHECKS, NO_FIGURES, agrees
 from random_roads.opinion.evidence import Between
-from random_roads.opinion.trial import failing, judge, run_study, study_trial
+from random_roads.opinion.trial import judge, run_study, study_trial
 from random_roads.studies import generate_study
 from support import thorough, write
 
 # Between them, these give every figure but `separations` a value that is not zero.
 SEEDS = [164, 249, *map(thorough, (179, 200, 215, 232))]
-ONCE_FAULTY = [*map(thorough, (108, 235, 10028, 11026, 11164, 11187))]
-FAULTY = [
-    failing(11127, "Post-encroachment time sweeps a body back in a lane that it has just taken"),
-    failing(11132, "Post-encroachment time takes a trailer's merge in a long step for a crossing"),
-]
+ONCE_FAULTY = [*map(thorough, (108, 235, 10028, 11026, 11127, 11132, 11164, 11187))]
 
 
 def test_every_key_of_the_summary_has_a_check_or_a_reason_for_none():
     assert sorted([*CHECKS, *NO_FIGURES]) == sorted(SUMMARY_KEYS)
 
 
-@pytest.mark.parametrize("seed", [*SEEDS, *ONCE_FAULTY, *FAULTY])
+@pytest.mark.parametrize("seed", [*SEEDS, *ONCE_FAULTY])
 def test_every_figure_and_table_agrees_with_its_second_opinion(seed, tmp_path):
     assert study_trial(seed, tmp_path)[0] == []
 
