@@ -1,5 +1,6 @@
 """Trucks on the flat and on a climb, and what an OpenStreetMap file brings."""
 
+import json
 import math
 import subprocess
 from itertools import pairwise
@@ -86,6 +87,28 @@ def test_a_map_brings_its_heights_if_its_roads_have_them_all(simulate, tmp_path)
     assert not has_heights(loadable_network(street(tmp_path, ele(None, 520, None))))
     with pytest.raises(InputError, match=r"but not node 2 \(1 in all\)"):
         loadable_network(street(tmp_path, ele(500, "520,5", 540)))
+
+
+def test_a_maps_ban_on_trucks_sends_them_round_in_both_directions(simulate, tmp_path):
+    places = [(48, 11), (48, 11.002), (48, 11.006), (48, 11.008), (48.002, 11.004)]
+    nodes = [f'<node id="{n}" lat="{lat}" lon="{lon}"/>' for n, (lat, lon) in enumerate(places, 1)]
+    ways = [
+        f'<way id="{refs}">{"".join(f"<nd ref={ref!r}/>" for ref in refs)}'
+        f'<tag k="highway" v="tertiary"/><tag k="hgv" v="{hgv}"/></way>'
+        for refs, hgv in [("12", "yes"), ("23", "no"), ("34", "yes"), ("253", "yes")]
+    ]
+    write(tmp_path / "map.osm", f'<osm version="0.6">{"".join(nodes + ways)}</osm>')
+    flows = {
+        f"{kind}{route[0]}": {"type": kind, "route": route, "per_hour": 300}
+        for kind in ("car", "truck")
+        for route in (["12", "34"], ["-34", "-12"])
+    }
+    scenario = {"sumo": {"network": "map.osm", "step": 0.5}, "time": 120, "traffic": flows}
+    rows = simulate(write(tmp_path / "s.yaml", json.dumps(scenario))).rows("vehicles")
+    used = {(row["vehicle"][:3], row["edge"].lstrip("'")) for row in rows}
+    assert {pair for pair in used if pair[1].lstrip("-") in ("23", "253")} == {
+        *(("car", "23"), ("car", "-23"), ("tru", "253"), ("tru", "-253"))
+    }
 
 
 def test_a_truck_takes_the_way_round_a_road_that_bans_it(simulate, tmp_path):

@@ -21,12 +21,12 @@ from colossumo_ros.traffic.sumo.installation import (
     sumo_errors,
     sumo_home,
 )
-from colossumo_ros.traffic.sumo.osm import prepared
+from colossumo_ros.traffic.sumo.osm import Map, ban_trucks, prepared
 
 _CONVERT_SECONDS = 1800
 # For a file's root element, the flag with which netconvert reads it.
 _IMPORTS = {"osm": "--osm-files", "OpenDRIVE": "--opendrive-files"}
-_CONVERSION = 2  # Raise it when the conversion changes, so that the cache serves no older network.
+_CONVERSION = 3  # Raise it when the conversion changes, so that the cache serves no older network.
 _POINT_WITH_Z = re.compile(rb"""shape=.[^"']*,[^"', ]*,""")
 UNREADABLE = (OSError, EOFError, ValueError, zlib.error, ElementTree.ParseError, expat.ExpatError)
 
@@ -98,13 +98,13 @@ def _convert(source: Path, root: str, scratch: Path) -> Path:
     try:
         with open_unpacked(source) as stream:
             content = stream.read()
-        content, flags = prepared(content) if root == "osm" else (content, [])
+        found = prepared(content) if root == "osm" else Map(content)
     except UNREADABLE as error:
         raise InputError(f"cannot read {source}: {error}") from None
-    (scratch / "map.xml").write_bytes(content)
+    (scratch / "map.xml").write_bytes(found.content)
     if root not in _IMPORTS:
         return scratch / "map.xml"
-    flags += [_IMPORTS[root], "map.xml", "--no-warnings", "-o", "net.xml"]
+    flags = [*found.flags, _IMPORTS[root], "map.xml", "--no-warnings", "-o", "net.xml"]
     try:
         done = subprocess.run(
             [str(sumo_home() / "bin/netconvert"), *flags],
@@ -120,4 +120,6 @@ def _convert(source: Path, root: str, scratch: Path) -> Path:
     if done.returncode:
         why = sumo_errors(done.stderr) or f"it ended with status {done.returncode}"
         raise InputError(f"netconvert cannot read {source}: {why}")
+    if found.closed_to_trucks:
+        ban_trucks(scratch / "net.xml", found.closed_to_trucks)
     return scratch / "net.xml"

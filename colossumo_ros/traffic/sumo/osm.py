@@ -1,19 +1,29 @@
-"""Prepares an OpenStreetMap file for netconvert."""
+"""Prepares an OpenStreetMap file for netconvert, and adds what netconvert leaves out."""
 
 import io
 import re
 from collections.abc import Container
+from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.parsers import expat
 
 _ORDER = {"node": 1, "way": 2, "relation": 3}
 _LEFT_OUT = -1
 _METRES = re.compile(r"-?\d+(\.\d*)?( ?m)?")
+_HEAVY_GOODS = {"truck", "trailer"}  # SUMO's classes
 
 
-def prepared(osm: bytes) -> tuple[bytes, list[str]]:
-    """Returns the map as netconvert can read it, and the flags with which it is to be read."""
-    nodes, with_height, crossings, roads = set(), set(), set(), []
+class Map(NamedTuple):
+    """A map as netconvert can read it, with the flags for that."""
+
+    content: bytes
+    flags: tuple[str, ...] = ()
+    closed_to_trucks: frozenset[str] = frozenset()  # the ids of ways
+
+
+def prepared(osm: bytes) -> Map:
+    nodes, with_height, crossings, roads, closed = set(), set(), set(), [], set()
     for _, element in ElementTree.iterparse(io.BytesIO(osm)):
         if element.tag in _ORDER:
             tags = {tag.get("k"): tag.get("v", "") for tag in element.iter("tag")}
@@ -25,6 +35,8 @@ def prepared(osm: bytes) -> tuple[bytes, list[str]]:
                     crossings.add(name)
             elif "highway" in tags and element.get("action") != "delete":
                 roads.append({node.get("ref", "") for node in element.iter("nd")})
+                if tags.get("hgv") == "no":
+                    closed.add(element.get("id", ""))
             element.clear()
     on_roads = {node for road in roads if len(present := road & nodes) > 1 for node in present}
     flags = ["--osm.sidewalks", "--osm.crossings", "--crossings.guess"]
@@ -37,7 +49,21 @@ def prepared(osm: bytes) -> tuple[bytes, list[str]]:
             )
         flags.append("--osm.elevation")
     # netconvert crashes on a crossing that is on no road, as in a map that was cut or filtered.
-    return _nodes_first(osm, leave_out=crossings - on_roads), flags
+    return Map(_nodes_first(osm, leave_out=crossings - on_roads), tuple(flags), frozenset(closed))
+
+
+def ban_trucks(network: Path, ways: Container[str]) -> None:
+    """Closes the lanes of these ways to trucks. netconvert names an edge after its way."""
+    tree = ElementTree.parse(network)
+    for edge in tree.iterfind("edge"):
+        way = edge.get("id", "").partition("#")[0]
+        for lane in edge.iterfind("lane") if way in ways or way.removeprefix("-") in ways else ():
+            if allowed := lane.get("allow"):
+                lane.set("allow", " ".join(sorted({*allowed.split()} - _HEAVY_GOODS)))
+            else:
+                banned = {*lane.get("disallow", "").split()} | _HEAVY_GOODS
+                lane.set("disallow", " ".join(sorted(banned)))
+    tree.write(network, encoding="utf-8")
 
 
 def _nodes_first(osm: bytes, leave_out: Container[str]) -> bytes:
