@@ -1,4 +1,21 @@
-# docs/colosseum.md has the commands, and the variables that they take.
+# Needs Compose 2.20 or later. On macOS and Arm the image runs under emulation.
+#
+#   export USER_ID=$(id -u) GROUP_ID=$(id -g)
+#   docker compose build bridge
+#   docker compose run --rm bridge testbed freeway                  # a rehearsal
+#   docker compose --profile broker up --exit-code-from bridge      # with its own broker
+#   BROKER=192.0.2.1 FLAGS="--nodes nodes.yaml" docker compose up   # with an outside one
+#
+# The last two wait for the start signal. Results land in the checkout's results/. SCENARIO, PORT
+# and COLOSSUMO_PASSWORD are read too. For a broker on the host, set BROKER=host.docker.internal; on
+# Linux that broker must listen on more than loopback.
+#
+# For sumo-gui on Linux, let your user's processes reach the X server, and revoke that afterwards:
+#
+#   xhost +si:localuser:$(id -un)
+#   docker compose --profile broker run --rm gui
+#   xhost -si:localuser:$(id -un)
+#   docker compose --profile broker down
 x-common: &common
   build: .
   image: colossumo-ros

@@ -84,7 +84,10 @@ _Duty = Annotated[float, Meta(ge=1e-6, le=1)]
 
 
 class ReactiveSettings(Section, frozen=True):
-    """The states of reactive congestion control, from annex A of ETSI TS 102 687."""
+    """The states of reactive congestion control, from annex A of ETSI TS 102 687.
+
+    The last state begins at the same load for short packets, where the standard has 0.65.
+    """
 
     loads: tuple[Share, ...] = 0.3, 0.4, 0.5, 0.6  # from which each state but the first begins
     intervals: tuple[_Seconds, ...] = 0.1, 0.2, 0.4, 0.5, 1.0  # after a packet, in each state

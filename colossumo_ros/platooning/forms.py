@@ -25,13 +25,13 @@ class Beacon(_Motion, total=False):
     edge: str
     lane: Annotated[int, Meta(ge=-1, le=63)]
     platoon: str | None
-    reference: str | None
-    arrives: Number
+    reference: str | None  # the car that stands in for the leader
+    arrives: Number  # when the sender will leave the road
     length: Annotated[float, Meta(ge=0, le=1000)]
     # Only cars that form platoons as they drive send these four.
     leader: Id
-    room: int
-    way: list[str]
+    room: int  # for so many cars behind the sender
+    way: list[str]  # its next edges
     top_speed: Number
     # Only a leader that gets no regular status messages sends this.
     wants_brakes_below: Number
