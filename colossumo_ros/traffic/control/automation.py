@@ -61,7 +61,7 @@ class Automation:
         fit = vehicle.getVehicleClass(name) in PLATOON_CLASSES and not vehicle.getStops(name, 1)
         if fit and not car.control.plexe:
             self._settings[name] = alone
-            car.control.equip_to_platoon()
+            car.control.equip_to_platoon(top)
         return alone, car.control.can_platoon
 
     def engage(self, name: str) -> None:

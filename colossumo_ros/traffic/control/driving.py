@@ -246,10 +246,12 @@ class Driving:
     def _keep_top_speed(self, name: str, control: Control) -> None:
         """Eases a driver's top speed down, since SUMO would meet a sudden one with full braking."""
         self._slowing.pop(name, None)
-        if control.top_speed and control.controller == "driver":
-            top = max(control.top_speed, control.cruise_speed or 0, control.wanted_speed or 0)
+        if (top := control.top_speed) and control.controller == "driver":
+            if not control.can_platoon:  # A command lifts a platoon's speed, but not a type's.
+                top = max(top, control.cruise_speed or 0, control.wanted_speed or 0)
             eased = self._vehicle.getSpeed(name) - _EASING * self._step_length
-            self._vehicle.setMaxSpeed(name, max(top, eased))
+            if max(top, eased) != self._vehicle.getMaxSpeed(name):
+                self._vehicle.setMaxSpeed(name, max(top, eased))
             if eased > top:
                 self._slowing[name] = control
 

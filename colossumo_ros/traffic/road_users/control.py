@@ -94,8 +94,9 @@ class Control:
         self.plexe = self.steered = True
         self.route, self.top_speed = tuple(route), top_speed
 
-    def equip_to_platoon(self) -> None:
+    def equip_to_platoon(self, top_speed: float) -> None:
         self.can_platoon, self.speed_factor = True, self._vehicle.getSpeedFactor(self._name)
+        self.top_speed = top_speed
 
     def engage(self, types: tuple[str, str]) -> None:
         """Gives the vehicle Plexe's model, with these types for a driver and for a controller."""
