@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import yaml
 
 from colossumo_ros.code.plugins import bundled
 from colossumo_ros.scenario.schema import Scenario
@@ -12,7 +13,7 @@ from colossumo_ros.traffic.settings import (
     LeaderSettings,
     PlatoonSettings,
 )
-from manual import PAGES, follow
+from manual import PAGES, blocks, follow
 from support import ROOT
 
 FIRST_STEPS = ("README", "first-application", "results")
@@ -28,6 +29,13 @@ def prose(page):
 def test_its_commands_and_examples_work(page, pytestconfig):
     in_full = pytestconfig.getoption("thorough") and page.stem in FIRST_STEPS
     follow(page.read_text(encoding="utf-8"), in_full)
+
+
+@each_page
+def test_its_yaml_is_a_scenarios_or_a_list(page):
+    for language, text in blocks(page.read_text(encoding="utf-8")):
+        if language == "yaml" and isinstance(keys := yaml.safe_load(text), dict):
+            assert keys.keys() <= set(Scenario.__struct_fields__)
 
 
 @each_page
