@@ -130,15 +130,9 @@ def test_cars_fill_any_road_safely(simulate, scenario, changes):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize(
-    ("scenario", "flows", "length"),
-    [
-        ("motorway", ["cars"], {}),
-        # A ramp passes many more until its queue has formed, so a short run would flatter it.
-        (RAMP, ["cars", "ramp"], {"time": 300, "warm_up": 150}),
-    ],
-)
-def test_platoons_get_more_cars_through_a_merge(simulate, scenario, flows, length):
+@pytest.mark.parametrize(("scenario", "flows"), [("motorway", ["cars"]), (RAMP, ["cars", "ramp"])])
+def test_platoons_get_more_cars_through_a_merge(simulate, scenario, flows):
+    length = {"time": 300, "warm_up": 150}  # Only a merge with a queue shows what it can sustain.
     none, every = (
         simulate(scenario, length | {f"traffic.{flow}.share": share for flow in flows}).summary
         for share in (0, 1)
