@@ -11,9 +11,6 @@ from support import thorough, write
 
 NOT_FIGURES = ("real_time_factor", "trajectory_sha256", "warnings", "limits")
 SEEDS = [thorough(302), thorough(303)]
-BY_DIGITS = failing(
-    305, "A JSON packet's size, and so its place in a queue, depends on last digits"
-)
 BY_ORDER = failing(304, "In a merge, the order of the cars' names moves a switch by one step")
 
 
@@ -46,7 +43,7 @@ def test_the_sample_rate(simulate, tmp_path, seed):
         assert sparse.rows(table) == every_step.rows(table)
 
 
-@pytest.mark.parametrize("seed", [*SEEDS, BY_DIGITS])
+@pytest.mark.parametrize("seed", [*SEEDS, thorough(305)])
 def test_the_begin_time(simulate, tmp_path, seed):
     early, late = (simulate(study(seed, tmp_path / str(begin), begin)) for begin in (0, 61_237))
     assert_alike(figures(early), figures(late))

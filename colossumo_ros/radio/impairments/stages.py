@@ -34,7 +34,8 @@ class Queues:
         for place in np.flatnonzero(batch.aired).tolist():
             packet = batch.packets[place]
             start = free_at.get(packet.sender, now)
-            if start - now > _LONGEST_WAIT:
+            # Unrounded, a wait of just the limit would fall either way with the clock's digits.
+            if round(start - now, 7) > _LONGEST_WAIT:
                 full[place] = True
             else:
                 free_at[packet.sender] = start + packet.size * self._byte_time
