@@ -19,7 +19,7 @@ _FAR = 50.0  # m beyond the gap that ACC, or else its controller, would keep
 
 
 class Separations(Monitor):
-    """Takes a follower for `apart` if it was behind its front car, and has not been for 4 s."""
+    """Takes a follower for `apart` if it has been in line, and then out of it for 4 s."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
@@ -44,10 +44,10 @@ class Separations(Monitor):
             if _is_in_line(control, survey, rows[name]):
                 self._in_line[name] = control.front, time
                 self._apart.discard(name)
-            elif front != control.front or name in self._apart:
+            elif not front or name in self._apart:
                 continue
-            elif not self._maneuvers.keys().isdisjoint(control.members):
-                self._in_line[name] = front, time
+            elif front != control.front or not self._maneuvers.keys().isdisjoint(control.members):
+                self._in_line[name] = control.front, time
             elif time - since >= _LASTING:
                 self._apart.add(name)
                 self._incident(name, Separation(front))

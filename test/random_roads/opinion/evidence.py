@@ -118,6 +118,10 @@ class Evidence:
         part.message_type = message_type
         return part
 
+    def _step_from(self, time):
+        """The first step that ends at or after a time, which may lie between two."""
+        return math.ceil((float(time) - self.begin) / self.step - 1e-4)
+
     def step_of(self, time):
         """The step that ends at a time in the tables."""
         return round((float(time) - self.begin) / self.step)
@@ -139,7 +143,7 @@ class Evidence:
 
     def events(self, event):
         return [
-            {"step": self.step_of(row["time"]), "vehicle": row["vehicle"]}
+            {"step": self._step_from(row["time"]), "vehicle": row["vehicle"]}
             | json.loads(row["details"])
             for row in self.table("events")
             if row["event"] == event
@@ -162,6 +166,12 @@ class Evidence:
 
     def parked(self, track):
         return self.at_stop(track, lambda stop: stop["parking"] == "1")
+
+    def driven(self, track):
+        """For each row, whether a driver had the vehicle."""
+        rows = self._samples[track.name]
+        laws = [rows.get(step, {}).get("controller") for step in track.steps.tolist()]
+        return np.array(laws) == "driver"
 
     def column(self, track, name):
         """A column of vehicles.csv, in step with the track's rows."""
