@@ -28,6 +28,8 @@ FUEL = Figure("fuel", "Fuel", "l", "sum", "not negative")
 CO2 = Figure("co2", "CO2", "g", "sum", "not negative")
 FUEL_PER_100KM = Figure("fuel_per_100km", "Fuel", "l/100 km", "mean", "not negative")
 _STANDING, _MOVING = 0.1, 1.0  # m/s. A vehicle must get going again before another stop counts.
+_USUAL_DAWDLING = 1.3  # m/s^2, of SUMO's default car
+_MOST_JITTER = 0.13  # m/s, so that a long step takes no real swing of speed for jitter
 _LONGEST_IDLING = 300.0  # s of a planned stop, beyond which the engine is off, as in SUMO
 _HELD_UP = 1.0  # s of waiting to enter, beyond which a vehicle was held up
 _GATHERING_SPEED = 20.0  # s after it enters, in which a vehicle may be slow on a free road
@@ -165,9 +167,7 @@ class Trips(Monitor):
         engines = self._engines
         # With the speed at the end, a long step would buy more energy than the car gains.
         speed = (kept.speed + now.speed) / 2
-        effort = (
-            self._without_dawdling(survey, kept, seconds) if engines.dawdles else now.acceleration
-        )
+        effort = self._without_jitter(survey, kept, seconds)
         if self._vehicles.hilly:  # Climbing takes the same force as gaining speed.
             effort = effort + [GRAVITY * car.slope for car in survey.roster.cars]
         flow = engines.litres_a_second(speed, effort, engines.drag_shares(survey))
@@ -175,17 +175,24 @@ class Trips(Monitor):
         kept.litres += litres
         kept.co2 += litres * engines.co2_a_litre
 
-    def _without_dawdling(self, survey: Survey, kept: SimpleNamespace, seconds: Floats) -> Floats:
-        """Returns the change of a speed that follows the true one only beyond dawdling's reach.
+    def _without_jitter(self, survey: Survey, kept: SimpleNamespace, seconds: Floats) -> Floats:
+        """Returns the change of a speed that follows the true one only beyond its jitter.
 
-        Otherwise a driver would pay for its jitter at every step, and any command would save fuel.
+        Otherwise a driver would pay for that at every step, and any command would save fuel. Even
+        one that never dawdles jitters behind one that does, or between two of SUMO's rules.
         """
-        now, most = survey.numbers, survey.roster.column("drivers_dawdling")
+        now, roster = survey.numbers, survey.roster
+        driven = [control.controller == "driver" for control in roster.controls]
+        if not any(driven):
+            kept.steady_speed[:] = now.speed
+            return now.acceleration
+        usual = min(_USUAL_DAWDLING, _MOST_JITTER / self._step_length)
+        most = np.where(driven, np.maximum(roster.column("dawdling"), usual), 0)
         play = most * self._step_length / 2
         before = kept.steady_speed.copy()
         kept.steady_speed[:] = np.minimum(np.maximum(before, now.speed - play), now.speed + play)
         change = (kept.steady_speed - before) / np.maximum(seconds, self._step_length)
-        # This keeps out the jump after a teleport, and leaves those that never dawdle as they are.
+        # This keeps out the jump after a teleport, and leaves cars under a controller as they are.
         return np.asarray(
             np.minimum(np.maximum(change, now.acceleration - most), now.acceleration + most)
         )

@@ -90,6 +90,33 @@ def test_a_configs_driver_pays_nothing_for_dawdling(simulate, tmp_path, step):
     assert fuel[1] == pytest.approx(fuel[0], rel=0.02)
 
 
+@pytest.mark.parametrize(
+    ("step", "trucks"),
+    [
+        (0.1, "traffic: {f: {route: [road], type: truck, per_hour: 3000}}"),
+        (0.05, "traffic: {f: {route: [road], type: truck, per_hour: 3000}}"),
+        (0.1, "platoons: {f: {route: [road], type: truck, size: 1, position: 20}}"),
+        (0.1, "platoons: {f: {route: [road], type: truck, size: 1, position: 20, speed: 15}}"),
+    ],
+)
+def test_a_truck_pays_nothing_for_the_dawdling_of_the_car_ahead(simulate, tmp_path, step, trucks):
+    kind = '<vType id="t" maxSpeed="13.9" speedDev="0" sigma="%s"/>'
+    car = '<vehicle id="v" type="t" depart="0" departPos="200"><route edges="road"/></vehicle>'
+    road = FREEWAY.with_name("country_road.net.xml")
+    inputs = f'<net-file value="{road}"/><route-files value="r.rou.xml"/>'
+    write(tmp_path / "c.sumocfg", f"<configuration>{inputs}</configuration>")
+    keys = f"sumo: {{config: c.sumocfg, step: {step}}}, {trucks}"
+    scenario = write(tmp_path / "s.yaml", f"{{{keys}, time: 120, warm_up: 90}}")
+    fuel = []
+    for sigma in (0, 0.5):
+        write(tmp_path / "r.rou.xml", f"<routes>{kind % sigma}{car}</routes>")
+        (trip,) = simulate(scenario, {"equipped.share": 0}).rows("trips", vehicle="f.0")
+        fuel.append(1e5 * float(trip["fuel"]) / float(trip["distance"]))
+    # In free air, 2,158 N of rolling and 638 N of drag, with idling, take 24.5 l/100 km.
+    assert fuel[0] == pytest.approx(24.5, rel=0.02)
+    assert fuel[1] == pytest.approx(fuel[0], rel=0.02)
+
+
 def test_a_stop_counts_once_and_an_electric_car_burns_nothing(simulate, tmp_path):
     platoon = {"speed": 10, "leader": {"profile": "brake", "start": 2, "deceleration": 2}}
     results = alone(simulate, tmp_path, platoon, vehicle_types={"car": {"fuel": "none"}})

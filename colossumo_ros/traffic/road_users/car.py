@@ -23,11 +23,6 @@ class Car:
     has_radio: bool = False
     slope: float = 0.0  # the rise for each metre driven, at its latest survey
 
-    @property
-    def drivers_dawdling(self) -> float:
-        """Its `dawdling`, or 0 while it has Plexe's model, whose driver never dawdles."""
-        return 0.0 if self.control.plexe else self.dawdling
-
     def on_its_slope(self, braking: float) -> float:
         """Returns what a descent leaves of the deceleration that brakes give on the level."""
         return min(max(braking + GRAVITY * self.slope, _LEAST_BRAKING), braking)

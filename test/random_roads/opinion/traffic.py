@@ -178,17 +178,20 @@ def _is_engine_off(stop):
 
 
 def _accelerations(run, track, rows):
-    """By the manual, a config's driver pays only for changes of speed beyond its dawdling."""
+    """By the manual, a driver pays only for changes of speed beyond its jitter."""
     reported = run.column(track, "acceleration")[rows][1:]
-    if track.ours:
-        return reported
     # SUMO's drivers lose up to half of their class's acceleration in a step.
-    usual = {"passenger": 2.6, "truck": 1.3, "trailer": 1.1, "bus": 1.2}[track.kind["vClass"]]
-    play, steady = usual / 2 * run.step / 2, list(track.speed[rows][:1])
-    for speed in track.speed[rows][1:]:
+    usual = {"passenger": 2.6, "truck": 1.3, "trailer": 1.1, "bus": 1.2}.get(
+        track.kind.get("vClass")
+    )
+    most = max(0 if track.ours else usual / 2, min(1.3, 0.13 / run.step))
+    most *= run.driven(track)[rows][1:]
+    speeds = run.column(track, "speed")[rows]
+    steady = list(speeds[:1])
+    for speed, play in zip(speeds[1:], most * run.step / 2, strict=True):
         steady.append(np.clip(steady[-1], speed - play, speed + play))
     change = np.diff(steady) / (run.survey * run.step)
-    return np.clip(change, reported - usual / 2, reported + usual / 2)  # A teleport is no launch.
+    return np.clip(change, reported - most, reported + most)  # A teleport is no launch.
 
 
 @once
