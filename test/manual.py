@@ -43,7 +43,8 @@ def _run_line(line, in_full, quoted=()):
     if arguments[0] == "test" or ("--record" in arguments and missing_for_graph()):
         return
     if arguments[0] in ("run", "sweep", "testbed"):
-        arguments += ["--time", "3"] * ("run.json" not in arguments[1] and not quoted)
+        if "run.json" not in arguments[1] and not quoted:
+            arguments += ["--time", "3", "--set", "warm_up=0"]
         arguments += ["--no-report"] * (not in_full)
         if arguments[0] != "sweep" and "--record" not in arguments:
             arguments += ["--no-ros"] * (not in_full)
