@@ -1,10 +1,14 @@
 import json
+import socket
 from pathlib import Path
 
 import pytest
 import traci
 
 from colossumo_ros.core.errors import InputError
+from colossumo_ros.scenario.loading import load_scenario
+from colossumo_ros.simulation.options import Options
+from colossumo_ros.simulation.run import run_locally
 from support import Results, colossumo, needs_ros
 
 STEADY = {"min_speed": None, "max_speed": None}
@@ -204,3 +208,11 @@ def test_a_script_that_fails_fails_the_run(simulate, staged, line, message):
     error = simulate(staged(at={"20": line}), status="failed").summary["error"]
     assert error.startswith("the script failed at 0.21 s")
     assert message in error
+
+
+@pytest.mark.thorough
+def test_the_window_opens_though_another_program_takes_its_port(screen, staged, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        monkeypatch.setattr("traci.getFreeSocketPort", lambda: other.getsockname()[1])
+        scenario = load_scenario(str(staged(time=0.5)))
+        assert run_locally(scenario, Options(out=Path("out"), gui=True)).status == "completed"

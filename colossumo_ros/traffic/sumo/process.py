@@ -1,8 +1,8 @@
 """Runs SUMO or sumo-gui as a process of its own, which nobody else can connect to.
 
 SUMO listens for its TraCI client on every interface, and has no option for an address. So it gets
-a ready connection as its standard input, and a seccomp filter makes `listen` do nothing and
-`accept` return 0, which is that input's descriptor.
+a ready connection as its standard input, and a seccomp filter makes `bind` and `listen` do nothing
+and `accept` return 0, which is that input's descriptor.
 """
 
 import contextlib
@@ -22,7 +22,7 @@ from colossumo_ros.system.processes import Child, end_children, end_with_parent
 _LOOPBACK = "127.0.0.1"
 _START_SECONDS, _LONGEST_ANSWER = 300, 900
 _WINDOWS_GOODBYE = 5  # s to wait for sumo-gui to close, which never answers while it is paused
-_LISTEN_AND_ACCEPT = {"x86_64": (50, 43), "aarch64": (201, 202)}  # Linux's system call numbers
+_BIND_LISTEN_ACCEPT = {"x86_64": (49, 50, 43), "aarch64": (200, 201, 202)}  # system call numbers
 # From linux/prctl.h, linux/seccomp.h and linux/bpf_common.h.
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _MODE_FILTER = 22, 38, 2
 _LOAD, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x15, 0x06
@@ -43,7 +43,7 @@ class SumoProcess:
 
     def connect(self, traci: Any, errors: Path) -> Any:
         """Returns a traci connection once SUMO has loaded. Its standard error goes to `errors`."""
-        port = traci.getFreeSocketPort()  # SUMO binds it, even if it does not listen
+        port = traci.getFreeSocketPort()  # It is used only where there is no filter.
         connection, sumos_end = _connected_pair(traci)
         try:
             with sumos_end:
@@ -131,10 +131,11 @@ def _answer_on_standard_input() -> None:
     """Installs the filter, between fork and exec. It needs no privilege."""
     if sys.platform != "linux":
         raise OSError("only Linux has seccomp")
-    listen, accept = _LISTEN_AND_ACCEPT[platform.machine()]
+    bind, listen, accept = _BIND_LISTEN_ACCEPT[platform.machine()]
     # Each has an operation, how many to skip if its test is true and if it is false, and a value.
     instructions = [
         (_LOAD, 0, 0, 0),  # the call's number
+        (_JUMP_IF_EQUAL, 3, 0, bind),
         (_JUMP_IF_EQUAL, 2, 0, listen),
         (_JUMP_IF_EQUAL, 1, 0, accept),
         (_RETURN, 0, 0, _ALLOW),
