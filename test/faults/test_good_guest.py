@@ -71,7 +71,7 @@ def test_without_seccomp_a_second_sumo_runs_and_says_that_it_listened():
     code = """
 import colossumo_ros as cs
 from colossumo_ros.traffic.sumo import process as sumo_process
-sumo_process._LISTEN_AND_ACCEPT.clear()
+sumo_process._BIND_LISTEN_ACCEPT.clear()
 with cs.Simulation("freeway") as first, cs.Simulation("freeway") as second:
     first.step(0.2), second.step(0.2)
 assert first.summary["trajectory_sha256"] == second.summary["trajectory_sha256"]
