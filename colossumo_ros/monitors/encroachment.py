@@ -45,8 +45,9 @@ class Encroachment(Monitor):
         # A long step is cut into parts, or a turning body would be swept over ground it never took.
         self._parts = math.ceil(self._interval / _STRAIGHT - 1e-6)
         self._span = self._interval / self._parts
-        # The last survey, and the spines that bending vehicles had in it.
+        # The last survey, and the spines of bending vehicles in this one and in that.
         self._before: Survey | None = None
+        self._spines: dict[str, list[complex] | None] = {}
         self._spines_before: dict[str, list[complex] | None] = {}
         self.restart()
 
@@ -62,6 +63,11 @@ class Encroachment(Monitor):
             return
         # Only a time that is smaller than the smallest so far can matter.
         oldest = time - min(self._smallest, _LONGEST) - self._interval
+        self._spines = {
+            name: self._probe.spine(name)
+            for name, car in zip(survey.roster.names, survey.roster.cars, strict=True)
+            if car.bends
+        }
         present = list(self._in_junctions(survey))
         # One that stands leaves no track, but a vehicle may yet run into it.
         standing: defaultdict[tuple[str, str], _Track] = defaultdict(deque)
@@ -80,12 +86,7 @@ class Encroachment(Monitor):
                     self._compare(time - ago, body, track)
                     if origin != _ON_FOOT and (junction, other) in standing:
                         self._compare(time - ago, body, standing[junction, other])
-        self._before = survey
-        self._spines_before = {
-            name: self._probe.spine(name)
-            for name, car in zip(survey.roster.names, survey.roster.cars, strict=True)
-            if car.bends
-        }
+        self._before, self._spines_before = survey, self._spines
 
     def fill(self) -> None:
         if self._smallest <= _LONGEST:
@@ -123,7 +124,7 @@ class Encroachment(Monitor):
 
     def _way(self, name: str, body: Body) -> Iterator[tuple[float, Body]]:
         """Yields a vehicle's pieces at the end of each part of the time since the last survey."""
-        spine, old_spine = self._probe.spine(name), self._spines_before.get(name)
+        spine, old_spine = self._spines.get(name), self._spines_before.get(name)
         row = self._before.roster.rows.get(name) if self._before else None
         old = body_of(self._before, row) if self._before and row is not None else None
         farthest = (body.speed + _JUMP) * self._interval
