@@ -1,10 +1,7 @@
 """Equipped cars of a flow or of a config form platoons as they drive."""
 
-import subprocess
-
 import pytest
 
-from colossumo_ros.traffic.sumo.installation import sumo_home
 from random_roads import networks
 from support import ROOT, thorough, write
 
@@ -130,16 +127,10 @@ def test_a_follower_that_cannot_keep_up_has_all_of_its_gap_error(simulate, tmp_p
 
 
 def test_a_follower_that_parts_above_its_top_speed_eases_down_to_it(simulate, tmp_path):
-    nodes = {"a": (0, 0), "b": (900, 0), "c": (1500, 0), "d": (1500, -100)}
-    places = "".join(f'<node id="{n}" x="{x}" y="{y}"/>' for n, (x, y) in nodes.items())
-    edges = "".join(
-        f'<edge id="{a}{b}" from="{a}" to="{b}" speed="30"/>' for a, b in ("ab", "bc", "bd")
-    )
-    write(tmp_path / "n.xml", f"<nodes>{places}</nodes>")
-    write(tmp_path / "e.xml", f"<edges>{edges}</edges>")
-    subprocess.run(
-        [sumo_home() / "bin/netconvert", "-n", "n.xml", "-e", "e.xml"], cwd=tmp_path, check=True
-    )
+    plan = networks.Plan(30)
+    for name, x, y in ("a", 0, 0), ("b", 900, 0), ("c", 1500, 0), ("d", 1500, -100):
+        plan.node(name, x, y)
+    plan.edge("a", "b"), plan.edge("b", "c"), plan.edge("b", "d")
     cars = [
         f'<vType id="{name}" maxSpeed="{top}" speedDev="0" sigma="0"/>'
         f'<vehicle id="{name}" type="{name}" depart="0" departPos="{at}" departSpeed="max">'
@@ -147,7 +138,8 @@ def test_a_follower_that_parts_above_its_top_speed_eases_down_to_it(simulate, tm
         for name, top, at, onto in [("a", 18, 50, "bc"), ("b", 16, 20, "bd")]
     ]
     write(tmp_path / "r.xml", f"<routes>{''.join(cars)}</routes>")
-    files = '<net-file value="net.net.xml"/><route-files value="r.xml"/><step-length value="0.1"/>'
+    files = f'<net-file value="{plan.build(tmp_path)}"/><route-files value="r.xml"/>'
+    files += '<step-length value="0.1"/>'
     write(tmp_path / "c.sumocfg", f"<configuration>{files}</configuration>")
     file = write(tmp_path / "s.yaml", "sumo: {config: c.sumocfg}\nequipped: {application: cacc}")
     results = simulate(file, {"time": 70})

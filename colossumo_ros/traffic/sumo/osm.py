@@ -57,7 +57,9 @@ def ban_trucks(network: Path, ways: Container[str]) -> None:
     tree = ElementTree.parse(network)
     for edge in tree.iterfind("edge"):
         way = edge.get("id", "").partition("#")[0]
-        for lane in edge.iterfind("lane") if way in ways or way.removeprefix("-") in ways else ():
+        if way not in ways and way.removeprefix("-") not in ways:
+            continue
+        for lane in edge.iterfind("lane"):
             if allowed := lane.get("allow"):
                 lane.set("allow", " ".join(sorted({*allowed.split()} - _HEAVY_GOODS)))
             else:

@@ -181,10 +181,9 @@ def _accelerations(run, track, rows):
     """By the manual, a driver pays only for changes of speed beyond its jitter."""
     reported = run.column(track, "acceleration")[rows][1:]
     # SUMO's drivers lose up to half of their class's acceleration in a step.
-    usual = {"passenger": 2.6, "truck": 1.3, "trailer": 1.1, "bus": 1.2}.get(
-        track.kind.get("vClass")
-    )
-    most = max(0 if track.ours else usual / 2, min(1.3, 0.13 / run.step))
+    usual = {"passenger": 2.6, "truck": 1.3, "trailer": 1.1, "bus": 1.2}
+    dawdling = 0 if track.ours else usual[track.kind["vClass"]] / 2
+    most = max(dawdling, min(1.3, 0.13 / run.step))
     most *= run.driven(track)[rows][1:]
     speeds = run.column(track, "speed")[rows]
     steady = list(speeds[:1])
