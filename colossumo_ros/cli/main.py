@@ -4,6 +4,7 @@ That holds only once `start` is running, so this module imports as little as it 
 """
 
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 
@@ -26,6 +27,8 @@ def start(module: str, *arguments: object, needs_graph: bool = False) -> int:
     try:
         interrupt_on_signals()
         collect_rarely()
+        # By default each of NumPy's idle threads spins for a tenth of a second before it sleeps.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
         with uninterrupted:
             missing = _missing_for_graph() if needs_graph else None
             program = None if missing else importlib.import_module(module)

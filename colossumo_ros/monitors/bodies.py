@@ -50,7 +50,7 @@ class Body(NamedTuple):
     def earlier(self, seconds: float) -> "Body":
         """Returns where it was, had it come straight and at this speed."""
         vx, vy = self.velocity
-        return self._replace(x=self.x - vx * seconds, y=self.y - vy * seconds)
+        return Body(self.x - vx * seconds, self.y - vy * seconds, *self[2:])
 
 
 def body_of(survey: Survey, row: int) -> Body:
@@ -66,13 +66,9 @@ def pieces_of(body: Body, spine: Sequence[complex] | None) -> list[Body]:
         return [body]
     longest = body.length / (len(spine) - 1)  # Lanes that do not meet would stretch a piece.
     return [
-        body._replace(
-            x=front.real,
-            y=front.imag,
-            yaw=cmath.phase(front - back),
-            length=min(abs(front - back), longest),
-        )
+        Body(front.real, front.imag, yaw, body.speed, min(length, longest), body.width)
         for front, back in pairwise(spine)
+        for length, yaw in [cmath.polar(front - back)]
     ]
 
 

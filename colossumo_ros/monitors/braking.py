@@ -40,20 +40,17 @@ class Braking(Monitor):
         for name in teleported:
             self._incident(name, Teleport())
         least = self._least_loss
-        if suspects := [row for row, loss in enumerate(map(sub, before, speeds)) if loss > least]:
+        if speeds and max(map(sub, before, speeds)) > least:
             forced = self._probe.forced_to_stop()
-            for row in suspects:
-                if (name := roster.names[row]) not in teleported:
-                    braking = (before[row] - speeds[row]) / self._step_length
-                    self._check(name, before[row], braking, name in forced, time)
+            for name, old, new in zip(roster.names, before, speeds, strict=True):
+                if old - new > least and name not in teleported:
+                    self._check(name, old, (old - new) / self._step_length, name in forced, time)
 
     def on_survey(self, time: float, survey: Survey) -> None:
         rows = survey.roster.rows
-        self._braking_hard -= {
-            name
-            for name in self._braking_hard & rows.keys()
-            if survey.acceleration[rows[name]] > -_OVER
-        }
+        for name in list(self._braking_hard):
+            if name in rows and survey.acceleration[rows[name]] > -_OVER:
+                self._braking_hard.remove(name)
 
     def on_leave(self, name: str) -> None:
         self._braking_hard.discard(name)

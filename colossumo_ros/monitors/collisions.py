@@ -14,7 +14,7 @@ from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.traffic.network.lanes import edge_of
 from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.traffic.road_users.probe import User
-from colossumo_ros.traffic.road_users.survey import Survey
+from colossumo_ros.traffic.road_users.survey import Survey, rows_of
 from colossumo_ros.traffic.sumo import api
 
 _FINE = 0.1  # s. In a longer step, two that cross could pass right through each other.
@@ -81,14 +81,14 @@ class Collisions(Monitor):
         sources: list[int | User] = list(range(len(roster.names)))
         pieces: list[tuple[int | User, Sequence[float]]] = []
         # One that is parked beside the road is left out, and one that bends comes in pieces.
-        odd = [row for row, car in enumerate(roster.cars) if car.bends or not survey.lane_id[row]]
+        odd = sorted({*roster.bending, *rows_of(survey.numbers.lane < 0)})
         for row in reversed(odd):
             del sources[row]
             for column in bodies:
                 del column[row]
         for row in odd:
             if survey.lane_id[row]:
-                spine = self._probe.spine(roster.names[row])
+                spine = self._probe.spines(survey)[roster.names[row]]
                 pieces += [(row, piece) for piece in pieces_of(body_of(survey, row), spine)]
         pieces += [(walker, self._probe.body(walker)) for walker in self._probe.walkers()]
         for source, piece in pieces:

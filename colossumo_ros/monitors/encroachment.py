@@ -63,11 +63,7 @@ class Encroachment(Monitor):
             return
         # Only a time that is smaller than the smallest so far can matter.
         oldest = time - min(self._smallest, _LONGEST) - self._interval
-        self._spines = {
-            name: self._probe.spine(name)
-            for name, car in zip(survey.roster.names, survey.roster.cars, strict=True)
-            if car.bends
-        }
+        self._spines = self._probe.spines(survey)
         present = list(self._in_junctions(survey))
         # One that stands leaves no track, but a vehicle may yet run into it.
         standing: defaultdict[tuple[str, str], _Track] = defaultdict(deque)

@@ -23,13 +23,13 @@ class Power(Monitor):
         self._world.profiles.off_trace.clear()
 
     def on_survey(self, time: float, survey: Survey) -> None:
-        for name, car, speed, acceleration in zip(
-            survey.roster.names, survey.roster.cars, survey.speed, survey.acceleration, strict=True
-        ):
-            if car.control.controller != "driver" and acceleration > -GRAVITY * car.slope:
-                climbing, most = GRAVITY * car.slope, car.type.most_acceleration(speed, car.slope)
-                if acceleration + climbing > _FLAT_OUT * (most + climbing):
-                    self._flat_out[name] += 1
+        for row in survey.roster.controlled():
+            car = survey.roster.cars[row]
+            climbing = GRAVITY * car.slope
+            if (effort := survey.acceleration[row] + climbing) > 0:
+                most = car.type.most_acceleration(survey.speed[row], car.slope) + climbing
+                if effort > _FLAT_OUT * most:
+                    self._flat_out[survey.roster.names[row]] += 1
 
     def on_leave(self, name: str) -> None:
         if self._flat_out and self._flat_out.most_common(1)[0][0] != name:

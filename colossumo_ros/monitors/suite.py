@@ -58,8 +58,8 @@ class Monitors:
         names, controls = survey.roster.names, survey.roster.controls
         following = {
             row: (errors.get(names[row]), _age(time, each.leader_fed), _age(time, each.front_fed))
-            for row, each in enumerate(controls)
-            if each.plexe
+            for row in survey.roster.automated
+            if (each := controls[row]).plexe
         }
         return Samples(
             time,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -145,12 +144,10 @@ class Trips(Monitor):
         lost: Floats = so_far - kept.lost_by_sumo
         kept.lost_by_sumo[:] = so_far
         # For a platoon's car SUMO would measure against the cruise speed, which is far too high.
-        # A variable sign may change a limit, so it is cached only for this survey.
-        limit = cache(self._probe.speed_limit)
-        for row, car in enumerate(roster.cars):
-            if car.control.plexe or car.control.can_platoon:
-                wanted = _wanted_speed(car, limit(lane)) if (lane := survey.lane_id[row]) else 0.0
-                lost[row] = seconds.item(row) * (1 - survey.speed[row] / wanted) if wanted else 0.0
+        for row in roster.automated:
+            lane = survey.lane_id[row]
+            wanted = _wanted_speed(roster.cars[row], self._probe.speed_limit(lane)) if lane else 0.0
+            lost[row] = seconds.item(row) * (1 - survey.speed[row] / wanted) if wanted else 0.0
         return lost
 
     def _burn(self, survey: Survey, kept: SimpleNamespace, seconds: Floats) -> None:
@@ -182,12 +179,12 @@ class Trips(Monitor):
         one that never dawdles jitters behind one that does, or between two of SUMO's rules.
         """
         now, roster = survey.numbers, survey.roster
-        driven = [control.controller == "driver" for control in roster.controls]
-        if not any(driven):
+        if len(controlled := roster.controlled()) == len(roster.cars):
             kept.steady_speed[:] = now.speed
             return now.acceleration
         usual = min(_USUAL_DAWDLING, _MOST_JITTER / self._step_length)
-        most = np.where(driven, np.maximum(roster.column("dawdling"), usual), 0)
+        most = np.maximum(roster.column("dawdling"), usual)
+        most[controlled] = 0
         play = most * self._step_length / 2
         before = kept.steady_speed.copy()
         kept.steady_speed[:] = np.minimum(np.maximum(before, now.speed - play), now.speed + play)

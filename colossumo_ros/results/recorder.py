@@ -23,7 +23,7 @@ from colossumo_ros.results.summary import Summary
 from colossumo_ros.results.text import csv_line, field, name_field
 from colossumo_ros.system.whole_files import append_whole, write_whole
 
-_MOST_ROWS, _MOST_CHARACTERS = 4000, 4_000_000  # that may wait to be written, in each table
+_MOST_CHARACTERS = 16_000  # that may wait in each table; so few are still in the processor's cache
 # A row of vehicles.csv with a vehicle ahead, and one with none, where %.0s leaves a cell empty.
 _SAMPLE_FORMS = (
     "%s,%.3f,%.3f,%.4f,%.4f,%.3f,%s,%.4f,%s,%d,%.3f,%s\n",
@@ -82,7 +82,7 @@ class _Table:
     def add(self, rows: list[str]) -> None:
         self._pending += rows
         self._waiting += sum(map(len, rows))
-        if len(self._pending) > _MOST_ROWS or self._waiting > _MOST_CHARACTERS:
+        if self._waiting > _MOST_CHARACTERS:
             self.flush()
 
     def flush(self) -> None:

@@ -62,6 +62,7 @@ class Automation:
         if fit and not car.control.plexe:
             self._settings[name] = alone
             car.control.equip_to_platoon(top)
+            self._vehicles.roster.note_automated(name)
         return alone, car.control.can_platoon
 
     def engage(self, name: str) -> None:

@@ -6,7 +6,6 @@ so SUMO would insert one into the car. Nothing else changes, and an application 
 """
 
 from collections.abc import Sequence
-from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -20,7 +19,6 @@ from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.road_users.vehicles import Vehicles
 
 _WRONG_IN_SUMO = {"consensus", "flatbed"}
-_CONTROLLER = attrgetter("controller")
 
 
 class PythonLaws:
@@ -36,15 +34,14 @@ class PythonLaws:
     def steer(self, time: float) -> None:
         """Commands each car from its state at this time, as SUMO would within the next step."""
         roster, noisy = self._vehicles.roster, self._snapshots.radar_errors is not None
-        in_use = map(_CONTROLLER, roster.controls)
-        if not (noisy or self._running) and _WRONG_IN_SUMO.isdisjoint(in_use):
-            return
+        laws, controls = LAWS if noisy else _WRONG_IN_SUMO, roster.controls
         wanted = {
-            name: control
-            for name, control in zip(roster.names, roster.controls, strict=True)
-            if control.controller in (LAWS if noisy else _WRONG_IN_SUMO)
-            and self._runs_here(control, noisy)
+            roster.names[row]: controls[row]
+            for row in roster.automated
+            if controls[row].controller in laws and self._runs_here(controls[row], noisy)
         }
+        if not (wanted or self._running):
+            return
         for name in self._running.keys() - wanted.keys():
             del self._running[name]
             control = self._vehicles.cars[name].control

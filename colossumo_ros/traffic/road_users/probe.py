@@ -1,6 +1,7 @@
 """Answers the questions that monitors have beyond a survey. None of them changes anything."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ class Probe:
         self._sumo, self._cars, self._lanes = session.sumo, vehicles.cars, lanes
         self._vehicle = vehicle = session.sumo.vehicle
         self._carriages = Carriages(session, lanes)
+        self.spines = lru_cache(1)(self._read_spines)  # of the vehicles that can bend, by name
         self.speed, self.odometer = vehicle.getSpeed, vehicle.getDistance
         self.leader = vehicle.getLeader  # Its gap leaves out the follower's `min_gap`.
         self.route_index, self.lights_ahead = vehicle.getRouteIndex, vehicle.getNextTLS
@@ -57,6 +59,10 @@ class Probe:
         """Returns points from the front to the tail of a vehicle that is bent, or else None."""
         car = self._cars[name]
         return self._carriages.spine(name, car.length) if car.bends else None
+
+    def _read_spines(self, survey: Survey) -> dict[str, list[complex] | None]:
+        names = survey.roster.names
+        return {names[row]: self.spine(names[row]) for row in survey.roster.bending}
 
     def walkers(self) -> list[User]:
         """Lists the people on a lane. The others ride in a vehicle, or wait off the road."""

@@ -1,10 +1,10 @@
 """The road at one step, as a table with a row for each vehicle."""
 
-import math
+from bisect import insort
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import repeat
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -26,13 +26,40 @@ class Roster:
         self.names, self.cars = names, cars
         self.controls = [car.control for car in cars]
         self.rows = {name: row for row, name in enumerate(names)}
+        # These are the rows of the vehicles that have Plexe's model, or get it at need.
+        self.automated = [
+            row for row, control in enumerate(self.controls) if control.plexe or control.can_platoon
+        ]
         self._columns: dict[str, Floats] = {}
+
+    def note_automated(self, name: str) -> None:
+        """Takes note of a vehicle that has just been equipped to platoon."""
+        insort(self.automated, self.rows[name])
+
+    def controlled(self) -> list[int]:
+        """Returns the rows of the vehicles that a controller drives now."""
+        return [row for row in self.automated if self.controls[row].controller != "driver"]
+
+    def find(self, names: Sequence[str]) -> Integers:
+        """Returns the row of each name, or -1 if it has none."""
+        if names is self.names:
+            return np.arange(len(names))
+        return np.fromiter(map(self.rows.get, names, repeat(-1)), np.intp)
 
     def column(self, field: str) -> Floats:
         """Returns a field of each `Car` that only a change of type changes, such as `type.mass`."""
         if field not in self._columns:
             self._columns[field] = np.fromiter(map(attrgetter(field), self.cars), float)
         return self._columns[field]
+
+    @cached_property
+    def dawdles(self) -> bool:
+        return any(car.dawdling for car in self.cars)
+
+    @cached_property
+    def bending(self) -> list[int]:
+        """The rows of the vehicles that have carriages, or a trailer."""
+        return [row for row, car in enumerate(self.cars) if car.bends]
 
     @cached_property
     def lengths(self) -> list[float]:
@@ -55,6 +82,9 @@ class Numbers(NamedTuple):
     lane: Floats
     distance: Floats
     gap: Floats
+
+
+_NUMBERS = attrgetter(*Numbers._fields)
 
 
 @dataclass(eq=False)
@@ -82,9 +112,7 @@ class Survey:
 
     @cached_property
     def numbers(self) -> Numbers:
-        columns = chain.from_iterable(attrgetter(*Numbers._fields)(self))
-        shape = len(Numbers._fields), len(self.x)
-        return Numbers(*np.fromiter(columns, float, math.prod(shape)).reshape(shape))
+        return Numbers._make(np.array(_NUMBERS(self), float))
 
     @cached_property
     def states(self) -> list[State]:
@@ -101,7 +129,7 @@ class Survey:
     @cached_property
     def ahead_row(self) -> Integers:
         """The row of the vehicle ahead, or -1 if it has none."""
-        return np.fromiter(map(self.roster.rows.get, self.ahead, repeat(-1)), np.intp)
+        return self.roster.find(self.ahead)
 
 
 def rows_of(flags: Flags) -> list[int]:

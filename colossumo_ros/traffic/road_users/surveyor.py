@@ -1,7 +1,6 @@
 """Reads vehicles from SUMO into a `Survey`, a column at a time."""
 
 import math
-from collections import deque
 from collections.abc import Sequence
 from functools import cache
 from itertools import repeat
@@ -9,6 +8,7 @@ from operator import itemgetter
 from typing import TypeVar
 
 from colossumo_ros.core.state import RADAR_RANGE
+from colossumo_ros.traffic.road_users.dawdling import Dawdling
 from colossumo_ros.traffic.road_users.survey import Roster, Survey
 from colossumo_ros.traffic.sumo.angles import yaw_of
 from colossumo_ros.traffic.sumo.session import Session
@@ -20,14 +20,8 @@ _NONE = -1  # the number of the lane of a vehicle that is parked
 
 
 class Surveyor:
-    def __init__(self, session: Session, survey_steps: int) -> None:
-        self._vehicle, step = session.sumo.vehicle, session.clock.step_length
-        # Dawdling is averaged over ten steps, but over no more than a second.
-        surveys = math.ceil(min(10, 1 / step) / survey_steps) if step < 1 else 0
-        self._earlier: deque[Survey] = deque(maxlen=surveys)
-
-    def remember(self, survey: Survey) -> None:
-        self._earlier.append(survey)
+    def __init__(self, session: Session, dawdling: Dawdling) -> None:
+        self._vehicle, self._dawdling = session.sumo.vehicle, dawdling
 
     def survey(self, time: float, roster: Roster) -> Survey:
         vehicle, names = self._vehicle, roster.names
@@ -37,13 +31,12 @@ class Surveyor:
             edges = [edge or vehicle.getRoadID(n) for n, edge in zip(names, edges, strict=True)]
         speeds = list(map(vehicle.getSpeed, names))
         accelerations = list(map(vehicle.getAcceleration, names))
-        self._smooth_dawdling(accelerations, roster, speeds, time)
         return Survey(
             time,
             roster,
             *self.poses(names),
             speeds,
-            accelerations,
+            self._dawdling.smooth(time, roster, speeds, accelerations),
             lane_ids,
             edges,
             lanes,
@@ -64,10 +57,12 @@ class Surveyor:
         vehicle, names, rows = self._vehicle, roster.names, roster.rows
         ahead, gaps, relative_speeds = [], [], []
         leaders = map(vehicle.getLeader, names, repeat(RADAR_RANGE))
-        for name, car, own, (other, gap) in zip(names, roster.cars, speeds, leaders, strict=True):
+        for name, control, length, own, (other, gap) in zip(
+            names, roster.controls, roster.lengths, speeds, leaders, strict=True
+        ):
             if other and gap <= RADAR_RANGE:
-                gap += car.control.min_gap
-                if gap < car.length and other != car.control.front:
+                gap += control.min_gap
+                if gap < length and other != control.front:
                     gap = self._true_gap(name, other, gap)
                 relative = (speeds[rows[other]] if other in rows else vehicle.getSpeed(other)) - own
             else:
@@ -76,20 +71,6 @@ class Surveyor:
             gaps.append(gap)
             relative_speeds.append(relative)
         return ahead, gaps, relative_speeds
-
-    def _smooth_dawdling(
-        self, accelerations: list[float], roster: Roster, speeds: list[float], time: float
-    ) -> None:
-        """Puts in the mean of the last few steps, unless this step is further off than dawdling."""
-        for row, car in enumerate(roster.cars):
-            if not (most := car.dawdling) or car.control.plexe:
-                continue
-            for earlier in self._earlier:
-                if (then := earlier.roster.rows.get(roster.names[row])) is not None:
-                    mean = (speeds[row] - earlier.speed[then]) / (time - earlier.time)
-                    low, high = accelerations[row] - most, accelerations[row] + most
-                    accelerations[row] = low if mean < low else high if mean > high else mean
-                    break
 
     def _true_gap(self, name: str, other: str, gap: float) -> float:
         """Corrects the gap to a merging car, which SUMO puts on this lane while it is alongside."""

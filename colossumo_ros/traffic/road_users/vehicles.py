@@ -8,6 +8,7 @@ from colossumo_ros.core.state import Snapshot
 from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.traffic.road_users.car_reader import CarReader
 from colossumo_ros.traffic.road_users.control import Control
+from colossumo_ros.traffic.road_users.dawdling import Dawdling
 from colossumo_ros.traffic.road_users.survey import Roster, Survey
 from colossumo_ros.traffic.road_users.surveyor import Surveyor
 from colossumo_ros.traffic.sumo.networks import has_heights
@@ -22,7 +23,8 @@ class Vehicles:
         self._vehicle = session.sumo.vehicle
         # Surveys have a rate of their own, so that no figure depends on `sample_rate`.
         self.survey_steps = max(round(_SURVEY_INTERVAL / session.clock.step_length), 1)
-        self._reader, self._surveyor = CarReader(session), Surveyor(session, self.survey_steps)
+        self._dawdling = Dawdling(session.clock.step_length, self.survey_steps)
+        self._reader, self._surveyor = CarReader(session), Surveyor(session, self._dawdling)
         self._type_files = TypeFiles(session.inputs)
         self.hilly = has_heights(session.inputs.network_file)
         self._listed: tuple[Sequence[str], Sequence[str]] = ((), ())
@@ -85,7 +87,7 @@ class Vehicles:
                     self._reader.follow_type(name, car, kind)
             self.roster = roster = self._roster_of(roster.names)
         self._survey = self._latest = survey = self._surveyor.survey(time, roster)
-        self._surveyor.remember(survey)
+        self._dawdling.remember(survey)
         if self.hilly:
             for name, car in zip(roster.names, roster.cars, strict=True):
                 car.slope = math.sin(math.radians(self._vehicle.getSlope(name)))

@@ -207,14 +207,20 @@ class Sumo:
         self.lane: Lane = _unwrapped(library, "lane", ["getMaxSpeed"])
         self.edge: Edge = library.edge
         self.junction: Junction = library.junction
-        self.trafficlight: TrafficLight = library.trafficlight
-        self.simulation: Simulation = library.simulation
+        self.trafficlight: TrafficLight = _unwrapped(
+            library, "trafficlight", ["getRedYellowGreenState"]
+        )
+        self.simulation: Simulation = _unwrapped(library, "simulation", _AT_EVERY_STEP)
         self.route, self.polygon, self.gui = library.route, library.polygon, library.gui
         if not hasattr(library, "_libsumo"):  # traci gives None where libsumo gives an empty name.
             leader = library.vehicle.getLeader
             self.vehicle.getLeader = lambda name, reach: leader(name, reach) or ("", -1.0)
 
 
+_AT_EVERY_STEP = (
+    *("getDepartedNumber", "getArrivedNumber", "getCollisions"),
+    *("getStartingTeleportIDList", "getEndingTeleportNumber"),
+)
 _FOR_EVERY_VEHICLE = (
     *("getPosition", "getAngle", "getSpeed", "getAcceleration", "getLaneID", "getLanePosition"),
     *("getDistance", "getLeader", "getTypeID", "getRouteID", "getTimeLoss", "getStopState"),
