@@ -14,7 +14,7 @@ from colossumo_ros.monitors.monitor import Monitor, Scene
 from colossumo_ros.traffic.network.lanes import edge_of
 from colossumo_ros.traffic.road_users.car import Car
 from colossumo_ros.traffic.road_users.probe import User
-from colossumo_ros.traffic.road_users.survey import Survey, rows_of
+from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.sumo import api
 
 _FINE = 0.1  # s. In a longer step, two that cross could pass right through each other.
@@ -81,7 +81,7 @@ class Collisions(Monitor):
         sources: list[int | User] = list(range(len(roster.names)))
         pieces: list[tuple[int | User, Sequence[float]]] = []
         # One that is parked beside the road is left out, and one that bends comes in pieces.
-        odd = sorted({*roster.bending, *rows_of(survey.numbers.lane < 0)})
+        odd = sorted({*roster.bending, *survey.parked})
         for row in reversed(odd):
             del sources[row]
             for column in bodies:

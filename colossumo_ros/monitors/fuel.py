@@ -44,16 +44,15 @@ class Engines:
 
     def drag_shares(self, survey: Survey) -> Floats:
         """Returns the share of its drag that each vehicle has among the others."""
-        rear = (survey.ahead_row >= 0).nonzero()[0]
-        front, gap = survey.ahead_row[rear], np.maximum(survey.numbers.gap[rear], 0)
-        larger = self._area[front] / self._area[rear]
+        front = survey.ahead_row
+        # With none ahead the gap is infinite, so it does not matter which row stands for the front.
+        gap = np.where(front >= 0, np.maximum(survey.numbers.gap, 0), np.inf)
+        larger = self._area[front] / self._area
         # This is how much of the front one's wake is left at the rear one, from 1 to 0.
-        wake = np.zeros(len(self._area))
-        wake[rear] = np.exp(-gap / self._wake_length[front])
+        wake = np.exp(-gap / self._wake_length[front])
         depth = self._wake_depth[front] * (1 + _INHERITED * wake[front])
-        shares = np.ones(len(wake))
-        shares[rear] = 1 - depth * wake[rear] * np.minimum(larger, 1)
+        shares: Floats = 1 - depth * wake * np.minimum(larger, 1)
         # The rear one raises the pressure at the front one's back. Two may follow the same one.
-        push = _PUSH_DEPTH * np.exp(-gap / self._push_length[rear]) / np.maximum(larger, 1)
+        push = _PUSH_DEPTH * np.exp(-gap / self._push_length) / np.maximum(larger, 1)
         np.multiply.at(shares, front, 1 - push)
         return shares

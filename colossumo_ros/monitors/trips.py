@@ -54,6 +54,7 @@ class Trips(Monitor):
         self._counts_arrivals = not scene.scenario.detector
         self._going: dict[str, _Going] = {}
         self._engines = Engines(self._vehicles.roster)
+        self._at_a_stop: dict[str, float] = {}  # with the seconds that each stop was to last
         self._ledger = Ledger(
             **_MEASURED,
             # These six are as of the vehicle's latest survey.
@@ -63,8 +64,6 @@ class Trips(Monitor):
             steady_speed=0.0,
             lost_by_sumo=0.0,
             moving=False,
-            at_a_stop=False,
-            engine_off=False,
             # A vehicle that was held up is watched for a queue, once it could have gathered speed.
             watched_from=np.inf,
             watched=False,
@@ -116,9 +115,10 @@ class Trips(Monitor):
             kept.slow_at_first |= kept.ever_slow & ~kept.watched
             kept.watched |= watched
         self._burn(survey, kept, seconds)
-        stops = kept.moving & (now.speed < _STANDING)
-        kept.stops[stops] += 1
-        kept.moving[:] = (kept.moving & ~stops) | (now.speed > _MOVING)
+        for row in rows_of(kept.moving & (now.speed < _STANDING)):
+            kept.stops[row] += 1
+            kept.moving[row] = False
+        kept.moving |= now.speed > _MOVING
         kept.time[:], kept.odometer[:], kept.speed[:] = time, now.distance, now.speed
 
     def on_leave(self, name: str) -> None:
@@ -151,26 +151,31 @@ class Trips(Monitor):
         return lost
 
     def _burn(self, survey: Survey, kept: SimpleNamespace, seconds: Floats) -> None:
-        now, names = survey.numbers, survey.roster.names
-        standing = now.speed == 0
-        kept.at_a_stop &= standing
-        kept.engine_off &= standing
-        for row in rows_of(standing & ~kept.at_a_stop):
-            if self._probe.is_at_a_stop(names[row]):
-                length = self._probe.stop_length(names[row], survey.time)
-                kept.at_a_stop[row], kept.engine_off[row] = True, length > _LONGEST_IDLING
         if self._engines.roster is not survey.roster:
             self._engines = Engines(survey.roster)
-        engines = self._engines
+        engines, now = self._engines, survey.numbers
         # With the speed at the end, a long step would buy more energy than the car gains.
         speed = (kept.speed + now.speed) / 2
         effort = self._without_jitter(survey, kept, seconds)
         if self._vehicles.hilly:  # Climbing takes the same force as gaining speed.
             effort = effort + [GRAVITY * car.slope for car in survey.roster.cars]
         flow = engines.litres_a_second(speed, effort, engines.drag_shares(survey))
-        litres = np.where(kept.engine_off | (now.lane < 0), 0, seconds * flow)
+        litres = seconds * flow
+        for row in self._switched_off(survey):
+            litres[row] = 0
         kept.litres += litres
         kept.co2 += litres * engines.co2_a_litre
+
+    def _switched_off(self, survey: Survey) -> list[int]:
+        """Returns the rows of the vehicles that are parked, or at a long stop."""
+        before, self._at_a_stop = self._at_a_stop, {}
+        for row in rows_of(survey.numbers.speed == 0):
+            if (name := survey.roster.names[row]) in before:
+                self._at_a_stop[name] = before[name]
+            elif self._probe.is_at_a_stop(name):
+                self._at_a_stop[name] = self._probe.stop_length(name, survey.time)
+        long = [name for name, seconds in self._at_a_stop.items() if seconds > _LONGEST_IDLING]
+        return [*survey.parked, *map(survey.roster.rows.__getitem__, long)]
 
     def _without_jitter(self, survey: Survey, kept: SimpleNamespace, seconds: Floats) -> Floats:
         """Returns the change of a speed that follows the true one only beyond its jitter.

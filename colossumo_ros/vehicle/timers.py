@@ -76,20 +76,21 @@ class Timers:
 
     def run(self, moment: int) -> int:
         """Calls the timers that are due, and returns the moment at which the next one is."""
-        for _ in range(_MOST_CALLS_AT_ONCE):
-            if not self._queue:
-                return NEVER
+        calls = 0
+        while self._queue:
             due, order, timer = self._queue[0]
             callback = timer._callback
             if callback and due > moment:
                 return due
+            if (calls := calls + 1) >= _MOST_CALLS_AT_ONCE:
+                raise RuntimeError("timers keep starting timers with no delay, so time cannot pass")
             if callback and timer._interval:
                 heapq.heapreplace(self._queue, (_next_call(timer, moment), order, timer))
             else:
                 heapq.heappop(self._queue)
             if callback:
                 callback()
-        raise RuntimeError("timers keep starting timers with no delay, so time cannot pass")
+        return NEVER
 
 
 def _next_call(timer: Timer, moment: int) -> int:

@@ -79,7 +79,6 @@ class Numbers(NamedTuple):
 
     speed: Floats
     acceleration: Floats
-    lane: Floats
     distance: Floats
     gap: Floats
 
@@ -125,6 +124,13 @@ class Survey:
     def radars(self) -> list[Radar | None]:
         readings = zip(self.ahead, self.gap, self.relative_speed, strict=True)
         return [Radar(gap, speed) if other else None for other, gap, speed in readings]
+
+    @property
+    def parked(self) -> list[int]:
+        """The rows of the vehicles that are parked beside the road."""
+        if all(self.lane_id):
+            return []
+        return [row for row, lane in enumerate(self.lane_id) if not lane]
 
     @cached_property
     def ahead_row(self) -> Integers:
