@@ -4,6 +4,8 @@ import heapq
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -19,10 +21,12 @@ from colossumo_ros.radio.technologies.base import Standard
 from colossumo_ros.radio.technologies.ieee80211p import Ieee80211p
 from colossumo_ros.radio.technologies.registry import technology_of
 from colossumo_ros.results.reading import RunResults, stream
-from colossumo_ros.results.tables import Table, joined, select
 from colossumo_ros.sensing.walls import Walls
 
 _FARTHEST = 1e5  # m
+
+_Row = tuple[Any, ...]  # a vehicle's or a pedestrian's time, name, x, y and yaw
+_TIME = itemgetter(0)
 
 
 class Drive:
@@ -71,25 +75,26 @@ class Drive:
             self._fill(layout, nodes, gains[..., rest], distances[..., rest])
         return gains, distances
 
-    def _samples(self) -> Iterator[tuple[int, Table]]:
+    def _samples(self) -> Iterator[tuple[int, list[_Row]]]:
         """Yields each sample's time and rows, with an empty one wherever the road was empty."""
         period = max(1 / self._results.run["scenario"]["sample_rate"], self._results.run["step"])
         end = self._begin + self._results.summary["simulated_time"]
+        tables = [_rows_of(self._results, kind) for kind in ("vehicle", "pedestrian")]
+        samples = itertools.groupby(heapq.merge(*tables, key=_TIME), _TIME)
         before = self._begin
-        for rows in _instants(self._results):
-            time = rows["time"][0] if len(rows["time"]) else end + period
+        # The entry after the end shows whether the road was empty as the run ended.
+        for time, group in itertools.chain(samples, [(end + period, ())]):
             if time - before > 1.99 * period:
-                yield round((before + period - self._begin) * 1000), select(rows, slice(0))
-            if len(rows["time"]):
+                yield round((before + period - self._begin) * 1000), []
+            if rows := list(group):
                 yield round((time - self._begin) * 1000), rows
             before = time
 
-    def _move(self, rows: Table, radios: list[str]) -> Layout:
-        names = rows["vehicle"].tolist()
+    def _move(self, rows: list[_Row], radios: list[str]) -> Layout:
+        names, x, y, yaw = ([row[column] for row in rows] for column in range(1, 5))
         if unknown := set(names) - self._sizes.keys():
             raise InputError(f"equipment.csv has been changed: it lacks {min(unknown)}")
         lengths, widths, heights = np.reshape([self._sizes[name] for name in names], (-1, 3)).T
-        x, y, yaw = (rows[column].tolist() for column in ("x", "y", "yaw"))
         fleet = Fleet(0, names, x, y, yaw, [], lengths.tolist(), widths.tolist())
         self._bodies = fleet, heights.tolist()
         places = self._stations | dict(zip(names, zip(x, y, strict=True), strict=True))
@@ -111,28 +116,7 @@ class Drive:
         distances[node[senders], node[receivers]] = layout.distance(senders, receivers)
 
 
-def _instants(results: RunResults) -> Iterator[Table]:
-    """Yields the vehicles and pedestrians of one time after another, and then an empty table."""
-    sources = [_instants_of(results, f"{kind}s", kind) for kind in ("vehicle", "pedestrian")]
-    for _, parts in itertools.groupby(heapq.merge(*sources, key=_time_of), _time_of):
-        yield joined(parts)
-
-
-def _time_of(rows: Table) -> float:
-    return float(rows["time"][0]) if len(rows["time"]) else math.inf
-
-
-def _instants_of(results: RunResults, table: str, name_column: str) -> Iterator[Table]:
-    """Yields the rows of one table, one time after another, and then an empty table."""
-    waiting: list[Table] = []
-    for chunk in stream(results, table, ["time", name_column, "x", "y", "yaw"]):
-        chunk["vehicle"] = chunk.pop(name_column)
-        rows = joined([*waiting, chunk])
-        *whole, last = np.split(
-            np.arange(len(rows["time"])), np.diff(rows["time"]).nonzero()[0] + 1
-        )
-        yield from (select(rows, part) for part in whole)
-        waiting = [select(rows, last)]
-    if len(waiting[0]["time"]):
-        yield waiting[0]
-    yield select(waiting[0], slice(0))
+def _rows_of(results: RunResults, kind: str) -> Iterator[_Row]:
+    columns = ["time", kind, "x", "y", "yaw"]
+    for chunk in stream(results, f"{kind}s", columns):
+        yield from zip(*(chunk[column].tolist() for column in columns), strict=True)
