@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from colossumo_ros.colosseum.protocol import its_codec, wire
 from colossumo_ros.colosseum.protocol.addresses import Address, parse_address
@@ -27,13 +28,11 @@ class UdpBeacon(wire.Beacon, frozen=True):
     rest: str = "{}"  # the content's other keys, as JSON
 
 
-class UdpPacket(wire.Content, frozen=True, omit_defaults=True):
-    """A Transmission whose content is not quoted, so that the largest still fits a datagram."""
+class _Heading(wire.Content, frozen=True, omit_defaults=True, kw_only=True):
+    """A Transmission's fields, other than its content."""
 
-    TYPE = "packet"
     sender: str
     type: str
-    content: msgspec.Raw
     sent: float
     clock: float
     serial: int
@@ -42,19 +41,18 @@ class UdpPacket(wire.Content, frozen=True, omit_defaults=True):
     via: Via = DIRECT
 
 
-class UdpHeader(wire.Content, frozen=True, omit_defaults=True):
+class UdpPacket(_Heading, frozen=True):
+    """A Transmission whose content is not quoted, so that the largest still fits a datagram."""
+
+    TYPE = "packet"
+    content: msgspec.Raw
+
+
+class UdpHeader(_Heading, frozen=True):
     """A Transmission that is not JSON. A NUL follows it, and then the payload as it is."""
 
     TYPE = "binary"
-    sender: str
-    type: str
-    sent: float
-    clock: float
-    serial: int
-    recipient: str
     codec: Codec
-    size: int
-    via: Via = DIRECT
 
 
 class UdpProbe(wire.Content, frozen=True):
@@ -82,7 +80,7 @@ def datagrams(
     def copy_for(recipient: str) -> bytes:
         if whole:
             return whole
-        copy = wire.encode(msgspec.structs.replace(beacon, recipient=recipient))
+        copy = wire.encode(replace(beacon, recipient=recipient))
         return copy.ljust(min(sent.size, _LONGEST_BEACON))
 
     if not addresses:
@@ -98,37 +96,31 @@ def read(datagram: bytes, vehicle: str) -> Transmission | UdpProbe | None:
 
     Raises Malformed.
     """
-    if its_codec.is_packet(datagram):
-        return _transmission(its_codec.fields_of(datagram))
-    if b"\0" in datagram:
-        return _from_binary(*datagram.split(b"\0", 1))
     try:
-        found: UdpBeacon | UdpPacket | UdpProbe = wire.decode(
-            datagram, UdpBeacon, UdpPacket, UdpProbe
-        )
-    except wire.Malformed as error:
-        found = _non_finite_packet(datagram, error)
-    if isinstance(found, UdpProbe):
-        return found
-    if isinstance(found, UdpBeacon) and found.recipient not in (None, "", vehicle):
-        return None
-    try:
-        fields = _from_beacon(found) if isinstance(found, UdpBeacon) else _from_packet(found)
-    except UnicodeError as error:
-        raise wire.Malformed(str(error)) from None
-    return _transmission(fields)
-
-
-def _transmission(fields: dict[str, Any]) -> Transmission:
-    try:
+        if its_codec.is_packet(datagram):
+            fields = its_codec.fields_of(datagram)
+        elif b"\0" in datagram:
+            header, payload = datagram.split(b"\0", 1)
+            fields = asdict(wire.decode(header, UdpHeader))
+            fields["content"] = base64.b64encode(payload).decode()
+        elif isinstance(found := _from_json(datagram), UdpProbe):
+            return found
+        elif isinstance(found, UdpPacket):
+            fields = asdict(found) | {"content": bytes(found.content).decode()}
+        elif found.recipient in (None, "", vehicle):
+            fields = _from_beacon(found)
+        else:
+            return None
         return msgspec.convert(fields, Transmission)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise wire.Malformed(str(error)) from None
 
 
-def _from_binary(header: bytes, payload: bytes) -> Transmission:
-    fields = msgspec.structs.asdict(wire.decode(header, UdpHeader))
-    return _transmission(fields | {"content": base64.b64encode(payload).decode()})
+def _from_json(datagram: bytes) -> Any:
+    try:
+        return wire.decode(datagram, UdpBeacon, UdpPacket, UdpProbe)
+    except wire.Malformed as error:
+        return _non_finite_packet(datagram, error)
 
 
 def _non_finite_packet(datagram: bytes, refusal: wire.Malformed) -> UdpPacket:
@@ -140,21 +132,17 @@ def _non_finite_packet(datagram: bytes, refusal: wire.Malformed) -> UdpPacket:
         content = msgspec.Raw(encode_json(given["content"]))
     except (ValueError, RecursionError):
         raise refusal from None
-    return msgspec.structs.replace(checked, content=content, **names)
+    return replace(checked, content=content, **names)
 
 
 def _as_packet(sent: Transmission) -> bytes:
-    fields = msgspec.structs.asdict(sent)
+    fields = asdict(sent)
     content = fields.pop("content")
     if sent.codec == "json":
         del fields["codec"]
         return wire.encode(UdpPacket(**fields, content=msgspec.Raw(content))).ljust(sent.size)
     tail = b"\0" + from_text(content, sent.codec)
     return wire.encode(UdpHeader(**fields)).ljust(sent.size - len(tail)) + tail
-
-
-def _from_packet(packet: UdpPacket) -> dict[str, Any]:
-    return msgspec.structs.asdict(packet) | {"content": bytes(packet.content).decode()}
 
 
 def _as_beacon(sent: Transmission, longest_recipient: str) -> Any:
