@@ -81,7 +81,7 @@ class Pool:
     """
 
     def __init__(self, nodes: Sequence[Node], essential: Sequence[str]) -> None:
-        self.nodes = {node.id: node for node in nodes}
+        self.nodes = nodes
         self.kept = {str(node.vehicle): node for node in nodes if node.vehicle is not None}
         self.allocations: dict[str, Allocation] = {}
         self.on_node: dict[str, Allocation] = {}  # by the node's id, as text
@@ -89,16 +89,16 @@ class Pool:
         self.waited = 0  # vehicles that found no node free
         self.unserved = 0  # those of them that left without one
         self._allocated = 0
-        self._free = [node for node in nodes if node.vehicle is None]
+        free = self._free()
         unpinned = [vehicle for vehicle in essential if vehicle not in self.kept]
-        if len(unpinned) > len(self._free):
+        if len(unpinned) > len(free):
             others = len(self.kept.keys() - set(essential))
             raise InputError(
                 f"platoons, stations and servers need {len(essential)} nodes, and --nodes gives "
                 f"{len(nodes)}"
                 + (f", of which {others} are pinned to other vehicles" if others else "")
             )
-        self.kept.update((vehicle, self._free.pop(0)) for vehicle in unpinned)
+        self.kept.update(zip(unpinned, free, strict=False))
 
     def change(
         self, arrivals: Sequence[Arrival], departures: Sequence[str]
@@ -108,20 +108,20 @@ class Pool:
         self.unserved += sum(self.waiting.pop(name, None) is not None for name in departures)
         for allocation in given_up:
             del self.on_node[str(allocation.node.id)]
-        if given_up:
-            free = {*self._free, *[allocation.node for allocation in given_up]}
-            self._free = [node for node in self.nodes.values() if node in free]
         taken = []
         for arrival in arrivals:
             if node := self.kept.pop(arrival.vehicle, None):
                 taken.append(self._allocate(node, arrival))
             else:
                 self.waiting[arrival.vehicle] = arrival
-        while self._free and self.waiting:
-            longest_waiting = self.waiting.pop(next(iter(self.waiting)))
-            taken.append(self._allocate(self._free.pop(0), longest_waiting))
+        for node, vehicle in zip(self._free(), list(self.waiting), strict=False):
+            taken.append(self._allocate(node, self.waiting.pop(vehicle)))
         self.waited += sum(arrival.vehicle in self.waiting for arrival in arrivals)
         return sorted(taken, key=lambda allocation: allocation.node.id), given_up
+
+    def _free(self) -> list[Node]:
+        kept = set(self.kept.values())
+        return [n for n in self.nodes if n not in kept and str(n.id) not in self.on_node]
 
     def _allocate(self, node: Node, arrival: Arrival) -> Allocation:
         self._allocated += 1
