@@ -21,6 +21,7 @@ from colossumo_ros.colosseum.relay.updates import Updates, delete_vehicle, new_v
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.exchange import Arrival, StepInput, StepOutput
 from colossumo_ros.core.packets import Link
+from colossumo_ros.core.state import Fleet
 from colossumo_ros.results.summary import NodesSummary, Summary
 from colossumo_ros.scenario.checks import check_applications
 from colossumo_ros.scenario.schema import Scenario
@@ -72,8 +73,8 @@ class Relay(Attachment):
         self.on_links: list[Callable[[list[Link]], None]] = []  # told of each reception and loss
         self.summary = NodesSummary(len(settings.nodes))
         self._say = say
+        # None until the first update is out. Whatever comes before may be meant for another run.
         self._run: Run | None = None
-        self._announced = False  # until then, whatever comes may be meant for another run
         self._early: deque[tuple[str, bytes]] = deque(maxlen=_MOST_EARLY)
         self._unheard: dict[str, float] = {}  # when each vehicle with no sign of life got its node
         self._next_push = 0.0
@@ -125,7 +126,7 @@ class Relay(Attachment):
         interval = 1 / settings.position_rate if settings.position_rate else 0
         self._position_steps = max(round(interval / simulation.clock.step_length), 1)
         self._push_steps = simulation.clock.steps(PUSH_INTERVAL)
-        self._run, simulation.log.summary.colosseum = run, self.summary
+        simulation.log.summary.colosseum = self.summary
         if not settings.test:
             simulation.log.summary.repeatable = False
             if not 0 < run.pace <= 1:
@@ -141,7 +142,7 @@ class Relay(Attachment):
             changes = self.pool.change(self._arrivals_for_nodes(simulation), simulation.departures)
             news += self._change_allocations(run, *changes)
         positions_due = (simulation.step - 1) % self._position_steps == 0
-        self._publish_update(news, with_positions=positions_due or len(news) > 1)
+        self._publish_update(news, simulation.fleet() if positions_due or len(news) > 1 else None)
         if simulation.step == 1:
             self._after_first_step(run)
         elif not self.started:  # the run was started some other way, such as by a ROS service
@@ -156,7 +157,7 @@ class Relay(Attachment):
                 self._note_unheard(run, vehicle)
 
     def on_tick(self, run: Run) -> None:
-        if not self._announced:
+        if not self._run:
             return
         self.watch.tick(run, self._all_back)
         self.summary.broker_outages = self.watch.outages
@@ -170,7 +171,7 @@ class Relay(Attachment):
             self._push(run)
 
     def on_end(self, run: Run) -> None:
-        if not self._announced:
+        if not self._run:
             return
         try:
             self._release_nodes(run)
@@ -203,7 +204,7 @@ class Relay(Attachment):
         ]
 
     def _after_first_step(self, run: Run) -> None:
-        self._announced = True
+        self._run = run
         begin = self.settings.start_at
         # The run has taken its first step, so it goes on from there.
         self._starter = Starter(self.connection, begin and begin + run.simulation.clock.step_length)
@@ -215,11 +216,8 @@ class Relay(Attachment):
         while self._early:
             self.connection.deliver(*self._early.popleft())
 
-    def _publish_update(self, news: list[wire.Content], with_positions: bool) -> None:
-        assert self._run
-        fleet = self._run.simulation.fleet() if with_positions else None
-        allocations = list(self.pool.allocations.values())
-        for topic, payload in self._updates.payloads(news, allocations, fleet):
+    def _publish_update(self, news: list[wire.Content], fleet: Fleet | None) -> None:
+        for topic, payload in self._updates.payloads(news, self.pool.allocations, fleet):
             self.connection.publish(topic, payload)
 
     def _push(self, run: Run) -> None:
@@ -234,7 +232,7 @@ class Relay(Attachment):
         run = self._run
         if topic == RELAYS:
             self.watch.hear(wire.decode(payload, agent_wire.Presence))
-        elif not (run and self._announced):
+        elif not run:
             if not topic.startswith(FROM_AGENT):  # agents repeat themselves
                 self._early.append((topic, payload[: wire.MOST_BYTES + 1]))
         elif topic == wire.SIGNALS:
@@ -279,10 +277,8 @@ class Relay(Attachment):
         run.simulation.log.warn(text, f"silent node {node}")
 
     def _release_nodes(self, run: Run) -> None:
-        self.pool.unserved += len(self.pool.waiting)
-        self.pool.waiting.clear()
-        _, given_up = self.pool.change([], list(self.pool.allocations))
-        self._publish_update(self._change_allocations(run, [], given_up), with_positions=False)
+        _, given_up = self.pool.change([], [*self.pool.allocations, *self.pool.waiting])
+        self._publish_update(self._change_allocations(run, [], given_up), fleet=None)
         summary = run.simulation.log.summary
         try:
             self.connection.poll_until(lambda: self.agents.all_ended, _LAST_REPORT_SECONDS)
@@ -290,8 +286,9 @@ class Relay(Attachment):
             if summary.status != "failed":
                 summary.status, summary.error = "failed", str(error)
         self.agents.receptions.settle(everything=True)
-        for vehicle in self.pool.kept if run.simulation.log.summary.status == "completed" else ():
-            run.simulation.log.warn(f"a node was kept for {vehicle}, which never came", "kept")
+        if summary.status == "completed":
+            for vehicle in self.pool.kept:
+                run.simulation.log.warn(f"a node was kept for {vehicle}, which never came", "kept")
 
     def _sum_up(self, run: Run) -> None:
         summary = self.summary

@@ -33,13 +33,12 @@ class Updates:
         self._projection = None if dialect == "envelope" else projection
 
     def payloads(
-        self,
-        news: Sequence[wire.Content],
-        allocations: Sequence[Allocation] = (),
-        fleet: Fleet | None = None,
+        self, news: Sequence[wire.Content], allocations: dict[str, Allocation], fleet: Fleet | None
     ) -> Iterator[tuple[str, bytes]]:
         """Yields topics and payloads for the news and, given a fleet, for the nodes' positions."""
-        nodes, xs, ys = _places(allocations, fleet) if fleet else ([], [], [])
+        places = _places(allocations, fleet) if fleet else {}
+        nodes = sorted(places)
+        xs, ys = [places[node][0] for node in nodes], [places[node][1] for node in nodes]
         projection = self._projection
         if projection and self._dialect == "latlng":
             yield wire.UPDATES, wire.encode_update(news, self._dialect)
@@ -54,14 +53,7 @@ class Updates:
         yield wire.UPDATES, wire.encode_update([*news, *positions], self._dialect)
 
 
-def _places(
-    allocations: Sequence[Allocation], fleet: Fleet
-) -> tuple[list[int], list[float], list[float]]:
+def _places(allocations: dict[str, Allocation], fleet: Fleet) -> dict[int, tuple[float, float]]:
     # A vehicle that is being teleported is nowhere, so its node stays where it was.
-    node_of = {allocation.arrival.vehicle: allocation.node.id for allocation in allocations}
-    found = sorted((node_of[name], row) for row, name in enumerate(fleet.id) if name in node_of)
-    return (
-        [node for node, _ in found],
-        [fleet.x[row] for _, row in found],
-        [fleet.y[row] for _, row in found],
-    )
+    rows = zip(fleet.id, fleet.x, fleet.y, strict=True)
+    return {allocations[name].node.id: (x, y) for name, x, y in rows if name in allocations}
