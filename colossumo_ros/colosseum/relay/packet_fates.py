@@ -21,8 +21,8 @@ class PacketFates:
 
     def __init__(self, servers: Collection[str] = ()) -> None:
         self._servers = servers
-        self._open: dict[_Key, tuple[Packet, set[str]]] = {}  # each with those that heard it
-        self._causes: dict[_Key, str] = {}
+        # Each packet, with those that heard it, and why nobody will if its sender knows.
+        self._open: dict[_Key, tuple[Packet, set[str], str]] = {}
         self._unconfirmed: set[_Key] = set()  # heard, but not yet reported by the sender
         self._listens: defaultdict[str, list[tuple[float, Listens]]] = defaultdict(list)
         self._settled = -1e9  # packets sent before this have had their fate
@@ -38,10 +38,8 @@ class PacketFates:
         if key in self._unconfirmed:
             # A receiver's report has opened it. If it is settled, opening it again would lose it.
             self._unconfirmed.remove(key)
-            return
-        self._open.setdefault(key, (transmission.packet, set()))
-        if cause:
-            self._causes[key] = cause
+        else:
+            self._open.setdefault(key, (transmission.packet, set(), cause))
 
     def heard(self, transmission: Transmission, receiver: str) -> bool:
         """Notes a reception. Returns False for a second copy, or one already counted as lost."""
@@ -49,9 +47,9 @@ class PacketFates:
         if key not in self._open:
             if transmission.sent < self._settled:
                 return False
-            self._open[key] = transmission.packet, set()
+            self._open[key] = transmission.packet, set(), ""
             self._unconfirmed.add(key)
-        _, receivers = self._open[key]
+        _, receivers, _ = self._open[key]
         new = receiver not in receivers
         receivers.add(receiver)
         return new
@@ -60,7 +58,7 @@ class PacketFates:
         """Settles the packets sent before this time, and yields a Link for each that was missed."""
         self._settled = sent_before
         for key in [key for key in self._open if key[2] < sent_before]:
-            (packet, receivers), cause = self._open.pop(key), self._causes.pop(key, "")
+            packet, receivers, cause = self._open.pop(key)
             for vehicle in sorted(self._listens.keys() - receivers):
                 if self._was_listening(vehicle, packet):
                     yield Link(packet, vehicle, None, cause or "loss", on_air=not cause)
