@@ -1,6 +1,6 @@
 """Loads the code that a node agent's command line allows, and checks the node's copy of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -24,7 +24,7 @@ from colossumo_ros.colosseum.protocol.code_names import (
     MEND_DATA,
     applications_of,
     check_distinct,
-    classes_of,
+    controllers_of,
     wire_name,
 )
 from colossumo_ros.controllers.controller import Controller
@@ -177,10 +177,8 @@ class AllowedCode:
         """
         versions = {}
         self._in_use, self._told, self._news = {}, set(), -1
-        kinds: list[AllowedClasses[Any]] = [self._applications for _ in applications_of(arrival)]
-        kinds.append(self._controllers)
-        for allowed, name in zip(kinds, map(wire_name, classes_of(arrival)), strict=False):
-            own = self._in_use[name] = allowed.find(name)
+        for name, own in self._classes_of(arrival):
+            self._in_use[name] = own
             files = own.manifest()
             versions[name] = fingerprint(files)
             # If the run gives no manifest, the files must still be those that were loaded.
@@ -229,6 +227,12 @@ class AllowedCode:
         applications, controllers = self._applications, self._controllers
         return Host(lambda n: applications.find(n).cls, lambda n: controllers.find(n).cls)
 
+    def _classes_of(self, arrival: Arrival) -> Iterator[tuple[str, Loaded[Any]]]:
+        for name in applications_of(arrival):
+            yield wire_name(name), self._applications.find(name)
+        for name in controllers_of(arrival):
+            yield wire_name(name), self._controllers.find(name)
+
     def _copy_of(self, text: str, file: DataFile) -> Path | None:
         """Finds this node's copy of a file: an output, or one whose hash was always right."""
         for path in self._candidates(text, file):
@@ -240,9 +244,6 @@ class AllowedCode:
 
     def _candidates(self, text: str, file: DataFile) -> list[Path]:
         """Lists the files that may be its copy. One that a parameter names may also lie nearby."""
-        paths = [path for own in self._given for path in own.sources.places(file.paths)]
-        if text:
-            name = Path(text).name
-            for ways in [(text, text), (name, name)]:
-                paths += [path for own in self._given for path in own.sources.places(ways)]
-        return paths
+        name = Path(text).name
+        every_way = [file.paths, (text, text), (name, name)] if text else [file.paths]
+        return [p for ways in every_way for own in self._given for p in own.sources.places(ways)]

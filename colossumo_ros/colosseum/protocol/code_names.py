@@ -39,10 +39,10 @@ def applications_of(arrival: Arrival) -> list[str]:
     return [arrival.application, *own]
 
 
-def classes_of(arrival: Arrival) -> list[str]:
-    """Returns a vehicle's applications and, if it has one in Python, its controller."""
+def controllers_of(arrival: Arrival) -> list[str]:
+    """Returns a vehicle's controller, if it has one in Python."""
     platoon = msgspec.json.decode(arrival.parameters).get("platoon")
     if arrival.kind != "platoon" or not isinstance(platoon, dict):
-        return applications_of(arrival)
+        return []
     controller = str(platoon.get("controller"))
-    return applications_of(arrival) + ([] if controller in IN_SUMO else [controller])
+    return [] if controller in IN_SUMO else [controller]

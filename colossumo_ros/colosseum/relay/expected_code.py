@@ -11,7 +11,12 @@ from colossumo_ros.code.fingerprints import digest, manifest
 from colossumo_ros.code.sources import Sources
 from colossumo_ros.code.texts import files_named_in, texts_in
 from colossumo_ros.colosseum.protocol.agent_wire import MOST_UNCHECKED, DataFile, Report
-from colossumo_ros.colosseum.protocol.code_names import MEND_DATA, classes_of, wire_name
+from colossumo_ros.colosseum.protocol.code_names import (
+    MEND_DATA,
+    applications_of,
+    controllers_of,
+    wire_name,
+)
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.core.exchange import Arrival
 from colossumo_ros.scenario.provenance import included_files
@@ -41,7 +46,7 @@ class ExpectedCode:
 
     def for_vehicle(self, arrival: Arrival) -> dict[str, Any]:
         """Returns the `code`, `data` and `included` fields of a vehicle's Assignment."""
-        names = [wire_name(name) for name in classes_of(arrival)]
+        names = [wire_name(name) for name in applications_of(arrival) + controllers_of(arrival)]
         first = next((name for name in names if name in self._own), "")
         named = set(texts_in(msgspec.json.decode(arrival.parameters)))
         return {
