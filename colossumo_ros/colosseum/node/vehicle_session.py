@@ -72,7 +72,7 @@ class VehicleSession:
         self._push: Push | None = None
         self._pushed_at = 0.0
         self._moment = 0
-        self._wake = NEVER
+        self._wake = math.inf  # the moment of the application's next timer
         self._serials = itertools.count()
         # From neighbours that reached a step sooner: we may yet begin to listen in that step.
         self._early: deque[tuple[Transmission, float]] = deque(maxlen=1000)
@@ -138,31 +138,26 @@ class VehicleSession:
         """Moves the clock on, and runs whatever is due."""
         if not self._push or self.error:
             return
-        pushed, pace, waited = (
-            self._push.step * self._clock.step_ms,
-            self._push.pace,
-            now - self._pushed_at,
-        )
+        pace, waited = self._push.pace, now - self._pushed_at
         between = self._clock.steps(PUSH_INTERVAL) * self._clock.step_ms
         on_time = min(int(waited * pace * 1000), between - 1)
-        carried = int(
-            min(max(waited - _OVERDUE, 0) * pace, between / 1000 + _LONGEST_CARRY * pace) * 1000
-        )
-        self._moment = max(self._moment, pushed + max(on_time, carried))
+        carried = min(max(waited - _OVERDUE, 0) * pace, between / 1000 + _LONGEST_CARRY * pace)
+        pushed = self._push.step * self._clock.step_ms
+        self._moment = max(self._moment, pushed + max(on_time, int(carried * 1000)))
         time, links = self.time, []
         while self._held and self._held[0][0] <= self._moment:
             packet = heapq.heappop(self._held)[2]
             # The sender's clock may be a moment ahead of ours.
             links.append(Link(packet, self.vehicle, max(time, packet.sent)))
-        if links or NEVER != self._wake <= self._moment:
+        if links or self._wake <= self._moment:
             self._run([], links)
 
     def patience(self) -> float:
         """Returns the seconds of wall time until a timer or a delayed packet is due."""
-        wakes = [self._wake or math.inf, self._held[0][0] if self._held else math.inf]
         if not (self._push and self._push.pace) or self.error:
             return math.inf
-        return max(min(wakes) - self._moment, 1) / 1000 / self._push.pace
+        due = min(self._wake, self._held[0][0] if self._held else math.inf)
+        return max(due - self._moment, 1) / 1000 / self._push.pace
 
     def end(self) -> None:
         if self._push and not self.error:
@@ -171,24 +166,19 @@ class VehicleSession:
             self._take(self._host.advance(given))
 
     def _run(self, arrivals: list[Arrival], links: list[Link]) -> None:
-        assert self._push
-        states, time = {self.vehicle: self._push.snapshot}, self.time
+        push = self._push
+        assert push
+        states = {self.vehicle: push.snapshot}
         given = StepInput(
-            self._push.step,
-            time,
-            arrivals,
-            [],
-            states,
-            links,
-            self._push.nearby,
-            walls=self._push.walls,
+            push.step, self.time, arrivals, [], states, links, push.nearby, walls=push.walls
         )
         self._take(self._host.advance(given))
 
     def _take(self, output: StepOutput) -> None:
         assert self._push
         self.error = output.error
-        self._wake = output.wakes.get(self.vehicle, NEVER)
+        wake = output.wakes.get(self.vehicle, NEVER)
+        self._wake = math.inf if wake == NEVER else wake
         self.commands += output.commands
         self.to_report += [("records", record) for record in output.records]
         listens = self.listens | {listen.type: listen.senders for listen in output.listens}
