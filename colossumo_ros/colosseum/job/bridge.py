@@ -1,5 +1,6 @@
 """What only the first node does: it starts the broker, checks the nodes and runs SUMO."""
 
+import contextlib
 import json
 import time
 from functools import partial
@@ -76,10 +77,9 @@ class Bridge:
         words = ["run", kit.folder / kit.job.scenario, *flags, *kit.job.run_flags]
         command = kit.command("sumo", "colossumo_ros", *words)
         run = processes.start("run", command)
-        try:
-            if not processes.wait(lambda: run.poll() is not None, seconds):
-                raise Stopped
-        except Stopped:
+        with contextlib.suppress(Stopped):
+            processes.wait(lambda: run.poll() is not None, seconds)
+        if run.poll() is None:  # stop.sh was called, or the time is up
             self._stop(run)
         if not (results / "summary.json").is_file():
             raise processes.failure("run")

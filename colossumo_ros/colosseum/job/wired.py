@@ -85,7 +85,6 @@ class Listener:
                 news = msgspec.json.decode(datagram, type=Announcement)
                 if news.kit != self._kit:
                     raise RunError(f"the bridge has kit {news.kit}, and this node {self._kit}")
-                if (
-                    self.bridge or not news.ending
-                ):  # a first word that is an ending is the last job's
+                # An ending that comes before any other announcement is the last job's.
+                if self.bridge or not news.ending:
                     self.bridge, self.ending, self.heard = host, news.ending, time.monotonic()

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 
 from colossumo_ros.core.errors import InputError, RunError
-from colossumo_ros.system.processes import Fork, end_children
+from colossumo_ros.system.processes import Fork, end_children, how_it_ended
 
 # Loads the user's code, and returns a function that serves as a given node until interrupted.
 LoadAgent = Callable[[], Callable[[int], int]]
@@ -67,12 +67,11 @@ class AgentPool:
     def fate(self, node: int) -> str | None:
         """Says how a node's agent ended, or returns None if it is still running."""
         agent = self._agents[node]
-        if agent.exitcode is None:
-            return None
-        with contextlib.suppress(EOFError, OSError):
-            if refusal := agent.pipe.recv():
-                return f"could not start: {refusal}"
-        return f"ended with status {agent.exitcode}"
+        if fate := how_it_ended(agent):
+            with contextlib.suppress(EOFError, OSError):
+                if refusal := agent.pipe.recv():
+                    return f"could not start: {refusal}"
+        return fate
 
     def close(self) -> None:
         end_children([*self._agents.values(), *self._spares])

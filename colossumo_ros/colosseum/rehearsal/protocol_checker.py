@@ -54,8 +54,10 @@ class ProtocolChecker:
             wire.decode(payload, *agent_wire.ORDERS)
         else:
             report = wire.decode(payload, agent_wire.Report)
-            ready = report.allocation and not (report.ended or report.error)
-            (self.ready.add if ready else self.ready.discard)(level)
+            if report.allocation and not (report.ended or report.error):
+                self.ready.add(level)
+            else:
+                self.ready.discard(level)
 
     def _update(self, contents: list[Any]) -> None:
         if not (contents and isinstance(contents[0], wire.Time)):

@@ -61,10 +61,10 @@ class Rehearsal:
         if self._start_by is None or self.checker.time is None:
             return
         late = [node for node in wanted if str(node) not in self.checker.ready]
-        if not late and (self._agents.spares_loaded or time.monotonic() > self._start_by):
+        overdue = time.monotonic() > self._start_by
+        for node in late:
+            if (fate := self._agents.fate(node)) or overdue:
+                raise RunError(f"the agent of node {node} {fate or 'did not become ready'}")
+        if not late and (self._agents.spares_loaded or overdue):
             self._start_by = None
             self.connection.publish(wire.SIGNALS, wire.encode(wire.Start()))
-        for node in late:
-            fate = self._agents.fate(node)
-            if fate or time.monotonic() > (self._start_by or 0):
-                raise RunError(f"the agent of node {node} {fate or 'did not become ready'}")
