@@ -128,10 +128,8 @@ class Project:
         if network := self.sumo.source:
             (kit / _NETWORK).mkdir()
             shutil.copyfile(network, kit / _NETWORK / network.name)
-        if config := self.sumo.config:
-            start = tidy(config).parent
-            if text := sumo_files.portable_config(self.sumo, lambda f: os.path.relpath(f, start)):
-                (kit / self.place(config)).write_bytes(text)
+        if self.sumo.config and (text := sumo_files.portable_config(self.sumo)):
+            (kit / self.place(self.sumo.config)).write_bytes(text)
 
     def scenario(self, start: Path) -> dict[str, Any]:
         """Returns the scenario's data, with paths that suit a file in the kit's folder `start`."""
@@ -152,8 +150,7 @@ class Project:
         data["sumo"]["config"] = config and os.path.relpath(self.place(config), start)
         data["sumo"]["network"] = network and os.path.relpath(_NETWORK / network.name, start)
         data["sumo"]["sha256"] = None  # it is for a download
-        options = self._data["sumo"]["options"]
-        data["sumo"]["options"] = sumo_files.portable_flags(options, os.path.relpath)
+        data["sumo"]["options"] = sumo_files.portable_flags(self._data["sumo"]["options"])
         return data
 
     def _is_included(self, text: str) -> bool:
