@@ -4,7 +4,7 @@ import hashlib
 import re
 import secrets
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.machinery import PathFinder
 from pathlib import Path
 
@@ -122,7 +122,8 @@ class KitWriter:
             raise InputError(
                 f"the scenario runs here, but not from the kit, so {lacks}: {copy.error}"
             )
-        if copy.outcome != original.outcome and copy.stopped_at is original.stopped_at is None:
+        both_whole = copy.stopped_at is None and original.stopped_at is None
+        if both_whole and copy.outcome != original.outcome:
             self._warn(f"the kit's copy gives other results; if your code repeats, then {lacks}")
         for name in copy.read:
             if not Path(name).is_relative_to(kit.folder):
@@ -189,36 +190,29 @@ class KitWriter:
             (kit / "runtime/cache/colossumo").mkdir(parents=True)
             shutil.copy(sumo.network, kit / "runtime/cache/colossumo")
         shutil.copy(Path(__file__).with_name("boot.py"), kit / "runtime")
-        scripts = {"radio.sh": self._hook, "colossumo": (_SCRIPTS / "colossumo.sh").read_bytes()}
-        scripts |= {
-            n: (_SCRIPTS / Path(n).name).read_bytes() for n in ("install.sh", "runtime/launch.sh")
-        }
-        for name, script in scripts.items():
-            (kit / name).write_bytes(script)
+        (kit / "radio.sh").write_bytes(self._hook)
+        (kit / "radio.sh").chmod(0o755)
+        for name in ("colossumo", "install.sh", "runtime/launch.sh"):
+            shutil.copyfile(_SCRIPTS / f"{Path(name).stem}.sh", kit / name)
             (kit / name).chmod(0o755)
 
-    def _warnings(self) -> list[str]:
-        settings, v2x, found = self._settings, self._scenario.v2x, []
+    def _warnings(self) -> Iterator[str]:
+        settings, v2x = self._settings, self._scenario.v2x
+        nodes = len(settings.nodes)
         if not settings.hook:
-            found.append(
-                "the kit's radio.sh sets up no radio yet; fill it in, or give yours with --radio"
-            )
-        if self.channel and len(settings.nodes) > self.channel.nodes:
-            found.append(
+            yield "the kit's radio.sh sets up no radio yet; fill it in, or give yours with --radio"
+        if self.channel and nodes > self.channel.nodes:
+            yield (
                 f"RF scenario {settings.rf_scenario} has {self.channel.nodes} nodes; "
                 "choose a larger one with --rf-scenario"
             )
-        if (
-            settings.traffic_scenario == batch.TEST_TRAFFIC
-            and len(settings.nodes) > batch.TEST_TRAFFIC_NODES
-        ):
-            found.append(
+        if settings.traffic_scenario == batch.TEST_TRAFFIC and nodes > batch.TEST_TRAFFIC_NODES:
+            yield (
                 f"traffic scenario {batch.TEST_TRAFFIC} has {batch.TEST_TRAFFIC_NODES} nodes; "
                 "for a batch job, choose a larger one with --traffic-scenario"
             )
         if v2x.message_loss_rate or v2x.time_delay:
-            found.append("the scenario's v2x loss and delay will be added to the real radio's")
-        return found
+            yield "the scenario's v2x loss and delay will be added to the real radio's"
 
 
 def _read_hook(file: Path) -> bytes:
