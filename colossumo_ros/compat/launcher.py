@@ -5,13 +5,13 @@ They get one of their own because they end it when a thread fails, and the run m
 
 import logging
 import os
+import pickle
+import select
 import socket
 import sys
 import threading
 from pathlib import Path
 from typing import Any, NoReturn
-
-import msgspec
 
 from colossumo_ros.code.plugins import users_traceback
 from colossumo_ros.colosseum.protocol import wire
@@ -23,24 +23,12 @@ LOG = Path("logs/applications.log")
 READY, STARTED = b"r", b"s"
 
 
-class Orders(msgspec.Struct, frozen=True):
-    """What the run sends to this process, on a socket since arguments would show a password.
-
-    `broker` holds a Broker's fields.
-    """
-
-    application: str
-    broker: dict[str, Any]
-
-
 class Launcher:
-    def __init__(self, orders: Orders, parent: socket.socket) -> None:
-        self._class = load_either(orders.application)
-        self._broker = Broker(**orders.broker)
+    def __init__(self, application: str, broker: Broker, parent: socket.socket) -> None:
+        self._class = load_either(application)
+        self._broker = broker
         self._parent = parent
-        self._connection = Connection(
-            self._broker, [wire.UPDATES], self._handle, Drops(logging.error)
-        )
+        self._connection = Connection(broker, [wire.UPDATES], self._handle, Drops(logging.error))
         self._running: dict[str, Any] = {}
         self._stoppers: list[threading.Thread] = []
         self._started = False
@@ -49,19 +37,13 @@ class Launcher:
         """Runs each announced vehicle's application until the parent hangs up, then stops them."""
         self._connection.open()
         self._parent.sendall(READY)
-        self._parent.setblocking(False)
-        while not self._parent_has_hung_up():
+        # The parent sends nothing more, so its socket can be read only once it has hung up.
+        while not select.select([self._parent], [], [], 0)[0]:
             self._connection.poll(0.5, [self._parent])
         for vehicle in list(self._running):
             self._stop(vehicle)
         for stopper in self._stoppers:
             stopper.join()  # the parent keeps the deadline
-
-    def _parent_has_hung_up(self) -> bool:
-        try:
-            return not self._parent.recv(1)
-        except BlockingIOError:
-            return False
 
     def _handle(self, _: str, payload: bytes) -> None:
         broker, new = self._broker, []
@@ -92,12 +74,13 @@ def _end(error: BaseException | None = None) -> NoReturn:
     if error:
         print(users_traceback(error), file=sys.stderr)
     sys.stdout.flush()
-    os._exit(int(error is not None))  # an application's threads would keep the process alive
+    os._exit(0 if error is None else 1)  # an application's threads would keep the process alive
 
 
 def main() -> None:
     parent = socket.socket(fileno=int(sys.argv[1]))
-    orders = msgspec.json.decode(parent.makefile("rb").readline(), type=Orders)
+    # These come on the socket, since arguments would show the broker's password.
+    application, broker = pickle.load(parent.makefile("rb"))
     # They log every message, which would bury the run's own warnings.
     errors = logging.StreamHandler()
     errors.setLevel(logging.ERROR)
@@ -107,7 +90,7 @@ def main() -> None:
         None if failed.exc_type is SystemExit else _end(failed.exc_value)
     )
     try:
-        Launcher(orders, parent).serve()
+        Launcher(application, broker, parent).serve()
     except Exception as error:
         _end(error)
     _end()

@@ -1,6 +1,7 @@
 """The run's side of --test with ColosSUMO's Application classes: a broker, and their process."""
 
 import contextlib
+import pickle
 import select
 import socket
 import subprocess
@@ -8,11 +9,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-import msgspec
-
 from colossumo_ros.colosseum.protocol.connection import Broker
 from colossumo_ros.colosseum.rehearsal.mosquitto import is_listening, local_broker
-from colossumo_ros.compat.launcher import LOG, READY, Orders
+from colossumo_ros.compat.launcher import LOG, READY
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.simulation.run import Attachment, Run
 from colossumo_ros.system.processes import Child, children, how_it_ended, start_child
@@ -45,8 +44,7 @@ def local_nodes(application: str, broker: Broker, say: Say) -> Iterator[Attachme
             # Without -P, so that the user's folder comes first on its path, as in ColosSUMO.
             command = [sys.executable, "-m", "colossumo_ros.compat.launcher", str(theirs.fileno())]
             started.append(start_child(command, pass_fds=[theirs.fileno()]))
-        orders = Orders(application, msgspec.structs.asdict(broker))
-        ours.sendall(msgspec.json.encode(orders, enc_hook=str) + b"\n")
+        ours.sendall(pickle.dumps((application, broker)))
         if not select.select([ours], [], [], _START_SECONDS)[0] or ours.recv(1) != READY:
             raise RunError("the applications' process did not start")
         yield _LauncherWatch(started[0], ours, say)

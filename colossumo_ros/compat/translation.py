@@ -61,7 +61,7 @@ def translated(
         "seed": radio.seed,
         "script": script,
         # A share is of the vehicles outside platoon_formation, for which cacc has no use.
-        "equipped": {"application": application, "share": float(application != "cacc")},
+        "equipped": {"application": application, "share": 0.0 if application == "cacc" else 1.0},
         "parameters": parameters | {"beacon_interval": radio.beacon_interval},
         "v2x": {},
     }
