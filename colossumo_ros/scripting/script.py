@@ -1,8 +1,9 @@
 """Runs a class that has ColosSUMO's Scenario interface, inside the simulation's step."""
 
+import contextlib
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol, runtime_checkable
 
 from colossumo_ros.code.plugins import load_class, users_traceback
@@ -44,34 +45,32 @@ class Script:
         self._plexe = PlexeImport()
         self._time = session.clock.begin
         self._scenario: Any = None
-
-        def start(traci: Any) -> None:
-            assert settings.script
+        assert settings.script
+        with self._running() as traci:
             cls: Any = load_class(settings.script, Scenario)
             _seed_global_generators(settings.seed)
             self._scenario = cls(
                 traci, self._plexe.api(), session.gui, to_json(settings.parameters)
             )
 
-        self._run(start)
-
     def step(self, step: int) -> None:
-        def call(_: Any) -> None:
+        self._time = self._session.clock.time(step)
+        with self._running():
             self._traci.listeners.manageStepListeners(0)
             self._scenario.step(step - 1)  # ColosSUMO counts from 0
 
-        self._time = self._session.clock.time(step)
-        self._run(call)
-
     def finish(self) -> None:
         if hasattr(self._scenario, "finish"):
-            self._run(lambda _: self._scenario.finish())
+            with self._running():
+                self._scenario.finish()
         self._cars.finish()
 
-    def _run(self, call: Callable[[Any], object]) -> None:
+    @contextlib.contextmanager
+    def _running(self) -> Iterator[Any]:
+        """Lends `traci` to the user's code in the block, and reports that code's errors."""
         try:
             with self._traci as traci, self._plexe:
-                call(traci)
+                yield traci
         except PlexeMissing as error:
             raise InputError(f"the script uses Plexe, but {error}") from None
         except InputError:

@@ -86,11 +86,9 @@ class ScriptedCars:
             self._controllers[car] = self._control(car).controller
             if car not in self._own:
                 self._set_up(car, step)
-        if self._changed:
-            ready = self._changed & self._cars.keys()  # the others are still waiting to enter
-            self._changed -= ready
-            for car in sorted(ready):
-                self._follow_controller(car)
+        for car in sorted(self._changed & self._cars.keys()):  # the others are waiting to enter
+            self._changed.remove(car)
+            self._follow_controller(car)
         if step == self._next_speed and self._members[0] in self._cars:
             self._cruise(self._members[0], self._speeds[0])
             self._speeds.reverse()
