@@ -54,7 +54,7 @@ def folders_written(inputs: SumoInputs) -> Iterator[Path]:
 
 
 def portable_config(inputs: SumoInputs) -> bytes | None:
-    """Returns the config with relative names for its inputs, or None if it has no others."""
+    """Returns the config with its inputs' names made relative, or None if they all are."""
     if not inputs.config:
         return None
     names = [

@@ -36,10 +36,10 @@ def pool_for(scenario: Scenario, nodes: Sequence[Node], test: bool) -> Pool:
     essential += [n for n, s in scenario.roadside.items() if test or s.application != EXTERNAL]
     essential += [n for n, s in scenario.servers.items() if test or s.application != EXTERNAL]
     pool = Pool(nodes, essential)
-    if not (scenario.traffic or scenario.pedestrians or scenario.equipped or scenario.script):
-        for vehicle in sorted(pool.kept.keys() - set(essential)):
-            hint = suggestion(vehicle, essential)
-            raise InputError(f"a node is pinned to '{vehicle}', which is no vehicle; {hint}")
+    more_may_come = scenario.traffic or scenario.pedestrians or scenario.equipped or scenario.script
+    if not more_may_come and (unknown := sorted(pool.kept.keys() - set(essential))):
+        hint = suggestion(unknown[0], essential)
+        raise InputError(f"a node is pinned to '{unknown[0]}', which is no vehicle; {hint}")
     return pool
 
 
