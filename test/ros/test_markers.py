@@ -16,7 +16,7 @@ from colossumo_ros.scenario.loading import load_scenario
 from colossumo_ros.simulation.barrier import LocalHost, in_turn
 from colossumo_ros.simulation.engine import Engine
 from colossumo_ros.simulation.options import Options
-from support import thorough
+from support import FREEWAY, thorough, write
 
 POINTS_IN = {
     Marker.LINE_LIST: 2,
@@ -176,6 +176,28 @@ def test_the_picture_holds_what_the_scenario_is_about(scene, name, steps, cars):
     looked_at = scene(name)
     looked_at.after(steps)
     assert cars <= looked_at.in_picture()
+
+
+def test_a_scripts_platoon_is_shown_once_it_has_entered(scene, tmp_path):
+    script = """
+        class Late:
+            def __init__(self, traci, *_):
+                self.traci = traci
+                traci.route.add("east", [traci.edge.getIDList()[-1]])
+
+            def step(self, step):
+                if step == 1:
+                    self.traci.vehicle.add("p.0", "east", "platooning", departPos=100)
+    """
+    types = '<routes><vType id="platooning" carFollowModel="CC" lanesCount="4"/></routes>'
+    write(tmp_path / "late.py", script)
+    write(tmp_path / "types.rou.xml", types)
+    options = f'<net-file value="{FREEWAY}"/><route-files value="types.rou.xml"/>'
+    write(tmp_path / "road.sumocfg", f"<configuration>{options}</configuration>")
+    keys = {"sumo": {"config": "road.sumocfg"}, "script": "late.py:Late", "time": 1}
+    scripted = scene(keys | {"parameters": {"platoon_formation": ["p.0"]}})
+    assert "cars" not in scripted.after(0) and "cars" not in scripted.after(1)
+    assert len(scripted.after(5)["cars"]) == 1 and scripted.in_picture() == {"p.0"}
 
 
 def test_labels_keep_apart_and_braking_cars_show_lights_at_their_rear(scene):

@@ -62,9 +62,9 @@ class Subject:
     def _first_road(self) -> Pose:
         """Returns where to look while the road is empty."""
         roads = self._view.roads
-        if self._platoons:
-            first = self._platoons[0]
-            return Pose(*roads.pose(f"{first.edges[0]}_{first.lane}", first.positions[0]))
+        for platoon in self._platoons:
+            if platoon.positions:  # A script's platoon has none, since the script places its cars.
+                return Pose(*roads.pose(f"{platoon.edges[0]}_{platoon.lane}", platoon.positions[0]))
         return self._on_edge(max(roads.car_lanes, key=roads.length))
 
     def _on_edge(self, edge: str) -> Pose:
@@ -81,9 +81,10 @@ def fleet_to_draw(simulation: Engine) -> Fleet:
     columns = fleet.id, fleet.x, fleet.y, fleet.yaw, fleet.speed, fleet.length, fleet.width
     rows = list(zip(*columns, strict=True))
     for platoon in view.platoons:
+        if platoon.settings.depart or not platoon.positions:
+            continue
         lane = f"{platoon.edges[0]}_{platoon.lane}"
         for car, position, kind in zip(platoon.cars, platoon.positions, platoon.types, strict=True):
-            if not platoon.settings.depart:
-                x, y, yaw = view.roads.pose(lane, position)
-                rows.append((car, x, y, yaw, platoon.speed, kind.length, kind.width))
+            x, y, yaw = view.roads.pose(lane, position)
+            rows.append((car, x, y, yaw, platoon.speed, kind.length, kind.width))
     return Fleet(fleet.time, *map(list, zip(*rows, strict=True)))
