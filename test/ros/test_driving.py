@@ -5,7 +5,7 @@ import math
 import struct
 
 import pytest
-from colossumo_msgs.msg import Fleet
+from colossumo_msgs.msg import Fleet, Transmissions
 from geometry_msgs.msg import Twist, Vector3
 from nav_msgs.msg import Odometry, Path
 from sensor_msgs.msg import PointCloud2, Range
@@ -77,3 +77,14 @@ def test_a_paused_run_shows_each_new_subscriber_its_state_and_says_what_commands
     follower, leader = (probe.api(car, "set_cruise_speed", 20) for car in ("p.1", "p.0"))
     assert not follower.success and "path, follows the car in front" in follower.error
     assert (leader.success, leader.outcome) == (True, "it acts from the next step")
+
+
+def test_a_node_that_sends_as_the_only_unadvertised_car_can_read_it_too(probe, paused):
+    paused({"time": 600, "platoons.p.size": 3, "platoons.p.copies": 11})  # one more than 32 cars
+    probe.step(1)
+    probe.until(lambda: "/vehicles/p9_1/odom" in probe.topics())
+    assert "/vehicles/p9_2/odom" not in probe.topics()
+    outbox = probe.node.create_publisher(Transmissions, "vehicles/p9_2/v2x/tx", 10)
+    probe.until(outbox.get_subscription_count)
+    poses = probe.collect(Odometry, "vehicles/p9_2/odom")
+    assert probe.until(lambda: poses)[0].child_frame_id == "p9_2/base_link"

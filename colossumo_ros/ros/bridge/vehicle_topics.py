@@ -106,11 +106,10 @@ class VehicleTopics:
         for subscriptions in self._subscriptions.values():
             for vehicle in subscriptions.keys() - present:
                 self._node.destroy_subscription(subscriptions.pop(vehicle))
-        if len(self._subscriptions[_TX]) < len(present):
-            vehicles = {self._names[vehicle]: vehicle for vehicle in sorted(present)}
-            for name, _ in self._node.get_topic_names_and_types():
-                if (asked := self._pattern.fullmatch(name)) and asked[1] in vehicles:
-                    self._open(vehicles[asked[1]], asked[2])
+        vehicles = {self._names[vehicle]: vehicle for vehicle in sorted(present)}
+        for name, _ in self._node.get_topic_names_and_types():
+            if (asked := self._pattern.fullmatch(name)) and asked[1] in vehicles:
+                self._open(vehicles[asked[1]], asked[2])
         self.look()
 
     def publish(self) -> None:
