@@ -1,13 +1,11 @@
 """What a run shows in the terminal: its progress, then its summary."""
 
-import sys
 import textwrap
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from colossumo_ros.cli.messages import say
+from colossumo_ros.cli.messages import ProgressLine, say, wipe_progress
 from colossumo_ros.monitors.catalogue import FIGURES, INCIDENTS
 from colossumo_ros.results.summary import NodesSummary, Summary
 from colossumo_ros.results.text import shown
@@ -17,20 +15,18 @@ EXIT_STATUS = {"completed": 0, "stopped": 0, "interrupted": 130}
 
 
 class Progress(Attachment):
-    """One line that is redrawn on a terminal, and a line every few seconds in a log."""
+    """Shows how far a run has come, and remembers its folder."""
 
     folder: Path
 
     def on_start(self, run: Run) -> None:
         assert run.simulation.folder
         self.folder = run.simulation.folder
-        self._terminal = sys.stderr.isatty()
-        self._next = 0.0
+        self._line = ProgressLine()
 
     def on_tick(self, run: Run) -> None:
-        if time.monotonic() < self._next or not (run.simulation.step or run.paused):
+        if not self._line.due or not (run.simulation.step or run.paused):
             return
-        self._next = time.monotonic() + (0.1 if self._terminal else 5)
         simulation = run.simulation
         done = simulation.time - simulation.clock.begin
         line = f"{done:.1f} s"
@@ -42,12 +38,10 @@ class Progress(Attachment):
             line += ", paused"
         elif factor := run.real_time_factor:
             line += f", {factor:.3g}x real time"
-        sys.stderr.write(f"\r\x1b[K{line}" if self._terminal else f"{line}\n")
-        sys.stderr.flush()
+        self._line.show(line)
 
     def on_end(self, run: Run) -> None:
-        if self._terminal:
-            sys.stderr.write("\r\x1b[K")
+        wipe_progress()
 
 
 def print_summary(name: str, summary: Summary, folder: Path) -> None:

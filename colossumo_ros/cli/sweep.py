@@ -1,7 +1,6 @@
 """colossumo sweep: runs a scenario with many settings and seeds, and reports on them."""
 
 import argparse
-import sys
 import time
 from datetime import timedelta
 from functools import partial
@@ -13,7 +12,7 @@ from colossumo_ros.cli.arguments import (
     between,
     scenario_changes,
 )
-from colossumo_ros.cli.messages import say, warn
+from colossumo_ros.cli.messages import ProgressLine, say, warn, wipe_progress
 from colossumo_ros.cli.report import draw_afterwards
 from colossumo_ros.core.errors import RunError
 from colossumo_ros.results.summary import VALID
@@ -73,33 +72,31 @@ def _warn_of_an_old_report(folder: Path) -> None:
 
 
 class _Progress:
-    """Shows progress: one line that is redrawn on a terminal, or a line every 5 s in a log."""
-
     def __init__(self, total: int, folder: Path) -> None:
         self._total, self._folder = total, folder
         self._earlier: int | None = None
-        self._start = self._next = time.monotonic()
+        self._start = time.monotonic()
+        self._line = ProgressLine()
 
     def show(self, summaries: Summaries) -> None:
-        now, done, terminal = time.monotonic(), len(summaries), sys.stderr.isatty()
+        done = len(summaries)
         if self._earlier is None:
             self._earlier = done
             kept = f", {done} kept" if done else ""
             say(f"{counted(self._total - done, 'run')} to go in {self._folder}{kept}")
-        if now < self._next:
+        if not self._line.due:
             return
-        self._next = now + (0.1 if terminal else 5)
         line = f"[{'#' * (20 * done // self._total):<20}] {done} of {self._total} runs"
         if failed := [summary["status"] for summary in summaries.values()].count("failed"):
             line += f", {failed} failed"
         if done > self._earlier:
-            left = (now - self._start) / (done - self._earlier) * (self._total - done)
+            left = (time.monotonic() - self._start) / (done - self._earlier) * (self._total - done)
             line += f", {timedelta(seconds=round(left))} left"
-        sys.stderr.write(f"\r\x1b[K{line}" if terminal else f"{line}\n")
-        sys.stderr.flush()
+        self._line.show(line)
 
 
 def _conclude(folder: Path, findings: Findings, report: bool) -> int:
+    wipe_progress()
     print(*outline(findings), sep="\n")
     print(f"Results: {folder}", flush=True)
     if report:

@@ -1,6 +1,8 @@
 """`colossumo run`, as a user types it."""
 
+import contextlib
 import hashlib
+import os
 import signal
 import subprocess
 import sys
@@ -132,3 +134,18 @@ def test_a_killed_host_is_named(running):
     assert "host_0 was killed by signal 9" in process.stderr.read()
     assert results.summary["status"] == "failed"
     assert gone(children)
+
+
+@pytest.mark.parametrize(("command", "first"), [("run", "freeway: "), ("sweep", "all runs ")])
+def test_on_a_terminal_the_outcome_takes_the_place_of_the_progress_line(start, command, first):
+    screen, terminal = os.openpty()
+    flags = ["--no-ros"] if command == "run" else []
+    words = [command, "freeway", "--time", 5, "--no-report", *flags]
+    assert start(*words, stdout=terminal, stderr=terminal).wait(120) == 0
+    os.close(terminal)
+    written = b""
+    with contextlib.suppress(OSError), os.fdopen(screen, "rb", buffering=0) as stream:
+        while chunk := stream.read(4096):
+            written += chunk
+    lines = [line.rpartition("\r\x1b[K")[2] for line in written.decode().split("\r\n")]
+    assert b"\r\x1b[K[" in written and any(line.startswith(first) for line in lines), lines
