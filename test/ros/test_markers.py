@@ -53,7 +53,7 @@ class Scene:
         options = Options(out=folder, on_warning=lambda _: None)
         self.simulation = Engine(load_scenario(name, changes), options, in_turn([LocalHost()]))
         self.simulation.__enter__()
-        self.traffic = TrafficMarkers(self.simulation)
+        self.traffic = TrafficMarkers(self.simulation, tf=True)
         self.subject = Subject(self.simulation)
 
     def after(self, steps):

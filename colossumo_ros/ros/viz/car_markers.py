@@ -1,7 +1,7 @@
 """Draws cars. Those near the camera get windows, wheels and lights, and the rest are boxes."""
 
 import cmath
-from collections.abc import Sequence
+from collections.abc import Container, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -57,14 +57,14 @@ class CarMarkers:
         self._brake_lights = marker("brake_lights", 0, spheres, (0.8,) * 3, BRAKE_LIGHT)
         self._lamps = marker("controllers", 0, spheres, (0.6,) * 3)
 
-    def draw(self, bodies: Sequence[Body], near: set[int]) -> list[Any]:
-        """Draws all bodies, and in detail those whose indices are in `near`."""
-        for number, box in enumerate(self._boxes["cars"].take(len(bodies))):
-            body = bodies[number]
-            top = body.waist if number in near else body.height
-            _fit(box, body, (0.0, body.length), (_CLEARANCE, top), body.paint)
-        detailed = [bodies[number] for number in sorted(near)]
-        windows, roofs = (self._boxes[layer].take(len(near)) for layer in ("windows", "roofs"))
+    def draw(self, bodies: Mapping[str, Body], near: Container[str]) -> list[Any]:
+        """Draws all bodies, and in detail those whose names are in `near`."""
+        hulls = self._boxes["cars"].take(len(bodies))
+        for (name, body), hull in zip(bodies.items(), hulls, strict=True):
+            top = body.waist if name in near else body.height
+            _fit(hull, body, (0.0, body.length), (_CLEARANCE, top), body.paint)
+        detailed = [body for name, body in bodies.items() if name in near]
+        windows, roofs = (self._boxes[layer].take(len(detailed)) for layer in ("windows", "roofs"))
         for body, glass, roof in zip(detailed, windows, roofs, strict=True):
             _fit(glass, body, body.cabin, (body.waist, body.height - _ROOF), _GLASS, 0.9)
             if body.length > _LONGEST_CAR:  # the load, behind the cab
@@ -72,7 +72,7 @@ class CarMarkers:
             else:
                 _fit(roof, body, body.cabin, (body.height - _ROOF, body.height), body.paint, 0.9)
         self._draw_lights(detailed)
-        lamps = [body for body in bodies if body.lamp]
+        lamps = [body for body in bodies.values() if body.lamp]
         points = [body.point(sum(body.cabin) / 2, 0, body.height + 0.1) for body in lamps]
         with_points(self._lamps, points).colors = [body.lamp for body in lamps]
         boxes = [box for slots in self._boxes.values() for box in slots.markers]

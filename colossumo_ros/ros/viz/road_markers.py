@@ -54,8 +54,8 @@ class _Line:
     """A lane's centre line, in segments of `longest` metres at most."""
 
     def __init__(self, shape: Any, longest: float) -> None:
-        line = [complex(*shape[0][:2])]
-        for x, y, *_ in shape[1:]:
+        line = [complex(*shape[0])]
+        for x, y in shape[1:]:
             start, along = line[-1], complex(x, y) - line[-1]
             pieces = math.ceil(abs(along) / longest)
             line += [start + along * (piece + 1) / pieces for piece in range(pieces)]

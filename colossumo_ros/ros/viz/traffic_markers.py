@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker
 
 from colossumo_ros.core.packets import DIRECT, Link
@@ -16,7 +15,7 @@ from colossumo_ros.ros.viz.car_markers import Body, CarMarkers
 from colossumo_ros.ros.viz.jammer_markers import JammerMarkers
 from colossumo_ros.ros.viz.labels import Label, Labels
 from colossumo_ros.ros.viz.legend import Legend
-from colossumo_ros.ros.viz.markers import WHITE, Xyz, marker, put, with_points
+from colossumo_ros.ros.viz.markers import WHITE, Xyz, as_points, marker, put, with_points
 from colossumo_ros.ros.viz.people_markers import HEIGHT, PeopleMarkers
 from colossumo_ros.sensing.sensor import kind_by_size
 from colossumo_ros.simulation.engine import Engine
@@ -31,7 +30,7 @@ _ARC = [(share / 4, math.sin(math.pi * share / 4)) for share in (0, 1, 1, 2, 2, 
 
 
 class TrafficMarkers:
-    def __init__(self, simulation: Engine, tf: bool = True) -> None:
+    def __init__(self, simulation: Engine, tf: bool) -> None:
         self._simulation = simulation
         self._view = view = simulation.view
         self._leaders = {car: platoon.cars[0] for platoon in view.platoons for car in platoon.cars}
@@ -58,35 +57,29 @@ class TrafficMarkers:
     def draw(self, fleet: Fleet, focus: Pose, title: str) -> list[Any]:
         """Draws the fleet, with details, labels and links around `focus`."""
         stations, centre = self._view.stations, complex(focus.x, focus.y)
-        rows = [row for row, vehicle in enumerate(fleet.id) if vehicle not in stations]
-        names, bodies = [fleet.id[row] for row in rows], [self._body(fleet, row) for row in rows]
-        near = heapq.nsmallest(
-            _NEAREST, range(len(rows)), key=lambda number: abs(bodies[number].front - centre)
-        )
+        rows = {name: row for row, name in enumerate(fleet.id) if name not in stations}
+        bodies = {name: self._body(fleet, row) for name, row in rows.items()}
+        near = heapq.nsmallest(_NEAREST, bodies, key=lambda name: abs(bodies[name].front - centre))
         tops = {name: (x, y, _MAST_HEIGHT) for name, (x, y) in stations.items()}
         jammers, labels = self._jammers.draw(fleet.time)
         labels += [Label([name], top, 0.3) for name, top in tops.items()]
-        any_radio = any(self._has_radio(names[number]) for number in near)
+        any_radio = any(map(self._has_radio, near))
         others = []  # with no label, but not to be covered by one
-        for number in near:
-            name, body = names[number], bodies[number]
+        for name in near:
+            body = bodies[name]
             middle = body.at(body.length / 2)
             tops[name] = middle.real, middle.imag, body.height
             if self._has_radio(name) or not any_radio:
-                lines = self._lines(name, fleet.speed[rows[number]])
+                lines = self._lines(name, fleet.speed[rows[name]])
                 labels.append(Label(lines, tops[name], body.length / 3))
             else:
                 others.append(Label([], tops[name], body.length / 3))
         self._draw_links(tops)
-        legend = self._legend.draw(title, self._entries([names[number] for number in near]))
-        cars = [number for number, body in enumerate(bodies) if _kind(body) == "vehicle"]
-        detailed = set(near)
+        legend = self._legend.draw(title, self._entries(near))
+        cars = {name: body for name, body in bodies.items() if _kind(body) == "vehicle"}
         return [
-            *self._cars.draw(
-                [bodies[number] for number in cars],
-                {place for place, number in enumerate(cars) if number in detailed},
-            ),
-            *self._people.draw([body for body in bodies if _kind(body) != "vehicle"]),
+            *self._cars.draw(cars, set(near)),
+            *self._people.draw([body for name, body in bodies.items() if name not in cars]),
             *self._labels.draw(labels + others, Camera(focus), self._legend.box),
             *legend,
             *self._stations,
@@ -179,7 +172,7 @@ def _arc(sender: Xyz, receiver: Xyz) -> list[Any]:
     bow = along * 1j * min(0.12, 12 / (abs(along) or 1))
     spots = [(start + along * share + bow * rise, share) for share, rise in _ARC]
     climb = receiver[2] - sender[2]
-    return [Point(x=p.real, y=p.imag, z=sender[2] + climb * share) for p, share in spots]
+    return as_points((p.real, p.imag, sender[2] + climb * share) for p, share in spots)
 
 
 def _station(number: int, x: float, y: float) -> Any:

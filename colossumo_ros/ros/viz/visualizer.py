@@ -39,7 +39,7 @@ class Visualizer:
         node.declare_parameter("follow", follow, described)
         self._road = RoadTopic(node, bag)
         self._markers = LazyPublisher(node.create_publisher(MarkerArray, "markers", qos.STATE), bag)
-        self._said: set[str] = set()
+        self._missed: set[str] = set()  # what the camera could not follow, and has said so
 
     def begin(self, simulation: Engine) -> None:
         self._simulation = simulation
@@ -56,7 +56,8 @@ class Visualizer:
     def on_step(self) -> None:
         self.note(self._simulation.links)
         recorded = self._markers.bag is not None
-        if self._simulation.sampled if recorded else time.monotonic() >= self._next_frame:
+        due = self._simulation.sampled if recorded else time.monotonic() >= self._next_frame
+        if due:
             self._draw("")
             self._show(news=True)
 
@@ -95,7 +96,7 @@ class Visualizer:
         if self._tf:
             send(self._tf, frames.TFMessage(transforms=[camera]))
         elif self.watched:
-            self._say_once(NO_TF)
+            self._node.get_logger().warning(NO_TF, once=True)
         # A window may still show an earlier run.
         if self._markers.subscribers > self._watchers:
             markers = [_CLEAR, *markers]
@@ -107,16 +108,11 @@ class Visualizer:
         choices = self._node.get_parameter("follow").value, simulation.scenario.follow
         asked = next((str(choice) for choice in choices if choice not in ("", None)), "")
         absent = asked and simulation.step and asked not in fleet.id and not subject.is_edge(asked)
-        if absent and asked not in self._said:
-            hint = suggestion(asked, fleet.id)
-            self._say_once(f"the camera cannot follow '{asked}' while it is off the road; {hint}")
-            self._said.add(asked)
+        if absent and asked not in self._missed:
+            self._missed.add(asked)
+            text = f"the camera cannot follow '{asked}' while it is off the road"
+            self._node.get_logger().warning(f"{text}; {suggestion(asked, fleet.id)}")
         return asked
-
-    def _say_once(self, text: str) -> None:
-        if text not in self._said:
-            self._said.add(text)
-            self._node.get_logger().warning(text)
 
     def _ensure_painters(self) -> tuple[TrafficMarkers, SignalMarker, Subject]:
         """Returns the painters, which are made only once someone watches."""
