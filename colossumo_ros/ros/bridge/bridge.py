@@ -61,7 +61,7 @@ class Bridge(Attachment):
         self.diagnostics.checks["v2x/tx"] = lambda: self._vehicles.postbox.status()
         for participant in participants:
             participant.on_wait = self.diagnostics.on_wait
-        self._wanted = self._end_is_kept = False
+        self._end_is_kept = False
         self._next_look = self._next_survey = 0.0
 
     def on_start(self, run: Run) -> None:
@@ -93,20 +93,18 @@ class Bridge(Attachment):
             vehicles.welcome()
         if vehicles.postbox.waiting:
             vehicles.postbox.send()
-        if vehicles.speed_commands.wanted:
-            vehicles.speed_commands.apply()
-        if self._wanted:
-            self._publish()
+        vehicles.speed_commands.apply()
+        self._publish()
         if vehicles.wanted:
             vehicles.publish()
         if self.visualizer.wanted:
             self.visualizer.on_step()
-        if run.paused:
-            self.control.on_step()
+        self.control.on_step()
 
     def on_tick(self, run: Run) -> None:
         self._member.drain()
-        self._wanted = any([lazy.look() for lazy in self._topics])  # noqa: C419 - all look
+        for topic in self._topics:
+            topic.look()
         now, ended = time.monotonic(), self.control.ended
         still = ended or (run.paused and not run.steps_allowed)
         if now >= self._next_survey:

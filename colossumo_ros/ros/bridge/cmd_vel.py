@@ -13,7 +13,7 @@ class SpeedCommands:
     """Holds each car's latest cmd_vel for `timeout()` simulated seconds."""
 
     def __init__(self, simulation: Engine, timeout: Callable[[], float]) -> None:
-        self.wanted: dict[str, tuple[float, int]] = {}  # each car's speed, and until which step
+        self._wanted: dict[str, tuple[float, int]] = {}  # each car's speed, and until which step
         self._simulation = simulation
         self._timeout = timeout
 
@@ -26,15 +26,15 @@ class SpeedCommands:
             simulation.log.warn(f"{text}, and may be {_FASTEST:g} at most", "cmd_vel")
             return
         until = simulation.step + max(simulation.clock.steps(self._timeout()), 1)
-        self.wanted[vehicle] = max(speed, 0.0), until  # SUMO's cars have no reverse gear
+        self._wanted[vehicle] = max(speed, 0.0), until  # SUMO's cars have no reverse gear
         self.apply()
 
     def apply(self) -> None:
-        """Gives each car its speed, or ends it on time-out. Call it after each step if `wanted`."""
+        """Gives each car its speed, or ends it on time-out. Call it after each step."""
         simulation = self._simulation
-        for vehicle, (speed, until) in list(self.wanted.items()):
+        for vehicle, (speed, until) in list(self._wanted.items()):
             timed_out = simulation.step >= until
             if timed_out:
-                del self.wanted[vehicle]
+                del self._wanted[vehicle]
             if vehicle in simulation.view.cars:
                 simulation.outside.override_speed(vehicle, None if timed_out else speed)

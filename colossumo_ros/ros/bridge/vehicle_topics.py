@@ -75,8 +75,9 @@ class VehicleTopics:
         for arrival in self._simulation.arrivals[: self._places_left]:
             self._places_left -= 1
             self.advertise(arrival.vehicle)
-            for topic in () if arrival.kind == "server" else _RECORDED:
-                self._publishers[topic][arrival.vehicle].bag = self._bag
+            if arrival.kind != "server":
+                for topic in _RECORDED:
+                    self._publishers[topic][arrival.vehicle].bag = self._bag
         self.look()
 
     def advertise(self, vehicle: str) -> None:
@@ -145,8 +146,10 @@ class VehicleTopics:
         publishers: dict[str, LazyPublisher],
         send: Callable[[LazyPublisher, Any], None],
     ) -> None:
+        if not publishers:
+            return
         build = getattr(self._messages, topic)
-        for row, vehicle in enumerate(self._simulation.fleet().id if publishers else ()):
+        for row, vehicle in enumerate(self._simulation.fleet().id):
             if vehicle in publishers:
                 send(publishers[vehicle], build(row))
 
