@@ -57,11 +57,11 @@ def wait_for_bridge(key: int | None) -> None:
     Local discovery calls on only the first 32 processes that join a domain. With the bridge among
     those, any number of hosts find it.
     """
+    if key is None or by_hand(key):
+        return
     deadline = time.monotonic() + _LONGEST_WAIT
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as caller:
-        while key and not by_hand(key) and caller.connect_ex(_address(key)):
-            if time.monotonic() > deadline:
-                return
+        while caller.connect_ex(_address(key)) and time.monotonic() <= deadline:
             time.sleep(0.01)
 
 

@@ -48,8 +48,9 @@ class Runs:
         names, relay = Names(), wiring.relay
         self._parameters = declare(node, wiring.parameters)
         self._hosts = [VehicleHost(name, member, node, names, key) for name in wiring.hosts]
-        for host in self._hosts if processes else ():
-            host.fate = partial(how_it_ended, processes[host.name])
+        for host in self._hosts:
+            if host.name in processes:
+                host.fate = partial(how_it_ended, processes[host.name])
         self._external = ExternalParticipant(member, node, names) if external else None
         self._participants = [*self._hosts, *filter(None, [self._external])]
         self._bridge = bridge = Bridge(member, node, self._parameters, names, self._participants)

@@ -44,7 +44,7 @@ class RemoteParticipant:
         self._run = next(self._runs)
         self._answer: Any = None
         self._answered = 0, 0.0  # the latest step and time whose answer came on the topic
-        self._clock = Clock(1)
+        self._setup = Setup(Clock(step_ms=1))  # until a vehicle arrives
         self.between_steps = False
         self._doubled = False
         self._inputs = node.create_publisher(msg.StepInput, f"lockstep/{name}/input", LOCKSTEP)
@@ -63,14 +63,17 @@ class RemoteParticipant:
     def offer(self, given: StepInput) -> None:
         self.given, self._answer = given, None
         if given.arrivals:
-            self._clock = given.arrivals[0].setup.clock
+            self._setup = given.arrivals[0].setup
         self._send(given)
 
     def collect(self) -> StepOutput:
         self._wait()
         if self._doubled:
             raise RunError(f"two nodes answer on {self._outputs.topic_name}; end one of them")
-        return self._read()
+        try:
+            return self._read()
+        except ValueError as error:
+            raise RunError(f"{self.name} sent a bad answer {self.when}: {error}") from None
 
     def dismiss(self) -> None:
         self.offer(StepInput(self.given.step + 1, self.given.time, last=True))
@@ -93,20 +96,17 @@ class RemoteParticipant:
         self._member.spin(_POLL)
 
     def _read(self) -> StepOutput:
-        try:
-            return output_from(self._answer, self.given.time, self._clock.step_ms)
-        except ValueError as error:
-            raise RunError(f"{self.name} sent a bad answer {self.when}: {error}") from None
+        """Returns the answer that has come, or raises ValueError if it is bad."""
+        return output_from(self._answer, self.given.time, self._setup.clock.step_ms)
 
     def _hear(self, message: Any) -> None:
         if message.run not in (self._run, 0):
             return
-        given = self.given
-        between = message.time > self._clock.time(message.step)
+        between = message.time > self._setup.clock.time(message.step)
         answers = message.step, message.time if between else 0.0
         if message.step and answers <= self._answered:
             self._doubled = True
-        elif message.step == given.step:
+        elif message.step == self.given.step:
             self._answer, self._answered = message, answers
             self.between_steps |= message.between_steps
 
@@ -206,16 +206,11 @@ class ExternalParticipant(RemoteParticipant):
     def __init__(self, member: Member, node: Any, names: Names) -> None:
         super().__init__(EXTERNAL, member, node, names, new_key(owns_hosts=False))
         self._kinds: dict[str, Kind] = {}
-        self._setup = Setup(Clock(step_ms=1))  # until a vehicle arrives
 
-    def collect(self) -> StepOutput:
-        output = super().collect()
-        for arrival in self.given.arrivals:
-            self._kinds[arrival.vehicle], self._setup = arrival.kind, arrival.setup
-        try:
-            check_output(output, self._kinds, self._setup)
-        except ValueError as error:
-            raise RunError(f"{self.name} sent a bad answer {self.when}: {error}") from None
+    def _read(self) -> StepOutput:
+        output = super()._read()
+        self._kinds |= {arrival.vehicle: arrival.kind for arrival in self.given.arrivals}
+        check_output(output, self._kinds, self._setup)
         for vehicle in self.given.departures:
             del self._kinds[vehicle]
         return output
