@@ -4,17 +4,18 @@ import argparse
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from colossumo_ros.cli.messages import warn
+from colossumo_ros.colosseum.export import numbering
+from colossumo_ros.colosseum.export.rf_scenario import BASE_LOSS, WEAKEST, export
+from colossumo_ros.colosseum.relay.nodes import Node, load_all_nodes
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.core.exchange import EXTERNAL
-from colossumo_ros.system.interrupts import uninterrupted
-
-if TYPE_CHECKING:
-    from colossumo_ros.colosseum.relay.nodes import Node
-    from colossumo_ros.results.reading import RunResults
-    from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.radio.technologies.registry import technology_of
+from colossumo_ros.results.reading import RunResults, caveats
+from colossumo_ros.scenario.schema import Scenario
+from colossumo_ros.scenario.validation import validated
+from colossumo_ros.studies.veremi import export_veremi
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,8 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from colossumo_ros.results.reading import RunResults, caveats
-
     interval, offset, out = arguments.interval, arguments.offset, arguments.out or arguments.folder
     if not 0.001 <= interval <= 3600 or abs(interval * 1000 - round(interval * 1000)) > 1e-6:
         raise InputError("--interval is a whole number of milliseconds, from 0.001 to 3600 s")
@@ -47,13 +46,6 @@ def main(arguments: argparse.Namespace) -> int:
         raise InputError(f"the run in {results.folder} has not finished")
     if arguments.format == "veremi":
         return _as_veremi(results, arguments)
-    with uninterrupted:  # Numba, half imported, turns an interrupt into other errors
-        from colossumo_ros.colosseum.export import numbering
-        from colossumo_ros.colosseum.export.rf_scenario import BASE_LOSS, WEAKEST, export
-        from colossumo_ros.colosseum.relay.nodes import load_all_nodes
-        from colossumo_ros.scenario.schema import Scenario
-        from colossumo_ros.scenario.validation import validated
-
     scenario = validated(results.run["scenario"], Scenario, str(results.folder / "run.json"))
     nodes = load_all_nodes(arguments.nodes) if arguments.nodes else []
     if nodes and EXTERNAL in scenario.applications:
@@ -65,9 +57,8 @@ def main(arguments: argparse.Namespace) -> int:
     else:
         rows = numbering.as_in_a_plain_kit(results, scenario)
     made = export(results, scenario.v2x, rows, out, interval, offset)
-    for text in [*caveats(results), *_left_out(scenario, interval)]:
-        warn(text)
-    for text in _doubts(made["vehicles"], nodes, bool(arguments.vehicles)):
+    doubts = _doubts(made["vehicles"], nodes, bool(arguments.vehicles))
+    for text in [*caveats(results), *_left_out(scenario, interval), *doubts]:
         warn(text)
     print(f"{len(made['nodes'])} nodes for {made['duration']} s, with {made['offset']:+g} dB added")
     print(f"  too strong, so held at 0 dB   {made['too_strong']:,} of {made['links']:,} gains")
@@ -82,10 +73,7 @@ def main(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _as_veremi(results: "RunResults", arguments: argparse.Namespace) -> int:
-    from colossumo_ros.results.reading import caveats
-    from colossumo_ros.studies.veremi import export_veremi
-
+def _as_veremi(results: RunResults, arguments: argparse.Namespace) -> int:
     if arguments.nodes or arguments.vehicles or arguments.offset or arguments.interval != 0.1:
         raise InputError("--format veremi takes no flag but --out")
     out = arguments.out or results.folder / "veremi"
@@ -96,7 +84,7 @@ def _as_veremi(results: "RunResults", arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _doubts(vehicles: list[list[str]], nodes: Sequence["Node"], chosen: bool) -> Iterator[str]:
+def _doubts(vehicles: list[list[str]], nodes: Sequence[Node], chosen: bool) -> Iterator[str]:
     """Yields a warning for each way in which a kit's nodes may not get these rows' channels."""
     if not nodes:
         pins = "each of these vehicles, in order" if chosen else "no vehicle"
@@ -113,10 +101,8 @@ def _doubts(vehicles: list[list[str]], nodes: Sequence["Node"], chosen: bool) ->
         )
 
 
-def _left_out(scenario: "Scenario", interval: float) -> Iterator[str]:
+def _left_out(scenario: Scenario, interval: float) -> Iterator[str]:
     """Yields a warning for each way in which the gains differ from the run's channel."""
-    from colossumo_ros.radio.technologies.registry import technology_of
-
     v2x, rate = technology_of(scenario.v2x).settings, scenario.sample_rate
     if not v2x.at_packet_level:
         yield "the run was not at packet level, so these gains are not what decided its packets"
