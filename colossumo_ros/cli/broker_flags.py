@@ -74,10 +74,12 @@ def add_code_flags(parser: argparse.ArgumentParser, what: str = "let the node lo
 
 def wants_broker(arguments: argparse.Namespace) -> bool:
     """Whether --broker was given. Raises InputError for a flag that is useless without it."""
-    for name in _NEED_A_BROKER if arguments.broker is None else ():
+    if arguments.broker is not None:
+        return True
+    for name in _NEED_A_BROKER:
         if getattr(arguments, name, None):
             raise InputError(f"--{name.replace('_', '-')} needs --broker")
-    return arguments.broker is not None
+    return False
 
 
 def broker_from(arguments: argparse.Namespace) -> "Broker":

@@ -2,10 +2,10 @@
 
 import argparse
 import importlib
-import sys
 from collections.abc import Sequence
 from types import ModuleType
 
+from colossumo_ros.cli.messages import say
 from colossumo_ros.core.errors import InputError, RunError
 from colossumo_ros.core.version import VERSION
 from colossumo_ros.system.garbage import never_collected
@@ -33,7 +33,7 @@ def main(arguments: Sequence[str]) -> int:
     try:
         return _dispatch(arguments)
     except (InputError, RunError, OSError) as error:
-        print(f"colossumo: {error}", file=sys.stderr)
+        say(str(error))
         return 2 if isinstance(error, InputError) else 1
 
 

@@ -37,7 +37,7 @@ def main(arguments: argparse.Namespace) -> int:
         print(f"problem: {problem}")
     if not problems:
         print("No problem was found.")
-    return int(bool(problems))
+    return 1 if problems else 0
 
 
 def _check_broker(arguments: argparse.Namespace) -> Iterator[str]:
@@ -58,10 +58,11 @@ def _check_broker(arguments: argparse.Namespace) -> Iterator[str]:
         return
     findings = checkup.findings.values()
     print(f"The broker at {broker} answers, and has {len(findings)} node agents.")
-    rows = [_row(finding, len(findings) - 1) for finding in findings]
-    widths = [max(map(len, column)) for column in zip(_HEADINGS, *rows, strict=True)]
-    for row in [_HEADINGS, *rows] if rows else []:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    if findings:
+        rows = [_HEADINGS, *(_row(finding, len(findings) - 1) for finding in findings)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for row in rows:
+            print("  ".join(map(str.ljust, row, widths)).rstrip())
     yield from checkup.problems(own.manifests())
 
 

@@ -9,7 +9,7 @@ from colossumo_ros.cli.messages import say, warn
 from colossumo_ros.code.file_watch import WRITTEN
 from colossumo_ros.code.plugins import bundled_folder
 from colossumo_ros.code.texts import with_texts_changed
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, naming
 from colossumo_ros.results.migration import current_drivers, current_radio
 from colossumo_ros.results.reading import read_description, read_json
 from colossumo_ros.results.summary import Summary
@@ -42,13 +42,11 @@ class Repeat(Attachment):
         self.name = Path(record["name"]).name
         self._folder = file.resolve().parent
         self._inputs: dict[str, str] = record["inputs"]
-        try:
+        with naming(str(file)):
             recorded = current_drivers(current_radio(record["scenario"]))
             data = with_texts_changed(recorded, self._found)
             self.scenario = build_scenario(data, self._folder, changes)
             now = input_hashes(self.scenario)
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from None
         if record["versions"].get("source") != versions()["source"]:
             # Another release may not have counted all of these among a run's inputs.
             known = {Path(name).name for name in self._inputs}

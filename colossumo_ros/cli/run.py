@@ -25,7 +25,7 @@ from colossumo_ros.cli.report import draw_afterwards
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.results.summary import Summary
 from colossumo_ros.ros.availability import missing_for_graph
-from colossumo_ros.scenario.loading import load_scenario
+from colossumo_ros.scenario.loading import load_scenario, title_of
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.options import Options
 from colossumo_ros.simulation.run import Attachment, run_locally
@@ -35,7 +35,6 @@ if TYPE_CHECKING:
 
 # Local discovery reaches 32 processes, and far more can deadlock Fast DDS's shared memory.
 _MOST_OWN_HOSTS = 30
-_NO_ROS = "--no-ros was given"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -115,7 +114,7 @@ def carry_out(
     rviz = bool(arguments.rviz or arguments.rviz_config)
     usual_pace = 1.0 if arguments.gui or rviz or relay else 0.0
     pace = usual_pace if arguments.pace is None else arguments.pace
-    name = name or Path(arguments.scenario).stem
+    name = name or title_of(arguments.scenario)
     options = Options(name, arguments.out, pace, arguments.gui, warn, home, pcap=arguments.pcap)
     progress, drawer = Progress(), Drawer()
     attachments = [progress, *extras] if arguments.no_report else [progress, *extras, drawer]
@@ -127,13 +126,12 @@ def carry_out(
             draw_afterwards(progress.folder, drawer)
         return EXIT_STATUS.get(summary.status, 1)
 
-    missing = None if arguments.no_ros else missing_for_graph()
-    if (missing or arguments.no_ros) and (rviz or arguments.record or arguments.keep_open):
-        flags = "--rviz, --record and --keep-open"
-        raise InputError(f"{flags} need the ROS graph, but {missing or _NO_ROS}")
-    if missing:
-        say(f"{missing}, so this run goes without the ROS graph; its results are the same")
-    if missing or arguments.no_ros:
+    why_not = "--no-ros was given" if arguments.no_ros else missing_for_graph()
+    if why_not:
+        if rviz or arguments.record or arguments.keep_open:
+            raise InputError(f"--rviz, --record and --keep-open need the ROS graph, but {why_not}")
+        if not arguments.no_ros:
+            say(f"{why_not}, so this run goes without the ROS graph; its results are the same")
         with contextlib.closing(drawer):
             return end((relay.run if relay else run_locally)(scenario, options, attachments))
 

@@ -9,7 +9,7 @@ import contextlib
 import select
 import signal
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import msgspec
 
@@ -93,8 +93,9 @@ def _rehearse(arguments: argparse.Namespace) -> int:
     nodes = [msgspec.structs.replace(node, address=None) for node in settings.nodes]
     checked_pool(scenario, nodes, test=False)  # refuses before anything is started
     applications, controllers = code_for_nodes(scenario)
-    flags = _code_flags(arguments.application + applications, arguments.controller + controllers)
-    command = [*COMMAND, "testbed", "--port", str(settings.broker.port), *flags]
+    command = [*COMMAND, "testbed", "--port", str(settings.broker.port)]
+    command += [f"--application={name}" for name in arguments.application + applications]
+    command += [f"--controller={name}" for name in arguments.controller + controllers]
     with children() as started:
         started.append(testbed := start_child(command, stdout=subprocess.PIPE))
         assert testbed.stdout
@@ -108,8 +109,3 @@ def _rehearse(arguments: argparse.Namespace) -> int:
         with contextlib.suppress(subprocess.TimeoutExpired):
             testbed.wait(_END_SECONDS)
         return status or (0 if testbed.returncode == _INTERRUPTED else 1)
-
-
-def _code_flags(applications: Sequence[str], controllers: Sequence[str]) -> list[str]:
-    flags = [f"--application={name}" for name in applications]
-    return flags + [f"--controller={name}" for name in controllers]
