@@ -25,9 +25,8 @@ def run(
     """
     request = Request(scenario, set, seed=seed, time=time)
     loaded = request.scenario()
-    with contextlib.ExitStack() as stack:
-        scratch = out is None and stack.enter_context(Scratch())
-        options = request.options(scratch or out)
+    with Scratch() if out is None else contextlib.nullcontext(out) as folder:
+        options = request.options(folder)
         summary = run_locally(loaded, options)
         request.pass_on_warnings()
         if summary.status == "interrupted":
@@ -36,6 +35,6 @@ def run(
             raise RunError(summary.error)
         assert options.out
         results = RunResults(options.home / options.out)
-        if scratch:
+        if out is None:
             results.read_all()
         return results

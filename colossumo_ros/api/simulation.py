@@ -1,7 +1,6 @@
 """`Simulation`: a run that the caller steps."""
 
 import contextlib
-import math
 import weakref
 from collections.abc import Mapping
 from typing import Any, Self
@@ -73,7 +72,7 @@ class Simulation:
 
     def step(self, seconds: float | None = None) -> None:
         """Runs one of SUMO's steps, or as many as last this long, but not past the end."""
-        if seconds is not None and not 0 < seconds <= math.inf:
+        if seconds is not None and not seconds > 0:
             raise ValueError(f"a step lasts more than 0 seconds, not {seconds}")
         if self.finished:
             raise RuntimeError(f"the run ended at {self.time:g} s")

@@ -41,8 +41,7 @@ def sweep(
     plan = make_plan(request.source, request.changes, varied, seeds)
     plan = with_baseline(plan, _plain_baseline(request, baseline))
     cores = jobs or local.usable_cores()
-    with contextlib.ExitStack() as stack:
-        given = stack.enter_context(Scratch()) if out is None else out
+    with Scratch() if out is None else contextlib.nullcontext(out) as given:
         folder = Path(given).expanduser()
         if request.classes and (folder / "sweep.json").exists():
             raise InputError(
