@@ -215,7 +215,9 @@ def _make_absolute(data: dict[str, Any], folder: Path) -> None:
             if not isinstance(value, str) or "://" in value:
                 continue
             if key not in CLASS_KEYS or source_file(value):
-                holder[name] = str(folder / Path(value.replace("\\", "/")).expanduser())
+                # os.path's, because Path's raises on a name such as ~old.xml, which is no user's.
+                path = os.path.expanduser(value.replace("\\", "/"))  # noqa: PTH111
+                holder[name] = str(folder / path)
             else:
                 module, _, class_name = value.rpartition(".")
                 if module and (folder / f"{module}.py").is_file():

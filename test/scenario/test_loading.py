@@ -82,6 +82,14 @@ def test_paths_start_at_the_file_but_in_a_change_at_the_working_folder(tmp_path)
 
 
 @pytest.mark.parametrize(
+    ("name", "path"), [("~/a.net.xml", "home/a.net.xml"), ("~old.net.xml", "~old.net.xml")]
+)
+def test_a_tilde_is_a_home_folder_or_else_part_of_the_name(tmp_path, monkeypatch, name, path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert load_scenario("sine", {"sumo.network": name}).sumo.network == str(tmp_path / path)
+
+
+@pytest.mark.parametrize(
     ("key", "hint"),
     [("parameters.beacon_intervall", "beacon_interval"), ("platoons.q.size", "known: p")],
 )
