@@ -1,22 +1,18 @@
-"""Offers `load_run`. Every application imports this module, so numpy waits for the call."""
+"""Offers `load_run`, which opens a results folder for a script or a notebook."""
 
 import os
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from colossumo_ros.results.reading import RunResults
+from colossumo_ros.results.reading import RunResults, caveats
 
 
-def load_run(folder: str | os.PathLike[str]) -> "RunResults":
+def load_run(folder: str | os.PathLike[str]) -> RunResults:
     """Opens a results folder, and warns if it does not hold a whole run.
 
     Each table, such as `vehicles`, `packets` or `events`, is a dict of numpy arrays, which
     `pandas.DataFrame` accepts. `summary` and `run` are the two JSON files.
     """
-    from colossumo_ros.results.reading import RunResults, caveats
-
     results = RunResults(Path(folder).expanduser())
     for caveat in caveats(results):
         warnings.warn(f"{folder}: {caveat}", stacklevel=2)
