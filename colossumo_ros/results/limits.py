@@ -47,12 +47,18 @@ def limits_of(
     totals, start = Totals(tally.totals.values()), max(tally.since, clock.begin)
     seconds = clock.begin + summary.simulated_time - start
     yield from _entry(tally, seconds)
-    yield from _step(summary, clock.step_length)
-    if configs_step not in (None, clock.step_length):
+    step = clock.step_length
+    if step > FINE_STEP and summary.figures["mean_age"] is not None:
+        yield Limit(
+            "step",
+            f"Controllers get their data a step of {step:g} s late, so gaps, gains and ages also "
+            "measure the step; set sumo.step to 0.01 for those.",
+        )
+    if configs_step not in (None, step):
         yield Limit(
             "step",
             f"The config was made for steps of {configs_step:g} s, and these are "
-            f"{clock.step_length:g} s. Its drivers are as it says, but SUMO's drivers pass more "
+            f"{step:g} s. Its drivers are as it says, but SUMO's drivers pass more "
             "cars at shorter steps, so compare only with runs at this step.",
         )
     finished, unfinished = totals.count("finished"), totals.count("unfinished")
@@ -105,12 +111,3 @@ def _cause_of_waiting(flow: Totals) -> str | None:
     if at_the_entry > _CONGESTED:
         return _SPILLBACK
     return _BOTH if (flow.mean("queued_beyond_the_entry") or 0) > _CONGESTED else _FREE_ROAD
-
-
-def _step(summary: Summary, step: float) -> Iterator[Limit]:
-    if step > FINE_STEP and summary.figures["mean_age"] is not None:
-        yield Limit(
-            "step",
-            f"Controllers get their data a step of {step:g} s late, so gaps, gains and ages also "
-            "measure the step; set sumo.step to 0.01 for those.",
-        )

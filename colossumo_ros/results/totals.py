@@ -21,12 +21,12 @@ class Totals:
 
     def __init__(self, parts: Iterable["Totals"] = ()) -> None:
         self.sums: dict[str, float] = {}
-        self.least: dict[str, float] = {}
-        self.most: dict[str, float] = {}
+        self._least: dict[str, float] = {}
+        self._most: dict[str, float] = {}
         self._weights: dict[str, float] = {}
         for part in parts:
             for name, total in part.sums.items():
-                self._merge(name, total, part._weights[name], part.least[name], part.most[name])
+                self._merge(name, total, part._weights[name], part._least[name], part._most[name])
 
     def add(self, name: str, value: float = 1, weight: float = 1) -> None:
         """Adds a value. A mean is the sum of the values over the sum of their weights."""
@@ -44,16 +44,15 @@ class Totals:
         if figure.total in ("sum", "mean"):
             value = self.sums.get(name) if figure.total == "sum" else self.mean(name)
             return None if value is None else round(value, 6)
-        least, most = self.least.get(name), self.most.get(name)
-        return {"count": self.count(name), "least": least, "most": most, "given": None}[
-            figure.total
-        ]
+        if figure.total in ("least", "most"):
+            return (self._least if figure.total == "least" else self._most).get(name)
+        return self.count(name) if figure.total == "count" else None
 
     def _merge(self, name: str, total: float, weight: float, least: float, most: float) -> None:
         self.sums[name] = self.sums.get(name, 0.0) + total
         self._weights[name] = self._weights.get(name, 0.0) + weight
-        self.least[name] = min(self.least.get(name, least), least)
-        self.most[name] = max(self.most.get(name, most), most)
+        self._least[name] = min(self._least.get(name, least), least)
+        self._most[name] = max(self._most.get(name, most), most)
 
 
 def percentile(counts: Counter[int], share: float) -> int | None:
