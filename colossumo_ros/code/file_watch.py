@@ -125,10 +125,10 @@ class _Watch:
 
     def _modules_at_work(self) -> list[Path]:
         """Returns the user's modules that are on the call stack, inside the run."""
-        modules, notes = [], 0
-        frame: FrameType | None = sys._getframe(1)
+        modules = []
+        frame: FrameType | None = sys._getframe(2)  # that of whoever called `note`
         while frame and not str(frame.f_globals.get("__name__")).startswith(_CALLERS):
-            if frame.f_code is _Watch.note.__code__ and (notes := notes + 1) > 1:
+            if frame.f_code is _Watch.note.__code__:
                 return []  # the watch itself is opening the file
             if (file := _path_of(frame.f_code.co_filename)) in self._code:
                 modules.append(file)
