@@ -11,12 +11,10 @@ from colossumo_ros.core.settings import RadarSettings
 from colossumo_ros.scenario.maneuvers import BUNDLED_KINDS, platoons_by_car
 from colossumo_ros.scenario.platooning import COARSEST_PLATOON_STEP, CONFIGS_OWN, platooning_of
 from colossumo_ros.scenario.radio_checks import check_radio
-from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, Scenario
+from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, USUAL_SAMPLE_RATE, Scenario
 from colossumo_ros.traffic.network.roads import Roads
-from colossumo_ros.traffic.settings import PlatoonSettings, SumoSettings
 from colossumo_ros.vehicle.host import load_application, load_attack
 
-_USUAL_SAMPLE_RATE = Scenario(SumoSettings(network="any")).sample_rate
 _OFF_THE_MAP = 1000.0  # m, which is about as far as a radio carries
 
 
@@ -30,16 +28,12 @@ def check_applications(scenario: Scenario, on_graph: bool = False) -> None:
             raise InputError(f"`application: {name}` is a ROS node, so it needs the ROS graph")
     for attack in scenario.attacks.values():
         load_attack(attack)
-    for platoon in _controlled(scenario):
+    formed = [settings.as_platoon for settings in platooning_of(scenario).values()]
+    for platoon in scenario.platoon_cars + formed:
         if platoon.controller_in_sumo == "custom":
             checked_gains(load_controller(platoon.controller), platoon.gains)
     _check_cacc(scenario)
     _check_maneuvering(scenario)
-
-
-def _controlled(scenario: Scenario) -> list[PlatoonSettings]:
-    formed = [settings.as_platoon for settings in platooning_of(scenario).values()]
-    return scenario.platoon_cars + formed
 
 
 def _check_cacc(scenario: Scenario) -> None:
@@ -96,7 +90,7 @@ def scenario_warnings(scenario: Scenario, clock: Clock) -> Iterator[str]:
             f"a sample_rate of {scenario.sample_rate:g} is no whole number of {step:g} s steps, "
             "so the rows of vehicles.csv are unevenly spaced"
         )
-    elif steps < 1 - 1e-6 and scenario.sample_rate != _USUAL_SAMPLE_RATE:
+    elif steps < 1 - 1e-6 and scenario.sample_rate != USUAL_SAMPLE_RATE:
         yield f"sample_rate is {scenario.sample_rate:g}, but {step:g} s steps allow {1 / step:g}"
     for name, platoon in scenario.platoons.items():
         if (leader := platoon.cars.get("0")) and leader.controller and not scenario.maneuvers:

@@ -75,9 +75,8 @@ def radio_warnings(scenario: Scenario, platoons: list[Platoon], walls: bool) -> 
         yield "buildings weaken the radio only with `v2x.level: packet`"
     yield from idle_keys(given)
     if scenario.cellular and scenario.cellular.trace:
-        yield from (
-            f"{key} has no effect on a trace" for key in scenario.cellular.changed(*DELAY_KEYS)
-        )
+        for key in scenario.cellular.changed(*DELAY_KEYS):
+            yield f"{key} has no effect on a trace"
     for key in ("burst_length", "loss_until"):
         if getattr(given, key) and not settings.message_loss_rate:
             yield f"v2x.{key} has no effect without a v2x.message_loss_rate"

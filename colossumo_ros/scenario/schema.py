@@ -33,6 +33,7 @@ from colossumo_ros.traffic.settings import (
 )
 from colossumo_ros.traffic.vehicle_types import TypeSettings, VehicleTypes, resolved
 
+USUAL_SAMPLE_RATE = 10.0  # Hz
 # What SUMO allows in an id.
 Name = Annotated[str, Meta(pattern=r"""\A[^\x00-\x20|\\;,'"&<>]{1,100}\Z""")]
 
@@ -55,7 +56,7 @@ class Scenario(Section, frozen=True):
     sumo: SumoSettings
     time: Positive | None = None
     seed: Annotated[int, Meta(ge=0)] = 1
-    sample_rate: Positive = 10.0
+    sample_rate: Positive = USUAL_SAMPLE_RATE
     platoons: dict[str, PlatoonSettings] = {}
     maneuvers: list[ManeuverSettings] = []
     traffic: dict[str, FlowSettings] = {}
@@ -164,9 +165,11 @@ class Scenario(Section, frozen=True):
     @property
     def controllers(self) -> list[str]:
         """Every controller that is named, for platoons and for traffic that forms its own."""
-        traffic = [*self.traffic.values(), *filter(None, [self.equipped])]
-        formed = {each.platooning.controller for each in traffic if each.platooning}  # type: ignore[attr-defined]
-        return sorted(formed | {car.controller for car in self.platoon_cars})
+        formed = [flow.platooning for flow in self.traffic.values()]
+        if self.equipped:
+            formed.append(self.equipped.platooning)
+        names = {settings.controller for settings in formed if settings}
+        return sorted(names | {car.controller for car in self.platoon_cars})
 
     @property
     def all_parameters(self) -> list[dict[str, Any]]:
@@ -177,13 +180,11 @@ class Scenario(Section, frozen=True):
     @property
     def applications(self) -> list[str]:
         """Every application that a vehicle or station may run. A user's attack is one too."""
-        users = [*self.platoon_cars, *self.roadside.values(), *filter(None, [self.equipped])]
-        users += self.servers.values()
-        users += filter(None, [self.equipped and self.equipped.pedestrians])
-        names = [user.application for user in users]  # type: ignore[attr-defined]
-        names += [f.application or "awareness" for f in self.traffic.values() if f.equipped_share]
-        names += [
-            f.application or "awareness" for f in self.pedestrians.values() if f.equipped_share
-        ]
-        names += [attack.kind for attack in self.attacks.values() if not attack.is_bundled]
-        return sorted(set(names))
+        users: list[Any] = [*self.platoon_cars, *self.roadside.values(), *self.servers.values()]
+        if self.equipped:
+            users += [self.equipped, self.equipped.pedestrians]
+        flows: list[Any] = [*self.traffic.values(), *self.pedestrians.values()]
+        names = {user.application for user in users if user}
+        names |= {flow.application or "awareness" for flow in flows if flow.equipped_share}
+        names |= {attack.kind for attack in self.attacks.values() if not attack.is_bundled}
+        return sorted(names)
