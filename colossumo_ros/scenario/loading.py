@@ -176,13 +176,8 @@ def _change(data: dict[str, Any], key: str, value: Any) -> None:
             index: Any = int(name)
         elif isinstance(holder, dict):
             index = name
-            # Users choose these names, so only this check can tell a slip from a new one.
-            user_named = key.startswith("parameters.") and depth > 0
-            user_named |= depth == 1 and len(path) > 1 and path[0] in _NAMED_SECTIONS
-            declared = holder
-            if depth > 4 and path[0:5:2] == ["platoons", "cars", "parameters"]:
-                user_named, declared = True, _part_of(data["parameters"], path[5:depth]) | holder
-            if user_named and name not in declared:
+            declared = _declared(data, holder, path[:depth], is_last=depth == len(path))
+            if declared is not None and name not in declared:
                 raise InputError(
                     f"cannot set {key}: it is not declared; {suggestion(name, declared)}"
                 )
@@ -196,6 +191,23 @@ def _change(data: dict[str, Any], key: str, value: Any) -> None:
             elif path[0] == "traffic" and path[2:] == [name] == ["driver"]:
                 holder[name] = _as_section(holder[name])
             holder = holder[index]
+
+
+def _declared(
+    data: dict[str, Any], holder: dict[str, Any], above: list[str], is_last: bool
+) -> dict[str, Any] | None:
+    """Returns the names that may be set below the keys `above`, or None to leave it to the schema.
+
+    Users choose these names, so only this check can tell a slip from a new one.
+    """
+    match above:
+        case ["parameters", *_]:
+            return holder
+        case ["platoons", _, "cars", _, "parameters", *inner]:
+            return _part_of(data["parameters"], inner) | holder
+        case [section] if section in _NAMED_SECTIONS and not is_last:
+            return holder
+    return None
 
 
 def _as_section(driver: Any) -> Any:
