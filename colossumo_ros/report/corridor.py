@@ -13,7 +13,6 @@ _FEWEST_VEHICLES = 11  # With fewer, each gets a line of its own in the other fi
 
 class Corridor(NamedTuple):
     edges: list[str]
-    starts: Column  # of the edges, and the end of the last, in metres along it
     samples: Table  # time, car, speed and position
 
 
@@ -34,18 +33,18 @@ def busiest_corridor(digest: Digest) -> Corridor | None:
     way = [edge for edge in dict.fromkeys(own["edge"].tolist()) if names[edge] in lines]
     if not way:
         return None
-    positions, starts, end = np.full(len(samples["time"]), np.nan), [0.0], lines[names[way[0]]][0]
+    positions, start, end = np.full(len(samples["time"]), np.nan), 0.0, lines[names[way[0]]][0]
     for edge in way:
         line, rows = lines[names[edge]], samples["edge"] == edge
         # Between two samples the vehicle may have crossed a junction, or a short edge.
-        starts[-1] += _skipped(end, line)
+        start += _skipped(end, line)
         points = samples["x"][rows] + 1j * samples["y"][rows]
-        positions[rows] = starts[-1] + _along(line, points)
-        starts.append(starts[-1] + float(np.abs(np.diff(line)).sum()))
+        positions[rows] = start + _along(line, points)
+        start += float(np.abs(np.diff(line)).sum())
         end = line[-1]
     kept = {name: samples[name] for name in ("time", "car", "speed")} | {"position": positions}
     on_it = select(kept, np.isfinite(positions))
-    return Corridor([names[edge] for edge in way], np.array(starts), on_it)
+    return Corridor([names[edge] for edge in way], on_it)
 
 
 def _centre_lines(digest: Digest) -> dict[str, Column]:

@@ -97,11 +97,10 @@ def awareness(digest: Digest) -> Drawn:
     if not len(table["distance"]):
         return None
     figure, axes = small_plot("Distance (m)", "Awareness ratio", top=0.28)
-    for name, label, colour in (("known", "all sources", 0), ("seen", "own sensor", 1)):
+    sources = {"known": "all sources", "seen": "own sensor"}
+    for (name, label), colour in zip(sources.items(), COLOURS, strict=False):
         share = table[name] / table["present"]
-        axes.plot(
-            table["distance"], share, "o-", color=COLOURS[colour], markersize=2.5, label=label
-        )
+        axes.plot(table["distance"], share, "o-", color=colour, markersize=2.5, label=label)
     axes.set(xlim=(0, None), ylim=(-0.03, 1.03))
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.98), ncols=2)
     limits = digest.results.run["scenario"]["awareness"]

@@ -30,9 +30,11 @@ def replay(digest: Digest) -> dict[str, Any] | None:
 
     `follow` is a place in the list of `names` and then `stations`.
     """
-    times = _frame_times(digest)
+    times, crowds = digest.instants
     if not len(times):
         return None
+    count = min(len(times), _MOST_FRAMES, max(_MOST_POSES // int(crowds.max()), 2))
+    times = np.union1d(times[:: math.ceil(len(times) / count)], times[-1:])
     names, samples = digest.poses(times)
     points = np.column_stack([samples["x"], samples["y"]])
     low, high = points.min(axis=0), points.max(axis=0)
@@ -85,14 +87,6 @@ def _follow(digest: Digest, names: list[str], featured: list[int]) -> int | None
     if (asked := digest.results.run["scenario"]["follow"]) in names:
         return names.index(asked)
     return featured[len(featured) // 2] if featured and digest.platoons else None
-
-
-def _frame_times(digest: Digest) -> Column:
-    times, crowds = digest.instants
-    if not len(times):
-        return times
-    count = min(len(times), _MOST_FRAMES, max(_MOST_POSES // int(crowds.max()), 2))
-    return np.union1d(times[:: math.ceil(len(times) / count)], times[-1:])
 
 
 def _signals(
