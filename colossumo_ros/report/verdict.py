@@ -89,10 +89,11 @@ def _stability(digest: Digest) -> list[str]:
     if digest.results.status != "completed":
         return ["Whether disturbances grow down the platoon takes a whole run to tell."]
     run, summary = digest.results.run, digest.results.summary
+    whole = _stayed_whole(digest, platoons)
     if (ratio := summary["amplitude_ratio"]) is not None:
         span = "the warm-up" if run["scenario"]["warm_up"] else "half of the run"
         sentences = [_trend(ratio, f"swing in speed, after {span},", len(platoons))]
-        if ratio < _WIDER and (wider := _peak_to_peak(digest, platoons)) > _WIDER * max(ratio, 1):
+        if ratio < _WIDER and (wider := _peak_to_peak(digest, whole)) > _WIDER * max(ratio, 1):
             sentences = [
                 f"At the leader's frequency the last car's swing was {ratio:.2f} times the "
                 f"leader's, but from peak to peak {wider:.2f} times: other disturbances grow."
@@ -106,7 +107,7 @@ def _stability(digest: Digest) -> list[str]:
     profiles = [platoon["leader"]["profile"] for platoon in run["scenario"]["platoons"].values()]
     if "sine" in profiles or "square" in profiles:
         return ["This run gives no steady gain, so it does not show what becomes of disturbances."]
-    return [_hardest_braking(digest, [cars for cars in platoons if _stayed_whole(digest, cars)])]
+    return [_hardest_braking(digest, whole)]
 
 
 def _peak_to_peak(digest: Digest, platoons: list[list[str]]) -> float:
@@ -116,7 +117,7 @@ def _peak_to_peak(digest: Digest, platoons: list[list[str]]) -> float:
     if not results.run["scenario"]["warm_up"]:
         start += results.summary["simulated_time"] / 2
     ranges = []
-    for cars in (cars for cars in platoons if _stayed_whole(digest, cars)):
+    for cars in platoons:
         ends = [select(own, own["time"] > start) for own in map(digest.of, (cars[0], cars[-1]))]
         if all(len(own["speed"]) for own in ends):
             ranges.append([float(np.ptp(own["speed"])) for own in ends])
@@ -150,10 +151,11 @@ def _trend(ratio: float, measure: str, platoons: int) -> str:
     )
 
 
-def _stayed_whole(digest: Digest, cars: list[str]) -> bool:
+def _stayed_whole(digest: Digest, platoons: list[list[str]]) -> list[list[str]]:
     formations = digest.results.summary["formations"] or {}
     crashes = digest.happened("collision")
     upset = {*crashes["vehicle"], *(details.get("with") for details in crashes["details"])}
     for event in ("separation", "junction_split"):
         upset.update(digest.happened(event)["vehicle"])
-    return upset.isdisjoint(cars) and formations.get(cars[0], cars) == cars
+    unchanged = [cars for cars in platoons if formations.get(cars[0], cars) == cars]
+    return [cars for cars in unchanged if upset.isdisjoint(cars)]
