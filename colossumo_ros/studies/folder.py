@@ -52,10 +52,13 @@ def write_plan(folder: Path, plan: Plan) -> None:
 def find_earlier(plan: Plan, out: Path | None) -> Path | None:
     """Finds the sweep to resume: the one in `out` or, with no `out`, this one left unfinished.
 
-    One that lacks only its baseline is unfinished too.
+    One that lacks only its baseline is unfinished too. Raises InputError if `out` holds another.
     """
     if out is not None:
-        return out if (out / "sweep.json").is_file() else None
+        if not (out / "sweep.json").is_file():
+            return None
+        check_resumable(out, plan)
+        return out
     wanted = _runs_of(plan)
     for file in sorted(Path("results").glob("*/sweep.json"), reverse=True):
         with contextlib.suppress(InputError):
@@ -116,17 +119,15 @@ def locked(folder: Path) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         deadline = time.monotonic() + _LOCK_SECONDS
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise InputError(f"another sweep is running in {folder}") from None
-                time.sleep(0.1)
-                continue
-            except OSError:
-                pass  # many clusters' file systems have no locks
-            break
+        with contextlib.suppress(OSError):  # many clusters' file systems have no locks
+            while True:
+                try:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                except BlockingIOError:
+                    if time.monotonic() > deadline:
+                        raise InputError(f"another sweep is running in {folder}") from None
+                    time.sleep(0.1)
         yield
     finally:
         os.close(descriptor)

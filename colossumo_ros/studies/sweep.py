@@ -42,8 +42,7 @@ class Findings(Struct, frozen=True):
 
 def prepare_folder(plan: Plan, out: Path | None, cores: int, warn: Callable[[str], None]) -> Path:
     """Checks every combination, and returns the folder: an earlier sweep's, or a new one."""
-    if earlier := find_earlier(plan, out):
-        check_resumable(earlier, plan)
+    earlier = find_earlier(plan, out)
     for warning in check_combinations(plan, cores):
         warn(warning)
     return earlier or make_folder(plan, out)
