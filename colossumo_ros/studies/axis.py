@@ -39,6 +39,10 @@ def axis_key(plan: Plan) -> str | None:
     return frequency_key(plan) or next(iter(numeric + several), None)
 
 
+def axis_values(plan: Plan) -> list[Any]:
+    return plan.varied[key] if (key := axis_key(plan)) else ["all runs"]
+
+
 def value_labels(values: Sequence[Any], most: int) -> dict[str, str]:
     """Maps each value's text to a label of about `most` characters, which no other value has."""
     texts = list(map(as_text, values))
@@ -56,8 +60,7 @@ def is_scale(values: Sequence[Any]) -> bool:
 
 def lay_out_axis(axes: Axes, plan: Plan) -> Column:
     """Sets the horizontal axis's scale and ticks, and returns each value's place along it."""
-    key = axis_key(plan)
-    values = plan.varied[key] if key else ["all runs"]
+    key, values = axis_key(plan), axis_values(plan)
     axes.set_xlabel(key_label(plan, key) if key else "")
     if not is_scale(values):
         labels = value_labels(values, 18)

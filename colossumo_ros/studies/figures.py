@@ -14,6 +14,7 @@ from msgspec import Struct
 from colossumo_ros.report.drawing import COLOURS, COLUMN, PAGE, shortened
 from colossumo_ros.studies.axis import (
     axis_key,
+    axis_values,
     is_scale,
     key_label,
     lay_out_axis,
@@ -114,7 +115,7 @@ def lines_left_out(plan: Plan) -> int:
 def points_by_line(plan: Plan, points: Sequence[Point]) -> dict[str, list[Point | None]]:
     """Sorts the points into a row for each combination of the keys that are off the axis."""
     key, others = axis_key(plan), _line_keys(plan)
-    places = {as_text(value): n for n, value in enumerate(plan.varied[key] if key else [""])}
+    places = {as_text(value): n for n, value in enumerate(axis_values(plan))}
     labels = {other: value_labels(plan.varied[other], 24) for other in others}
 
     def name(values: Mapping[str, Any]) -> str:
@@ -137,9 +138,8 @@ def _lines_title(plan: Plan) -> str:
 
 
 def _style(plan: Plan, number: int) -> dict[str, Any]:
-    key = axis_key(plan)
     # Lines along categories would suggest values between them.
-    dashes = _LINES[number % len(_LINES)] if key and is_scale(plan.varied[key]) else ""
+    dashes = _LINES[number % len(_LINES)] if is_scale(axis_values(plan)) else ""
     return {"marker": _MARKERS[number % len(_MARKERS)], "ls": dashes}
 
 
@@ -147,7 +147,7 @@ def _draw(
     axes: Axes, plan: Plan, lines: Sequence[_Line], name: str, differences: bool = False
 ) -> list[Any]:
     """Draws the lines, marks the points that are in doubt, and returns the legend's handles."""
-    places, key = lay_out_axis(axes, plan), axis_key(plan)
+    places = lay_out_axis(axes, plan)
     order = np.argsort(places)
     values = np.array([[_numbers(p, line.quantity) for p in line.points] for line in lines], float)
     values[np.isinf(values)] = np.nan
@@ -156,7 +156,7 @@ def _draw(
     # The lines are set apart, so that no interval hides another.
     scale = axes.xaxis.get_transform()
     along, room = scale.transform(places), 0.0
-    if not (key and is_scale(plan.varied[key])):
+    if not is_scale(axis_values(plan)):
         room = 0.5
     elif (values[..., 1] < values[..., 2]).any():
         room = 0.03 * np.ptp(along)
@@ -169,9 +169,9 @@ def _draw(
         mean, low, high = values[number].T / unit
         errors = np.array([mean - low, high - mean]).clip(0)[:, order]
         handles.append(axes.errorbar(x[order], mean[order], errors, **_BARS, **line.style))
-        for point, *spot in zip(line.points, x, mean, strict=True):
+        for point, spot in zip(line.points, zip(x, mean, strict=True), strict=True):
             if point and line.quantity in point.estimates:
-                crosses += _mark(axes, point, line, (spot[0], spot[1]), differences)
+                crosses += _mark(axes, point, line, spot, differences)
     if crosses:
         # The frame keeps this cross from looking like a point.
         axes.legend(crosses[:1], ["runs with collisions"], handletextpad=0, frameon=True)

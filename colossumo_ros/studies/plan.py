@@ -23,7 +23,7 @@ from colossumo_ros.scenario.yaml_text import parse_yaml
 
 MOST_RUNS = 100_000
 DRAFT = "unfinished"  # begins the name of a folder in runs/ whose runs are not whole yet
-_PLAIN_NAME = re.compile(r"[a-z0-9._-]{1,80}")
+_PLAIN_NAME = re.compile(r"[a-z0-9._-]{0,80}")
 
 
 class Combination(Struct, frozen=True):
@@ -48,10 +48,13 @@ class Job(Struct, frozen=True):
     def name(self) -> str:
         """Its folder's name, which stays the same when values or seeds are added."""
         values = self.combination.values.values()
+        if not values:
+            return f"seed{self.seed}"
         stem = "_".join(map(as_text, values))
-        if stem.count("_") >= len(values) > 0 or not _PLAIN_NAME.fullmatch(stem or "-"):
+        # With an underscore inside a value, two combinations could join to the same stem.
+        if stem.count("_") >= len(values) or not _PLAIN_NAME.fullmatch(stem):
             stem = hashlib.sha256(to_json(list(values)).encode()).hexdigest()[:12]
-        return f"seed{self.seed}_{stem}" if values else f"seed{self.seed}"
+        return f"seed{self.seed}_{stem}"
 
     @property
     def scenario(self) -> Scenario:

@@ -38,7 +38,7 @@ def in_order(names: Collection[str]) -> list[str]:
     ours = [name for name in FIGURES if name in names]
     metrics = sorted(name for name in names if name.startswith(METRIC))
     first = [PROBABILITY] if PROBABILITY in names else []
-    return list(dict.fromkeys([*first, *metrics, *ours, *filter(is_of_a_part, names)]))
+    return [*first, *metrics, *ours, *filter(is_of_a_part, names)]
 
 
 def label(quantity: str) -> str:

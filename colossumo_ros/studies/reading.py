@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from colossumo_ros.core.errors import InputError, naming
-from colossumo_ros.results.summary import VALID
 from colossumo_ros.results.tables import Column, Table, numbers
 from colossumo_ros.studies.folder import read_plan
 from colossumo_ros.studies.plan import Plan, any_equal, as_text, with_baseline
 from colossumo_ros.studies.points import Point, differences_of, estimates_table, points_of
 from colossumo_ros.studies.quantities import is_of_a_part, is_quantity
-from colossumo_ros.studies.table import PENDING, read_table
+from colossumo_ros.studies.table import PENDING, failures, read_table
 
 _TEXTS = ("status", "error", "repeatable", "trajectory_sha256", "limits", "warnings", "run")
 
@@ -51,8 +50,8 @@ class SweepResults:
         status, found = self.runs["status"], []
         if pending := list(status).count(PENDING):
             found.append(f"this sweep is not finished: it lacks {pending} of {len(status)} runs")
-        if len(failed := np.flatnonzero(~np.isin(status, [*VALID, PENDING]))):
-            first = f"{self.runs['run'][failed[0]]}: {self.runs['error'][failed[0]]}"
+        if failed := failures(self.runs):
+            first = ": ".join(failed[0])
             found.append(f"{len(failed)} of {len(status)} runs failed; the first is {first}")
         return found
 

@@ -12,7 +12,6 @@ from colossumo_ros.core.events import Collision
 from colossumo_ros.monitors.catalogue import INCIDENTS
 from colossumo_ros.report.page import write_page
 from colossumo_ros.results.figure import METRIC
-from colossumo_ros.results.summary import VALID
 from colossumo_ros.results.tables import Table, numbers
 from colossumo_ros.results.text import counted
 from colossumo_ros.studies import comparison
@@ -22,14 +21,8 @@ from colossumo_ros.studies.gallery import family_picture, quantity_pictures
 from colossumo_ros.studies.parts import families
 from colossumo_ros.studies.plan import Plan, as_text, describe
 from colossumo_ros.studies.points import Point, estimates_of, write_estimates
-from colossumo_ros.studies.quantities import (
-    GAINS,
-    PROBABILITY,
-    in_order,
-    is_of_a_part,
-    label,
-)
-from colossumo_ros.studies.table import PENDING, read_table
+from colossumo_ros.studies.quantities import GAINS, PROBABILITY, in_order, is_of_a_part, label
+from colossumo_ros.studies.table import PENDING, failures, read_table
 
 _MOST_LISTED = 20
 _MOST_SPELT_OUT = 6  # lines of the figure, and values along each, that the verdict lists
@@ -42,11 +35,7 @@ def draw_sweep(folder: Path) -> Path:
     quantities = _quantities(plan, found)
     compared = list(families(table, found))
     of_parts = [quantity for family in compared for quantity in family.quantities]
-    failed = [
-        (run, error)
-        for run, status, error in zip(table["run"], table["status"], table["error"], strict=True)
-        if status not in (*VALID, PENDING)
-    ]
+    failed = failures(table)
     notes = [*_missing_values(plan, found, quantities + of_parts), *_notes(plan, table, found)]
     return write_page(
         folder,

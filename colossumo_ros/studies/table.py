@@ -99,3 +99,9 @@ def read_table(folder: Path) -> Table:
     needed = ["seed", "status", "error", "collisions", "trajectory_sha256", "warnings", "run"]
     table = joined(chunks(folder / "sweep.csv", dict.fromkeys(needed, texts), texts))
     return current_sweep(table, [*_SCALARS, "limits"])
+
+
+def failures(table: Table) -> list[tuple[str, str]]:
+    """Returns the name and the error of each run that failed."""
+    rows = zip(table["run"], table["status"], table["error"], strict=True)
+    return [(run, error) for run, status, error in rows if status not in (*VALID, PENDING)]
