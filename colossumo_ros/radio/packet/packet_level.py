@@ -32,15 +32,7 @@ class Listeners(Carrier):
     def __init__(self, medium: Medium, channel: SharedChannel) -> None:
         super().__init__(medium)
         self._channel = channel
-        self._open = _OpenLinks(channel)
-
-    @property
-    def waiting(self) -> bool:
-        return bool(self._open)
-
-    def first_due(self) -> float:
-        """Returns the first moment at which a link that is waited for could be done."""
-        return math.ceil(self._open.first_due() / 1000) if self._open else math.inf
+        self.open = _OpenLinks(channel)
 
     def send(self, moment: int, packets: list[Packet]) -> None:
         """Does nothing, since the channel's owner calls `track` once it has submitted them."""
@@ -56,12 +48,12 @@ class Listeners(Carrier):
             listened["delay"] = (batch.delay - batch.held[batch.packet])[:count]
             listened["packet"] = np.fromiter(batch.packets, object)[batch.packet[:count]]
             listened["name"] = np.array(batch.layout.roster.names, object)[batch.receiver[:count]]
-            self._open.extend(listened)
+            self.open.extend(listened)
         return links
 
     def collect(self) -> None:
         """Schedules the links whose frames are done. Call it whenever the channel has advanced."""
-        if done := self._open.take_done():
+        if done := self.open.take_done():
             medium = self.medium
             done["time"] = done["end"] / 1e6 + done["delay"] + medium.delay
             signals = self._channel.signals(done["frame"], done["place"])
@@ -101,7 +93,7 @@ class PacketLevel(Carrier):
         self._copies: WeakSet[Listeners] = WeakSet()
         self._unheard: list[Packet] = []  # that have yet to be submitted
         self._reached = self._latest = 0  # the moments that the channel and the run have come to
-        self._awaited = math.inf  # the listeners' `first_due`
+        self._awaited = math.inf  # the `first_due` of the listeners' open links
 
     def copy(self, medium: Medium) -> Carrier:
         self._copies.add(listeners := Listeners(medium, self._channel))
@@ -114,7 +106,7 @@ class PacketLevel(Carrier):
     def remove(self, vehicle: str) -> None:
         self._catch_up(self._latest)
         self._channel.remove(vehicle)
-        self._awaited = self._listeners.first_due()
+        self._awaited = self._listeners.open.first_due()
 
     def next_due(self) -> float:
         tick = (self._reached // _TICK + 1) * _TICK
@@ -122,7 +114,7 @@ class PacketLevel(Carrier):
 
     def advance(self, moment: int) -> None:
         self._submit_unheard()  # Their senders are about to move.
-        if any(copy.waiting for copy in self._copies):
+        if any(copy.open for copy in self._copies):
             self._catch_up(moment)
         self._pass_time(moment)
 
@@ -166,7 +158,7 @@ class PacketLevel(Carrier):
         self._channel.advance(moment)
         for listeners in (self._listeners, *self._copies):
             listeners.collect()
-        self._awaited = self._listeners.first_due()
+        self._awaited = self._listeners.open.first_due()
         frames = self._channel.frames
         if not len(ended := np.flatnonzero(frames["live"] & frames["done"])):
             return
@@ -204,7 +196,7 @@ class PacketLevel(Carrier):
         self._channel.submit(batch)
         self._packets.update(zip(self._channel.submitted.tolist(), packets, strict=True))
         links = self._listeners.track(batch)
-        self._awaited = self._listeners.first_due()
+        self._awaited = self._listeners.open.first_due()
         for copy in self._copies:
             copy.track(copy.medium.batch(moment, packets, np.zeros(0, int)))
         is_followed = np.bincount(followed, minlength=size)[batch.receiver] > 0
@@ -246,8 +238,11 @@ class _OpenLinks:
     def __bool__(self) -> bool:
         return len(self._links.get("frame", ())) > 0
 
-    def first_due(self) -> int:
-        return int(self._channel.frames["due"][self._links["frame"]].min())
+    def first_due(self) -> float:
+        """Returns the first moment at which any of them could be done."""
+        if not self:
+            return math.inf
+        return math.ceil(int(self._channel.frames["due"][self._links["frame"]].min()) / 1000)
 
     def extend(self, more: Columns) -> None:
         links = self._links
