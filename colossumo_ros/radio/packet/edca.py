@@ -11,7 +11,7 @@ import numpy as np
 
 from colossumo_ros.radio.layout import Floats, Ints
 from colossumo_ros.radio.packet.compiled import compiled, helper
-from colossumo_ros.radio.packet.frames import LIFETIME, QUEUE_LENGTH, Records, with_room
+from colossumo_ros.radio.packet.frames import LIFETIME, QUEUE_LENGTH, Records, milliwatts, with_room
 
 _SLOT, _SIFS = 13, 32  # µs
 _SENSING = 8  # µs that it takes to notice a frame
@@ -65,7 +65,7 @@ class Edca:
         self, framing: int, threshold: float, any_energy: float, meter: float | None
     ) -> None:
         self._framing, self._any_energy = framing, 10 ** (any_energy / 10)
-        levels = _milliwatts(threshold), 0.0 if meter is None else _milliwatts(meter)
+        levels = milliwatts(threshold), 0.0 if meter is None else milliwatts(meter)
         self._rules = framing, *levels, LIFETIME, QUEUE_LENGTH
         self._room: Records = np.zeros(0, _RADIO)
         self._radios = self._room  # the part of it that has been switched on
@@ -100,11 +100,6 @@ class Edca:
     def busy_times(self, now: int) -> Floats:
         radios = self._radios
         return np.asarray(radios["loaded_time"] + np.where(radios["loaded"], now, 0), float)
-
-
-def _milliwatts(dbm: float) -> float:
-    """Rounds as a link's power is rounded, so that a signal at a threshold reaches it."""
-    return float(np.float32(10 ** (dbm / 10)))
 
 
 @helper

@@ -98,6 +98,11 @@ class Access(Protocol):
         """Returns, for each slot, how long its radio has sensed the channel busy in all."""
 
 
+def milliwatts(dbm: float) -> float:
+    """Rounds as a link's power is rounded, so that a signal at a threshold reaches it."""
+    return float(np.float32(10 ** (dbm / 10)))
+
+
 def with_room(array: Records, size: int, axis: int = 0) -> Records:
     """Returns the array or, if it is shorter than `size`, a copy with zeros added."""
     if array.shape[axis] >= size:

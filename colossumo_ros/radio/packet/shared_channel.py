@@ -14,7 +14,7 @@ from colossumo_ros.radio.batch import FATES, Batch
 from colossumo_ros.radio.draws import uniform
 from colossumo_ros.radio.layout import Flags, Floats, Ints, Layout, Roster
 from colossumo_ros.radio.models.budget import Budget
-from colossumo_ros.radio.packet.frames import FRAME, LINK, Access, Records, with_room
+from colossumo_ros.radio.packet.frames import FRAME, LINK, Access, Records, milliwatts, with_room
 from colossumo_ros.radio.packet.gate import Gate, Waiting, stream_of
 from colossumo_ros.radio.packet.meters import TICK, WINDOW, Meters
 from colossumo_ros.radio.packet.path_loss import Found, PathLoss, check_links
@@ -39,8 +39,7 @@ class SharedChannel:
         self._begin = setup.clock.begin_ms
         self._seed = derive_seed(setup.seed, "radio/packet")
         self.path_loss = PathLoss(budget, around, setup.seed)
-        least = float(np.float32(10 ** (budget.threshold / 10)))
-        self._levels = least, budget.needed_sinr().astype(np.float32)
+        self._levels = milliwatts(budget.threshold), budget.needed_sinr().astype(np.float32)
         self._noise = 10 ** (budget.noise / 10) / access.copies  # a subchannel's, after all copies
         self._jamming = np.zeros(0)  # likewise, by slot; empty while no jammer is on
         self._settings = setup.v2x

@@ -39,7 +39,7 @@ class ChannelStatistics:
 
     def load(self, time: int, ratios: Floats) -> None:
         if len(ratios):
-            when = (self._clock.begin_ms + time // 1000) / 1000
+            when = self._clock.time_at(time // 1000)
             self._load.append((when, len(ratios), float(ratios.mean()), float(ratios.max())))
 
     def senders(self, count: int, radios: int) -> None:
