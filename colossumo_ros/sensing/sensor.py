@@ -74,18 +74,19 @@ def detect(
         if abs(other_x - x) < reach and abs(other_y - y) < reach and i != own and fleet.length[i]:
             pose = other_x, other_y, fleet.yaw[i], fleet.speed[i], fleet.length[i], fleet.width[i]
             car = Detection(fleet.id[i], fleet.time, *pose)
-            distance, arcs = _outline(car, x, y, yaw)
+            corners = _corners(car, x, y)
+            distance = min(math.hypot(*corner) for corner in corners)
             if distance <= sensor.range:
-                in_range.append((distance, car.id, car, arcs))
+                in_range.append((distance, car.id, car, corners))
     # A roadside station has no length and no heading, so it looks all round.
     edge = min(sensor.field_of_view / 2, math.pi) if half else math.pi
     open_arcs, seen = [(-edge, edge)], []
-    shadows = _Shadows(walls, (x, y), yaw, reach) if walls and in_range else None
-    for _, _, car, arcs in sorted(in_range, key=lambda entry: entry[:2]):
-        before = open_arcs
+    shadows = _Shadows(walls, x, y, yaw, reach) if walls and in_range else None
+    for _, _, car, corners in sorted(in_range, key=lambda entry: entry[:2]):
+        arcs, before = _bearings(corners, yaw), open_arcs
         for arc in arcs:
             open_arcs = _without(open_arcs, arc)
-        if open_arcs != before and not (shadows and shadows.hide(car, arcs, before)):
+        if open_arcs != before and not (shadows and shadows.hide(corners, arcs, before)):
             seen.append(car)
     errs = sensor.position_noise or sensor.speed_noise or sensor.miss_rate
     return _with_errors(seen, observer, sensor, seed) if errs else seen
@@ -134,12 +135,6 @@ def moved_on(car: Detection, time: float) -> Detection:
     return Detection(*fields) if time == car.measured else _Predicted(*fields, car.measured)
 
 
-def _outline(car: Detection, x: float, y: float, yaw: float) -> tuple[float, list[_Arc]]:
-    """The distance to the car's nearest corner, and the bearings that it covers."""
-    corners = _corners(car, x, y)
-    return min(math.hypot(*corner) for corner in corners), _bearings(corners, yaw)
-
-
 def _corners(car: Detection, x: float, y: float) -> list[Point]:
     cos, sin = math.cos(car.yaw), math.sin(car.yaw)
     return [
@@ -150,6 +145,7 @@ def _corners(car: Detection, x: float, y: float) -> list[Point]:
 
 
 def _bearings(corners: list[Point], yaw: float) -> list[_Arc]:
+    """Returns the bearings that a shape with these corners covers."""
     bearings = [math.atan2(dy, dx) - yaw for dx, dy in corners]
     first = math.remainder(bearings[0], math.tau)
     spread = [first + math.remainder(bearing - first, math.tau) for bearing in bearings]
@@ -161,9 +157,8 @@ def _bearings(corners: list[Point], yaw: float) -> list[_Arc]:
 class _Shadows:
     """The walls round a sensor, from its own place, with the bearings that each covers."""
 
-    def __init__(self, walls: Walls, place: Point, yaw: float, reach: float) -> None:
-        self._place, self._yaw = place, yaw
-        x, y = place
+    def __init__(self, walls: Walls, x: float, y: float, yaw: float, reach: float) -> None:
+        self._yaw = yaw
         near = [(x0 - x, y0 - y, x1 - x, y1 - y) for x0, y0, x1, y1 in walls.near(x, y, reach)]
         self._walls = [
             (low - _SEAM, high + _SEAM, wall)
@@ -172,9 +167,9 @@ class _Shadows:
             if low <= math.pi and high >= -math.pi
         ]
 
-    def hide(self, car: Detection, arcs: list[_Arc], open_arcs: list[_Arc]) -> bool:
-        """Whether walls stand before all of the car that shows in `open_arcs`."""
-        a, b, c, d = _corners(car, *self._place)
+    def hide(self, corners: list[Point], arcs: list[_Arc], open_arcs: list[_Arc]) -> bool:
+        """Whether walls stand before all of a car that shows in `open_arcs`."""
+        a, b, c, d = corners
         showing = [(max(p[0], q[0]), min(p[1], q[1])) for p in arcs for q in open_arcs]
         for arc in [(low, high) for low, high in showing if low < high]:
             left = [arc]
