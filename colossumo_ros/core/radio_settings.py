@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from colossumo_ros.core.clock import milliseconds
 from colossumo_ros.core.settings import NonNegative, Place, Positive, Section, Share
 
 
@@ -67,6 +68,11 @@ class Jammer(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.end is not None and self.end <= self.start:
             raise ValueError("a jammer must end after its start")
+
+    @property
+    def switches(self) -> tuple[int, float]:
+        """The moment from which it is on, and the one from which it is off again."""
+        return milliseconds(self.start), milliseconds(self.end) if self.end else math.inf
 
 
 class PlatoonRadio(Section, frozen=True):

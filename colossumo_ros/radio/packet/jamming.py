@@ -5,7 +5,6 @@ import math
 
 import numpy as np
 
-from colossumo_ros.core.clock import milliseconds
 from colossumo_ros.radio.layout import Floats, Layout, Roster, radio_key
 from colossumo_ros.radio.models.budget import Budget
 from colossumo_ros.radio.packet.path_loss import PathLoss
@@ -26,10 +25,7 @@ class Jamming:
         self._path_loss = PathLoss(budget, around, seed)
         # The prefix keeps a jammer apart from a radio of the same name.
         self._jammers = {f"\0{name}": jammer for name, jammer in around.jammers.items()}
-        self._times = {
-            name: (milliseconds(each.start), milliseconds(each.end) if each.end else math.inf)
-            for name, each in self._jammers.items()
-        }
+        self._times = {name: jammer.switches for name, jammer in self._jammers.items()}
         self._switches = sorted({math.inf}.union(*self._times.values()))
         self._rosters: tuple[Roster, Roster] | None = None  # the radios, and they with the jammers
 
