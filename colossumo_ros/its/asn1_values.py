@@ -187,7 +187,7 @@ def _read_denm(station: int, denm: Value) -> DenmRecord:
         management["referenceTime"],
         *_read_position(where["latitude"], where["longitude"]),
         management.get("validityDuration", USUAL_VALIDITY),
-        distance and _DISTANCES.index(distance),
+        None if distance is None else _DISTANCES.index(distance),
         management.get("transmissionInterval"),
         "termination" in management,
         cause.get("causeCode"),
@@ -289,9 +289,12 @@ def _read_geometry(value: Value) -> GeometryRecord:
 
 def _read_nodes(node_list: Any, lat: int, lon: int) -> tuple[tuple[int, int], ...]:
     """Returns a lane's steps in cm. A lane that is given as a shifted copy of another has none."""
+    form, nodes = node_list
+    if form != "nodes":
+        return ()
     per_count = [100 * m / units.LATITUDE.per_si for m in metres_per_degree(lat / 1e7)]  # cm
-    (form, nodes), east, north, steps = node_list, 0, 0, []
-    for kind, node in [each["delta"] for each in nodes] if form == "nodes" else ():
+    east, north, steps = 0, 0, []
+    for kind, node in [each["delta"] for each in nodes]:
         if kind == "node-LatLon":
             x = round((node["lon"] - lon) * per_count[0]) - east
             y = round((node["lat"] - lat) * per_count[1]) - north

@@ -48,10 +48,11 @@ class Earth:
         """Returns a place's x and y, which are only rough far outside the network."""
         goal = complex(self._centre.real + around_zero(lon - self._centre.real), lat)
         point = self._undo(goal - self._centre)
-        for _ in range(12 if self._rows and abs(point) < _TRUSTED else 0):
-            point += (change := self._undo(goal - self._place(point.real, point.imag)))
-            if abs(change) * self._spacing < 1e-3:
-                break
+        if self._rows and abs(point) < _TRUSTED:
+            for _ in range(12):
+                point += (change := self._undo(goal - self._place(point.real, point.imag)))
+                if abs(change) * self._spacing < 1e-3:
+                    break
         return self._x + point.real * self._spacing, self._y + point.imag * self._spacing
 
     def heading(self, x: float, y: float, yaw: float) -> float:

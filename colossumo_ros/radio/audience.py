@@ -4,6 +4,8 @@ from collections import defaultdict
 
 from colossumo_ros.core.packets import Link, Listen, Packet, listens_for, wanted_senders
 
+_ANYONE = (None,)  # the senders under which a filter that names nobody is listed
+
 
 class Audience:
     """Answers who listens to a sender, always in sorted order."""
@@ -46,13 +48,13 @@ class Audience:
         known = self._known.setdefault(sender, {})
         if len(known) > 100:  # an application may make up a new type for each message
             known.clear()
-        known[message_type] = sorted(
-            listener
-            for listener in self._listeners[sender]
-            for wanted in [wanted_senders(self._filters[listener], message_type)]
-            if (sender is None if wanted is None else sender in wanted and sender != listener)
-        )
-        return known[message_type]
+        found = known[message_type] = []
+        for listener in self._listeners[sender]:
+            wanted = wanted_senders(self._filters[listener], message_type)
+            if listener != sender and sender in (_ANYONE if wanted is None else wanted):
+                found.append(listener)
+        found.sort()
+        return found
 
     def addressed(self, packet: Packet) -> list[str]:
         """Lists a unicast's recipient, if it listens."""
@@ -87,6 +89,4 @@ class Audience:
 
 
 def _senders(filters: dict[str, frozenset[str] | None]) -> set[str | None]:
-    return {
-        sender for wanted in filters.values() for sender in ([None] if wanted is None else wanted)
-    }
+    return {name for wanted in filters.values() for name in (_ANYONE if wanted is None else wanted)}

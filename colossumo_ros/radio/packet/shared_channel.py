@@ -93,18 +93,15 @@ class SharedChannel:
         usual_rate, powers = self._settings.data_rate, batch.powers(self._budget.power)[aired]
         new["rate"] = [packet.data_rate or usual_rate for packet in packets]
         new["one_shot"] = [packet.one_shot for packet in packets]
-        sent = (
-            np.rint(np.array([packet.sent for packet in packets]) * 1000).astype(int) - self._begin
-        )
+        times = np.array([packet.sent for packet in packets])
+        sent = np.rint(times * 1000).astype(int) - self._begin
         new["born"] = sent * 1000 + self._offsets(batch, sent) + np.rint(batch.held * 1e6)
         new["due"] = sent * 1000
         new["ready"] = -1 if self._gates else new["born"]
         new["band"] = bands = self.access.bands(sizes)
         new["width"], new["start"], new["end"] = np.ceil(bands), -1, sent * 1000
         new["dropped"] = new["taken"] = ~batch.aired
-        found = self._attenuated(
-            batch, aired, self.path_loss.of(layout, batch.sources[aired], powers)
-        )
+        found = self._losses(batch, aired, powers)
         first = self._room_for(len(found[1]))
         noise = bands[aired] * self._noise
         # Errors follow the energy of a bit, so twice the data rate needs twice the SINR.
@@ -216,18 +213,18 @@ class SharedChannel:
         each = np.arange(len(keys))
         offsets = uniform(self._seed, keys, each, np.zeros_like(keys)) * length
         jitter = uniform(self._seed, keys, each, sent.astype(np.uint64) + 1) * 2 - 1
-        # Reflected at the millisecond's ends, so that all times in it stay equally likely.
-        offsets = length - np.abs(
-            length - np.abs(offsets + jitter * min(self.access.jitter, length))
-        )
+        offsets += jitter * min(self.access.jitter, length)
+        # They are reflected at the millisecond's ends, so that all times in it stay equally likely.
+        offsets = length - np.abs(length - np.abs(offsets))
         return np.asarray(np.minimum(offsets, length - 1), int)
 
-    def _attenuated(self, batch: Batch, aired: Ints, found: Found) -> Found:
-        ends, rows, losses = found
-        if not (self.attenuation and len(rows)):
-            return found
-        links = np.repeat(aired, np.diff(ends, prepend=0)) * len(batch.layout.x) + rows
-        return ends, rows, losses + self.attenuation(batch.with_links(links))
+    def _losses(self, batch: Batch, aired: Ints, powers: Floats) -> Found:
+        """Finds the links of the `aired` packets, with their path loss and any attenuation."""
+        ends, rows, losses = self.path_loss.of(batch.layout, batch.sources[aired], powers)
+        if self.attenuation and len(rows):
+            links = np.repeat(aired, np.diff(ends, prepend=0)) * len(batch.layout.x) + rows
+            losses = losses + self.attenuation(batch.with_links(links))
+        return ends, rows, losses
 
     def _hold(self, batch: Batch, new: Records, airtimes: Floats) -> None:
         columns = new["born"], new["serial"], self.submitted, new["priority"], airtimes
@@ -258,8 +255,9 @@ class SharedChannel:
         now, meters, load = self.now, self._meters, self._load
         if len(slots := meters.ending(now)):
             slots = meters.read(now, slots, self.access.busy_times(now))
-            for slot in slots.tolist() if self._gates else ():
-                self._gates[slot].control.measure(float(meters.ratios[slot]))
+            if self._gates:
+                for slot in slots.tolist():
+                    self._gates[slot].control.measure(float(meters.ratios[slot]))
         if now % WINDOW == 0:
             slots = load.read(now, load.ending(now), self.access.busy_times(now))
             self.on_load(now, load.ratios[slots])

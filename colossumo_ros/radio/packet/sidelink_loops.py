@@ -29,10 +29,10 @@ def advance(
         air, ring = sensed[now % len(sensed)], now % len(calendar)
         air.ravel()[:] = 0
         reserved[ring].ravel()[:] = 0
-        for row in range(len(radios) if rules.jammed else 0):
-            _add(
-                radios, air, row, radios[row].jamming, leakage[-1, 0], 0, air.shape[1], rules.meter
-            )
+        if rules.jammed:
+            everywhere, count = leakage[-1, 0], air.shape[1]
+            for row in range(len(radios)):
+                _add(radios, air, row, radios[row].jamming, everywhere, 0, count, rules.meter)
         first, calendar[ring] = calendar[ring], -1
         _send(radios, frames, links, first, now, air, leakage, rules)
         index = first
@@ -226,10 +226,11 @@ def _reevaluate(radios: Any, frames: Any, now: int, memory: Any, rules: Any) -> 
     while following >= 0:
         index, frame, loudest = following, frames[following], 0.0
         following, radio, own = frame.next, radios[frame.sender], all_own[frame.sender]
-        for copy in range(frame.copies if frame.unannounced else 0):
-            claims = reserved[frame.slots[copy] % len(reserved), frame.sender]
-            for subchannel in range(frame.subchannels[copy], frame.subchannels[copy] + frame.width):
-                loudest = max(loudest, claims[subchannel])
+        if frame.unannounced:
+            for copy in range(frame.copies):
+                claims = reserved[frame.slots[copy] % len(reserved), frame.sender]
+                for offset in range(frame.width):
+                    loudest = max(loudest, claims[frame.subchannels[copy] + offset])
         frame.unannounced = False
         if loudest < rules.reserved_from or loudest < _exclusion(frame, now, memory, rules)[0]:
             _book(frame, index, calendar, rules)
@@ -253,8 +254,10 @@ def _reservation(radio: Any, frame: Any, now: int, own: Any, rules: Any) -> tupl
 
     If none does, it returns a free place for one, or -1, and the slot -1.
     """
+    if frame.one_shot:
+        return -1, -1
     best, soonest, free = -1, frame.deadline + 1, -1
-    for place in range(0 if frame.one_shot else RESERVATIONS):
+    for place in range(RESERVATIONS):
         used = radio.used[place]
         if now - used > rules.lapse:
             radio.left[place] = 0
@@ -294,9 +297,10 @@ def _select(radio: Any, frame: Any, now: int, memory: Any, rules: Any) -> bool:
             frame.subchannels[copy], copy = frame.subchannels[copy - 1], copy - 1
         frame.slots[copy], frame.subchannels[copy] = now + 1 + ahead, place % across
         frame.copies += 1
-        for other in range(count if frame.copies < rules.copies else 0):
-            if not 0 < abs(other // across - ahead) <= SPAN:
-                loudness[other] = np.inf
+        if frame.copies < rules.copies:  # The next copy needs another slot, within SPAN of this.
+            for other in range(count):
+                if not 0 < abs(other // across - ahead) <= SPAN:
+                    loudness[other] = np.inf
     return bool(frame.copies)
 
 

@@ -68,11 +68,13 @@ class ChannelStatistics:
         """Returns the values that the summary gains at packet level."""
         self._count_gaps()
         _, radios, means, _ = np.reshape(self._load[self._first_load :], (-1, 4)).T
+        mean = swing = None
+        if len(means):
+            mean = float(radios @ means / radios.sum())
+            swing = float(np.ptp(np.percentile(means, [5, 95])))
         return {
-            "busy_ratio": float(radios @ means / radios.sum()) if len(radios) else None,
-            "busy_ratio_swing": float(np.ptp(np.percentile(means, [5, 95])))
-            if len(means)
-            else None,
+            "busy_ratio": mean,
+            "busy_ratio_swing": swing,
             "access_delay_p99": _p99(self._delays),
             "reception_gap_p99": _p99(self._gaps),
         }

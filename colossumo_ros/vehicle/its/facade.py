@@ -79,8 +79,9 @@ class Its(Sealed):
         self._signal = SignalService(self._transmitter, interval)
 
     def stop_spatems(self) -> None:
-        for timer in self._signal.timers if self._signal else ():
-            timer.cancel()
+        if self._signal:
+            for timer in self._signal.timers:
+                timer.cancel()
         self._signal = None
 
     def timing(self) -> Timing | None:
