@@ -5,8 +5,6 @@ knows nothing of the road, so the driver has the car wherever the road asks some
 """
 
 import math
-from collections.abc import Callable
-from operator import attrgetter
 from typing import Any
 
 from colossumo_ros import Application
@@ -131,14 +129,7 @@ class Driver:
             self._fallback.reason = None
         elif not now.joins:
             self._mind_the_front_car()
-        now.is_left_alone = now.leads and self.state == "unsteered"
-        now.hands_over = now.needs_driver and now.driver_can_take_over(self.handover_speed)
-        now.in_fallback = self._fallback.reason is not None
-        for name, applies, drive in self._STATES:
-            if applies(now):
-                drive(self)
-                self.state = name
-                break
+        self.state = self._drive()
         if now.leads and self._has_settled():
             self.state = "unsteered"
         if controls.driven:
@@ -221,23 +212,53 @@ class Driver:
         self._left_behind = surplus > (_CAUGHT_UP if self._left_behind else OFF_TARGET)
         return self._left_behind
 
-    # What the car does in each state. `self.state` is still the one that it was in before.
+    def _drive(self) -> str:
+        """Drives in the first state that applies, and returns it. `self.state` is the one before.
 
-    def _note_speed(self) -> None:
-        self._speed = self._now.state.speed
+        In `unsteered` a leader is left to its profile or its driver. All other states use ACC, but
+        for `driver`, `controller` and a user's fallback.
+        """
+        now, controls = self._now, self.controls
+        if now.leads and self.state == "unsteered":
+            self._speed = now.state.speed
+            return "unsteered"
+        if now.needs_driver and now.driver_can_take_over(self.handover_speed):
+            controls.hand_to_driver()
+            return "driver"
+        if now.needs_driver:
+            self._use_acc(min(now.state.speed, max(self.handover_speed - _UNDERSHOOT, 0)))
+            return "not fit for the driver"
+        if now.leads:
+            self._use_acc(self._speed if controls.cruise_speed is None else math.inf)
+            return "taking the lead"
+        if isinstance(now.goal, GetBehind):
+            self._get_behind(now.goal)
+            return "joining"
+        if now.front_is_behind:
+            self._let_pass()
+            return "letting pass"
+        if now.opens_gap:
+            headway = opening_headway(now.state.speed, controls.safe_headway)
+            self._use_acc(self._top_speed(), headway)
+            return "opening a gap"
+        if not self.sight.sees_front:
+            self._follow_unseen()
+            return "front car unseen"
+        if now.drops_back:
+            self._use_acc(self._top_speed())
+            return "dropping back"
+        if self._fallback.reason is not None:
+            self._fall_back()
+            return "fallback"
+        if now.may_cooperate():
+            self._cooperate()
+            return "controller"
+        self._use_acc(self._top_speed())
+        return "held back"
 
-    def _hand_over(self) -> None:
-        self.controls.hand_to_driver()
-
-    def _keep_speed(self) -> None:
-        self._use_acc(min(self._now.state.speed, max(self.handover_speed - _UNDERSHOOT, 0)))
-
-    def _take_the_lead(self) -> None:
-        self._use_acc(self._speed if self.controls.cruise_speed is None else math.inf)
-
-    def _get_behind(self) -> None:
-        now, goal, seen = self._now, self._now.goal, self.sight.sees_front
-        if now.beacon is None or not isinstance(goal, GetBehind):
+    def _get_behind(self, goal: GetBehind) -> None:
+        now, seen = self._now, self.sight.sees_front
+        if now.beacon is None:
             self._use_acc(now.state.speed if seen else self._speed)
             return
         gap, lanes = self._follower.gap_to(now.beacon, now.state), now.lanes_to_front
@@ -246,7 +267,7 @@ class Driver:
         same_lane = not lanes and now.beacon.get("edge") == now.state.edge
         if in_place or abs(lanes) > 1:
             # A seeker has agreed nothing with that car, so it leaves it a stranger's gap.
-            self._lanes.step(lanes, *() if self._settings.seek else (goal.car,))
+            self._lanes.step(lanes, mates=() if self._settings.seek else (goal.car,))
         elif same_lane and not seen and (goal.into_gap or gap < 0):
             self._lanes.make_way()  # the platoon's own cars are in the way
 
@@ -257,21 +278,14 @@ class Driver:
             self._use_acc(self._speed)
             self._lanes.make_way()
 
-    def _open_gap(self) -> None:
-        headway = opening_headway(self._now.state.speed, self.controls.safe_headway)
-        self._use_acc(self._top_speed(), headway)
-
     def _follow_unseen(self) -> None:
-        speed, wide = self._now.state.speed, self._fallback.reason and self.state != "controller"
         if mate := self._now.mate:
-            self._follow_by_beacon(
-                mate, safe_gap(speed) if wide else self.controls.target_gap(speed)
-            )
+            speed = self._now.state.speed
+            wide = self._fallback.reason and self.state != "controller"
+            gap = safe_gap(speed) if wide else self.controls.target_gap(speed)
+            self._follow_by_beacon(mate, gap)
         else:
             self._use_acc(self._speed)
-
-    def _follow_on_radar(self) -> None:
-        self._use_acc(self._top_speed())
 
     def _fall_back(self) -> None:
         controller, headway, spacing = self._fallback.law()
@@ -280,12 +294,12 @@ class Driver:
         if controller == "acc":
             self._use_acc(self._top_speed(), headway)
         elif controller == "driver" and self._now.driver_can_take_over():
-            self._hand_over()
+            self.controls.hand_to_driver()
         elif controller != "driver" and self._now.may_cooperate():
             headway = headway or DEFAULT_HEADWAY.get(controller)
             self.controls.cooperate(controller, headway, spacing, self._top_speed())
         else:
-            self._follow_on_radar()
+            self._use_acc(self._top_speed())
 
     def _cooperate(self) -> None:
         now, controls = self._now, self.controls
@@ -294,23 +308,6 @@ class Driver:
             self.closing_up.update(now.state, now.radar, self._speed, self.state != "controller")
             headway, spacing = self.closing_up.widened(headway, spacing)
         controls.cooperate(controls.controller, headway, spacing, self._top_speed())
-
-    # The car is in the first state that applies. In `unsteered` a leader is left to its profile or
-    # its driver. All other states use ACC, but for `driver`, `controller` and a user's fallback.
-    _STATES: tuple[tuple[str, Callable[[Situation], object], Callable[["Driver"], None]], ...] = (
-        ("unsteered", attrgetter("is_left_alone"), _note_speed),
-        ("driver", attrgetter("hands_over"), _hand_over),
-        ("not fit for the driver", attrgetter("needs_driver"), _keep_speed),
-        ("taking the lead", attrgetter("leads"), _take_the_lead),
-        ("joining", attrgetter("joins"), _get_behind),
-        ("letting pass", attrgetter("front_is_behind"), _let_pass),
-        ("opening a gap", attrgetter("opens_gap"), _open_gap),
-        ("front car unseen", attrgetter("front_is_unseen"), _follow_unseen),
-        ("dropping back", attrgetter("drops_back"), _follow_on_radar),
-        ("fallback", attrgetter("in_fallback"), _fall_back),
-        ("controller", Situation.may_cooperate, _cooperate),
-        ("held back", lambda _: True, _follow_on_radar),
-    )
 
     def _follow_by_beacon(self, beacon: Beacon, gap: float) -> None:
         """Keeps this gap behind a car that the radar may not show."""

@@ -50,7 +50,7 @@ class Lanes:
         if (lane := self._any_other()) is not None:
             self.step(lane - self._vehicle.state.lane)
 
-    def step(self, lanes: int, *mates: str) -> None:
+    def step(self, lanes: int, mates: tuple[str, ...] = ()) -> None:
         """Moves one lane towards a number that is so much higher, once there is room."""
         now, vehicle = self._application.now, self._vehicle
         lane = vehicle.state.lane + (1 if lanes > 0 else -1)

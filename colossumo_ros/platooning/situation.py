@@ -1,4 +1,4 @@
-"""Sums up what a car knows each time that it steers, in the terms of the driver's table."""
+"""Sums up what a car knows each time that it steers, for the driver to choose a state by."""
 
 import math
 from typing import Any
@@ -40,8 +40,7 @@ class Situation:
         self.mate: Beacon | None = None  # the same, if that car says that it is in this platoon
         self.lanes_to_front = 0
         self.leads = self.joins = self.needs_driver = False
-        self.front_is_unseen = self.front_is_behind = self.opens_gap = self.drops_back = False
-        self.is_left_alone = self.hands_over = self.in_fallback = False  # the driver sets these
+        self.front_is_behind = self.opens_gap = self.drops_back = False
 
     def update(self) -> None:
         vehicle, follower = self._vehicle, self._follower
@@ -66,9 +65,7 @@ class Situation:
         self.mate = beacon if platoon == own else None
         front_leaves = platoon is None
         self.drops_back = front_leaves or type(self.goal) is DropBack
-        self.front_is_unseen = not self.sight.sees_front
-        self.front_is_behind = self.front_is_unseen and self._is_behind()
-
+        self.front_is_behind = not self.sight.sees_front and self._is_behind()
         self.needs_driver = self._follower_needs_driver()
 
     def driver_can_take_over(self, top_speed: float = math.inf) -> bool:
