@@ -27,7 +27,7 @@ class Controls:
         # The fixed acceleration, if there is one, and the cruise speed.
         self._told_speed: tuple[float | None, float] | None = (None, cruise) if follows else None
         self.driven = not follows and settings.obeys_the_road  # by SUMO's driver
-        self.holding: float | None = None  # the braking that it has laid over its driver's
+        self.holding = 0.0  # the braking that it has laid over its driver's
 
     @property
     def headway(self) -> float | None:
@@ -74,11 +74,10 @@ class Controls:
                 if arguments[1]:
                     self._headway, self._headway_is_for, self._mode = arguments[1], "", None
             elif name in ("set_cruise_speed", "set_acceleration", "release"):
-                self._told_speed = self.holding = None
+                self._told_speed, self.holding = None, 0.0
                 self._acceleration = arguments[0] if name == "set_acceleration" else None
-                self.cruise_speed = (
-                    arguments[0] if name == "set_cruise_speed" else self.cruise_speed
-                )
+                if name == "set_cruise_speed":
+                    self.cruise_speed = arguments[0]
 
     def use(
         self, controller: str, headway: float | None, cruise: float, braking: float | None = None
@@ -90,7 +89,7 @@ class Controls:
             vehicle.set_spacing(headway=headway)
             vehicle.set_controller(controller)
         if self.driven:
-            self.driven, self._told_speed, self.holding = False, None, None
+            self.driven, self._told_speed, self.holding = False, None, 0.0
             # With them, SUMO stops a controller dead at a red light.
             vehicle.set_safety_checks(False)
         if self._acceleration is not None:
@@ -125,15 +124,15 @@ class Controls:
         vehicle.set_safety_checks(True)
         self._release()
 
-    def hold(self, braking: float | None) -> None:
-        """Makes the driver brake at least so hard. None ends it."""
+    def hold(self, braking: float) -> None:
+        """Makes the driver brake at least so hard. 0 ends it."""
         if braking == self.holding:
             return
         self.holding = braking
-        if braking is None:
-            self._release()
-        else:
+        if braking:
             self._vehicle.set_acceleration(min(-braking, self._acceleration or 0))
+        else:
+            self._release()
 
     def _release(self) -> None:
         vehicle = self._vehicle

@@ -56,7 +56,7 @@ class Driver:
         self.closing_up = ClosingUp(self.controls, self._now.state)
         self._formation = self._v2x.formation
         self._left_behind = False
-        self._for_a_rear: float | None = None  # the braking for a car that only the sensor shows
+        self._for_a_rear = 0.0  # the braking for a car that only the sensor shows
         self._has_range = math.isfinite(self._v2x.reach)
         self.state = "controller" if follows else "unsteered"
         self.reached = False  # the goal
@@ -122,7 +122,7 @@ class Driver:
             self._find_place()
         now.update()
         wary = now.state.time < now.guard.wary_until
-        self._for_a_rear = braking_for_a_rear(self._vehicle) if wary else None
+        self._for_a_rear = braking_for_a_rear(self._vehicle) if wary else 0.0
         if now.goal:
             self._check_goal(now.goal)
         if now.leads:
@@ -189,8 +189,7 @@ class Driver:
     def _help_the_driver(self) -> None:
         braking, controls = self._for_a_rear, self.controls
         if self._settings.obeys_the_road and not self._settings.max_size:
-            for_a_line = extra_braking(self._vehicle, controls.holding is not None)
-            braking = max(braking or 0, for_a_line or 0) or None
+            braking = max(braking, extra_braking(self._vehicle, begun=controls.holding > 0))
         controls.hold(braking)
 
     def _has_settled(self) -> bool:

@@ -28,33 +28,32 @@ def stop_line(vehicle: Vehicle) -> float | None:
     return _nearer(road.give_way, road.keep_clear)
 
 
-def extra_braking(vehicle: Vehicle, begun: bool) -> float | None:
-    """Returns the deceleration for a stop that SUMO's driver would not make, if one is due."""
-    needs = _braking_for_a_light(vehicle, begun), _braking_to_keep_clear(vehicle, begun)
-    return max((need for need in needs if need is not None), default=None)
+def extra_braking(vehicle: Vehicle, begun: bool) -> float:
+    """Returns the deceleration for a stop that SUMO's driver would not make, or 0 for none."""
+    return max(_braking_for_a_light(vehicle, begun), _braking_to_keep_clear(vehicle, begun))
 
 
-def _braking_for_a_light(vehicle: Vehicle, begun: bool) -> float | None:
+def _braking_for_a_light(vehicle: Vehicle, begun: bool) -> float:
     """Brakes for a light at which the driver, unable to stop gently, would go on even on red."""
     if not (line := vehicle.road.stop_light):
-        return None
+        return 0.0
     speed = vehicle.state.speed
     least, most = _STILL_NEEDED if begun else _WORTH_BEGINNING
     if not least < speed**2 / (2 * line) <= most:
-        return None
+        return 0.0
     return round(min(speed**2 / (2 * max(line - _SHORT_OF_THE_LINE, 0.1)), HARDEST_FOR_RED), 1)
 
 
-def _braking_to_keep_clear(vehicle: Vehicle, begun: bool) -> float | None:
+def _braking_to_keep_clear(vehicle: Vehicle, begun: bool) -> float:
     """Brakes before a junction, where SUMO's driver waits only if the queue beyond stands."""
     if (line := vehicle.road.keep_clear) is None:
-        return None
+        return 0.0
     room = line - _SHORT_OF_THE_LINE
     needed = vehicle.state.speed**2 / (2 * room) if room > 0 else _FIRM
-    return round(min(max(needed, 1), _FIRM), 1) if begun or needed > _GENTLE else None
+    return round(min(max(needed, 1), _FIRM), 1) if begun or needed > _GENTLE else 0.0
 
 
-def braking_for_a_rear(vehicle: Vehicle) -> float | None:
+def braking_for_a_rear(vehicle: Vehicle) -> float:
     """Returns the deceleration for a car whose front has left this lane, and whose rear has not.
 
     The radar and SUMO's driver both lose such a car, and only the sensor still shows it.
@@ -69,7 +68,7 @@ def braking_for_a_rear(vehicle: Vehicle) -> float | None:
         unseen = not radar or gap < radar.gap - _ECHO
         if unseen and gap > 0 and closing > 0 and aside < _IN_THE_WAY and car.kind == "vehicle":
             needed = max(needed, closing**2 / (2 * max(gap - _ELBOW_ROOM, 0.01)))
-    return round(min(1.5 * needed, _FIRM), 1) if needed > 1 else None
+    return round(min(1.5 * needed, _FIRM), 1) if needed > 1 else 0.0
 
 
 def car_on_radar(vehicle: Vehicle) -> str:
