@@ -34,6 +34,8 @@ class ClosingUp:
 
     def widened(self, headway: float | None, spacing: float) -> tuple[float | None, float]:
         """Returns a controller's headway and spacing, with the slack in one of them."""
-        if self.slack and headway:
+        if not self.slack:
+            return headway, spacing
+        if headway:
             return min(round(headway + self.slack / max(self._last.speed, 1), 2), 10), spacing
-        return headway, min(round(spacing + self.slack, 1), 250) if self.slack else spacing
+        return headway, min(round(spacing + self.slack, 1), 250)

@@ -71,11 +71,14 @@ def braking_for_a_rear(vehicle: Vehicle) -> float:
     return round(min(1.5 * needed, _FIRM), 1) if needed > 1 else 0.0
 
 
-def car_on_radar(vehicle: Vehicle) -> str:
+def car_on_radar(vehicle: Vehicle, tolerance: float = _ECHO) -> str:
     """Returns the id of the car on the radar, which is empty if the sensor cannot tell."""
-    for car in vehicle.detections if (radar := vehicle.radar) else ():
-        ahead, left = car.seen_from(vehicle.state)
-        if radar and abs(left) < LANE_WIDTH / 2 and abs(ahead - car.length - radar.gap) < _ECHO:
+    if not (radar := vehicle.radar):
+        return ""
+    state = vehicle.state
+    for car in vehicle.detections:
+        ahead, left = car.seen_from(state)
+        if abs(left) < LANE_WIDTH / 2 and abs(ahead - car.length - radar.gap) < tolerance:
             return car.id
     return ""
 

@@ -22,12 +22,8 @@ class RollCall:
     def __init__(
         self, application: Application, settings: Settings, follower: Follower, driver: Driver
     ) -> None:
-        self._application, self._vehicle, self._v2x = (
-            application,
-            application.vehicle,
-            application.v2x,
-        )
-        self._follower, self._driver = follower, driver
+        self._application, self._follower, self._driver = application, follower, driver
+        self._vehicle, self._v2x = application.vehicle, application.v2x
         self._missing: tuple[str, float] | None = None  # with when it was first reported
         # A platoon that has formed by itself drops a silent car at once, in `pairing`.
         self._next_call = math.inf if settings.max_size else application.now + REQUEST_INTERVAL

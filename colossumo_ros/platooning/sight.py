@@ -2,7 +2,7 @@
 
 from colossumo_ros import Radar, RadarSettings, State, Vehicle
 from colossumo_ros.platooning.follower import Follower
-from colossumo_ros.sensing.sensor import LANE_WIDTH
+from colossumo_ros.platooning.road_rules import car_on_radar
 
 _JUMP = 2.0  # m. Less than any car's length, so another car cannot take the place unnoticed.
 _SIGMAS = 4  # of the radar's noise, on top of that
@@ -54,8 +54,4 @@ class Sight:
         if not gap - _TOLERANCE < radar.gap < _BEND * gap + _TOLERANCE:
             return False
         # A noisy position can fit by chance, so the sensor must not show another car there.
-        for car in self._vehicle.detections:
-            ahead, left = car.seen_from(state)
-            if abs(left) < LANE_WIDTH / 2 and abs(ahead - car.length - radar.gap) < self._jump:
-                return car.id == follower.front
-        return True
+        return car_on_radar(self._vehicle, self._jump) in ("", follower.front)
