@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from colossumo_ros.core.cells import number_in
-from colossumo_ros.core.errors import InputError
+from colossumo_ros.core.errors import InputError, naming
 from colossumo_ros.traffic.demand.trace_units import speed_size, unit_size
 from colossumo_ros.traffic.sumo.installation import existing
 
@@ -42,30 +42,22 @@ def read_speed_trace(
     if file.stat().st_size > _MOST_BYTES:
         raise InputError(f"{file} is larger than the limit of {_MOST_BYTES} bytes")
     try:
-        return _parse(
-            file.read_text(encoding="utf-8-sig").splitlines(),
-            file,
-            (time_column, speed_column),
-            speed_unit,
-        )
+        lines = file.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8 text; save it as CSV UTF-8") from None
-    except csv.Error as error:
-        raise InputError(f"{file}: {error}") from None
+    with naming(str(file), csv.Error):
+        return _parse(lines, file, (time_column, speed_column), speed_unit)
 
 
 def _parse(lines: list[str], file: Path, named: Named, speed_unit: str | None) -> SpeedTrace:
-    start, delimiter, columns = _header(lines, file, named)
-    headings = next(csv.reader([lines[start]], delimiter=delimiter, skipinitialspace=True))
+    start, delimiter, headings, columns = _header(lines, file, named)
     width = len(headings)
     trace = SpeedTrace([], [])
-    try:
+    with naming(str(file)):
         sizes = [
             unit_size("time", headings[columns[0]]),
             speed_size(speed_unit) if speed_unit else unit_size("speed", headings[columns[1]]),
         ]
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
     rows = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
     blanks = 0
     for number, row in enumerate(rows, start + 2):
@@ -96,8 +88,8 @@ def _parse(lines: list[str], file: Path, named: Named, speed_unit: str | None) -
     return trace
 
 
-def _header(lines: list[str], file: Path, named: Named) -> tuple[int, str, list[int]]:
-    """Finds the header's line, the delimiter, and the columns of time and speed."""
+def _header(lines: list[str], file: Path, named: Named) -> tuple[int, str, list[str], list[int]]:
+    """Finds the header's line, the delimiter, the headings, and the columns of time and speed."""
     headings: list[str] = []
     for index, line in enumerate(lines[:50]):
         for delimiter in ",;\t":
@@ -109,7 +101,7 @@ def _header(lines: list[str], file: Path, named: Named) -> tuple[int, str, list[
                     "name one with time_column or speed_column"
                 )
             if time and speed:
-                return index, delimiter, time + speed
+                return index, delimiter, cells, time + speed
             if (time or speed) and len(cells) > len(headings):
                 headings = cells
     wanted = f"{named[0] or 'time'} and {named[1] or 'speed'}"
