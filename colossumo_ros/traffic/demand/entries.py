@@ -46,9 +46,10 @@ class Entries:
         return self._flow_of(name) is not None and name not in self._filled
 
     def origin(self, name: str) -> Origin:
-        platoon = self._planned.get(name)
-        if platoon := platoon or next((p for p in self._platoons[-1:] if name in p.cars), None):
+        if platoon := self._planned.get(name):
             return Origin("platoon", platoon.name)
+        if self._platoons and name in self._platoons[-1].cars:  # A script has just added it.
+            return Origin("platoon", self._platoons[-1].name)
         if not (match := _OF_A_FLOW.fullmatch(name)):
             return _CONFIG
         flow = match[1]
@@ -76,7 +77,7 @@ class Entries:
     def before_step(self, step: int) -> None:
         """Hands SUMO the flows' cars that are due."""
         if step == 1:
-            filled = [flow for flow in self._flows.values() if flow.settings.fill]
+            filled = [f for f in self._flows.values() if f.settings.fill and f.settings.per_hour]
             self._filled = set(fill(self._session, filled, self._seed))
         for flow in self._flows.values():
             flow.add_cars(step * self._clock.step_length)

@@ -29,7 +29,7 @@ def fill(session: Session, flows: Iterable[Flow], seed: int) -> list[str]:
     """Hands SUMO the cars, and returns their names. Flows that share a lane fill it together."""
     streams: defaultdict[tuple[str, int], list[_Stream]] = defaultdict(list)
     for flow in flows:
-        for route, edges in flow.routes.items() if flow.settings.per_hour else ():
+        for route, edges in flow.routes.items():
             # SUMO gets the cars ahead first, so that it can slow each one to a safe speed.
             for start, lanes in reversed(list(enumerate(_lanes_in_use(flow, edges)))):
                 rest = f"{route}/{start}"

@@ -15,6 +15,7 @@ from colossumo_ros.traffic.sumo.sumo_types import sumo_type
 _RANDOM_TRIPS = 60
 _BUSY = 2.0  # s at the speed limit, within which a car makes an entry busy
 _MOST_WAITING = 500  # cars of one flow, since SUMO tries to insert each of them at every step
+_LANE_RULES: dict[object, str] = {None: "best", "any": "free"}  # SUMO's, for a `lane` of no number
 
 
 def headway(per_hour: float, draws: random.Random) -> float:
@@ -33,7 +34,9 @@ class Flow:
         self.settings = settings
         self._sumo = session.sumo
         self._random = random.Random(derive_seed(seed, f"traffic/{name}"))
-        self.roads = roads = roads.for_types(session.types[kind] for kind in settings.type_shares)
+        self._types = [session.types[kind] for kind in settings.type_shares]
+        self._shares = list(settings.type_shares.values())
+        self.roads = roads = roads.for_types(self._types)
         routes = [roads.way(settings.route).edges] if settings.route else self._trips(roads)
         if isinstance(settings.lane, int):
             for edge, *_ in routes:
@@ -45,8 +48,6 @@ class Flow:
         for route, edges in self.routes.items():
             self._sumo.route.add(route, edges)
         self._driver = session.drivers.index(settings.driver_settings)
-        self._types = [session.types[kind] for kind in settings.type_shares]
-        self._shares = list(settings.type_shares.values())
         # Types have their own draws, so that a change of types leaves the arrival times alone.
         self._type_draws = random.Random(derive_seed(seed, f"types/{name}"))
         self._count = 0
@@ -56,7 +57,6 @@ class Flow:
 
     def add_cars(self, time: float) -> None:
         """Hands SUMO the cars that are due by this time."""
-        lane = self.settings.lane
         while self.next_time <= time and len(self.due) < _MOST_WAITING:
             route = self._random.choice(self._route_names)
             car = self.next_car(route, self._type_draws)
@@ -64,11 +64,8 @@ class Flow:
             self.next_time += headway(self.settings.per_hour, self._random)
             if self.platoons and self.add_as_follower(car, *self._entry(route)):
                 continue
-            self.add(
-                car,
-                departLane="best" if lane is None else "free" if lane == "any" else str(lane),
-                departSpeed=self._entry_speed(self.routes[route][0]),
-            )
+            lane = _LANE_RULES.get(self.settings.lane, str(self.settings.lane))
+            self.add(car, departLane=lane, departSpeed=self._entry_speed(self.routes[route][0]))
 
     def next_car(self, route: str, draws: random.Random) -> NewCar:
         """Draws the type of the next car. Its name stays free until the car is added."""

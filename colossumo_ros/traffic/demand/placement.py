@@ -167,12 +167,11 @@ def _line_up(
         raise InputError(f"edge {edge} has no lane {settings.lane} for {roads.user}, only {lanes}")
     first_lane = lanes.index(settings.lane) if settings.lane is not None else 0
     limit = roads.speed_limit(edge, lanes[first_lane])
+    top_speed = min(limit, types[0].max_speed or limit)
     if profile == "driver":
-        speed = min(settings.speed or 0.0, limit, types[0].max_speed or limit)
+        speed = min(settings.speed or 0.0, top_speed)
     else:
-        speed = (
-            min(limit, types[0].max_speed or limit) if settings.speed is None else settings.speed
-        )
+        speed = top_speed if settings.speed is None else settings.speed
     behind = offsets(settings, types, speed)
     length = behind[-1] + types[-1].length
     stride = length + 20 + _BETWEEN_COPIES * speed

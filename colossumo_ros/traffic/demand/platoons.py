@@ -81,27 +81,21 @@ class PlatoonInserter:
         behind, gap = vehicle.getFollower(platoon.cars[-1], _LOOK)
         if not behind or behind in placed_together:
             return True
-        return bool(
-            gap + vehicle.getMinGap(behind) >= room_to_brake(vehicle.getSpeed(behind), speed)
-        )
+        needed = room_to_brake(vehicle.getSpeed(behind), speed)
+        return bool(gap + vehicle.getMinGap(behind) >= needed)
 
     def _add(self, whole: Platoon) -> None:
         vehicle, behind_a_driver = self._sumo.vehicle, whole.profile == "driver"
         for place, (car, position) in enumerate(zip(whole.cars, whole.positions, strict=True)):
             platoon, leads = whole.of_car(place), not place
-            settings, kind, driven = (
-                platoon.settings,
-                platoon.type_of(place),
-                leads and behind_a_driver,
-            )
-            types = (
-                sumo_type("driver", kind),
-                sumo_type("gentle" if behind_a_driver else "car", kind),
-            )
+            settings, kind = platoon.settings, platoon.type_of(place)
+            driven = leads and behind_a_driver
+            driven_type = sumo_type("driver", kind)
+            controlled_type = sumo_type("gentle" if behind_a_driver else "car", kind)
             vehicle.add(
                 car,
                 f"colossumo.{platoon.name}",
-                types[0] if driven else types[1],
+                driven_type if driven else controlled_type,
                 departLane=str(platoon.lane),
                 departPos=repr(position),
                 departSpeed=repr(platoon.speed),
@@ -112,7 +106,7 @@ class PlatoonInserter:
             if driven and top_speed:
                 vehicle.setMaxSpeed(car, top_speed)  # This resets the model, so it comes first.
             control = self._vehicles.control_of(car)
-            control.start_in_platoon(types, platoon.edges, top_speed)
+            control.start_in_platoon((driven_type, controlled_type), platoon.edges, top_speed)
             if not driven:
                 vehicle.setSpeedMode(car, 0)
                 control.set_controller("acc" if leads else settings.controller_in_sumo)
