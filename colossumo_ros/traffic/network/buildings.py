@@ -23,8 +23,11 @@ class Buildings:
     def __init__(self, session: Session, source: str | bool) -> None:
         self._session = session
         with naming("buildings"):
-            found = self._named(source) if isinstance(source, str) else source and self._own()
-        shapes = [[_oriented(*ring) for ring in rings] for rings in found or ()]
+            if isinstance(source, str):
+                found = self._named(source)
+            else:
+                found = self._own() if source else []
+        shapes = [[_oriented(*ring) for ring in rings] for rings in found]
         self.footprints: list[Footprint] = [
             [ring for ring in rings if ring] for rings in shapes if self._is_near(rings[0])
         ]

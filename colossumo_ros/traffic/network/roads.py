@@ -1,8 +1,8 @@
 """Reads the shape of the road network, and finds ways from one place on it to another."""
 
 import math
-from collections.abc import Collection, Iterable
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -49,13 +49,10 @@ class Roads:
     def __init__(self, session: Session, vehicle_class: str = "passenger") -> None:
         self._session, self.vehicle_class = session, vehicle_class
         self.user, self._router = _USERS[vehicle_class]
-        self._others = {vehicle_class: self}
         self._sumo = session.sumo
-
-    def for_class(self, vehicle_class: str) -> "Roads":
-        if vehicle_class not in self._others:
-            self._others[vehicle_class] = Roads(self._session, vehicle_class)
-        return self._others[vehicle_class]
+        self.for_class: Callable[[str], Roads] = cache(
+            lambda other: self if other == vehicle_class else Roads(session, other)
+        )
 
     def for_types(self, kinds: Iterable[VehicleType]) -> "Roads":
         """Returns the roads for vehicles that share a route. Cars go where their trucks may."""

@@ -66,15 +66,17 @@ class SumoOutputs:
                 needed.append(path.resolve().parent)
             if path.is_dir() or not all(os.access(each, os.W_OK) for each in needed):
                 raise InputError(f"SUMO's output cannot be written to {path}")
-        self.warnings = [
-            f"SUMO's output files are not kept with the results, and the next run will overwrite "
-            f"them, because {obstacle}"
-            for obstacle in _obstacles(outputs)
-        ][:1]
+        self.warnings: list[str] = []
         self.losses: list[str] = []  # what became of each output that is not whole in its place
-        self._left_in_place = outputs if self.warnings else []
+        self._left_in_place: list[_Output] = []
         self.detour = f"{_TO_THE_ROOT}{self._folder.relative_to('/')}/"
-        self.prefix = ("" if self.warnings else self.detour) + self._own_prefix or None
+        self.prefix: str | None = self.detour + self._own_prefix
+        if obstacle := next(_obstacles(outputs), None):
+            self._left_in_place, self.prefix = outputs, self._own_prefix or None
+            self.warnings.append(
+                "SUMO's output files are not kept with the results, and the next run will "
+                f"overwrite them, because {obstacle}"
+            )
         self.log = self._folder / _LOG
 
     def hand_over(self, results: Path | None) -> str:

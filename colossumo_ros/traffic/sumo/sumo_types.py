@@ -124,7 +124,7 @@ def _body(kind: VehicleType) -> Attributes:
     if kind.vehicle_class == "truck":
         body |= {"vClass": "truck", "mass": kind.mass}
     if kind.vehicle_class == "bicycle":
-        body |= {"vClass": "bicycle", "desiredMaxSpeed": kind.max_speed, "minGap": 0.5}
+        body |= {"vClass": "bicycle", "desiredMaxSpeed": kind.max_speed}
     return body | ({"guiShape": "truck/semitrailer"} if kind.length > LONGEST_CAR else {})
 
 
