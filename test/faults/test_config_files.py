@@ -11,6 +11,7 @@ import pytest
 
 from colossumo_ros.core.errors import InputError
 from colossumo_ros.traffic.settings import SumoSettings
+from colossumo_ros.traffic.sumo.inputs import SumoInputs
 from colossumo_ros.traffic.sumo.installation import sumo_home
 from colossumo_ros.traffic.sumo.options import is_input, is_output, read_flags
 from colossumo_ros.traffic.sumo.session import Session
@@ -185,3 +186,10 @@ def test_an_output_in_a_missing_folder_is_refused_and_leaves_no_results(simulate
     with pytest.raises(InputError, match=r"absent/trips\.xml"):
         simulate(project(tmp_path / "own", tripinfo=name.format(tmp_path)))
     assert not (tmp_path / "out0").exists()
+
+
+@pytest.mark.parametrize(("text", "seconds"), [("0.5", 0.5), ("00:00:02", 2), ("00:01:00", 60)])
+def test_a_configs_step_may_be_written_as_a_time_of_day(tmp_path, text, seconds):
+    options = f'<configuration><step-length value="{text}"/></configuration>'
+    config = write(tmp_path / "c.sumocfg", options)
+    assert SumoInputs(SumoSettings(config=str(config))).configs_step == seconds

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from colossumo_ros.core.clock import Clock
 from colossumo_ros.core.signals import CYCLIC, Phase
 from colossumo_ros.traffic.sumo.inputs import elements_in
+from colossumo_ros.traffic.sumo.options import seconds_in
 from colossumo_ros.traffic.sumo.session import Session
 
 GREEN, YELLOW = frozenset("Gg"), frozenset("yYu")
@@ -119,17 +120,11 @@ class Timetable:
         for _, element in elements_in(self._session.inputs.additional_files):
             get = element.attrib.get
             if element.tag == "wautSwitch":
-                pending.append((_seconds(get("time", "0")), get("to", "")))
+                pending.append((seconds_in(get("time", "0")), get("to", "")))
             elif element.tag == "WAUT":
-                start, period = _seconds(get("refTime", "0")), _seconds(get("period", "0"))
+                start, period = seconds_in(get("refTime", "0")), seconds_in(get("period", "0"))
                 wauts[get("id")], pending = [(start + t, period, to) for t, to in pending], []
             elif element.tag == "wautJunction":
                 for switch in wauts.get(get("wautID"), ()):
                     found[get("junctionID", "")].append((*switch, get("procedure", "")))
         return found
-
-
-def _seconds(text: str) -> float:
-    """Reads seconds, or days, hours, minutes and seconds with colons between."""
-    parts = zip(reversed(text.split(":")), (1, 60, 3600, 86_400), strict=False)
-    return sum(float(part) * unit for part, unit in parts)

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 from colossumo_ros.traffic.settings import SumoSettings
 from colossumo_ros.traffic.sumo.installation import existing
 from colossumo_ros.traffic.sumo.networks import UNREADABLE, fetch, loadable_network, open_unpacked
-from colossumo_ros.traffic.sumo.options import is_input, is_output, read_config, read_flags
+from colossumo_ros.traffic.sumo.options import is_input, is_output, read_config, read_flags, seconds_in
 
 _VIEW_IN_3D = "osg-view"
 _FOR_THE_WINDOW = {"gui-settings-file", "edgedata-files", "alternative-net-file", "selection-file"}
@@ -66,9 +66,8 @@ class SumoInputs:
     @cached_property
     def configs_step(self) -> float | None:
         """The seconds in a step that the config asks for. SUMO's default is 1."""
-        parts = self.options.get("step-length", "1").split(":")  # It may be HH:MM:SS.
         with contextlib.suppress(ValueError):
-            return float(parts[-1]) if self.config else None
+            return seconds_in(self.options.get("step-length", "1")) if self.config else None
         return None
 
     @property

@@ -43,6 +43,12 @@ def is_input(option: str) -> bool:
     return bool(_READS.fullmatch(option)) and not is_output(option)
 
 
+def seconds_in(text: str) -> float:
+    """Reads seconds, or days, hours, minutes and seconds with colons between."""
+    parts = zip(reversed(text.split(":")), (1, 60, 3600, 86_400), strict=False)
+    return sum(float(part) * unit for part, unit in parts)
+
+
 def read_config(config: Path) -> dict[str, str]:
     with naming(
         f"{config} is not a SUMO config, because its XML is broken", ElementTree.ParseError
