@@ -5,12 +5,11 @@ from collections import deque
 from functools import cached_property
 from typing import NamedTuple
 
-from colossumo_ros.controllers.controller import Beacon, Controller
+from colossumo_ros.controllers.controller import LONGEST_PAUSE, Beacon, Controller
 from colossumo_ros.core.state import Radar, State
 
 _BETWEEN_MARKS = 5.0  # m
 _MOST_MARKS = 4000
-_LONGEST_PAUSE = 0.5  # s between calls, after which something else must have driven the car
 
 
 class Consensus(Controller):
@@ -31,7 +30,7 @@ class Consensus(Controller):
         if not cars:
             return 0.0
         # The car may have driven past its marks meanwhile.
-        if state.time - self._called > self.step + _LONGEST_PAUSE:
+        if state.time - self._called > self.step + LONGEST_PAUSE:
             self._trails.clear()
         self._called = state.time
         for car in self._trails.keys() - {cars[0], cars[-1]}:

@@ -8,6 +8,7 @@ from typing import Any
 from colossumo_ros.core.state import Radar, State
 
 Beacon = Mapping[str, Any]
+LONGEST_PAUSE = 0.5  # s between calls, after which something else must have driven the car
 
 
 class Controller:

@@ -2,13 +2,12 @@
 
 import math
 
-from colossumo_ros.controllers.controller import Beacon, Controller
+from colossumo_ros.controllers.controller import LONGEST_PAUSE, Beacon, Controller
 from colossumo_ros.core.state import Radar, State
 
 _CRUISE_GAIN = 1.0  # 1/s
 _CRUISE_LIMIT = 1.5  # m/s^2, either way
 _ACC_GAIN = 0.1  # 1/s, on the error of the gap
-_LONGEST_PAUSE = 0.5  # s between calls, after which something else must have driven the car
 
 
 class RadarLaw(Controller):
@@ -75,7 +74,7 @@ class Ploeg(RadarLaw):
         self, state: State, radar: Radar | None, leader: Beacon, front: Beacon
     ) -> float:
         elapsed, command = self.step, state.controller_acceleration
-        if self._last and state.time - self._last[0] < self.step + _LONGEST_PAUSE:
+        if self._last and state.time - self._last[0] < self.step + LONGEST_PAUSE:
             elapsed, command = state.time - self._last[0], self._last[1]
         widening = radar.relative_speed - self.headway * state.acceleration if radar else 0.0
         settled: float = (

@@ -39,9 +39,8 @@ def _same_way(own: list[str], other: list[str]) -> bool:
     own, other = ([edge for edge in way if edge[:1] != ":"] for way in (own, other))
     for first, second in (own, other), (other, own):
         if second and second[0] in first:
-            return all(
-                a == b for a, b in zip(first[first.index(second[0]) :], second, strict=False)
-            )
+            overlap = first[first.index(second[0]) :][: len(second)]
+            return overlap == second[: len(overlap)]
     return not (own and other)
 
 

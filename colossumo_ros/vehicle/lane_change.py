@@ -150,9 +150,7 @@ class LaneChange:
         """Returns a later deadline while the move gets on. Traffic needs long to pass wide gaps."""
         if not self._leads:
             return self._newest + _WORD
-        moved = sum(
-            1 for status, _ in self._membership.statuses.values() if status.lane == plan.lane
-        )
+        moved = [status.lane for status, _ in self._membership.statuses.values()].count(plan.lane)
         if moved <= self._moved:
             return -math.inf
         self._moved = moved
@@ -190,7 +188,6 @@ class LaneChange:
             self._timer.cancel()
         if self.plan and self._leads:
             kind = self.plan.maneuver_type
-            self._context.report(
-                ManeuverAborted(kind, failure) if failure else ManeuverCompleted(kind)
-            )
+            ending = ManeuverAborted(kind, failure) if failure else ManeuverCompleted(kind)
+            self._context.report(ending)
         self.plan, self._tried, self._arrived = None, False, None

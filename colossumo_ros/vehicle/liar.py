@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import msgspec
+from msgspec.structs import replace
 
 from colossumo_ros.core.beliefs import CLAIM_TYPES, AttackSettings, Lie
 from colossumo_ros.core.packets import Link, Listen, Packet, plain_value
@@ -37,12 +38,12 @@ class Liar:
         attack.on_start()
 
     def overhear(self, inbox: Iterable[Link]) -> None:
-        for link in inbox if self._overhears and self._lasts() else ():
+        if not (self._overhears and self._lasts()):
+            return
+        for link in inbox:
             if link.packet.type in CLAIM_TYPES:
                 message = opened(link.packet, self._context.setup.georeference)
-                self.attack.on_message(
-                    msgspec.structs.replace(message, received_time=link.received)
-                )
+                self.attack.on_message(replace(message, received_time=link.received))
 
     def intercept(self) -> bool:
         """Changes what the car has just put out. Returns whether any packet is still waiting."""
@@ -71,7 +72,7 @@ class Liar:
             raise RuntimeError("an attack can send one message of a type each millisecond")
         if waiting and self._last_sent.get(message_type) != now:
             (packet, false), self._last_sent[message_type] = waiting.popleft(), now
-            context.output.packets.append(msgspec.structs.replace(packet, sent=now))
+            context.output.packets.append(replace(packet, sent=now))
             if false:
                 context.confide(Lie(message_type, now))
 

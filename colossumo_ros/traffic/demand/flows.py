@@ -15,7 +15,7 @@ from colossumo_ros.traffic.sumo.sumo_types import sumo_type
 _RANDOM_TRIPS = 60
 _BUSY = 2.0  # s at the speed limit, within which a car makes an entry busy
 _MOST_WAITING = 500  # cars of one flow, since SUMO tries to insert each of them at every step
-_LANE_RULES: dict[object, str] = {None: "best", "any": "free"}  # SUMO's, for a `lane` of no number
+_LANE_RULES: dict[object, str] = {None: "best", "any": "free"}  # SUMO's words for these settings
 
 
 def headway(per_hour: float, draws: random.Random) -> float:

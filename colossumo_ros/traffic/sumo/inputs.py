@@ -13,7 +13,13 @@ from xml.etree import ElementTree
 from colossumo_ros.traffic.settings import SumoSettings
 from colossumo_ros.traffic.sumo.installation import existing
 from colossumo_ros.traffic.sumo.networks import UNREADABLE, fetch, loadable_network, open_unpacked
-from colossumo_ros.traffic.sumo.options import is_input, is_output, read_config, read_flags, seconds_in
+from colossumo_ros.traffic.sumo.options import (
+    is_input,
+    is_output,
+    read_config,
+    read_flags,
+    seconds_in,
+)
 
 _VIEW_IN_3D = "osg-view"
 _FOR_THE_WINDOW = {"gui-settings-file", "edgedata-files", "alternative-net-file", "selection-file"}
@@ -81,8 +87,9 @@ class SumoInputs:
         """The user's files that a run depends on."""
         files = [self.config, self.source]
         unused = _FOR_THE_WINDOW | ({"net-file"} if self.source else set())
-        for option in filter(is_input, self.options):
-            files += self.files_of(option) if option not in unused else []
+        for option in self.options:
+            if is_input(option) and option not in unused:
+                files += self.files_of(option)
         for option in filter(is_input, self.flags):
             files += map(Path, file_names(self.flags[option]))
         return [file for file in files if file and file.is_file()]
