@@ -24,6 +24,7 @@ from colossumo_ros.scenario.maneuvers import platoons_by_car
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.barrier import LocalHost
 from colossumo_ros.simulation.engine import Engine
+from colossumo_ros.traffic.sumo.options import read_flags
 from colossumo_ros.vehicle.application import Application
 from colossumo_ros.vehicle.host import load_application
 
@@ -136,7 +137,7 @@ class VehicleEpisodes(PolicyEpisodes):
         numbered = re.fullmatch(r"(.+)\.(0|[1-9][0-9]*)", agent)
         if flow := numbered and scenario.traffic.get(numbered[1]):
             return flow.application or ("awareness" if flow.equipped_share else None)
-        has_routes = scenario.sumo.config or "route-files" in scenario.sumo.option_names
+        has_routes = scenario.sumo.config or "route-files" in read_flags(scenario.sumo.options)
         if not has_routes or scenario.script or agent in scenario.roadside:
             hint = suggestion(agent, [*cars, *(f"{name}.0" for name in scenario.traffic)])
             raise InputError(

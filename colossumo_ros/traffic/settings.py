@@ -37,11 +37,6 @@ class SumoSettings(Section, frozen=True):
         if self.origin and self.origin.lon is None:
             raise ValueError("origin is the {lon, lat} of the network's point (0, 0)")
 
-    @property
-    def option_names(self) -> set[str]:
-        flags = [str(item) for item in self.options if str(item).startswith("--")]
-        return {flag.removeprefix("--").partition("=")[0] for flag in flags}
-
 
 class LeaderSettings(Section, frozen=True):
     profile: Literal["constant", "sine", "square", "brake", "trace", "driver"] | None = None

@@ -176,6 +176,14 @@ def test_a_policy_that_the_scenario_names_lends_its_observation_and_interval():
     assert seen[:3, 0].tolist() == [0, 2, 4]
 
 
+@pytest.mark.parametrize("flag", ["-r", "--routes", "--route-files"])
+def test_a_vehicle_of_a_route_file_is_driven_however_the_option_is_spelt(flag):
+    routes = write(Path("r.rou.xml").absolute(), ROUTES)
+    with VehicleEnv({"sumo": CROSSROADS | {"options": [flag, str(routes)]}}, "late#1") as env:
+        seen, _ = env.reset(seed=1)
+        assert seen in env.observation_space
+
+
 def test_what_cannot_be_driven_says_why():
     class Acting(cs.Application):
         def act(self):

@@ -94,6 +94,13 @@ def test_a_jammer_shows_while_it_is_on(scene):
     assert "jammers" not in freeway.after(10)
 
 
+def test_a_jammer_shows_from_its_very_start_in_a_run_that_begins_late(scene):
+    jammer = {"position": {"x": 60, "y": 8}, "start": 0.3}
+    late = {"v2x.model": "nr", "jammers.j": jammer, "sumo.options": ["--begin", 25200]}
+    freeway = scene("freeway", late)
+    assert "jammers" not in freeway.after(29) and "jammers" in freeway.after(1)
+
+
 def test_the_freeway_shows_platoons_stations_and_links_and_forgets_departed_cars(scene):
     changes = {
         "platoons.zé": {"size": 2, "speed": 20, "position": 49_975, "controller": "ploeg"},

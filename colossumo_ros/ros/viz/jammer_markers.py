@@ -1,6 +1,5 @@
 """Draws each jammer while it is on."""
 
-import math
 from typing import Any
 
 from visualization_msgs.msg import Marker
@@ -16,7 +15,7 @@ _SIZE = 1.5  # m
 class JammerMarkers:
     def __init__(self, simulation: Engine) -> None:
         self._jammers = simulation.scenario.jammers
-        self._begin = simulation.clock.begin
+        self._clock = simulation.clock
         roads = simulation.view.roads
         self._points = {name: roads.point(each.position) for name, each in self._jammers.items()}
         self._balls = Slots(
@@ -28,7 +27,7 @@ class JammerMarkers:
         on = {
             name: self._points[name]
             for name, jammer in self._jammers.items()
-            if jammer.start <= time - self._begin < (jammer.end or math.inf)
+            if jammer.switches[0] <= self._clock.moment(time) < jammer.switches[1]
         }
         for ball, point in zip(self._balls.take(len(on)), on.values(), strict=True):
             put(ball, complex(*point), _SIZE / 2, 0.0)

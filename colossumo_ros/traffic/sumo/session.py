@@ -74,7 +74,7 @@ class Session:
         simulation = self.sumo.simulation
         self.clock = Clock(round(simulation.getDeltaT() * 1000), round(simulation.getTime() * 1000))
         finish_types(self.sumo.vehicletype, types)
-        asked = "default.action-step-length" in settings.option_names
+        asked = "default.action-step-length" in self.inputs.flags
         for kind in self.sumo.vehicletype.getIDList():
             # A config's action step length is meant for its own drivers, so ours act at every
             # step. Flows obey one that `sumo.options` asks for.
@@ -111,9 +111,7 @@ class Session:
         inputs, scratch = self.inputs, self._scratch.path
         additional = [plain_path(file, scratch) for file in inputs.additional_files]
         types = scratch / "types.add.xml"
-        types.write_text(
-            type_file(self.types, self.drivers, settings.option_names), encoding="utf-8"
-        )
+        types.write_text(type_file(self.types, self.drivers, inputs.flags), encoding="utf-8")
         options: dict[str, object] = {
             "configuration-file": inputs.loadable_config(scratch),
             "net-file": inputs.network and plain_path(inputs.network, scratch),
