@@ -1,8 +1,10 @@
 """Holds what is known of vehicles at one step, and the rows of the results' tables."""
 
+import math
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from colossumo_ros.core.signals import Light, SignalState
 
@@ -26,6 +28,14 @@ class State(Struct, frozen=True, gc=False):
     lane: int = -1
     lane_position: float = 0.0
     distance: float = 0.0
+
+
+def carried_on(state: State, time: float) -> State:
+    """Returns the state at a later time, had it gone straight on at its speed."""
+    way = state.speed * (time - state.time)
+    x, y = state.x + way * math.cos(state.yaw), state.y + way * math.sin(state.yaw)
+    along = {"lane_position": state.lane_position + way, "distance": state.distance + way}
+    return replace(state, time=time, x=x, y=y, **along)
 
 
 class Radar(Struct, frozen=True, gc=False):

@@ -27,7 +27,7 @@ class Perfect(Carrier):
         if moment >= self._next_survey:
             medium.stats.survey(medium.layout(moment))
             self._next_survey = moment + _SURVEY
-        medium.stats.delivered += packets
+        medium.stats.note_delivered(packets)
         due = medium.arrival(moment, medium.delay)
         if links := medium.audience.links(packets, clock.time_at(due)):
             medium.take_off(len(links))

@@ -28,7 +28,7 @@ class DeliveryStats:
 
     def restart(self) -> None:
         self._attempted, self._received = np.zeros(BINS), np.zeros(BINS)
-        self.delivered: list[Packet] = []  # that reached everyone, and are not counted yet
+        self._delivered: Counter[tuple[str, str]] = Counter()  # by sender and recipient
 
     def sample(self, layout: Layout, count: int) -> range:
         """Chooses which of `count` packets to follow. Each stands for the range's `step`."""
@@ -45,14 +45,18 @@ class DeliveryStats:
         distance, received = np.reshape([link for link in links if link[0] <= RADIUS], (-1, 2)).T
         self.add(distance, received > 0, 1)
 
+    def note_delivered(self, packets: list[Packet]) -> None:
+        """Takes packets that reached everyone. The next survey counts their links."""
+        self._delivered.update(map(attrgetter("sender", "recipient"), packets))
+
     def survey(self, layout: Layout | None) -> None:
-        """Counts the `delivered` packets at the last survey's positions, and takes new ones."""
+        """Counts the delivered packets at the last survey's positions, and takes new ones."""
         if self._survey:
             self._count_delivered(self._survey)
-        self._survey, self.delivered = layout, []
+        self._survey, self._delivered = layout, Counter()
 
     def _count_delivered(self, layout: Layout) -> None:
-        counts = Counter(map(attrgetter("sender", "recipient"), self.delivered))
+        counts = self._delivered
         known = [ends for ends in counts if ends[0] in layout.roster.row]
         places = self.sample(layout, len(known))
         chosen = [known[place] for place in places]

@@ -14,6 +14,8 @@ from colossumo_ros.traffic.control.effects import Effect, effect_of
 from colossumo_ros.traffic.world import World
 from colossumo_ros.vehicle.vehicle import Vehicle
 
+READS = ("state", "radar", "road", "route", "signal", "detections")
+
 
 class _Engine(Protocol):
     step: int
@@ -54,17 +56,14 @@ class Outside:
 
     def call(self, vehicle: str, name: str, arguments: str) -> str:
         """Makes a read or gives a command, by name. Returns JSON, or raises CommandError."""
-        if name in ("state", "radar", "road", "route"):
-            return to_json(getattr(self._engine.snapshot(vehicle), name))
-        if name == "signal":
-            snapshot = self._engine.snapshot(vehicle)
-            return to_json(snapshot.signal or snapshot.light)
-        if name == "detections":
-            self._engine.check_known(vehicle)
-            return to_json(self._engine.detections(vehicle))
         self._engine.check_known(vehicle)
-        self.command(parsed_command(vehicle, name, arguments or "[]"), arguments)
-        return "null"
+        if name not in READS:
+            self.command(parsed_command(vehicle, name, arguments or "[]"), arguments)
+            return "null"
+        if name == "detections":
+            return to_json(self._engine.detections(vehicle))
+        now = self._engine.snapshot(vehicle)
+        return to_json(now.signal or now.light if name == "signal" else getattr(now, name))
 
     def effect_of(self, vehicle: str, name: str, arguments: str) -> Effect | None:
         """Says what the same `call` would do, or None if it is no command to a car."""

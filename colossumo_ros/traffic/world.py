@@ -141,7 +141,8 @@ class World:
         except self.session.errors as error:
             raise self._failure(error, step) from None
         self.time = time
-        self.signals.after_step(scripted=self.script is not None)
+        for signal in self._signals.values():
+            signal.after_step(scripted=self.script is not None)
         platoons = inserter.after_step(step) if inserter.waiting else ()
         self.entries.after_step(step)
         self.teleported = simulation.getStartingTeleportIDList()
@@ -237,7 +238,7 @@ class World:
         # Holding a vehicle would cancel a speed that a script has set.
         self._driver_limits.before_step(may_hold=not self.script)
         self._yellow_lights.before_step()
-        self._laws.steer(self.clock.time(step - 1))
+        self._laws.steer(self.time)
         if self._inserter.waiting:
             self._inserter.before_step(step)
         if self.flows:

@@ -17,13 +17,13 @@ from colossumo_ros.core.errors import CommandError, suggestion
 from colossumo_ros.core.events import ApiCall, CommandRejected, Event
 from colossumo_ros.core.packets import to_json
 from colossumo_ros.simulation.engine import Engine
+from colossumo_ros.simulation.outside import READS
 
 MOST_CALLS = 2000  # a second, for each vehicle
 
-_READS = ("state", "radar", "road", "route", "signal", "detections")
 _FEEDS = {"cclsa": "feed_leader", "ccpsa": "feed_front"}
 _STREAMS = (*_FEEDS.values(), "set_acceleration")  # these would drown every other event
-_CODES = ("ccvd", "ccds", "ccac", *_FEEDS, *_READS, *COMMAND_NAMES)
+_CODES = ("ccvd", "ccds", "ccac", *_FEEDS, *READS, *COMMAND_NAMES)
 
 
 class Calls:
@@ -65,7 +65,7 @@ class Calls:
             state = self._simulation.snapshot(vehicle).state
             values = {name: getattr(state, name) for name in FEED_FIELDS}
             return wire.encode(wire.VehicleData(vehicle, **values)).decode()
-        if code in _READS:
+        if code in READS:
             return self._simulation.outside.call(vehicle, code, "")
         if not isinstance(call.parameters, str | None):
             raise CommandError(f"{code}: parameters must be a string")

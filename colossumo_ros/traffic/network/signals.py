@@ -29,10 +29,6 @@ class Signals:
             for place in range(len(lights))
         ]
 
-    def after_step(self, scripted: bool) -> None:
-        for signal in self._controlled.values():
-            signal.after_step(scripted)
-
     def states(self) -> list[str]:
         """Returns SUMO's letter for each light, in the order of `positions`."""
         states = dict(zip(self.ids, self.signal_states(), strict=True))

@@ -1,11 +1,10 @@
 """Tells each vehicle, station and pedestrian what it knows of itself and of the road."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State
+from colossumo_ros.core.state import Fleet, Radar, Road, Snapshot, State, carried_on
 from colossumo_ros.traffic.network.signal_control import SignalControl
 from colossumo_ros.traffic.road_users.navigation import Navigation
 from colossumo_ros.traffic.road_users.pedestrians import Pedestrians
@@ -107,11 +106,12 @@ class Snapshots:
             return Snapshot(State(time, 0.0, 0.0))
         if name in walkers.present:
             return Snapshot(walkers.state(name, time))
+        # SUMO forgets a road user as it leaves, so its last moments are reckoned from its speed.
         if name in walkers.departed:
-            return _moved_on(walkers.departed[name].seen, time)
+            return Snapshot(carried_on(walkers.departed[name].seen, time))
         last = self._vehicles.last_seen(name).state
         if name not in self._vehicles.cars:
-            return _moved_on(last, time)
+            return Snapshot(carried_on(last, time))
         kept = State(time, last.x, last.y, last.yaw, length=last.length, distance=last.distance)
         return Snapshot(kept)
 
@@ -122,11 +122,3 @@ class Snapshots:
             return self._pedestrians.position(name)
         last = self._vehicles.last_seen(name).state
         return last.x, last.y
-
-
-def _moved_on(state: State, time: float) -> Snapshot:
-    """Reckons a road user's last moments from its speed, since SUMO forgets it as it leaves."""
-    way = state.speed * (time - state.time)
-    x, y = state.x + way * math.cos(state.yaw), state.y + way * math.sin(state.yaw)
-    along = {"lane_position": state.lane_position + way, "distance": state.distance + way}
-    return Snapshot(replace(state, time=time, x=x, y=y, **along))

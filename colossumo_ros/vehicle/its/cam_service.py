@@ -2,10 +2,8 @@
 
 import math
 
-from msgspec.structs import replace
-
 from colossumo_ros.core.its_station import ROADSIDE_UNIT
-from colossumo_ros.core.state import State
+from colossumo_ros.core.state import State, carried_on
 from colossumo_ros.its import units
 from colossumo_ros.its.congestion import control_of
 from colossumo_ros.its.records import CamRecord, Frame
@@ -54,11 +52,8 @@ class CamService:
         """Moves a state on from a long step, which would otherwise allow only one CAM."""
         if self._context.setup.clock.step_length <= CHECK:
             return state
-        now = self._context.input.time
         # Its speed is held, since a driver's dawdling would be taken for a lasting acceleration.
-        way = state.speed * (now - state.time)
-        x, y = state.x + way * math.cos(state.yaw), state.y + way * math.sin(state.yaw)
-        return replace(state, time=now, x=x, y=y)
+        return carried_on(state, self._context.input.time)
 
     def _record(self, check: int, true: State, before: State) -> CamRecord:
         """Makes a CAM, with the scenario's noise. `before` is the true state at the last one."""
