@@ -3,10 +3,10 @@
 Importing matplotlib takes longer than most runs, and a run leaves the second core idle.
 """
 
+import contextlib
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 from colossumo_ros.simulation.run import Attachment, Run
 from colossumo_ros.system.processes import Child, end_children, start_child
@@ -21,18 +21,27 @@ class Drawer(Attachment):
     def __init__(self) -> None:
         self._process: Child | None = None
 
+    def on_start(self, run: Run) -> None:
+        self._folder = run.simulation.log.recorder.folder or ""
+
     def on_step(self, run: Run) -> None:
         # A paced run needs that core to keep time.
         if not (self._process or run.pace):
             self._process = start_child(_COMMAND, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
-    def draw(self, folder: Path) -> bool:
+    def begin(self) -> None:
+        """Has it start to draw. Call it once the results are written."""
+        if self._process and (orders := self._process.stdin) and not orders.closed:
+            with contextlib.suppress(BrokenPipeError), orders:
+                orders.write(os.fsencode(self._folder))
+
+    def draw(self) -> bool:
         """Returns whether it has drawn this run's report."""
         if not self._process:
             return False
         try:
-            self._process.communicate(os.fsencode(folder.absolute()), _LONGEST_DRAWING)
-            return self._process.returncode == 0
+            self.begin()
+            return self._process.wait(_LONGEST_DRAWING) == 0
         finally:
             self.close()
 

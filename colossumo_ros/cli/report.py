@@ -57,7 +57,7 @@ def draw_afterwards(folder: Path, drawer: "Drawer | None" = None) -> None:
     try:
         say("drawing the report")
         # If the other process fails, drawing here shows why.
-        page = folder / "report.html" if drawer and drawer.draw(folder) else _draw(folder)
+        page = folder / "report.html" if drawer and drawer.draw() else _draw(folder)
         print(f"Report: {page}", flush=True)
         gc.freeze()  # or Python, as it exits, would look through every object for cycles
     except KeyboardInterrupt:

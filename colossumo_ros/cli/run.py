@@ -143,7 +143,7 @@ def carry_out(
     if arguments.launched is None and parameters.hosts > _MOST_OWN_HOSTS:
         warn(f"one machine's graph has room for {_MOST_OWN_HOSTS} hosts, so this run uses those")
         parameters = replace(parameters, hosts=_MOST_OWN_HOSTS)
-    wiring = Wiring(parameters, arguments.launched, relay, end)
+    wiring = Wiring(parameters, arguments.launched, relay, end, drawer.begin)
     with contextlib.closing(drawer):
         summary = run_on_graph(scenario, options, wiring, attachments, say)
         return EXIT_STATUS.get(summary.status, 1) if arguments.keep_open else end(summary)

@@ -69,7 +69,10 @@ def run_on_graph(
         runs = Runs(member, node, wiring, key, hosts, EXTERNAL in scenario.applications)
         if window:
             runs.open_window(window, started)
-        return runs.drive(scenario, options, [_Greeting(lines, say), *attachments], say)
+        summary = runs.drive(scenario, options, [_Greeting(lines, say), *attachments], say)
+        if summary.status != "interrupted":
+            wiring.on_results()
+        return summary
 
 
 class _Greeting(Attachment):

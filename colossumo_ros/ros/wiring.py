@@ -21,6 +21,8 @@ class Wiring(Struct, frozen=True):
     relay: "Relay | None" = None
     # Takes the summary of a run that the bridge outlasts, and whether to draw its report.
     conclude: Callable[[Summary, bool], object] = lambda *_: None
+    # Runs once the last run's results are written. The nodes then take a while to leave the graph.
+    on_results: Callable[[], None] = lambda: None
 
     @property
     def on_testbed(self) -> bool:

@@ -4,6 +4,7 @@ The node's name is the participant's: `host_0` answers `lockstep/host_0/input`.
 """
 
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -170,6 +171,7 @@ def _start_afresh(home: Path, environment: dict[str, str]) -> None:
 def main() -> int:
     interrupt_on_signals()
     collect_rarely()
+    gc.freeze()  # The run waits for this process to exit, which would search all that is imported.
     home, environment, key = Path.cwd(), dict(os.environ), run_keys.given_key()
     limit_reach(run_keys.by_hand(key))
     try:
