@@ -5,7 +5,7 @@ docs/validation.md says what the constants were fitted to.
 
 import numpy as np
 
-from colossumo_ros.traffic.road_users.survey import Floats, Roster, Survey
+from colossumo_ros.traffic.road_users.survey import Floats, Integers, Roster
 from colossumo_ros.traffic.vehicle_types import AIR_DENSITY, GRAVITY
 
 # A litre of each fuel holds this energy in J, and gives this CO2 in g.
@@ -42,17 +42,20 @@ class Engines:
         litres: Floats = np.maximum(self._idling + force * speed / self._useful_joules, 0)
         return litres
 
-    def drag_shares(self, survey: Survey) -> Floats:
-        """Returns the share of its drag that each vehicle has among the others."""
-        front = survey.ahead_row
+    def drag_shares(self, front: Integers, gap: Floats) -> Floats:
+        """Returns the share of its drag that each vehicle has among the others, at each survey.
+
+        `front` has the row of the vehicle ahead, or -1, by survey and vehicle.
+        """
         # With none ahead the gap is infinite, so it does not matter which row stands for the front.
-        gap = np.where(front >= 0, np.maximum(survey.numbers.gap, 0), np.inf)
+        gap = np.where(front >= 0, np.maximum(gap, 0), np.inf)
         larger = self._area[front] / self._area
         # This is how much of the front one's wake is left at the rear one, from 1 to 0.
         wake = np.exp(-gap / self._wake_length[front])
-        depth = self._wake_depth[front] * (1 + _INHERITED * wake[front])
+        fronts = np.arange(len(front))[:, None], front
+        depth = self._wake_depth[front] * (1 + _INHERITED * wake[fronts])
         shares: Floats = 1 - depth * wake * np.minimum(larger, 1)
         # The rear one raises the pressure at the front one's back. Two may follow the same one.
         push = _PUSH_DEPTH * np.exp(-gap / self._push_length) / np.maximum(larger, 1)
-        np.multiply.at(shares, front, 1 - push)
+        np.multiply.at(shares, fronts, 1 - push)
         return shares

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from colossumo_ros.core.events import RouteDeparture, Stall
 from colossumo_ros.monitors.monitor import Monitor, Scene
-from colossumo_ros.traffic.road_users.survey import Survey, rows_of
+from colossumo_ros.traffic.road_users.survey import Survey
 
 _STANDING = 0.1  # m/s
 # A vehicle has stalled after standing for so many seconds with nothing to wait for, or at a
@@ -34,7 +34,7 @@ class Progress(Monitor):
                 self._edges[name] = survey.edge[row]
                 self._check_route(name, survey.edge[row])
         before, self._stands = self._stands, {}
-        for row in rows_of(survey.numbers.speed < _STANDING):
+        for row in [row for row, speed in enumerate(survey.speed) if speed < _STANDING]:
             stand = self._stands[names[row]] = before.get(names[row]) or _Stand(time, time)
             if not stand.reported:
                 self._check_standing(survey, row, stand)

@@ -34,12 +34,11 @@ class PythonLaws:
     def steer(self, time: float) -> None:
         """Commands each car from its state at this time, as SUMO would within the next step."""
         roster, noisy = self._vehicles.roster, self._snapshots.radar_errors is not None
-        laws, controls = LAWS if noisy else _WRONG_IN_SUMO, roster.controls
-        wanted = {
-            roster.names[row]: controls[row]
-            for row in roster.automated
-            if controls[row].controller in laws and self._runs_here(controls[row], noisy)
-        }
+        laws, wanted = LAWS if noisy else _WRONG_IN_SUMO, {}
+        for row in roster.automated:
+            control = roster.controls[row]
+            if control.controller in laws and self._runs_here(control, noisy):
+                wanted[roster.names[row]] = control
         if not (wanted or self._running):
             return
         for name in self._running.keys() - wanted.keys():

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
-
 from colossumo_ros.traffic.network.lanes import Lanes
 from colossumo_ros.traffic.road_users.carriages import Carriages
-from colossumo_ros.traffic.road_users.survey import Floats, Survey
+from colossumo_ros.traffic.road_users.survey import Survey
 from colossumo_ros.traffic.road_users.vehicles import Vehicles
 from colossumo_ros.traffic.sumo.angles import yaw_of
 from colossumo_ros.traffic.sumo.api import Point, RoadUser
@@ -31,6 +29,7 @@ class Probe:
         self._carriages = Carriages(session, lanes)
         self.spines = lru_cache(1)(self._read_spines)  # of the vehicles that can bend, by name
         self.speed, self.odometer = vehicle.getSpeed, vehicle.getDistance
+        self.time_loss = vehicle.getTimeLoss  # so far, by SUMO's count
         self.leader = vehicle.getLeader  # Its gap leaves out the follower's `min_gap`.
         self.route_index, self.lights_ahead = vehicle.getRouteIndex, vehicle.getNextTLS
         self.lateral_position = vehicle.getLateralLanePosition
@@ -40,10 +39,6 @@ class Probe:
         self.forced_to_stop = session.sumo.simulation.getEmergencyStoppingVehiclesIDList
         self.people = session.sumo.person.getIDList
         self.walking_speed = session.sumo.person.getMaxSpeed
-
-    def time_losses(self, survey: Survey) -> Floats:
-        """Returns the time that each vehicle has lost so far, by SUMO's count."""
-        return np.fromiter(map(self._vehicle.getTimeLoss, survey.roster.names), float)
 
     def is_at_a_stop(self, name: str) -> bool:
         return bool(self._vehicle.getStopState(name) & _STOPPED)

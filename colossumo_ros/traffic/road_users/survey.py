@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
 from operator import attrgetter
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,6 @@ from colossumo_ros.traffic.road_users.car import Car
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 
 
 class Roster:
@@ -74,18 +72,6 @@ class Roster:
         return [car.sumo_type for car in self.cars]
 
 
-class Numbers(NamedTuple):
-    """Some of a survey's columns, as arrays."""
-
-    speed: Floats
-    acceleration: Floats
-    distance: Floats
-    gap: Floats
-
-
-_NUMBERS = attrgetter(*Numbers._fields)
-
-
 @dataclass(eq=False)
 class Survey:
     """Has the columns of `State` and of `Radar`, in the order of its roster.
@@ -110,10 +96,6 @@ class Survey:
     relative_speed: Sequence[float]
 
     @cached_property
-    def numbers(self) -> Numbers:
-        return Numbers._make(np.array(_NUMBERS(self), float))
-
-    @cached_property
     def states(self) -> list[State]:
         """The rows as objects. The acceleration stands in for a controller's command."""
         motion = self.x, self.y, self.yaw, self.speed, self.acceleration, self.acceleration
@@ -131,13 +113,3 @@ class Survey:
         if all(self.lane_id):
             return []
         return [row for row, lane in enumerate(self.lane_id) if not lane]
-
-    @cached_property
-    def ahead_row(self) -> Integers:
-        """The row of the vehicle ahead, or -1 if it has none."""
-        return self.roster.find(self.ahead)
-
-
-def rows_of(flags: Flags) -> list[int]:
-    rows: list[int] = flags.nonzero()[0].tolist()
-    return rows
