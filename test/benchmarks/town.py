@@ -1,8 +1,8 @@
 """A town's cost against plain SUMO: town.py CONFIG [SECONDS [ROUNDS]], or town.py growth
 
-A round takes turns between SUMO's own program and whole runs of ours with no radio, with all on
-`awareness` and with all on `cam`, at steps of 0.1 s. Each is a process of its own, and its CPU time
-includes its start-up. `growth` compares two grids, of which one has ten times the vehicles.
+A round takes turns between SUMO's own program, town_floor.py, and whole runs of ours with no radio,
+with all on `awareness` and with all on `cam`, at steps of 0.1 s. Each is a process of its own, and
+its CPU time includes its start-up. `growth` compares two grids, one with ten times the vehicles.
 """
 
 import json
@@ -36,6 +36,12 @@ def plain(config, seconds):
     )
 
 
+def floor(config, seconds):
+    script = Path(__file__).with_name("town_floor.py")
+    with tempfile.NamedTemporaryFile() as table:
+        return cpu_of(sys.executable, script, config, seconds, table.name)
+
+
 def ours(config, seconds, equipped):
     """Returns the CPU time, and the rows of vehicles.csv."""
     with tempfile.TemporaryDirectory() as folder:
@@ -48,12 +54,13 @@ def ours(config, seconds, equipped):
 
 
 def against_sumo(config, seconds=200, rounds=5):
-    ratios, floors = {kind: [] for kind in KINDS}, []
+    ratios, plains = {kind: [] for kind in ("floor", *KINDS)}, []
     for _ in range(rounds):
-        floors.append(plain(config, seconds))
+        plains.append(plain(config, seconds))
+        ratios["floor"].append(floor(config, seconds) / plains[-1])
         for kind, equipped in KINDS.items():
-            ratios[kind].append(ours(config, seconds, equipped)[0] / floors[-1])
-    print(f"plain SUMO takes {median(floors):.2f} s")
+            ratios[kind].append(ours(config, seconds, equipped)[0] / plains[-1])
+    print(f"plain SUMO takes {median(plains):.2f} s")
     for kind, each in ratios.items():
         print(f"{kind:10} {median(each):5.2f} times that ({min(each):.1f} to {max(each):.1f})")
 
