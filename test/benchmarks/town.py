@@ -78,18 +78,24 @@ def grid(folder, side, cars):
     return config
 
 
+def step_costs(config):
+    """Returns each kind's µs for a vehicle and a step, and plain SUMO's."""
+    costs = {}
+    # The difference between two lengths of run leaves the start-up out.
+    for kind in ("no radio", "awareness"):
+        (short, few), (long, many) = (ours(config, time, KINDS[kind]) for time in (5, 45))
+        costs[kind] = (long - short) / (many - few) * 1e6
+    return costs | {"sumo": (plain(config, 45) - plain(config, 5)) / (many - few) * 1e6}
+
+
 def growth(rounds=3):
     with tempfile.TemporaryDirectory() as folder:
         towns = grid(Path(folder), 7, 230), grid(Path(folder), 21, 2300)
-        for kind in ("no radio", "awareness"):
-            costs = []
-            for config in towns:
-                # The difference between two lengths of run leaves the start-up out.
-                pairs = [
-                    [ours(config, time, KINDS[kind]) for time in (5, 45)] for _ in range(rounds)
-                ]
-                costs.append(median((b[0] - a[0]) / (b[1] - a[1]) * 1e6 for a, b in pairs))
-            print(f"{kind:10} {costs[0]:.1f} and {costs[1]:.1f} µs for a vehicle and a step")
+        pairs = [list(map(step_costs, towns)) for _ in range(rounds)]
+    for kind in pairs[0][0]:
+        few, many = (median(costs[kind] for costs in town) for town in zip(*pairs, strict=True))
+        ratio = median(large[kind] / small[kind] for small, large in pairs)
+        print(f"{kind:10} {few:.1f} and {many:.1f} µs for a vehicle and a step: {ratio:.2f} times")
 
 
 if __name__ == "__main__":
