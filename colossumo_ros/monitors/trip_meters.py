@@ -1,7 +1,8 @@
 """Keeps each vehicle's running totals: its distance, lost time, stops and fuel."""
 
 import math
-from itertools import compress, repeat
+import struct
+from itertools import chain, compress, repeat
 from operator import not_
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -26,7 +27,7 @@ _MEASURED = {"distance": 0.0, "time_loss": 0.0, "stops": 0, "litres": 0.0, "co2"
 
 
 class _Readings(NamedTuple):
-    """Has a list for each field of one survey. For a batch it has arrays, by survey and vehicle."""
+    """Has the columns of one survey or, for a batch, arrays by survey and vehicle."""
 
     time: Any
     speed: Any
@@ -49,7 +50,7 @@ class TripMeters:
         self._step_length, self._interval = world.clock.step_length, interval
         self._roster = world.vehicles.roster
         self._engines = Engines(self._roster)
-        self._batch: list[_Readings] = []
+        self._batch: list[bytes] = []  # the readings of each survey, packed
         self._at_a_stop: dict[str, float] = {}  # with the seconds that each stop was to last
         self._ledger = Ledger(
             **_MEASURED,
@@ -105,14 +106,14 @@ class TripMeters:
             survey.acceleration,
             survey.distance,
             survey.gap,
-            list(map(roster.rows.get, survey.ahead, repeat(-1))),
-            list(map(self._probe.time_loss, roster.names)),
+            map(roster.rows.get, survey.ahead, repeat(-1)),
+            map(self._probe.time_loss, roster.names),
             wanted,
             _marked(roster.controlled(), size),
             _marked([*survey.parked, *self._at_long_stops(survey)], size),
             [car.slope for car in roster.cars] if self._hilly else [0.0] * size,
         )
-        self._batch.append(readings)
+        self._batch.append(struct.pack(f"{len(readings) * size}d", *chain(*readings)))
 
     def _at_long_stops(self, survey: Survey) -> list[int]:
         before, self._at_a_stop, rows = self._at_a_stop, {}, survey.roster.rows
@@ -126,7 +127,8 @@ class TripMeters:
     def _add_up(self) -> None:
         if not self._batch:
             return
-        batch = _Readings._make(np.array(self._batch, float).swapaxes(0, 1))
+        shape = len(self._batch), len(_Readings._fields), -1
+        batch = _Readings._make(np.frombuffer(b"".join(self._batch)).reshape(shape).swapaxes(0, 1))
         self._batch, kept = [], self._ledger.columns(self._roster)
         # A vehicle misses surveys while it is teleported, and that time is left out.
         seconds = np.minimum(batch.time - _before(batch.time, kept.time), self._interval)
