@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from colossumo_ros.code.plugins import name_for, reload_edited_code
@@ -11,6 +10,7 @@ from colossumo_ros.core.errors import InputError, suggestion
 from colossumo_ros.scenario.loading import load_scenario, title_of
 from colossumo_ros.scenario.schema import Scenario
 from colossumo_ros.simulation.options import Options
+from colossumo_ros.system.folders import expanded
 
 Source = str | os.PathLike[str] | Mapping[str, Any]  # a bundled name, a file, or a file's contents
 Folder = str | os.PathLike[str] | None
@@ -59,7 +59,7 @@ class Request:
         """Makes the run's options. With no folder, nothing is recorded."""
         return Options(
             title_of(self.source),
-            None if out is None else Path(out).expanduser(),
+            None if out is None else expanded(out),
             on_warning=self.warn,
             recorded=out is not None,
         )

@@ -14,6 +14,7 @@ from colossumo_ros.studies import local
 from colossumo_ros.studies.plan import make_plan, with_baseline
 from colossumo_ros.studies.reading import SweepResults
 from colossumo_ros.studies.sweep import prepare_folder, run_sweep
+from colossumo_ros.system.folders import expanded
 from colossumo_ros.system.scratch import Scratch
 
 
@@ -42,7 +43,7 @@ def sweep(
     plan = with_baseline(plan, _plain_baseline(request, baseline))
     cores = jobs or local.usable_cores()
     with Scratch() if out is None else contextlib.nullcontext(out) as given:
-        folder = Path(given).expanduser()
+        folder = expanded(given)
         if request.classes and (folder / "sweep.json").exists():
             raise InputError(
                 f"{folder} holds a sweep already, and a class that is given in Python may have "
@@ -62,7 +63,7 @@ def load_sweep(
     `runs`, `means` and `differences` are dicts of numpy arrays, which `pandas.DataFrame` accepts.
     A `baseline` takes the place of the sweep's own, and changes no file.
     """
-    return _opened(Path(folder).expanduser(), _plain_baseline(Request({}, None), baseline))
+    return _opened(expanded(folder), _plain_baseline(Request({}, None), baseline))
 
 
 def _opened(folder: Path, baseline: Mapping[str, Any] | None = None) -> SweepResults:

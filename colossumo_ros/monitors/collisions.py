@@ -35,7 +35,9 @@ class Collisions(Monitor):
     def on_step(self, time: float) -> None:
         for found in self._probe.collisions():
             self._verify(found, time)
-        for one, other in self._watched if self._world.survey is None else ():
+        if self._world.survey is not None:
+            return  # The survey checks every pair.
+        for one, other in self._watched:
             if touching := self._touching(one, self._pieces(one), other, self._pieces(other)):
                 self._touch(one, touching[0], other, touching[1])
 

@@ -1,6 +1,7 @@
 """Draws a run's figures. Each function returns one with its caption, or None if it has no data."""
 
 from collections import Counter
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -199,8 +200,9 @@ def _mark_outages(digest: Digest, stack: list[Axes]) -> dict[str, Any]:
         colour = COLOURS[4 if outage["vehicles"] else 1]
         if number >= len(direct["outages"]):
             label, colour = "cellular outage", COLOURS[0]
-        for axes in stack if start < end else ():
-            legend[label] = axes.axvspan(start, end, color=colour, alpha=0.14, lw=0)
+        if start < end:
+            for axes in stack:
+                legend[label] = axes.axvspan(start, end, color=colour, alpha=0.14, lw=0)
     return legend
 
 
@@ -217,8 +219,8 @@ def _mark_events(digest: Digest, figure: Figure) -> dict[str, Any]:
         above = offset_copy(stack[0].get_xaxis_transform(), figure, y=height, units="points")
         ones = np.ones(len(times))
         (legend[label],) = stack[0].plot(times, ones, marker, transform=above, **style)
-        for axes in stack:
-            for time in times if len(times) <= _MOST_RULES else ():
+        if len(times) <= _MOST_RULES:
+            for axes, time in product(stack, times):
                 axes.axvline(time, color=colour, linewidth=0.6, linestyle=":")
     return legend
 

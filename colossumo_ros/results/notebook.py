@@ -2,9 +2,9 @@
 
 import os
 import warnings
-from pathlib import Path
 
 from colossumo_ros.results.reading import RunResults, caveats
+from colossumo_ros.system.folders import expanded
 
 
 def load_run(folder: str | os.PathLike[str]) -> RunResults:
@@ -13,7 +13,7 @@ def load_run(folder: str | os.PathLike[str]) -> RunResults:
     Each table, such as `vehicles`, `packets` or `events`, is a dict of numpy arrays, which
     `pandas.DataFrame` accepts. `summary` and `run` are the two JSON files.
     """
-    results = RunResults(Path(folder).expanduser())
+    results = RunResults(expanded(folder))
     for caveat in caveats(results):
         warnings.warn(f"{folder}: {caveat}", stacklevel=2)
     return results

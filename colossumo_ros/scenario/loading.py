@@ -14,6 +14,7 @@ from colossumo_ros.core.radio_settings import PlatoonRadio, V2XSettings
 from colossumo_ros.scenario.schema import DEFAULT_PARAMETERS, KnownParameters, Scenario
 from colossumo_ros.scenario.validation import validated
 from colossumo_ros.scenario.yaml_text import parse_yaml, read_limited
+from colossumo_ros.system.folders import expanded
 
 # The keys that name a file, and those that may name a class in one.
 FILE_KEYS = (
@@ -227,9 +228,7 @@ def _make_absolute(data: dict[str, Any], folder: Path) -> None:
             if not isinstance(value, str) or "://" in value:
                 continue
             if key not in CLASS_KEYS or source_file(value):
-                # os.path's, because Path's raises on a name such as ~old.xml, which is no user's.
-                path = os.path.expanduser(value.replace("\\", "/"))  # noqa: PTH111
-                holder[name] = str(folder / path)
+                holder[name] = str(folder / expanded(value.replace("\\", "/")))
             else:
                 module, _, class_name = value.rpartition(".")
                 if module and (folder / f"{module}.py").is_file():

@@ -37,9 +37,10 @@ def turn_over(
     for name in firsts:
         size = (car.length, car.width, car.height) if (car := cars.get(name)) else (0, 0, 0)
         recorder.equipment(name, name in arrivals, size)
-    for name in parts.setup.servers if step == 1 else ():  # They have no radio to be recorded.
-        arrivals[name] = parts.equipment.server(name)
-        parts.medium.add(name)
+    if step == 1:
+        for name in parts.setup.servers:  # They have no radio to be recorded.
+            arrivals[name] = parts.equipment.server(name)
+            parts.medium.add(name)
     for arrival in arrivals.values():
         parts.monitors.note_radio(arrival)
     return list(arrivals.values()), departures

@@ -127,6 +127,12 @@ def test_a_slip_in_the_arguments_is_named(arguments, message):
         cs.sweep("freeway", **arguments)
 
 
+def test_a_folder_may_begin_with_a_tilde_that_names_no_user(tmp_path):
+    cs.run("freeway", time=0.1, out="~old results")
+    assert (tmp_path / "~old results/summary.json").is_file()
+    assert cs.load_run("~old results").summary["status"] == "completed"
+
+
 def test_a_runs_warnings_are_pythons():
     with pytest.warns(UserWarning, match="ran into") as caught:
         cs.run("braking", set={"v2x.message_loss_rate": 1}, time=9)

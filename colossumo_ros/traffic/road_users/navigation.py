@@ -48,6 +48,7 @@ class Navigation:
         return tuple(rest[:lap] if lap and rest[lap:] == rest[:-lap] else rest)
 
     def _light(self, name: str, state: State) -> tuple[str, int, float] | None:
-        for signal, link, distance, _ in self._vehicle.getNextTLS(name) if self._has_lights else ():
-            return signal, link, state.distance + distance
-        return None
+        if not (self._has_lights and (lights := self._vehicle.getNextTLS(name))):
+            return None
+        signal, link, distance, _ = lights[0]
+        return signal, link, state.distance + distance

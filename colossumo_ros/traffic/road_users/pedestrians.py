@@ -76,8 +76,9 @@ class Pedestrians:
             self.arrived = sorted(self.riding.keys() - map(self.name_of, listed))
             for name in self.arrived:
                 del self.riding[name]
-        for name in before if survey else ():
-            before[name].seen = self.state(name, time)
+        if survey:
+            for name, walker in before.items():
+                walker.seen = self.state(name, time)
         return entered, left
 
     def state(self, name: str, time: float) -> State:

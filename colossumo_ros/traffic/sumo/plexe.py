@@ -86,8 +86,9 @@ class Plexe:
         return _NAMES[self._get("ccac")]
 
     def set_gains(self, controller: str, gains: Mapping[str, float]) -> None:
-        for name, value in gains.items() if controller in _GAIN_KEYS else ():
-            self._set_number(_GAIN_KEYS[controller][name], value)
+        if keys := _GAIN_KEYS.get(controller):
+            for name, value in gains.items():
+                self._set_number(keys[name], value)
 
     def take_over_flatbed(self) -> dict[str, float]:
         """Returns the gains that its type or its keys give flatbed, for the law to run elsewhere.
