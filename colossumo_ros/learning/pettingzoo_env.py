@@ -19,6 +19,7 @@ class ParallelPlatoonEnv(Environment, ParallelEnv):  # type: ignore[misc]
     """Does as PlatoonEnv, for these followers or for all. An episode ends for all at once."""
 
     metadata = Environment.metadata | {"name": "colossumo_platoon_v0"}
+    render_mode = None
 
     def __init__(
         self,

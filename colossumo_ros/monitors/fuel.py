@@ -20,7 +20,6 @@ class Engines:
     """Holds the constants of a roster's vehicles, as columns."""
 
     def __init__(self, roster: Roster) -> None:
-        self.roster = roster
         joules, self.co2_a_litre = np.reshape([_FUELS[c.type.fuel] for c in roster.cars], (-1, 2)).T
         self._mass = roster.column("type.mass")
         self._drag = AIR_DENSITY / 2 * roster.column("type.drag_area")

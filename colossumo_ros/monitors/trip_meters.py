@@ -13,7 +13,7 @@ from colossumo_ros.core.state import State
 from colossumo_ros.monitors.fuel import Engines
 from colossumo_ros.monitors.ledger import Ledger
 from colossumo_ros.traffic.road_users.car import Car
-from colossumo_ros.traffic.road_users.survey import Floats, Survey
+from colossumo_ros.traffic.road_users.survey import Floats, Roster, Survey
 from colossumo_ros.traffic.vehicle_types import GRAVITY
 from colossumo_ros.traffic.world import World
 
@@ -48,8 +48,7 @@ class TripMeters:
     def __init__(self, world: World, interval: float) -> None:
         self._probe, self._hilly = world.probe, world.vehicles.hilly
         self._step_length, self._interval = world.clock.step_length, interval
-        self._roster = world.vehicles.roster
-        self._engines = Engines(self._roster)
+        self._adopt(world.vehicles.roster)
         self._batch: list[bytes] = []  # the readings of each survey, packed
         self._at_a_stop: dict[str, float] = {}  # with the seconds that each stop was to last
         self._ledger = Ledger(
@@ -90,9 +89,11 @@ class TripMeters:
 
     def take(self, survey: Survey) -> None:
         roster, size = survey.roster, len(survey.x)
-        if roster is not self._roster or len(self._batch) * size > _MOST_ROWS:
+        if roster is not self._roster:
             self._add_up()
-            self._roster = roster
+            self._adopt(roster)
+        elif len(self._batch) * size > _MOST_ROWS:
+            self._add_up()
         if not size:
             return
         # For a platoon's car SUMO would measure against the cruise speed, which is far too high.
@@ -114,6 +115,12 @@ class TripMeters:
             [car.slope for car in roster.cars] if self._hilly else [0.0] * size,
         )
         self._batch.append(struct.pack(f"{len(readings) * size}d", *chain(*readings)))
+
+    def _adopt(self, roster: Roster) -> None:
+        """Takes the vehicles' constants now, since a type may change before a batch is added up."""
+        self._roster, self._engines = roster, Engines(roster)
+        usual = min(_USUAL_DAWDLING, _MOST_JITTER / self._step_length)
+        self._jitter = np.maximum(roster.column("dawdling"), usual)
 
     def _at_long_stops(self, survey: Survey) -> list[int]:
         before, self._at_a_stop, rows = self._at_a_stop, {}, survey.roster.rows
@@ -154,8 +161,6 @@ class TripMeters:
         kept.watched |= watched[-1]
 
     def _burn(self, batch: _Readings, kept: SimpleNamespace, seconds: Floats) -> None:
-        if self._engines.roster is not self._roster:
-            self._engines = Engines(self._roster)
         # With the speed at the end, a long step would buy more energy than the car gains.
         speed = (_before(batch.speed, kept.speed) + batch.speed) / 2
         # Climbing takes the same force as gaining speed.
@@ -172,8 +177,7 @@ class TripMeters:
         Otherwise a driver would pay for that at every step, and any command would save fuel. Even
         one that never dawdles jitters behind one that does, or between two of SUMO's rules.
         """
-        usual = min(_USUAL_DAWDLING, _MOST_JITTER / self._step_length)
-        most = np.where(batch.controlled, 0, np.maximum(self._roster.column("dawdling"), usual))
+        most = np.where(batch.controlled, 0, self._jitter)
         play = most * self._step_length / 2
         steady = [kept.steady_speed]
         for low, high in zip(batch.speed - play, batch.speed + play, strict=True):

@@ -100,7 +100,9 @@ def _range_warnings(
 ) -> Iterator[str]:
     settings = technology.settings
     reach = min(settings.leader_reach, technology.usual_range())
-    limit = "platoon.leader_range" if reach == settings.leader_reach else "tx_power"
+    advice = "; raise v2x.tx_power" if "tx_power" in technology.keys else ""
+    if reach == settings.leader_reach:
+        advice = "; raise v2x.platoon.leader_range"
     for platoon in platoons:
         if platoon.name not in scenario.platoons or not platoon.types:
             continue  # its copies are alike, and a script places its own cars
@@ -113,7 +115,7 @@ def _range_warnings(
             yield (
                 f"platoon {platoon.name} is {length:.0f} m long, but its leader's range is "
                 f"{reach:g} m, so {first} and the cars behind it "
-                f"will not hear the leader; raise v2x.{limit}"
+                f"will not hear the leader{advice}"
             )
 
 

@@ -18,7 +18,7 @@ def describe_run(name: str, scenario: Scenario, world: World) -> dict[str, Any]:
         "name": name,
         "scenario": scenario,
         "seed": scenario.seed,
-        "sumo_seed": int(world.session.sumo.simulation.getOption("seed")),
+        "sumo_seed": world.session.seed,
         "gains": _gains(scenario, world),
         "begin": world.session.clock.begin,
         "step": world.session.clock.step_length,

@@ -13,12 +13,7 @@ def turn_over(
     cars, walkers = world.vehicles.cars, world.pedestrians.present
     set_out, gone = world.pedestrian_changes
     for name in [*entered, *set_out]:
-        if name in cars and name in world.stations:
-            raise InputError(f"roadside.{name} has the name of a vehicle; rename the station")
-        if name in parts.setup.servers:
-            raise InputError(f"servers.{name} has the name of a road user; rename the server")
-        if name in walkers and (name in cars or name in world.stations):
-            raise InputError(f"the pedestrian {name} has another's name; rename its flow")
+        _check_name(parts, name)
     newcomers = sorted([*entered, *set_out, *(world.stations if step == 1 else ())])
     arrivals = {name: found for name in newcomers if (found := parts.equipment.arrival(name))}
     departures = [name for name in [*left, *gone] if name in parts.barrier.owners]
@@ -44,3 +39,14 @@ def turn_over(
     for arrival in arrivals.values():
         parts.monitors.note_radio(arrival)
     return list(arrivals.values()), departures
+
+
+def _check_name(parts: Parts, name: str) -> None:
+    """Raises InputError if a road user that has just entered shares its name."""
+    world, is_a_vehicle = parts.world, name in parts.world.vehicles.cars
+    if is_a_vehicle and name in world.stations:
+        raise InputError(f"roadside.{name} has the name of a vehicle; rename the station")
+    if name in parts.setup.servers:
+        raise InputError(f"servers.{name} has the name of a road user; rename the server")
+    if name in world.pedestrians.present and (is_a_vehicle or name in world.stations):
+        raise InputError(f"the pedestrian {name} has another's name; rename its flow")

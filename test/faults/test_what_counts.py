@@ -1,6 +1,7 @@
 """An incident counts whoever drives and whatever the radio does, and no vehicle drops out."""
 
 import json
+from itertools import pairwise
 from statistics import median
 from xml.etree import ElementTree
 
@@ -276,3 +277,18 @@ def test_a_car_that_is_made_electric_stops_burning(case):
     launch = 1500 / 2 * (median(speeds) ** 2 - speeds[0] ** 2) / 9.6e6
     assert results.summary["fuel"] == pytest.approx(before + launch, rel=0.01)
     assert before / sum(litres) == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_car_that_is_made_to_dawdle_is_smoothed_from_then_on(case, tmp_path):
+    types = """<additional>
+      <vType id="DEFAULT_VEHTYPE" sigma="0"/><vType id="dreamy" sigma="0.5"/>
+      <calibrator id="zone" edge="two" pos="1"><flow begin="0" end="99" type="dreamy"/></calibrator>
+    </additional>"""
+    files = ["--additional-files", str(write(tmp_path / "dreamy.add.xml", types))]
+    rows = case("type-change", {"sumo.options": files}).rows("vehicles")
+    late = [row for row in rows if row["edge"] == "two"][20:]
+    speeds = [float(row["speed"]) for row in late]
+    # A step's own dawdling reaches 1.3 m/s^2. Its mean over a second is the change of speed.
+    assert max(abs(b - a) for a, b in pairwise(speeds)) > 0.1
+    means = [b - a for a, b in zip(speeds, speeds[10:], strict=False)]
+    assert [float(row["acceleration"]) for row in late[10:]] == pytest.approx(means, abs=2e-4)

@@ -69,9 +69,12 @@ def test_a_new_figure_takes_one_file(tmp_path):
     assert "  speeding tickets    2\n" in done.stdout
     run, sweep = Results(tmp_path / fast), Results(tmp_path / "out")
     new = {"speedings": 2, "surplus": pytest.approx((-15 + 5 + 5) / 3), "top_speed": 30}
-    assert list(run.summary) == [*SUMMARY_ORDER, *new]
+    # Figures that are not in the fixed order come after it, by name.
+    added = sorted({*new, *FIGURES} - {*SUMMARY_ORDER, *REPORT_ORDER})
+    assert list(run.summary) == [*SUMMARY_ORDER, *added]
     assert {name: run.summary[name] for name in new} == new
-    assert list(run.rows("groups")[0]) == [*COLUMNS["groups"], *new]
+    in_groups = [name for name in added if name in new or FIGURES[name].in_groups]
+    assert list(run.rows("groups")[0]) == [*COLUMNS["groups"], *in_groups]
     groups = {row["group"]: [float(row[name]) for name in new] for row in run.rows("groups")}
     assert (groups["a"], groups["b"]) == ([0, -15, 10], [2, 5, 30])
     assert [row["top_speed"] for row in sweep.rows("sweep")] == ["20.0", "30.0"]

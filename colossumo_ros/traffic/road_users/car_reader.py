@@ -17,12 +17,10 @@ class CarReader:
         self._without_plexe: set[str] = set()  # SUMO types
 
     def read(self, name: str, control: Control) -> Car:
-        vehicle, sumo_type = self._vehicle, self._vehicle.getTypeID(name)
+        sumo_type = self._vehicle.getTypeID(name)
         control.enter(self._has_plexe(control, sumo_type.partition("@")[0]))
-        dawdling = 0.0
         # Our own drivers hold each draw of their dawdling, so it needs no smoothing.
-        if not (control.plexe or parts_of(sumo_type)):
-            dawdling = max(vehicle.getImperfection(name), 0) * vehicle.getAccel(name)
+        dawdling = 0.0 if control.plexe or parts_of(sumo_type) else self._dawdling(name)
         kind, build = self._type_of(sumo_type), self._build(name, sumo_type)
         return Car(control, sumo_type, kind, *build, dawdling)
 
@@ -33,7 +31,11 @@ class CarReader:
         if not (car.control.plexe or parts_of(sumo_type)):
             car.type, build = self._type_of(sumo_type), self._build(name, sumo_type)
             car.length, car.width, car.height, car.braking_limit, car.bends, car.rounded = build
+            car.dawdling = self._dawdling(name)
             car.control.read_min_gap()
+
+    def _dawdling(self, name: str) -> float:
+        return max(self._vehicle.getImperfection(name), 0) * self._vehicle.getAccel(name)
 
     def _has_plexe(self, control: Control, sumo_type: str) -> bool:
         if sumo_type not in self._without_plexe:

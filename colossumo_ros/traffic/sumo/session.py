@@ -73,6 +73,7 @@ class Session:
         self.sumo = Sumo(self.library)
         simulation = self.sumo.simulation
         self.clock = Clock(round(simulation.getDeltaT() * 1000), round(simulation.getTime() * 1000))
+        self.seed = int(simulation.getOption("seed"))
         finish_types(self.sumo.vehicletype, types)
         asked = "default.action-step-length" in self.inputs.flags
         for kind in self.sumo.vehicletype.getIDList():
