@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>colossumo_ros</name>
-  <version>0.5.0</version>
+  <version>0.5.1</version>
   <description>Cooperative driving on SUMO, ROS 2 and the Colosseum wireless testbed.</description>
   <maintainer email="maintainers@colossumo-ros.invalid">ColosSUMO ROS maintainers</maintainer>
   <license>Apache-2.0</license>

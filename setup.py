@@ -53,7 +53,7 @@ PLEXE = "git+https://github.com/michele-segata/plexe-pyapi@b30d835bb32646c89f78d
 
 setup(
     name="colossumo_ros",
-    version="0.5.0",
+    version="0.5.1",
     description="Cooperative driving on SUMO, ROS 2 and the Colosseum wireless testbed",
     license="Apache-2.0",
     python_requires=">=3.11",

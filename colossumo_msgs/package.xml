@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>colossumo_msgs</name>
-  <version>0.5.0</version>
+  <version>0.5.1</version>
   <description>Messages and services of ColosSUMO ROS.</description>
   <maintainer email="maintainers@colossumo-ros.invalid">ColosSUMO ROS maintainers</maintainer>
   <license>Apache-2.0</license>

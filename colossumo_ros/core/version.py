@@ -1,3 +1,3 @@
 """Names this package's release."""
 
-VERSION = "0.5.0"
+VERSION = "0.5.1"

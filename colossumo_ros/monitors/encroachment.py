@@ -65,21 +65,22 @@ class Encroachment(Monitor):
         oldest = time - min(self._smallest, _LONGEST) - self._interval
         self._spines = self._probe.spines(survey)
         present = list(self._in_junctions(survey))
-        # One that stands leaves no track, but a vehicle may yet run into it.
+        # A vehicle that stands needs no track, since its next move covers the same ground, though
+        # another may run into it now. A pedestrian does, since its next move may end on the kerb.
         standing: defaultdict[tuple[str, str], _Track] = defaultdict(deque)
         for junction, origin, ago, body in present:
-            if not body.speed:
+            if not body.speed and origin == _ON_FOOT:
+                _since(oldest, self._tracks[junction][origin]).append((time - ago, body))
+            elif not body.speed:
                 standing[junction, origin].append((time - ago, body))
         for junction, origin, ago, body in present:
             if not body.speed:
                 continue
             tracks = self._tracks[junction]
-            tracks[origin].append((time - ago, body))
+            _since(oldest, tracks[origin]).append((time - ago, body))
             for other, track in tracks.items():
-                while track and track[0][0] < oldest:
-                    track.popleft()
                 if other != origin:
-                    self._compare(time - ago, body, track)
+                    self._compare(time - ago, body, _since(oldest, track))
                     if origin != _ON_FOOT and (junction, other) in standing:
                         self._compare(time - ago, body, standing[junction, other])
         self._before, self._spines_before = survey, self._spines
@@ -138,6 +139,13 @@ class Encroachment(Monitor):
             between = [a + (b - a) * share for a, b in zip(now, then, strict=True)]
             for piece in _pieces(body, between, kinks):
                 yield part * self._span, piece.earlier(-self._span / 2)
+
+
+def _since(oldest: float, track: _Track) -> _Track:
+    """Drops from a track what is older than this time, and returns the track."""
+    while track and track[0][0] < oldest:
+        track.popleft()
+    return track
 
 
 def _pieces(body: Body, spine: list[complex] | None, left_out: set[int]) -> list[Body]:

@@ -73,6 +73,7 @@ def _passages(run, track):
         # A long step can take a vehicle from one edge to the next, and a tail comes later.
         inside = np.char.startswith(edges, ":") | np.append(False, edges[1:] != edges[:-1])
         inside |= (track.position < track.kind["length"]) & (edges != edges[0])
+        inside[1:] &= ~teleported(run, track)  # Its way up to a teleport still counts.
     along = np.append(0, np.cumsum(abs(np.diff(track.front))))
     # Whether each row follows from the one before. SUMO may make a pedestrian jump to a crossing.
     jumps = np.diff(along) > 2 * run.step + 1 if track.on_foot else teleported(run, track)

@@ -134,6 +134,7 @@ def _stalls(run, reach, slack):
     for name, track in run.vehicles.items():
         asked = run.at_stop(track) | (track.steps >= told.get(name, math.inf))
         standing = (track.speed < _STANDING) & ~asked
+        standing[1:] &= np.diff(track.steps) == 1  # Where a teleport sets it down, it stands anew.
         if standing.sum() * run.step < 30 + slack:
             continue
         patience = np.zeros(len(standing))

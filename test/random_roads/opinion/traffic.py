@@ -101,7 +101,11 @@ def entry_delay(run):
 
 def travel_time(run):
     whole = [name for name in run.vehicles if entered_late(run, name)]
-    return mean(float(run.trips[n]["duration"]) for n in whole if arrival(run, n) < math.inf)
+    trips = [run.trips[name] for name in whole if arrival(run, name) < math.inf]
+    least = mean(float(trip["duration"]) for trip in trips)
+    # SUMO may list a vehicle for one more step after teleporting it beyond its route's end.
+    late = sum(trip["vaporized"] == "teleport" for trip in trips)
+    return Between(least, least + run.step * late / len(trips)) if late else least
 
 
 @once
