@@ -36,8 +36,8 @@ class Encroachment(Monitor):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        # The last edge that each vehicle was on while it was clear of any junction.
-        self._edges: dict[str, str] = self._vehicles.table()
+        # Each vehicle's latest edge and, while its tail is still in the junction, the one before.
+        self._edges: dict[str, tuple[str, str]] = self._vehicles.table()
         # For each junction and each edge into it: who has lately been there, and where.
         self._tracks: defaultdict[str, defaultdict[str, _Track]] = defaultdict(
             lambda: defaultdict(deque)
@@ -49,20 +49,24 @@ class Encroachment(Monitor):
         self._before: Survey | None = None
         self._spines: dict[str, list[complex] | None] = {}
         self._spines_before: dict[str, list[complex] | None] = {}
-        self.restart()
+        self._smallest = math.inf
+        # Tracks from this time on are kept through the warm-up, for those who come just after it.
+        self._kept_from = math.inf
+        if warm_up := scene.scenario.warm_up:
+            self._kept_from = self._world.clock.begin + warm_up - _LONGEST
 
     def restart(self) -> None:
-        self._smallest = math.inf
+        self._smallest = self._kept_from = math.inf
 
     def on_step(self, time: float) -> None:
         for name in self._world.teleported:  # It lands beyond a junction that it never crossed.
             self._edges.pop(name, None)
 
     def on_survey(self, time: float, survey: Survey) -> None:
-        if not self._smallest:
+        if not self._smallest and self._kept_from == math.inf:
             return
         # Only a time that is smaller than the smallest so far can matter.
-        oldest = time - min(self._smallest, _LONGEST) - self._interval
+        oldest = min(time - min(self._smallest, _LONGEST), self._kept_from) - self._interval
         self._spines = self._probe.spines(survey)
         present = list(self._in_junctions(survey))
         # A vehicle that stands needs no track, since its next move covers the same ground, though
@@ -104,15 +108,19 @@ class Encroachment(Monitor):
         ends_of, edges, roster = self._world.lanes.ends_of, self._edges, survey.roster
         places = survey.edge, survey.lane, survey.lane_position, survey.speed, roster.lengths
         for name, edge, lane, position, speed, length in zip(roster.names, *places, strict=True):
-            if lane < 0:
+            latest, origin = edges.get(name, ("", ""))
+            if lane < 0 or (edge == latest and not origin):
                 continue
-            if edge[0] != ":" and (
-                position - length - speed * self._interval > 0 or name not in edges
-            ):
-                edges[name] = edge
-            elif (origin := edges.get(name, "")) != edge:
-                for ago, piece in self._way(name, body_of(survey, roster.rows[name])):
-                    yield ends_of(edge)[0], origin, ago, piece
+            if edge[0] == ":":
+                origin = latest
+            else:
+                origin = origin if edge == latest else latest
+                if not origin or position - length - speed * self._interval > 0:
+                    edges[name] = edge, ""
+                    continue
+                edges[name] = edge, origin
+            for ago, piece in self._way(name, body_of(survey, roster.rows[name])):
+                yield ends_of(edge)[0], origin, ago, piece
         for walker in self._world.pedestrians.present.values():
             if is_crossing(walker.seen.edge):
                 junction, body = ends_of(walker.seen.edge)[0], _body(walker.seen, walker.width)

@@ -159,7 +159,7 @@ class World:
             or simulation.getEndingTeleportNumber()
         ):
             changes = self.vehicles.refresh(time)
-        self._driver_limits.after_step()
+        self._driver_limits.after_step(self.teleported)
         self._yellow_lights.after_step()
         if self._lane_changes.pending:
             self._lane_changes.finish()

@@ -1,6 +1,7 @@
 """Holds SUMO's drivers to what the engine and the brakes give on the slope, which SUMO ignores."""
 
 import math
+from collections.abc import Container
 
 from colossumo_ros.traffic.control.driving import Driving
 from colossumo_ros.traffic.road_users.car import Car
@@ -49,12 +50,13 @@ class DriverLimits:
                 self._vehicle.setSpeed(name, most)
             self._stepping.append((name, car, speed, most, held))
 
-    def after_step(self) -> None:
+    def after_step(self, teleported: Container[str]) -> None:
         vehicle, step, rows = self._vehicle, self._step_length, self._vehicles.roster.rows
         for name, car, before, most, held in self._stepping:
             if held and name in self._vehicles.cars:
                 self._driving.resume(name)
-            if name not in rows:
+            # SUMO sets a teleported vehicle down at a speed that is safe for those behind it.
+            if name not in rows or name in teleported:
                 continue
             speed = in_sumo = vehicle.getSpeed(name)
             yields = held and vehicle.getSpeedWithoutTraCI(name) < most - _YIELDING * step

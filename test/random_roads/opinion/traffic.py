@@ -156,6 +156,9 @@ def _only_platoons_on_their_way(run):
 def throughput(run):
     if "detector" in run.scenario:
         passes = [row for row in run.sumo("loops", "instantOut") if row["state"] == "enter"]
+        # A platoon that finds no room is put on the loops and taken off again.
+        departs = {name: float(trip["depart"]) for name, trip in run.trips.items()}
+        passes = [p for p in passes if float(p["time"]) >= departs.get(p["vehID"], 0) - run.step]
         # A car that changes lane over the loops enters two of them.
         first = {row["vehID"]: float(row["time"]) for row in reversed(passes)}
         # A loop dates a passing between the starts of two steps.
