@@ -23,13 +23,17 @@ _PROGRESS, _PATIENCE = 0.05, 20.0
 # A target that moves by less than these metres, within these seconds of its last move, is meant
 # to be tracked. Lagging behind it is then an error.
 _NUDGE, _SOON = 1.0, 1.0
+# A follower that is without its target for longer than this makes a new start. In its platoon's
+# lane change it loses the car in front for less, and the error that it then has is its own.
+_BRIEF = 0.5  # s
 
 
 @dataclass(slots=True)
 class _Follower:
     """`offset` is the part of a change of target that the gap has yet to make up."""
 
-    front: str = ""  # whom it was following at the step before, if it had a target
+    front: str = ""  # whom it was following when it last had a target
+    measured: float = -math.inf  # when that was
     law: Law = (0.0, 0.0)
     changed: float = -math.inf  # when the law last changed
     offset: float = 0.0
@@ -89,7 +93,6 @@ class Gaps(Monitor):
         for (name, control), (other, gap) in zip(followers.items(), leaders, strict=True):
             own = known[name]
             if not other or gap > RADAR_RANGE or name in wrecks:
-                own.front = ""
                 continue
             gap += control.min_gap
             if gap < own.smallest:
@@ -97,8 +100,10 @@ class Gaps(Monitor):
                 stranger = other != control.front and self._vehicles.ahead(name)
                 own.smallest = min(own.smallest, stranger[1]) if stranger else gap
             if other != control.front or name in apart or not (law := control.law):
-                own.front = ""
                 continue
+            if time - own.measured > self._step_length + _BRIEF:
+                own.front = ""
+            own.measured = time
             standstill, headway = law
             error = gap - standstill - headway * speed_of(name) if headway else gap - standstill
             if other != own.front or law != own.law:

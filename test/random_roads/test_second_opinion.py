@@ -14,7 +14,7 @@ from support import thorough, write
 # Between them, these give every figure but `separations` a value that is not zero.
 SEEDS = [164, 249, *map(thorough, (179, 200, 215, 232))]
 ONCE_FAULTY = [*map(thorough, (108, 235, 10028, 11026, 11127, 11132, 11164, 11187))]
-ONCE_FAULTY += map(thorough, (36, 76, 93, 156, 476, 520, 560, 686, 732, 11002, 11168, 11186))
+ONCE_FAULTY += map(thorough, (36, 76, 93, 156, 476, 520, 560, 686, 694, 732, 11002, 11168, 11186))
 
 
 def test_every_key_of_the_summary_has_a_check_or_a_reason_for_none():
