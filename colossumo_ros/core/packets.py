@@ -73,7 +73,7 @@ def listens_for(listens: Mapping[str, Senders], message_type: str, sender: str) 
 
 def plain_name(name: str, what: str) -> str:
     """Refuses a NUL, at which ROS cuts a text. Makes an Enum a plain str, as ROS would."""
-    if not isinstance(name, str) or name.encode().count(0):
+    if not isinstance(name, str) or b"\0" in name.encode():
         raise ValueError(f"{what} is a text with no NUL in it, not {name!r}")
     return str.__str__(name)
 

@@ -52,7 +52,7 @@ def decode_payload(payload: bytes, codec: Codec, kind: Any = Any) -> Any:
 
 def encode_json(value: Any) -> bytes:
     data = _encode(value)
-    if data.find(b"null") < 0 or not _may_hold_non_finite(value):
+    if b"null" not in data or not _may_hold_non_finite(value):
         return data
     plain = msgspec.to_builtins(value, enc_hook=plain_value, str_keys=True)
     return json.dumps(plain, ensure_ascii=False, separators=(",", ":")).encode()

@@ -65,11 +65,11 @@ def pieces_of(body: Body, spine: Sequence[complex] | None) -> list[Body]:
     if spine is None:
         return [body]
     longest = body.length / (len(spine) - 1)  # Lanes that do not meet would stretch a piece.
-    return [
-        Body(front.real, front.imag, yaw, body.speed, min(length, longest), body.width)
-        for front, back in pairwise(spine)
-        for length, yaw in [cmath.polar(front - back)]
-    ]
+    pieces = []
+    for front, back in pairwise(spine):
+        yaw, length = cmath.phase(front - back), min(abs(front - back), longest)
+        pieces.append(Body(front.real, front.imag, yaw, body.speed, length, body.width))
+    return pieces
 
 
 def may_touch(one: Body, other: Body, seconds: float = 0.0) -> bool:

@@ -45,9 +45,8 @@ class Encroachment(Monitor):
         # A long step is cut into parts, or a turning body would be swept over ground it never took.
         self._parts = math.ceil(self._interval / _STRAIGHT - 1e-6)
         self._span = self._interval / self._parts
-        # The last survey, and the spines of bending vehicles in this one and in that.
+        # The last survey, and the spines that bending vehicles had in it.
         self._before: Survey | None = None
-        self._spines: dict[str, list[complex] | None] = {}
         self._spines_before: dict[str, list[complex] | None] = {}
         self._smallest = math.inf
         # Tracks from this time on are kept through the warm-up, for those who come just after it.
@@ -67,7 +66,6 @@ class Encroachment(Monitor):
             return
         # Only a time that is smaller than the smallest so far can matter.
         oldest = min(time - min(self._smallest, _LONGEST), self._kept_from) - self._interval
-        self._spines = self._probe.spines(survey)
         present = list(self._in_junctions(survey))
         # A vehicle that stands needs no track, since its next move covers the same ground, though
         # another may run into it now. A pedestrian does, since its next move may end on the kerb.
@@ -87,7 +85,7 @@ class Encroachment(Monitor):
                     self._compare(time - ago, body, _since(oldest, track))
                     if origin != _ON_FOOT and (junction, other) in standing:
                         self._compare(time - ago, body, standing[junction, other])
-        self._before, self._spines_before = survey, self._spines
+        self._before, self._spines_before = survey, self._probe.spines(survey)
 
     def fill(self) -> None:
         if self._smallest <= _LONGEST:
@@ -119,7 +117,7 @@ class Encroachment(Monitor):
                     edges[name] = edge, ""
                     continue
                 edges[name] = edge, origin
-            for ago, piece in self._way(name, body_of(survey, roster.rows[name])):
+            for ago, piece in self._way(name, survey):
                 yield ends_of(edge)[0], origin, ago, piece
         for walker in self._world.pedestrians.present.values():
             if is_crossing(walker.seen.edge):
@@ -127,9 +125,10 @@ class Encroachment(Monitor):
                 for ago in (part * self._span for part in range(self._parts)):
                     yield junction, _ON_FOOT, ago, body.earlier(ago)
 
-    def _way(self, name: str, body: Body) -> Iterator[tuple[float, Body]]:
+    def _way(self, name: str, survey: Survey) -> Iterator[tuple[float, Body]]:
         """Yields a vehicle's pieces at the end of each part of the time since the last survey."""
-        spine, old_spine = self._spines.get(name), self._spines_before.get(name)
+        body = body_of(survey, survey.roster.rows[name])
+        spine, old_spine = self._probe.spines(survey).get(name), self._spines_before.get(name)
         row = self._before.roster.rows.get(name) if self._before else None
         old = body_of(self._before, row) if self._before and row is not None else None
         farthest = (body.speed + _JUMP) * self._interval

@@ -2,8 +2,7 @@
 
 import math
 import struct
-from itertools import chain, compress, repeat
-from operator import not_
+from itertools import chain, repeat
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -43,7 +42,7 @@ class _Readings(NamedTuple):
 
 
 class TripMeters:
-    """Adds up surveys of one roster in batches, since a call of NumPy costs as much as 50 rows."""
+    """Adds up surveys of one roster in batches, since NumPy is slow on a few rows at a time."""
 
     def __init__(self, world: World, interval: float) -> None:
         self._probe, self._hilly = world.probe, world.vehicles.hilly
@@ -124,7 +123,9 @@ class TripMeters:
 
     def _at_long_stops(self, survey: Survey) -> list[int]:
         before, self._at_a_stop, rows = self._at_a_stop, {}, survey.roster.rows
-        for name in compress(survey.roster.names, map(not_, survey.speed)):
+        for name, speed in zip(survey.roster.names, survey.speed, strict=True):
+            if speed:
+                continue
             if name in before:
                 self._at_a_stop[name] = before[name]
             elif self._probe.is_at_a_stop(name):

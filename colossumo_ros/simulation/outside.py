@@ -63,7 +63,9 @@ class Outside:
         if name == "detections":
             return to_json(self._engine.detections(vehicle))
         now = self._engine.snapshot(vehicle)
-        return to_json(now.signal or now.light if name == "signal" else getattr(now, name))
+        if name == "signal":
+            return to_json(now.signal or now.light)
+        return to_json(getattr(now, name))
 
     def effect_of(self, vehicle: str, name: str, arguments: str) -> Effect | None:
         """Says what the same `call` would do, or None if it is no command to a car."""
